@@ -1,0 +1,37 @@
+"""Learn from sample data, to show the whole product in one step."""
+
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+from progsmith._data import generate
+from progsmith._jobs import job_for
+from progsmith._learning import Report, learn
+from progsmith._run import PathLike, Run
+from progsmith.store.runs import Store
+
+_SECONDS = 150
+
+
+def demo(
+    language: str = "scenes",
+    *,
+    settings: Mapping[str, Any] | None = None,
+    store: PathLike | None = None,
+    progress: Report | None = None,
+) -> Run:
+    """Generate data under the store's `demo-data`, and learn from it with a part held out."""
+    job, home = job_for(language), Store.at(store)
+    name = home.unused_name(f"demo-{language.lower()}")
+    data = home.root / "demo-data" / name
+    shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
+    generate(language, data)
+    return learn(
+        data,
+        run=name,
+        rounds=job.DEMO_ROUNDS,
+        time=_SECONDS,
+        settings=settings,
+        store=home.root,
+        progress=progress,
+    )

@@ -1,0 +1,54 @@
+"""A job is one way of learning. It serves some languages, and is imported only when used."""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, cast
+
+from progsmith.languages.registry import check_language
+
+if TYPE_CHECKING:
+    from progsmith._run import Run
+    from progsmith.store.runs import StoredRun
+    from progsmith.store.writer import Tables, Writer
+    from progsmith.tasks.session import Session
+
+_JOBS = {"scenes": "progsmith._questions"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run that is ready to be made: its data has been read, and its settings checked."""
+
+    spec: Mapping[str, Any]
+    """What the job adds to run.json. It includes `settings`."""
+    rows: "Tables"
+    train: "Callable[[Session], str]"
+    """Runs the flow, and returns the stop reason."""
+
+
+class Job(Protocol):
+    STRATEGIES: tuple[str, ...]
+    """The first is the default."""
+    SAMPLE_SIZE: int
+    DEMO_ROUNDS: int | None
+
+    def generate(self, language: str, folder: Path, size: int, seed: int) -> None: ...
+
+    def check(self, language: str, data: Path) -> dict[str, Any]: ...
+
+    def plan(
+        self, language: str, strategy: str, data: Path, valid: Path | None, changes: dict[str, Any]
+    ) -> Plan: ...
+
+    def reopen(
+        self, writer: "Writer", data: Path, valid: Path | None
+    ) -> "Callable[[Session], str]":
+        """Check that the data is still the run's, and return what goes on training."""
+
+    def load(self, run: "StoredRun", device: str) -> "Run": ...
+
+
+def job_for(language: str) -> Job:
+    return cast(Job, importlib.import_module(_JOBS[check_language(language)]))

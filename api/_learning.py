@@ -1,0 +1,173 @@
+"""Start a run, or go on with one."""
+
+import contextlib
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from progsmith._jobs import job_for
+from progsmith._run import PathLike, Run
+from progsmith.common.errors import InputError, ProgsmithError, require_at_least, suggest
+from progsmith.common.settings import flatten, read_config
+from progsmith.flows import server
+from progsmith.languages.registry import choose_language
+from progsmith.store.locations import find_location, record_location
+from progsmith.store.runs import Store
+from progsmith.store.writer import Writer, create_run, open_writer
+from progsmith.tasks.budget import Budget, Stop
+
+if TYPE_CHECKING:
+    from progsmith.tasks.session import Progress, Session
+
+Report = Callable[["Progress"], None]
+
+
+def learn(
+    data: PathLike,
+    *,
+    valid: PathLike | None = None,
+    run: str | None = None,
+    language: str | None = None,
+    strategy: str | None = None,
+    seed: int = 0,
+    rounds: int | None = None,
+    time: float | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    store: PathLike | None = None,
+    progress: Report | None = None,
+) -> Run:
+    """Learn from a data folder. The arguments are the command's; `settings` stands for `--set`.
+
+    `progress` is called after each round. Ctrl-C saves, and then raises `KeyboardInterrupt`.
+    """
+    budget = Budget(rounds, time)
+    require_at_least(seed=(seed, 0), rounds=(rounds, 0), time=(time, 0), workers=(workers, 1))
+    home = Store.at(store)
+    language = choose_language(Path(data), language)
+    job = job_for(language)
+    strategy = (strategy or job.STRATEGIES[0]).lower()
+    if strategy not in job.STRATEGIES:
+        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, job.STRATEGIES)}")
+    if run is not None:
+        home.check_new_name(run)
+    if valid is not None:
+        choose_language(Path(valid), language)
+    changes = (read_config(Path(config)) if config else {}) | flatten(settings or {})
+    _check_device(device)
+    plan = job.plan(language, strategy, Path(data), None if valid is None else Path(valid), changes)
+    spec = {
+        "language": language,
+        "strategy": strategy,
+        "seed": seed,
+        "data": record_location(home, Path(data)),
+        "valid": None if valid is None else record_location(home, Path(valid)),
+        **plan.spec,
+    }
+    with _stop_on_ctrl_c(budget):
+        stored = create_run(home, run or home.unused_name(language), spec, plan.rows, rounds)
+        with open_writer(stored) as writer:
+            _train(writer, plan.train, budget, workers, device, progress)
+    return job.load(stored, device)
+
+
+def resume(
+    run: str,
+    *,
+    rounds: int | None = None,
+    time: float | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    data: PathLike | None = None,
+    valid: PathLike | None = None,
+    store: PathLike | None = None,
+    progress: Report | None = None,
+) -> Run:
+    """Go on from a run's last commit. `data` and `valid` say where its data has moved to.
+
+    Without `rounds`, a run that was cut short of its total still stops at that total.
+    """
+    budget = Budget(rounds, time)
+    require_at_least(rounds=(rounds, 0), time=(time, 0), workers=(workers, 1))
+    stored = Store.at(store).run(run)
+    spec, state = stored.spec, stored.state()
+    if rounds is None and not (state["stop_reason"] == "rounds" and time is not None):
+        budget.rounds = state["rounds"]
+    with _stop_on_ctrl_c(budget), open_writer(stored) as writer:
+        if valid is not None and spec["valid"] is None:
+            raise InputError(f"Run '{run}' began without validation data, and cannot take any now.")
+        _check_device(device)
+        data = data or find_location(stored.store, spec["data"], "--data")
+        valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
+        job = job_for(spec["language"])
+        train = job.reopen(writer, Path(data), Path(valid) if valid else None)
+        _train(writer, train, budget, workers, device, progress)
+    return job.load(stored, device)
+
+
+def _train(
+    writer: Writer,
+    train: Callable[["Session"], str],
+    budget: Budget,
+    worker_count: int | None,
+    device: str,
+    progress: Report | None,
+) -> None:
+    writer.set_state("running", None, budget.rounds)
+    server.start()
+    from progsmith.models.devices import choose_device
+    from progsmith.tasks.session import Session
+    from progsmith.tasks.workers import Workers
+
+    hint = f"Go on with: {writer.run.store.resume_command(writer.run.name)}"
+    try:
+        with Workers(worker_count, budget) as workers:
+            budget.check()
+            report = progress or (lambda _: None)
+            reason = train(Session(writer, budget, workers, choose_device(device), report))
+    except Stop as stop:
+        reason = str(stop)
+    except KeyboardInterrupt:
+        reason = "interrupted"
+    except Exception as error:
+        known = isinstance(error, ProgsmithError)
+        cause = str(error) if known else f"{type(error).__name__}: {error}".splitlines()[0]
+        with contextlib.suppress(ProgsmithError):  # The store may be what failed.
+            writer.set_state("failed", cause, budget.rounds)
+        raise (InputError if isinstance(error, InputError) else ProgsmithError)(
+            f"{cause.rstrip('.')}. {hint}"
+        ) from error
+    if reason == "interrupted":
+        writer.set_state("interrupted", reason, budget.rounds)
+        raise KeyboardInterrupt(f"Every finished round is saved. {hint}")
+    writer.set_state("finished", reason, budget.rounds)
+
+
+def _check_device(device: str) -> None:
+    if device not in ("auto", "cpu"):
+        from progsmith.models.devices import choose_device
+
+        choose_device(device)
+
+
+@contextlib.contextmanager
+def _stop_on_ctrl_c(budget: Budget) -> Iterator[None]:
+    """Turn the first Ctrl-C into a request to stop at the next safe place. A second is obeyed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+
+    def request_stop(*_: object) -> None:
+        if budget.interrupted:
+            raise KeyboardInterrupt
+        budget.interrupted = True
+
+    previous = signal.signal(signal.SIGINT, request_stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)

@@ -1,0 +1,46 @@
+"""Read a store. Nothing here starts a server, takes a lock or loads torch."""
+
+from typing import TYPE_CHECKING, Any
+
+from progsmith._jobs import job_for
+from progsmith._run import PathLike, Run
+from progsmith.store.runs import Store
+
+if TYPE_CHECKING:
+    import duckdb
+
+_RUNS = """
+    SELECT run, language, strategy, status, stop_reason, count(round) AS rounds,
+           arg_max(validation, round) AS validation, coalesce(sum(seconds), 0) AS seconds
+    FROM runs LEFT JOIN rounds USING (run)
+    GROUP BY run, language, strategy, status, stop_reason, created ORDER BY created, run
+"""
+
+
+def load(run: str, *, store: PathLike | None = None, device: str = "auto") -> Run:
+    """Open a run. It may still be learning."""
+    stored = Store.at(store).run(run)
+    return job_for(stored.spec["language"]).load(stored, device)
+
+
+def connect(store: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
+    """Return a DuckDB connection with views of all that is committed at this moment."""
+    from progsmith.store import views
+
+    return views.connect(Store.at(store).runs())
+
+
+def sql(query: str, *, store: PathLike | None = None) -> list[dict[str, Any]]:
+    """Run one query on the views, and return its rows."""
+    from progsmith.store import views
+
+    names, rows = views.user_query(Store.at(store).runs(), query)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def runs(store: PathLike | None = None) -> list[dict[str, Any]]:
+    """List the runs, oldest first."""
+    from progsmith.store import views
+
+    with views.connect(Store.at(store).runs(), ["rounds"]) as connection:
+        return views.select(connection, _RUNS)

@@ -1,0 +1,60 @@
+"""A run as Python users hold it."""
+
+import os
+from abc import ABC, abstractmethod
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.store.runs import StoredRun
+
+PathLike = str | os.PathLike[str]
+
+
+class Run(ABC):
+    """A learned run. Get one from `learn`, `resume` or `load`.
+
+    Each method returns what the command of the same name prints with `--json`.
+    """
+
+    def __init__(self, stored: StoredRun, device: str) -> None:
+        self._stored = stored
+        self._device = device
+
+    @property
+    def name(self) -> str:
+        return self._stored.name
+
+    def __repr__(self) -> str:
+        return f"<progsmith run {self.name!r} in {self._stored.store.root}>"
+
+    def show(self, limit: int = 10) -> dict[str, Any]:
+        """Return where the run stands, with up to `limit` of its programs."""
+        spec, state = self._stored.spec, self._stored.state()
+        return {
+            "run": self.name,
+            "language": spec["language"],
+            "strategy": spec["strategy"],
+            "status": state["status"],
+            "stop_reason": state["stop_reason"],
+            **self._summary(max(limit, 0)),
+        }
+
+    def ask(
+        self, question: str, input: PathLike | None = None, *, name: str | int | None = None
+    ) -> dict[str, Any]:
+        """Return a question's program and, given a file of inputs, its answer and each step.
+
+        `name` picks the input from a file that holds several. The default is the first.
+        """
+        raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
+
+    @abstractmethod
+    def predict(self, data: PathLike) -> list[dict[str, Any]]:
+        """Return a prediction and its program for each example, in order."""
+
+    @abstractmethod
+    def evaluate(self, data: PathLike) -> dict[str, Any]:
+        """Score the run on labelled data."""
+
+    @abstractmethod
+    def _summary(self, limit: int) -> dict[str, Any]: ...

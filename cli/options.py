@@ -1,0 +1,25 @@
+"""The arguments and flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A data folder.")]
+RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
+
+Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Language = Annotated[str | None, Option(help="By default, it is detected from the data.")]
+Rounds = Annotated[int | None, Option(help="The run's total number of rounds.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
+]
+Store = Annotated[
+    Path | None, Option(metavar="DIR", help="By default PROGSMITH_STORE, or ./progsmith-store.")
+]
+Time = Annotated[float | None, Option(metavar="SECONDS", help="This command's wall clock.")]
+Workers = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]
+# So that a script can pass --store to every command.
+UnusedStore = Annotated[Path | None, Option(hidden=True)]

@@ -1,0 +1,96 @@
+"""Results on standard output, as text for people or as JSON and CSV for programs."""
+
+import csv
+import json
+import math
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+_SHARES = {"accuracy", "validation"}
+_LABELS = {"validation": "validation (held out)"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def print_result(result: Mapping[str, Any], as_json: bool) -> None:
+    """Print single values first, one to a line, and then each list of records."""
+    if as_json:
+        print_json(result)
+        return
+    lists = {name: value for name, value in result.items() if _is_records(value)}
+    fields = {_label(name): _show(name, v) for name, v in result.items() if name not in lists}
+    _print_columns([[label, text] for label, text in fields.items() if text])
+    for records in lists.values():
+        print()
+        if "question" in records[0]:
+            for record in records:
+                print(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
+        else:
+            print_records(records)
+
+
+def print_records(records: Sequence[Mapping[str, Any]]) -> None:
+    rows = [[_show(name, value) for name, value in record.items()] for record in records]
+    _print_columns([list(records[0]), *rows])
+
+
+def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Print values exactly, with no rounding."""
+    _print_columns([[_plain("NULL" if v is None else v) for v in row] for row in [names, *rows]])
+
+
+def print_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerows([_not_a_formula(value) for value in row] for row in [names, *rows])
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(_json_safe(value), indent=2, default=str))
+
+
+def _json_safe(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(name): _json_safe(inner) for name, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_json_safe(inner) for inner in value]
+    if isinstance(value, Decimal | float):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def _not_a_formula(value: Any) -> Any:
+    """A spreadsheet would run text that starts like a formula, unless a quote comes first."""
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return value if re.fullmatch(r"[+-]?\d+(\.\d+)?", value) else f"'{value}"
+    return value
+
+
+def _print_columns(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _is_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], Mapping)
+
+
+def _label(name: str) -> str:
+    return _LABELS.get(name, name.replace("_", " "))
+
+
+def _show(name: str, value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.1%}" if name in _SHARES else f"{value:.4g}"
+    if isinstance(value, Mapping):
+        return "; ".join(f"{_plain(key)}: {_show(key, inner)}" for key, inner in value.items())
+    if isinstance(value, list):
+        return ", ".join(_show(name, inner) for inner in value)
+    return "" if value is None else _plain(value)
+
+
+def _plain(value: Any) -> str:
+    """Keep users' text from steering the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))

@@ -1,0 +1,109 @@
+"""The commands that read a store."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import progsmith
+from progsmith.cli import options, output
+from progsmith.common.errors import InputError
+from progsmith.store.runs import Store
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def runs(store: options.Store = None, as_json: options.Json = False) -> None:
+    """List the runs."""
+    found = progsmith.runs(store)
+    if as_json:
+        output.print_json(found)
+    elif found:
+        output.print_records(found)
+    else:
+        print(f"No runs in {Store.at(store).root}. Try: progsmith demo")
+
+
+def show(
+    run: options.RunName,
+    limit: Annotated[int, Option(help="Programs to show.")] = 10,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show where a run stands, and some of its programs."""
+    output.print_result(progsmith.load(run, store=store).show(limit), as_json)
+
+
+def ask(
+    run: options.RunName,
+    question: Annotated[str, Argument(help="The question, in quotes.")],
+    input: Annotated[Path | None, Option(metavar="FILE", help="What it is about.")] = None,
+    name: Annotated[
+        str | None, Option(help="Which input, if FILE has several. By default, the first.")
+    ] = None,
+    device: options.Device = "auto",
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Answer a question, and show each step of its program."""
+    reply = progsmith.load(run, store=store, device=device).ask(question, input, name=name)
+    output.print_result(reply, as_json)
+    if input is None:
+        print("To run this program, add --input FILE.", file=sys.stderr)
+
+
+def predict(
+    run: options.RunName,
+    data: options.Data,
+    out: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
+    device: options.Device = "auto",
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a prediction and its program for each example. DATA needs no answers."""
+    rows = progsmith.load(run, store=store, device=device).predict(data)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{out}: cannot write there: {error.strerror}") from None
+    unanswered = sum(row["prediction"] is None for row in rows)
+    if unanswered:
+        print(f"{unanswered} of {len(rows)} could not be answered; see 'reason'.", file=sys.stderr)
+    output.print_result(
+        {"wrote": str(out), "examples": len(rows), "unanswered": unanswered}, as_json
+    )
+
+
+def evaluate(
+    run: options.RunName,
+    data: options.Data,
+    device: options.Device = "auto",
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a run on labelled data."""
+    output.print_result(progsmith.load(run, store=store, device=device).evaluate(data), as_json)
+
+
+def sql(
+    query: Annotated[str, Argument(help="DuckDB SQL, in quotes. SHOW TABLES lists the views.")],
+    format: Annotated[Format, Option(case_sensitive=False)] = Format.TABLE,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Query the store, even while a run is learning."""
+    if as_json or format is Format.JSON:
+        output.print_json(progsmith.sql(query, store=store))
+        return
+    from progsmith.store.views import user_query
+
+    printer = output.print_csv if format is Format.CSV else output.print_table
+    printer(*user_query(Store.at(store).runs(), query))

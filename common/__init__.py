@@ -1,0 +1,1 @@
+"""Errors, settings, seeds and file reading, for every layer. Private."""

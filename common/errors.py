@@ -1,0 +1,25 @@
+"""The errors that users see as one line, with no traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class ProgsmithError(Exception):
+    """Something failed, and the message says what to do about it."""
+
+
+class InputError(ProgsmithError, ValueError):
+    """The data, a setting or an argument is at fault, so trying again cannot help."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a sentence that offers the known name nearest to `name`."""
+    nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
+    return f"Did you mean '{nearest[0]}'?" if nearest else "There are none."
+
+
+def require_at_least(**arguments: tuple[float | None, float]) -> None:
+    """Check each argument that was given, as `name=(value, least)`."""
+    for name, (value, least) in arguments.items():
+        if value is not None and not least <= value < 2**63:
+            raise InputError(f"'{name}' must be a number of {least} or more, not {value}.")

@@ -1,0 +1,99 @@
+"""Settings are frozen dataclasses, one beside each part. This fills them from users' text."""
+
+import dataclasses
+import math
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from progsmith.common.errors import InputError, suggest
+from progsmith.common.files import read_text
+
+_S = TypeVar("_S")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def setting(default: _S, meaning: str, low: float = 0, high: float = 1e9) -> _S:
+    """Declare a field with its meaning and, for a number, its range."""
+    return dataclasses.field(default=default, metadata={"meaning": meaning, "range": (low, high)})
+
+
+def flatten(settings: Any) -> dict[str, Any]:
+    """Return each setting's value under its dotted name, from dataclasses or nested mappings."""
+    items = settings if isinstance(settings, Mapping) else vars(settings)
+    flat = {}
+    for name, value in items.items():
+        if isinstance(value, Mapping) or dataclasses.is_dataclass(value):
+            flat |= {f"{name}.{inner}": leaf for inner, leaf in flatten(value).items()}
+        else:
+            flat[name] = value
+    return flat
+
+
+def configure(
+    defaults: _S, changes: Mapping[str, Any], presets: Mapping[str, Mapping[str, Any]] | None = None
+) -> _S:
+    """Apply the preset that `changes` names, if any, and then the other changes."""
+    presets = {"default": {}, **(presets or {})}
+    changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
+    preset = str(changes.pop("preset", "default")).lower()
+    if preset not in presets:
+        raise InputError(f"Unknown preset '{preset}'. {suggest(preset, presets)}")
+    known = flatten(defaults)
+    for name, value in {**presets[preset], **changes}.items():
+        if name not in known:
+            same_ending = [full for full in known if full.endswith(f".{name}")]
+            hint = suggest(name, same_ending or [*known, "preset"])
+            raise InputError(f"Unknown setting '{name}'. {hint}")
+        defaults = _replace(defaults, name.split("."), name, value)
+    return defaults
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Read a TOML file of settings."""
+    try:
+        return flatten(tomllib.loads(read_text(path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    """Split each `KEY=VALUE`."""
+    changes = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: write it as --set {assignment}=VALUE")
+        changes[name] = value.strip()
+    return changes
+
+
+def _replace(part: Any, path: list[str], name: str, value: Any) -> Any:
+    head, *rest = path
+    current = getattr(part, head)
+    if rest:
+        return dataclasses.replace(part, **{head: _replace(current, rest, name, value)})
+    field = next(field for field in dataclasses.fields(part) if field.name == head)
+    low, high = field.metadata.get("range", (-math.inf, math.inf))
+    return dataclasses.replace(part, **{head: _convert(name, value, type(current), low, high)})
+
+
+def _convert(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+    if kind is str:
+        return str(value)
+    if kind is bool:
+        if str(value).lower() not in _BOOLEANS:
+            raise InputError(f"Setting '{name}' must be true or false, not '{value}'.")
+        return _BOOLEANS[str(value).lower()]
+    try:
+        number = kind(str(value))
+    except ValueError:
+        number = math.nan
+    if not low <= number <= high:
+        noun = "a whole number" if kind is int else "a number"
+        span = f"from {low:,.10g} to {high:,.10g}"
+        raise InputError(f"Setting '{name}' must be {noun} {span}, not '{value}'.")
+    return number

@@ -1,0 +1,1 @@
+"""Modules, programs and the built-in languages. Private."""

@@ -1,0 +1,30 @@
+"""A program is an immutable tree of modules, written flat, with each parent before its children.
+
+Flat tuples hash and slice quickly, and pack into arrays for compiled code.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Program = tuple[int, ...]
+"""Positions in a `Library`, in prefix order."""
+
+EMPTY = 0
+"""An argument that nothing fills yet. It also pads packed programs."""
+
+Packed = NDArray[np.int16]
+"""One program to a row."""
+
+
+def pack(programs: Sequence[Program]) -> Packed:
+    packed = np.zeros((len(programs), max(map(len, programs), default=1)), np.int16)
+    for row, program in zip(packed, programs, strict=True):
+        row[: len(program)] = program
+    return packed
+
+
+def unpack(row: Packed) -> Program:
+    """Return the program in a row. It must have no empty argument."""
+    return tuple(row[row != EMPTY].tolist())

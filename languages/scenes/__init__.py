@@ -1,0 +1,1 @@
+"""Questions about scenes of objects with attributes and relations, as in CLEVR."""

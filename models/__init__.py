@@ -1,0 +1,1 @@
+"""The neural parts: the predictor and the sentence embeddings. Private."""

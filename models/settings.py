@@ -1,0 +1,25 @@
+"""The settings of the networks, apart from them so that reading settings needs no torch."""
+
+from dataclasses import dataclass
+
+from progsmith.common.settings import setting
+
+
+@dataclass(frozen=True)
+class PredictorSettings:
+    enabled: bool = setting(True, "Seed graphs from the network, and let it rank programs.")
+    width: int = setting(128, "Units in the network's layers.", 8, 4096)
+    beam: int = setting(6, "Programs that the network proposes for a question.", 1, 256)
+    dropout: float = setting(0.1, "The share of units dropped in training.", 0, 0.9)
+    learning_rate: float = setting(0.003, "Adam's rate, at first.", 0, 1)
+    batch: int = setting(64, "Programs in a training step.", 1, 65536)
+    steps: int = setting(100, "Training steps in a round, at most.")
+
+
+@dataclass(frozen=True)
+class NeighbourSettings:
+    enabled: bool = setting(True, "Seed graphs from the nearest Solved question.")
+    always: bool = setting(False, "Embed every question, not just those that no proposal fits.")
+    model: str = setting(
+        "sentence-transformers/all-MiniLM-L6-v2", "A sentence-transformers name, or a folder."
+    )

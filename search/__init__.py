@@ -1,0 +1,1 @@
+"""The searches: plain state and steps, with no I/O. Private."""

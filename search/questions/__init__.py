@@ -1,0 +1,1 @@
+"""Graph search for question programs, and the priors that guide it."""

@@ -1,0 +1,75 @@
+"""The Unmet, Unsolved and Solved pools, and which triplets a round takes from them."""
+
+import math
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.settings import setting
+
+Integers = NDArray[np.int64]
+
+
+class Pool(IntEnum):
+    UNMET = 0
+    UNSOLVED = 1
+    SOLVED = 2
+
+
+@dataclass(frozen=True)
+class PoolSettings:
+    boundary: float = setting(0.9, "The accuracy at which a triplet counts as Solved.", 0, 1)
+    batch: int = setting(1024, "Draws in a round, once it has grown to its full size.", 1)
+    growth: int = setting(128, "Draws that each round adds, until `batch` is reached.", 1)
+    review: float = setting(0.5, "Met triplets that are tried again, per draw.", 0, 100)
+    max_tries: int = setting(10, "Tries after which an Unsolved triplet is only reviewed.", 1)
+    short_first: bool = setting(True, "Draw short questions more often.")
+
+
+@dataclass
+class Pools:
+    """One entry for each triplet."""
+
+    words: Integers
+    pool: Integers
+    tries: Integers
+    last_round: Integers
+
+    def sizes(self) -> dict[str, int]:
+        return {pool.name.lower(): int((self.pool == pool).sum()) for pool in Pool}
+
+    def sample(self, settings: PoolSettings, round: int, rng: np.random.Generator) -> list[int]:
+        """Return the triplets of one round: the draws, and then those under review."""
+        size = min(settings.batch, settings.growth * round)
+        drawn = self.draw(settings, size, round, rng)
+        # One example can fit by luck, so earlier choices are looked at again with better models.
+        spare = size - len(drawn) if settings.review else 0
+        met = np.setdiff1d(np.flatnonzero(self.pool != Pool.UNMET), drawn)
+        oldest = met[np.lexsort((rng.random(len(met)), self.last_round[met]))]
+        return [*drawn, *oldest[: math.ceil(settings.review * size) + spare].tolist()]
+
+    def draw(
+        self, settings: PoolSettings, size: int, round: int, rng: np.random.Generator
+    ) -> list[int]:
+        """Make `size` draws by the published law. A triplet drawn twice is returned once."""
+        unmet = np.flatnonzero(self.pool == Pool.UNMET)
+        unsolved = np.flatnonzero((self.pool == Pool.UNSOLVED) & (self.tries < settings.max_tries))
+        chance = unmet_chance(len(unmet), len(unsolved), int((self.pool == Pool.SOLVED).sum()))
+        from_unmet = min(int(rng.binomial(size, chance)), len(unmet))
+        weights = 1 / (1 + self.tries)
+        if settings.short_first:
+            weights = weights * np.exp(-self.words / (1.5 * round))
+
+        def take(pool: Integers, count: int, again: bool) -> list[int]:
+            if not len(pool):
+                return []
+            chosen = rng.choice(pool, count, replace=again, p=weights[pool] / weights[pool].sum())
+            return list(dict.fromkeys(chosen.tolist()))
+
+        return take(unmet, from_unmet, again=False) + take(unsolved, size - from_unmet, again=True)
+
+
+def unmet_chance(unmet: int, unsolved: int, solved: int) -> float:
+    return math.exp(-unsolved / (solved + 1)) if unmet else 0.0

@@ -1,0 +1,61 @@
+"""Everything that the question loop carries from one round to the next."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from progsmith.languages.program import Program
+from progsmith.models.embeddings import Vectors
+from progsmith.search.questions.attempt import Attempt
+from progsmith.search.questions.pools import Pool, Pools
+from progsmith.search.questions.prior import Prior
+
+_PASSES_PER_ROUND = 2
+
+
+@dataclass(frozen=True)
+class State:
+    questions: Sequence[str]
+    pools: Pools
+    fits: dict[int, list[tuple[Program, float]]]
+    """The weighted programs of each Solved triplet, best first."""
+    embeddings: dict[int, Vectors]
+    prior: Prior
+    scores: tuple[float, ...]
+    """How good each round so far was: its validation accuracy, or else the share solved."""
+
+    @property
+    def round(self) -> int:
+        """The number of the round that is under way, from 1."""
+        return len(self.scores) + 1
+
+    @property
+    def rounds_without_gain(self) -> int:
+        return len(self.scores) - 1 - int(np.argmax(self.scores)) if self.scores else 0
+
+    def promoted(self, attempts: Sequence[Attempt]) -> "State":
+        """Move each triplet that was tried to Solved or Unsolved."""
+        pools = Pools(*(column.copy() for column in vars(self.pools).values()))
+        fits = dict(self.fits)
+        for attempt in attempts:
+            at = attempt.question_id
+            pools.pool[at] = Pool.SOLVED if attempt.fits else Pool.UNSOLVED
+            pools.tries[at] += 1
+            pools.last_round[at] = self.round
+            fits[at] = attempt.fits
+        return replace(self, pools=pools, fits={at: own for at, own in fits.items() if own})
+
+    def training_batches(self, rng: np.random.Generator) -> Iterator[list[tuple[str, Program]]]:
+        """Draw Solved programs by weight, in batches of similar length to save on padding."""
+        settings = self.prior.predictor.settings
+        entries = [(at, *fit) for at in sorted(self.fits) for fit in self.fits[at]]
+        weights = np.array([weight for _, _, weight in entries])
+        if not settings.enabled or not weights.sum():
+            return
+        steps = min(settings.steps, 1 + _PASSES_PER_ROUND * len(self.fits) // settings.batch)
+        drawn = rng.choice(len(entries), steps * settings.batch, p=weights / weights.sum())
+        pairs = [(self.questions[entries[at][0]], entries[at][1]) for at in drawn]
+        pairs.sort(key=lambda pair: len(pair[0]))
+        for step in rng.permutation(steps):
+            yield pairs[step * settings.batch : (step + 1) * settings.batch]

@@ -1,0 +1,1 @@
+"""Runs on disk: Parquet commits, checkpoints and SQL views. Private."""

@@ -1,0 +1,88 @@
+"""A question run's record of its data. Examples may be appended; nothing else may change."""
+
+from pathlib import Path
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.languages.answers import normalise
+from progsmith.languages.dataset import Dataset, digest
+from progsmith.languages.language import Data
+from progsmith.languages.questions import Example
+from progsmith.store import views
+from progsmith.store.runs import StoredRun
+from progsmith.store.writer import Tables, Writer
+
+
+def fingerprints(dataset: Dataset, own_validation: bool) -> dict[str, str]:
+    return {name: value for name, (_, value) in _fingerprints(dataset, own_validation).items()}
+
+
+def first_rows(dataset: Dataset) -> Tables:
+    return _new_rows(dataset, known_examples=0, known_triplets={}, round=0)
+
+
+def admit_appended(writer: Writer, dataset: Dataset) -> None:
+    """Commit the examples that were appended since the last command, or refuse the data."""
+    run = writer.run
+    for name, (file, value) in _fingerprints(dataset, bool(run.spec["valid"])).items():
+        if run.spec["fingerprints"][name] != value:
+            raise _changed(run, f"{file}: the {name} changed")
+    with views.connect([run], ["examples", "triplets", "rounds"]) as connection:
+        stored = views.select(connection, "SELECT * EXCLUDE (run) FROM examples ORDER BY example")
+        sizes = views.select(
+            connection, "SELECT question_id, max(examples) n FROM triplets GROUP BY 1"
+        )
+        round = len(views.select(connection, "FROM rounds"))
+    source = dataset.source
+    for number, (old, new) in enumerate(zip(stored, source.examples, strict=False)):
+        if old != _example_row(number, new):
+            was = f'"{old["question"]}", input {old["input"]}, answer {old["answer"]}'
+            raise _changed(run, f"{source.examples_file}, {new.place}: changed from {was}")
+    if len(source.examples) < len(stored):
+        removed = len(stored) - len(source.examples)
+        raise _changed(run, f"{source.examples_file}: changed; {removed} examples were removed")
+    if len(source.examples) > len(stored):
+        known = {row["question_id"]: row["n"] for row in sizes}
+        writer.commit(_new_rows(dataset, len(stored), known, round))
+
+
+def _fingerprints(dataset: Dataset, own_validation: bool) -> dict[str, tuple[Path, str]]:
+    found = {"inputs": _inputs(dataset.source)}
+    if own_validation:
+        rows = (_example_row(0, example) for example in dataset.valid.examples)
+        found["validation questions"] = dataset.valid.examples_file, digest(rows)
+        found["validation inputs"] = _inputs(dataset.valid)
+    return found
+
+
+def _inputs(data: Data) -> tuple[Path, str]:
+    return data.inputs_file, digest((name, data.inputs[name]) for name in sorted(data.inputs))
+
+
+def _changed(run: StoredRun, what: str) -> InputError:
+    return InputError(
+        f"{what} since run '{run.name}' began. Only appended questions can join a run: "
+        "restore the file, or start a new run."
+    )
+
+
+def _example_row(number: int, example: Example) -> dict[str, Any]:
+    answer = normalise(example.answer)
+    text = answer if isinstance(answer, str) else str(answer).removesuffix(".0")
+    return {"example": number, "question": example.question, "input": example.input, "answer": text}
+
+
+def _new_rows(
+    dataset: Dataset, known_examples: int, known_triplets: dict[int, int], round: int
+) -> Tables:
+    examples = enumerate(dataset.source.examples[known_examples:], known_examples)
+    triplets = [
+        {"question_id": at, "round": round, "question": t.question, "examples": len(t.inputs)}
+        for at, t in enumerate(dataset.triplets)
+        if known_triplets.get(at) != len(t.inputs)
+    ]
+    return {
+        "examples": [_example_row(number, example) for number, example in examples],
+        "triplets": triplets,
+        "pool_events": [row | {"pool": "unmet"} for row in triplets if round],
+    }

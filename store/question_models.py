@@ -1,0 +1,70 @@
+"""The lexicon and the predictor as named arrays, and back."""
+
+import itertools
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.errors import InputError
+from progsmith.languages.library import Library
+from progsmith.languages.registry import question_language
+from progsmith.models.predictor import Arrays, Predictor
+from progsmith.search.questions.alignment import Flags
+from progsmith.search.questions.lexicon import Lexicon
+from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.settings import QuestionSettings
+from progsmith.store.runs import StoredRun
+
+
+def library_of(run: StoredRun) -> Library:
+    """Return the run's modules, which must be those that its weights were learned for."""
+    library = question_language(run.spec["language"]).library(run.spec["schema"])
+    for stored, present in itertools.zip_longest(run.spec["modules"], library.names[1:]):
+        if stored != present:
+            raise InputError(
+                f"Run '{run.name}' needs the module '{stored}' where its language has '{present}'."
+            )
+    return library
+
+
+def blank_prior(library: Library, settings: QuestionSettings, allowed: Flags) -> Prior:
+    lexicon = Lexicon.blank(library, settings.lexicon, allowed)
+    predictor = Predictor(settings.predictor, allowed, library.arity, {}, {}, {})
+    return Prior(lexicon, predictor, settings.graph.max_size)
+
+
+def prior_to_arrays(prior: Prior) -> Arrays:
+    lexicon, predictor = prior.lexicon, prior.predictor
+    notes = {"features": lexicon.features, "words": predictor.words, "steps": predictor.steps}
+    parts = {"lexicon": lexicon.weights, "network": predictor.weights, "adam": predictor.moments}
+    return {
+        "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+        "allowed": lexicon.allowed,
+        **{f"{part}/{name}": a for part, arrays in parts.items() for name, a in arrays.items()},
+    }
+
+
+def prior_from_arrays(arrays: Arrays, library: Library, settings: QuestionSettings) -> Prior:
+    """With no arrays, as before the first round, return a prior that knows only module names."""
+    if not arrays:
+        return blank_prior(library, settings, library.accepts)
+    notes, allowed = json.loads(arrays["notes"].tobytes()), arrays["allowed"]
+    lexicon = Lexicon(
+        library, settings.lexicon, allowed, notes["features"], _part(arrays, "lexicon/")
+    )
+    predictor = Predictor(
+        settings.predictor,
+        allowed,
+        library.arity,
+        notes["words"],
+        weights=_part(arrays, "network/"),
+        moments=_part(arrays, "adam/"),
+        steps=notes["steps"],
+    )
+    return Prior(lexicon, predictor, settings.graph.max_size)
+
+
+def _part(arrays: Mapping[str, Any], prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): a for name, a in arrays.items() if name.startswith(prefix)}

@@ -1,0 +1,136 @@
+"""A store is a folder of runs. This finds them and reads what they have committed.
+
+runs/NAME/run.json              what is frozen: format, language, settings, seed and data
+runs/NAME/state.json            how the last command ended
+runs/NAME/lock                  held by the one writer
+runs/NAME/commits/000007/       a Parquet file for each table, and perhaps the weights
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import portalocker
+
+from progsmith.common.errors import InputError, ProgsmithError, suggest
+from progsmith.common.files import read_json
+
+FORMAT_VERSION = 1
+WEIGHTS = "weights.safetensors"
+
+_NAME = re.compile(r"\w([\w .+=@-]{0,78}[\w+=@-])?")
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def store(self) -> "Store":
+        return Store(self.folder.parent.parent)
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        spec = read_json(self.folder / "run.json")
+        if not isinstance(spec, dict) or not isinstance(spec.get("format"), int):
+            raise InputError(f"{self.folder / 'run.json'}: damaged; it has no format version")
+        if spec["format"] > FORMAT_VERSION:
+            raise InputError(
+                f"Run '{self.name}' has store format {spec['format']}, newer than format "
+                f"{FORMAT_VERSION}, so upgrade progsmith to open it."
+            )
+        return spec
+
+    def state(self) -> dict[str, Any]:
+        """Return the status, stop reason and round budget. Only a live writer is "running"."""
+        alive = self._is_locked()
+        state: dict[str, Any] = read_json(self.folder / "state.json")
+        if state["status"] == "running" and not (alive or self._is_locked()):
+            return state | {"status": "interrupted", "stop_reason": "killed"}
+        return state
+
+    def commits(self) -> list[Path]:
+        found = (self.folder / "commits").iterdir()
+        return sorted(path for path in found if path.name.isdigit() and path.is_dir())
+
+    def weights(self) -> dict[str, Any]:
+        """Return the arrays of the last commit that has any, or none before the first."""
+        from safetensors import SafetensorError
+        from safetensors.numpy import load
+
+        while True:
+            commits = self.commits()
+            path = next((c / WEIGHTS for c in reversed(commits) if (c / WEIGHTS).exists()), None)
+            try:
+                arrays = load(path.read_bytes()) if path else {}
+            except FileNotFoundError:
+                continue  # The writer has just superseded them.
+            except SafetensorError as error:
+                raise ProgsmithError(f"{path}: the weights are damaged: {error}") from None
+            if arrays or commits == self.commits():
+                return arrays
+
+    def _is_locked(self) -> bool:
+        try:
+            with (self.folder / "lock").open("rb") as file:
+                portalocker.lock(file, portalocker.LOCK_SH | portalocker.LOCK_NB)
+                portalocker.unlock(file)
+        except portalocker.LockException:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+
+@dataclass(frozen=True)
+class Store:
+    root: Path
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str] | None = None) -> "Store":
+        root = Path(path or os.environ.get("PROGSMITH_STORE") or "progsmith-store").expanduser()
+        if root.is_file():
+            raise InputError(f"{root}: a store is a folder, but this is a file")
+        return cls(root.absolute())
+
+    def runs(self) -> list[StoredRun]:
+        specs = sorted((self.root / "runs").glob("*/run.json"))
+        return [StoredRun(spec.parent) for spec in specs if not spec.parent.name.startswith(".")]
+
+    def run(self, name: str) -> StoredRun:
+        runs = {run.name: run for run in self.runs()}
+        if name not in runs:
+            raise InputError(f"No run named '{name}' in {self.root}. {suggest(name, runs)}")
+        return runs[name]
+
+    def unused_name(self, stem: str) -> str:
+        taken = {run.name.casefold() for run in self.runs()}
+        names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
+        return next(name for name in names if name.casefold() not in taken)
+
+    def check_new_name(self, name: str) -> None:
+        if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+            raise InputError(
+                f"'{name}' cannot name a run. Use up to 80 letters, digits, spaces and _.+=@- "
+                "that could name a folder, and begin with a letter or digit."
+            )
+        if self.unused_name(name) != name:
+            raise InputError(
+                f"Run '{name}' already exists. Choose another name, or go on with it: "
+                f"{self.resume_command(name)}"
+            )
+
+    def resume_command(self, name: str) -> str:
+        words = ["progsmith", "resume", name, "--store", str(self.root)]
+        return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -1,0 +1,50 @@
+"""The stored tables, and the views that derive from them. docs/sql.md explains each column."""
+
+
+def _table(declaration: str) -> dict[str, str]:
+    """Turn "name TYPE, ..." into each column's type."""
+    return dict(column.split() for column in declaration.split(","))
+
+
+TABLES = {
+    "rounds": _table(
+        "round BIGINT, unmet BIGINT, unsolved BIGINT, solved BIGINT, seconds DOUBLE,"
+        "searched BIGINT, validation DOUBLE"
+    ),
+    "examples": _table("example BIGINT, question VARCHAR, input VARCHAR, answer VARCHAR"),
+    "triplets": _table("question_id BIGINT, round BIGINT, question VARCHAR, examples BIGINT"),
+    "searches": _table(
+        "search_id BIGINT, round BIGINT, question VARCHAR, steps BIGINT, stop_reason VARCHAR,"
+        "origin VARCHAR, question_id BIGINT, pool VARCHAR, program VARCHAR, accuracy DOUBLE,"
+        "tries BIGINT"
+    ),
+    "fits": _table("search_id BIGINT, rank BIGINT, program VARCHAR, weight DOUBLE"),
+    "pool_events": _table("round BIGINT, question VARCHAR, pool VARCHAR"),
+    "nodes": _table(
+        "search_id BIGINT, node BIGINT, program VARCHAR, accuracy DOUBLE, mismatches BIGINT,"
+        "visits BIGINT, origin VARCHAR, parent BIGINT, tried BIGINT"
+    ),
+    "edges": _table(
+        "search_id BIGINT, edge BIGINT, source BIGINT, target BIGINT, mutation VARCHAR"
+    ),
+    "embeddings": _table("question_id BIGINT, vector FLOAT[]"),
+}
+
+VIEWS = {
+    # A triplet is listed again when examples are appended to it, and its earlier tries then lapse.
+    "questions": """
+        WITH now AS (
+            FROM triplets
+            QUALIFY row_number() OVER (PARTITION BY run, question_id ORDER BY examples DESC) = 1
+        ), latest AS (
+            FROM searches
+            QUALIFY row_number() OVER (PARTITION BY run, question_id ORDER BY round DESC) = 1
+        )
+        SELECT now.run, now.question, coalesce(pool, 'unmet') AS pool, program, accuracy,
+               coalesce(tries, 0) AS tries, now.question_id, examples, search_id, latest.round
+        FROM now LEFT JOIN latest
+          ON latest.run = now.run AND latest.question_id = now.question_id
+         AND latest.round > now.round
+        ORDER BY now.run, now.question_id
+    """,
+}

@@ -1,0 +1,1 @@
+"""Prefect tasks: the retryable steps of each flow. Private."""

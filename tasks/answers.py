@@ -1,0 +1,54 @@
+"""Answer many examples at once. Validation, `predict` and `evaluate` all come through here."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from progsmith.languages.answers import normalise, same
+from progsmith.languages.dataset import missing_input
+from progsmith.languages.language import Data, Grader
+from progsmith.languages.module import Undefined
+from progsmith.languages.questions import Example, Triplet
+from progsmith.search.questions.answering import Query, choose_programs
+from progsmith.search.questions.prior import Prior
+from progsmith.tasks.workers import Workers
+
+
+@dataclass(frozen=True)
+class Outcome:
+    program: str
+    value: Any = None
+    reason: str | None = None
+    """Why there is no value."""
+
+    def answers(self, example: Example) -> bool:
+        return self.reason is None and same(normalise(self.value), normalise(example.answer))
+
+
+def answer_examples(
+    data: Data, graders: Callable[[Triplet], Grader], prior: Prior, workers: Workers, device: str
+) -> list[Outcome]:
+    def query(example: Example) -> Query:
+        unanswered = Triplet(example.question, (example.input,), ("",))
+        return Query(
+            example.question, graders(unanswered) if example.input in data.inputs else None
+        )
+
+    choose = partial(choose_programs, prior=prior, device=device)
+    programs = workers.map(choose, [*map(query, data.examples)], lambda q: len(q.question), device)
+    library = prior.lexicon.library
+    outcomes = []
+    for example, program in zip(data.examples, programs, strict=True):
+        text = library.format(program)
+        try:
+            if example.input not in data.inputs:
+                raise Undefined(missing_input(data, example))
+            outcomes.append(Outcome(text, library.run(program, data.inputs[example.input])))
+        except Undefined as reason:
+            outcomes.append(Outcome(text, reason=str(reason)))
+    return outcomes
+
+
+def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example]) -> int:
+    return sum(map(Outcome.answers, outcomes, examples))

@@ -1,0 +1,179 @@
+"""The steps of a round of the question loop."""
+
+import itertools
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from progsmith.common.seeds import stream
+from progsmith.languages.dataset import Dataset
+from progsmith.languages.registry import question_language
+from progsmith.models.embeddings import embed
+from progsmith.search.questions import seeding
+from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
+from progsmith.search.questions.idle import idle_links
+from progsmith.search.questions.pools import Pool
+from progsmith.search.questions.settings import QuestionSettings
+from progsmith.search.questions.state import State
+from progsmith.store import question_log
+from progsmith.store.question_models import (
+    blank_prior,
+    library_of,
+    prior_from_arrays,
+    prior_to_arrays,
+)
+from progsmith.tasks.answers import answer_examples, count_right
+from progsmith.tasks.session import Progress, Session
+from progsmith.tasks.step import step
+
+_INPUTS_TO_FIND_IDLE_LINKS = 500
+_STEPS_PER_CHUNK = 2000
+
+
+class Context:
+    """What stays the same in every round."""
+
+    def __init__(self, session: Session, dataset: Dataset, settings: QuestionSettings) -> None:
+        self.session, self.dataset, self.settings = session, dataset, settings
+        self.run = session.writer.run
+        self.seed: int = self.run.spec["seed"]
+        language, schema = question_language(self.run.spec["language"]), self.run.spec["schema"]
+        self.library = library_of(self.run)
+        self.graders = language.graders(schema, dataset.source.inputs)
+        examples = dataset.valid.examples
+        spaced = examples[:: max(1, len(examples) // settings.validation.size)]
+        self.valid = replace(dataset.valid, examples=spaced[: settings.validation.size])
+        self.valid_graders = language.graders(schema, self.valid.inputs)
+
+    def torch_seed(self, round: int) -> int:
+        return int(stream(self.seed, "torch", round).integers(2**31))
+
+
+@step
+def restore(context: Context) -> State:
+    """Read the last commit."""
+    library, settings = context.library, context.settings
+    if arrays := context.run.weights():
+        prior = prior_from_arrays(arrays, library, settings)
+    else:
+        inputs = context.dataset.source.inputs
+        items = [inputs[name] for name in sorted(inputs)]
+        items = [*itertools.islice(itertools.cycle(items), _INPUTS_TO_FIND_IDLE_LINKS)]
+        idle = idle_links(library, items if settings.lexicon.ban_idle else [])
+        prior = blank_prior(library, settings, library.accepts & ~idle)
+    state = question_log.read_state(context.run, prior)
+    predictor = prior.predictor.knowing(state.questions, context.torch_seed(0))
+    return replace(state, prior=replace(prior, predictor=predictor))
+
+
+@step
+def sample(context: Context, state: State) -> list[int]:
+    """Draw this round's triplets from the pools."""
+    rng = stream(context.seed, "sample", state.round)
+    return state.pools.sample(context.settings.pools, state.round, rng)
+
+
+@step
+def initialise_graphs(
+    context: Context, state: State, batch: Sequence[int]
+) -> tuple[State, list[Trial]]:
+    """Find each graph's seeds. An Unsolved triplet also gets back the graph of its last try."""
+    workers, device, settings = context.session.workers, context.session.device, context.settings
+    triplets, pools = context.dataset.triplets, state.pools
+    trials = [Trial(at, triplets[at].question, context.graders(triplets[at])) for at in batch]
+    propose = partial(seeding.with_proposals, prior=state.prior, device=device)
+    trials = workers.map(propose, trials, _length, device)
+
+    needy, new = seeding.embedding_plan(trials, state, settings)
+    encode = partial(embed, settings.neighbour.model, device=device)
+    vectors = workers.map(encode, [state.questions[at] for at in new], len, device, chunk=32)
+    state = replace(state, embeddings=state.embeddings | dict(zip(new, vectors, strict=True)))
+    neighbours = seeding.neighbour_programs(needy, state)
+
+    going_on = (pools.pool == Pool.UNSOLVED) & (pools.tries < settings.pools.max_tries)
+    graphs = question_log.read_graphs(context.run, state, [at for at in batch if going_on[at]])
+    for trial in trials:
+        trial.neighbour = neighbours.get(trial.question_id)
+        trial.graph = graphs.get(trial.question_id, trial.graph)
+    return state, trials
+
+
+@step
+def mutate_and_evaluate(context: Context, state: State, trials: Sequence[Trial]) -> list[Attempt]:
+    """Search every graph, on all the workers."""
+    settings = context.settings
+    search = partial(
+        attempt_all, prior=state.prior, settings=settings, seed=context.seed, round=state.round
+    )
+    chunk = 1 + _STEPS_PER_CHUNK // (1 + settings.graph.steps)
+    return context.session.workers.map(search, trials, _length, chunk=chunk)
+
+
+@step
+def promote(state: State, attempts: Sequence[Attempt]) -> State:
+    """Move each triplet to Solved or Unsolved."""
+    return state.promoted(attempts)
+
+
+@step
+def train_predictor(context: Context, state: State, attempts: Sequence[Attempt]) -> State:
+    """Train the network on the Solved pool, and the lexicon on this round's tries."""
+    prior, device = state.prior, context.session.device
+    rng = stream(context.seed, "train", state.round)
+    batches = list(state.training_batches(rng))
+    lessons = [lesson for at in rng.permutation(len(attempts)) if (lesson := attempts[at].lesson)]
+    jobs: list[partial[Any]] = [
+        partial(prior.predictor.train, batches, context.torch_seed(state.round), device),
+        partial(prior.lexicon.learn, lessons),
+    ]
+    predictor, lexicon = context.session.workers.run(jobs, device)
+    return replace(state, prior=replace(prior, lexicon=lexicon, predictor=predictor))
+
+
+@step
+def validate(context: Context, state: State) -> float | None:
+    """Return the share of validation questions that are answered rightly, if there are any."""
+    session, valid = context.session, context.valid
+    outcomes = answer_examples(
+        valid, context.valid_graders, state.prior, session.workers, session.device
+    )
+    return count_right(outcomes, valid.examples) / len(outcomes) if outcomes else None
+
+
+@step
+def commit(
+    context: Context,
+    before: State,
+    after: State,
+    attempts: Sequence[Attempt],
+    validation: float | None,
+    started: float,
+) -> State:
+    """Publish the round, and return the state that the next one starts from."""
+    summary = {
+        "round": before.round,
+        **after.pools.sizes(),
+        "searched": len(attempts),
+        "validation": validation,
+        "seconds": time.monotonic() - started,
+    }
+    tables = question_log.round_rows(before, after, attempts) | {"rounds": [summary]}
+    context.session.writer.commit(tables, prior_to_arrays(after.prior))
+    return replace(after, scores=(*after.scores, question_log.round_score(summary)))
+
+
+def report(context: Context, state: State, validation: float | None, seconds: float) -> None:
+    budget, done = context.session.budget, len(state.scores)
+    left = budget.seconds_left()
+    if budget.is_open_ended:
+        left = seconds * (context.settings.validation.patience - state.rounds_without_gain)
+    elif budget.rounds is not None:
+        left = min(left, seconds * (budget.rounds - done))
+    progress = Progress(context.run.name, done, state.pools.sizes(), validation, max(left, 0))
+    context.session.report(progress)
+
+
+def _length(trial: Trial) -> int:
+    return len(trial.question)

@@ -1,0 +1,41 @@
+"""How a function becomes a named, retryable Prefect task."""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor
+from typing import Any, ParamSpec, TypeVar
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+_PASSING_FAULTS = (OSError, MemoryError, BrokenExecutor)
+
+
+def step(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """The function must change none of its arguments, so that a retry is safe."""
+
+    @task(
+        name=function.__name__.replace("_", " "),
+        description=function.__doc__,
+        retries=3,
+        retry_delay_seconds=[0.5, 2, 8],
+        retry_condition_fn=_is_passing,
+        cache_policy=NO_CACHE,
+        persist_result=False,
+    )
+    def run(call: Callable[[], _R]) -> _R:
+        return call()
+
+    @functools.wraps(function)
+    def submit(*args: _P.args, **kwargs: _P.kwargs) -> _R:
+        # Prefect would walk through every field of every argument. A partial hides them.
+        return run(functools.partial(function, *args, **kwargs))
+
+    return submit
+
+
+def _is_passing(task: Any, task_run: Any, state: Any) -> bool:
+    return isinstance(state.data, _PASSING_FAULTS)
