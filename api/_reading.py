@@ -7,7 +7,7 @@ from progsmith._run import PathLike, Run
 from progsmith.store.runs import Store
 
 if TYPE_CHECKING:
-    import duckdb
+    from progsmith.store.views import Connection
 
 _RUNS = """
     SELECT run, language, strategy, status, stop_reason, count(round) AS rounds,
@@ -23,7 +23,7 @@ def load(run: str, *, store: PathLike | None = None, device: str = "auto") -> Ru
     return job_for(stored.spec["language"]).load(stored, device)
 
 
-def connect(store: PathLike | None = None) -> "duckdb.DuckDBPyConnection":
+def connect(store: PathLike | None = None) -> "Connection":
     """Return a DuckDB connection with views of all that is committed at this moment."""
     from progsmith.store import views
 

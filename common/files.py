@@ -58,6 +58,9 @@ def csv_rows(path: Path, column: str) -> Iterator[Row]:
             header = _find_header(reader, column)
             if header is None:
                 continue
+            if twice := [name for name in header if name and header.count(name) > 1]:
+                place = f"line {reader.line_num}"
+                raise InputError(f"{path}, {place}: two columns are named '{twice[0]}'")
             for cells in reader:
                 place = f"line {reader.line_num}"
                 if any(cell.strip() for cell in cells[len(header) :]):

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
+from progsmith.common.arrays import Floats
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
 from progsmith.languages.questions import Example, Triplet
@@ -15,7 +13,7 @@ from progsmith.languages.questions import Example, Triplet
 Schema = dict[str, Any]
 """What a language found in the training inputs, as JSON. The modules follow from it."""
 
-Grader = Callable[[Packed], NDArray[np.float64]]
+Grader = Callable[[Packed], Floats]
 """Gives each well-typed program's accuracy on one triplet, or NaN if it runs on no input."""
 
 

@@ -66,8 +66,8 @@ def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> di
     with views.connect([run], ["nodes", "edges"]) as connection:
         for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
             fields = {name: row[name] for name in Node.__slots__}
-            node = Node(**fields | {"program": library.parse(row["program"])})
-            graphs[ids[row["search_id"]]].nodes.append(node)
+            fields["program"] = library.parse(row["program"])
+            graphs[ids[row["search_id"]]].nodes.append(Node(**fields))
         for row in views.select(connection, f"FROM edges {wanted} ORDER BY edge"):
             edge = row["source"], row["target"], row["mutation"]
             graphs[ids[row["search_id"]]].edges.append(edge)

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
 from progsmith.languages.library import Library
 from progsmith.languages.registry import question_language
 from progsmith.models.predictor import Arrays, Predictor
-from progsmith.search.questions.alignment import Flags
 from progsmith.search.questions.lexicon import Lexicon
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import wait
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -21,7 +21,12 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _CHUNK = 64
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+_ENVIRONMENT = {
+    **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
+    "TOKENIZERS_PARALLELISM": "false",
+    # loky would take a loaded model for a leak, and restart the worker.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
+}
 
 
 class Workers:
@@ -67,7 +72,7 @@ class Workers:
 
     def map(
         self,
-        work: Callable[[list[_T]], Sequence[_R]],
+        work: Callable[[list[_T]], Iterable[_R]],
         items: Sequence[_T],
         size: Callable[[_T], int],
         device: str = "cpu",
@@ -84,7 +89,7 @@ class Workers:
         if self._pool is None:
             # Unlike multiprocessing, loky does not run the user's script again in each worker.
             self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
             )
         with _ctrl_c_held_back():
             return self._pool.submit(job)

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
 from progsmith.languages.answers import Answer, normalise, same
 from progsmith.languages.language import Schema
@@ -21,7 +21,6 @@ from progsmith.languages.questions import Triplet
 from progsmith.languages.scenes.modules import INTEGER, TRUTH, Op, scene_modules, value_type
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
 
-Integers = NDArray[np.int64]
 _UNDEFINED = -1
 
 
@@ -38,7 +37,7 @@ class SceneGrader:
     expected: Integers
     """[answer type, scene] -> the right answer as a value of that type."""
 
-    def __call__(self, programs: Packed) -> NDArray[np.float64]:
+    def __call__(self, programs: Packed) -> Floats:
         return _grade(programs, self.code, self.masks, self.tables, self.expected)
 
 
@@ -98,7 +97,7 @@ def _mask(objects: frozenset[int]) -> int:
 @compiled
 def _grade(
     programs: Packed, code: Integers, masks: Integers, tables: Integers, expected: Integers
-) -> NDArray[np.float64]:
+) -> Floats:
     scenes = masks.shape[1]
     accuracies = np.empty(len(programs))
     stack = np.zeros((programs.shape[1] + 1, scenes), np.int64)

@@ -73,17 +73,14 @@ def _scene(record: dict[str, Any]) -> Scene:
         raise InputError("'relationships' must map each relation to its lists")
     return Scene(
         tuple(_attributes(thing) for thing in objects),
-        {_name(name): _related(name, lists, len(objects)) for name, lists in relations.items()},
+        {_name(name): _related(name, relations[name], len(objects)) for name in sorted(relations)},
     )
 
 
 def _attributes(thing: dict[str, Any]) -> dict[str, str]:
-    """Keep text and truth values. Numbers and lists are geometry, which no module reads."""
-    return {
-        _name(name): _value(value)
-        for name, value in sorted(thing.items())
-        if isinstance(value, str | bool) and str(value).strip()
-    }
+    """Keep text, truth values and integers. Decimals and lists are geometry, and go unread."""
+    kept = ((k, v) for k, v in thing.items() if isinstance(v, str | int) and str(v).strip())
+    return dict(sorted((_name(name), _value(value)) for name, value in kept))
 
 
 def _related(name: str, lists: Any, size: int) -> tuple[tuple[int, ...], ...]:
@@ -104,7 +101,7 @@ def _name(text: str) -> str:
     return re.sub(r"\W+", "_", text.strip().casefold())
 
 
-@functools.lru_cache(maxsize=4096)
-def _value(written: str | bool) -> str:
+@functools.lru_cache(maxsize=4096, typed=True)
+def _value(written: str | int) -> str:
     answer = normalise(written)
     return answer if isinstance(answer, str) else str(written).strip()

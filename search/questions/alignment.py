@@ -8,20 +8,18 @@ At the end, the words left over pay for meaning nothing.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import compiled
 from progsmith.languages.library import ROOT
 from progsmith.languages.program import EMPTY, Packed
-
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 NOTHING = EMPTY
 """The column, among a word's meanings, of meaning no module."""
 FREE, TIED = 0, 1
 
 _OUT_OF_ORDER = 0.01
+_SKIPPING_ANY_WORD = 0.05
 _OPERATOR_ANYWHERE = 0.25  # The root and modules of two arguments are named before, amid or after.
 _ACROSS_A_GAP = 0.5
 _BRANCH_WITHOUT_A_GAP = 0.1
@@ -32,12 +30,15 @@ _HANDICAP = 0.7
 class Grammar(NamedTuple):
     weights: Floats
     """[FREE or TIED, parent, argument position, child]; zero where the child may not stand."""
-    arity: NDArray[np.int64]
+    arity: Integers
 
 
 @compiled
-def propose(meanings: Floats, grammar: Grammar, width: int, max_size: int) -> Packed:
-    """Beam-search well-typed programs. `meanings` is [word, module]. The best comes first."""
+def propose(meanings: Floats, roots: Floats, grammar: Grammar, width: int, max_size: int) -> Packed:
+    """Beam-search well-typed programs. The best comes first.
+
+    `meanings` is [word, module], and `roots` adds a log-weight for each module at the root.
+    """
     words, modules = meanings.shape
     programs = np.zeros((1, max_size), np.int16)
     taken = np.zeros((1, words), np.bool_)
@@ -57,9 +58,11 @@ def propose(meanings: Floats, grammar: Grammar, width: int, max_size: int) -> Pa
                     total, anchor = _tie(meanings, grammar, order, parent, slot, module)
                     options[beam, module] = scores[beam] + np.log(total)
                     anchors[beam, module] = anchor
+        if not size:
+            options += roots
         kept = _survivors(options, programs[:, 0], best_done, width)
-        beams = kept // modules
-        programs, taken, last, scores = programs[beams], taken[beams], last[beams], options.ravel()[kept]
+        beams, scores = kept // modules, options.ravel()[kept]
+        programs, taken, last = programs[beams], taken[beams], last[beams]
         unfinished = np.ones(len(kept), np.bool_)
         for beam in range(len(kept)):
             module = kept[beam] % modules
@@ -86,7 +89,7 @@ def propose(meanings: Floats, grammar: Grammar, width: int, max_size: int) -> Pa
 
 
 @compiled
-def _survivors(options: Floats, roots: Packed, best_done: float, width: int) -> NDArray[np.int64]:
+def _survivors(options: Floats, roots: Packed, best_done: float, width: int) -> Integers:
     """Return the flat positions of the best [beam, module] options, with room for every root.
 
     Otherwise one root takes the whole beam, and a better one never gets to show that it fits.
@@ -157,7 +160,7 @@ def _align(
 
 @compiled
 def _next_place(
-    program: Packed, size: int, arity: NDArray[np.int64], places: NDArray[np.int64]
+    program: Packed, size: int, arity: Integers, places: Integers
 ) -> tuple[int, int, int]:
     """Return the parent and position of the place to fill next, and how many places are open."""
     places[0], open_places = ROOT, 1
@@ -190,9 +193,10 @@ def _order(meanings: Floats, taken: Flags, last: int, slot: int, order: Floats) 
             order[word] *= _BRANCH_WITHOUT_A_GAP if slot else 1
         else:
             order[word] *= _ACROSS_A_GAP
-        is_first *= meanings[word, NOTHING]
+        skip = max(meanings[word, NOTHING], _SKIPPING_ANY_WORD)
+        is_first *= skip
         if word > last:
-            is_next *= meanings[word, NOTHING]
+            is_next *= skip
 
 
 @compiled

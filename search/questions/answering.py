@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from progsmith.common.arrays import Floats
 from progsmith.languages.language import Grader
 from progsmith.languages.program import Packed, Program, pack
-from progsmith.search.questions.alignment import Floats
 from progsmith.search.questions.prior import Prior
 
 

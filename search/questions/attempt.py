@@ -10,10 +10,11 @@ from progsmith.languages.language import Grader
 from progsmith.languages.program import Program, pack
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.graph_search import GraphSearch
-from progsmith.search.questions.lexicon import DOUBT, Lesson, Lexicon
+from progsmith.search.questions.lexicon import Lesson, Lexicon
 from progsmith.search.questions.prior import Prior, Proposal, Ranking
 from progsmith.search.questions.settings import QuestionSettings
 
+_DOUBT = 0.02  # Fits that hold this share of the prior are trusted by half.
 _GUIDED_MODULES, _RANDOM_MODULES = 12, 2
 _BIAS_PER_NAT, _WORST_BIAS = 0.05, -1.0
 _NATS_PER_ACCURACY = 50.0
@@ -75,7 +76,8 @@ def _search(
     trial: Trial, lexicon: Lexicon, settings: QuestionSettings, rng: np.random.Generator
 ) -> tuple[GraphSearch, int, str]:
     library, ranking = lexicon.library, trial.proposal.ranking
-    modules, bias = list(range(1, len(library))), _no_bias
+    modules = list(range(1, len(library)))
+    bias: Callable[[Node], float] = _no_bias
     if settings.graph.guided and lexicon.settings.enabled and ranking:
         modules, bias = _guidance(trial, lexicon, rng)
     search = GraphSearch(trial.graph, library, trial.grade, settings.graph, modules, bias)
@@ -92,7 +94,7 @@ def _search(
     def ends_search(node: Node) -> bool:
         if node.accuracy != 1:
             return False
-        return not settings.fits.doubt or bias(node) >= _BIAS_PER_NAT * np.log(DOUBT)
+        return not settings.fits.doubt or bias(node) >= _BIAS_PER_NAT * np.log(_DOUBT)
 
     if is_settled(trial, settings) or any(map(ends_search, search.graph.nodes)):
         return search, 0, "perfect"
@@ -109,17 +111,17 @@ def _guidance(
     trial: Trial, lexicon: Lexicon, rng: np.random.Generator
 ) -> tuple[list[int], Callable[[Node], float]]:
     """Return the modules that the question seems to need, and a penalty for straying from it."""
-    meanings = lexicon.meanings(trial.question)
-    need = meanings.sum(0)
+    reading = lexicon.read(trial.question)
+    need = reading.meanings.sum(0)
     need[[module for program in trial.proposal.ranking for module in program]] += 1
     likely = 1 + np.argsort(-need[1:], kind="stable")[:_GUIDED_MODULES]
     modules = sorted({*likely.tolist(), *rng.integers(1, len(need), _RANDOM_MODULES).tolist()})
-    best = lexicon.score(meanings, pack(list(trial.proposal.ranking))).max()
+    best = lexicon.score(reading, pack(list(trial.proposal.ranking))).max()
 
     def bias(node: Node) -> float:
         if node.mismatches:
             return _WORST_BIAS / 2
-        nats = lexicon.score(meanings, pack([node.program]))[0] - best
+        nats = lexicon.score(reading, pack([node.program]))[0] - best
         return float(max(_BIAS_PER_NAT * nats, _WORST_BIAS))
 
     return modules, bias
@@ -145,7 +147,7 @@ def _weigh(
     if not len(fitting):
         return []
     share = np.exp(np.logaddexp.reduce(scores[fitting]) - np.logaddexp.reduce(scores))
-    trust = share / (share + DOUBT) if settings.fits.doubt else 1.0
+    trust = share / (share + _DOUBT) if settings.fits.doubt else 1.0
     merit = scores + _NATS_PER_ACCURACY * accuracies
     kept = fitting[np.argsort(-merit[fitting], kind="stable")[: settings.fits.keep]]
     weights = trust * np.exp(merit[kept] - np.logaddexp.reduce(merit[kept]))

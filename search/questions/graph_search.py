@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from progsmith.common.arrays import Floats
 from progsmith.common.settings import setting
 from progsmith.languages.language import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program, pack
 from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.horizon import Floats, Horizon
+from progsmith.search.questions.horizon import Horizon
 from progsmith.search.questions.mutations import mutations
 
 _CURIOSITY = 0.05

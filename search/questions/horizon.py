@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
 
 WEIGHTS = np.array([0.5, 0.25, 0.15, 0.1])
 """How much the best score within each distance counts."""
 
 _END = -1
-Floats, Integers = NDArray[np.float64], NDArray[np.int64]
 
 
 class Horizon:

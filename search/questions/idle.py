@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from progsmith.common.arrays import Flags
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 
 _VALUES_PER_TYPE = 24
 
 
-def idle_links(library: Library, items: Sequence[Any]) -> NDArray[np.bool_]:
+def idle_links(library: Library, items: Sequence[Any]) -> Flags:
     """Mark each [parent, argument position, child] whose result always equals an argument."""
     tried = np.zeros_like(library.accepts)
     working = np.zeros_like(library.accepts)

@@ -6,30 +6,34 @@ Its only head start is a word that begins like a module's own name.
 """
 
 import itertools
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.settings import setting
 from progsmith.common.words import split_words
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
 from progsmith.search.questions import alignment
-from progsmith.search.questions.alignment import NOTHING, Flags, Floats, Grammar
+from progsmith.search.questions.alignment import NOTHING, Grammar
 
-E = lambda k, d: float(os.environ.get(k, d))
-DOUBT = E("DOUBT", 0.02)
-"""Fits that hold this share of a question's probability are trusted by half."""
-
-# Odds of meaning a module rather than nothing, before any learning.
-_UNNAMED_ODDS, _SHARED_NAME_ODDS, _OWN_NAME_ODDS = E("UO", 0.01), E("SO", 2), E("OO", 3000)
-_PAIR_WEIGHT = E("PW", 0.3)
-_BATCH = 16
+# The odds that a word means a module rather than nothing, before any learning.
+_UNNAMED_ODDS, _SHARED_NAME_ODDS, _OWN_NAME_ODDS = 0.01, 2.0, 3000.0
+# With no ceiling, an early guess about a common word outgrows every rival and is never undone.
+_MAX_LEARNED_ODDS = 40.0
+# The weight of a module with no word: one among rivals, and one that ends a branch.
+_FREE, _FREE_LEAF, _TIED = 0.05, 0.5, 2.0
+# How much each kind of weight counts beside a word's own.
+_PAIR_WEIGHT, _ROOT_WEIGHT, _LINK_WEIGHT = 0.3, 0.15, 0.2
+_MAX_LINK = 2.0
+_TEMPERATURE = 1.5  # Above 1, so that the runners-up get some of the gradient.
+_LUCK = 0.005  # A fit that is less likely than this teaches little.
+_BATCH = 32
 _MAX_FEATURES = 20_000
-_VALUE, _SQUARES = 0, 1
+_VALUE = 0
 
 
 @dataclass(frozen=True)
@@ -38,7 +42,7 @@ class LexiconSettings:
     name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
     ban_idle: bool = setting(True, "Refuse a module that changes nothing in its place.")
     beam: int = setting(128, "Partial programs that the lexicon keeps at each size.", 1, 100_000)
-    learning_rate: float = setting(E("LR", 1.5), "AdaGrad's rate.", 0, 10)
+    learning_rate: float = setting(1.5, "AdaGrad's rate.", 0, 10)
 
 
 @dataclass(frozen=True)
@@ -51,13 +55,27 @@ class Lesson:
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the lexicon makes of one question."""
+
+    meanings: Floats
+    """How strongly each word means each module, or nothing. A word's strongest is near 1."""
+    roots: Floats
+    """The whole question's log-weight for each module as the program's root."""
+    rows: Integers
+    """Each feature's row in the weights, or -1."""
+    slopes: Floats
+    """How the log of each meaning moves with its weights."""
+
+
+@dataclass(frozen=True)
 class Lexicon:
     library: Library
     settings: LexiconSettings
     allowed: Flags
     """[parent, argument position, child]: well typed, and not idle."""
     features: dict[str, int]
-    """Words and pairs of words, with their rows in the "tags" weights."""
+    """Words and pairs of words, with their rows in the "tags" and "roots" weights."""
     weights: dict[str, Floats]
     """Log-weights, each stacked on its sum of squared gradients."""
 
@@ -65,25 +83,42 @@ class Lexicon:
     def blank(cls, library: Library, settings: LexiconSettings, allowed: Flags) -> "Lexicon":
         weights = {
             "tags": np.zeros((2, 0, len(library))),
+            "roots": np.zeros((2, 0, len(library))),
             "links": np.zeros((2, 2, *allowed.shape)),
         }
         return cls(library, settings, allowed, {}, weights)
 
-    def meanings(self, question: str) -> Floats:
-        """Return how strongly each word means each module, or nothing. The strongest is near 1."""
+    def read(self, question: str) -> Reading:
         words = split_words(question)
-        return _scaled(self._named_odds(words) + self._learned_odds(words))
+        rows = np.array([self.features.get(name, -1) for name in _features(words)])
+        terms = np.zeros((len(rows), len(self.library)))
+        terms[rows >= 0] = self.weights["tags"][_VALUE, rows[rows >= 0]]
+        alone, after, before = terms.reshape(3, len(words), -1)
+        logits = alone + _PAIR_WEIGHT * (after + before)
+        names = [*map(self._named_by, words)]
+        for row, named in zip(logits, names, strict=True):
+            row[named] += np.log(_SHARED_NAME_ODDS / _UNNAMED_ODDS)
+        learned = 1 / (np.exp(-logits.clip(-30, 30)) / _UNNAMED_ODDS + 1 / _MAX_LEARNED_ODDS)
+        odds = learned + self._trusted_odds(names)
+        slopes = learned / odds * (1 - learned / _MAX_LEARNED_ODDS)
+        odds[:, NOTHING] = 0
+        scale = 1 + odds.max(1, keepdims=True)
+        odds[:, NOTHING] = 1
+        roots = _ROOT_WEIGHT * self.weights["roots"][_VALUE, np.unique(rows[rows >= 0])].sum(0)
+        return Reading(odds / scale, roots, rows, slopes)
 
-    def propose(self, meanings: Floats, max_size: int) -> Packed:
+    def propose(self, reading: Reading, max_size: int) -> Packed:
         """Return the likeliest programs, best first."""
-        return alignment.propose(meanings, self._grammar, self.settings.beam, max_size)
+        width = self.settings.beam
+        return alignment.propose(reading.meanings, reading.roots, self._grammar, width, max_size)
 
-    def score(self, meanings: Floats, programs: Packed) -> Floats:
+    def score(self, reading: Reading, programs: Packed) -> Floats:
         """Return log-weights, comparable among the programs of one question."""
-        return alignment.score(meanings, self._grammar, programs)
+        scores = alignment.score(reading.meanings, self._grammar, programs)
+        return np.add(scores, reading.roots[programs[:, 0]])
 
     def learn(self, lessons: Sequence[Lesson]) -> "Lexicon":
-        """Return the lexicon after one pass of AdaGrad on log(DOUBT + the chance of a fit)."""
+        """Return the lexicon after one pass of AdaGrad on the log of the chance of a fit."""
         features = dict(self.features)
         for lesson in lessons:
             for name in _features(split_words(lesson.question)):
@@ -91,61 +126,44 @@ class Lexicon:
                     features.setdefault(name, len(features))
         weights = {name: array.copy() for name, array in self.weights.items()}
         new_rows = len(features) - len(self.features)
-        weights["tags"] = np.pad(weights["tags"], [(0, 0), (0, new_rows), (0, 0)])
+        for name in ("tags", "roots"):
+            weights[name] = np.pad(weights[name], [(0, 0), (0, new_rows), (0, 0)])
         student = replace(self, features=features, weights=weights)
         for start in range(0, len(lessons), _BATCH):
             student._step(lessons[start : start + _BATCH])
         return student
 
     def _step(self, lessons: Sequence[Lesson]) -> None:
-        tags: dict[int, Floats] = {}
-        links = np.zeros_like(self._grammar.weights)
+        gradients = {name: np.zeros_like(array[_VALUE]) for name, array in self.weights.items()}
         for lesson in lessons:
-            words = split_words(lesson.question)
-            named, learned = self._named_odds(words), self._learned_odds(words)
-            meanings = _scaled(named + learned)
-            scores = self.score(meanings, lesson.programs)
-            chances = np.exp((scores - scores.max()) / E('T',1.5))
+            reading, programs = self.read(lesson.question), lesson.programs
+            scores = self.score(reading, programs)
+            chances = np.exp((scores - scores.max()) / _TEMPERATURE)
             chances /= chances.sum()
             expected_fit = chances @ lesson.fit
-            gradient = chances * (lesson.fit - expected_fit) / (expected_fit + E('LD',0.005))
-            ties = alignment.count(meanings, self._grammar, lesson.programs, gradient, links)
-            ties *= learned / (named + learned)
-            for at, name in enumerate(_features(words)):
-                if (row := self.features.get(name)) is not None:
-                    tags[row] = tags.get(row, 0) + ties[at % len(ties)]
-        if tags:
-            self._climb("tags", list(tags), np.array(list(tags.values())))
-        self._climb("links", slice(None), links)
+            pull = chances * (lesson.fit - expected_fit) / (expected_fit + _LUCK)
+            ties = alignment.count(
+                reading.meanings, self._grammar, programs, pull, gradients["links"]
+            )
+            known = reading.rows >= 0
+            rows = reading.rows[known]
+            np.add.at(gradients["tags"], rows, np.tile(ties * reading.slopes, (3, 1))[known])
+            gradients["roots"][rows] += np.bincount(programs[:, 0], pull, len(self.library))
+        for name, gradient in gradients.items():
+            values, squares = self.weights[name]
+            squares += gradient**2
+            values += self.settings.learning_rate * gradient / np.sqrt(1 + squares)
         del self.__dict__["_grammar"]
 
-    def _climb(self, name: str, rows: list[int] | slice, gradient: Floats) -> None:
-        values, squares = self.weights[name]
-        squares[rows] += gradient**2
-        values[rows] += self.settings.learning_rate * gradient / np.sqrt(1 + squares[rows])
-
-    def _learned_odds(self, words: list[str]) -> Floats:
-        rows = np.array([self.features.get(name, -1) for name in _features(words)])
-        terms = np.zeros((len(rows), len(self.library)))
-        terms[rows >= 0] = self.weights["tags"][_VALUE, rows[rows >= 0]]
-        alone, after, before = terms.reshape(3, len(words), -1)
-        logits = alone + _PAIR_WEIGHT * (after + before)
-        for row, word in zip(logits, words, strict=True):
-            row[self._named_by(word)] += np.log(_SHARED_NAME_ODDS / _UNNAMED_ODDS)
-        odds: Floats = _UNNAMED_ODDS * np.exp(logits.clip(-30, 30))
-        odds[:, NOTHING] = 1
-        return odds
-
-    def _named_odds(self, words: list[str]) -> Floats:
-        """The head start. Learning adds to it but cannot take it away, or words get skipped."""
-        odds = np.zeros((len(words), len(self.library)))
-        names = [[], *map(self._named_by, words)]
-        for at, (before, named) in enumerate(itertools.pairwise(names)):
+    def _trusted_odds(self, names: list[list[int]]) -> Floats:
+        """Trust a word, or a pair, that names one module. Learning cannot take this away."""
+        odds = np.zeros((len(names), len(self.library)))
+        for row, (before, named) in zip(odds, itertools.pairwise([[], *names]), strict=True):
             if len(named) == 1:
-                odds[at, named] = _OWN_NAME_ODDS
+                row[named] = _OWN_NAME_ODDS
             elif len(before) > 1 and (both := set(named) & set(before)):
-                odds[at, named] = _OWN_NAME_ODDS / 3
-                odds[at, list(both)] = _OWN_NAME_ODDS
+                row[named] = _OWN_NAME_ODDS / 3
+                row[list(both)] = _OWN_NAME_ODDS
         return odds
 
     def _named_by(self, word: str) -> list[int]:
@@ -170,10 +188,10 @@ class Lexicon:
         arity = np.array(self.library.arity, np.int64)
         rivals = self.allowed.sum(-1, keepdims=True).clip(1)
         # A module needs no word where it has no rival, and hardly one where it ends a branch.
-        free = np.maximum(np.where(rivals == 1, 1, E("FR", 0.05) / rivals), 0.5 * (arity == 0))
-        learned = self.weights["links"][_VALUE] * E("LK", 0.2)
-        start = np.stack([free, np.ones_like(free) * E("TB", 2)]) * self.allowed
-        return Grammar(start * np.exp(learned.clip(-2, 2)), arity)
+        free = np.maximum(np.where(rivals == 1, 1, _FREE / rivals), _FREE_LEAF * (arity == 0))
+        learned = self.weights["links"][_VALUE] * _LINK_WEIGHT
+        start = np.stack([free, np.full_like(free, _TIED)]) * self.allowed
+        return Grammar(start * np.exp(learned.clip(-_MAX_LINK, _MAX_LINK)), arity)
 
 
 def _features(words: list[str]) -> list[str]:
@@ -184,8 +202,3 @@ def _features(words: list[str]) -> list[str]:
 
 def _begins_like(word: str, stems: list[str]) -> bool:
     return any(word.startswith(stem) if len(stem) > 2 else word == stem != "" for stem in stems)
-
-
-def _scaled(odds: Floats) -> Floats:
-    scaled: Floats = odds / (odds[:, [NOTHING]] + odds[:, 1:].max(1, keepdims=True))
-    return scaled

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from numpy.typing import NDArray
 
+from progsmith.common.arrays import Integers
 from progsmith.common.settings import setting
-
-Integers = NDArray[np.int64]
 
 
 class Pool(IntEnum):

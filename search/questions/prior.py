@@ -46,7 +46,7 @@ class Prior:
             return [Proposal(beam, []) for beam in beams]
         extras, rivals = [], []
         for question, beam, grade in zip(questions, beams, graders, strict=True):
-            found = self.lexicon.propose(self.lexicon.meanings(question), self.max_size)
+            found = self.lexicon.propose(self.lexicon.read(question), self.max_size)
             marks = grade(found)
             ran = np.flatnonzero(~np.isnan(marks))
             best = ran[np.argsort(-marks[ran], kind="stable")[:_BEST_GRADED]]
@@ -77,7 +77,7 @@ class Prior:
         for question, own, own_marks, beam in zip(questions, programs, marks, beams, strict=True):
             ranking = beam | dict(zip(own, own_marks, strict=True))
             if self.lexicon.settings.enabled:
-                scores = self.lexicon.score(self.lexicon.meanings(question), pack(list(ranking)))
+                scores = self.lexicon.score(self.lexicon.read(question), pack(list(ranking)))
                 scores += trust * np.array(list(ranking.values()))
                 ranking = dict(zip(ranking, scores.tolist(), strict=True))
             rankings.append(dict(sorted(ranking.items(), key=lambda entry: -entry[1])))

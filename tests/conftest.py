@@ -1,0 +1,130 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import progsmith
+from progsmith.flows import server
+from progsmith.languages.scenes import language as scenes
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# One server for all the tests, begun before any of them imports Prefect.
+os.environ.pop("PREFECT_API_URL", None)
+os.environ.pop("PROGSMITH_STORE", None)
+server.start()
+
+
+@pytest.fixture(scope="session")
+def prefect_url():
+    return server.api_url(lambda: None)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data is not in ../shared/data")
+    return folder
+
+
+class Command:
+    """Runs `progsmith` in a process of its own, as users do."""
+
+    def __init__(self, prefect_url):
+        self.environment = {"PREFECT_API_URL": prefect_url}
+
+    def start(self, *words, env=None, **options):
+        return subprocess.Popen(
+            [sys.executable, "-m", "progsmith", *map(str, words)],
+            env=os.environ | self.environment | (env or {}),
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **options,
+        )
+
+    def __call__(self, *words, status=0, **options):
+        process = self.start(*words, **options)
+        stdout, stderr = process.communicate(timeout=600)
+        assert "Traceback" not in stderr, stderr
+        assert process.returncode == status, stderr
+        return subprocess.CompletedProcess(words, status, stdout, stderr)
+
+    def json(self, *words, **options):
+        return json.loads(self(*words, "--json", **options).stdout)
+
+
+@pytest.fixture(scope="session")
+def cli(prefect_url):
+    return Command(prefect_url)
+
+
+@pytest.fixture(scope="session")
+def toys(tmp_path_factory):
+    """A folder of generated scene questions."""
+    return progsmith.generate("scenes", tmp_path_factory.mktemp("toys"), size=900, seed=1)
+
+
+@pytest.fixture(scope="session")
+def toy_data(toys):
+    return scenes.read(toys, need_answers=True)
+
+
+@pytest.fixture(scope="session")
+def library(toy_data):
+    return scenes.library(scenes.schema(toy_data))
+
+
+@pytest.fixture(scope="session")
+def graders(toy_data):
+    return scenes.graders(scenes.schema(toy_data), toy_data.inputs)
+
+
+@pytest.fixture(scope="session")
+def random_program(library):
+    def grow(rng, parent=0, slot=0, depth=0):
+        options = library.accepts[parent, slot].nonzero()[0].tolist()
+        leaves = [module for module in options if not library.arity[module]]
+        branching = [module for module in options if "filter" not in library.names[module]]
+        if leaves and rng.random() < depth / 8:
+            options = leaves
+        elif rng.random() < 0.3:
+            options = branching
+        module = rng.choice(options)
+        children = (grow(rng, module, at, depth + 1) for at in range(library.arity[module]))
+        return sum(children, (module,))
+
+    return grow
+
+
+@pytest.fixture(scope="session")
+def quick_settings():
+    """Small rounds with the network, the graph search and the embedding model all at work."""
+    return {"pools.batch": 128, "predictor.width": 32, "validation.size": 60, "graph.steps": 8}
+
+
+@pytest.fixture(scope="session")
+def learned(tmp_path_factory, toys, quick_settings, prefect_url):
+    """A store with the run "toys", of five unbroken rounds. Tests must not change it."""
+    store = tmp_path_factory.mktemp("learned")
+    progsmith.learn(toys, run="toys", rounds=5, workers=2, settings=quick_settings, store=store)
+    return store
+
+
+@pytest.fixture
+def store(learned, tmp_path):
+    """A copy of that store, in a folder with an awkward name."""
+    return shutil.copytree(learned, tmp_path / "it's a [copy] x=1")
+
+
+@pytest.fixture
+def data(toys, tmp_path):
+    """A copy of the toys, to change."""
+    return shutil.copytree(toys, tmp_path / "data")

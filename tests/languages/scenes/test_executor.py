@@ -1,0 +1,69 @@
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from progsmith.languages.answers import normalise
+from progsmith.languages.module import Undefined
+from progsmith.languages.program import pack
+from progsmith.languages.questions import Triplet
+from progsmith.languages.scenes import language as scenes
+from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
+
+
+def interpret(library, program, scene):
+    try:
+        return normalise(library.run(program, scene))
+    except Undefined:
+        return None
+
+
+@pytest.fixture(scope="module")
+def inputs(toy_data):
+    """Ordinary scenes, and an empty one, a full one and one with gaps and new values."""
+    usual = dict(list(toy_data.inputs.items())[:30])
+    things = [thing for scene in usual.values() for thing in scene.objects][: MAX_OBJECTS - 1]
+    things.append({"color": "teal", "shape": "cone", "size": "small", "material": "wood"})
+    left = tuple(tuple(range(at)) for at in range(MAX_OBJECTS))
+    odd = ({"color": "teal"}, {"shape": "ball", "color": "red"})
+    return usual | {
+        "empty": Scene((), {}),
+        "full": Scene(tuple(things), {"left": left}),
+        "odd": Scene(odd, {}),
+    }
+
+
+@settings(max_examples=150)
+@given(rng=st.randoms(use_true_random=True))
+def test_the_executor_agrees_with_the_interpreter(toy_data, library, random_program, inputs, rng):
+    programs = [random_program(rng) for _ in range(8)]
+    values = [[interpret(library, p, scene) for scene in inputs.values()] for p in programs]
+    graders = scenes.graders(scenes.schema(toy_data), inputs)
+    for answers in values:
+        answers = tuple("?" if answer is None else answer for answer in answers)
+        accuracies = graders(Triplet("", tuple(inputs), answers))(pack(programs))
+        for own, accuracy in zip(values, accuracies, strict=True):
+            if set(own) == {None}:
+                assert math.isnan(accuracy)
+            else:
+                right = sum(a == b for a, b in zip(own, answers, strict=True))
+                assert accuracy == right / len(inputs)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("count(filter_color[red](scene))", 2),
+        ("query_shape(unique(relate[left](unique(filter_color[blue](scene)))))", "ball"),
+        ("count(same_color(unique(filter_shape[ball](scene))))", 1),
+        ("less_than(count(filter_color[blue](scene)), count(scene))", True),
+        ("greater_than(count(filter_color[blue](scene)), count(scene))", False),
+        ("count(union(filter_color[blue](scene), filter_shape[ball](scene)))", 2),
+        ("exist(intersect(filter_color[blue](scene), filter_shape[ball](scene)))", False),
+    ],
+)
+def test_modules_mean_what_they_do_in_clevr(library, text, value):
+    things = [("red", "ball"), ("blue", "cube"), ("red", "cube")]
+    objects = tuple({"color": color, "shape": shape} for color, shape in things)
+    assert library.run(library.parse(text), Scene(objects, {"left": ((), (0,), (0, 1))})) == value

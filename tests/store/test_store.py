@@ -1,0 +1,93 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+
+import progsmith
+from progsmith import InputError, ProgsmithError
+from progsmith.store.runs import Store
+from progsmith.store.writer import create_run, open_writer
+
+SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "-"}, "settings": {}}
+
+
+@pytest.fixture
+def run(tmp_path):
+    return create_run(Store.at(tmp_path), "one", SPEC, {"rounds": [{"round": 1}]}, None)
+
+
+def rounds(run):
+    return [
+        row["round"] for row in progsmith.sql("FROM rounds ORDER BY round", store=run.store.root)
+    ]
+
+
+def test_an_empty_store_has_every_view_and_is_not_created(tmp_path):
+    views = {row["name"] for row in progsmith.sql("SHOW TABLES", store=tmp_path / "none")}
+    assert views >= {"runs", "rounds", "questions", "pool_events", "searches", "nodes", "edges"}
+    for view in views:
+        assert progsmith.sql(f"SELECT run FROM {view}", store=tmp_path / "none") == []
+    assert not (tmp_path / "none").exists()
+
+
+def test_the_debris_of_a_killed_commit_is_ignored_and_then_replaced(run):
+    commits = run.folder / "commits"
+    (commits / ".draft").mkdir()
+    for debris in (".draft/rounds.parquet", ".draft/nodes.parquet", "000001.parquet"):
+        (commits / debris).touch()
+    assert rounds(run) == [1]
+    with open_writer(run) as writer:
+        writer.commit({"rounds": [{"round": 2}]})
+    assert rounds(run) == [1, 2]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on file size")
+def test_a_disk_that_fills_during_a_commit_loses_nothing(run):
+    import resource
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    with open_writer(run) as writer:
+        writer.commit({}, {"w": np.zeros(1)})
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+        try:
+            with pytest.raises(ProgsmithError, match="Cannot write to the store"):
+                writer.commit({"rounds": [{"round": 2}]}, {"w": np.ones(100_000)})
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert (rounds(run), run.weights()["w"].tolist()) == ([1], [0])
+        writer.commit({"rounds": [{"round": 2}]}, {"w": np.ones(2)})
+    assert (rounds(run), run.weights()["w"].tolist()) == ([1, 2], [1, 1])
+    assert len(list(run.folder.rglob("*.safetensors"))) == 1
+
+
+def test_a_run_is_running_only_while_its_writer_lives(run):
+    with open_writer(run):
+        assert run.state()["status"] == "running"
+        with pytest.raises(InputError, match="already running"), open_writer(run):
+            pass
+    assert run.state()["status"] == "interrupted"
+
+
+def test_a_newer_format_asks_for_an_upgrade(run):
+    (run.folder / "run.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="upgrade progsmith"):
+        progsmith.runs(run.store.root)
+
+
+def test_a_damaged_commit_is_named(run):
+    (run.commits()[0] / "rounds.parquet").write_bytes(b"PAR1")
+    with pytest.raises(ProgsmithError, match=r"000000.rounds\.parquet"):
+        rounds(run)
+
+
+@pytest.mark.parametrize("name", ["", "..", "../out", "a/b", "a\\b", ".hidden", "NUL", "x" * 81])
+def test_a_name_cannot_reach_outside_the_store(tmp_path, name):
+    with pytest.raises(InputError, match="cannot name a run"):
+        create_run(Store.at(tmp_path), name, SPEC, {}, None)
+
+
+@pytest.mark.parametrize("name", ["one", "ONE"])
+def test_a_name_in_use_points_to_resume(run, name):
+    with pytest.raises(InputError, match="progsmith resume"):
+        create_run(run.store, name, SPEC, {}, None)
