@@ -17,7 +17,11 @@ ROWS = [
     {"question": "Is it red, or not?", "input": 1, "answer": "no"},
 ]
 LINES = "\n".join(map(json.dumps, ROWS))
-CSV = 'question,input,answer\n"Is it red, or not?",0,yes\nHow many cafés?,17,2\n"Is it red, or not?",1,no\n'
+CSV = """question,input,answer
+"Is it red, or not?",0,yes
+How many cafés?,17,2
+"Is it red, or not?",1,no
+"""
 
 
 def clevr(**extra):

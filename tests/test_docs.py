@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import progsmith
+from progsmith.common.settings import flatten
+from progsmith.search.questions.settings import QuestionSettings
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def page(name):
+    return (DOCS / name).read_text(encoding="utf-8")
+
+
+def test_every_setting_is_listed_with_its_default():
+    for name, value in flatten(QuestionSettings()).items():
+        assert f"| `{name}` | `{value}` |".lower() in page("settings.md").lower()
+
+
+def test_every_column_is_listed_under_its_view(tmp_path):
+    lines = page("sql.md").splitlines()
+    for view in progsmith.sql("SHOW ALL TABLES", store=tmp_path):
+        line = next(line for line in lines if line.startswith(f"| `{view['name']}` |"))
+        assert {"run", *re.findall(r"`(\w+)`", line)} >= set(view["column_names"])
+
+
+def test_the_worked_queries_find_rows(learned):
+    queries = re.findall(r"```sql\n(.*?)```", page("sql.md"), re.DOTALL)
+    assert queries
+    for query in queries:
+        assert progsmith.sql(query, store=learned)
