@@ -45,6 +45,8 @@ def read_json(path: Path, drop: str | None = None) -> Any:
 
 def json_lines(path: Path) -> Iterator[Row]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip() == "[":
+            raise InputError(f"{path}, line {number}: a JSON list, not JSON Lines. Name it .json.")
         if line.strip():
             yield as_row(path, f"line {number}", _parse_json(line, path, number - 1))
 

@@ -75,13 +75,12 @@ def clean_question(text: Any) -> str:
         raise InputError("'question' is missing or is not text")
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS} characters")
-    # JSON can spell half of a surrogate pair, which no file of ours could hold.
-    return " ".join(text.encode(errors="replace").decode().split())
+    return " ".join(_storable(text).split())
 
 
 def input_name(value: Any) -> str:
     """Name an input the same way for 17, 17.0 and "17"."""
-    text = str(value).strip()
+    text = _storable(value).strip()
     whole, _, decimals = text.partition(".")
     return (whole.lstrip("0") or "0") if whole.isdigit() and not decimals.strip("0") else text
 
@@ -118,8 +117,8 @@ def _examples_in(row: dict[str, Any], place: str, need_answers: bool) -> Iterato
             raise InputError("'answer' is missing")
         if isinstance(name, list | dict) or isinstance(answer, list | dict):
             raise InputError("expected one input and one answer; lists go in 'inputs', 'answers'")
-        if not isinstance(answer, str | int | float | None):
-            answer = str(answer)
+        if not isinstance(answer, int | float | None):
+            answer = _storable(answer)
         yield Example(question, input_name(name), None if _is_blank(answer) else answer, place)
 
 
@@ -131,6 +130,11 @@ def _as_list(row: dict[str, Any], column: str) -> list[Any]:
     if not isinstance(value, list) or not value:
         raise InputError(f"'{column}' must be a list, written like [1, \"a\"]")
     return value
+
+
+def _storable(value: Any) -> str:
+    """JSON can spell half of a surrogate pair, which no file of ours could hold."""
+    return str(value).encode(errors="replace").decode()
 
 
 def _is_blank(value: Any) -> bool:

@@ -65,7 +65,9 @@ class Network(nn.Module):
         attention = (queries @ reading.keys.mT).masked_fill(reading.padding[:, None], -torch.inf)
         context = (attention.softmax(-1) @ reading.values).reshape(outputs.shape)
         logits = self.choose(self.dropout((context + self.mix(outputs)).tanh()))
-        return logits.masked_fill(~self.allowed[places], -1e9).log_softmax(-1), state
+        refused = ~self.allowed[places]
+        # Again after the softmax, which would revive a place where every module is refused.
+        return logits.masked_fill(refused, -1e9).log_softmax(-1).masked_fill(refused, -1e9), state
 
     def forward(self, words: Tensor, programs: Tensor, places: Tensor) -> Tensor:
         """Return each program's log-probability. Rows of `programs` are as in `write`."""

@@ -86,14 +86,13 @@ def _attributes(thing: dict[str, Any]) -> dict[str, str]:
 def _related(name: str, lists: Any, size: int) -> tuple[tuple[int, ...], ...]:
     if not isinstance(lists, list) or len(lists) != size:
         raise InputError(f"relation '{name}' must have one list for each of the {size} objects")
+    spelt = {text: at for at in range(size) for text in (f"{at}", f"{at}.0")}
     for position, others in enumerate(lists):
-        if not isinstance(others, list) or not all(
-            type(other) is int and 0 <= other < size for other in others
-        ):
+        if not isinstance(others, list) or not all(str(other) in spelt for other in others):
             raise InputError(
                 f"relation '{name}' of object {position} must list numbers from 0 to {size - 1}"
             )
-    return tuple(tuple(sorted(set(others))) for others in lists)
+    return tuple(tuple(sorted({spelt[str(other)] for other in others})) for others in lists)
 
 
 @functools.lru_cache(maxsize=4096)

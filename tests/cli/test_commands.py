@@ -24,7 +24,7 @@ def test_the_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
     assert "validation (held out)" in result.stdout and "(scene)" in result.stdout
     assert "round 1, unmet" in result.stderr and "left" in result.stderr
     assert "Warning" not in result.stderr
-    assert run["validation"] > 0.9
+    assert f"{run['validation']:.1%}" in result.stdout
 
 
 def test_with_no_network_and_no_model_the_demo_says_what_to_do(cli, tmp_path, closed_port):

@@ -87,6 +87,10 @@ def test_every_stored_program_parses_and_scores_as_stored(learned, library, grad
         assert (row["pool"] == "solved") == (accuracy >= 0.9)
 
 
+def test_five_small_rounds_answer_most_held_out_questions(learned):
+    assert progsmith.load("toys", store=learned).show()["validation"] > 0.8
+
+
 def test_the_server_sees_each_step_as_a_named_task(learned, prefect_url):
     steps = {"sample", "initialise graphs", "mutate and evaluate", "promote", "train predictor"}
     with temporary_settings({PREFECT_API_URL: prefect_url}):
