@@ -22,7 +22,7 @@ def setting(default: _S, meaning: str, low: float = 0, high: float = 1e9) -> _S:
 def flatten(settings: Any) -> dict[str, Any]:
     """Return each setting's value under its dotted name, from dataclasses or nested mappings."""
     items = settings if isinstance(settings, Mapping) else vars(settings)
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in items.items():
         if isinstance(value, Mapping) or dataclasses.is_dataclass(value):
             flat |= {f"{name}.{inner}": leaf for inner, leaf in flatten(value).items()}

@@ -34,7 +34,7 @@ class Triplet:
 
 
 def read_examples(path: Path, *, need_answers: bool) -> list[Example]:
-    examples = []
+    examples: list[Example] = []
     for place, row in _rows(path):
         try:
             examples += _examples_in(row, place, need_answers)

@@ -115,7 +115,8 @@ class Lexicon:
     def score(self, reading: Reading, programs: Packed) -> Floats:
         """Return log-weights, comparable among the programs of one question."""
         scores = alignment.score(reading.meanings, self._grammar, programs)
-        return np.add(scores, reading.roots[programs[:, 0]])
+        scores += reading.roots[programs[:, 0]]
+        return scores
 
     def learn(self, lessons: Sequence[Lesson]) -> "Lexicon":
         """Return the lexicon after one pass of AdaGrad on the log of the chance of a fit."""
