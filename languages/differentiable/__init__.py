@@ -1,0 +1,1 @@
+"""Grammars whose rules have differentiable meanings, and graphs of their derivations."""

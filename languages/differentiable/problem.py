@@ -1,0 +1,30 @@
+"""What the derivation search needs from a language and its data."""
+
+from typing import Protocol
+
+from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.layout import Layout
+
+
+class Objective(Protocol):
+    """One graph on the data. The weights in `values` have been through a softmax."""
+
+    def gradient(self, values: Vector, batch: int) -> Vector:
+        """Return the gradient of the loss on one training batch."""
+
+    def quality(self, values: Vector) -> float:
+        """Return how good the graph is on validation data, at most 1, or NaN if it diverges."""
+
+
+class Problem(Protocol):
+    @property
+    def grammar(self) -> Grammar: ...
+
+    @property
+    def batches(self) -> int:
+        """The number of training batches."""
+
+    def objective(self, layout: Layout) -> Objective: ...
+
+    def spell(self, program: Term) -> tuple[str, float]:
+        """Return a trained program's text, and the validation score of exactly that text."""

@@ -1,0 +1,1 @@
+"""Derivation-graph search (dPads) and its comparisons, for any differentiable grammar."""

@@ -1,0 +1,129 @@
+"""The phases of derivation-graph search: unfold, train, prune, select, simplify and fine-tune."""
+
+from collections.abc import Iterator
+
+from progsmith.languages.differentiable.grammar import Grammar, Term
+from progsmith.languages.differentiable.graph import Graph
+from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
+from progsmith.search.derivation.state import Phase
+from progsmith.search.derivation.workbench import Workbench
+
+
+def unfold(bench: Workbench) -> None:
+    """Replace the stand-ins with the next levels of rules."""
+    state, settings = bench.state, bench.settings.graph
+    levels = settings.levels if settings.levels and bench.grammar.stand_ins else bench.depth
+    if state.queue:
+        network = state.queue[0]
+        state.queue[0] = network.moved_to(network.graph.unfolded(levels, bench.depth), bench.rng)
+    else:
+        graph = Graph(bench.grammar, shared=settings.sharing).unfolded(levels, bench.depth)
+        state.queue = [Network.fresh(graph, bench.rng)]
+    state.counters |= {"keep": max(settings.first_keep, settings.last_keep), "looks": 0}
+    state.phase = Phase.TRAIN
+
+
+def train(bench: Workbench) -> None:
+    """Train the graph for some epochs, and move on once that has stopped paying."""
+    state, settings = bench.state, bench.settings.graph
+    before = state.queue[0]
+    network = state.queue[0] = bench.fit(before, settings.epochs, settings.rate)
+    if network.diverged:
+        state.queue.pop(0)
+        state.phase = Phase.SELECT
+        return
+    bench.report_weights(network, network.graph)
+    state.counters["looks"] += 1
+    stalled = network.quality - before.quality < settings.min_gain
+    if stalled or state.counters["looks"] >= settings.max_looks:
+        state.phase = Phase.SELECT if settings.first_compare else Phase.PRUNE
+    if not state.candidates or state.phase != Phase.TRAIN:
+        # A run that is stopped early still has a program to use.
+        bench.fit_program(network.strongest(bench.depth))
+
+
+def prune(bench: Workbench) -> None:
+    """Keep the heaviest rules: one fewer each time, down to `graph.last_keep`."""
+    state, settings = bench.state, bench.settings.graph
+    network, keep = state.queue[0], int(state.counters["keep"])
+    if settings.top_programs:
+        graph = keep_top_programs(network, settings.top_programs)
+    else:
+        graph = keep_top_rules(network, keep)
+    bench.report_weights(network, graph)
+    state.queue[0] = network.moved_to(graph, bench.rng)
+    state.counters |= {"keep": keep - 1, "looks": 0}
+    if keep > settings.last_keep and not settings.top_programs:
+        state.phase = Phase.TRAIN
+    elif graph.holes:
+        state.phase = Phase.UNFOLD
+    else:
+        state.queue[0] = bench.fit(state.queue[0], settings.epochs, settings.rate)
+        state.phase = Phase.SELECT
+
+
+def select(bench: Workbench) -> None:
+    """Take A*'s best graph, and split its top-most, left-most undecided node."""
+    state = bench.state
+    state.queue = bench.ranked(state.queue)
+    if not state.queue:
+        return _end_attempt(bench, "every graph diverged")
+    splits = state.counters.get("splits", 0)
+    hurried = splits >= bench.settings.select.max_splits
+    if hurried:
+        del state.queue[1:]
+    network = state.queue[0]
+    graph = network.graph
+    if graph.whole:
+        return _end_attempt(bench, "selected, at the split limit" if hurried else "selected")
+    if not graph.undecided:
+        state.phase = Phase.UNFOLD
+        return None
+    edge = graph.undecided[0]
+    state.queue[:1] = bench.split(network, edge, graph.kept[edge])
+    state.counters["splits"] = splits + 1
+    return None
+
+
+def _end_attempt(bench: Workbench, reason: str) -> None:
+    state = bench.state
+    state.counters = {"attempts": state.counters.get("attempts", 0) + 1}
+    if state.counters["attempts"] < bench.settings.graph.attempts:
+        state.queue, state.phase = [], Phase.UNFOLD
+    else:
+        bench.finish(reason)
+
+
+def simplify(bench: Workbench) -> None:
+    """Make the best program cheaper by one change, in the best way.
+
+    Repeated, this fills the table with smaller programs, and drops parts that earn nothing.
+    """
+    state = bench.state
+    if not state.queue and state.chosen:
+        state.queue = [state.best[state.chosen.rules][1]]
+    programs = _cheaper(bench.grammar, state.queue[0].strongest(bench.depth)) if state.queue else ()
+    state.queue = bench.ranked(map(bench.fit_program, programs))[:1]
+    if not state.queue:
+        state.phase = Phase.FINE_TUNE
+
+
+def _cheaper(grammar: Grammar, program: Term) -> Iterator[Term]:
+    """Put one of its own arguments in a rule's place, or a cheaper rule of the same type."""
+    for place, term in program.walk():
+        for argument in term.arguments:
+            if argument.rule.symbol == term.rule.symbol:
+                yield program.replaced(place, argument)
+        for rule in grammar.rules[term.rule.symbol].values():
+            if rule.arguments == term.rule.arguments and rule.cost < term.rule.cost:
+                yield program.replaced(place, Term(rule, term.arguments))
+
+
+def fine_tune(bench: Workbench) -> None:
+    """Give each program in the table a last, longer training."""
+    epochs = bench.settings.program.final_epochs
+    for candidate in bench.state.table if epochs else []:
+        _, network = bench.state.best[candidate.rules]
+        bench.fit_program(network.strongest(bench.depth), epochs)
+    bench.state.phase = Phase.DONE

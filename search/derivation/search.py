@@ -1,0 +1,85 @@
+"""The search as a step function over plain state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from progsmith.common.errors import InputError, suggest
+from progsmith.common.seeds import stream
+from progsmith.languages.differentiable.problem import Problem
+from progsmith.search.derivation import near, phases, sampling
+from progsmith.search.derivation.settings import SearchSettings
+from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.trainer import Trainer
+from progsmith.search.derivation.workbench import Workbench
+
+_PHASES: dict[Phase, Callable[[Workbench], None]] = {
+    Phase.UNFOLD: phases.unfold,
+    Phase.TRAIN: phases.train,
+    Phase.PRUNE: phases.prune,
+    Phase.SELECT: phases.select,
+    Phase.SIMPLIFY: phases.simplify,
+    Phase.FINE_TUNE: phases.fine_tune,
+}
+_BASELINES: dict[str, Callable[[Workbench], None]] = {
+    "enumeration": sampling.enumeration,
+    "monte-carlo": sampling.monte_carlo,
+    "mcts": sampling.mcts,
+    "genetic": sampling.genetic,
+    "astar-near": near.a_star,
+    "ids-bb-near": near.iterative_deepening,
+}
+STRATEGIES = ("derivation", *_BASELINES)
+
+
+@dataclass(frozen=True)
+class Search:
+    problem: Problem
+    settings: SearchSettings
+    strategy: str = "derivation"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.strategy not in STRATEGIES:
+            hint = suggest(self.strategy, STRATEGIES)
+            raise InputError(f"Unknown strategy '{self.strategy}'. {hint}")
+        grammar, depth = self.problem.grammar, self.settings.program.depth
+        if not grammar.options(grammar.start, depth):
+            raise InputError(f"No program is as shallow as program.depth={depth}. Raise it.")
+        if self.strategy.endswith("-near") and not grammar.stand_ins:
+            raise InputError(f"Strategy '{self.strategy}' needs a grammar with stand-ins.")
+
+    def start(self) -> State:
+        return State(Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD)
+
+    def step(self, state: State, before_batch: Callable[[], None] = lambda: None) -> State:
+        """Return the next state, which depends on this one and the seed alone.
+
+        `before_batch` may raise to abandon the step. The given state is never changed.
+        """
+        bench = self._workbench(state, before_batch)
+        if state.phase != Phase.EXPLORE:
+            _PHASES[state.phase](bench)
+        elif state.fits < self.settings.baseline.programs:
+            _BASELINES[self.strategy](bench)
+        else:
+            bench.finish("tried as many programs as allowed")
+        return bench.state
+
+    def run(self, out_of_time: Callable[[], bool] = lambda: False) -> State:
+        """Step to the end. Once out of time, only polish the programs found so far."""
+        state = self.start()
+        while state.phase != Phase.DONE:
+            if state.candidates and not state.stop_reason and out_of_time():
+                bench = self._workbench(state, lambda: None)
+                bench.finish("time limit")
+                state = bench.state
+            state = self.step(state)
+        return state
+
+    def _workbench(self, state: State, before_batch: Callable[[], None]) -> Workbench:
+        following = state.copy()
+        following.steps += 1
+        following.weighed = []
+        rng = stream(self.seed, "derivation", state.steps)
+        trainer = Trainer(self.problem, self.settings.train, before_batch)
+        return Workbench(trainer, self.settings, following, rng)

@@ -1,0 +1,125 @@
+"""All that a search knows between two steps, as plain data."""
+
+import copy
+from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from progsmith.languages.differentiable.grammar import Grammar, Vector
+from progsmith.languages.differentiable.graph import Edge, Graph, Size
+from progsmith.languages.differentiable.layout import Layout
+from progsmith.search.derivation.network import Network
+
+
+class Phase(StrEnum):
+    UNFOLD = "unfold"
+    TRAIN = "train"
+    PRUNE = "prune"
+    SELECT = "select"
+    EXPLORE = "explore"
+    SIMPLIFY = "simplify"
+    FINE_TUNE = "fine-tune"
+    DONE = "done"
+
+
+class Candidate(NamedTuple):
+    """A whole program that was trained and scored."""
+
+    program: str
+    derivation: tuple[str, ...]
+    score: float
+    """The validation score of the program as printed."""
+    penalty: float
+    """What the search minimises: the weighted cost of the rules, plus 1 - quality."""
+
+    @property
+    def rules(self) -> int:
+        return len(self.derivation)
+
+
+class EdgeWeight(NamedTuple):
+    node: str
+    parent_rule: str
+    rule: str
+    weight: float
+    kept: bool
+
+
+@dataclass
+class State:
+    phase: Phase
+    steps: int = 0
+    fits: int = 0
+    queue: list[Network] = field(default_factory=list)
+    """The graphs in hand: one while it unfolds, and then a queue or a population."""
+    candidates: list[Candidate] = field(default_factory=list)
+    best: dict[int, tuple[int, Network]] = field(default_factory=dict)
+    """For each number of rules, the best candidate's position and its network."""
+    counters: dict[str, float] = field(default_factory=dict)
+    """Whatever else a strategy must remember."""
+    weighed: list[EdgeWeight] = field(default_factory=list)
+    """The edge weights that the last step ended with."""
+    largest: Size = field(default_factory=lambda: Size(0, 0, 0))
+    cuts: int = 0
+    """Branches and programs that were dropped because they diverged."""
+    stop_reason: str | None = None
+
+    @property
+    def table(self) -> list[Candidate]:
+        """The chosen candidate, and the best of each size that beats all smaller ones."""
+        chosen = self.chosen
+        rows: list[Candidate] = []
+        for _, (at, _) in sorted(self.best.items()):
+            candidate = self.candidates[at]
+            if candidate is chosen or all(candidate.score > row.score for row in rows):
+                rows.append(candidate)
+        return rows
+
+    @property
+    def chosen(self) -> Candidate | None:
+        return min(self.candidates, key=lambda candidate: candidate.penalty, default=None)
+
+    def copy(self) -> "State":
+        """Return a state that can be changed without changing this one."""
+        return type(self)(**{name: copy.copy(value) for name, value in vars(self).items()})
+
+    def encode(self) -> tuple[dict[str, Any], dict[str, Vector]]:
+        """Return the state as JSON data and named arrays."""
+        arrays: dict[str, Vector] = {}
+
+        def pack(network: Network) -> dict[str, Any]:
+            name = str(len(arrays))
+            arrays[name] = network.values
+            return {
+                "kept": list(network.graph.kept.items()),
+                "shared": network.graph.shared,
+                "quality": None if network.diverged else network.quality,
+                "values": name,
+            }
+
+        record = {part.name: getattr(self, part.name) for part in fields(self)}
+        record["queue"] = [pack(network) for network in self.queue]
+        record["best"] = [(rules, at, pack(network)) for rules, (at, network) in self.best.items()]
+        return record, arrays
+
+    @classmethod
+    def decode(cls, grammar: Grammar, record: dict[str, Any], arrays: dict[str, Vector]) -> "State":
+        def unpack(packed: dict[str, Any]) -> Network:
+            kept = {Edge(*edge): tuple(names) for edge, names in packed["kept"]}
+            layout = Layout(Graph(grammar, kept, packed["shared"]))
+            network = Network(layout, arrays[packed["values"]])
+            quality = packed["quality"]
+            return network if quality is None else replace(network, quality=quality)
+
+        return replace(
+            cls(**record),
+            phase=Phase(record["phase"]),
+            queue=[unpack(packed) for packed in record["queue"]],
+            candidates=[
+                Candidate(program, tuple(derivation), score, penalty)
+                for program, derivation, score, penalty in record["candidates"]
+            ],
+            best={rules: (at, unpack(packed)) for rules, at, packed in record["best"]},
+            weighed=[EdgeWeight(*row) for row in record["weighed"]],
+            largest=Size(*record["largest"]),
+        )

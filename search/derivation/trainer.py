@@ -1,0 +1,154 @@
+"""The one trainer. Every strategy fits its graphs and programs with it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.compiled import compiled
+from progsmith.common.settings import setting
+from progsmith.languages.differentiable.grammar import Vector
+from progsmith.languages.differentiable.problem import Objective, Problem
+from progsmith.search.derivation.network import Network
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    weight_share: float = setting(
+        0.0,
+        "Share of batches that train only edge weights, in turn. With 0, all train both.",
+        high=0.9,
+    )
+    clip: float = setting(0.25, "Largest norm of a gradient.", low=1e-6)
+    decay: float = setting(0.0005, "L2 penalty on the rules' parameters.", high=1)
+    anneal: bool = setting(True, "Lower the learning rate to zero over each fit.")
+    keep_best: bool = setting(False, "Keep the epoch that is best on validation, not the last.")
+    min_batches: int = setting(10, "An epoch repeats small data up to this many batches.", low=1)
+    max_batches: int = setting(20, "An epoch samples large data down to this many batches.", low=1)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    problem: Problem
+    settings: TrainSettings
+    before_batch: Callable[[], None] = lambda: None
+    """May raise, to abandon a long fit."""
+
+    def fit(self, network: Network, epochs: int, rate: float, rng: np.random.Generator) -> Network:
+        """Train by Adam. If that diverges, return the last finite numbers with a NaN quality."""
+        settings, bounds = self.settings, network.layout.bounds
+        objective = self.problem.objective(network.layout)
+        values = network.values.copy()
+        moments = np.zeros((3, len(values)))
+        mixed = softmax_edges(values, bounds)
+        best = Network(network.layout, values)
+        for epoch in range(epochs):
+            turns = self._turns(network, rng) if len(values) else []
+            for turn, (batch, start, end) in enumerate(turns):
+                self.before_batch()
+                progress = (epoch + turn / len(turns)) / epochs if settings.anneal else 0.0
+                gradient = objective.gradient(mixed, batch)
+                step = rate * (1 - progress), settings.clip, settings.decay
+                if not _adam_step(values, mixed, gradient, moments, bounds, start, end, *step):
+                    return Network(network.layout, values)
+            if settings.keep_best or epoch == epochs - 1:
+                latest = _judged(objective, replace(network, values=values.copy()))
+                if best.diverged or latest.quality > best.quality:
+                    best = latest
+        return best
+
+    def diverges(self, network: Network) -> bool:
+        """Say whether any batch gives an output or a gradient that is not finite."""
+        objective = self.problem.objective(network.layout)
+        mixed = softmax_edges(network.values, network.layout.bounds)
+        batches = range(self.problem.batches if len(mixed) else 0)
+        return math.isnan(objective.quality(mixed)) or not all(
+            np.isfinite(objective.gradient(mixed, batch)).all() for batch in batches
+        )
+
+    def _turns(self, network: Network, rng: np.random.Generator) -> list[tuple[int, int, int]]:
+        """Plan an epoch, as a batch and the span of numbers to train for each step."""
+        settings, batches = self.settings, self.problem.batches
+        first_weight, size = int(network.layout.bounds[0]), network.layout.size
+        steps = max(min(batches, settings.max_batches), settings.min_batches)
+
+        def draw(start: int, end: int, count: int) -> list[int]:
+            order: list[int] = np.resize(rng.permutation(np.arange(start, end)), count).tolist()
+            return order
+
+        split = batches - round(batches * settings.weight_share)
+        if not (0 < first_weight < size and 0 < split < batches):
+            return [(batch, 0, size) for batch in draw(0, batches, steps)]
+        pairs = math.ceil(steps * split / batches)
+        return [
+            turn
+            for held, own in zip(draw(split, batches, pairs), draw(0, split, pairs), strict=True)
+            for turn in ((held, first_weight, size), (own, 0, first_weight))
+        ]
+
+
+def _judged(objective: Objective, network: Network) -> Network:
+    mixed = softmax_edges(network.values, network.layout.bounds)
+    return replace(network, quality=objective.quality(mixed))
+
+
+@compiled
+def softmax_edges(values: Vector, bounds: NDArray[np.int64]) -> Vector:
+    """Return the numbers with each edge's weights put through a softmax."""
+    mixed = values.copy()
+    for edge in range(len(bounds) - 1):
+        weights = mixed[bounds[edge] : bounds[edge + 1]]
+        largest, total = weights.max(), 0.0
+        for rule in range(len(weights)):
+            weights[rule] = math.exp(weights[rule] - largest)
+            total += weights[rule]
+        for rule in range(len(weights)):
+            weights[rule] /= total
+    return mixed
+
+
+@compiled
+def _adam_step(
+    values: Vector,
+    mixed: Vector,
+    gradient: Vector,
+    moments: NDArray[np.float64],
+    bounds: NDArray[np.int64],
+    start: int,
+    end: int,
+    rate: float,
+    clip: float,
+    decay: float,
+) -> bool:
+    """Step `values[start:end]` and refresh `mixed`, given the gradient with respect to `mixed`.
+
+    Return False, with nothing changed, if the gradient is not finite.
+    """
+    for edge in range(len(bounds) - 1):
+        expected = 0.0
+        for at in range(bounds[edge], bounds[edge + 1]):
+            expected += mixed[at] * gradient[at]
+        for at in range(bounds[edge], bounds[edge + 1]):
+            gradient[at] = mixed[at] * (gradient[at] - expected)
+    squares = 0.0
+    for at in range(start, end):
+        if at < bounds[0]:
+            gradient[at] += decay * values[at]
+        squares += np.float64(gradient[at]) ** 2
+    if not math.isfinite(squares):
+        return False
+    scale = clip / max(math.sqrt(squares), clip)
+    mean, variance, steps = moments[0], moments[1], moments[2]
+    steps[start] += 1
+    mean_bias, variance_bias = 1 - 0.9 ** steps[start], 1 - 0.999 ** steps[start]
+    for at in range(start, end):
+        slope = scale * gradient[at]
+        mean[at] += 0.1 * (slope - mean[at])
+        variance[at] += 0.001 * (slope * slope - variance[at])
+        spread = math.sqrt(variance[at] / variance_bias) + 1e-8
+        values[at] -= rate * mean[at] / mean_bias / spread
+    for at, value in enumerate(softmax_edges(values, bounds)):
+        mixed[at] = value
+    return True

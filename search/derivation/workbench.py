@@ -1,0 +1,96 @@
+"""What every strategy does within a step: fit a graph, rank it, and record whole programs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from progsmith.languages.differentiable.grammar import Grammar, Term
+from progsmith.languages.differentiable.graph import Edge, Graph
+from progsmith.search.derivation.divergence import cut_diverging
+from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.settings import SearchSettings
+from progsmith.search.derivation.state import Candidate, EdgeWeight, Phase, State
+from progsmith.search.derivation.trainer import Trainer
+
+_OVERSIZE = 1000.0
+"""Added to the penalty for each rule too many, so that any program that fits comes first."""
+
+
+@dataclass(frozen=True)
+class Workbench:
+    """One step's own copy of the state, and its own random stream."""
+
+    trainer: Trainer
+    settings: SearchSettings
+    state: State
+    rng: np.random.Generator
+
+    @property
+    def grammar(self) -> Grammar:
+        return self.trainer.problem.grammar
+
+    @property
+    def depth(self) -> int:
+        return self.settings.program.depth
+
+    def fit(self, network: Network, epochs: int, rate: float) -> Network:
+        """Train, cutting whichever branches diverge. The result has diverged if all of them do."""
+        self.state.fits += 1
+        self.state.largest = max(self.state.largest, network.graph.size, key=lambda s: s.rules)
+        while (network := self.trainer.fit(network, epochs, rate, self.rng)).diverged:
+            self.state.cuts += 1
+            rest = cut_diverging(self.trainer, network, self.rng)
+            if rest is None:
+                return network
+            network = rest
+        if network.graph.whole:
+            self._record(network)
+        return network
+
+    def fit_program(self, program: Term, epochs: int | None = None) -> Network:
+        settings = self.settings.program
+        network = Network.of_term(self.grammar, program, self.rng)
+        return self.fit(network, epochs or settings.epochs, settings.rate)
+
+    def split(self, network: Network, edge: Edge, names: Iterable[str]) -> list[Network]:
+        """Fit one graph for each of these rules on an edge. Return them best first."""
+        settings = self.settings
+        parts = []
+        for name in names:
+            graph = network.graph.keeping({edge: [name]})
+            epochs = settings.program.epochs if graph.whole else settings.select.epochs
+            parts.append(self.fit(network.moved_to(graph, self.rng), epochs, settings.program.rate))
+        return self.ranked(parts)
+
+    def penalty(self, network: Network) -> float:
+        """Return s = g + h: the weighted cost of the rules decided so far, plus 1 - quality."""
+        settings, graph = self.settings.program, network.graph
+        excess = max(graph.fewest_rules - settings.max_rules, 0)
+        return settings.cost_weight * graph.decided_cost + 1 - network.quality + _OVERSIZE * excess
+
+    def ranked(self, networks: Iterable[Network]) -> list[Network]:
+        """Return those that have not diverged, best first."""
+        return sorted((network for network in networks if not network.diverged), key=self.penalty)
+
+    def report_weights(self, network: Network, kept: Graph) -> None:
+        self.state.weighed = [
+            EdgeWeight(edge.node, edge.parent_rule, name, weight, name in kept.kept.get(edge, ()))
+            for edge in network.graph.kept
+            for name, weight in network.weights(edge).items()
+        ]
+
+    def finish(self, reason: str) -> None:
+        """End the strategy's own part. The phases that follow are the same for all."""
+        self.state.queue = []
+        self.state.stop_reason = reason
+        self.state.phase = Phase.SIMPLIFY if self.settings.program.simplify else Phase.FINE_TUNE
+
+    def _record(self, network: Network) -> None:
+        state, program = self.state, network.strongest(self.depth)
+        text, score = self.trainer.problem.spell(program)
+        candidate = Candidate(text, program.derivation, score, self.penalty(network))
+        holder = state.best.get(candidate.rules)
+        if holder is None or candidate.penalty < state.candidates[holder[0]].penalty:
+            state.best[candidate.rules] = len(state.candidates), network
+        state.candidates.append(candidate)
