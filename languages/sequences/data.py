@@ -1,0 +1,208 @@
+"""Sequences in memory, checked once, whether they came from files or from arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from progsmith.common.errors import InputError, suggest
+
+_LARGEST_VALUE = 1e100
+"""Squares of anything larger could overflow."""
+
+
+class Sources(NamedTuple):
+    """What to call each part in an error."""
+
+    data: str = "data"
+    labels: str = "labels"
+    lengths: str = "lengths"
+    features: str = "features"
+
+
+@dataclass(frozen=True, eq=False)
+class Sequences:
+    frames: NDArray[Any]
+    """Examples x frames x features. Whatever lies past an example's length is ignored."""
+    lengths: NDArray[np.int64]
+    labels: NDArray[Any] | None = None
+    """One for each example, or examples x frames."""
+    names: tuple[str, ...] = ()
+    groups: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
+    sources: Sources = field(default_factory=Sources)
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def real(self) -> NDArray[np.bool_]:
+        """Which frames are not padding: examples x frames."""
+        return np.arange(self.frames.shape[1]) < self.lengths[:, None]
+
+    @property
+    def per_frame(self) -> bool:
+        return self.labels is not None and self.labels.ndim == 2
+
+    @property
+    def real_labels(self) -> NDArray[Any]:
+        """The labels in one row, without padding."""
+        if self.labels is None:
+            raise InputError(f"{self.sources.labels}: not found, and labels are needed here")
+        return self.labels[self.real] if self.per_frame else self.labels
+
+    def take(self, rows: NDArray[np.int64] | slice) -> "Sequences":
+        labels = None if self.labels is None else self.labels[rows]
+        return replace(self, frames=self.frames[rows], lengths=self.lengths[rows], labels=labels)
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Sequences", "Sequences"]:
+        """Hold out a share of the examples, from each class alike. Return the rest first."""
+        order = rng.permutation(len(self))
+        kinds = np.zeros(len(self)) if self.per_frame else self.real_labels
+        members = [order[kinds[order] == kind] for kind in np.unique(kinds)]
+        held = np.concatenate(
+            [m[: min(max(round(share * len(m)), 1), len(m) - 1)] for m in members]
+        )
+        if not len(held):
+            raise InputError(
+                f"{self.sources.data}: {len(self)} sample(s) are too few to hold any out. "
+                "Add examples, or give validation data."
+            )
+        return self.take(np.setdiff1d(order, held)), self.take(np.sort(held))
+
+
+def checked(
+    data: ArrayLike,
+    labels: ArrayLike | None = None,
+    lengths: ArrayLike | None = None,
+    names: Sequence[str] = (),
+    groups: Mapping[str, Any] | None = None,
+    sources: Sources | None = None,
+    allow_gaps: bool = False,
+) -> Sequences:
+    """Return the parts as sequences, or say which is at fault and where.
+
+    With `allow_gaps`, values are not checked, and the caller must ask for `unusable_examples`.
+    """
+    sources = sources or Sources()
+    frames = np.asarray(data)
+    if frames.ndim != 3 or 0 in frames.shape:
+        raise InputError(
+            f"{sources.data}: expected examples x frames x features, not shape {frames.shape}"
+        )
+    if frames.dtype.kind not in "biuf":
+        raise InputError(f"{sources.data}: expected real numbers, not {frames.dtype}")
+    names = _checked_names(names, frames.shape[2], sources.features)
+    groups = checked_groups(groups or {}, names, frames.shape[2], sources.features)
+    ends = _checked_lengths(lengths, frames, sources)
+    sequences = Sequences(frames, ends, None, names, groups, sources)
+    if not allow_gaps and (reasons := unusable_examples(sequences)):
+        example = min(reasons)
+        raise InputError(
+            f"{sources.data}, example {example}, {reasons[example]}. Fill in NaN, infinite and "
+            f"huge values (in {len(reasons):,} examples), or give lengths if they are padding."
+        )
+    if labels is None:
+        return sequences
+    return replace(sequences, labels=_checked_labels(np.asarray(labels), sequences))
+
+
+def unusable_examples(sequences: Sequences) -> dict[int, str]:
+    """Say where each example has its first value that is NaN, infinite or huge."""
+    frames = sequences.frames
+    usable = np.abs(frames) < _LARGEST_VALUE if frames.dtype.itemsize > 4 else np.isfinite(frames)
+    bad = ~usable & sequences.real[..., None]
+    reasons = {}
+    for example in np.flatnonzero(bad.any(axis=(1, 2))).tolist():
+        frame, column = np.argwhere(bad[example])[0]
+        feature = f"'{sequences.names[column]}'" if sequences.names else column
+        value = frames[example, frame, column]
+        reasons[example] = f"frame {frame}, feature {feature}: the value is {value}"
+    return reasons
+
+
+def checked_groups(
+    groups: Any, names: Sequence[str], features: int, source: str
+) -> dict[str, tuple[int, ...]]:
+    """Return each group's columns, from columns or feature names."""
+
+    def column(group: str, member: Any) -> int:
+        if isinstance(member, str):
+            if member not in names:
+                hint = suggest(member, names) if names else "No feature has a name."
+                raise InputError(f"{source}: group '{group}' has no feature '{member}'. {hint}")
+            return names.index(member)
+        whole = isinstance(member, int | np.integer) and not isinstance(member, bool)
+        if not whole or not 0 <= member < features:
+            raise InputError(
+                f"{source}: group '{group}' has index {member}, but the data's features are "
+                f"numbered 0 to {features - 1}"
+            )
+        return int(member)
+
+    if not isinstance(groups, Mapping):
+        raise InputError(f"{source}: 'groups' must be a table of lists, such as speed = [4, 5]")
+    result = {}
+    for group, members in groups.items():
+        if not isinstance(members, list | tuple | range | np.ndarray) or not len(members):
+            raise InputError(f"{source}: group '{group}' must be a list of one feature or more")
+        result[str(group)] = tuple(dict.fromkeys(column(group, member) for member in members))
+    return result
+
+
+def _checked_names(names: Any, features: int, source: str) -> tuple[str, ...]:
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{source}: 'names' must be a list of text")
+    if names and len(names) != features:
+        raise InputError(f"{source}: {len(names)} names, but the data has {features} features")
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f"{source}: two features are named '{repeated}'")
+    return tuple(names)
+
+
+def _checked_lengths(
+    lengths: ArrayLike | None, frames: NDArray[Any], sources: Sources
+) -> NDArray[np.int64]:
+    examples, longest, _ = frames.shape
+    if lengths is None:
+        return np.full(examples, longest, np.int64)
+    ends = np.asarray(lengths)
+    if ends.shape not in ((examples,), (examples, 1)) or ends.dtype.kind not in "iuf":
+        raise InputError(
+            f"{sources.lengths}: expected {examples} whole numbers, one for each example, "
+            f"not {ends.dtype} of shape {ends.shape}"
+        )
+    ends = ends.reshape(-1)
+    wrong = np.flatnonzero(~((ends >= 1) & (ends <= longest) & (ends == np.round(ends))))
+    if len(wrong):
+        raise InputError(
+            f"{sources.lengths}, example {wrong[0]}: length {ends[wrong[0]]} is not a whole "
+            f"number from 1 to {longest}"
+        )
+    return ends.astype(np.int64)
+
+
+def _checked_labels(labels: NDArray[Any], sequences: Sequences) -> NDArray[Any]:
+    examples, longest, _ = sequences.frames.shape
+    source = sequences.sources.labels
+    if labels.shape in ((examples,), (examples, 1)):
+        labels, real = labels.reshape(examples), np.ones(examples, bool)
+    elif labels.shape in ((examples, longest), (examples, longest, 1)):
+        labels, real = labels.reshape(examples, longest), sequences.real
+    else:
+        raise InputError(
+            f"{source}: shape {labels.shape} does not match the data. Expected ({examples},) "
+            f"for a label on each example, or ({examples}, {longest}) for one on each frame."
+        )
+    if labels.dtype.kind == "S":
+        return np.strings.decode(labels, "utf-8", "replace")
+    if labels.dtype.kind not in "biufU":
+        raise InputError(f"{source}: expected whole numbers, booleans or text, not {labels.dtype}")
+    if labels.dtype.kind == "f":
+        wrong = np.argwhere(real & ~(np.isfinite(labels) & (labels == np.round(labels))))
+        if len(wrong):
+            place = ", frame ".join(map(str, wrong[0]))
+            raise InputError(f"{source}, example {place}: {labels[*wrong[0]]} is not a class")
+    return labels

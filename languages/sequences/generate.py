@@ -1,0 +1,85 @@
+"""Sample data, labelled by a planted program and then made noisy."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.seeds import stream
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import Sequences, checked
+from progsmith.languages.sequences.datasets import DataSet
+from progsmith.languages.sequences.schema import Schema
+
+_FEATURES = {
+    "gap_cm": (12.0, 4.0),
+    "own_speed": (10.0, 3.0),
+    "other_speed": (10.0, 3.0),
+    "facing_deg": (90.0, 25.0),
+    "body_cm": (8.0, 0.5),
+}
+"""Each feature of two imagined mice, with its mean and its deviation."""
+_GROUPS = {"gap": [0], "speed": [1, 2], "facing": [3], "body": [4]}
+
+SAMPLE_PROGRAM = (
+    "mean_last_5(if gap[-2.0*gap_cm + 24.0] >= 0 then facing[-0.3*facing_deg + 27.0] "
+    "else speed[1.5*own_speed - 1.5*other_speed - 3.0])"
+)
+
+
+def mice(
+    size: int,
+    seed: int,
+    program: str = SAMPLE_PROGRAM,
+    per_frame: bool = False,
+    noise: float = 0.03,
+) -> Sequences:
+    """Return 10 to 20 frames of two mice. `noise` is the share of labels drawn at random."""
+    rng = stream(seed, "mice")
+    mean, spread = np.array(list(_FEATURES.values())).T
+    frames = (_drifting(rng, size, 20, len(mean)) * spread + mean).astype(np.float32)
+    data = checked(frames, None, rng.integers(10, 21, size), list(_FEATURES), _GROUPS)
+    return _planted(data, program, ["other", "social"], per_frame, noise, rng)
+
+
+def shaped_like(shape: DataSet, seed: int, noise: float = 0.03) -> Sequences:
+    """Return data of a published data set's shape, labelled by a window over its first group."""
+    rng = stream(seed, "shaped")
+    data = checked(_drifting(rng, shape.examples, shape.frames, shape.features))
+    group, columns = next(iter(shape.groups.items()))
+    # Each class lies in a direction of its own, so all are about as common.
+    angles = 2 * np.pi * np.arange(1 if shape.classes == 2 else shape.classes) / shape.classes
+    weights = 3 * np.cos(angles[:, None] - np.pi / 2 * np.arange(len(columns)))
+    sums = (
+        " ".join(f"{w:+.2f}*x{c}" for w, c in zip(row, columns, strict=True)) for row in weights
+    )
+    program = f"mean_last_5({group}[{'; '.join(sums)}])"
+    if shape.per_frame:
+        program = f"map_prefixes({program})"
+    return _planted(data, program, list(range(shape.classes)), shape.per_frame, noise, rng)
+
+
+def _drifting(rng: np.random.Generator, size: int, frames: int, features: int) -> NDArray[Any]:
+    """Return features of unit variance, in which each frame is near the one before."""
+    values = rng.standard_normal((size, frames, features), np.float32)
+    for frame in range(1, frames):
+        values[:, frame] = 0.8 * values[:, frame - 1] + 0.6 * values[:, frame]
+    return values
+
+
+def _planted(
+    data: Sequences,
+    program: str,
+    classes: list[Any],
+    per_frame: bool,
+    noise: float,
+    rng: np.random.Generator,
+) -> Sequences:
+    features = data.frames.shape[2]
+    names = list(data.names) or [f"x{column}" for column in range(features)]
+    low, high = [-np.inf] * features, [np.inf] * features
+    schema = Schema(names, False, {}, classes, per_frame, low, high, mean=[], spread=[])
+    labels = Classifier(schema, program).predict(data)
+    random = rng.choice(classes, labels.shape)
+    return replace(data, labels=np.where(rng.random(labels.shape) < noise, random, labels))

@@ -1,0 +1,74 @@
+"""The LSTM baseline as a grammar of one rule, so that it shares the batches and the trainer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from progsmith.common.errors import InputError
+from progsmith.languages.differentiable.grammar import Grammar, Rule, Term, Vector
+from progsmith.languages.differentiable.graph import Graph
+from progsmith.languages.differentiable.layout import Layout
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import Sequences
+from progsmith.languages.sequences.problem import SequenceProblem
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
+from progsmith.models.lstm import Lstm
+
+_PREDICTION_BATCH = 256
+
+
+def lstm_grammar(schema: Schema, units: int) -> Grammar:
+    network = Lstm(len(schema.names), units, schema.width)
+
+    def meaning(parameters: torch.Tensor, x: SequenceReader) -> torch.Tensor:
+        return _labelled(network.run_with(parameters, x.frames.contiguous()), x.lengths, schema)
+
+    def initial(rng: np.random.Generator) -> Vector:
+        # torch's own default, but drawn from the run's stream.
+        return np.asarray(rng.uniform(-1, 1, network.size) / np.sqrt(units), np.float32)
+
+    return Grammar("network", [Rule(f"lstm({units} units)", "network", (), meaning, 1.0, initial)])
+
+
+class LstmProblem(SequenceProblem):
+    def runnable(self, layout: Layout) -> TensorGraph:
+        return TensorGraph(layout, self.windows, len(self.schema.names), self.device)
+
+    def spell(self, program: Term) -> tuple[str, float]:
+        assert program.parameters is not None
+        graph = self.runnable(Layout(Graph(self.grammar).unfolded(1, 1)))
+        return program.rule.name, self.f1(self.valid_logits(graph, program.parameters))
+
+
+@dataclass(frozen=True)
+class LstmClassifier(Classifier):
+    units: int
+    parameters: Vector
+
+    def logits(self, data: Sequences) -> NDArray[Any]:
+        data = self.schema.aligned(data)
+        network = Lstm(len(self.schema.names), self.units, self.schema.width)
+        parts = []
+        for start in range(0, len(data), _PREDICTION_BATCH):
+            part = data.take(slice(start, start + _PREDICTION_BATCH))
+            frames = torch.tensor(self.schema.standardised(part), dtype=torch.float32)
+            logits = network.run_with(torch.tensor(self.parameters), frames.transpose(0, 1))
+            parts.append(_labelled(logits, torch.tensor(part.lengths), self.schema))
+        return torch.cat(parts, dim=1).transpose(0, 1).numpy()
+
+    def outline(self) -> str:
+        return self.program
+
+    def lines(self) -> list[str]:
+        return [self.program]
+
+    def source(self) -> str:
+        raise InputError("An LSTM is not a program, so it cannot be exported.")
+
+
+def _labelled(logits: torch.Tensor, lengths: torch.Tensor, schema: Schema) -> torch.Tensor:
+    return logits if schema.per_frame else logits[lengths - 1, torch.arange(len(lengths))][None]

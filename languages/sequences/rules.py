@@ -1,0 +1,209 @@
+"""The sequence language. Each rule's meaning is written once, against a `Reader`.
+
+Every value is computed at all the labelled positions together: the last frame of a sequence, or
+each of its frames. So MapPrefixes has nothing left to do, and costs one pass.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from progsmith.common.errors import InputError, suggest
+from progsmith.common.settings import setting
+from progsmith.languages.differentiable.grammar import Grammar, Rule, Vector
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.windows import FRAME, Window
+
+_Function = Callable[["Reader"], Any]
+_STAND_IN_WINDOWS = 3
+
+
+@dataclass(frozen=True)
+class RuleSettings:
+    windows: str = setting(
+        "mean_middle_3 mean_middle_5 mean_middle_9 mean_last_5 mean_last_10 mean_all "
+        "min_middle_5 max_middle_5 slope_middle_5",
+        "The windows. With a label on each frame, middle means around.",
+    )
+    operators: str = setting("add multiply if min max", "Rules on the values of one frame.")
+    sequence_operators: str = setting("add min if", "Rules on the values of whole sequences.")
+    fold: bool = setting(True, "Offer Fold.")
+    all_features_cost: float = setting(2.0, "Cost of an affine map of every feature. 0 omits it.")
+    stand_in_units: int = setting(8, "Hidden units of a stand-in network.", low=1, high=1024)
+
+
+class Reader(Protocol):
+    """The data as a rule sees it. Values have + - *, `sigmoid()` and `relu()`.
+
+    The parameters of an affine map are a row for each output: weights, then a bias.
+    """
+
+    def affine(self, parameters: Any, columns: Sequence[int], width: int) -> Any:
+        """Map these features, followed inside a fold by its accumulator."""
+
+    def dense(self, parameters: Any, values: Any, width: int) -> Any:
+        """Map values that were computed earlier."""
+
+    def window(self, window: Window) -> "Reader":
+        """Return a reader of each feature's summary. One window always gives the same object."""
+
+    def fold(self, body: _Function, width: int) -> Any:
+        """Run `body` along the frames, each time on the accumulator that it last gave."""
+
+
+def _if(_: Any, x: Reader, test: _Function, then: _Function, otherwise: _Function) -> Any:
+    base = otherwise(x)
+    return base + test(x).sigmoid() * (then(x) - base)
+
+
+def _min(_: Any, x: Reader, left: _Function, right: _Function) -> Any:
+    base = left(x)
+    return base - (base - right(x)).relu()
+
+
+def _max(_: Any, x: Reader, left: _Function, right: _Function) -> Any:
+    base = left(x)
+    return base + (right(x) - base).relu()
+
+
+OPERATORS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "add": (2, lambda _, x, left, right: left(x) + right(x)),
+    "multiply": (2, lambda _, x, left, right: left(x) * right(x)),
+    "if": (3, _if),
+    "min": (2, _min),
+    "max": (2, _max),
+    "threshold": (1, lambda _, x, value: value(x).sigmoid()),
+}
+"""Each operator's number of arguments and its meaning."""
+
+
+class Kind(NamedTuple):
+    """A type: what a function reads, how many numbers it gives, and its fold's accumulator."""
+
+    reads: str
+    width: int
+    carried: int = 0
+
+    @property
+    def symbol(self) -> str:
+        return f"{self.reads}{self.width}" + (f"+{self.carried}" if self.carried else "")
+
+
+@dataclass(frozen=True)
+class Affine:
+    """The meaning of an affine map of one feature group."""
+
+    group: str
+    columns: tuple[int, ...]
+    kind: Kind
+
+    def __call__(self, parameters: Any, x: Reader) -> Any:
+        return x.affine(parameters, self.columns, self.kind.width)
+
+    def initial(self, rng: np.random.Generator) -> Vector:
+        width, carried = self.kind.width, self.kind.carried
+        # A little memory gives the accumulator a gradient; much would blow up under Add.
+        memory = 0.5 * np.eye(width, carried)
+        weights = rng.normal(0, 0.3 / np.sqrt(len(self.columns)), (width, len(self.columns)))
+        return np.hstack([weights, memory, np.zeros((width, 1))]).astype(np.float32).ravel()
+
+
+@dataclass(frozen=True)
+class Windowed:
+    """The meaning of a window: sum up the features, then apply the child."""
+
+    window: Window
+
+    def __call__(self, parameters: Any, x: Reader, child: _Function) -> Any:
+        return child(x.window(self.window))
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """The meaning of a network with one hidden layer, on one frame or on a few windows."""
+
+    kind: Kind
+    features: int
+    units: int
+    windows: tuple[Window, ...]
+
+    def __call__(self, parameters: Any, x: Reader) -> Any:
+        size = self.units * (self.features + self.kind.carried + 1)
+        hidden = None
+        for at, reader in enumerate([x.window(window) for window in self.windows] or [x]):
+            own = parameters[at * size : (at + 1) * size]
+            part = reader.affine(own, range(self.features), self.units)
+            hidden = part if hidden is None else hidden + part
+        assert hidden is not None
+        return x.dense(parameters[(at + 1) * size :], hidden.relu(), self.kind.width)
+
+    def initial(self, rng: np.random.Generator) -> Vector:
+        inputs = (self.features + self.kind.carried + 1) * max(len(self.windows), 1)
+        first = rng.normal(0, 1 / np.sqrt(inputs), self.units * inputs)
+        second = rng.normal(0, 0.3 / np.sqrt(self.units), self.kind.width * (self.units + 1))
+        return np.concatenate([first, second]).astype(np.float32)
+
+
+def windows_of(settings: RuleSettings, schema: Schema) -> list[Window]:
+    windows = [Window.parse(name) for name in _words(settings.windows)]
+    if schema.per_frame:
+        windows = [w._replace(anchor="around") if w.anchor == "middle" else w for w in windows]
+    return list(dict.fromkeys(windows))
+
+
+def sequence_grammar(settings: RuleSettings, schema: Schema) -> Grammar:
+    width, features = schema.width, len(schema.names)
+    windows = windows_of(settings, schema)
+    groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
+    if settings.all_features_cost and all(len(c) < features for c, _ in groups.values()):
+        name = "all"
+        while name in groups:
+            name += "_"
+        groups[name] = tuple(range(features)), settings.all_features_cost
+
+    def operators(kind: Kind, names: Sequence[str]) -> Iterator[Rule]:
+        for name in names:
+            if name not in OPERATORS:
+                raise InputError(f"Unknown operator '{name}'. {suggest(name, OPERATORS)}")
+            count, meaning = OPERATORS[name]
+            first = kind._replace(width=1) if name == "if" else kind
+            yield Rule(name, kind.symbol, (first.symbol, *[kind.symbol] * (count - 1)), meaning)
+
+    def rules(kind: Kind) -> Iterator[Rule]:
+        symbol, frame = kind.symbol, (Kind("frame", kind.width).symbol,)
+        if kind.reads == "frame":
+            for group, (columns, cost) in groups.items():
+                affine = Affine(group, columns, kind)
+                yield Rule(f"affine:{group}", symbol, (), affine, cost, affine.initial)
+            yield from operators(kind, _words(settings.operators))
+        elif kind.reads == "sequence":
+            for window in windows:
+                yield Rule(window.name, symbol, frame, Windowed(window))
+            if settings.fold:
+                step = (Kind("frame", kind.width, kind.width).symbol,)
+                yield Rule("fold", symbol, step, lambda _, x, body: x.fold(body, kind.width))
+            yield from operators(kind, _words(settings.sequence_operators))
+        else:
+            sequence = (Kind("sequence", kind.width).symbol,)
+            yield Rule("map", symbol, frame, lambda _, x, child: child(x.window(FRAME)))
+            yield Rule("map_prefixes", symbol, sequence, lambda _, x, child: child(x))
+            yield from operators(kind, ["if"])
+
+    def stand_in(kind: Kind) -> Rule:
+        means = [window for window in windows if window.statistic == "mean"]
+        spaced = means[:: -max(len(means) // (_STAND_IN_WINDOWS - 1), 1)][: _STAND_IN_WINDOWS - 1]
+        seen = () if kind.reads == "frame" else (FRAME, *spaced)
+        network = StandIn(kind, features, settings.stand_in_units, seen)
+        return Rule("stand-in", kind.symbol, (), network, 0.0, network.initial)
+
+    widths = sorted({1, width})
+    kinds = [Kind(reads, w) for reads in ("frame", "sequence", "series") for w in widths]
+    kinds += [Kind("frame", w, carried) for carried in widths for w in widths if w <= carried]
+    start = Kind("series" if schema.per_frame else "sequence", width)
+    return Grammar(start.symbol, (r for kind in kinds for r in rules(kind)), map(stand_in, kinds))
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()

@@ -1,0 +1,121 @@
+"""What was found in the training data: the features, their groups and ranges, and the classes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.errors import InputError
+from progsmith.languages.sequences.data import Sequences
+
+MAX_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Plain lists throughout, so that `vars(schema)` is its JSON form."""
+
+    names: list[str]
+    named: bool
+    """Whether the names are the user's own, and so can match the columns of other data."""
+    groups: dict[str, list[int]]
+    classes: list[Any]
+    """Sorted. Of two, the second is the positive one."""
+    per_frame: bool
+    low: list[float]
+    high: list[float]
+    mean: list[float]
+    spread: list[float]
+
+    @classmethod
+    def of(cls, train: Sequences) -> "Schema":
+        classes = np.unique(train.real_labels).tolist()
+        if len(classes) == 1:
+            raise InputError(
+                f"{train.sources.labels}: every label is {classes[0]!r}, which is only one class. "
+                "Learning needs two or more."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise InputError(
+                f"{train.sources.labels}: {len(classes):,} different labels, and the limit is "
+                f"{MAX_CLASSES}. Labels must be classes, not measurements."
+            )
+        features, real = train.frames.shape[2], train.real
+        names = list(train.names) or _default_names(train.groups, features)
+        groups = train.groups or {name: (column,) for column, name in enumerate(names)}
+        columns = (train.frames[..., column][real].astype(float) for column in range(features))
+        low, high, mean, spread = np.array(
+            [(c.min(), c.max(), c.mean(), c.std()) for c in columns]
+        ).T
+        return cls(
+            names,
+            bool(train.names),
+            {group: list(members) for group, members in groups.items()},
+            classes,
+            train.per_frame,
+            low.tolist(),
+            high.tolist(),
+            mean.tolist(),
+            np.where((low < high) & (spread > 0), spread, 1.0).tolist(),
+        )
+
+    @property
+    def width(self) -> int:
+        """How many numbers a program gives: one logit for two classes, else one for each."""
+        return 1 if len(self.classes) == 2 else len(self.classes)
+
+    def aligned(self, data: Sequences) -> Sequences:
+        """Return other data with its columns in training order, by name where both have them."""
+        if self.named and data.names:
+            absent = ", ".join(f"'{name}'" for name in self.names if name not in data.names)
+            if absent:
+                raise InputError(f"{data.sources.features}: the run needs the feature {absent}")
+            columns = [data.names.index(name) for name in self.names]
+            if columns != list(range(len(data.names))):
+                data = replace(data, frames=data.frames[..., columns], names=tuple(self.names))
+        elif data.frames.shape[2] != len(self.names):
+            raise InputError(
+                f"{data.sources.data}: {data.frames.shape[2]} features, but the training data "
+                f"has {len(self.names)}"
+            )
+        return data
+
+    def standardised(self, data: Sequences) -> NDArray[np.float64]:
+        """Return the frames within the training range, in deviations from the mean."""
+        frames = np.clip(data.frames.astype(float), self.low, self.high)
+        return np.where(data.real[..., None], (frames - self.mean) / self.spread, 0.0)
+
+    def positions(self, data: Sequences) -> NDArray[np.int64]:
+        """Return each label's position in `classes`: examples x labelled frames, -1 for padding."""
+        found, inverse = np.unique(data.real_labels, return_inverse=True)
+        if data.per_frame != self.per_frame:
+            kind = "frame" if self.per_frame else "example"
+            raise InputError(
+                f"{data.sources.labels}: expected a label on each {kind}, as in training"
+            )
+        for label in found.tolist():
+            if label not in self.classes:
+                raise InputError(
+                    f"{data.sources.labels}: the label {label!r} is not among the training "
+                    f"classes, {self.classes}"
+                )
+        labelled = self.labelled(data)
+        positions = np.full(labelled.shape, -1, np.int64)
+        positions[labelled] = np.array([self.classes.index(c) for c in found.tolist()])[inverse]
+        return positions
+
+    def labelled(self, data: Sequences) -> NDArray[np.bool_]:
+        """Return which of a program's outputs stand for a label: examples x positions."""
+        return data.real if self.per_frame else np.ones((len(data), 1), bool)
+
+
+def _default_names(groups: Mapping[str, tuple[int, ...]], features: int) -> list[str]:
+    """Name each feature after its first group, or by its column if that would repeat a name."""
+    by_column = [f"x{column}" for column in range(features)]
+    names = by_column.copy()
+    for group, members in reversed(list(groups.items())):
+        for position, column in enumerate(members):
+            names[column] = f"{group}_{position}" if len(members) > 1 else group
+    return names if len(set(names)) == features else by_column

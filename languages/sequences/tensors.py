@@ -1,0 +1,98 @@
+"""The language in torch, for a GPU. Only Fold loops over frames."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from progsmith.languages.differentiable.grammar import Vector
+from progsmith.languages.differentiable.layout import Layout
+from progsmith.languages.differentiable.tensors import autograd
+from progsmith.languages.sequences.batches import Batch
+from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
+from progsmith.languages.sequences.windows import Window
+
+
+@dataclass(frozen=True)
+class FrameReader:
+    """Reads features on the last axis."""
+
+    features: Tensor
+    accumulator: Tensor | None = None
+
+    def affine(self, parameters: Tensor, columns: Sequence[int], width: int) -> Tensor:
+        inputs = self.features[..., list(columns)]
+        if self.accumulator is not None:
+            inputs = torch.cat([inputs, self.accumulator], dim=-1)
+        return self.dense(parameters, inputs, width)
+
+    @staticmethod
+    def dense(parameters: Tensor, values: Tensor, width: int) -> Tensor:
+        rows = parameters.view(width, -1)
+        return functional.linear(values, rows[:, :-1], rows[:, -1])
+
+
+@dataclass(frozen=True)
+class SequenceReader:
+    """Gives values as labelled positions x examples x classes."""
+
+    frames: Tensor
+    """Frames x examples x features."""
+    lengths: Tensor
+    positions: int
+    windows: dict[Window, FrameReader] = field(default_factory=dict)
+
+    dense = staticmethod(FrameReader.dense)
+
+    def window(self, window: Window) -> FrameReader:
+        return self.windows[window]
+
+    def fold(self, body: Callable[[Any], Tensor], width: int) -> Tensor:
+        held = [self.frames.new_zeros(len(self.lengths), width)]
+        for time, frame in enumerate(self.frames):
+            step = body(FrameReader(frame, held[-1])).clamp(-ACCUMULATOR_LIMIT, ACCUMULATOR_LIMIT)
+            held.append(step.where(time < self.lengths[:, None], held[-1]))
+        return torch.stack(held[-self.positions :])
+
+
+@dataclass(frozen=True)
+class TensorGraph:
+    layout: Layout
+    windows: Sequence[Window]
+    features: int
+    device: str
+
+    def outputs(self, values: Vector, batch: Batch) -> NDArray[np.float32]:
+        logits = self._logits(torch.tensor(values, device=self.device), batch)
+        return logits.transpose(1, 2).cpu().numpy()
+
+    def gradient(self, values: Vector, batch: Batch) -> Vector:
+        return autograd(lambda leaf: loss(self._logits(leaf, batch), batch), values, self.device)
+
+    def _logits(self, values: Tensor, batch: Batch) -> Tensor:
+        def load(array: NDArray[Any]) -> Tensor:
+            return torch.as_tensor(array, device=self.device)
+
+        summaries = torch.split(load(batch.summaries).transpose(1, 2), self.features, dim=2)
+        reader = SequenceReader(
+            load(batch.frames[:, : self.features]).transpose(1, 2),
+            load(batch.lengths),
+            len(batch.labels),
+            dict(zip(self.windows, map(FrameReader, summaries), strict=True)),
+        )
+        logits: Tensor = self.layout.evaluate(values, reader)
+        return logits
+
+
+def loss(logits: Tensor, batch: Batch) -> Tensor:
+    """Return the weighted cross-entropy of labelled positions x examples x classes."""
+    if logits.shape[-1] == 1:
+        logits = functional.pad(logits, (1, 0))
+    labels = torch.as_tensor(batch.labels, device=logits.device).clamp(min=0)
+    losses = functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
+    return losses @ torch.as_tensor(batch.weights, device=logits.device).flatten().to(losses)

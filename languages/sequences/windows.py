@@ -1,0 +1,37 @@
+"""A window sums up each feature over some frames. Its name, such as mean_last_5, defines it."""
+
+import re
+from typing import NamedTuple
+
+from progsmith.common.errors import InputError
+
+_NAME = re.compile(r"(mean|min|max|slope)_(last|around|middle)_([1-9]\d{0,5})|(mean|slope)_all")
+
+
+class Window(NamedTuple):
+    statistic: str
+    anchor: str
+    size: int
+
+    @classmethod
+    def parse(cls, name: str) -> "Window":
+        match = _NAME.fullmatch(name)
+        if not match:
+            raise InputError(
+                f"Unknown window '{name}'. Write mean, min, max or slope, then last, around or "
+                "middle, then a size, as in mean_last_5; or mean_all or slope_all."
+            )
+        return cls(match[4], "all", 0) if match[4] else cls(match[1], match[2], int(match[3]))
+
+    @property
+    def name(self) -> str:
+        return f"{self.statistic}_{self.anchor}" + (f"_{self.size}" if self.size else "")
+
+    @property
+    def gain(self) -> int:
+        """Training sees a slope across its window, which is on the scale of the feature."""
+        return max(self.size, 1) if self.statistic == "slope" else 1
+
+
+FRAME = Window("mean", "last", 1)
+"""The labelled frame itself."""

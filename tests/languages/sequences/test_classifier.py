@@ -1,0 +1,117 @@
+import json
+import runpy
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import sklearn.metrics
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from progsmith.common.errors import InputError
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import checked
+from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
+from progsmith.languages.sequences.metrics import f1_score
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.text import parse, to_lines, to_text
+
+DATA = mice(50, seed=0)
+SCHEMA = Schema.of(DATA)
+CLASSIFIER = Classifier(SCHEMA, SAMPLE_PROGRAM)
+
+
+@settings(max_examples=60)
+@given(seed=st.integers(0, 10**6), classes=st.sampled_from([2, 3]), per_frame=st.booleans())
+def test_a_printed_program_parses_back_and_computes_what_was_trained(
+    random_case, seed, classes, per_frame
+):
+    problem, network = random_case(seed, classes, per_frame, whole=True)
+    schema, data = problem.schema, problem.valid
+    text, score = problem.spell(network.strongest(5))
+    assert to_text(parse(text, schema), schema.names) == text
+    classifier = Classifier(schema, text)
+    assert parse("\n".join(to_lines(parse(text, schema), schema.names, 40)), schema) == parse(
+        text, schema
+    )
+    assert classifier.evaluate(data)["f1"] == score
+    trained = problem.valid_logits(problem.runnable(network.layout), network.values)
+    printed = classifier.logits(data)[schema.labelled(data)]
+    np.testing.assert_allclose(printed, trained, rtol=0.02, atol=0.02)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_export_predicts_the_same(random_case, tmp_path, seed):
+    problem, network = random_case(seed, 2 + seed % 2, per_frame=seed > 3, whole=True)
+    classifier = Classifier(problem.schema, problem.spell(network.strongest(5))[0])
+    (tmp_path / "model.py").write_text(classifier.source(), encoding="utf-8")
+    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.valid
+    assert (exported["predict"](data.frames, data.lengths) == classifier.predict(data)).all()
+    assert exported["MODEL"]["names"] == list(data.names)
+
+
+def test_an_export_imports_nothing_but_numpy(tmp_path):
+    (tmp_path / "model.py").write_text(CLASSIFIER.source(), encoding="utf-8")
+    script = (
+        "import json, sys, numpy; before = set(sys.modules); import model;"
+        "print(json.dumps([model.predict([[[8, 16, 4, 90, 8]]]).tolist(),"
+        "sorted({m.split('.')[0] for m in set(sys.modules) - before} - sys.stdlib_module_names)]))"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True
+    )
+    labels, imported = json.loads(done.stdout)
+    assert labels == ["social"]
+    assert set(imported) <= {"model", "numpy"}
+
+
+def test_negative_and_tiny_constants_parse():
+    node = parse("fold(g[-1e-7*gap_cm + 0.5*acc - 2])", SCHEMA)
+    assert to_text(node, SCHEMA.names) == "fold(g[-1e-07*gap_cm + 0.5*acc - 2.0])"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("fold(g[1*gap_mm])", "character 10: no feature is named 'gap_mm'. Did you mean 'gap_cm'"),
+        ("fold(g[1*gap_cm]", "expected \\), not the end"),
+        ("mean_last_5(g[1*acc])", "no feature is named 'acc'"),
+        ("fold(fold(g[1]))", "'fold' is not a rule on a frame"),
+        ("mode_last_5(g[1])", "Unknown window"),
+        ("fold(g[1e999])", "expected a number"),
+        ("threshold(" * 5000, "nested too deeply"),
+        ("", "expected a name"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_faulty_program_gets_its_place_and_cause(text, message):
+    with pytest.raises(InputError, match=message):
+        parse(text, SCHEMA)
+
+
+def test_values_far_outside_the_training_range_count_as_its_edge():
+    classifier = Classifier(SCHEMA, "fold(multiply(g[9*gap_cm + 9*acc], g[9*gap_cm + 9*acc]))")
+    wild, edge = DATA.frames.copy(), DATA.frames.copy()
+    wild[:, 3, 0], edge[:, 3, 0] = 1e30, SCHEMA.high[0]
+    for model in (classifier, CLASSIFIER):
+        logits = model.logits(replace(DATA, frames=wild))
+        assert np.isfinite(logits).all()
+        assert (logits == model.logits(replace(DATA, frames=edge))).all()
+
+
+def test_columns_are_matched_by_name_and_an_absent_one_is_named():
+    backwards = checked(DATA.frames[..., ::-1], None, DATA.lengths, DATA.names[::-1])
+    assert (CLASSIFIER.predict(backwards) == CLASSIFIER.predict(DATA)).all()
+    with pytest.raises(InputError, match="needs the feature 'gap_cm'"):
+        CLASSIFIER.predict(checked(DATA.frames[..., 1:], names=DATA.names[1:]))
+    with pytest.raises(InputError, match="4 features, but the training data has 5"):
+        CLASSIFIER.predict(checked(DATA.frames[..., 1:]))
+
+
+@pytest.mark.parametrize(("classes", "average"), [(2, "binary"), (4, "weighted")])
+def test_f1_is_that_of_scikit_learn(classes, average):
+    truth, predicted = np.random.default_rng(0).integers(classes, size=(2, 200))
+    expected = sklearn.metrics.f1_score(truth, predicted, average=average)
+    assert f1_score(truth, predicted, classes) == pytest.approx(expected)

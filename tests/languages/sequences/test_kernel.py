@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from progsmith.languages.differentiable.tensors import autograd
+from progsmith.languages.sequences.plain import frame_by_frame
+from progsmith.languages.sequences.tensors import TensorGraph, loss
+from progsmith.search.derivation.trainer import softmax_edges
+
+CASES = {
+    "seed": st.integers(0, 10**6),
+    "classes": st.sampled_from([2, 3]),
+    "per_frame": st.booleans(),
+}
+NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+
+
+def plain_logits(problem, layout, values, batch):
+    """Run each example alone and frame by frame, without its padding."""
+    features, per_frame = len(problem.schema.names), problem.schema.per_frame
+    frames = torch.tensor(batch.frames[:, :features]).transpose(1, 2)
+    alone = [
+        frame_by_frame(layout, values, frames[:length, [example]], per_frame)[:, 0]
+        for example, length in enumerate(batch.lengths)
+    ]
+    return torch.nn.utils.rnn.pad_sequence(alone)
+
+
+def assert_matches_plain(problem, network, graph):
+    layout, batch = network.layout, problem.train_batches[0]
+    values = softmax_edges(network.values, layout.bounds)
+    real = batch.labels >= 0
+    expected = plain_logits(problem, layout, torch.tensor(values), batch).numpy()
+    found = graph.outputs(values, batch).transpose(0, 2, 1)
+    np.testing.assert_allclose(found[real], expected[real], rtol=1e-3, atol=1e-4)
+    expected = autograd(
+        lambda v: loss(plain_logits(problem, layout, v, batch), batch), values, "cpu"
+    )
+    np.testing.assert_allclose(graph.gradient(values, batch), expected, rtol=1e-3, atol=1e-4)
+
+
+@settings(max_examples=60)
+@given(**CASES)
+def test_the_kernel_has_the_outputs_and_gradients_of_the_plain_twin(
+    random_case, seed, classes, per_frame
+):
+    problem, network = random_case(seed, classes, per_frame, whole=False)
+    assert_matches_plain(problem, network, problem.runnable(network.layout))
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_CUDA)])
+@settings(max_examples=25)
+@given(**CASES)
+def test_the_torch_path_has_the_outputs_and_gradients_of_the_plain_twin(
+    random_case, device, seed, classes, per_frame
+):
+    problem, network = random_case(seed, classes, per_frame, whole=False)
+    graph = TensorGraph(network.layout, problem.windows, len(problem.schema.names), device)
+    assert_matches_plain(problem, network, graph)
+
+
+def test_a_fold_that_blows_up_saturates_alike_in_both(random_case):
+    problem, network = random_case(0, 2, per_frame=True, whole=True)
+    program = problem.grammar.term(["map_prefixes", "fold", "affine:two words"])
+    network = type(network).of_term(problem.grammar, program, np.random.default_rng(0))
+    network.values[:] = [1.0, 300.0, 0.5]
+    graph = problem.runnable(network.layout)
+    assert np.abs(graph.outputs(network.values, problem.train_batches[0])).max() == 1e4
+    assert_matches_plain(problem, network, graph)
