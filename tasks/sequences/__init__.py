@@ -1,0 +1,1 @@
+"""The sequence language joined to the derivation search. Nothing here imports Prefect."""

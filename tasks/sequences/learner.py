@@ -1,0 +1,105 @@
+"""Put the sequence language and the derivation search together. This needs no server or store."""
+
+from dataclasses import dataclass, replace
+
+from progsmith.common.errors import InputError, suggest
+from progsmith.common.seeds import stream
+from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import Sequences, checked_groups
+from progsmith.languages.sequences.datasets import DATA_SETS
+from progsmith.languages.sequences.problem import SequenceProblem
+from progsmith.languages.sequences.rules import sequence_grammar, windows_of
+from progsmith.languages.sequences.schema import Schema
+from progsmith.search.derivation import search as derivation
+from progsmith.search.derivation.search import Search
+from progsmith.search.derivation.settings import ProgramSettings
+from progsmith.search.derivation.state import State
+from progsmith.search.derivation.trainer import TrainSettings
+from progsmith.tasks.sequences.settings import WHOLE_EPOCHS, SequenceSettings
+
+STRATEGIES = (*derivation.STRATEGIES, "lstm")
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a run is, apart from its data. It is enough to read the run's state."""
+
+    schema: Schema
+    settings: SequenceSettings
+    strategy: str
+
+    def grammar(self) -> Grammar:
+        if self.strategy != "lstm":
+            return sequence_grammar(self.settings.rules, self.schema)
+        from progsmith.languages.sequences.recurrent import lstm_grammar
+
+        return lstm_grammar(self.schema, self.settings.lstm.units)
+
+    def classifier(self, state: State, rules: int | None = None) -> Classifier:
+        """Return the row of the state's table with this many rules, or else the chosen one."""
+        if state.chosen is None:
+            raise InputError("Every program diverged. Try a lower program.rate and graph.rate.")
+        rows = {row.rules: row for row in state.table}
+        if rules is not None and rules not in rows:
+            raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
+        row = state.chosen if rules is None else rows[rules]
+        if self.strategy != "lstm":
+            return Classifier(self.schema, row.program)
+        from progsmith.languages.sequences.recurrent import LstmClassifier
+
+        _, network = state.best[row.rules]
+        return LstmClassifier(self.schema, row.program, self.settings.lstm.units, network.values)
+
+
+@dataclass(frozen=True)
+class Learner(Design):
+    search: Search
+
+    @classmethod
+    def prepare(
+        cls,
+        train: Sequences,
+        valid: Sequences | None,
+        settings: SequenceSettings,
+        strategy: str = "derivation",
+        seed: int = 0,
+        device: str = "cpu",
+    ) -> "Learner":
+        """Check the data and the settings. Without `valid`, part of `train` is held out."""
+        if strategy not in STRATEGIES:
+            raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+        schema = Schema.of(_with_groups(train, settings.data.groups))
+        grammar = Design(schema, settings, strategy).grammar()
+        if valid is None:
+            train, valid = train.split(settings.data.holdout, stream(seed, "holdout"))
+        if strategy == "lstm":
+            from progsmith.languages.sequences.recurrent import LstmProblem
+
+            only = _for_lstm(settings)
+            problem = LstmProblem(grammar, (), schema, train, valid, only.data, seed, device)
+            return cls(schema, settings, strategy, Search(problem, only, "enumeration", seed))
+        windows, data = windows_of(settings.rules, schema), settings.data
+        programs = SequenceProblem(grammar, windows, schema, train, valid, data, seed, device)
+        return cls(schema, settings, strategy, Search(programs, settings, strategy, seed))
+
+
+def _with_groups(train: Sequences, data_set: str) -> Sequences:
+    if not data_set:
+        return train
+    if data_set not in DATA_SETS:
+        raise InputError(f"Unknown data.groups '{data_set}'. {suggest(data_set, DATA_SETS)}")
+    source = f"{train.sources.data}, with the groups of {data_set}"
+    groups = checked_groups(DATA_SETS[data_set].groups, (), train.frames.shape[2], source)
+    return replace(train, groups=groups)
+
+
+def _for_lstm(settings: SequenceSettings) -> SequenceSettings:
+    """Return the settings that train the one program of the LSTM's grammar in the usual way."""
+    lstm = settings.lstm
+    return replace(
+        settings,
+        data=replace(settings.data, batch=lstm.batch, softness=0.0),
+        program=ProgramSettings(epochs=lstm.epochs, rate=lstm.rate, final_epochs=0, simplify=False),
+        train=TrainSettings(decay=0.0, anneal=False, keep_best=True, max_batches=WHOLE_EPOCHS),
+    )
