@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from progsmith.store.writer import Tables, Writer
     from progsmith.tasks.session import Session
 
-_JOBS = {"scenes": "progsmith._questions"}
+_JOBS = {"scenes": "progsmith._questions", "sequences": "progsmith._sequences"}
 
 
 @dataclass(frozen=True)

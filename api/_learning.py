@@ -128,7 +128,8 @@ def _train(
         with Workers(worker_count, budget) as workers:
             budget.check()
             report = progress or (lambda _: None)
-            reason = train(Session(writer, budget, workers, choose_device(device), report))
+            named = device.lower() != "auto"
+            reason = train(Session(writer, budget, workers, choose_device(device), report, named))
     except Stop as stop:
         reason = str(stop)
     except KeyboardInterrupt:

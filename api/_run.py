@@ -2,6 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
+from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
@@ -47,6 +48,16 @@ class Run(ABC):
         `name` picks the input from a file that holds several. The default is the first.
         """
         raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
+
+    def row(self, rules: int | None) -> "Run":
+        """Return the run with its table's program of this size in place of the chosen one."""
+        if rules is not None:
+            raise InputError(f"Run '{self.name}' has no table of programs by size.")
+        return self
+
+    def export(self, out: PathLike) -> Path:
+        """Write the program as a file that runs without progsmith."""
+        raise InputError(f"Run '{self.name}' has no single program to export.")
 
     @abstractmethod
     def predict(self, data: PathLike) -> list[dict[str, Any]]:

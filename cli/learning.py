@@ -26,7 +26,7 @@ def demo(
 
 
 def generate(
-    language: Annotated[str, Argument(help="Such as scenes.")],
+    language: Annotated[str, Argument(help="Such as scenes or sequences.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
     size: Annotated[int | None, Option(help="The number of examples.")] = None,
     seed: options.Seed = 0,

@@ -60,6 +60,7 @@ for _command in (
     reading.ask,
     reading.predict,
     reading.evaluate,
+    reading.export,
     reading.sql,
 ):
     app.command()(_with_exit_status(_command))

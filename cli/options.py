@@ -12,6 +12,9 @@ Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Language = Annotated[str | None, Option(help="By default, it is detected from the data.")]
 Rounds = Annotated[int | None, Option(help="The run's total number of rounds.")]
+Rules = Annotated[
+    int | None, Option(help="Use the table's program of this size, not the chosen one.")
+]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")

@@ -19,6 +19,8 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(result)
         return
+    listing = result.get("listing", [])
+    result = {name: value for name, value in result.items() if name != "listing"}
     lists = {name: value for name, value in result.items() if _is_records(value)}
     fields = {_label(name): _show(name, v) for name, v in result.items() if name not in lists}
     _print_columns([[label, text] for label, text in fields.items() if text])
@@ -27,8 +29,12 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
         if "question" in records[0]:
             for record in records:
                 print(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
+        elif "outline" in records[0]:
+            print_records([{k: v for k, v in row.items() if k != "program"} for row in records])
         else:
             print_records(records)
+    if listing:
+        print("", *map(_plain, listing), sep="\n")
 
 
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:

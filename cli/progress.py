@@ -1,6 +1,7 @@
 """Progress on standard error: live bars on a terminal, and plain lines anywhere else."""
 
 import contextlib
+import math
 import sys
 from collections.abc import Callable, Iterator
 from datetime import timedelta
@@ -46,5 +47,7 @@ def _print_line(progress: "Progress") -> None:
 
 def _describe(progress: "Progress", counts: list[str]) -> list[str]:
     score = [] if progress.validation is None else [f"validation {progress.validation:.1%}"]
+    if math.isinf(progress.seconds_left):
+        return [f"{progress.run}: round {progress.round}", *counts, *score]
     left = timedelta(seconds=round(min(progress.seconds_left, 1e9)))
     return [f"{progress.run}: round {progress.round}", *counts, *score, f"{left} left"]

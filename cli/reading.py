@@ -34,11 +34,12 @@ def runs(store: options.Store = None, as_json: options.Json = False) -> None:
 def show(
     run: options.RunName,
     limit: Annotated[int, Option(help="Programs to show.")] = 10,
+    rules: options.Rules = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Show where a run stands, and some of its programs."""
-    output.print_result(progsmith.load(run, store=store).show(limit), as_json)
+    output.print_result(progsmith.load(run, store=store).row(rules).show(limit), as_json)
 
 
 def ask(
@@ -63,12 +64,13 @@ def predict(
     run: options.RunName,
     data: options.Data,
     out: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
+    rules: options.Rules = None,
     device: options.Device = "auto",
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a prediction and its program for each example. DATA needs no answers."""
-    rows = progsmith.load(run, store=store, device=device).predict(data)
+    rows = progsmith.load(run, store=store, device=device).row(rules).predict(data)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
@@ -85,12 +87,26 @@ def predict(
 def evaluate(
     run: options.RunName,
     data: options.Data,
+    rules: options.Rules = None,
     device: options.Device = "auto",
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a run on labelled data."""
-    output.print_result(progsmith.load(run, store=store, device=device).evaluate(data), as_json)
+    learned = progsmith.load(run, store=store, device=device).row(rules)
+    output.print_result(learned.evaluate(data), as_json)
+
+
+def export(
+    run: options.RunName,
+    out: Annotated[Path, Option(metavar="PATH", help="The file to write.")],
+    rules: options.Rules = None,
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a classifier as one Python file that needs only NumPy."""
+    written = progsmith.load(run, store=store).row(rules).export(out)
+    output.print_result({"wrote": str(written)}, as_json)
 
 
 def sql(

@@ -9,7 +9,7 @@ def _table(declaration: str) -> dict[str, str]:
 TABLES = {
     "rounds": _table(
         "round BIGINT, unmet BIGINT, unsolved BIGINT, solved BIGINT, seconds DOUBLE,"
-        "searched BIGINT, validation DOUBLE"
+        "searched BIGINT, validation DOUBLE, phase VARCHAR"
     ),
     "examples": _table("example BIGINT, question VARCHAR, input VARCHAR, answer VARCHAR"),
     "triplets": _table("question_id BIGINT, round BIGINT, question VARCHAR, examples BIGINT"),
@@ -28,9 +28,19 @@ TABLES = {
         "search_id BIGINT, edge BIGINT, source BIGINT, target BIGINT, mutation VARCHAR"
     ),
     "embeddings": _table("question_id BIGINT, vector FLOAT[]"),
+    "derivations": _table(
+        "round BIGINT, node VARCHAR, parent_rule VARCHAR, rule VARCHAR, weight DOUBLE, kept BOOLEAN"
+    ),
+    "scored": _table(
+        "candidate BIGINT, round BIGINT, program VARCHAR, rules BIGINT, score DOUBLE,penalty DOUBLE"
+    ),
 }
 
 VIEWS = {
+    "candidates": """
+        SELECT *, row_number() OVER (PARTITION BY run ORDER BY penalty, candidate) = 1 AS chosen
+        FROM scored ORDER BY run, candidate
+    """,
     # A triplet is listed again when examples are appended to it, and its earlier tries then lapse.
     "questions": """
         WITH now AS (

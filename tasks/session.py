@@ -28,3 +28,5 @@ class Session:
     workers: Workers
     device: str
     report: Callable[[Progress], None]
+    device_was_named: bool = False
+    """Whether the user asked for that device, rather than for "auto"."""

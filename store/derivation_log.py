@@ -1,0 +1,39 @@
+"""A derivation search in the store: its state as arrays, and each round's rows."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.search.derivation.state import State
+from progsmith.store import views
+from progsmith.store.runs import StoredRun
+from progsmith.store.writer import Tables
+
+
+def state_to_arrays(state: State) -> dict[str, Any]:
+    record, arrays = state.encode()
+    return {"notes": np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays}
+
+
+def read_state(run: StoredRun, grammar: Grammar) -> State | None:
+    """Return the state of the last commit, or None before the first round."""
+    arrays = run.weights()
+    return State.decode(grammar, json.loads(arrays["notes"].tobytes()), arrays) if arrays else None
+
+
+def read_rounds(run: StoredRun) -> list[dict[str, Any]]:
+    with views.connect([run], ["rounds"]) as connection:
+        return views.select(connection, "SELECT phase, seconds FROM rounds ORDER BY round")
+
+
+def round_rows(round: int, before: State, after: State) -> Tables:
+    known = len(before.candidates)
+    return {
+        "derivations": [{"round": round, **weight._asdict()} for weight in after.weighed],
+        "scored": [
+            {"candidate": at, "round": round, "rules": found.rules, **found._asdict()}
+            for at, found in enumerate(after.candidates[known:], known)
+        ],
+    }
