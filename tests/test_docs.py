@@ -4,6 +4,7 @@ from pathlib import Path
 import progsmith
 from progsmith.common.settings import flatten
 from progsmith.search.questions.settings import QuestionSettings
+from progsmith.tasks.sequences.settings import SequenceSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -13,8 +14,9 @@ def page(name):
 
 
 def test_every_setting_is_listed_with_its_default():
-    for name, value in flatten(QuestionSettings()).items():
-        assert f"| `{name}` | `{value}` |".lower() in page("settings.md").lower()
+    for name, value in [*flatten(QuestionSettings()).items(), *flatten(SequenceSettings()).items()]:
+        default = "empty" if value == "" else f"`{value}`"
+        assert f"| `{name}` | {default} |".lower() in page("settings.md").lower()
 
 
 def test_every_column_is_listed_under_its_view(tmp_path):
