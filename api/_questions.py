@@ -99,7 +99,7 @@ def _warnings(data: Data) -> list[str]:
 
 
 def _train(dataset: Dataset, settings: QuestionSettings, session: "Session") -> str:
-    session.workers.warm_up("progsmith.search.questions.seeding")
+    session.workers.warm_up("progsmith.search.questions.attempt")
     from progsmith.flows.questions import learn_questions
 
     return learn_questions(session, dataset, settings)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from progsmith.languages.answers import normalise, same
@@ -10,8 +9,9 @@ from progsmith.languages.dataset import missing_input
 from progsmith.languages.language import Data, Grader
 from progsmith.languages.module import Undefined
 from progsmith.languages.questions import Example, Triplet
-from progsmith.search.questions.answering import Query, choose_programs
+from progsmith.search.questions.answering import Runs, choose_program
 from progsmith.search.questions.prior import Prior
+from progsmith.tasks.proposals import propose
 from progsmith.tasks.workers import Workers
 
 
@@ -29,17 +29,15 @@ class Outcome:
 def answer_examples(
     data: Data, graders: Callable[[Triplet], Grader], prior: Prior, workers: Workers, device: str
 ) -> list[Outcome]:
-    def query(example: Example) -> Query:
-        unanswered = Triplet(example.question, (example.input,), ("",))
-        return Query(
-            example.question, graders(unanswered) if example.input in data.inputs else None
-        )
+    def runs_on(name: str) -> Runs:
+        return Runs(graders(Triplet("", (name,), ("",))) if name in data.inputs else None)
 
-    choose = partial(choose_programs, prior=prior, device=device)
-    programs = workers.map(choose, [*map(query, data.examples)], lambda q: len(q.question), device)
+    asked = [(example.question, runs_on(example.input)) for example in data.examples]
+    proposals = propose(asked, prior, workers, device)
     library = prior.lexicon.library
     outcomes = []
-    for example, program in zip(data.examples, programs, strict=True):
+    for example, (_, runs), proposal in zip(data.examples, asked, proposals, strict=True):
+        program = choose_program(proposal.ranking, runs, library.shortest)
         text = library.format(program)
         try:
             if example.input not in data.inputs:

@@ -11,7 +11,7 @@ from progsmith.common.seeds import stream
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.registry import question_language
 from progsmith.models.embeddings import embed
-from progsmith.search.questions import seeding
+from progsmith.search.questions import neighbours
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
 from progsmith.search.questions.idle import idle_links
 from progsmith.search.questions.pools import Pool
@@ -25,6 +25,7 @@ from progsmith.store.question_models import (
     prior_to_arrays,
 )
 from progsmith.tasks.answers import answer_examples, count_right
+from progsmith.tasks.proposals import propose
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 
@@ -82,20 +83,23 @@ def initialise_graphs(
     """Find each graph's seeds. An Unsolved triplet also gets back the graph of its last try."""
     workers, device, settings = context.session.workers, context.session.device, context.settings
     triplets, pools = context.dataset.triplets, state.pools
-    trials = [Trial(at, triplets[at].question, context.graders(triplets[at])) for at in batch]
-    propose = partial(seeding.with_proposals, prior=state.prior, device=device)
-    trials = workers.map(propose, trials, _length, device)
+    asked = [(triplets[at].question, context.graders(triplets[at])) for at in batch]
+    proposals = propose(asked, state.prior, workers, device)
+    trials = [
+        Trial(at, question, grade, proposal)
+        for at, (question, grade), proposal in zip(batch, asked, proposals, strict=True)
+    ]
 
-    needy, new = seeding.embedding_plan(trials, state, settings)
+    needy, new = neighbours.embedding_plan(trials, state, settings)
     encode = partial(embed, settings.neighbour.model, device=device)
     vectors = workers.map(encode, [state.questions[at] for at in new], len, device, chunk=32)
     state = replace(state, embeddings=state.embeddings | dict(zip(new, vectors, strict=True)))
-    neighbours = seeding.neighbour_programs(needy, state)
+    nearest = neighbours.nearest_programs(needy, state)
 
     going_on = (pools.pool == Pool.UNSOLVED) & (pools.tries < settings.pools.max_tries)
     graphs = question_log.read_graphs(context.run, state, [at for at in batch if going_on[at]])
     for trial in trials:
-        trial.neighbour = neighbours.get(trial.question_id)
+        trial.neighbour = nearest.get(trial.question_id)
         trial.graph = graphs.get(trial.question_id, trial.graph)
     return state, trials
 
@@ -108,7 +112,7 @@ def mutate_and_evaluate(context: Context, state: State, trials: Sequence[Trial])
         attempt_all, prior=state.prior, settings=settings, seed=context.seed, round=state.round
     )
     chunk = 1 + _STEPS_PER_CHUNK // (1 + settings.graph.steps)
-    return context.session.workers.map(search, trials, _length, chunk=chunk)
+    return context.session.workers.map(search, trials, lambda t: len(t.question), chunk=chunk)
 
 
 @step
@@ -173,7 +177,3 @@ def report(context: Context, state: State, validation: float | None, seconds: fl
         left = min(left, seconds * (budget.rounds - done))
     progress = Progress(context.run.name, done, state.pools.sizes(), validation, max(left, 0))
     context.session.report(progress)
-
-
-def _length(trial: Trial) -> int:
-    return len(trial.question)

@@ -27,7 +27,7 @@ class Trial:
     question_id: int
     question: str
     grade: Grader
-    proposal: Proposal = field(default_factory=lambda: Proposal({}, []))
+    proposal: Proposal
     neighbour: Program | None = None
     graph: Graph = field(default_factory=Graph)
 

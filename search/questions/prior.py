@@ -19,6 +19,35 @@ Ranking = dict[Program, float]
 
 
 @dataclass(frozen=True)
+class Shortlist:
+    question: str
+    programs: list[Program]
+    rivals: list[Program]
+
+
+def shortlists(
+    asked: Sequence[tuple[str, Grader]], lexicon: Lexicon, max_size: int
+) -> list[Shortlist]:
+    """The lexicon finds hundreds of programs for a question, too many for the network to score.
+
+    It passes on its favourite, and the likeliest of those that the grader marks highest.
+    """
+    if not lexicon.settings.enabled:
+        return [Shortlist(question, [], []) for question, _ in asked]
+    picked = []
+    for question, grade in asked:
+        found = lexicon.propose(lexicon.read(question), max_size)
+        marks = grade(found)
+        ran = np.flatnonzero(~np.isnan(marks))
+        best = ran[np.argsort(-marks[ran], kind="stable")[:_BEST_GRADED]]
+        programs = dict.fromkeys(map(unpack, [*found[:1], *found[best]]))
+        best_of_each_root = np.unique(found[:, 0], return_index=True)[1]
+        rivals = map(unpack, [*found[:_RIVALS], *found[best_of_each_root]])
+        picked.append(Shortlist(question, list(programs), list(rivals)))
+    return picked
+
+
+@dataclass(frozen=True)
 class Proposal:
     ranking: Ranking
     rivals: list[Program]
@@ -31,30 +60,18 @@ class Prior:
     predictor: Predictor
     max_size: int
 
-    def propose(
-        self, questions: Sequence[str], graders: Sequence[Grader], device: str
-    ) -> list[Proposal]:
-        """Rank the network's beam together with a few of the lexicon's programs.
-
-        The lexicon finds hundreds, too many for the network to score. It passes on its favourite,
-        and the likeliest of those to which the question's grader gives the highest marks.
-        """
-        beams: list[Ranking] = [{} for _ in questions]
+    def propose(self, found: Sequence[Shortlist], device: str) -> list[Proposal]:
+        """Rank the network's beam together with each of the lexicon's shortlists."""
+        questions = [shortlist.question for shortlist in found]
+        beams: list[Ranking] = [{} for _ in found]
         if self.predictor.steps:
             beams = list(map(dict, self.predictor.propose(questions, self.max_size, device)))
-        if not self.lexicon.settings.enabled:
-            return [Proposal(beam, []) for beam in beams]
-        extras, rivals = [], []
-        for question, beam, grade in zip(questions, beams, graders, strict=True):
-            found = self.lexicon.propose(self.lexicon.read(question), self.max_size)
-            marks = grade(found)
-            ran = np.flatnonzero(~np.isnan(marks))
-            best = ran[np.argsort(-marks[ran], kind="stable")[:_BEST_GRADED]]
-            picked = dict.fromkeys(map(unpack, [*found[:1], *found[best]]))
-            extras.append([program for program in picked if program not in beam])
-            best_of_each_root = np.unique(found[:, 0], return_index=True)[1]
-            rivals.append([*map(unpack, [*found[:_RIVALS], *found[best_of_each_root]])])
-        return list(map(Proposal, self._rank(questions, extras, beams, device), rivals))
+        extras = [
+            [program for program in shortlist.programs if program not in beam]
+            for shortlist, beam in zip(found, beams, strict=True)
+        ]
+        rankings = self._rank(questions, extras, beams, device)
+        return list(map(Proposal, rankings, (shortlist.rivals for shortlist in found)))
 
     def rank(
         self, questions: Sequence[str], programs: Sequence[Sequence[Program]], device: str
@@ -70,7 +87,7 @@ class Prior:
         device: str,
     ) -> list[Ranking]:
         marks = [[0.0] * len(own) for own in programs]
-        if self.predictor.steps and questions:
+        if self.predictor.steps and any(programs):
             marks = self.predictor.score(questions, programs, device)
         trust = self.predictor.steps / (self.predictor.steps + _STEPS_TO_HALF_TRUST)
         rankings = []

@@ -1,23 +1,16 @@
-"""Where a graph's first two seeds come from: the prior, and the nearest Solved question."""
+"""A graph's second seed: the program of the nearest Solved question."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from progsmith.languages.program import Program
 from progsmith.models.nearest import nearest
 from progsmith.search.questions.attempt import Trial, is_settled
-from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
 
 _EASY_QUESTIONS_INDEXED_PER_ROUND = 64
-
-
-def with_proposals(trials: Sequence[Trial], prior: Prior, device: str) -> list[Trial]:
-    proposals = prior.propose([t.question for t in trials], [t.grade for t in trials], device)
-    return [replace(t, proposal=proposal) for t, proposal in zip(trials, proposals, strict=True)]
 
 
 def embedding_plan(
@@ -38,7 +31,7 @@ def embedding_plan(
     return needy, [at for at in wanted if at not in state.embeddings]
 
 
-def neighbour_programs(question_ids: Sequence[int], state: State) -> dict[int, Program]:
+def nearest_programs(question_ids: Sequence[int], state: State) -> dict[int, Program]:
     """Return the program of the nearest other question that is Solved and embedded."""
     solved = sorted(state.fits.keys() & state.embeddings.keys())
     if not solved or not question_ids:
