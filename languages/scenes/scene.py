@@ -64,7 +64,9 @@ def find_schema(scenes: Iterable[Scene]) -> Schema:
 
 
 def _scene(record: dict[str, Any]) -> Scene:
-    objects, relations = record.get("objects"), record.get("relationships") or {}
+    objects = record.get("objects")
+    # CLEVR's files have the first key, and its README describes the second.
+    relations = record.get("relationships") or record.get("relations") or {}
     if not isinstance(objects, list) or not all(isinstance(thing, dict) for thing in objects):
         raise InputError("'objects' must be a list of objects in braces")
     if len(objects) > MAX_OBJECTS:

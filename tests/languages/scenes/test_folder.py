@@ -57,7 +57,7 @@ def test_a_bad_scene_is_named(data, change, message):
 
 def test_modules_come_from_the_users_own_attributes(tmp_path):
     animals = [{"Species": "Cat", "legs": 4, "x": 0.5}, {"species": "hen", "legs": 2, "x": 1.5}]
-    scene = {"objects": animals, "relationships": {"next to": [[1.0], ["0"]]}}
+    scene = {"objects": animals, "relations": {"next to": [[1.0], ["0"]]}}
     (tmp_path / "scenes.json").write_text(json.dumps([scene]))
     (tmp_path / "Questions.CSV").write_text("question,input\nWho?,0\n")
     found = progsmith.check(tmp_path)
