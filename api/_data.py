@@ -6,6 +6,7 @@ from typing import Any
 from progsmith._jobs import job_for
 from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
+from progsmith.common.files import writing_to
 from progsmith.languages.registry import check_language, choose_language
 
 
@@ -13,13 +14,11 @@ def generate(language: str, out: PathLike, *, size: int | None = None, seed: int
     """Write `size` sample examples into `out`, which must be a new or empty folder."""
     require_at_least(size=(size, 1), seed=(seed, 0))
     job, folder = job_for(language), Path(out)
-    try:
+    with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder}: not empty. Choose a new folder, so that nothing is lost.")
         job.generate(check_language(language), folder, size or job.SAMPLE_SIZE, seed)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
     return folder
 
 

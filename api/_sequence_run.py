@@ -8,6 +8,7 @@ import numpy as np
 
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
+from progsmith.common.files import writing_to
 from progsmith.languages.registry import choose_language
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
@@ -52,11 +53,9 @@ class SequenceRun(Run):
 
     def export(self, out: PathLike) -> Path:
         source, path = self._classifier().source(), Path(out)
-        try:
+        with writing_to(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(source, encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{path}: cannot write there: {error.strerror}") from None
         return path
 
     def _summary(self, limit: int) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import progsmith
 from progsmith.cli import options, output
-from progsmith.common.errors import InputError
+from progsmith.common.files import writing_to
 from progsmith.store.runs import Store
 
 
@@ -71,11 +71,9 @@ def predict(
 ) -> None:
     """Write a prediction and its program for each example. DATA needs no answers."""
     rows = progsmith.load(run, store=store, device=device).row(rules).predict(data)
-    try:
+    with writing_to(out):
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{out}: cannot write there: {error.strerror}") from None
     unanswered = sum(row["prediction"] is None for row in rows)
     if unanswered:
         print(f"{unanswered} of {len(rows)} could not be answered; see 'reason'.", file=sys.stderr)

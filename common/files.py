@@ -1,6 +1,7 @@
 """Users' files as text, JSON and rows, with errors that name the file and the place."""
 
 import codecs
+import contextlib
 import csv
 import io
 import json
@@ -31,6 +32,15 @@ def read_text(path: Path) -> str:
         line = raw.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextlib.contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Report a failure to write to a place that the user chose."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there: {error.strerror}") from None
 
 
 def read_json(path: Path, drop: str | None = None) -> Any:
