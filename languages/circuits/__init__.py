@@ -1,0 +1,1 @@
+"""Boolean circuits inside a grammar, as SyGuS files ask for them."""

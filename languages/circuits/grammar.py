@@ -1,0 +1,168 @@
+"""A SyGuS grammar, flattened so that each rule is one leaf, one gate or one chain."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from progsmith.languages.circuits.logic import Wire, apply
+from progsmith.languages.circuits.meaning import Interpreter, Scope
+from progsmith.languages.circuits.syntax import Fault, Term, brief
+
+MAX_RULES = 20_000
+MAX_ARITY = 4
+"""Of any gate but and, or and xor, which are split into pairs."""
+
+_CHAIN, _SPLICE = "(chain)", "(splice)"
+_IDENTITY = 0b10
+
+Productions = Mapping[str, Sequence[Term]]
+"""Each Boolean non-terminal's rules, as the file has them."""
+
+
+class Rule(NamedTuple):
+    symbol: str
+    head: Term
+    """A gate's name, or the whole term of a leaf."""
+    arguments: tuple[str, ...]
+    meaning: int
+    """A gate's truth table over its arguments, or a leaf's wire."""
+
+    @property
+    def size(self) -> int:
+        return 0 if self.head in (_CHAIN, _SPLICE) else 1
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether it has two arguments, and swapping them changes nothing."""
+        alike = len(self.arguments) == 2 and self.arguments[0] == self.arguments[1]
+        return alike and self.meaning >> 1 & 1 == self.meaning >> 2 & 1
+
+
+class Derivation(NamedTuple):
+    size: int
+    rule: Rule
+    parts: tuple["Derivation", ...] = ()
+
+    @classmethod
+    def of(cls, rule: Rule, *parts: "Derivation") -> "Derivation":
+        return cls(rule.size + sum([part.size for part in parts]), rule, parts)
+
+    def table(self, of_wire: Callable[[Wire], int]) -> int:
+        """Return the truth table, given those of the leaves. Bits past the last row are junk."""
+        if not self.parts:
+            return of_wire(self.rule.meaning)
+        return apply(self.rule.meaning, [part.table(of_wire) for part in self.parts], -1)
+
+    def term(self) -> Term:
+        if not self.parts:
+            return self.rule.head
+        *others, last = [part.term() for part in self.parts]
+        if self.rule.head == _CHAIN:
+            return last
+        rest = last[1:] if self.parts[-1].rule.head == _SPLICE else (last,)
+        return (self.rule.head, *others, *rest)
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """Every symbol in it derives some term."""
+
+    start: str
+    rules: Mapping[str, Sequence[Rule]]
+
+    @cached_property
+    def distance(self) -> dict[str, int]:
+        """The fewest rules from the start to each symbol that it reaches."""
+        found = {self.start: 0} if self.start in self.rules else {}
+        pending = deque(found)
+        while pending:
+            symbol = pending.popleft()
+            for argument in (a for rule in self.rules[symbol] for a in rule.arguments):
+                if argument not in found:
+                    found[argument] = found[symbol] + 1
+                    pending.append(argument)
+        return found
+
+    @cached_property
+    def used(self) -> list[Rule]:
+        """The rules that the start reaches, those furthest from it first."""
+        return [rule for symbol in reversed(self.distance) for rule in self.rules[symbol]]
+
+    @cached_property
+    def height(self) -> int | None:
+        """The most levels in a term, or None if the grammar is recursive."""
+        waiting = {s: {a for r in self.rules[s] for a in r.arguments} for s in self.distance}
+        levels = 0
+        while ready := {symbol for symbol, needs in waiting.items() if not needs}:
+            waiting = {s: needs - ready for s, needs in waiting.items() if s not in ready}
+            levels += 1
+        return None if waiting else levels
+
+
+def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -> list[Rule]:
+    """Give each inner part of a rule a symbol of its own, with a name that no file can have."""
+    rules: list[Rule] = []
+
+    def symbol_for(term: Term) -> str:
+        if isinstance(term, str) and term in productions:
+            return str(term)
+        symbol = f"({len(inner)})"
+        inner.append((symbol, term))
+        return symbol
+
+    def gate(term: Term, head: str, arity: int) -> int:
+        try:
+            return interpreter.gate(head, arity)
+        except Fault:
+            cause = f"{brief(head)} is not a Boolean gate of {arity} Boolean argument(s)"
+            raise Fault(term, f"{cause}, which is all that a grammar may use") from None
+
+    def add(symbol: str, term: Term) -> None:
+        if isinstance(term, str) and term in productions:
+            rules.append(Rule(symbol, _CHAIN, (str(term),), _IDENTITY))
+        elif isinstance(term, str) or len(term) < 2 or not isinstance(term[0], str):
+            rules.append(Rule(symbol, term, (), interpreter.wire(term, inputs)))
+        else:
+            head, arguments = str(term[0]), term[1:]
+            if len(arguments) > MAX_ARITY and head not in ("and", "or", "xor"):
+                raise Fault(term, f"a rule's {brief(head)} has over {MAX_ARITY} arguments")
+            paired = head in ("and", "or", "xor") and len(arguments) > 2
+            table = gate(term, head, 2 if paired else len(arguments))
+            symbols = [symbol_for(argument) for argument in arguments]
+            while paired and len(symbols) > 2:
+                tail = f"(tail {len(rules)})"
+                rules.append(Rule(tail, _SPLICE, tuple(symbols[-2:]), table))
+                symbols[-2:] = [tail]
+            rules.append(Rule(symbol, head, tuple(symbols), table))
+        if len(rules) + len(inner) > MAX_RULES:
+            raise Fault(term, f"the grammar has more than {MAX_RULES:,} rules and parts of rules")
+
+    inner: list[tuple[str, Term]] = []
+    for symbol, terms in productions.items():
+        for term in terms:
+            add(str(symbol), term)
+    for symbol, term in inner:
+        add(symbol, term)
+    return rules
+
+
+def productive(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
+    """Group the rules by symbol, without those that can never end in a term."""
+    rules = list(dict.fromkeys(rules))
+    readers: dict[str, list[Rule]] = {}
+    for rule in rules:
+        for argument in rule.arguments:
+            readers.setdefault(argument, []).append(rule)
+    ending: set[str] = set()
+    pending = [rule for rule in rules if not rule.arguments]
+    for rule in pending:
+        if rule.symbol not in ending and ending.issuperset(rule.arguments):
+            ending.add(rule.symbol)
+            pending += readers.get(rule.symbol, [])
+    grouped: dict[str, list[Rule]] = {}
+    for rule in rules:
+        if ending.issuperset(rule.arguments):
+            grouped.setdefault(rule.symbol, []).append(rule)
+    return grouped
