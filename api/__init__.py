@@ -10,6 +10,7 @@ from progsmith._demo import demo
 from progsmith._learning import learn, resume
 from progsmith._reading import connect, load, runs, sql
 from progsmith._run import Run
+from progsmith._synth import synth
 from progsmith.common.errors import InputError, ProgsmithError
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ __all__ = [
     "resume",
     "runs",
     "sql",
+    "synth",
 ]
 
 

@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from progsmith.store.writer import Tables, Writer
     from progsmith.tasks.session import Session
 
-_JOBS = {"scenes": "progsmith._questions", "sequences": "progsmith._sequences"}
+_JOBS = {
+    "scenes": "progsmith._questions",
+    "sequences": "progsmith._sequences",
+    "circuits": "progsmith._circuits",
+}
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,12 @@ class Run(ABC):
             raise InputError(f"Run '{self.name}' has no table of programs by size.")
         return self
 
+    def problem(self, name: str | None) -> "Run":
+        """Return a run of circuits with only the problem from the file of this name."""
+        if name is not None:
+            raise InputError(f"Run '{self.name}' is not a run of circuits, so it has no problems.")
+        return self
+
     def export(self, out: PathLike) -> Path:
         """Write the program as a file that runs without progsmith."""
         raise InputError(f"Run '{self.name}' has no single program to export.")

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from progsmith.cli import learning, reading
+from progsmith.cli import circuits, learning, reading
 from progsmith.common.errors import InputError, ProgsmithError
 
 app = typer.Typer(
@@ -62,6 +62,7 @@ for _command in (
     reading.evaluate,
     reading.export,
     reading.sql,
+    circuits.synth,
 ):
     app.command()(_with_exit_status(_command))
 

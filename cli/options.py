@@ -11,6 +11,9 @@ RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Language = Annotated[str | None, Option(help="By default, it is detected from the data.")]
+Problem = Annotated[
+    str | None, Option(metavar="FILE", help="In a run of circuits, take only this problem.")
+]
 Rounds = Annotated[int | None, Option(help="The run's total number of rounds.")]
 Rules = Annotated[
     int | None, Option(help="Use the table's program of this size, not the chosen one.")

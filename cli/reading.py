@@ -35,11 +35,13 @@ def show(
     run: options.RunName,
     limit: Annotated[int, Option(help="Programs to show.")] = 10,
     rules: options.Rules = None,
+    problem: options.Problem = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Show where a run stands, and some of its programs."""
-    output.print_result(progsmith.load(run, store=store).row(rules).show(limit), as_json)
+    learned = progsmith.load(run, store=store).row(rules).problem(problem)
+    output.print_result(learned.show(limit), as_json)
 
 
 def ask(
@@ -99,11 +101,12 @@ def export(
     run: options.RunName,
     out: Annotated[Path, Option(metavar="PATH", help="The file to write.")],
     rules: options.Rules = None,
+    problem: options.Problem = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a classifier as one Python file that needs only NumPy."""
-    written = progsmith.load(run, store=store).row(rules).export(out)
+    """Write a classifier as a Python file, or circuits as SyGuS (.sl), Verilog (.v) or both."""
+    written = progsmith.load(run, store=store).row(rules).problem(problem).export(out)
     output.print_result({"wrote": str(written)}, as_json)
 
 

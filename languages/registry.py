@@ -9,7 +9,11 @@ from progsmith.common.errors import InputError, suggest
 if TYPE_CHECKING:
     from progsmith.languages.language import Language
 
-LANGUAGES = {"scenes": "scenes.json and questions.jsonl", "sequences": "data.npy and labels.npy"}
+LANGUAGES = {
+    "scenes": "scenes.json and questions.jsonl",
+    "sequences": "data.npy and labels.npy",
+    "circuits": ".sl files",
+}
 """Each language, with what its data folder holds. Its package has `folder.recognise`."""
 
 

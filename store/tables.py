@@ -32,14 +32,37 @@ TABLES = {
         "round BIGINT, node VARCHAR, parent_rule VARCHAR, rule VARCHAR, weight DOUBLE, kept BOOLEAN"
     ),
     "scored": _table(
-        "candidate BIGINT, round BIGINT, program VARCHAR, rules BIGINT, score DOUBLE,penalty DOUBLE"
+        "candidate BIGINT, round BIGINT, program VARCHAR, rules BIGINT, score DOUBLE,"
+        "penalty DOUBLE, problem VARCHAR"
+    ),
+    "sources": _table("problem VARCHAR, inputs BIGINT, text VARCHAR"),
+    "tries": _table(
+        "round BIGINT, problem VARCHAR, try BIGINT, method VARCHAR, verdict VARCHAR,"
+        "program VARCHAR, rules BIGINT, minimal BOOLEAN, ran_out VARCHAR"
+    ),
+    "counterexamples": _table(
+        "round BIGINT, problem VARCHAR, candidate BIGINT, inputs VARCHAR, bits VARCHAR"
     ),
 }
 
 VIEWS = {
+    # A circuit that Z3 has refuted is never chosen.
     "candidates": """
-        SELECT *, row_number() OVER (PARTITION BY run ORDER BY penalty, candidate) = 1 AS chosen
+        SELECT * EXCLUDE (problem),
+               row_number() OVER (PARTITION BY run, problem ORDER BY penalty, candidate) = 1
+                 AND (problem IS NULL OR score = 1) AS chosen,
+               problem
         FROM scored ORDER BY run, candidate
+    """,
+    "problems": """
+        WITH latest AS (
+            FROM tries QUALIFY row_number() OVER (PARTITION BY run, problem ORDER BY try DESC) = 1
+        )
+        SELECT run, problem, inputs, coalesce(verdict, 'open') AS verdict, method,
+               CASE verdict WHEN 'solved' THEN program END AS program,
+               CASE verdict WHEN 'solved' THEN rules END AS rules,
+               minimal, ran_out, coalesce(try, 0) AS tries, round
+        FROM sources LEFT JOIN latest USING (run, problem) ORDER BY run, problem
     """,
     # A triplet is listed again when examples are appended to it, and its earlier tries then lapse.
     "questions": """

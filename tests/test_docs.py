@@ -3,6 +3,7 @@ from pathlib import Path
 
 import progsmith
 from progsmith.common.settings import flatten
+from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.tasks.sequences.settings import SequenceSettings
 
@@ -14,7 +15,8 @@ def page(name):
 
 
 def test_every_setting_is_listed_with_its_default():
-    for name, value in [*flatten(QuestionSettings()).items(), *flatten(SequenceSettings()).items()]:
+    jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings())
+    for name, value in (item for settings in jobs for item in flatten(settings).items()):
         default = "empty" if value == "" else f"`{value}`"
         assert f"| `{name}` | {default} |".lower() in page("settings.md").lower()
 

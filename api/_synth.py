@@ -1,0 +1,45 @@
+"""Solve one circuit problem at once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from progsmith._run import PathLike
+from progsmith.common.errors import InputError, require_at_least, suggest
+from progsmith.common.settings import configure
+
+
+def synth(
+    file: PathLike,
+    *,
+    strategy: str = "auto",
+    time: float = 60,
+    seed: int = 0,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """Solve a SyGuS file. The `verdict` is "solved", "infeasible", or "fail" with a `reason`."""
+    started = monotonic()
+    from progsmith.languages.circuits.problem import Source
+    from progsmith.search.circuits import solver
+    from progsmith.search.circuits.settings import CircuitSettings
+
+    require_at_least(time=(time, 0), seed=(seed, 0))
+    if strategy.lower() not in solver.STRATEGIES:
+        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, solver.STRATEGIES)}")
+    chosen = configure(CircuitSettings(), settings or {})
+    source = Source.read(Path(file))
+    result = solver.Solver(strategy.lower(), chosen, seed, started + time).solve(source)
+    if result.verdict == solver.INFEASIBLE:
+        return {"verdict": result.verdict, "response": "infeasible", "method": result.method}
+    if result.verdict == solver.OPEN:
+        reason = solver.LIMITS.get(result.ran_out, f"the {time:g} s ran out. Raise --time")
+        return {"verdict": "fail", "response": "fail", "reason": reason}
+    assert result.circuit is not None
+    return {
+        "verdict": result.verdict,
+        "response": source.problem.definition(result.circuit),
+        "method": result.method,
+        "rules": result.rules,
+        "minimal": result.minimal,
+    }

@@ -1,0 +1,33 @@
+"""The command that solves one circuit at once."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+import progsmith
+from progsmith.cli import options
+from progsmith.cli.output import print_json
+from progsmith.common.settings import parse_assignments
+
+
+def synth(
+    file: Annotated[Path, Argument(metavar="FILE", help="A SyGuS file.")],
+    strategy: Annotated[str, Option(help="auto, exact or gradient.")] = "auto",
+    time: Annotated[float, Option(metavar="SECONDS", help="This command's wall clock.")] = 60,
+    seed: options.Seed = 0,
+    assignments: options.Set = None,
+    store: options.UnusedStore = None,
+    as_json: options.Json = False,
+) -> None:
+    """Solve one SyGuS file, with no server or store. Print the circuit, infeasible or fail."""
+    settings = parse_assignments(assignments or [])
+    result = progsmith.synth(file, strategy=strategy, time=time, seed=seed, settings=settings)
+    if as_json:
+        print_json(result)
+    else:
+        print(result["response"])
+    if result["verdict"] == "fail":
+        print(f"No verdict: {result['reason']}.", file=sys.stderr)
+        raise Exit(1)
