@@ -1,0 +1,18 @@
+"""Look back at runs: write a report, compare them, or take their history elsewhere."""
+
+from pathlib import Path
+
+from progsmith._run import PathLike
+from progsmith.common.files import writing_to
+from progsmith.store.runs import Store
+
+
+def report(run: str, out: PathLike, *, store: PathLike | None = None) -> Path:
+    """Write a run's history as one HTML file that works offline. It may still be learning."""
+    from progsmith._report.page import render
+
+    page, path = render(Store.at(store).run(run)), Path(out)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(page, encoding="utf-8")
+    return path

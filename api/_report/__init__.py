@@ -1,0 +1,1 @@
+"""A run's history as one HTML file, with no scripts and nothing to fetch."""

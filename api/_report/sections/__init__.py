@@ -1,0 +1,31 @@
+"""The report's sections, in order.
+
+A section is a function in a file of its own. It reads the views, and returns None if the run has
+no rows for it. So no section asks what kind of run it is, and a new kind gets those that apply.
+"""
+
+from collections.abc import Callable
+
+from progsmith._report.blocks import Section
+from progsmith._report.history import History
+from progsmith._report.sections.candidates import chosen_program, size_against_score
+from progsmith._report.sections.derivations import derivation_weights
+from progsmith._report.sections.failures import failures
+from progsmith._report.sections.graph import program_graph
+from progsmith._report.sections.learning import learning_curves
+from progsmith._report.sections.pools import pools_over_time
+from progsmith._report.sections.programs import learned_programs, program_sizes
+from progsmith._report.sections.settings import settings
+
+SECTIONS: list[Callable[[History], Section | None]] = [
+    chosen_program,
+    learning_curves,
+    pools_over_time,
+    learned_programs,
+    program_graph,
+    program_sizes,
+    size_against_score,
+    derivation_weights,
+    failures,
+    settings,
+]

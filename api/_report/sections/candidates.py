@@ -1,0 +1,79 @@
+"""Whole programs that were scored: the chosen one, and the trade of size against score."""
+
+from progsmith._report import drawing as draw
+from progsmith._report.blocks import Section, code, counted, figure, share, side_by_side, table
+from progsmith._report.history import History, Row
+from progsmith._report.markup import tag
+from progsmith._report.outline import without_numbers
+from progsmith._report.plot import Axis, Plot
+from progsmith._report.program_tree import program_tree
+
+_MAX_DOTS = 2000
+
+
+def chosen_program(history: History) -> Section | None:
+    chosen = history.chosen
+    if chosen is None:
+        return None
+    lead = (
+        f"It has {counted(chosen['rules'], 'rule')}, and was found in round {chosen['round']:,}. "
+        "Values flow from the leaves up."
+    )
+    classes = [f"“{name}”" for name in history.classes]
+    if len(classes) == 2:
+        lead += f" A positive result means {classes[1]}, and a negative one {classes[0]}."
+    elif classes:
+        lead += f" It scores each of {', '.join(classes)}; the highest wins."
+    title = f"{history.metric} {share(chosen['score'])}"
+    tree = draw.enlarged(program_tree(chosen["program"]), 1.6)
+    return Section("The learned program", lead, figure(title, tree, code(chosen["program"])))
+
+
+def size_against_score(history: History) -> Section | None:
+    candidates, chosen = history.candidates, history.chosen
+    if chosen is None:
+        return None
+    front = _front(candidates, chosen)
+    plot = Plot(
+        Axis.counting("Rules in the program", (row["rules"] + 0.5 for row in candidates)),
+        Axis.share(history.metric),
+        {"Chosen": draw.ORANGE, "Beats all smaller": draw.BLUE, "Other": draw.GREY},
+    )
+    for row in candidates[:: 1 + len(candidates) // _MAX_DOTS]:
+        plot.dot(_point(row), draw.GREY, 4, without_numbers(row["program"]))
+    plot.line([_point(row) for row in front], draw.BLUE)
+    for row in front:
+        colour, radius = (draw.ORANGE, 8) if row is chosen else (draw.BLUE, 5)
+        plot.dot(_point(row), colour, radius, without_numbers(row["program"]))
+    rows = (
+        {
+            "Rules": row["rules"],
+            "Score": row["score"],
+            "Outline": tag(
+                "mark" if row is chosen else "span", code(without_numbers(row["program"]))
+            ),
+        }
+        for row in front
+    )
+    return Section(
+        "Size against score",
+        "The search charges for each rule, so a larger program must earn its size.",
+        side_by_side(
+            figure(counted(len(candidates), "candidate"), plot.drawn()),
+            table("The best of each size", rows),
+        ),
+    )
+
+
+def _front(candidates: list[Row], chosen: Row) -> list[Row]:
+    """Return the chosen candidate, and the best of each size that beats all smaller."""
+    best = {row["rules"]: row for row in sorted(candidates, key=lambda row: row["penalty"])[::-1]}
+    front: list[Row] = []
+    for _, row in sorted(best.items()):
+        if row is chosen or all(row["score"] > smaller["score"] for smaller in front):
+            front.append(row)
+    return front
+
+
+def _point(row: Row) -> draw.Point:
+    return row["rules"], row["score"]

@@ -1,0 +1,77 @@
+"""Draw a tree of boxes, with the root at the top."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from xml.etree.ElementTree import Element
+
+from progsmith._report import drawing as draw
+from progsmith._report.markup import Content, tag
+
+_GAP, _MARGIN = 14, 4
+
+
+@dataclass(frozen=True)
+class Box:
+    """A node of a tree. Its shapes are drawn from its own top left corner."""
+
+    width: float
+    height: float
+    shapes: Content
+    children: Sequence["Box"] = ()
+    role: str = ""
+    """Written on the line from its parent."""
+
+
+def frame(width: float, height: float, colour: str) -> Element:
+    fill, stroke = draw.tint(colour, 0.1), draw.tint(colour, 0.6)
+    return tag("rect", width=width, height=height, rx=6, fill=fill, stroke=stroke)
+
+
+def draw_tree(root: Box) -> Element:
+    placed = _place(root)
+    left = min(x - box.width / 2 for box, x, _, _ in placed) - _MARGIN
+    width = max(x + box.width / 2 for box, x, _, _ in placed) + _MARGIN - left
+    height = max(y + box.height for box, _, y, _ in placed) + 2 * _MARGIN
+    links, boxes = [], []
+    for box, x, y, (parent_x, parent_y) in placed:
+        if box is not root:
+            links.append(draw.curve((parent_x, parent_y), (x, y), draw.GREY, 1.5))
+        if box.role:
+            side, anchor = (-8, "end") if x < parent_x else (8, "start")
+            links.append(draw.label(x + side, y - 10, box.role, anchor, fill=draw.MUTED))
+        boxes.append(tag("g", box.shapes, transform=f"translate({x - box.width / 2:.1f} {y:.1f})"))
+    shifted = tag("g", links, boxes, transform=f"translate({-left:.1f} {_MARGIN})", font_size=12)
+    return draw.drawing(width, height, shifted)
+
+
+_Placed = tuple[Box, float, float, draw.Point]
+"""A box, the middle of its top, and where the line to it starts."""
+
+
+def _place(box: Box) -> list[_Placed]:
+    """Push each subtree as far left as its elder siblings allow, and centre the box above them."""
+    below: list[_Placed] = []
+    middles: list[float] = []
+    for child in box.children:
+        subtree = _place(child)
+        shift = max(
+            (
+                x0 + elder.width / 2 + _GAP - (x1 - younger.width / 2)
+                for elder, x0, y0, _ in below
+                for younger, x1, y1, _ in subtree
+                if y0 < y1 + younger.height + 3 * _GAP and y1 < y0 + elder.height + 3 * _GAP
+            ),
+            default=0,
+        )
+        below += _moved(subtree, shift, 0)
+        middles.append(shift)
+    if not below:
+        return [(box, 0, 0, (0, 0))]
+    drop = box.height + (_GAP if len(middles) == 1 else 3 * _GAP)
+    below = _moved(below, -(middles[0] + middles[-1]) / 2, drop)
+    joined = [(b, x, y, (0, box.height) if y == drop else start) for b, x, y, start in below]
+    return [(box, 0, 0, (0, 0)), *joined]
+
+
+def _moved(placed: Sequence[_Placed], dx: float, dy: float) -> list[_Placed]:
+    return [(box, x + dx, y + dy, (px + dx, py + dy)) for box, x, y, (px, py) in placed]
