@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from progsmith._data import check, generate
 from progsmith._demo import demo
+from progsmith._history import report
 from progsmith._learning import learn, resume
 from progsmith._reading import connect, load, runs, sql
 from progsmith._run import Run
@@ -27,6 +28,7 @@ __all__ = [
     "generate",
     "learn",
     "load",
+    "report",
     "resume",
     "runs",
     "sql",

@@ -11,7 +11,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from progsmith.cli import circuits, learning, reading
+from progsmith.cli import circuits, history, learning, reading
 from progsmith.common.errors import InputError, ProgsmithError
 
 app = typer.Typer(
@@ -63,6 +63,7 @@ for _command in (
     reading.export,
     reading.sql,
     circuits.synth,
+    history.report,
 ):
     app.command()(_with_exit_status(_command))
 
