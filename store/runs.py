@@ -16,10 +16,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import portalocker
-
 from progsmith.common.errors import InputError, ProgsmithError, suggest
 from progsmith.common.files import read_json
+from progsmith.store import locks
 
 FORMAT_VERSION = 1
 WEIGHTS = "weights.safetensors"
@@ -82,15 +81,7 @@ class StoredRun:
                 return arrays
 
     def _is_locked(self) -> bool:
-        try:
-            with (self.folder / "lock").open("rb") as file:
-                portalocker.lock(file, portalocker.LOCK_SH | portalocker.LOCK_NB)
-                portalocker.unlock(file)
-        except portalocker.LockException:
-            return True
-        except FileNotFoundError:
-            pass
-        return False
+        return locks.is_held(self.folder / "lock")
 
 
 @dataclass(frozen=True)

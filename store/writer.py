@@ -9,10 +9,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import portalocker
-
 from progsmith.common.errors import InputError
 from progsmith.store import disk
+from progsmith.store.locks import Lock
 from progsmith.store.runs import FORMAT_VERSION, WEIGHTS, Store, StoredRun
 from progsmith.store.tables import TABLES
 
@@ -47,17 +46,13 @@ def create_run(
 @contextlib.contextmanager
 def open_writer(run: StoredRun) -> Iterator["Writer"]:
     """Hold the run's lock. The system drops it when the process dies, so it is never stale."""
-    # A reader holds the lock for an instant to see whether the run is alive, hence the wait.
-    lock = portalocker.Lock(run.folder / "lock", "ab", timeout=0.5, check_interval=0.02)
     with disk.writing(run.store.root):
-        try:
-            lock.acquire(fail_when_locked=False)
-        except portalocker.LockException:
-            raise InputError(f"Run '{run.name}' is already running in another process.") from None
-    try:
+        lock = Lock(run.folder / "lock", create=True)
+    with contextlib.closing(lock):
+        # A reader holds the lock for an instant to see whether the run is alive, hence the wait.
+        if not lock.acquire(patience=0.5):
+            raise InputError(f"Run '{run.name}' is already running in another process.")
         yield Writer(run)
-    finally:
-        lock.release()
 
 
 class Writer:
