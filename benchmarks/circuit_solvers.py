@@ -57,9 +57,7 @@ def compare(folder: Path, solvers: list[str]) -> None:
             if (solver, text) not in results:
                 results[solver, text] = attempt(solver, file)
                 print(file.name, solver, *results[solver, text], file=sys.stderr, flush=True)
-    print(
-        "| Solver | Solved | Infeasible | Undecided | Median | Median of decided | Slowest decided |"
-    )
+    print("| Solver | Solved | Infeasible | Undecided | Median | If decided | At most |")
     for solver in solvers:
         rows = [results[solver, text] for text in files.values()]
         counts = Counter(verdict for verdict, _ in rows)

@@ -21,7 +21,8 @@ with atheris.instrument_imports(include=["progsmith.languages.circuits"]):
     from progsmith.search.circuits.solver import Solver
 
 SETTINGS = CircuitSettings(exact=ExactSettings(steps=20_000, polish=500))
-WORDS = ["ite", "=", "=>", "distinct", "let", "+", "-", "*", "<", "0", "1", "-2", "Int", "Bool", "true", "()", "|x|", "(Constant", "Bool)", "assume"]
+WORDS = ["ite", "=", "=>", "distinct", "let", "+", "-", "*", "<", "0", "1", "-2", "Int", "Bool"]
+WORDS += ["true", "()", "|x|", "(Constant Bool)", "assume", "((a true))"]
 
 
 def solve(data: bytes) -> None:
