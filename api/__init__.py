@@ -3,19 +3,20 @@
 The names below are the whole public interface. Every submodule is private.
 """
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from progsmith._data import check, generate
-from progsmith._demo import demo
-from progsmith._history import report
-from progsmith._learning import learn, resume
-from progsmith._reading import connect, load, runs, sql
-from progsmith._run import Run
-from progsmith._synth import synth
 from progsmith.common.errors import InputError, ProgsmithError
 
 if TYPE_CHECKING:
+    from progsmith._data import check, generate
+    from progsmith._demo import demo
     from progsmith._estimator import SequenceClassifier
+    from progsmith._history import report
+    from progsmith._learning import learn, resume
+    from progsmith._reading import connect, load, runs, sql
+    from progsmith._run import Run
+    from progsmith._synth import synth
 
 __all__ = [
     "InputError",
@@ -35,11 +36,25 @@ __all__ = [
     "synth",
 ]
 
+_HOMES = {
+    "_data": ["check", "generate"],
+    "_demo": ["demo"],
+    "_estimator": ["SequenceClassifier"],
+    "_history": ["report"],
+    "_learning": ["learn", "resume"],
+    "_reading": ["connect", "load", "runs", "sql"],
+    "_run": ["Run"],
+    "_synth": ["synth"],
+}
+
 
 def __getattr__(name: str) -> Any:
-    """Import scikit-learn only for those who use the estimator."""
-    if name != "SequenceClassifier":
-        raise AttributeError(f"module 'progsmith' has no attribute '{name}'")
-    from progsmith._estimator import SequenceClassifier
+    """Import a name when it is first used, so that a quick command loads only what it needs."""
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"progsmith.{module}"), name)
+    raise AttributeError(f"module 'progsmith' has no attribute '{name}'")
 
-    return SequenceClassifier
+
+def __dir__() -> list[str]:
+    return __all__

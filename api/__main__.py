@@ -1,6 +1,6 @@
 """`python -m progsmith` is the `progsmith` command."""
 
-from progsmith.cli.main import main
+from progsmith.cli.entry import main
 
 if __name__ == "__main__":
     main()

@@ -1,17 +1,20 @@
 """Solve one circuit problem at once."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least, suggest
 from progsmith.common.settings import configure
+from progsmith.languages.circuits.problem import Source
+from progsmith.search.circuits import solver
+from progsmith.search.circuits.settings import CircuitSettings
 
 
 def synth(
-    file: PathLike,
+    file: str | os.PathLike[str],
     *,
     strategy: str = "auto",
     time: float = 60,
@@ -20,10 +23,6 @@ def synth(
 ) -> dict[str, Any]:
     """Solve a SyGuS file. The `verdict` is "solved", "infeasible", or "fail" with a `reason`."""
     started = monotonic()
-    from progsmith.languages.circuits.problem import Source
-    from progsmith.search.circuits import solver
-    from progsmith.search.circuits.settings import CircuitSettings
-
     require_at_least(time=(time, 0), seed=(seed, 0))
     if strategy.lower() not in solver.STRATEGIES:
         raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, solver.STRATEGIES)}")

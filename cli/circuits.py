@@ -1,14 +1,12 @@
 """The command that solves one circuit at once."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
-import progsmith
 from progsmith.cli import options
-from progsmith.cli.output import print_json
+from progsmith.cli.entry import respond
 from progsmith.common.settings import parse_assignments
 
 
@@ -23,11 +21,4 @@ def synth(
 ) -> None:
     """Solve one SyGuS file, with no server or store. Print the circuit, infeasible or fail."""
     settings = parse_assignments(assignments or [])
-    result = progsmith.synth(file, strategy=strategy, time=time, seed=seed, settings=settings)
-    if as_json:
-        print_json(result)
-    else:
-        print(result["response"])
-    if result["verdict"] == "fail":
-        print(f"No verdict: {result['reason']}.", file=sys.stderr)
-        raise Exit(1)
+    respond(as_json, file=file, strategy=strategy, time=time, seed=seed, settings=settings)

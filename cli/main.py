@@ -1,18 +1,14 @@
-"""The `progsmith` command, and its exit statuses."""
+"""The list of commands."""
 
-import functools
-import io
 import logging
 import os
-import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
 
 from progsmith.cli import circuits, history, learning, reading
-from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.cli.exits import with_exit_status
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,26 +23,6 @@ def _before_any_command(store: Annotated[Path | None, typer.Option(hidden=True)]
     """Learn small, readable programs from examples that carry answers but no programs."""
     if store is not None:
         os.environ["PROGSMITH_STORE"] = str(store)
-
-
-def _with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        try:
-            command(**arguments)
-        except KeyboardInterrupt as interruption:
-            _exit(130, f"Interrupted. {interruption}".strip())
-        except BrokenPipeError:
-            raise  # Typer ends quietly when a pager or `head` has had enough.
-        except (ProgsmithError, OSError) as error:
-            _exit(2 if isinstance(error, InputError) else 1, f"Error: {error}")
-
-    return run
-
-
-def _exit(status: int, message: str) -> NoReturn:
-    print(message, file=sys.stderr)
-    raise typer.Exit(status)
 
 
 for _command in (
@@ -65,12 +41,10 @@ for _command in (
     circuits.synth,
     history.report,
 ):
-    app.command()(_with_exit_status(_command))
+    app.command()(with_exit_status(_command))
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("progsmith").addHandler(warnings)

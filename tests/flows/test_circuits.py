@@ -33,13 +33,15 @@ def solved(problems, tmp_path_factory, prefect_url):
 
 def test_synth_prints_a_response_and_loads_nothing_heavy(problems, cli):
     script = (
-        "import sys; sys.modules.update(torch=None, prefect=None, duckdb=None, numpy=None); "
-        "from progsmith.cli.main import main; main()"
+        "import sys; sys.modules.update(torch=None, prefect=None, typer=None, numpy=None); "
+        "from progsmith.cli.entry import main; main()"
     )
     command = [sys.executable, "-c", script, "synth", problems / "shallow-001.sl"]
     assert subprocess.check_output(command, text=True).startswith("(define-fun wanted ((x0 Bool)")
     assert cli("synth", problems / "negation.sl").stdout == "infeasible\n"
     assert cli("synth", problems / "shallow-001.sl", "--time", 0, status=1).stdout == "fail\n"
+    assert cli.json("synth", problems / "negation.sl")["verdict"] == "infeasible"
+    assert "--time" in cli("synth", problems / "negation.sl", "--time", "x", status=2).stderr
     assert "absent.sl" in cli("synth", problems / "absent.sl", status=2).stderr
 
 
