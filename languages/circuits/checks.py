@@ -3,14 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from progsmith.common.errors import ProgsmithError
 from progsmith.languages.circuits.commands import Commands
 from progsmith.languages.circuits.meaning import BUILT_IN, bindings, is_integer
+from progsmith.languages.circuits.smt import decide
 from progsmith.languages.circuits.syntax import Term
-
-
-class Undecided(ProgsmithError):
-    """Z3 ran out of time."""
 
 
 def derives(commands: Commands, term: Term) -> bool:
@@ -52,25 +48,6 @@ def derives(commands: Commands, term: Term) -> bool:
 def counterexample(commands: Commands, term: Term, seconds: float = math.inf) -> int | None:
     """Ask Z3 for values of the variables, one in each bit, at which a constraint breaks."""
     return decide(_script(commands, term), len(commands.variables), seconds)
-
-
-def decide(script: str, count: int, seconds: float) -> int | None:
-    """Return values of v0, v1 and so on that satisfy an SMT-LIB script, or None if none do."""
-    import z3
-
-    context = z3.Context()
-    solver = z3.SimpleSolver(ctx=context)
-    if math.isfinite(seconds):
-        solver.set(timeout=min(max(1, round(1000 * seconds)), 2**31))
-    solver.from_string(script)
-    verdict = solver.check()
-    if verdict == z3.unsat:
-        return None
-    if verdict != z3.sat:
-        raise Undecided(f"Z3 could not check the circuit: {solver.reason_unknown()}")
-    model = solver.model()
-    true = [z3.is_true(model.eval(z3.Bool(f"v{at}", context), True)) for at in range(count)]
-    return sum(bit << at for at, bit in enumerate(true))
 
 
 def _script(commands: Commands, answer: Term) -> str:
@@ -115,7 +92,6 @@ def _script(commands: Commands, answer: Term) -> str:
     goal = " ".join(write(term, variables) for term in commands.constraints)
     return "\n".join(
         [
-            *(f"(declare-const {variable} Bool)" for variable in variables.values()),
             *early,
             define(unknown.name, dict.fromkeys(unknown.inputs, "Bool"), unknown.sort, answer),
             *late,

@@ -3,7 +3,6 @@
 import math
 import time
 
-from progsmith.languages.circuits.checks import decide
 from progsmith.languages.circuits.logic import (
     INPUT,
     MAX_TABLE_INPUTS,
@@ -12,6 +11,7 @@ from progsmith.languages.circuits.logic import (
     every_row,
     full_columns,
 )
+from progsmith.languages.circuits.smt import decide
 
 
 def satisfying_row(logic: Logic, wire: Wire, inputs: int, deadline: float = math.inf) -> int | None:
@@ -23,7 +23,7 @@ def satisfying_row(logic: Logic, wire: Wire, inputs: int, deadline: float = math
         plain = f"n{wire >> 1}" if wire >> 1 else "false"
         return f"(not {plain})" if wire & 1 else plain
 
-    lines = [f"(declare-const v{at} Bool)" for at in range(inputs)]
+    lines = []
     for node in logic.cone(wire):
         kind, a, b = logic.nodes[node]
         gate = f"v{a}" if kind == INPUT else f"({kind} {name(a)} {name(b)})"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from progsmith.common.errors import ProgsmithError
 from progsmith.languages.circuits import checks
 from progsmith.languages.circuits.problem import Problem, Source
+from progsmith.languages.circuits.smt import Undecided
 from progsmith.languages.circuits.syntax import parse_term, room_to_recurse, size, spell
 from progsmith.search.circuits import exact
 from progsmith.search.circuits.effort import Effort, Spent
@@ -79,7 +80,7 @@ class Solver:
                 return search(source.fresh_problem(), history)
             except Spent as spent:
                 return Try("gradient", ran_out=str(spent))
-            except checks.Undecided:
+            except Undecided:
                 return Try("gradient" if by_gradient else "exact", ran_out="time")
 
     def verify(self, source: Source, history: History, proposal: Try) -> Try:
@@ -95,7 +96,7 @@ class Solver:
                 # A circuit in hand is worth a moment past the deadline.
                 seconds = max(self.deadline - time.monotonic(), 0.5)
                 variables = checks.counterexample(problem.commands, term, seconds)
-            except checks.Undecided:
+            except Undecided:
                 return replace(proposal, ran_out="time")
             scored = replace(proposal, circuit=spell(term), rules=size(term))
             if variables is None:

@@ -1,0 +1,69 @@
+"""Z3, through the one call of its C library that takes SMT-LIB text.
+
+Importing Z3's Python layer takes longer than solving and checking most circuits.
+"""
+
+import ctypes
+import importlib.util
+import re
+from functools import cache
+from pathlib import Path
+
+from progsmith.common.errors import ProgsmithError
+
+_LONGEST = 2**31 - 1
+
+
+class Undecided(ProgsmithError):
+    """Z3 ran out of time."""
+
+
+def decide(script: str, count: int, seconds: float) -> int | None:
+    """Return values of v0, v1 and so on, one in each bit, that satisfy a script, or else None."""
+    z3 = _library()
+    context = z3.Z3_mk_context(None)
+    z3.Z3_set_error_handler(context, None)
+
+    def ask(text: str) -> str:
+        reply: bytes = z3.Z3_eval_smtlib2_string(context, text.encode())
+        return reply.decode().strip()
+
+    try:
+        declared = "".join(f"(declare-const v{at} Bool)" for at in range(count))
+        limit = round(max(1, min(1000 * seconds, _LONGEST)))
+        verdict = ask(f"(set-option :timeout {limit}){declared}{script}(check-sat-using smt)")
+        if verdict == "unsat":
+            return None
+        if verdict == "unknown":
+            raise Undecided("Z3 could not check the circuit in time.")
+        if verdict != "sat":
+            raise ProgsmithError(f"Z3 refused a check: {verdict.splitlines()[0]}")
+        true = re.findall(r"v(\d+) \(\) Bool\s+true", ask("(get-model)"))
+        return sum(1 << int(at) for at in true)
+    finally:
+        z3.Z3_del_context(context)
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    z3, pointer = ctypes.CDLL(_locate()), ctypes.c_void_p
+    z3.Z3_mk_context.argtypes, z3.Z3_mk_context.restype = [pointer], pointer
+    z3.Z3_del_context.argtypes = [pointer]
+    z3.Z3_set_error_handler.argtypes = [pointer, pointer]
+    z3.Z3_eval_smtlib2_string.argtypes = [pointer, ctypes.c_char_p]
+    z3.Z3_eval_smtlib2_string.restype = ctypes.c_char_p
+    return z3
+
+
+def _locate() -> str:
+    """The wheel holds the library. Other builds of the package leave it with the system's."""
+    package = importlib.util.find_spec("z3")
+    if package and package.origin:
+        for name in ("libz3.so*", "libz3*.dylib", "libz3.dll"):
+            for file in sorted(Path(package.origin).with_name("lib").glob(name)):
+                return str(file)
+    from ctypes.util import find_library
+
+    if found := find_library("z3") or find_library("libz3"):
+        return found
+    raise ProgsmithError("Z3's library was not found. Install it with: pip install z3-solver")
