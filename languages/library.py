@@ -18,7 +18,8 @@ MAX_MODULES = 500
 ROOT = EMPTY
 """In tables indexed by parent, the row of the place that the whole program fills."""
 
-_TOKEN = re.compile(r"[^\s(),\[]+(?:\[[^\]]*\])?|\S")
+_NAME = re.compile(r"[^\s(),\[]+(?:\[[^\]]*\])?")
+_TOKEN = re.compile(rf"{_NAME.pattern}|\S")
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,10 @@ class Library:
         except IndexError:
             pass
         raise InputError(f"Brackets or arguments do not match the modules in {text}")
+
+    def parse_trusted(self, text: str) -> Program:
+        """Invert `format` with no checks, for the many programs that a store holds."""
+        return tuple(map(self._index.__getitem__, _NAME.findall(text)))
 
     def run(self, program: Program, item: Any) -> Any:
         """Interpret a well-typed program on one input. Raises `Undefined`."""

@@ -48,7 +48,7 @@ def read_state(run: StoredRun, prior: Prior) -> State:
     )
     fits = defaultdict(list)
     for row in fit_rows:
-        fits[row["question_id"]].append((library.parse(row["program"]), row["weight"]))
+        fits[row["question_id"]].append((library.parse_trusted(row["program"]), row["weight"]))
     pairs = zip(vectors["question_id"], vectors["vector"], strict=True)
     embeddings = {int(at): np.asarray(vector, np.float32) for at, vector in pairs}
     texts = [row["question"] for row in questions]

@@ -10,6 +10,7 @@ from progsmith.languages.scenes.modules import scene_library
 def test_a_printed_program_parses_back(library, random_program, rng):
     program = random_program(rng)
     assert library.parse(library.format(program)) == program
+    assert library.parse_trusted(library.format(program)) == program
     assert library.mismatches(program) == 0
 
 
@@ -18,7 +19,8 @@ def test_any_attribute_value_survives_printing(values):
     library = scene_library({"attributes": {"kind": values}, "relations": []})
     count, scene = library.parse("count(scene)")
     for module in range(len(library) - len(values), len(library)):
-        assert library.parse(library.format((count, module, scene))) == (count, module, scene)
+        text = library.format((count, module, scene))
+        assert library.parse(text) == library.parse_trusted(text) == (count, module, scene)
 
 
 @pytest.mark.parametrize(
