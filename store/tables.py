@@ -65,13 +65,17 @@ VIEWS = {
         FROM sources LEFT JOIN latest USING (run, problem) ORDER BY run, problem
     """,
     # A triplet is listed again when examples are appended to it, and its earlier tries then lapse.
+    # The latest tries are found by their numbers first, so that older rounds need not be read.
     "questions": """
         WITH now AS (
             FROM triplets
             QUALIFY row_number() OVER (PARTITION BY run, question_id ORDER BY examples DESC) = 1
+        ), last_rounds AS MATERIALIZED (
+            SELECT run, question_id, max(round) AS round FROM searches GROUP BY ALL
+        ), recent AS MATERIALIZED (
+            FROM searches WHERE round >= (SELECT min(round) FROM last_rounds)
         ), latest AS (
-            FROM searches
-            QUALIFY row_number() OVER (PARTITION BY run, question_id ORDER BY round DESC) = 1
+            FROM recent SEMI JOIN last_rounds USING (run, question_id, round)
         )
         SELECT now.run, now.question, coalesce(pool, 'unmet') AS pool, program, accuracy,
                coalesce(tries, 0) AS tries, now.question_id, examples, search_id, latest.round
