@@ -1,4 +1,4 @@
-"""Read a store. Nothing here starts a server, takes a lock or loads torch."""
+"""Read a store. Nothing here starts a server, holds up a run or loads torch."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ def connect(store: PathLike | None = None) -> "Connection":
     """Return a DuckDB connection with views of all that is committed at this moment."""
     from progsmith.store import views
 
-    return views.connect(Store.at(store).runs())
+    return views.lend(Store.at(store).runs())
 
 
 def sql(query: str, *, store: PathLike | None = None) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,6 +21,17 @@ def writing(folder: Path) -> Iterator[None]:
             f"Cannot write to the store at {folder}: {error.strerror or error}. It may be "
             "read-only or full. What was committed is intact."
         ) from None
+
+
+@contextlib.contextmanager
+def drafting(draft: Path) -> Iterator[Path]:
+    """Yield an empty folder. Unless it is published, it is removed, and its space is free again."""
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        yield draft
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def write_synced(path: Path, content: bytes) -> None:

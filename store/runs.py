@@ -4,6 +4,7 @@ runs/NAME/run.json              what is frozen: format, language, settings, seed
 runs/NAME/state.json            how the last command ended
 runs/NAME/lock                  held by the one writer
 runs/NAME/commits/000007/       a Parquet file for each table, and perhaps the weights
+runs/NAME/commits/000000-000006/   the same for several commits, which it supersedes
 """
 
 import os
@@ -11,6 +12,8 @@ import re
 import shlex
 import subprocess
 import sys
+import uuid
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -21,10 +24,21 @@ from progsmith.common.files import read_json
 from progsmith.store import locks
 
 FORMAT_VERSION = 1
+MERGED_FORMAT = 2
+"""The format of a run once its commits have been merged, and the newest that can be read."""
+DRAFT = ".draft"
 WEIGHTS = "weights.safetensors"
 
 _NAME = re.compile(r"\w([\w .+=@-]{0,78}[\w+=@-])?")
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
+_MAX_NAME_BYTES = 255
+_COMMIT = re.compile(r"([0-9]+-)?[0-9]+")
+
+
+def span(commit: Path) -> tuple[int, int]:
+    """Return the numbers of the first and last commits that a folder holds."""
+    numbers = commit.name.split("-")
+    return int(numbers[0]), int(numbers[-1])
 
 
 @dataclass(frozen=True)
@@ -44,10 +58,10 @@ class StoredRun:
         spec = read_json(self.folder / "run.json")
         if not isinstance(spec, dict) or not isinstance(spec.get("format"), int):
             raise InputError(f"{self.folder / 'run.json'}: damaged; it has no format version")
-        if spec["format"] > FORMAT_VERSION:
+        if spec["format"] > MERGED_FORMAT:
             raise InputError(
                 f"Run '{self.name}' has store format {spec['format']}, newer than format "
-                f"{FORMAT_VERSION}, so upgrade progsmith to open it."
+                f"{MERGED_FORMAT}, so upgrade progsmith to open it."
             )
         return spec
 
@@ -60,8 +74,12 @@ class StoredRun:
         return state
 
     def commits(self) -> list[Path]:
-        found = (self.folder / "commits").iterdir()
-        return sorted(path for path in found if path.name.isdigit() and path.is_dir())
+        """Return the folders that hold the run's rows, each row once, oldest first."""
+        return self._sort_commits()[1]
+
+    def superseded(self) -> list[Path]:
+        """Return the commits that a merged one has replaced."""
+        return self._sort_commits()[0]
 
     def weights(self) -> dict[str, Any]:
         """Return the arrays of the last commit that has any, or none before the first."""
@@ -79,6 +97,16 @@ class StoredRun:
                 raise ProgsmithError(f"{path}: the weights are damaged: {error}") from None
             if arrays or commits == self.commits():
                 return arrays
+
+    def _sort_commits(self) -> tuple[list[Path], list[Path]]:
+        with os.scandir(self.folder / "commits") as entries:
+            found = [Path(e) for e in entries if _COMMIT.fullmatch(e.name) and e.is_dir()]
+        superseded: list[Path] = []
+        current: list[Path] = []
+        for commit in sorted(found, key=lambda commit: (span(commit)[0], -span(commit)[1])):
+            is_covered = current and span(commit)[1] <= span(current[-1])[1]
+            (superseded if is_covered else current).append(commit)
+        return superseded, current
 
     def _is_locked(self) -> bool:
         return locks.is_held(self.folder / "lock")
@@ -105,13 +133,22 @@ class Store:
             raise InputError(f"No run named '{name}' in {self.root}. {suggest(name, runs)}")
         return runs[name]
 
+    def select(self, names: Sequence[str]) -> list[StoredRun]:
+        """Return the runs with these names, or all if none is named."""
+        return [self.run(name) for name in dict.fromkeys(names)] or self.runs()
+
+    def draft(self) -> Path:
+        """Return a new, hidden place for a run that is on its way in or out."""
+        return self.root / "runs" / f"{DRAFT}-{uuid.uuid4().hex}"
+
     def unused_name(self, stem: str) -> str:
         taken = {run.name.casefold() for run in self.runs()}
         names = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
         return next(name for name in names if name.casefold() not in taken)
 
     def check_new_name(self, name: str) -> None:
-        if not _NAME.fullmatch(name) or _WINDOWS_DEVICE.fullmatch(name):
+        well_formed = _NAME.fullmatch(name) and len(name.encode()) <= _MAX_NAME_BYTES
+        if not well_formed or _WINDOWS_DEVICE.fullmatch(name):
             raise InputError(
                 f"'{name}' cannot name a run. Use up to 80 letters, digits, spaces and _.+=@- "
                 "that could name a folder, and begin with a letter or digit."

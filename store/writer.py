@@ -3,20 +3,27 @@
 import contextlib
 import io
 import shutil
-import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from progsmith.common.errors import InputError
+from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.store import disk
 from progsmith.store.locks import Lock
-from progsmith.store.runs import FORMAT_VERSION, WEIGHTS, Store, StoredRun
+from progsmith.store.presence import Presence
+from progsmith.store.runs import DRAFT, FORMAT_VERSION, WEIGHTS, Store, StoredRun, span
+from progsmith.store.sweeping import sweep
 from progsmith.store.tables import TABLES
+
+COMMITS_TO_MERGE = 128
 
 Tables = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows for each table. A column that a row leaves out is NULL."""
+
+
+class RunIsLive(InputError):
+    """Another process is the run's writer."""
 
 
 def create_run(
@@ -25,11 +32,11 @@ def create_run(
     """Make a run with its first commit. It appears whole, or not at all."""
     store.check_new_name(name)
     run = StoredRun(store.root / "runs" / name)
-    draft = run.folder.with_name(f".draft-{uuid.uuid4().hex}")
     created = datetime.now(UTC).isoformat(timespec="seconds")
     with disk.writing(store.root):
-        try:
-            (draft / "commits").mkdir(parents=True)
+        run.folder.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.closing(Presence(store)), disk.drafting(store.draft()) as draft:
+            (draft / "commits").mkdir()
             (draft / "lock").touch()
             header = {"format": FORMAT_VERSION, "created": created}
             disk.write_json(draft / "run.json", header | dict(spec))
@@ -38,21 +45,29 @@ def create_run(
             writer.commit(tables)
             store.check_new_name(name)
             disk.publish(draft, run.folder)
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
     return run
 
 
 @contextlib.contextmanager
 def open_writer(run: StoredRun) -> Iterator["Writer"]:
-    """Hold the run's lock. The system drops it when the process dies, so it is never stale."""
+    """Become the run's one writer, and clear up after those that were killed."""
+    with contextlib.closing(lock_run(run)):
+        _ = run.spec  # A newer format is refused before anything is touched.
+        with disk.writing(run.store.root):
+            shutil.rmtree(run.folder / "commits" / DRAFT, ignore_errors=True)
+            sweep(run.store, [run])
+        yield Writer(run)
+
+
+def lock_run(run: StoredRun) -> Lock:
     with disk.writing(run.store.root):
         lock = Lock(run.folder / "lock", create=True)
-    with contextlib.closing(lock):
         # A reader holds the lock for an instant to see whether the run is alive, hence the wait.
         if not lock.acquire(patience=0.5):
-            raise InputError(f"Run '{run.name}' is already running in another process.")
-        yield Writer(run)
+            raise RunIsLive(f"Run '{run.name}' is already running in another process.")
+    if not run.folder.is_dir():
+        raise InputError(f"Run '{run.name}' has just been deleted.")
+    return lock
 
 
 class Writer:
@@ -66,12 +81,11 @@ class Writer:
 
     def commit(self, tables: Tables, weights: Mapping[str, Any] | None = None) -> None:
         """Publish rows, and arrays that replace the stored ones."""
+        self._keep_files_few()
         earlier = self.run.commits()
-        number = int(earlier[-1].name) + 1 if earlier else 0
-        draft = self.run.folder / "commits" / ".draft"
-        with disk.writing(self.run.store.root):
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
+        number = span(earlier[-1])[1] + 1 if earlier else 0
+        draft = self.run.folder / "commits" / DRAFT
+        with disk.writing(self.run.store.root), disk.drafting(draft):
             for table, rows in tables.items():
                 if rows:
                     disk.write_synced(draft / f"{table}.parquet", _parquet(table, rows))
@@ -80,6 +94,26 @@ class Writer:
             disk.publish(draft, draft.with_name(f"{number:06}"))
         if weights:
             _discard([commit / WEIGHTS for commit in earlier])
+
+    def compact(self) -> None:
+        """Merge all the commits into one."""
+        if len(commits := self.run.commits()) > 1:
+            self._merge(commits)
+
+    def _keep_files_few(self) -> None:
+        """Every query opens every file of its tables, so a long run merges them as it goes."""
+        single = [commit for commit in self.run.commits() if commit.name.isdigit()]
+        if len(single) >= COMMITS_TO_MERGE:
+            with contextlib.suppress(ProgsmithError):  # There may still be room for a commit.
+                self._merge(single[:COMMITS_TO_MERGE])
+        if self.run.superseded():
+            with contextlib.suppress(OSError):
+                sweep(self.run.store, [self.run])
+
+    def _merge(self, commits: Sequence[Path]) -> None:
+        from progsmith.store.merging import merge_commits
+
+        merge_commits(self.run, commits)
 
 
 def _discard(paths: Sequence[Path]) -> None:

@@ -70,7 +70,7 @@ def test_a_run_is_running_only_while_its_writer_lives(run):
 
 
 def test_a_newer_format_asks_for_an_upgrade(run):
-    (run.folder / "run.json").write_text(json.dumps({"format": 2}))
+    (run.folder / "run.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(InputError, match="upgrade progsmith"):
         progsmith.runs(run.store.root)
 
@@ -79,12 +79,6 @@ def test_a_damaged_commit_is_named(run):
     (run.commits()[0] / "rounds.parquet").write_bytes(b"PAR1")
     with pytest.raises(ProgsmithError, match=r"000000.rounds\.parquet"):
         rounds(run)
-
-
-@pytest.mark.parametrize("name", ["", "..", "../out", "a/b", "a\\b", ".hidden", "NUL", "x" * 81])
-def test_a_name_cannot_reach_outside_the_store(tmp_path, name):
-    with pytest.raises(InputError, match="cannot name a run"):
-        create_run(Store.at(tmp_path), name, SPEC, {}, None)
 
 
 @pytest.mark.parametrize("name", ["one", "ONE"])

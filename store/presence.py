@@ -1,0 +1,41 @@
+"""Who is using a store's files. Readers never wait for writers; only removal waits for readers."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+
+from progsmith.store.locks import Lock
+from progsmith.store.runs import Store
+
+_PATIENCE = 2.0
+
+
+class Presence:
+    """While this is open, no file that is seen in the store afterwards is swept away."""
+
+    def __init__(self, store: Store) -> None:
+        self._lock = None
+        with contextlib.suppress(OSError):  # It may be absent, or on a disk with no locks.
+            self._lock = _lock(store)
+            self._lock.acquire(shared=True, patience=_PATIENCE)
+
+    def close(self) -> None:
+        if self._lock is not None:
+            self._lock.close()
+
+
+@contextlib.contextmanager
+def alone_in(store: Store, *, wait: bool) -> Iterator[bool]:
+    """Yield whether nobody else is present. If so, newcomers wait, so be brief."""
+    with contextlib.closing(_lock(store)) as lock:
+        try:
+            alone = lock.acquire(patience=_PATIENCE if wait else 0)
+        except OSError:  # Some network disks cannot lock a folder, so readers cannot be seen.
+            alone = wait
+        yield alone
+
+
+def _lock(store: Store) -> Lock:
+    if sys.platform == "win32":  # Windows cannot open a folder.
+        return Lock(store.root / "runs" / ".readers", create=True)
+    return Lock(store.root / "runs")
