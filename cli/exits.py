@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.printable import printable
 
 
 def with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
@@ -24,5 +25,5 @@ def with_exit_status(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def exit_with(status: int, message: str) -> NoReturn:
-    print(message, file=sys.stderr)
+    print(printable(message, keep="\n\t"), file=sys.stderr)
     sys.exit(status)

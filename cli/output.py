@@ -1,17 +1,20 @@
 """Results on standard output, as text for people or as JSON and CSV for programs."""
 
-import csv
 import json
 import math
 import re
-import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-_SHARES = {"accuracy", "validation"}
+from progsmith.common.printable import printable
+
+_SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
 _LABELS = {"validation": "validation (held out)"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+# Where a spreadsheet splits at semicolons or tabs, one of those could begin a formula.
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:
@@ -39,7 +42,21 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
 
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:
     rows = [[_show(name, value) for name, value in record.items()] for record in records]
-    _print_columns([list(records[0]), *rows])
+    _print_columns([list(map(_plain, records[0])), *rows])
+
+
+def print_side_by_side(
+    records: Sequence[Mapping[str, Any]], exact: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """Print a column for each record, and below it the `exact` values. Blank rows are left out."""
+    rows = [[_label(name), *(_show(name, r[name]) for r in records)] for name in records[0]]
+    rows += [list(map(_plain, [name, *row.values()])) for name, row in exact.items()]
+    _print_columns([row for row in rows if any(row[1:])])
+
+
+def print_indented(heading: str, values: Mapping[str, Any]) -> None:
+    print(_plain(heading))
+    _print_columns([["", _plain(name), _plain(value)] for name, value in values.items()])
 
 
 def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
@@ -48,8 +65,8 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 
 
 def print_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerows([_not_a_formula(value) for value in row] for row in [names, *rows])
+    for row in [names, *rows]:
+        print(",".join(map(_csv_cell, row)) or '""')
 
 
 def print_json(value: Any) -> None:
@@ -66,11 +83,12 @@ def _json_safe(value: Any) -> Any:
     return value
 
 
-def _not_a_formula(value: Any) -> Any:
+def _csv_cell(value: Any) -> str:
     """A spreadsheet would run text that starts like a formula, unless a quote comes first."""
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
-        return value if re.fullmatch(r"[+-]?\d+(\.\d+)?", value) else f"'{value}"
-    return value
+    text = "" if value is None else str(value)
+    if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
+        text = f"'{text}"
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _print_columns(rows: Sequence[Sequence[str]]) -> None:
@@ -84,7 +102,7 @@ def _is_records(value: Any) -> bool:
 
 
 def _label(name: str) -> str:
-    return _LABELS.get(name, name.replace("_", " "))
+    return _LABELS.get(name, _plain(name).replace("_", " "))
 
 
 def _show(name: str, value: Any) -> str:
@@ -98,5 +116,4 @@ def _show(name: str, value: Any) -> str:
 
 
 def _plain(value: Any) -> str:
-    """Keep users' text from steering the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))
+    return printable(str(value))

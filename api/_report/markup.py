@@ -1,16 +1,12 @@
 """HTML and SVG as trees of elements. A string is always text, so it cannot become markup."""
 
-import re
 from collections.abc import Iterable
 from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
-Content: TypeAlias = Element | str | Iterable["Content"] | None
+from progsmith.common.printable import printable
 
-# XML has no way to write these, and the direction marks would reorder the text around them.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+Content: TypeAlias = Element | str | Iterable["Content"] | None
 
 
 def tag(element_name: str, /, *content: Content, **attributes: str | float | None) -> Element:
@@ -37,4 +33,4 @@ def _append(parent: Element, content: Content) -> None:
 
 
 def _printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return printable(text, keep="\n\t")
