@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 from progsmith.common.errors import InputError, ProgsmithError
 
 if TYPE_CHECKING:
+    from progsmith._comparison import compare
     from progsmith._data import check, generate
     from progsmith._demo import demo
     from progsmith._estimator import SequenceClassifier
-    from progsmith._history import report
+    from progsmith._history import report, snapshot
     from progsmith._learning import learn, resume
     from progsmith._reading import connect, load, runs, sql
     from progsmith._run import Run
     from progsmith._synth import synth
+    from progsmith._upkeep import compact, delete
 
 __all__ = [
     "InputError",
@@ -24,7 +26,10 @@ __all__ = [
     "Run",
     "SequenceClassifier",
     "check",
+    "compact",
+    "compare",
     "connect",
+    "delete",
     "demo",
     "generate",
     "learn",
@@ -32,19 +37,22 @@ __all__ = [
     "report",
     "resume",
     "runs",
+    "snapshot",
     "sql",
     "synth",
 ]
 
 _HOMES = {
+    "_comparison": ["compare"],
     "_data": ["check", "generate"],
     "_demo": ["demo"],
     "_estimator": ["SequenceClassifier"],
-    "_history": ["report"],
+    "_history": ["report", "snapshot"],
     "_learning": ["learn", "resume"],
     "_reading": ["connect", "load", "runs", "sql"],
     "_run": ["Run"],
     "_synth": ["synth"],
+    "_upkeep": ["compact", "delete"],
 }
 
 

@@ -1,4 +1,4 @@
-"""Look back at runs: write a report, compare them, or take their history elsewhere."""
+"""Take a run's history out of the store, as a page or as a database."""
 
 from pathlib import Path
 
@@ -16,3 +16,11 @@ def report(run: str, out: PathLike, *, store: PathLike | None = None) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(page, encoding="utf-8")
     return path
+
+
+def snapshot(out: PathLike, *runs: str, store: PathLike | None = None) -> Path:
+    """Copy the views of these runs, or of all, into a new file that any DuckDB client opens."""
+    from progsmith.store.snapshot import write_snapshot
+
+    write_snapshot(Store.at(store).select(runs), Path(out))
+    return Path(out)

@@ -40,6 +40,10 @@ for _command in (
     reading.sql,
     circuits.synth,
     history.report,
+    history.compare,
+    history.snapshot,
+    history.compact,
+    history.delete,
 ):
     app.command()(with_exit_status(_command))
 
