@@ -38,7 +38,8 @@ _PROGRAMS = """
     UNION ALL
     SELECT run, problem, coalesce(program, verdict) FROM problems WHERE verdict <> 'open'
     UNION ALL
-    SELECT run, 'the chosen program', program FROM candidates WHERE chosen AND problem IS NULL
+    SELECT run, 'the chosen program', string_agg(program, '; ' ORDER BY candidate)
+    FROM candidates WHERE chosen AND problem IS NULL GROUP BY run
 """
 
 

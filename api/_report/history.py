@@ -35,8 +35,15 @@ class History:
         return {row["pool"]: row["size"] for row in sizes}
 
     @cached_property
+    def problems(self) -> list[Row]:
+        return self.rows("FROM problems")
+
+    @cached_property
     def candidates(self) -> list[Row]:
-        return self.rows("FROM candidates WHERE isfinite(score) ORDER BY candidate")
+        """Those that are rivals, unlike the proposals for different circuit problems."""
+        return self.rows(
+            "FROM candidates WHERE isfinite(score) AND problem IS NULL ORDER BY candidate"
+        )
 
     @property
     def chosen(self) -> Row | None:

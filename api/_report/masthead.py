@@ -1,8 +1,9 @@
 """The top of the report: which run this is, and its headline figures."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element
 
-from progsmith._report.blocks import share, tiles, time_unit
+from progsmith._report.blocks import counted, share, tiles, time_unit
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 
@@ -30,6 +31,13 @@ def _headlines(history: History) -> dict[str, str]:
         facts[f"Solved, of {sum(pools.values()):,} questions"] = f"{pools.get('solved', 0):,}"
         [tries] = history.rows("SELECT count(*) AS count FROM searches")
         facts["Graph searches"] = f"{tries['count']:,}"
+    if problems := history.problems:
+        verdicts = Counter(row["verdict"] for row in problems)
+        facts[f"Solved, of {counted(len(problems), 'problem')}"] = f"{verdicts['solved']:,}"
+        facts |= {
+            "Proved infeasible": f"{verdicts['infeasible']:,}",
+            "Open": f"{verdicts['open']:,}",
+        }
     if history.chosen:
         facts["Rules in the program"] = f"{history.chosen['rules']:,}"
     if history.candidates:

@@ -38,7 +38,7 @@ class Outline:
 
 
 def read_outline(program: str) -> Outline | None:
-    """Read `f[detail](a, b)`, `(f a b)` and `if a >= 0 then b else c`.
+    """Read `f[detail](a, b)` and `if a >= 0 then b else c`.
 
     Return None for any other text, and for a program too large to draw.
     """
@@ -46,7 +46,7 @@ def read_outline(program: str) -> Outline | None:
     if sum(token not in "()," for token in tokens) > _MAX_NODES:
         return None
     try:
-        outline = _list(tokens) if tokens[0] == "(" else _call(tokens)
+        outline = _call(tokens)
     except (IndexError, ValueError):
         return None
     return None if tokens else outline
@@ -70,17 +70,6 @@ def _call(tokens: deque[str]) -> Outline:
             _expect(tokens, "," if arguments else "(")
             arguments.append(_call(tokens))
         _expect(tokens, ")")
-    return replace(head, arguments=tuple(arguments))
-
-
-def _list(tokens: deque[str]) -> Outline:
-    if tokens[0] != "(":
-        return _head(tokens)
-    _expect(tokens, "(")
-    head, arguments = _head(tokens), []
-    while tokens[0] != ")":
-        arguments.append(_list(tokens))
-    _expect(tokens, ")")
     return replace(head, arguments=tuple(arguments))
 
 

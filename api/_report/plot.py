@@ -31,6 +31,14 @@ class Axis:
         return cls(title, [n * step for n in range(int(high / step) + 1)], high, _short_number)
 
     @classmethod
+    def powers(cls, title: str, greatest: float) -> "Axis":
+        """Run from one to the greatest value. What is plotted on it is the logarithm."""
+        high = math.log10(greatest) + 0.1
+        marks = (m * 10**n for n in range(int(high) + 1) for m in ((1, 2, 5) if high < 3 else (1,)))
+        ticks = [math.log10(mark) for mark in marks if math.log10(mark) <= high]
+        return cls(title, ticks, high, lambda tick: _short_number(round(10**tick)))
+
+    @classmethod
     def share(cls, title: str) -> "Axis":
         return cls(title, [0, 0.25, 0.5, 0.75, 1], 1, "{:.0%}".format)
 
@@ -77,11 +85,10 @@ class Plot:
         self.shapes.append(draw.dot(*self.at(*point), radius, tip, fill=colour))
 
     def note(self, point: Point, text: str, colour: str) -> None:
-        """Write beside a point, towards the middle of the plot."""
+        """Write above a point, towards the middle of the plot."""
         x, y = self.at(*point)
         anchor = "end" if x > (_LEFT + _RIGHT) / 2 else "start"
-        y += 20 if y < _TOP + 40 else -18
-        self.shapes.append(draw.label(x, y, text, anchor, fill=colour, font_weight="bold"))
+        self.shapes.append(draw.label(x, y - 16, text, anchor, fill=colour, font_weight="bold"))
 
     def drawn(self) -> Element:
         frame = []

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from progsmith._report.blocks import Section
 from progsmith._report.history import History
 from progsmith._report.sections.candidates import chosen_program, size_against_score
+from progsmith._report.sections.circuits import circuit_sizes, circuits, counterexamples, verdicts
 from progsmith._report.sections.derivations import derivation_weights
 from progsmith._report.sections.failures import failures
 from progsmith._report.sections.graph import program_graph
@@ -19,12 +20,16 @@ from progsmith._report.sections.settings import settings
 
 SECTIONS: list[Callable[[History], Section | None]] = [
     chosen_program,
+    verdicts,
+    circuits,
     learning_curves,
     pools_over_time,
     learned_programs,
     program_graph,
     program_sizes,
     size_against_score,
+    circuit_sizes,
+    counterexamples,
     derivation_weights,
     failures,
     settings,

@@ -1,4 +1,4 @@
-"""What went wrong: an error, questions without a program, doubtful fits and poor candidates."""
+"""What went wrong: an error, work that is not done, doubtful fits and poor candidates."""
 
 from xml.etree.ElementTree import Element
 
@@ -46,7 +46,16 @@ def failures(history: History) -> Section:
         {"Question and program": _asked(row), "Tries": row["tries"], "Trust": row["trust"]}
         for row in history.rows(_DOUBTFUL)
     )
+    still_open = [row for row in history.problems if row["verdict"] == "open"]
+    if history.problems:
+        sentences.append(f"Problems still open: {len(still_open):,}.")
+    problems = (
+        {"Problem": row["problem"], "Inputs": row["inputs"], "Tries": row["tries"]}
+        | {"Last method": row["method"], "Ran out of": row["ran_out"]}
+        for row in sorted(still_open, key=lambda row: -row["tries"])[:_ROWS]
+    )
     tables = [
+        table("Open, most tried first", problems),
         table("Unsolved, most tried first", unsolved),
         table("Solved, but perhaps by luck: the least trusted", doubtful),
         _dead_ends(history),

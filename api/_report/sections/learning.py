@@ -14,10 +14,12 @@ def learning_curves(history: History) -> Section | None:
     rounds = history.rounds
     curves = {
         history.metric: [row["validation"] for row in rounds],
-        "Questions solved": [_share_solved(row) for row in rounds],
+        "Problems decided" if history.problems else "Questions solved": [
+            _share_solved(row) for row in rounds
+        ],
     }
     curves = {name: ys for name, ys in curves.items() if any(y is not None for y in ys)}
-    if not curves:
+    if not curves or (history.problems and len(rounds) == 1):
         return None
     elapsed = list(itertools.accumulate(row["seconds"] or 0 for row in rounds))
     unit, size = time_unit(elapsed[-1])
@@ -27,9 +29,9 @@ def learning_curves(history: History) -> Section | None:
     name, ys = next(iter(curves.items()))
     known = [(y, number) for y, number in zip(ys, numbers, strict=True) if y is not None]
     best, when = max(known, key=lambda pair: pair[0])
-    lead = f"{name} stands at {share(known[-1][0])} after {counted(len(rounds), 'round')}."
+    lead = f"{name}: {share(known[-1][0])} after {counted(len(rounds), 'round')}."
     if share(best) != share(known[-1][0]):
-        lead += f" Its best, {share(best)}, was in round {when:,}."
+        lead += f" The best, {share(best)}, was in round {when:,}."
     figures = figure("By round", by_round), figure("By time", by_time)
     return Section("Learning curves", lead, side_by_side(figures))
 

@@ -40,10 +40,6 @@ def test_a_classifier_keeps_awkward_names_whole():
     assert test.terms == [r'1.5*"x] - \"y"', "- 3e-07"]
 
 
-def test_a_term_in_brackets_is_read_too():
-    assert str(read_outline("(and (not a) (xor b c))")) == "and(not(a), xor(b, c))"
-
-
-@pytest.mark.parametrize("text", ["", "f(a", "f(a))", "a b", "if a then b", "f(" * 5000])
+@pytest.mark.parametrize("text", ["", "f(a", "f(a))", "(f a b)", "if a then b", "f(" * 5000])
 def test_any_other_text_is_shown_as_it_is(text):
     assert "".join(program_tree(text).itertext()) == text

@@ -87,7 +87,7 @@ def test_a_question_run_is_reported_with_its_own_figures(cli, learned, tmp_path)
         *("learning-curves", "pools-over-time", "learned-programs", "from-seed-to-winner"),
         *("size-against-score", "failures", "settings"),
     ]
-    assert f"stands at {shown['validation']:.1%} after 5 rounds" in page.text
+    assert f"accuracy: {shown['validation']:.1%} after 5 rounds" in page.text
     assert f"{shown['solved']} Solved, {shown['unsolved']} Unsolved" in page.text
     assert len(page.figures) == page.tags.count("svg") > 8
 
@@ -121,6 +121,30 @@ def test_a_run_of_an_unknown_kind_gets_the_sections_that_it_has_rows_for(tmp_pat
     ]
     assert "Outline150.0%a390.0%add(a, b)Derivation" in page.text
     assert "add75%b25%leaf100%" in page.text
+
+
+def test_a_circuit_run_shows_verdicts_gates_and_counterexamples(tmp_path):
+    tries = [
+        {"problem": "a", "verdict": "solved", "program": "(and |<i>| (not (f y y y)))", "rules": 7},
+        {"problem": "b", "verdict": "solved", "program": "true", "rules": 1, "minimal": True},
+        {"problem": "c", "verdict": "infeasible"},
+        {"problem": HOSTILE, "verdict": "open", "ran_out": "memory"},
+    ]
+    refuted = {"round": 1, "problem": HOSTILE, "candidate": 0}
+    rows = {
+        "sources": [row | {"inputs": 2} for row in tries],
+        "tries": [row | {"round": 1, "try": 1, "method": "splitting"} for row in tries],
+        "scored": [refuted | {"program": "(or x y)", "rules": 3, "score": 0.75, "penalty": 0.25}],
+        "counterexamples": [refuted | {"inputs": "x=1 y=0"}],
+    }
+    create_run(Store.at(tmp_path), "one", SPEC, rows, None)
+    page = Page("one", tmp_path, tmp_path)
+    assert page.sections[:4] == ["verdicts", "circuits", "circuit-sizes", "counterexamples"]
+    assert "Solved, of 4 problems2Proved infeasible1Open1" in page.text
+    assert "(or x y)75.0%x=1 y=0" in page.text and f"{HOSTILE}21splittingmemory" in page.text
+    drawn = [text.text for text in page.figures[1].iterfind(".//{*}text")]
+    assert drawn == ["|<i>|", "y", "y", "y", "f", "and", "out"]
+    assert not {"i", "script", "img"} & set(page.tags)
 
 
 @pytest.mark.parametrize("rows", [{}, {"rounds": [{"round": 1, "validation": float("nan")}]}])
