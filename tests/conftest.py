@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -128,3 +129,18 @@ def store(learned, tmp_path):
 def data(toys, tmp_path):
     """A copy of the toys, to change."""
     return shutil.copytree(toys, tmp_path / "data")
+
+
+@pytest.fixture(scope="session")
+def check_worked_queries():
+    """Runs the queries under one heading of docs/queries.md. Each must find rows."""
+    page = (Path(__file__).parents[1] / "docs" / "queries.md").read_text(encoding="utf-8")
+
+    def check(heading, store):
+        section = page.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+        queries = re.findall(r"```sql\n(.*?)```", section, re.DOTALL)
+        assert queries
+        for query in queries:
+            assert progsmith.sql(query, store=store), query
+
+    return check

@@ -28,8 +28,9 @@ def test_every_column_is_listed_under_its_view(tmp_path):
         assert {"run", *re.findall(r"`(\w+)`", line)} >= set(view["column_names"])
 
 
-def test_the_worked_queries_find_rows(learned):
-    queries = re.findall(r"```sql\n(.*?)```", page("sql.md"), re.DOTALL)
-    assert queries
-    for query in queries:
-        assert progsmith.sql(query, store=learned)
+def test_the_worked_queries_find_rows(learned, check_worked_queries):
+    check_worked_queries("Any run", learned)
+    check_worked_queries("Questions", learned)
+    # The tests of their flows run the other two.
+    headings = re.findall(r"^## (.*)", page("queries.md"), re.MULTILINE)
+    assert headings == ["Any run", "Questions", "Sequence classifiers", "Circuits"]

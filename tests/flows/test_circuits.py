@@ -90,7 +90,9 @@ def test_exported_verilog_simulates_as_the_file_asked(solved, problems, tmp_path
         assert list(map(int, seen)) == [(problem.numbers or (0, 1))[each] for each in bits]
 
 
-def test_a_gradient_run_resumes_with_its_counterexamples(problems, tmp_path, prefect_url):
+def test_a_gradient_run_resumes_with_its_counterexamples(
+    problems, tmp_path, prefect_url, check_worked_queries
+):
     data = tmp_path / "data"
     data.mkdir()
     shutil.copy(problems / "timed-000.sl", data)
@@ -103,6 +105,7 @@ def test_a_gradient_run_resumes_with_its_counterexamples(problems, tmp_path, pre
         whole, parts = (progsmith.sql(query.format(r), store=tmp_path) for r in ("whole", "parts"))
         assert whole == parts
         assert len(whole) >= 2
+    check_worked_queries("Circuits", tmp_path)
 
     shutil.copy(problems / "negation.sl", data)
     assert progsmith.resume("parts", rounds=4, store=tmp_path).problem("negation").show()["open"]

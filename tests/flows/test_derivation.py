@@ -159,3 +159,13 @@ def test_generated_data_is_recognised_and_described(tmp_path):
     assert (found["language"], found["examples"]) == ("sequences", 30)
     assert found["groups"]["speed"] == ["own_speed", "other_speed"]
     assert "unreliable" in found["warnings"][0]
+
+
+def test_the_history_can_be_queried_and_reported(home, check_worked_queries):
+    check_worked_queries("Sequence classifiers", home / "store")
+    page = progsmith.report("whole", home / "report.html", store=home / "store").read_text("utf-8")
+    shown = progsmith.load("whole", store=home / "store").show()
+    assert f"Validation F1 {shown['validation']:.1%}" in page and "The derivation graph" in page
+    assert "<pre>" not in page  # The program could be drawn.
+    for row in shown["programs"]:
+        assert row["outline"].replace(">=", "≥") in page
