@@ -2,9 +2,9 @@
 
     python benchmarks/large_store.py RUN FOLDER
 
-RUN is a question run of the current store. FOLDER gets two copies of it: `small` as it is, and
-`large`, whose rounds are RUN's own over and over, with more of its graphs added to each. They
-are written one commit at a time, as a run writes them. Every time includes the process's start.
+RUN is a question run of the current store. FOLDER gets two copies of it. `small` has its first
+ten rounds. `large` has its rounds over and over, with more of its graphs added to each, and is
+written one commit at a time, as a run writes. Every time includes the process's start.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import shutil
 import statistics
 import subprocess
 import sys
-import time
+from collections import Counter
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -35,14 +35,23 @@ def grow(run, rounds: int, nodes: int) -> None:
     stored = sum(pq.read_metadata(commit / "nodes.parquet").num_rows for commit in commits)
     quota = -(-(nodes - stored) // (rounds - len(commits)))
     spare = itertools.cycle([graph for commit in commits for graph in searched_graphs(commit)])
-    repeated = itertools.cycle(commits[len(commits) // 2 :])
+    # Read now, because the writer will merge these commits away.
+    repeated = itertools.cycle([read_round(commit) for commit in commits[len(commits) // 2 :]])
     with open_writer(run) as writer:
-        for round, commit in zip(range(len(commits) + 1, rounds + 1), repeated, strict=False):
-            tables = renumbered(commit, round)
-            searches = iter(tables["searches"])
-            while len(tables["nodes"]) < quota:
-                attach(tables, next(searches)["search_id"], *next(spare))
+        for round, original in zip(range(len(commits) + 1, rounds + 1), repeated, strict=False):
+            tables = renumbered(original, round)
+            for search, size in Counter(row["search_id"] for row in tables["nodes"]).items():
+                if len(tables["nodes"]) < quota:
+                    attach(tables, search, size, *next(spare))
             writer.commit(tables, run.weights() if round == rounds else None)
+
+
+def shrink(run, rounds: int) -> None:
+    weights = run.weights()
+    for commit in run.commits()[rounds + 1 :]:
+        shutil.rmtree(commit)
+    with open_writer(run) as writer:
+        writer.commit({}, weights)
 
 
 def read(commit: Path, table: str) -> list[dict]:
@@ -56,9 +65,13 @@ def searched_graphs(commit: Path):
         yield [[row for row in rows if row["search_id"] == search] for rows in (nodes, edges)]
 
 
-def renumbered(commit: Path, round: int) -> dict[str, list[dict]]:
+def read_round(commit: Path) -> dict[str, list[dict]]:
     names = ("rounds", "searches", "fits", "pool_events", "nodes", "edges")
-    tables = {name: read(commit, name) for name in names}
+    return {name: read(commit, name) for name in names}
+
+
+def renumbered(original: dict[str, list[dict]], round: int) -> dict[str, list[dict]]:
+    tables = {name: [dict(row) for row in rows] for name, rows in original.items()}
     shift = search_id(round - tables["rounds"][0]["round"], 0)
     for row in itertools.chain(*tables.values()):
         if "round" in row:
@@ -68,9 +81,8 @@ def renumbered(commit: Path, round: int) -> dict[str, list[dict]]:
     return tables
 
 
-def attach(tables: dict[str, list[dict]], search: int, nodes: list, edges: list) -> None:
-    """Add another graph's nodes and edges to a search's own."""
-    base = sum(row["search_id"] == search for row in tables["nodes"])
+def attach(tables: dict[str, list[dict]], search: int, base: int, nodes: list, edges: list) -> None:
+    """Add another graph's nodes and edges after the `base` nodes of a search's own."""
 
     def moved(row, *columns):
         shifted = {name: row[name] + base for name in columns if row[name] is not None}
@@ -80,32 +92,34 @@ def attach(tables: dict[str, list[dict]], search: int, nodes: list, edges: list)
     tables["edges"] += [moved(row, "source", "target") for row in edges]
 
 
-def seconds(store: Path, *words: str) -> float:
-    started = time.perf_counter()
+def seconds(store: Path, *words: str) -> tuple[float, float]:
+    """Return a command's wall time, and the processor time of all its processes."""
     command = [sys.executable, "-m", "progsmith", *words, "--store", str(store)]
+    before = os.times()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+    after = os.times()
+    return after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+
+
+def show(title: str, *times: tuple[float, float]) -> None:
+    wall, processor = map(statistics.median, zip(*times, strict=True))
+    print(f"{wall:6.2f} s wall, {processor:6.2f} s processor  {title}", flush=True)
 
 
 def time_queries(store: Path, repeats: int) -> None:
     page = QUERIES.read_text(encoding="utf-8")
-    for title, query in re.findall(
-        r"^### (.*?)\n.*?```sql\n(.*?)```", page, re.DOTALL | re.MULTILINE
-    ):
-        times = [seconds(store, "sql", query) for _ in range(repeats)]
-        print(f"{statistics.median(times):6.2f} s  {title}", flush=True)
+    for title, query in re.findall(r"\n### (.*?)\n.*?```sql\n(.*?)```", page, re.DOTALL):
+        show(title, *(seconds(store, "sql", query) for _ in range(repeats)))
 
 
 def time_resume(stores: list[Path], name: str) -> None:
     """The server is up already. Its start would add the same to both, and flatter the ratio."""
     os.environ["PREFECT_API_URL"] = server.api_url(lambda: None)
-    for more, title in ((0, "resume, up to the first round"), (1, "resume, with one round")):
-        times = []
+    for more, title in ((0, "warming up"), (0, "with no round to run"), (1, "with one round")):
         for store in stores:
             total = progsmith.runs(store)[0]["rounds"] + more
-            times.append(seconds(store, "resume", name, "--rounds", str(total), "--workers", "1"))
-        small, large = times
-        print(f"{large:6.2f} s  {title}: {large / small:.2f} times the small's {small:.2f} s")
+            times = seconds(store, "resume", name, "--rounds", str(total), "--workers", "1")
+            show(f"resume {store.name}, {title}", times)
 
 
 def main() -> None:
@@ -115,12 +129,13 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=1000)
     parser.add_argument("--nodes", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--parts", nargs="*", default=["queries", "resume", "compact"])
+    parser.add_argument("--parts", nargs="*", default=["queries", "resume", "upkeep"])
     arguments = parser.parse_args()
     small, large, name = arguments.folder / "small", arguments.folder / "large", arguments.run
     if not large.exists():
         for store in (small, large):
             shutil.copytree(Store.at().run(name).folder, store / "runs" / name)
+        shrink(Store.at(small).run(name), 10)
         grow(Store.at(large).run(name), arguments.rounds, arguments.nodes)
     for store in (small, large):
         views = ("rounds", "questions", "searches", "fits", "nodes", "edges")
@@ -130,12 +145,9 @@ def main() -> None:
         time_queries(large, arguments.repeats)
     if "resume" in arguments.parts:
         time_resume([small, large], name)
-    if "compact" in arguments.parts:
-        print(
-            f"{seconds(large, 'report', name, '--out', str(large / 'report.html')):6.2f} s  report"
-        )
-        print(f"{seconds(large, 'compact'):6.2f} s  compact")
-        time_queries(large, arguments.repeats)
+    if "upkeep" in arguments.parts:
+        show("report", seconds(large, "report", name, "--out", str(large / "report.html")))
+        show("compact", seconds(large, "compact"))
 
 
 if __name__ == "__main__":
