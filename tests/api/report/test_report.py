@@ -143,7 +143,7 @@ def test_a_circuit_run_shows_verdicts_gates_and_counterexamples(tmp_path):
     assert "Solved, of 4 problems2Proved infeasible1Open1" in page.text
     assert "(or x y)75.0%x=1 y=0" in page.text and f"{HOSTILE}21splittingmemory" in page.text
     drawn = [text.text for text in page.figures[1].iterfind(".//{*}text")]
-    assert drawn == ["|<i>|", "y", "y", "y", "f", "and", "out"]
+    assert drawn == ["<i>", "y", "y", "y", "f", "and", "out"]
     assert not {"i", "script", "img"} & set(page.tags)
 
 
