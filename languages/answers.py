@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
 
 
 def normalise(value: Any) -> Answer:
-    text = " ".join(str(value).casefold().split())
+    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
     if _NUMBER.fullmatch(text):
         return float(text.replace(",", ""))
     if fraction := _FRACTION.fullmatch(text):

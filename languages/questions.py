@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,8 +134,8 @@ def _as_list(row: dict[str, Any], column: str) -> list[Any]:
 
 
 def _storable(value: Any) -> str:
-    """JSON can spell half of a surrogate pair, which no file of ours could hold."""
-    return str(value).encode(errors="replace").decode()
+    """Join accents to their letters. JSON can also spell half a surrogate pair, which must go."""
+    return unicodedata.normalize("NFC", str(value)).encode(errors="replace").decode()
 
 
 def _is_blank(value: Any) -> bool:
