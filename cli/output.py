@@ -2,19 +2,15 @@
 
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
-from progsmith.common.printable import printable
+from progsmith.common.printable import csv_line, printable
 
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
+_SHARES |= {"coverage", "its_coverage", "frames_seen"}
 _LABELS = {"validation": "validation (held out)"}
-_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@\uff0d\uff1d\uff0b\uff20]")
-_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
-# Where a spreadsheet splits at semicolons or tabs, one of those could begin a formula.
-_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:
@@ -66,7 +62,7 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 
 def print_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for row in [names, *rows]:
-        print(",".join(map(_csv_cell, row)) or '""')
+        print(csv_line(row))
 
 
 def print_json(value: Any) -> None:
@@ -81,14 +77,6 @@ def _json_safe(value: Any) -> Any:
     if isinstance(value, Decimal | float):
         return float(value) if math.isfinite(value) else None
     return value
-
-
-def _csv_cell(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula, unless a quote comes first."""
-    text = "" if value is None else str(value)
-    if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _print_columns(rows: Sequence[Sequence[str]]) -> None:
@@ -107,7 +95,8 @@ def _label(name: str) -> str:
 
 def _show(name: str, value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.1%}" if name in _SHARES else f"{value:.4g}"
+        plain = ".4g" if abs(value) < 1e4 else ".0f"
+        return format(value, ".1%" if name in _SHARES else plain)
     if isinstance(value, Mapping):
         return "; ".join(f"{_plain(key)}: {_show(key, inner)}" for key, inner in value.items())
     if isinstance(value, list):

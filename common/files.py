@@ -1,37 +1,72 @@
-"""Users' files as text, JSON and rows, with errors that name the file and the place."""
+"""Users' files as text, JSON, TOML and rows, with errors that name the file and the place."""
 
 import codecs
 import contextlib
 import csv
 import io
 import json
-from collections.abc import Callable, Iterator
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.common.printable import csv_line
 
 MAX_FILE_BYTES = 2 * 1024**3
-_MAX_TITLE_ROWS = 20
+MAX_TOML_BYTES = 1024**2
+MAX_LINE_CHARACTERS = 1024**2
+MAX_PARQUET_CELLS = 300_000_000
+MAX_NESTING = 100
+MAX_TITLE_ROWS = 100
+DELIMITERS = ",;\t|"
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d+")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Row = tuple[str, dict[str, Any]]
 """Where a row is, such as "line 3", and its values under lower-case column names."""
 
 
-def read_text(path: Path) -> str:
-    """Read UTF-8, or UTF-16 with a byte-order mark, with any line ends."""
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
+def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+    with _reading(path):
+        if path.stat().st_size > limit:
+            size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+            raise InputError(f"{path}: larger than the limit of {size}")
+
+
+def encoding_of(path: Path) -> str:
+    """Text is UTF-8, or UTF-16 with a byte-order mark."""
+    with _reading(path), path.open("rb") as file:
+        wide = file.read(2) in _WIDE_MARKS
+    return "utf-16" if wide else "utf-8-sig"
+
+
+def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    """Read text with any line ends."""
+    check_size(path, limit)
+    with _reading(path):
         raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    try:
+        text = raw.decode("utf-16" if raw.startswith(_WIDE_MARKS) else "utf-8-sig")
     except UnicodeDecodeError as error:
-        line = raw.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.") from None
+        raise _not_text(path, raw.count(b"\n", 0, error.start) + 1) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def first_lines(path: Path, count: int) -> list[str]:
+    """Read the top of a text file, however large the rest is."""
+    with _reading(path), path.open(encoding=encoding_of(path), errors="replace") as file:
+        lines = list(islice(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), count))
+    for number, line in enumerate(lines, 1):
+        if "\N{REPLACEMENT CHARACTER}" in line or "\0" in line:
+            raise _not_text(path, number)
+        if len(line) > MAX_LINE_CHARACTERS:
+            limit = f"{MAX_LINE_CHARACTERS:,} characters"
+            raise InputError(f"{path}, line {number}: longer than the limit of {limit}")
+    return lines
 
 
 @contextlib.contextmanager
@@ -41,6 +76,12 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"{path}: cannot write there: {error.strerror}") from None
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    with writing_to(path), path.open("w", encoding="utf-8", newline="") as file:
+        file.write(csv_line(columns) + "\n")
+        file.writelines(csv_line(row[name] for name in columns) + "\n" for row in rows)
 
 
 def read_json(path: Path, drop: str | None = None) -> Any:
@@ -61,42 +102,75 @@ def json_lines(path: Path) -> Iterator[Row]:
             yield as_row(path, f"line {number}", _parse_json(line, path, number - 1))
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(read_text(path, MAX_TOML_BYTES))
+    except RecursionError:
+        raise _too_deep(str(path)) from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    if _is_too_deep(content):
+        raise _too_deep(str(path))
+    return content
+
+
 def csv_rows(path: Path, column: str) -> Iterator[Row]:
     """Read the rows below the header that has `column`, whichever delimiter that header uses."""
     text = read_text(path)
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            header = _find_header(reader, column)
-            if header is None:
-                continue
-            if twice := [name for name in header if name and header.count(name) > 1]:
-                place = f"line {reader.line_num}"
-                raise InputError(f"{path}, {place}: two columns are named '{twice[0]}'")
-            for cells in reader:
-                place = f"line {reader.line_num}"
-                if any(cell.strip() for cell in cells[len(header) :]):
-                    raise InputError(
-                        f"{path}, {place}: {len(cells)} cells under {len(header)} columns. "
-                        f"Put quotes around text that holds {delimiter!r}."
-                    )
-                if any(cell.strip() for cell in cells):
-                    yield place, {k: v.strip() for k, v in zip(header, cells, strict=False)}
-        except csv.Error as error:
-            raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    for delimiter in DELIMITERS:
+        rows = split_rows(path, io.StringIO(text), delimiter)
+        titles = (
+            (at, [c.strip().lower() for c in row]) for at, row in islice(rows, MAX_TITLE_ROWS)
+        )
+        line, header = next((title for title in titles if column in title[1]), (0, []))
+        if not header:
+            continue
+        if twice := [name for name, count in Counter(header).items() if name and count > 1]:
+            raise InputError(f"{path}, line {line}: two columns are named '{twice[0]}'")
+        for line, cells in _with_decimal_points(path, list(rows)) if delimiter == ";" else rows:
+            check_width(path, line, cells, len(header), delimiter)
+            if any(cell.strip() for cell in cells):
+                yield f"line {line}", {k: v.strip() for k, v in zip(header, cells, strict=False)}
         return
-    raise InputError(f"{path}: no header with '{column}' in the first {_MAX_TITLE_ROWS} rows")
+    raise InputError(f"{path}: no header with '{column}' in the first {MAX_TITLE_ROWS} rows")
 
 
-def parquet_rows(path: Path) -> Iterator[Row]:
+def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's cells, after the number of the line that it ends on."""
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+
+
+def check_width(path: Path, line: int, cells: list[str], columns: int, delimiter: str) -> None:
+    if any(cell.strip() for cell in cells[columns:]):
+        raise InputError(
+            f"{path}, line {line}: {len(cells)} cells under {columns} columns. "
+            f"Put quotes around text that holds {delimiter!r}."
+        )
+
+
+def parquet_table(path: Path) -> Any:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    check_size(path)
     try:
-        records = pq.ParquetFile(path).read().to_pylist()
+        with pq.ParquetFile(path) as file:
+            if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
+                raise InputError(f"{path}: more than the limit of {MAX_PARQUET_CELLS:,} cells")
+            return file.read()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path}: not a whole Parquet file: {error}") from None
-    for number, record in enumerate(records, 1):
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    for number, record in enumerate(parquet_table(path).to_pylist(), 1):
         yield as_row(path, f"row {number}", record)
 
 
@@ -106,24 +180,64 @@ def as_row(path: Path, place: str, record: Any) -> Row:
     return place, {key.strip().lower(): value for key, value in record.items()}
 
 
-def _find_header(reader: Iterator[list[str]], column: str) -> list[str] | None:
-    for _, cells in zip(range(_MAX_TITLE_ROWS), reader, strict=False):
-        names = [cell.strip().lower() for cell in cells]
-        if column in names:
-            return names
-    return None
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _with_decimal_points(
+    path: Path, rows: list[tuple[int, list[str]]]
+) -> list[tuple[int, list[str]]]:
+    """Spreadsheets put semicolons between cells where they put a comma before decimals."""
+    cells = [(line, cell.strip()) for line, row in rows for cell in row]
+    commas = [(line, cell) for line, cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
+    if all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
+        if not commas or any(re.fullmatch(r"[-+]?\d+\.\d+", cell) for _, cell in cells):
+            return rows
+        line, cell = commas[0]
+        raise InputError(
+            f"{path}, line {line}: '{cell}' could have decimals or thousands. Write it with a "
+            "decimal point, or with no mark."
+        )
+    points = {cell: cell.replace(".", "").replace(",", ".") for _, cell in commas}
+    return [(line, [points.get(cell.strip(), cell) for cell in row]) for line, row in rows]
+
+
+def _not_text(path: Path, line: int) -> InputError:
+    return InputError(f"{path}, line {line}: not UTF-8 text. Save it as UTF-8.")
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(f"{place}: nested too deeply; the limit is {MAX_NESTING} levels")
+
+
+def _is_too_deep(content: Any) -> bool:
+    level = [content]
+    for _ in range(MAX_NESTING):
+        inner = (v.values() if type(v) is dict else v for v in level if type(v) in (dict, list))
+        level = [value for values in inner for value in values if type(value) in (dict, list)]
+        if not level:
+            return False
+    return True
 
 
 def _parse_json(
     text: str, path: Path, lines_above: int, hook: Callable[[dict[str, Any]], Any] | None = None
 ) -> Any:
     try:
-        return json.loads(text, object_hook=hook)
+        content = json.loads(text, object_hook=hook)
     except json.JSONDecodeError as error:
         cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
         cause = "the JSON is cut short" if cut_short else f"not valid JSON: {error.msg}"
         place = f"line {lines_above + error.lineno}, column {error.colno}"
         raise InputError(f"{path}, {place}: {cause}") from None
-    except (RecursionError, ValueError):
-        place = f"line {lines_above + 1}"
-        raise InputError(f"{path}, {place}: nested too deeply, or a number is too long") from None
+    except RecursionError:
+        raise _too_deep(f"{path}, line {lines_above + 1}") from None
+    except ValueError:
+        raise InputError(f"{path}, line {lines_above + 1}: a number is too long") from None
+    if text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(content):
+        raise _too_deep(f"{path}, line {lines_above + 1}")
+    return content

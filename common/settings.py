@@ -2,13 +2,13 @@
 
 import dataclasses
 import math
-import tomllib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import read_text
+from progsmith.common.files import read_toml
 
 _S = TypeVar("_S")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -52,12 +52,18 @@ def configure(
 
 def read_config(path: Path) -> dict[str, Any]:
     """Read a TOML file of settings."""
-    try:
-        return flatten(tomllib.loads(read_text(path)))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    except RecursionError:
-        raise InputError(f"{path}: nested too deeply") from None
+    return flatten(read_toml(path))
+
+
+def gather(
+    config: str | os.PathLike[str] | None,
+    settings: Mapping[str, Any] | None,
+    flags: Mapping[str, Any],
+) -> dict[str, Any]:
+    """Merge a file, then settings, then the flags that stand for settings and were given."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    sources = read_config(Path(config)) if config else {}, flatten(settings or {}), given
+    return {name.strip().lower(): value for source in sources for name, value in source.items()}
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:

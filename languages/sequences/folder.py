@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import read_text
+from progsmith.common.files import read_toml
 from progsmith.languages.sequences.data import Sequences, Sources, checked
 
 FILES = ("data.npy", "labels.npy", "lengths.npy", "features.toml")
@@ -79,10 +78,7 @@ def _read_array(path: Path) -> NDArray[Any]:
 
 
 def _read_features(path: Path) -> dict[str, Any]:
-    try:
-        features = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+    features = {key.lower(): value for key, value in read_toml(path).items()}
     for key in features:
         if key not in _FEATURE_KEYS:
             raise InputError(f"{path}: unknown key '{key}'. {suggest(key, _FEATURE_KEYS)}")
