@@ -4,7 +4,7 @@ import time
 
 from progsmith.flows.run import run_flow
 from progsmith.search.derivation.search import Search
-from progsmith.search.derivation.state import Phase
+from progsmith.search.derivation.state import Phase, State
 from progsmith.tasks import derivation as tasks
 from progsmith.tasks.session import Session
 
@@ -13,6 +13,7 @@ _TASKS = {
     Phase.PRUNE: tasks.prune,
     Phase.SELECT: tasks.select,
     Phase.EXPLORE: tasks.explore,
+    Phase.REFINE: tasks.refine,
     Phase.SIMPLIFY: tasks.simplify,
     Phase.FINE_TUNE: tasks.fine_tune,
 }
@@ -23,6 +24,13 @@ def learn_derivation(session: Session, search: Search) -> str:
     return run_flow("learn derivation", session, lambda: _loop(tasks.Context(session, search)))
 
 
+def advance(context: tasks.Context, state: State) -> tuple[Phase, State]:
+    """Do one round's work, and say which phase it was."""
+    if state.phase == Phase.UNFOLD:
+        state = tasks.unfold(context, state)
+    return state.phase, _TASKS[state.phase](context, state)
+
+
 def _loop(context: tasks.Context) -> str:
     budget = context.session.budget
     committed, round = tasks.restore(context)
@@ -30,11 +38,8 @@ def _loop(context: tasks.Context) -> str:
         if budget.rounds is not None and round >= budget.rounds:
             return "rounds"
         budget.check()
-        started, state, round = time.monotonic(), committed, round + 1
-        if state.phase == Phase.UNFOLD:
-            state = tasks.unfold(context, state)
-        phase = state.phase
-        state = _TASKS[phase](context, state)
+        started, round = time.monotonic(), round + 1
+        phase, state = advance(context, committed)
         tasks.commit(context, round, phase, committed, state, started)
         tasks.report(context, round, state)
         committed = state

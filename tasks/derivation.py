@@ -59,6 +59,12 @@ def explore(context: Context, state: State) -> State:
 
 
 @step
+def refine(context: Context, state: State) -> State:
+    """Score programs that are one change from the best."""
+    return _advance(context, state)
+
+
+@step
 def simplify(context: Context, state: State) -> State:
     """Score ever cheaper versions of the best program."""
     return _advance(context, state)

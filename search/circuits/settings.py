@@ -10,9 +10,7 @@ class ExactSettings:
     steps: int = setting(
         2_000_000, "Steps for each method in a first try. Every try doubles it.", low=1, high=1e15
     )
-    polish: int = setting(
-        30_000, "Steps spent on a smaller circuit, once there is one.", high=1e15
-    )
+    polish: int = setting(30_000, "Steps spent on a smaller circuit, once there is one.", high=1e15)
     memory: int = setting(2000, "Megabytes that a search's tables may fill.", low=1)
 
 

@@ -106,7 +106,7 @@ def simplify(bench: Workbench) -> None:
     programs = _cheaper(bench.grammar, state.queue[0].strongest(bench.depth)) if state.queue else ()
     state.queue = bench.ranked(map(bench.fit_program, programs))[:1]
     if not state.queue:
-        state.phase = Phase.FINE_TUNE
+        state.phase = bench.after_simplify
 
 
 def _cheaper(grammar: Grammar, program: Term) -> Iterator[Term]:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.seeds import stream
+from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.languages.differentiable.problem import Problem
-from progsmith.search.derivation import near, phases, sampling
+from progsmith.search.derivation import near, phases, refining, sampling
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import Phase, State
 from progsmith.search.derivation.trainer import Trainer
@@ -17,6 +18,7 @@ _PHASES: dict[Phase, Callable[[Workbench], None]] = {
     Phase.TRAIN: phases.train,
     Phase.PRUNE: phases.prune,
     Phase.SELECT: phases.select,
+    Phase.REFINE: refining.refine,
     Phase.SIMPLIFY: phases.simplify,
     Phase.FINE_TUNE: phases.fine_tune,
 }
@@ -31,6 +33,17 @@ _BASELINES: dict[str, Callable[[Workbench], None]] = {
 STRATEGIES = ("derivation", *_BASELINES)
 
 
+def check_search(grammar: Grammar, settings: SearchSettings, strategy: str) -> None:
+    """Refuse a search that could not begin. This needs no data."""
+    if strategy not in STRATEGIES:
+        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+    depth = settings.program.depth
+    if not grammar.options(grammar.start, depth):
+        raise InputError(f"No program is as shallow as program.depth={depth}. Raise it.")
+    if strategy.endswith("-near") and not grammar.stand_ins:
+        raise InputError(f"Strategy '{strategy}' needs a grammar with stand-ins.")
+
+
 @dataclass(frozen=True)
 class Search:
     problem: Problem
@@ -39,14 +52,7 @@ class Search:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.strategy not in STRATEGIES:
-            hint = suggest(self.strategy, STRATEGIES)
-            raise InputError(f"Unknown strategy '{self.strategy}'. {hint}")
-        grammar, depth = self.problem.grammar, self.settings.program.depth
-        if not grammar.options(grammar.start, depth):
-            raise InputError(f"No program is as shallow as program.depth={depth}. Raise it.")
-        if self.strategy.endswith("-near") and not grammar.stand_ins:
-            raise InputError(f"Strategy '{self.strategy}' needs a grammar with stand-ins.")
+        check_search(self.problem.grammar, self.settings, self.strategy)
 
     def start(self) -> State:
         return State(Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD)

@@ -14,6 +14,8 @@ class ProgramSettings:
     epochs: int = setting(20, "Epochs to fit a whole program.", low=1)
     final_epochs: int = setting(60, "Epochs of the last fine-tuning.")
     rate: float = setting(0.05, "Learning rate for whole programs and A* selection.", high=10)
+    refinements: int = setting(0, "Steps that try the neighbours of the best program.")
+    neighbours: int = setting(30, "Programs tried in such a step.", low=2)
     simplify: bool = setting(True, "Also score ever smaller parts of the best program.")
 
 

@@ -18,6 +18,7 @@ class Phase(StrEnum):
     SELECT = "select"
     EXPLORE = "explore"
     SIMPLIFY = "simplify"
+    REFINE = "refine"
     FINE_TUNE = "fine-tune"
     DONE = "done"
 

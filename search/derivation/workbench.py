@@ -84,7 +84,11 @@ class Workbench:
         """End the strategy's own part. The phases that follow are the same for all."""
         self.state.queue = []
         self.state.stop_reason = reason
-        self.state.phase = Phase.SIMPLIFY if self.settings.program.simplify else Phase.FINE_TUNE
+        self.state.phase = Phase.SIMPLIFY if self.settings.program.simplify else self.after_simplify
+
+    @property
+    def after_simplify(self) -> Phase:
+        return Phase.REFINE if self.settings.program.refinements else Phase.FINE_TUNE
 
     def _record(self, network: Network) -> None:
         state, program = self.state, network.strongest(self.depth)

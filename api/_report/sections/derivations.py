@@ -19,7 +19,7 @@ _Choices = Mapping[tuple[str, str], list[Row]]
 
 def derivation_weights(history: History) -> Section | None:
     roots = history.rows("FROM derivations WHERE node = 'root' AND isfinite(weight) ORDER BY round")
-    if not roots:
+    if not roots or len({row["behaviour"] for row in roots}) > 1:  # Each has a graph of its own.
         return None
     phases = {row["round"]: row["phase"] for row in history.rounds}
     round = _best_graph(history, sorted({row["round"] for row in roots}), phases)
@@ -54,7 +54,11 @@ def derivation_weights(history: History) -> Section | None:
 
 def _best_graph(history: History, rounds: list[int], phases: Mapping[int, str]) -> int:
     """Return the last of these rounds before the best program that came straight from a graph."""
-    raw = (c for c in history.candidates if phases.get(c["round"]) not in ("simplify", "fine-tune"))
+    raw = (
+        c
+        for c in history.candidates
+        if phases.get(c["round"]) not in ("simplify", "refine", "fine-tune")
+    )
     best = min(raw, key=lambda candidate: candidate["penalty"], default={"round": rounds[-1]})
     return max((round for round in rounds if round <= best["round"]), default=rounds[0])
 

@@ -39,6 +39,13 @@ def test_it_recovers_a_formula_in_another_grammar(formula_search):
     assert sorted(chosen.derivation) == ["add", "times", "x", "x", "y"]
 
 
+def test_refining_grows_a_formula_that_the_search_stopped_short_of(formula_search):
+    short = {"baseline.programs": 2, "baseline.samples": 2, "program.neighbours": 12}
+    assert formula_search("enumeration", short).run().chosen.score < 0.5
+    refined = formula_search("enumeration", short | {"program.refinements": 3}).run().chosen
+    assert refined.score > 0.8 and {"times", "x", "y"} <= set(refined.derivation)
+
+
 def test_the_phases_come_in_the_papers_order(formula_search):
     phases = [phase for phase, _ in groupby(state.phase for state in states(formula_search()))]
     stages = ["unfold", *["train", "prune"] * 3]
