@@ -17,7 +17,7 @@ from progsmith.languages.sequences.folder import fingerprints, read_folder, writ
 from progsmith.languages.sequences.generate import mice
 from progsmith.languages.sequences.schema import Schema
 from progsmith.store.writer import Writer
-from progsmith.tasks.sequences.learner import STRATEGIES, Learner
+from progsmith.tasks.sequences.learner import STRATEGIES, Design
 from progsmith.tasks.sequences.settings import sequence_settings
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def plan(
 ) -> Plan:
     settings = sequence_settings(changes)
     train, held = _read(data, valid)
-    schema = Learner.prepare(train, held, settings, strategy).schema
+    schema = Design.checked(train, held, settings, strategy).schema
     for warning in _warnings(train, schema):
         _log.warning("%s", warning)
     spec = {
@@ -117,6 +117,5 @@ def _train(train: Sequences, valid: Sequences | None, session: "Session") -> str
     spec = session.writer.run.spec
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
     device = session.device if session.device_was_named else "cpu"
-    settings = sequence_settings(spec["settings"])
-    learner = Learner.prepare(train, valid, settings, spec["strategy"], spec["seed"], device)
-    return learn_derivation(session, learner.search)
+    design = Design(Schema(**spec["schema"]), sequence_settings(spec["settings"]), spec["strategy"])
+    return learn_derivation(session, design.learner(train, valid, spec["seed"], device).search)

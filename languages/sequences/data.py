@@ -56,20 +56,27 @@ class Sequences:
         labels = None if self.labels is None else self.labels[rows]
         return replace(self, frames=self.frames[rows], lengths=self.lengths[rows], labels=labels)
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Sequences", "Sequences"]:
-        """Hold out a share of the examples, from each class alike. Return the rest first."""
-        order = rng.permutation(len(self))
-        kinds = np.zeros(len(self)) if self.per_frame else self.real_labels
-        members = [order[kinds[order] == kind] for kind in np.unique(kinds)]
-        held = np.concatenate(
-            [m[: min(max(round(share * len(m)), 1), len(m) - 1)] for m in members]
-        )
-        if not len(held):
+    def held_counts(self, share: float) -> dict[Any, int]:
+        """Return how many examples of each class to hold out."""
+        kinds, sizes = (found.tolist() for found in np.unique(self._kinds, return_counts=True))
+        counts = [min(max(round(share * size), 1), size - 1) for size in sizes]
+        if not any(counts):
             raise InputError(
                 f"{self.sources.data}: {len(self)} sample(s) are too few to hold any out. "
                 "Add examples, or give validation data."
             )
+        return dict(zip(kinds, counts, strict=True))
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Sequences", "Sequences"]:
+        """Hold out a share of the examples, from each class alike. Return the rest first."""
+        order, counts = rng.permutation(len(self)), self.held_counts(share)
+        kinds = self._kinds[order]
+        held = np.concatenate([order[kinds == kind][:count] for kind, count in counts.items()])
         return self.take(np.setdiff1d(order, held)), self.take(np.sort(held))
+
+    @property
+    def _kinds(self) -> NDArray[Any]:
+        return np.zeros(len(self)) if self.per_frame else self.real_labels
 
 
 def checked(

@@ -76,7 +76,7 @@ class SequenceProblem:
         self.train, self.valid = train, schema.aligned(valid)
         self.batches = min(max(math.ceil(len(train) / settings.batch), _MIN_BATCHES), len(train))
         self.truth = schema.positions(self.valid)[schema.labelled(self.valid)]
-        self._weights = _class_weights(settings, schema, train)
+        self._weights = class_weights(settings, schema, train)
         self._order = stream(seed, "batches").permutation(len(train))
 
     @cached_property
@@ -138,7 +138,7 @@ class _Objective:
         return smooth_f1(problem.truth, logits, problem.settings.softness)
 
 
-def _class_weights(settings: DataSettings, schema: Schema, train: Sequences) -> NDArray[np.float64]:
+def class_weights(settings: DataSettings, schema: Schema, train: Sequences) -> NDArray[np.float64]:
     classes = schema.classes
     if not settings.class_weights:
         labels = schema.positions(train)

@@ -8,11 +8,11 @@ from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked_groups
 from progsmith.languages.sequences.datasets import DATA_SETS
-from progsmith.languages.sequences.problem import SequenceProblem
+from progsmith.languages.sequences.problem import SequenceProblem, class_weights
 from progsmith.languages.sequences.rules import sequence_grammar, windows_of
 from progsmith.languages.sequences.schema import Schema
 from progsmith.search.derivation import search as derivation
-from progsmith.search.derivation.search import Search
+from progsmith.search.derivation.search import Search, check_search
 from progsmith.search.derivation.settings import ProgramSettings
 from progsmith.search.derivation.state import State
 from progsmith.search.derivation.trainer import TrainSettings
@@ -28,6 +28,46 @@ class Design:
     schema: Schema
     settings: SequenceSettings
     strategy: str
+
+    @classmethod
+    def checked(
+        cls, train: Sequences, valid: Sequences | None, settings: SequenceSettings, strategy: str
+    ) -> "Design":
+        """Find every fault in the data and the settings. None depends on the seed."""
+        if strategy not in STRATEGIES:
+            raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+        schema = Schema.of(_with_groups(train, settings.data.groups))
+        design = Design(schema, settings, strategy)
+        if valid is None:
+            train.held_counts(settings.data.holdout)
+        else:
+            schema.positions(schema.aligned(valid))
+        class_weights(settings.data, schema, train)
+        if strategy != "lstm":
+            check_search(design.grammar(), settings, strategy)
+        return design
+
+    def learner(
+        self, train: Sequences, valid: Sequences | None, seed: int, device: str
+    ) -> "Learner":
+        """Without `valid`, part of `train` is held out."""
+        schema, settings, strategy, grammar = (
+            self.schema,
+            self.settings,
+            self.strategy,
+            self.grammar(),
+        )
+        if valid is None:
+            train, valid = train.split(settings.data.holdout, stream(seed, "holdout"))
+        if strategy == "lstm":
+            from progsmith.languages.sequences.recurrent import LstmProblem
+
+            only = _for_lstm(settings)
+            problem = LstmProblem(grammar, (), schema, train, valid, only.data, seed, device)
+            return Learner(schema, settings, strategy, Search(problem, only, "enumeration", seed))
+        windows, data = windows_of(settings.rules, schema), settings.data
+        programs = SequenceProblem(grammar, windows, schema, train, valid, data, seed, device)
+        return Learner(schema, settings, strategy, Search(programs, settings, strategy, seed))
 
     def grammar(self) -> Grammar:
         if self.strategy != "lstm":
@@ -66,22 +106,7 @@ class Learner(Design):
         seed: int = 0,
         device: str = "cpu",
     ) -> "Learner":
-        """Check the data and the settings. Without `valid`, part of `train` is held out."""
-        if strategy not in STRATEGIES:
-            raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
-        schema = Schema.of(_with_groups(train, settings.data.groups))
-        grammar = Design(schema, settings, strategy).grammar()
-        if valid is None:
-            train, valid = train.split(settings.data.holdout, stream(seed, "holdout"))
-        if strategy == "lstm":
-            from progsmith.languages.sequences.recurrent import LstmProblem
-
-            only = _for_lstm(settings)
-            problem = LstmProblem(grammar, (), schema, train, valid, only.data, seed, device)
-            return cls(schema, settings, strategy, Search(problem, only, "enumeration", seed))
-        windows, data = windows_of(settings.rules, schema), settings.data
-        programs = SequenceProblem(grammar, windows, schema, train, valid, data, seed, device)
-        return cls(schema, settings, strategy, Search(programs, settings, strategy, seed))
+        return Design.checked(train, valid, settings, strategy).learner(train, valid, seed, device)
 
 
 def _with_groups(train: Sequences, data_set: str) -> Sequences:
