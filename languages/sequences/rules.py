@@ -148,14 +148,19 @@ class StandIn:
 
 def windows_of(settings: RuleSettings, schema: Schema) -> list[Window]:
     windows = [Window.parse(name) for name in _words(settings.windows)]
+    if timed := [window.name for window in windows if window.milliseconds]:
+        raise InputError(f"The window '{timed[0]}' is for poses. Sequences count in frames.")
     if schema.per_frame:
         windows = [w._replace(anchor="around") if w.anchor == "middle" else w for w in windows]
     return list(dict.fromkeys(windows))
 
 
-def sequence_grammar(settings: RuleSettings, schema: Schema) -> Grammar:
+def sequence_grammar(
+    settings: RuleSettings, schema: Schema, windows: Sequence[Window] = ()
+) -> Grammar:
+    """Given `windows`, those of the settings are not read."""
     width, features = schema.width, len(schema.names)
-    windows = windows_of(settings, schema)
+    windows = windows or windows_of(settings, schema)
     groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
     if settings.all_features_cost and all(len(c) < features for c, _ in groups.values()):
         name = "all"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from progsmith.common.errors import InputError
 
 _NAME = re.compile(r"(mean|min|max|slope)_(last|around|middle)_([1-9]\d{0,5})|(mean|slope)_all")
+_TIMED = re.compile(r"(mean|min|max)_over_([1-9]\d{0,11})ms")
 
 
 class Window(NamedTuple):
@@ -15,17 +16,26 @@ class Window(NamedTuple):
 
     @classmethod
     def parse(cls, name: str) -> "Window":
+        if timed := _TIMED.fullmatch(name):
+            return cls(timed[1], "over", int(timed[2]))
         match = _NAME.fullmatch(name)
         if not match:
             raise InputError(
                 f"Unknown window '{name}'. Write mean, min, max or slope, then last, around or "
-                "middle, then a size, as in mean_last_5; or mean_all or slope_all."
+                "middle, then a size, as in mean_last_5; or mean_all or slope_all. For poses, "
+                "write mean, min or max and a time, as in mean_over_500ms."
             )
         return cls(match[4], "all", 0) if match[4] else cls(match[1], match[2], int(match[3]))
 
     @property
     def name(self) -> str:
-        return f"{self.statistic}_{self.anchor}" + (f"_{self.size}" if self.size else "")
+        size = f"_{self.size}{'ms' if self.milliseconds else ''}" if self.size else ""
+        return f"{self.statistic}_{self.anchor}{size}"
+
+    @property
+    def milliseconds(self) -> int:
+        """The length of a window that is set in time, or 0 for one that is set in frames."""
+        return self.size if self.anchor == "over" else 0
 
     @property
     def gain(self) -> int:

@@ -1,0 +1,1 @@
+"""Behaviour from tracked keypoints or sensors: readers, features and per-frame programs."""

@@ -1,0 +1,138 @@
+"""One behaviour, as a problem for the derivation search. An example is a frame."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.common.seeds import stream
+from progsmith.common.settings import setting
+from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.layout import Layout
+from progsmith.languages.poses import runtime
+from progsmith.languages.poses.features import Recipe, catalogue
+from progsmith.languages.poses.samples import Sample
+from progsmith.languages.sequences import kernel
+from progsmith.languages.sequences.batches import Batch
+from progsmith.languages.sequences.expression import expression_of
+from progsmith.languages.sequences.metrics import f1_score, smooth_f1
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.tape import compile_graph
+from progsmith.languages.sequences.text import to_text
+from progsmith.languages.sequences.windows import Window
+
+_GLITCHES = 0.001
+"""This share of a feature's values, at each end, lies outside its range."""
+_RANKING_BATCH = 512
+
+
+@dataclass(frozen=True)
+class FrameSettings:
+    frames: int = setting(10_000, "Most frames to train on, and to validate on.", low=100)
+    batch: int = setting(200, "Most frames in a batch.", low=1)
+    holdout: float = setting(0.3, "Share held out when there is no --valid.", low=0.01, high=0.7)
+    split: int = setting(0, "Another number holds out other recordings or blocks.")
+    balance: float = setting(0.5, "Weigh a class by its rarity to this power.", high=1)
+    max_weight: float = setting(3.0, "But by no more than this.", low=1)
+    bout_cost: float = setting(0.3, "Add this, over the number of bouts, to program.cost_weight.")
+    bout_decay: float = setting(0.025, "Add this, over the number of bouts, to train.decay.")
+    softness: float = setting(0.7, "How far to smooth the F1 that ranks programs; 0 is plain F1.")
+
+
+def schema_of(recipe: Recipe, train: Sample) -> Schema:
+    names: list[str] = []
+    groups = {}
+    for group, members in catalogue(recipe).items():
+        groups[group] = list(range(len(names), len(names) + len(members)))
+        names += members
+    low, high, mean, spread = np.array([_range(values) for values in train.values[0]]).T.tolist()
+    return Schema(names, True, groups, [False, True], False, low, high, mean, spread)
+
+
+def _range(values: Floats) -> tuple[float, float, float, float]:
+    values = values[np.isfinite(values)]
+    if not len(values) or np.ptp(values) <= 1e-9 * max(np.abs(values).max(), 1):
+        constant = float(values[0]) if len(values) else 0.0
+        return constant, constant, constant, 1.0
+    low, high = np.quantile(values, [_GLITCHES, 1 - _GLITCHES])
+    low, high = (low, high) if low < high else (values.min(), values.max())
+    values = values.clip(low, high)
+    return low, high, values.mean(), values.std()
+
+
+class BehaviourProblem:
+    def __init__(
+        self,
+        grammar: Grammar,
+        windows: Sequence[Window],
+        schema: Schema,
+        samples: tuple[Sample, Sample],
+        settings: FrameSettings,
+        seed: int,
+    ) -> None:
+        self.grammar, self.windows, self.schema, self.settings = grammar, windows, schema, settings
+        train, self.valid = samples
+        totals = np.bincount(train.positive, train.weights)
+        rarity = ((totals.max() / totals) ** settings.balance).clip(max=settings.max_weight)
+        weights = train.weights * rarity[1 * train.positive]
+        order = stream(seed, "batches").permutation(len(weights))
+        self.train_batches = self._batches(train, order, settings.batch, weights)
+        # A few held-out bouts would pick a program by luck, so the training frames vote too.
+        evenly = stream(0, "ranking").random(len(order)) < train.weights / train.weights.max()
+        voters = (train, np.flatnonzero(evenly)), (self.valid, np.arange(len(self.valid.weights)))
+        self.ranking_batches = [
+            batch
+            for sample, rows in voters
+            if len(rows)
+            for batch in self._batches(sample, rows, _RANKING_BATCH, sample.weights)
+        ]
+        self.ranking_labels = np.concatenate([batch.labels[0] for batch in self.ranking_batches])
+        self.batches = len(self.train_batches)
+
+    def objective(self, layout: Layout) -> "_Objective":
+        return _Objective(self, compile_graph(layout, self.windows, len(self.schema.names)))
+
+    def spell(self, program: Term) -> tuple[str, float]:
+        expression, truth = expression_of(program, self.schema), 1 * self.valid.positive
+
+        def read(column: int, statistic: str, milliseconds: int) -> Floats:
+            window = self.windows.index(Window(statistic, "over", milliseconds))
+            return runtime.bounded(self.valid.values[window, column], vars(self.schema), column)
+
+        predicted = np.broadcast_to(runtime.logit(expression, read) >= 0, truth.shape)
+        return to_text(expression, self.schema.names), f1_score(truth, 1 * predicted, 2)
+
+    def _batches(self, sample: Sample, order: Integers, size: int, weights: Floats) -> list[Batch]:
+        schema = self.schema
+        standard = np.empty(sample.values.shape, np.float32)
+        for column, (mean, spread) in enumerate(zip(schema.mean, schema.spread, strict=True)):
+            values = runtime.bounded(sample.values[:, column], vars(schema), column)
+            standard[:, column] = (values - mean) / spread
+        parts = np.array_split(order, math.ceil(len(order) / size))
+
+        def batch(rows: Integers) -> Batch:
+            summaries = np.ascontiguousarray(standard[..., rows].reshape(1, -1, len(rows)))
+            labels = sample.positive[None, rows].astype(np.int64)
+            shares = (weights[None, rows] * len(parts) / weights.sum()).astype(np.float32)
+            return Batch(summaries, summaries, np.ones(len(rows), np.int64), labels, shares)
+
+        return [batch(rows) for rows in parts]
+
+
+@dataclass(frozen=True)
+class _Objective:
+    problem: BehaviourProblem
+    tape: kernel.Tape
+
+    def gradient(self, values: Vector, batch: int) -> Vector:
+        return kernel.gradient(self.tape, values, self.problem.train_batches[batch])
+
+    def quality(self, values: Vector) -> float:
+        problem = self.problem
+        outputs = [kernel.outputs(self.tape, values, batch)[0] for batch in problem.ranking_batches]
+        logits = np.concatenate(outputs, axis=1).T
+        if not np.isfinite(logits).all():
+            return math.nan
+        return smooth_f1(problem.ranking_labels, logits, problem.settings.softness)

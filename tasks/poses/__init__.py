@@ -1,0 +1,1 @@
+"""The pose language joined to the derivation search. Nothing here imports Prefect."""

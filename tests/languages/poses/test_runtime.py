@@ -1,0 +1,107 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from progsmith.languages.poses.classifier import PoseClassifier
+from progsmith.languages.poses.features import without_short_runs
+from progsmith.languages.poses.runtime import label_keypoints, over_window
+from progsmith.languages.poses.settings import BoutSettings
+from progsmith.languages.poses.words import in_words
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.text import parse
+
+series = st.lists(st.integers(-99, 99) | st.just(np.nan), min_size=1, max_size=30)
+
+
+def schema(names):
+    ones = np.ones(len(names))
+    ranges = [(value * ones).tolist() for value in (-99, 99, 0, 1)]
+    return Schema(names, True, {}, [False, True], False, *ranges)
+
+
+def labels(values, thresholds, exclusive=False, otherwise="none", **bouts):
+    """Label one sensor column at a frame a second. Each behaviour is on above its threshold."""
+    recipe = {
+        "sensor": True,
+        "parts": ["v"],
+        "pixels_per_cm": 0,
+        "max_gap": 0,
+        "max_partner_gap": 0,
+    }
+    about = {"subjects": [""], "positions": [0], "schema": vars(schema(["v"]))}
+    behaviours = [{"name": name, "spelling": name, **about} for name in thresholds]
+    design = {
+        "recipe": recipe,
+        "fps": 1,
+        "animals": [""],
+        "exclusive": exclusive,
+        "otherwise": otherwise,
+    }
+    programs = {name: f"mean_over_1ms(v[{sum}])" for name, sum in thresholds.items()}
+    classifier = PoseClassifier(
+        design | {"behaviours": behaviours}, programs, BoutSettings(**bouts)
+    )
+    return label_keypoints(classifier.model, np.array(values)[:, None])["labels"]
+
+
+@given(series, st.sampled_from(["mean", "min", "max"]), st.integers(0, 40))
+def test_a_window_sums_up_the_known_values_about_each_frame(values, statistic, reach):
+    def plain(at):
+        known = [v for v in values[max(at - reach, 0) : at + reach + 1] if not np.isnan(v)]
+        return getattr(np, statistic)(known) if known else np.nan
+
+    found = over_window(np.array(values, float), statistic, reach)
+    np.testing.assert_allclose(found, [plain(at) for at in range(len(values))], atol=1e-9)
+
+
+@given(st.lists(st.booleans(), min_size=1), st.integers(0, 5))
+def test_short_runs_are_dropped(flags, least):
+    groups = [list(group) for _, group in itertools.groupby(flags)]
+    plain = [on and len(group) >= least for group in groups for on in group]
+    assert without_short_runs(np.array(flags), least).tolist() == plain
+
+
+def test_overlapping_behaviours_are_both_named_and_a_missing_frame_has_no_label():
+    found = labels([-1, 1, 3, np.nan], {"a": "1*v", "b": "1*v - 2"})
+    assert found == ["none", "a", "a + b", None]
+
+
+def test_exclusive_behaviours_give_the_likeliest():
+    sums = {"low": "-1*v - 5", "high": "1*v - 5"}
+    assert labels([-9, -1, 1, 9], sums, True) == ["low", "none", "none", "high"]
+    assert labels([-9, -1, 1, 9], sums, True, None) == ["low", "low", "high", "high"]
+    assert labels([-9, -9, 9, -9, -9], sums, True, None, min_length=2) == ["low"] * 5
+
+
+@pytest.mark.parametrize(
+    ("bouts", "expected"),
+    [
+        ({}, ".a.aa..a"),
+        ({"threshold": 0.9}, "...a...."),
+        ({"min_length": 2}, "...aa..."),
+        ({"min_pause": 2, "min_length": 3}, ".aaaa..."),
+    ],
+)
+def test_the_threshold_and_the_bout_lengths_can_be_set(bouts, expected):
+    found = labels([-1, 1, -1, 5, 1, -1, -1, 1], {"a": "1*v"}, otherwise=".", **bouts)
+    assert "".join(found) == expected
+
+
+def test_a_program_is_said_with_its_thresholds_in_the_datas_units():
+    known = schema(["nose_to_other_tail_cm", "facing_other_deg", "speed_cm_s"])
+    text = (
+        "min(mean_over_500ms(min(contact[-2*nose_to_other_tail_cm + 7], "
+        "facing[-0.1*facing_other_deg + 4])), "
+        "max_over_1000ms(add(speed[1*speed_cm_s + 1], speed[-1*facing_other_deg + 1])))"
+    )
+    assert in_words("sniff", parse(text, known), known).lines() == [
+        "It is “sniff” when all of these hold:",
+        "  On average over 0.5 s, the distance from nose to the other's tail is under 3.5 cm",
+        "  On average over 0.5 s, the angle of facing the other is under 40 degrees",
+        "  These weigh enough together:",
+        "    At the highest within 1 s, speed is high",
+        "    At the highest within 1 s, the angle of facing the other is low",
+    ]

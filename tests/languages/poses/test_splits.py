@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from progsmith.languages.poses.splits import Material, split
+
+
+def material(*bouts, frames=2000, guard=20):
+    positive = np.zeros(frames, bool)
+    for start in bouts:
+        positive[start : start + 30] = True
+    return Material(np.ones(frames, bool), positive, guard)
+
+
+@pytest.mark.parametrize("number", range(5))
+def test_whole_recordings_are_held_out_with_the_behaviour_on_both_sides(number):
+    materials = [material(), material(50), material(), material(), material(9, 99), material()]
+    train, valid, method = split(materials, 0.3, number)
+    assert method == "recordings"
+    assert all(a.all() != b.all() and a.any() != b.any() for a, b in zip(train, valid, strict=True))
+    assert valid[1].all() != valid[4].all()
+
+
+@pytest.mark.parametrize("others", [0, 3])
+def test_the_only_recording_with_the_behaviour_is_cut_into_blocks_that_do_not_touch(others):
+    own = material(100, 700, 1300, 1900)
+    train, valid, method = split([own, *[material()] * others], 0.3)
+    assert method == "blocks of time"
+    apart = np.abs(np.flatnonzero(train[0])[:, None] - np.flatnonzero(valid[0]))
+    assert apart.min() == own.guard + 1
+    assert (own.positive & train[0]).any() and (own.positive & valid[0]).any()
+    assert valid[0].mean() == pytest.approx(0.3)
