@@ -1,5 +1,6 @@
 """Make sample data, and check data without learning from it."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from progsmith._jobs import job_for
 from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import writing_to
+from progsmith.common.settings import gather
 from progsmith.languages.registry import check_language, choose_language
 
 
@@ -22,7 +24,19 @@ def generate(language: str, out: PathLike, *, size: int | None = None, seed: int
     return folder
 
 
-def check(data: PathLike, *, language: str | None = None) -> dict[str, Any]:
+def check(
+    data: PathLike,
+    *,
+    language: str | None = None,
+    fps: float | None = None,
+    config: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
     """Return what was read, with a list of `warnings`. Unusable data raises `InputError`."""
     language = choose_language(Path(data), language)
-    return {"language": language, **job_for(language).check(language, Path(data))}
+    job, changes = job_for(language), gather(config, settings, {"poses.fps": fps})
+    if not changes:
+        return {"language": language, **job.check(language, Path(data))}
+    if not hasattr(job, "check_with"):
+        raise InputError(f"No setting changes how {language} are read. Give settings to learn.")
+    return {"language": language, **job.check_with(Path(data), changes)}

@@ -1,11 +1,14 @@
 """A run as Python users hold it."""
 
+import json
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import writing_to
 from progsmith.store.runs import StoredRun
 
 PathLike = str | os.PathLike[str]
@@ -64,6 +67,23 @@ class Run(ABC):
     def export(self, out: PathLike) -> Path:
         """Write the program as a file that runs without progsmith."""
         raise InputError(f"Run '{self.name}' has no single program to export.")
+
+    def using(self, settings: Mapping[str, Any]) -> "Run":
+        """Return a run of poses with other settings for new data, such as `bouts.threshold`."""
+        if settings:
+            raise InputError(
+                f"Run '{self.name}' is not a run of poses, so it takes no settings now."
+            )
+        return self
+
+    def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
+        """Write what `predict` returns as JSON Lines, and say how many got no answer."""
+        rows, path = self.predict(data), Path(out)
+        with writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        unanswered = sum(row["prediction"] is None for row in rows)
+        return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
 
     @abstractmethod
     def predict(self, data: PathLike) -> list[dict[str, Any]]:

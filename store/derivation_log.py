@@ -17,10 +17,14 @@ def state_to_arrays(state: State) -> dict[str, Any]:
     return {"notes": np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays}
 
 
+def state_from_arrays(arrays: dict[str, Any], grammar: Grammar) -> State:
+    return State.decode(grammar, json.loads(arrays["notes"].tobytes()), arrays)
+
+
 def read_state(run: StoredRun, grammar: Grammar) -> State | None:
     """Return the state of the last commit, or None before the first round."""
     arrays = run.weights()
-    return State.decode(grammar, json.loads(arrays["notes"].tobytes()), arrays) if arrays else None
+    return state_from_arrays(arrays, grammar) if arrays else None
 
 
 def read_rounds(run: StoredRun) -> list[dict[str, Any]]:
