@@ -18,6 +18,7 @@ _JOBS = {
     "scenes": "progsmith._questions",
     "sequences": "progsmith._sequences",
     "circuits": "progsmith._circuits",
+    "poses": "progsmith._poses",
 }
 
 
@@ -33,6 +34,8 @@ class Plan:
 
 
 class Job(Protocol):
+    """A job whose reading depends on settings also has `check_with(data, changes)`."""
+
     STRATEGIES: tuple[str, ...]
     """The first is the default."""
     SAMPLE_SIZE: int

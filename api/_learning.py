@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from progsmith._jobs import job_for
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError, ProgsmithError, require_at_least, suggest
-from progsmith.common.settings import flatten, read_config
+from progsmith.common.settings import gather
 from progsmith.flows import server
 from progsmith.languages.registry import choose_language
 from progsmith.store.locations import find_location, record_location
@@ -36,6 +36,7 @@ def learn(
     time: float | None = None,
     workers: int | None = None,
     device: str = "auto",
+    fps: float | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
@@ -57,7 +58,7 @@ def learn(
         home.check_new_name(run)
     if valid is not None:
         choose_language(Path(valid), language)
-    changes = (read_config(Path(config)) if config else {}) | flatten(settings or {})
+    changes = gather(config, settings, {"poses.fps": fps})
     _check_device(device)
     plan = job.plan(language, strategy, Path(data), None if valid is None else Path(valid), changes)
     spec = {

@@ -40,11 +40,15 @@ def generate(
 def check(
     data: options.Data,
     language: options.Language = None,
+    fps: options.Fps = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
     store: options.UnusedStore = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what was read, and any problem. Learn nothing."""
-    found = progsmith.check(data, language=language)
+    settings = parse_assignments(assignments or [])
+    found = progsmith.check(data, language=language, fps=fps, config=config, settings=settings)
     if not as_json:
         found["warnings"] = [{"warning": warning} for warning in found["warnings"]]
     print_result(found, as_json)
@@ -63,7 +67,8 @@ def learn(
     time: options.Time = None,
     workers: options.Workers = None,
     device: options.Device = "auto",
-    config: Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")] = None,
+    fps: options.Fps = None,
+    config: options.Config = None,
     assignments: options.Set = None,
     store: options.Store = None,
     as_json: options.Json = False,
@@ -81,6 +86,7 @@ def learn(
             time=time,
             workers=workers,
             device=device,
+            fps=fps,
             config=config,
             settings=parse_assignments(assignments or []),
             store=store,

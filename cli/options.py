@@ -8,9 +8,14 @@ from typer import Argument, Option
 Data = Annotated[Path, Argument(metavar="DATA", help="A data folder.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 
+Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
+Fps = Annotated[float | None, Option(help="For poses: frames a second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Language = Annotated[str | None, Option(help="By default, it is detected from the data.")]
+MinBout = Annotated[
+    float | None, Option(metavar="SECONDS", help="For poses: drop bouts that are shorter.")
+]
 Problem = Annotated[
     str | None, Option(metavar="FILE", help="In a run of circuits, take only this problem.")
 ]
@@ -24,6 +29,9 @@ Set = Annotated[
 ]
 Store = Annotated[
     Path | None, Option(metavar="DIR", help="By default PROGSMITH_STORE, or ./progsmith-store.")
+]
+Threshold = Annotated[
+    float | None, Option(help="For poses: the probability from which a behaviour is on.")
 ]
 Time = Annotated[float | None, Option(metavar="SECONDS", help="This command's wall clock.")]
 Workers = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]

@@ -1,16 +1,15 @@
 """The commands that read a store."""
 
-import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import progsmith
 from progsmith.cli import options, output
-from progsmith.common.files import writing_to
+from progsmith.common.settings import gather, parse_assignments
 from progsmith.store.runs import Store
 
 
@@ -67,34 +66,53 @@ def predict(
     data: options.Data,
     out: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
     rules: options.Rules = None,
+    fps: options.Fps = None,
+    threshold: options.Threshold = None,
+    min_bout: options.MinBout = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
     device: options.Device = "auto",
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a prediction and its program for each example. DATA needs no answers."""
-    rows = progsmith.load(run, store=store, device=device).row(rules).predict(data)
-    with writing_to(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-    unanswered = sum(row["prediction"] is None for row in rows)
-    if unanswered:
-        print(f"{unanswered} of {len(rows)} could not be answered; see 'reason'.", file=sys.stderr)
-    output.print_result(
-        {"wrote": str(out), "examples": len(rows), "unanswered": unanswered}, as_json
-    )
+    learned = progsmith.load(run, store=store, device=device).row(rules)
+    changes = _for_new_data(config, assignments, fps, threshold, min_bout)
+    written = learned.using(changes).write_predictions(data, out)
+    if written["unanswered"]:
+        count = f"{written['unanswered']} of {written['examples']}"
+        print(f"{count} could not be answered; see 'reason'.", file=sys.stderr)
+    output.print_result(written, as_json)
 
 
 def evaluate(
     run: options.RunName,
     data: options.Data,
     rules: options.Rules = None,
+    fps: options.Fps = None,
+    threshold: options.Threshold = None,
+    min_bout: options.MinBout = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
     device: options.Device = "auto",
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a run on labelled data."""
     learned = progsmith.load(run, store=store, device=device).row(rules)
-    output.print_result(learned.evaluate(data), as_json)
+    changes = _for_new_data(config, assignments, fps, threshold, min_bout)
+    output.print_result(learned.using(changes).evaluate(data), as_json)
+
+
+def _for_new_data(
+    config: Path | None,
+    assignments: list[str] | None,
+    fps: float | None,
+    threshold: float | None,
+    min_bout: float | None,
+) -> dict[str, Any]:
+    flags = {"poses.fps": fps, "bouts.threshold": threshold, "bouts.min_length": min_bout}
+    return gather(config, parse_assignments(assignments or []), flags)
 
 
 def export(

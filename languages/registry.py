@@ -13,6 +13,7 @@ LANGUAGES = {
     "scenes": "scenes.json and questions.jsonl",
     "sequences": "data.npy and labels.npy",
     "circuits": ".sl files",
+    "poses": "poses/ and labels/",  # Last, since it also takes loose tables.
 }
 """Each language, with what its data folder holds. Its package has `folder.recognise`."""
 
@@ -28,12 +29,18 @@ def choose_language(path: Path, name: str | None = None) -> str:
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if name is not None:
-        return check_language(name)
+        name = check_language(name)
+        # Poses are sequences too, so that name serves for both.
+        return "poses" if name == "sequences" and _holds(path, "poses") else name
     for language in LANGUAGES:
-        if importlib.import_module(f"progsmith.languages.{language}.folder").recognise(path):
+        if _holds(path, language):
             return language
     expected = "; ".join(f"{files} for {language}" for language, files in LANGUAGES.items())
     raise InputError(f"{path}: not a data folder that progsmith knows. Expected {expected}.")
+
+
+def _holds(path: Path, language: str) -> bool:
+    return bool(importlib.import_module(f"progsmith.languages.{language}.folder").recognise(path))
 
 
 def question_language(name: str) -> "Language":

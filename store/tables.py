@@ -29,11 +29,12 @@ TABLES = {
     ),
     "embeddings": _table("question_id BIGINT, vector FLOAT[]"),
     "derivations": _table(
-        "round BIGINT, node VARCHAR, parent_rule VARCHAR, rule VARCHAR, weight DOUBLE, kept BOOLEAN"
+        "round BIGINT, node VARCHAR, parent_rule VARCHAR, rule VARCHAR, weight DOUBLE,"
+        "kept BOOLEAN, behaviour VARCHAR"
     ),
     "scored": _table(
         "candidate BIGINT, round BIGINT, program VARCHAR, rules BIGINT, score DOUBLE,"
-        "penalty DOUBLE, problem VARCHAR"
+        "penalty DOUBLE, problem VARCHAR, behaviour VARCHAR"
     ),
     "sources": _table("problem VARCHAR, inputs BIGINT, text VARCHAR"),
     "tries": _table(
@@ -48,11 +49,12 @@ TABLES = {
 VIEWS = {
     # A circuit that Z3 has refuted is never chosen.
     "candidates": """
-        SELECT * EXCLUDE (problem),
-               row_number() OVER (PARTITION BY run, problem ORDER BY penalty, candidate) = 1
-                 AND (problem IS NULL OR score = 1) AS chosen,
-               problem
-        FROM scored ORDER BY run, candidate
+        SELECT * EXCLUDE (problem, behaviour),
+               row_number() OVER (
+                   PARTITION BY run, problem, behaviour ORDER BY penalty, candidate
+               ) = 1 AND (problem IS NULL OR score = 1) AS chosen,
+               problem, behaviour
+        FROM scored ORDER BY run, behaviour, candidate
     """,
     "problems": """
         WITH latest AS (
