@@ -61,4 +61,4 @@ class History:
         """What `rounds.validation` measures."""
         if self.pools:
             return "Validation accuracy"
-        return "Validation F1" if self.classes else "Score"
+        return "Validation F1" if self.classes or "design" in self.run.spec else "Score"

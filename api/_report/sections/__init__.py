@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from progsmith._report.blocks import Section
 from progsmith._report.history import History
+from progsmith._report.sections.behaviours import ethogram, plain_words
 from progsmith._report.sections.candidates import chosen_program, size_against_score
 from progsmith._report.sections.circuits import circuit_sizes, circuits, counterexamples, verdicts
 from progsmith._report.sections.derivations import derivation_weights
@@ -19,6 +20,8 @@ from progsmith._report.sections.programs import learned_programs, program_sizes
 from progsmith._report.sections.settings import settings
 
 SECTIONS: list[Callable[[History], Section | None]] = [
+    plain_words,
+    ethogram,
     chosen_program,
     verdicts,
     circuits,
