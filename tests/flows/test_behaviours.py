@@ -1,0 +1,197 @@
+"""Pose runs through the real flow, store and commands. The tutorial makes the run they share."""
+
+import contextlib
+import csv
+import json
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+import progsmith
+from progsmith.cli.main import app
+from progsmith.languages.poses.generate import simulate, write_deeplabcut
+
+TUTORIAL = (Path(__file__).parents[2] / "docs" / "poses.md").read_text(encoding="utf-8")
+QUICK = {
+    "data.frames": 1000,
+    "rules.windows": "mean_over_200ms max_over_1000ms",
+    "program.depth": 3,
+    "program.refinements": 3,
+    "program.epochs": 10,
+    "graph.attempts": 1,
+    "graph.levels": 0,
+    "graph.epochs": 3,
+    "graph.max_looks": 1,
+    "graph.first_keep": 2,
+}
+FLAGS = [f"--set={name}={value}" for name, value in QUICK.items()]
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
+
+
+def command(*words, status=0):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    assert result.exit_code == status, result.stderr
+    return result
+
+
+@pytest.fixture(scope="module", autouse=True)
+def home(tmp_path_factory, prefect_url):
+    """Follow the tutorial in an empty folder, with a shorter search, and stay there."""
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("poses")):
+        Path("mice.toml").write_text(blocks("toml")[0])
+        for line in "".join(blocks("sh")).splitlines():
+            _, *words = shlex.split(line)
+            command(*words, *(FLAGS if words[0] == "learn" else []))
+        yield folder
+
+
+def rows(view, run):
+    return progsmith.sql(f"SELECT * EXCLUDE (run) FROM {view} WHERE run = '{run}' ORDER BY ALL")
+
+
+def read_csv(path):
+    with Path(path).open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_tutorial_learns_both_behaviours_and_they_hold_on_new_recordings():
+    scores = {
+        row["behaviour"]: row["f1"] for row in progsmith.load("mice").evaluate("new")["behaviours"]
+    }
+    assert scores["groom"] > 0.9 and scores["sniff"] > 0.6
+    assert "It is “groom” when" in command("show", "mice").stdout
+    chosen = [row for row in rows("candidates", "mice") if row["chosen"]]
+    assert sorted(row["behaviour"] for row in chosen) == ["groom", "sniff"]
+    assert all("_px" not in row["program"] for row in chosen)
+
+
+def test_the_tutorials_python_runs_and_the_export_agrees_with_predict():
+    using, exported = blocks("python")
+    Path("using.py").write_text(using)
+    assert runpy.run_path("using.py")["totals"]
+    alone = "import json, sys\nsys.modules['progsmith'] = None\n"
+    script = f"{alone}{exported}print(json.dumps(result['labels']))"
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    frames = progsmith.load("mice").predict("new/poses/trial_1DLC_simulated.csv")
+    assert json.loads(output.splitlines()[-1]) == [row["prediction"] for row in frames]
+
+
+def test_frames_bouts_and_totals_tell_one_story():
+    frames = list(map(json.loads, Path("new.jsonl").read_text().splitlines()))
+    bouts, totals = read_csv("new.bouts.csv"), read_csv("new.totals.csv")
+    assert (len(frames), len(totals)) == (14_400, 12)
+    assert min(float(bout["duration_s"]) for bout in bouts) >= 0.3
+    for total in totals:
+        lane = f"{total['subject']}: {total['behaviour']}"
+        on = [f for f in frames if f["recording"] == total["recording"] and lane in f["prediction"]]
+        own = [b for b in bouts if list(b.values())[:3] == list(total.values())[:3]]
+        spans = (range(int(b["start_frame"]), int(b["stop_frame"]) + 1) for b in own)
+        assert [frame["frame"] for frame in on] == [at for span in spans for at in span]
+        assert min(frame["probabilities"][lane] for frame in on) >= 0.6
+        assert (int(total["bouts"]), float(total["latency_s"])) == (len(own), on[0]["time"])
+        assert float(total["total_s"]) == pytest.approx(len(on) / 30, abs=1e-4)
+
+
+def test_the_report_has_the_words_and_the_ethogram_even_when_the_data_is_gone():
+    page = Path("mice.html").read_text(encoding="utf-8")
+    assert "It is “sniff” when" in page and "resident: sniff" in page and "trial_4" in page
+    Path("mice").rename("moved")
+    try:
+        page = progsmith.report("mice", "bare.html").read_text(encoding="utf-8")
+    finally:
+        Path("moved").rename("mice")
+    assert "It is “sniff” when" in page and "data has moved" in page
+
+
+def test_a_killed_run_resumes_to_the_same_rows(cli):
+    words = "learn", "mice", "--config=mice.toml", "--run=killed", *FLAGS
+    with cli.start(*words) as process:
+        next(line for line in process.stderr if "round 2," in line)
+        process.kill()
+    assert progsmith.load("killed").show()["status"] == "interrupted"
+    labels = Path("mice/labels/trial_2.csv")
+    original = labels.read_bytes()
+    labels.write_bytes(original.replace(b"sniff", b"nuzzle"))
+    assert "labels/trial_2.csv was changed" in command("resume", "killed", status=2).stderr
+    labels.write_bytes(original)
+    progsmith.resume("killed")
+    for view in ("candidates", "derivations"):
+        assert rows(view, "killed") == rows(view, "mice")
+
+
+def test_predict_falls_back_on_the_runs_rate_and_gives_a_reason_for_a_gap(tmp_path, caplog):
+    keypoints, _ = simulate(200, np.random.default_rng(0))
+    keypoints[50:100] = np.nan
+    write_deeplabcut(tmp_path / "gap.csv", keypoints)
+    result = command("predict", "mice", tmp_path / "gap.csv", "--out", tmp_path / "out.jsonl")
+    assert "the run's 30 frames/s" in caplog.text and "50 of 200" in result.stderr
+    frames = progsmith.load("mice").using({"poses.fps": 25}).predict(tmp_path / "gap.csv")
+    assert [row["frame"] for row in frames if row.get("reason")] == list(range(50, 100))
+    assert (frames[50]["prediction"], frames[50]["probability"], frames[50]["time"]) == (
+        None,
+        None,
+        2,
+    )
+
+
+def test_body_parts_are_matched_by_name_and_an_absent_one_is_named(tmp_path):
+    source = Path("new/poses/trial_1DLC_simulated.csv")
+    table = [line.split(",") for line in source.read_text().splitlines()[:200]]
+    run, path, found = progsmith.load("mice"), tmp_path / "trial.csv", []
+    for step in (1, -1):
+        path.write_text("".join(",".join([row[0], *row[1:][::step]]) + "\n" for row in table))
+        found.append([row["probabilities"] for row in run.predict(path)])
+    assert found[0] == found[1]
+    path.write_text(path.read_text().replace("neck", "collar"))
+    with pytest.raises(progsmith.InputError, match="needs the body part 'neck'"):
+        run.predict(path)
+
+
+@pytest.mark.parametrize("change", ["program.depth=9", "zones.pool=1,2", "poses.pixels_per_cm=0"])
+def test_what_a_program_depends_on_cannot_change_afterwards(change):
+    assert "'mice'" in command("evaluate", "mice", "new", "--set", change, status=2).stderr
+
+
+def test_a_sensor_table_is_learned_with_the_stored_score_and_its_own_spelling(tmp_path):
+    rng = np.random.default_rng(0)
+    for name in ("train", "valid"):
+        active = np.arange(900) // 60 % 3 == 1
+        readings = rng.normal(0, np.where(active, 3, 1))
+        lines = (
+            f"{at / 20},{v:.3f},{on:d}\n"
+            for at, (v, on) in enumerate(zip(readings, active, strict=True))
+        )
+        (tmp_path / f"{name}.csv").write_text("time,temp_%,label\n" + "".join(lines))
+    valid = tmp_path / "valid.csv"
+    run = progsmith.learn(tmp_path / "train.csv", valid=valid, language="sequences", settings=QUICK)
+    assert run.evaluate(valid)["f1"] == run.show()["validation"] > 0.8
+    predictions = [row["prediction"] for row in run.predict(valid)]
+    assert set(predictions) == {0, 1}
+    exported = runpy.run_path(str(run.export(tmp_path / "model.py")))["predict"]
+    assert exported(readings.round(3)[:, None])["labels"] == predictions
+
+
+def test_five_positive_frames_get_counts_and_no_claim_of_success(tmp_path):
+    shutil.copytree("mice/poses", tmp_path / "poses")
+    (tmp_path / "labels").mkdir()
+    for trial in range(1, 5):
+        bouts = "jump,100,104\n" * (trial == 1)
+        (tmp_path / f"labels/trial_{trial}.csv").write_text(
+            f"label,start_frame,stop_frame\n{bouts}"
+        )
+    counts = progsmith.check(tmp_path, fps=30)["behaviours"]
+    assert [(row["split"], row["positive"]) for row in counts] == [("training", 5), ("held out", 0)]
+    shown = progsmith.learn(tmp_path, fps=30, rounds=1, settings=QUICK).show()
+    assert (shown["validation"], shown["behaviours"][0]["f1"]) == (None, None)
+    assert "cannot be validated" in shown["warnings"][0]["warning"]
