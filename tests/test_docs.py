@@ -5,6 +5,7 @@ import progsmith
 from progsmith.common.settings import flatten
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
+from progsmith.tasks.poses.settings import PoseSettings
 from progsmith.tasks.sequences.settings import SequenceSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -15,7 +16,7 @@ def page(name):
 
 
 def test_every_setting_is_listed_with_its_default():
-    jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings())
+    jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings(), PoseSettings())
     for name, value in (item for settings in jobs for item in flatten(settings).items()):
         default = "empty" if value == "" else f"`{value}`"
         assert f"| `{name}` | {default} |".lower() in page("settings.md").lower()
