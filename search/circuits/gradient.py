@@ -14,7 +14,7 @@ from progsmith.search.circuits.effort import Effort, Spent
 from progsmith.search.circuits.settings import GradientSettings
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
-from progsmith.search.derivation.state import Phase
+from progsmith.search.derivation.state import Candidate, Phase
 
 _MAX_DEPTH = 64
 
@@ -30,23 +30,29 @@ def fit(
     problem: Problem,
     goal: Goal,
     rows: Sequence[int],
+    searches: int,
     settings: GradientSettings,
     rng: np.random.Generator,
     effort: Effort,
 ) -> Derivation:
     """Return the first circuit that fits every row, or else the one that fits most."""
     relaxation = Relaxation(problem.logic, problem.inputs, goal, rows)
-    depth = _depth(goal.grammar, relaxation, settings)
-    search = Search(relaxation, _search_settings(settings, depth), seed=int(rng.integers(2**32)))
-    state = search.step(search.start())
-    # With equal weights, a gate's two arguments would get the same gradient, and stay twins.
-    (network,) = state.queue
-    noise = rng.normal(0, settings.noise, network.values.shape).astype(np.float32)
-    state.queue = [replace(network, values=noise)]
-    while state.phase != Phase.DONE and not (state.chosen and state.chosen.score == 1):
-        state = search.step(state, lambda: effort.spend(0))
-    assert state.chosen is not None
-    return relaxation.derivation(relaxation.grammar.term(state.chosen.derivation))
+    chosen = _search_settings(settings, _depth(goal.grammar, relaxation, settings))
+    best: Candidate | None = None
+    for _ in range(searches):
+        search = Search(relaxation, chosen, seed=int(rng.integers(2**32)))
+        state = search.step(search.start())
+        # With equal weights, a gate's two arguments would get the same gradient, and stay twins.
+        (network,) = state.queue
+        noise = rng.normal(0, settings.noise, network.values.shape).astype(np.float32)
+        state.queue = [replace(network, values=noise)]
+        while state.phase != Phase.DONE and not (best and best.score == 1):
+            state = search.step(state, lambda: effort.spend(0))
+            best = max(filter(None, [best, state.chosen]), key=lambda each: each.score)
+        if best and best.score == 1:
+            break
+    assert best is not None
+    return relaxation.derivation(relaxation.grammar.term(best.derivation))
 
 
 def _depth(grammar: Grammar, relaxation: Relaxation, settings: GradientSettings) -> int:

@@ -17,6 +17,7 @@ class ExactSettings:
 @dataclass(frozen=True)
 class GradientSettings:
     examples: int = setting(64, "Random examples before any counterexample.", low=1, high=4096)
+    restarts: int = setting(8, "Most searches in a try. It is 1 at first, and doubles.", low=1)
     depth: int = setting(4, "Levels of a recursive grammar to unfold.", low=1, high=32)
     max_nodes: int = setting(1024, "Most nodes in a derivation graph.", low=1)
     noise: float = setting(1.0, "Spread of the edge weights at the start.", high=100)

@@ -132,10 +132,12 @@ class Solver:
 
         rng, bits = stream(self.seed, "circuit", history.tries), []
         examples, effort = self._examples(problem, history), Effort(0, deadline=self.deadline)
+        settings = self.settings.gradient
+        searches = min(1 << history.tries, settings.restarts)
         for goal in problem.goals:
             rows = problem.rows_where(problem.logic.either(goal.on, goal.off), examples)
             found = gradient.fit(
-                problem, goal, rows or examples[:1], self.settings.gradient, rng, effort
+                problem, goal, rows or examples[:1], searches, settings, rng, effort
             )
             bits.append(spell(found.term()))
         return Try("gradient", bits=tuple(bits))
