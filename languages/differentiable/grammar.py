@@ -83,6 +83,11 @@ class Grammar:
         self.options = cache(self._options)
         self.cheapest = cache(self._cheapest)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the caches behind when it is sent to a worker."""
+        rules = [rule for by_name in self.rules.values() for rule in by_name.values()]
+        return Grammar, (self.start, rules, list(self.stand_ins.values()))
+
     def _options(self, symbol: str, depth: int) -> tuple[Rule, ...]:
         """Return the rules for `symbol` that can end in a program of at most `depth` levels."""
         if depth < 1:

@@ -104,7 +104,7 @@ def simplify(bench: Workbench) -> None:
     if not state.queue and state.chosen:
         state.queue = [state.best[state.chosen.rules][1]]
     programs = _cheaper(bench.grammar, state.queue[0].strongest(bench.depth)) if state.queue else ()
-    state.queue = bench.ranked(map(bench.fit_program, programs))[:1]
+    state.queue = bench.ranked(bench.fit_programs(programs))[:1]
     if not state.queue:
         state.phase = bench.after_simplify
 
@@ -123,7 +123,6 @@ def _cheaper(grammar: Grammar, program: Term) -> Iterator[Term]:
 def fine_tune(bench: Workbench) -> None:
     """Give each program in the table a last, longer training."""
     epochs = bench.settings.program.final_epochs
-    for candidate in bench.state.table if epochs else []:
-        _, network = bench.state.best[candidate.rules]
-        bench.fit_program(network.strongest(bench.depth), epochs)
+    networks = [bench.state.best[row.rules][1] for row in bench.state.table if epochs]
+    bench.fit_programs((network.strongest(bench.depth) for network in networks), epochs)
     bench.state.phase = Phase.DONE

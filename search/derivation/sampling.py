@@ -38,8 +38,7 @@ def enumeration(bench: Workbench) -> None:
     """Train the next programs in order of cost."""
     start, samples = bench.state.fits, bench.settings.baseline.samples
     programs = list(islice(programs_by_cost(bench.grammar, bench.depth), start, start + samples))
-    for program in programs:
-        bench.fit_program(program)
+    bench.fit_programs(programs)
     if len(programs) < samples:
         bench.finish("tried every program")
 
@@ -59,8 +58,8 @@ def monte_carlo(bench: Workbench) -> None:
         if not holes:
             prefix, holes = (), ((grammar.start, bench.depth),)
             break
-    for _ in range(bench.settings.baseline.samples):
-        bench.fit_program(grammar.term(prefix + _rollout(bench, holes)))
+    samples = range(bench.settings.baseline.samples)
+    bench.fit_programs(grammar.term(prefix + _rollout(bench, holes)) for _ in samples)
     state.counters["prefix"] = len(prefix) + 1
 
 
@@ -107,7 +106,7 @@ def genetic(bench: Workbench) -> None:
             return program.replaced(place, _random_term(bench, symbol, room))
         return program.replaced(place, gifts[rng.integers(len(gifts))])
 
-    children = [bench.fit_program(child()) for _ in range(settings.samples)]
+    children = bench.fit_programs(child() for _ in range(settings.samples))
     distinct: dict[_Derivation, Network] = {}
     for network in bench.ranked(state.queue + children):
         distinct.setdefault(network.strongest(bench.depth).derivation, network)

@@ -10,7 +10,7 @@ from progsmith.languages.differentiable.problem import Problem
 from progsmith.search.derivation import near, phases, refining, sampling
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import Phase, State
-from progsmith.search.derivation.trainer import Trainer
+from progsmith.search.derivation.trainer import Spread, Trainer
 from progsmith.search.derivation.workbench import Workbench
 
 _PHASES: dict[Phase, Callable[[Workbench], None]] = {
@@ -50,6 +50,7 @@ class Search:
     settings: SearchSettings
     strategy: str = "derivation"
     seed: int = 0
+    spread: Spread | None = None
 
     def __post_init__(self) -> None:
         check_search(self.problem.grammar, self.settings, self.strategy)
@@ -87,5 +88,5 @@ class Search:
         following.steps += 1
         following.weighed = []
         rng = stream(self.seed, "derivation", state.steps)
-        trainer = Trainer(self.problem, self.settings.train, before_batch)
+        trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
         return Workbench(trainer, self.settings, following, rng)

@@ -1,8 +1,10 @@
 """The one trainer. Every strategy fits its graphs and programs with it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +12,12 @@ from numpy.typing import NDArray
 from progsmith.common.compiled import compiled
 from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import Vector
+from progsmith.languages.differentiable.graph import Edge, Graph
+from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.differentiable.problem import Objective, Problem
 from progsmith.search.derivation.network import Network
+
+_Epochs = list[list[tuple[int, int, int]]]
 
 
 @dataclass(frozen=True)
@@ -29,23 +35,53 @@ class TrainSettings:
     max_batches: int = setting(20, "An epoch samples large data down to this many batches.", low=1)
 
 
+class Lesson(NamedTuple):
+    """A fit with its random choices made, so that it gives the same result wherever it runs."""
+
+    network: Network
+    epochs: _Epochs
+    rate: float
+
+
+Spread = Callable[[Problem, Sequence[Callable[[Problem], Any]]], list[Any]]
+"""Calls each job with the problem, side by side and elsewhere."""
+
+
 @dataclass(frozen=True)
 class Trainer:
     problem: Problem
     settings: TrainSettings
     before_batch: Callable[[], None] = lambda: None
     """May raise, to abandon a long fit."""
+    spread: Spread | None = None
 
     def fit(self, network: Network, epochs: int, rate: float, rng: np.random.Generator) -> Network:
+        return self.teach_all([self.plan(network, epochs, rate, rng)])[0]
+
+    def plan(self, network: Network, epochs: int, rate: float, rng: np.random.Generator) -> Lesson:
+        turns = [self._turns(network, rng) if len(network.values) else [] for _ in range(epochs)]
+        return Lesson(network, turns, rate)
+
+    def teach_all(self, lessons: Sequence[Lesson]) -> list[Network]:
+        if self.spread is None:
+            return [self.teach(lesson) for lesson in lessons]
+        jobs = [
+            partial(_teach, self.settings, n.graph.kept, n.graph.shared, n.values, epochs, rate)
+            for n, epochs, rate in lessons
+        ]
+        results = zip(lessons, self.spread(self.problem, jobs), strict=True)
+        return [Network(lesson.network.layout, *numbers) for lesson, numbers in results]
+
+    def teach(self, lesson: Lesson) -> Network:
         """Train by Adam. If that diverges, return the last finite numbers with a NaN quality."""
+        network, epochs, rate = lesson.network, len(lesson.epochs), lesson.rate
         settings, bounds = self.settings, network.layout.bounds
         objective = self.problem.objective(network.layout)
         values = network.values.copy()
         moments = np.zeros((3, len(values)))
         mixed = softmax_edges(values, bounds)
         best = Network(network.layout, values)
-        for epoch in range(epochs):
-            turns = self._turns(network, rng) if len(values) else []
+        for epoch, turns in enumerate(lesson.epochs):
             for turn, (batch, start, end) in enumerate(turns):
                 self.before_batch()
                 progress = (epoch + turn / len(turns)) / epochs if settings.anneal else 0.0
@@ -87,6 +123,21 @@ class Trainer:
             for held, own in zip(draw(split, batches, pairs), draw(0, split, pairs), strict=True)
             for turn in ((held, first_weight, size), (own, 0, first_weight))
         ]
+
+
+def _teach(
+    settings: TrainSettings,
+    kept: Mapping[Edge, tuple[str, ...]],
+    shared: bool,
+    values: Vector,
+    epochs: _Epochs,
+    rate: float,
+    problem: Problem,
+) -> tuple[Vector, float]:
+    """On a worker, the graph is built again on that worker's copy of the grammar."""
+    network = Network(Layout(Graph(problem.grammar, kept, shared)), values)
+    taught = Trainer(problem, settings).teach(Lesson(network, epochs, rate))
+    return taught.values, taught.quality
 
 
 def _judged(objective: Objective, network: Network) -> Network:

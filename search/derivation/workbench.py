@@ -35,33 +35,31 @@ class Workbench:
         return self.settings.program.depth
 
     def fit(self, network: Network, epochs: int, rate: float) -> Network:
-        """Train, cutting whichever branches diverge. The result has diverged if all of them do."""
-        self.state.fits += 1
-        self.state.largest = max(self.state.largest, network.graph.size, key=lambda s: s.rules)
-        while (network := self.trainer.fit(network, epochs, rate, self.rng)).diverged:
-            self.state.cuts += 1
-            rest = cut_diverging(self.trainer, network, self.rng)
-            if rest is None:
-                return network
-            network = rest
-        if network.graph.whole:
-            self._record(network)
-        return network
+        return self.fit_all([(network, epochs)], rate)[0]
 
-    def fit_program(self, program: Term, epochs: int | None = None) -> Network:
+    def fit_all(self, wanted: Iterable[tuple[Network, int]], rate: float) -> list[Network]:
+        """Train each network for its epochs. These fits can run side by side."""
+        lessons = [self.trainer.plan(network, epochs, rate, self.rng) for network, epochs in wanted]
+        taught = zip(lessons, self.trainer.teach_all(lessons), strict=True)
+        return [self._settle(network, len(lesson.epochs), rate) for lesson, network in taught]
+
+    def fit_program(self, program: Term) -> Network:
+        return self.fit_programs([program])[0]
+
+    def fit_programs(self, programs: Iterable[Term], epochs: int | None = None) -> list[Network]:
         settings = self.settings.program
-        network = Network.of_term(self.grammar, program, self.rng)
-        return self.fit(network, epochs or settings.epochs, settings.rate)
+        networks = (Network.of_term(self.grammar, program, self.rng) for program in programs)
+        return self.fit_all(((each, epochs or settings.epochs) for each in networks), settings.rate)
 
     def split(self, network: Network, edge: Edge, names: Iterable[str]) -> list[Network]:
         """Fit one graph for each of these rules on an edge. Return them best first."""
-        settings = self.settings
-        parts = []
-        for name in names:
-            graph = network.graph.keeping({edge: [name]})
-            epochs = settings.program.epochs if graph.whole else settings.select.epochs
-            parts.append(self.fit(network.moved_to(graph, self.rng), epochs, settings.program.rate))
-        return self.ranked(parts)
+        program, select = self.settings.program, self.settings.select
+        graphs = (network.graph.keeping({edge: [name]}) for name in names)
+        wanted = (
+            (network.moved_to(graph, self.rng), program.epochs if graph.whole else select.epochs)
+            for graph in graphs
+        )
+        return self.ranked(self.fit_all(wanted, program.rate))
 
     def penalty(self, network: Network) -> float:
         """Return s = g + h: the weighted cost of the rules decided so far, plus 1 - quality."""
@@ -89,6 +87,20 @@ class Workbench:
     @property
     def after_simplify(self) -> Phase:
         return Phase.REFINE if self.settings.program.refinements else Phase.FINE_TUNE
+
+    def _settle(self, network: Network, epochs: int, rate: float) -> Network:
+        """Cut whichever branches diverged, and train again. The result has diverged if all do."""
+        self.state.fits += 1
+        self.state.largest = max(self.state.largest, network.graph.size, key=lambda s: s.rules)
+        while network.diverged:
+            self.state.cuts += 1
+            rest = cut_diverging(self.trainer, network, self.rng)
+            if rest is None:
+                return network
+            network = self.trainer.fit(rest, epochs, rate, self.rng)
+        if network.graph.whole:
+            self._record(network)
+        return network
 
     def _record(self, network: Network) -> None:
         state, program = self.state, network.strongest(self.depth)
