@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from progsmith._learning import learn, resume
     from progsmith._reading import connect, load, runs, sql
     from progsmith._run import Run
+    from progsmith._serving import serve
     from progsmith._synth import synth
     from progsmith._upkeep import compact, delete
 
@@ -37,6 +38,7 @@ __all__ = [
     "report",
     "resume",
     "runs",
+    "serve",
     "snapshot",
     "sql",
     "synth",
@@ -51,6 +53,7 @@ _HOMES = {
     "_learning": ["learn", "resume"],
     "_reading": ["connect", "load", "runs", "sql"],
     "_run": ["Run"],
+    "_serving": ["serve"],
     "_synth": ["synth"],
     "_upkeep": ["compact", "delete"],
 }

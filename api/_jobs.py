@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
+from progsmith.common.errors import InputError, suggest
 from progsmith.languages.registry import check_language
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ class Plan:
 class Job(Protocol):
     """A job whose reading depends on settings also has `check_with(data, changes)`."""
 
+    __name__: str
     STRATEGIES: tuple[str, ...]
     """The first is the default."""
     SAMPLE_SIZE: int
@@ -59,3 +61,10 @@ class Job(Protocol):
 
 def job_for(language: str) -> Job:
     return cast(Job, importlib.import_module(_JOBS[check_language(language)]))
+
+
+def choose_strategy(job: Job, name: str | None) -> str:
+    strategy = (name or job.STRATEGIES[0]).lower()
+    if strategy not in job.STRATEGIES:
+        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, job.STRATEGIES)}")
+    return strategy

@@ -4,12 +4,13 @@ import contextlib
 import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from progsmith._jobs import job_for
+from progsmith._jobs import choose_strategy, job_for
 from progsmith._run import PathLike, Run
-from progsmith.common.errors import InputError, ProgsmithError, require_at_least, suggest
+from progsmith.common.errors import InputError, ProgsmithError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
 from progsmith.languages.registry import choose_language
@@ -17,11 +18,10 @@ from progsmith.store.locations import find_location, record_location
 from progsmith.store.runs import Store
 from progsmith.store.writer import Writer, create_run, open_writer
 from progsmith.tasks.budget import Budget, Stop
+from progsmith.tasks.session import Progress, Session
+from progsmith.tasks.workers import Workers
 
-if TYPE_CHECKING:
-    from progsmith.tasks.session import Progress, Session
-
-Report = Callable[["Progress"], None]
+Report = Callable[[Progress], None]
 
 
 def learn(
@@ -35,6 +35,7 @@ def learn(
     rounds: int | None = None,
     time: float | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
     device: str = "auto",
     fps: float | None = None,
     config: PathLike | None = None,
@@ -51,15 +52,12 @@ def learn(
     home = Store.at(store)
     language = choose_language(Path(data), language)
     job = job_for(language)
-    strategy = (strategy or job.STRATEGIES[0]).lower()
-    if strategy not in job.STRATEGIES:
-        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, job.STRATEGIES)}")
+    strategy = choose_strategy(job, strategy)
     if run is not None:
         home.check_new_name(run)
     if valid is not None:
         choose_language(Path(valid), language)
     changes = gather(config, settings, {"poses.fps": fps})
-    _check_device(device)
     plan = job.plan(language, strategy, Path(data), None if valid is None else Path(valid), changes)
     spec = {
         "language": language,
@@ -69,11 +67,11 @@ def learn(
         "valid": None if valid is None else record_location(home, Path(valid)),
         **plan.spec,
     }
-    with _stop_on_ctrl_c(budget):
+    with _stop_on_ctrl_c(budget), _hire(workers, cluster, device, budget) as team:
         stored = create_run(home, run or home.unused_name(language), spec, plan.rows, rounds)
         with open_writer(stored) as writer:
-            _train(writer, plan.train, budget, workers, device, progress)
-    return job.load(stored, device)
+            _train(writer, plan.train, budget, team, device, progress)
+    return job.load(stored, "auto" if cluster else device)
 
 
 def resume(
@@ -82,6 +80,7 @@ def resume(
     rounds: int | None = None,
     time: float | None = None,
     workers: int | None = None,
+    cluster: str | None = None,
     device: str = "auto",
     data: PathLike | None = None,
     valid: PathLike | None = None,
@@ -101,59 +100,70 @@ def resume(
     with _stop_on_ctrl_c(budget), open_writer(stored) as writer:
         if valid is not None and spec["valid"] is None:
             raise InputError(f"Run '{run}' began without validation data, and cannot take any now.")
-        _check_device(device)
         data = data or find_location(stored.store, spec["data"], "--data")
         valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
         job = job_for(spec["language"])
         train = job.reopen(writer, Path(data), Path(valid) if valid else None)
-        _train(writer, train, budget, workers, device, progress)
-    return job.load(stored, device)
+        with _hire(workers, cluster, device, budget) as team:
+            _train(writer, train, budget, team, device, progress)
+    return job.load(stored, "auto" if cluster else device)
 
 
 def _train(
     writer: Writer,
-    train: Callable[["Session"], str],
+    train: Callable[[Session], str],
     budget: Budget,
-    worker_count: int | None,
+    workers: Workers,
     device: str,
     progress: Report | None,
 ) -> None:
     writer.set_state("running", None, budget.rounds)
     server.start()
-    from progsmith.models.devices import choose_device
-    from progsmith.tasks.session import Session
-    from progsmith.tasks.workers import Workers
-
     hint = f"Go on with: {writer.run.store.resume_command(writer.run.name)}"
     try:
-        with Workers(worker_count, budget) as workers:
-            budget.check()
-            report = progress or (lambda _: None)
-            named = device.lower() != "auto"
-            reason = train(Session(writer, budget, workers, choose_device(device), report, named))
+        budget.check()
+        reason = train(Session(writer, budget, workers, device, [progress] if progress else []))
     except Stop as stop:
         reason = str(stop)
     except KeyboardInterrupt:
         reason = "interrupted"
     except Exception as error:
-        known = isinstance(error, ProgsmithError)
-        cause = str(error) if known else f"{type(error).__name__}: {error}".splitlines()[0]
+        cause = _cause(error)
         with contextlib.suppress(ProgsmithError):  # The store may be what failed.
             writer.set_state("failed", cause, budget.rounds)
         raise (InputError if isinstance(error, InputError) else ProgsmithError)(
             f"{cause.rstrip('.')}. {hint}"
         ) from error
+    except BaseException:  # How Prefect ends a flow that is cancelled.
+        writer.set_state("interrupted", "cancelled", budget.rounds)
+        raise
     if reason == "interrupted":
         writer.set_state("interrupted", reason, budget.rounds)
         raise KeyboardInterrupt(f"Every finished round is saved. {hint}")
     writer.set_state("finished", reason, budget.rounds)
 
 
-def _check_device(device: str) -> None:
-    if device not in ("auto", "cpu"):
-        from progsmith.models.devices import choose_device
+def _cause(error: Exception) -> str:
+    if isinstance(error, ProgsmithError):
+        return str(error)
+    advice = "Try fewer --workers, or a smaller batch"
+    if isinstance(error, MemoryError):
+        return f"A task ran out of memory, and again at each retry. {advice}"
+    if isinstance(error, BrokenExecutor):
+        return f"A worker died, and again at each retry, perhaps for lack of memory. {advice}"
+    return f"{type(error).__name__}: {error}".splitlines()[0]
 
-        choose_device(device)
+
+@contextlib.contextmanager
+def _hire(count: int | None, cluster: str | None, device: str, budget: Budget) -> Iterator[Workers]:
+    """Check the cluster and the device before a run is made or changed."""
+    if cluster:
+        server.start()
+        from progsmith.tasks.cluster import Cluster
+    with Cluster(cluster, budget) if cluster else Workers(count, budget) as workers:
+        if device not in ("auto", "cpu"):
+            workers.choose_device(device)
+        yield workers
 
 
 @contextlib.contextmanager

@@ -56,16 +56,15 @@ def check(
 
 def learn(
     data: options.Data,
-    valid: Annotated[
-        Path | None, Option(metavar="DATA", help="By default, part of DATA is held out.")
-    ] = None,
+    valid: options.Valid = None,
     run: Annotated[str | None, Option(metavar="NAME", help="A name for the new run.")] = None,
     language: options.Language = None,
-    strategy: Annotated[str | None, Option(help="The search to use.")] = None,
+    strategy: options.Strategy = None,
     seed: options.Seed = 0,
     rounds: options.Rounds = None,
     time: options.Time = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     device: options.Device = "auto",
     fps: options.Fps = None,
     config: options.Config = None,
@@ -85,6 +84,7 @@ def learn(
             rounds=rounds,
             time=time,
             workers=workers,
+            cluster=cluster,
             device=device,
             fps=fps,
             config=config,
@@ -100,6 +100,7 @@ def resume(
     rounds: options.Rounds = None,
     time: options.Time = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     device: options.Device = "auto",
     data: Annotated[Path | None, Option(help="Where the data has moved to.")] = None,
     valid: Annotated[Path | None, Option(help="Where the validation data has moved to.")] = None,
@@ -113,6 +114,7 @@ def resume(
             rounds=rounds,
             time=time,
             workers=workers,
+            cluster=cluster,
             device=device,
             data=data,
             valid=valid,

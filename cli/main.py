@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from progsmith.cli import circuits, history, learning, reading
+from progsmith.cli import circuits, history, learning, reading, serving
 from progsmith.cli.exits import with_exit_status
 
 app = typer.Typer(
@@ -39,6 +39,7 @@ for _command in (
     reading.export,
     reading.sql,
     circuits.synth,
+    serving.serve,
     history.report,
     history.compare,
     history.snapshot,

@@ -9,6 +9,9 @@ Data = Annotated[Path, Argument(metavar="DATA", help="A data folder.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of local workers.")
+]
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Fps = Annotated[float | None, Option(help="For poses: frames a second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
@@ -33,7 +36,9 @@ Store = Annotated[
 Threshold = Annotated[
     float | None, Option(help="For poses: the probability from which a behaviour is on.")
 ]
+Strategy = Annotated[str | None, Option(help="The search to use.")]
 Time = Annotated[float | None, Option(metavar="SECONDS", help="This command's wall clock.")]
+Valid = Annotated[Path | None, Option(metavar="DATA", help="By default, part of DATA is held out.")]
 Workers = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]
 # So that a script can pass --store to every command.
 UnusedStore = Annotated[Path | None, Option(hidden=True)]

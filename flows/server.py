@@ -1,6 +1,6 @@
-"""The Prefect server that flows report to: the one at PREFECT_API_URL, or else a temporary one.
+"""The Prefect server that flows report to: the one at PREFECT_API_URL, or else one of our own.
 
-Call `start` before importing Prefect, which reads its environment only once.
+Call `start` or `start_lasting` before importing Prefect, which reads its environment only once.
 """
 
 import atexit
@@ -15,7 +15,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from progsmith.common.errors import ProgsmithError
+from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.files import writing_to
+
+LOOPBACK = "127.0.0.1"
 
 _START_TIMEOUT = 180
 _DEFAULTS = {
@@ -30,11 +33,19 @@ _DEFAULTS = {
 
 
 def start() -> None:
-    """Begin starting a server if one is needed, and return at once."""
+    """Begin starting a temporary server if one is needed, and return at once."""
     for name, value in _DEFAULTS.items():
         os.environ.setdefault(name, value)
     if not os.environ.get("PREFECT_API_URL"):
         _temporary_server()
+
+
+def start_lasting(store: Path, port: int) -> "Server":
+    """Start a server with the UI and the scheduler, for this process and its children."""
+    server = Server(store / "prefect", port)
+    os.environ["PREFECT_API_URL"] = server.url
+    start()
+    return server
 
 
 def api_url(while_waiting: Callable[[], None]) -> str:
@@ -51,23 +62,31 @@ def api_url(while_waiting: Callable[[], None]) -> str:
     if fault:
         raise ProgsmithError(
             f"The Prefect server at {url} does not answer: {fault}. Start it, or unset "
-            "PREFECT_API_URL to use a temporary one."
+            "PREFECT_API_URL to use one of progsmith's own."
         )
     return url
 
 
-class TemporaryServer:
-    """A private server on loopback. It exits when its standard input closes, as ours does."""
+class Server:
+    """A private server on loopback. It exits when its standard input closes, as ours does.
 
-    def __init__(self) -> None:
-        self.home = Path(tempfile.mkdtemp(prefix="progsmith-prefect-"))
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self._port = probe.getsockname()[1]
+    Without a home it is temporary: it has no UI or scheduler, and leaves nothing behind.
+    """
+
+    def __init__(self, home: Path | None = None, port: int = 0) -> None:
+        self._port = _free_port(port)
+        self._temporary = home is None
+        self.home = home or Path(tempfile.mkdtemp(prefix="progsmith-prefect-"))
+        self.url = f"http://{LOOPBACK}:{self._port}/api"
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        with (self.home / "server.log").open("wb") as log:
+        command = [sys.executable, "-P", "-m", "progsmith.flows.server_process", str(self._port)]
+        with writing_to(self.home):
+            self.home.mkdir(parents=True, exist_ok=True)
+            log = (self.home / "server.log").open("wb")
+        with log:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "progsmith.flows.server_process", str(self._port)],
-                env=_DEFAULTS | inherited | {"PREFECT_HOME": str(self.home)},
+                [*command, "temporary" if self._temporary else "lasting"],
+                env=_DEFAULTS | inherited | self._settings(),
                 cwd=self.home,
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -76,30 +95,51 @@ class TemporaryServer:
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
+        atexit.register(self.stop)
+        os.environ["PREFECT_HOME"] = str(self.home)
+        os.environ.pop("PREFECT_PROFILE", None)
+        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+        os.environ["no_proxy"] = f"{exempt},{LOOPBACK}" if exempt else LOOPBACK
 
     def wait(self, while_waiting: Callable[[], None]) -> str:
         deadline = time.monotonic() + _START_TIMEOUT
         while self._process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
-                if probe.connect_ex(("127.0.0.1", self._port)) == 0:
-                    return f"http://127.0.0.1:{self._port}/api"
+                if probe.connect_ex((LOOPBACK, self._port)) == 0:
+                    return self.url
             while_waiting()
             time.sleep(0.1)
-        log = (self.home / "server.log").read_text(errors="replace").strip() or "It timed out."
-        raise ProgsmithError(f"The temporary Prefect server did not start. {log.splitlines()[-1]}")
+        log = (self.home / "server.log").read_text(errors="replace").strip() or "It is not running."
+        raise ProgsmithError(f"The Prefect server did not start. {log.splitlines()[-1]}")
 
     def stop(self) -> None:
         self._process.kill()
         self._process.communicate()
-        shutil.rmtree(self.home, ignore_errors=True)
+        if self._temporary:
+            shutil.rmtree(self.home, ignore_errors=True)
+
+    def _settings(self) -> dict[str, str]:
+        return {
+            "PREFECT_HOME": str(self.home),
+            "PREFECT_UI_API_URL": "/api",
+            "PREFECT_UI_STATIC_DIRECTORY": str(self.home / "ui"),
+            "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+            # By default, any page in the user's browser could start runs.
+            "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": self.url.removesuffix("/api"),
+        }
+
+
+def _free_port(port: int) -> int:
+    try:
+        with socket.create_server((LOOPBACK, port)) as probe:
+            return int(probe.getsockname()[1])
+    except (OSError, OverflowError):
+        raise InputError(
+            f"Port {port} is in use, or cannot be used. Choose another with --port, or set "
+            "PREFECT_API_URL to join a server that is running."
+        ) from None
 
 
 @functools.cache
-def _temporary_server() -> TemporaryServer:
-    server = TemporaryServer()
-    atexit.register(server.stop)
-    os.environ["PREFECT_HOME"] = str(server.home)
-    os.environ.pop("PREFECT_PROFILE", None)
-    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    os.environ["no_proxy"] = f"{exempt},127.0.0.1" if exempt else "127.0.0.1"
-    return server
+def _temporary_server() -> Server:
+    return Server()

@@ -1,7 +1,8 @@
 """The steps of the derivation loop."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
@@ -101,9 +102,12 @@ def report(context: Context, round: int, state: State) -> None:
 
 def _advance(context: Context, state: State) -> State:
     """Take a few steps within one phase. A spent budget stops it between two batches."""
-    phase = state.phase
+    phase, search, session = state.phase, context.search, context.session
+    if session.workers.is_remote:
+        device = session.device if session.device_was_named else "cpu"
+        search = replace(search, spread=partial(session.workers.run_on, device=device))
     for _ in range(_STEPS_PER_TASK):
-        state = context.search.step(state, context.session.budget.check)
+        state = search.step(state, session.budget.check)
         if state.phase != phase:
             break
     return state

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from progsmith.store.writer import Writer
 from progsmith.tasks.budget import Budget
@@ -26,7 +27,18 @@ class Session:
     writer: Writer
     budget: Budget
     workers: Workers
-    device: str
-    report: Callable[[Progress], None]
-    device_was_named: bool = False
-    """Whether the user asked for that device, rather than for "auto"."""
+    asked_device: str
+    listeners: list[Callable[[Progress], None]]
+
+    @cached_property
+    def device(self) -> str:
+        """Resolved on first use, since that loads torch."""
+        return self.workers.choose_device(self.asked_device)
+
+    @property
+    def device_was_named(self) -> bool:
+        return self.asked_device.lower() != "auto"
+
+    def report(self, progress: Progress) -> None:
+        for listener in self.listeners:
+            listener(progress)

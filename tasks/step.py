@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
+from contextvars import ContextVar
 from typing import Any, ParamSpec, TypeVar
 
 from prefect import task
@@ -11,14 +12,19 @@ from prefect.cache_policies import NO_CACHE
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
+ROUND: ContextVar[int | None] = ContextVar("round", default=None)
+"""The round under way, for the names of its tasks."""
+
 _PASSING_FAULTS = (OSError, MemoryError, BrokenExecutor)
 
 
 def step(function: Callable[_P, _R]) -> Callable[_P, _R]:
     """The function must change none of its arguments, so that a retry is safe."""
+    name = function.__name__.replace("_", " ")
 
     @task(
-        name=function.__name__.replace("_", " "),
+        name=name,
+        task_run_name=lambda: f"round {ROUND.get()}: {name}" if ROUND.get() else name,
         description=function.__doc__,
         retries=3,
         retry_delay_seconds=[0.5, 2, 8],

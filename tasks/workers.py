@@ -32,6 +32,8 @@ _ENVIRONMENT = {
 class Workers:
     """A pool that starts on first use. With a count of 0, work runs in this process."""
 
+    is_remote = False
+
     def __init__(self, count: int | None, budget: Budget) -> None:
         self.count: int = loky.cpu_count() if count is None else count
         self._budget = budget
@@ -52,6 +54,17 @@ class Workers:
         """Start importing a module in the workers, and do not wait."""
         for _ in range(self.count):
             self._submit(partial(_import, module))
+
+    def choose_device(self, name: str) -> str:
+        from progsmith.models.devices import choose_device
+
+        return choose_device(name)
+
+    def run_on(
+        self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
+    ) -> list[_R]:
+        """Run jobs that all read one large thing."""
+        return self.run([partial(job, shared) for job in jobs], device)
 
     def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
         """Run jobs side by side. Those for a GPU run here, so that only one process holds it."""
@@ -114,10 +127,15 @@ def _import(module: str) -> None:
 
 def _start_worker(owner: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with, args=(owner,), daemon=True).start()
+    exit_with(owner)
 
 
-def _exit_with(owner: int) -> None:
+def exit_with(owner: int) -> None:
+    """End this process when that one ends, however it does."""
+    threading.Thread(target=_outlive, args=(owner,), daemon=True).start()
+
+
+def _outlive(owner: int) -> None:
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(owner)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

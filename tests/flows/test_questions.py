@@ -96,7 +96,7 @@ def test_the_server_sees_each_step_as_a_named_task(learned, prefect_url):
     with temporary_settings({PREFECT_API_URL: prefect_url}):
         client = get_client(sync_client=True)
         assert "toys" in {run.name for run in client.read_flow_runs()}
-        assert {task.name.rpartition("-")[0] for task in client.read_task_runs()} >= steps
+        assert {task.name for task in client.read_task_runs()} >= {f"round 2: {s}" for s in steps}
 
 
 def test_appended_questions_join_unmet(store, data):

@@ -1,0 +1,164 @@
+"""What `serve` offers. Each signature and docstring here is a form in the Prefect UI."""
+
+import os
+import sys
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, Literal
+
+from progsmith import _learning
+from progsmith._jobs import choose_strategy, job_for
+from progsmith._run import PathLike, Run
+from progsmith.common.errors import InputError
+from progsmith.common.settings import flatten, parse_assignments
+from progsmith.languages.registry import choose_language
+from progsmith.store.runs import Store, StoredRun
+from progsmith.store.writer import RunIsLive
+from progsmith.tasks.workers import exit_with
+
+_FLOWS: dict[str, Callable[..., str]] = {}
+"""By the name of a job's module."""
+
+
+def resume(
+    run: str,
+    rounds: int = 0,
+    time: float = 0,
+    workers: int = 0,
+    device: str = "auto",
+    cluster: str = "",
+    store: str = "",
+) -> str:
+    """Go on with a run from its last finished round.
+
+    Args:
+        run: The name of the run.
+        rounds: The run's total number of rounds. With 0, none is set.
+        time: The seconds that this may take. With 0, there is no limit.
+        workers: Worker processes. With 0, one for each core.
+        device: auto, cpu, cuda or mps.
+        cluster: The address of a Dask scheduler, to use in place of local workers.
+        store: The folder that holds the runs.
+    """
+    options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
+    return _finish(partial(_learning.resume, run, store=store, **options))
+
+
+def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]:
+    job = job_for(language)
+
+    def learn(
+        data: str,
+        run: str,
+        valid: str = "",
+        strategy: Literal[job.STRATEGIES] = job.STRATEGIES[0],  # type: ignore[valid-type]
+        seed: int = 0,
+        rounds: int = 0,
+        time: float = 0,
+        workers: int = 0,
+        device: str = "auto",
+        cluster: str = "",
+        settings: str = "",
+        store: str = "",
+    ) -> str:
+        """Learn {subject}.
+
+        Args:
+            data: The data folder, on the machine that serves.
+            run: A name for the run. If it exists, it goes on from where it stopped.
+            valid: A folder of validation data. By default, part of the data is held out.
+            strategy: The search to use.
+            seed: The same seed gives the same result.
+            rounds: The run's total number of rounds. With 0, none is set.
+            time: The seconds that this may take. With 0, there is no limit.
+            workers: Worker processes. With 0, one for each core.
+            device: auto, cpu, cuda or mps.
+            cluster: The address of a Dask scheduler, to use in place of local workers.
+            settings: Settings to change, as KEY=VALUE, one to a line.
+            store: The folder that holds the runs.
+        """
+        if (wanted := _FLOWS[job_for(choose_language(Path(data))).__name__]) is not learn:
+            raise InputError(f"{data}: this data is for '{wanted.__name__.replace('_', ' ')}'.")
+        frozen: dict[str, Any] = {"strategy": strategy, "seed": seed}
+        changes = parse_assignments(line for line in settings.splitlines() if line.strip())
+        options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
+        options |= given(valid=valid, store=store)
+        if existing := _find(Store.at(store), run):
+            _check_unchanged(existing, frozen, changes)
+            return _finish(partial(_learning.resume, run, data=data, **options))
+        return _finish(
+            partial(_learning.learn, data, run=run, settings=changes, **frozen, **options)
+        )
+
+    learn.__name__ = learn.__qualname__ = name
+    learn.__doc__ = (learn.__doc__ or "").format(subject=subject)
+    _FLOWS[job.__name__] = learn
+    return learn
+
+
+learn_questions = _learning_flow("learn_questions", "scenes", "programs that answer questions")
+learn_derivation = _learning_flow("learn_derivation", "sequences", "a classifier of sequences")
+learn_circuits = _learning_flow("learn_circuits", "circuits", "a circuit for each SyGuS file")
+
+OFFERED = (*_FLOWS.values(), resume)
+
+
+def given(**arguments: Any) -> dict[str, Any]:
+    """Leave out what is blank. The form makes a plain field only of a type without None."""
+    return {name: value for name, value in arguments.items() if value}
+
+
+def scheduled_turn(
+    home: Store,
+    data: Path,
+    run: str | None,
+    valid: PathLike | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **frozen: Any,
+) -> tuple[Callable[..., str], dict[str, Any]]:
+    """Return the flow and its parameters. Refuse now what would be refused at every turn."""
+    language, changes = choose_language(data), flatten(settings or {})
+    job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
+    if existing := _find(home, name):
+        _check_unchanged(existing, frozen, changes)
+        frozen = {choice: existing.spec[choice] for choice in ("strategy", "seed")}
+    else:
+        home.check_new_name(name)
+        frozen["strategy"] = choose_strategy(job, frozen.get("strategy"))
+        job.plan(language, frozen["strategy"], data, held, changes)
+    lines = "\n".join(f"{setting}={value}" for setting, value in changes.items())
+    folders = {"data": str(data.absolute()), "valid": held and str(held)}
+    return _FLOWS[job.__name__], given(run=name, settings=lines, **folders, **frozen)
+
+
+def _find(home: Store, name: str) -> StoredRun | None:
+    return next((run for run in home.runs() if run.name == name), None)
+
+
+def _check_unchanged(run: StoredRun, frozen: dict[str, Any], settings: dict[str, Any]) -> None:
+    """Refuse to go on with a run as if it had choices that it was not begun with."""
+    had = {name: run.spec[name] for name in frozen} | run.spec["settings"]
+    for name, value in (frozen | settings).items():
+        if name in had and _plain(had[name]) != _plain(value):
+            raise InputError(
+                f"Run '{run.name}' began with {name} {had[name]}, not {value}. Choose another "
+                "name, or use 'resume'."
+            )
+
+
+def _plain(value: Any) -> float | str:
+    try:
+        return float(str(value))
+    except ValueError:
+        return str(value).lower()
+
+
+def _finish(train: Callable[[], Run]) -> str:
+    exit_with(os.getppid())
+    if sys.platform != "win32":
+        os.setpgid(0, 0)  # Ctrl-C is for `serve`, which then cancels this flow.
+    try:
+        return str(train().show(limit=0)["stop_reason"])
+    except RunIsLive as error:
+        return f"skipped: {error}"

@@ -1,0 +1,67 @@
+"""Serve the flows to the Prefect UI and its scheduler."""
+
+import multiprocessing
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from progsmith._run import PathLike
+from progsmith.common.errors import InputError, require_at_least
+from progsmith.flows import server
+from progsmith.store.runs import Store
+
+_CRON_SECONDS = 3600
+
+
+def serve(
+    data: PathLike | None = None,
+    *,
+    run: str | None = None,
+    cron: str | None = None,
+    interval: float | None = None,
+    time: float | None = None,
+    valid: PathLike | None = None,
+    strategy: str | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    device: str = "auto",
+    cluster: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    port: int = 4200,
+    store: PathLike | None = None,
+    ready: Callable[[str], None] | None = None,
+) -> None:
+    """Serve until Ctrl-C. `ready` is called with the address of the UI.
+
+    With `cron` or `interval`, go on with `run` on that schedule. `data` begins it, if it is new.
+    """
+    from progsmith import _served
+
+    if multiprocessing.current_process().name != "MainProcess":
+        raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
+    require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
+    home, scheduled = Store.at(store), cron is not None or interval is not None
+    shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
+    choices = _served.given(valid=valid, strategy=strategy, seed=seed, settings=settings)
+    if scheduled != bool(data or run):
+        raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
+    if choices and not data:
+        raise InputError(f"'{next(iter(choices))}' is for a new run, so it needs DATA.")
+    function: Callable[..., str] = _served.resume
+    turn: dict[str, Any] = {}
+    if data:
+        function, turn = _served.scheduled_turn(home, Path(data), run, **choices)
+    elif run:
+        turn["run"] = home.run(run).name
+    turn["time"] = time or (0.9 * interval if interval else _CRON_SECONDS)
+
+    own = None if os.environ.get("PREFECT_API_URL") else server.start_lasting(home.root, port)
+    server.start()
+    from progsmith.flows import serving
+
+    offers = [serving.Offer(each, shared) for each in _served.OFFERED]
+    if scheduled:
+        offers.append(serving.Offer(function, shared | turn, serving.schedules(cron, interval)))
+    url = own.wait(lambda: None) if own else server.api_url(lambda: None)
+    serving.serve(offers, lambda: (ready or print)(url.removesuffix("/api")))

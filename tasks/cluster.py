@@ -1,0 +1,127 @@
+"""Workers on a Dask cluster. They are sent all that they need, and never touch the store."""
+
+import logging
+import pickle
+import threading
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.tasks.budget import Budget
+from progsmith.tasks.workers import Workers
+
+try:
+    import cloudpickle
+    import distributed
+except ImportError:
+    raise InputError("--cluster needs Dask. Install progsmith with its extra: [dask]") from None
+
+_R = TypeVar("_R")
+
+_GPU = "GPU"
+_CONNECT_SECONDS = 15
+_PATIENCE = 300
+"""Seconds to wait while the cluster has no worker for a job."""
+
+# Jobs seed torch's one generator, so two must not share a process.
+_ONE_AT_A_TIME = threading.Lock()
+_log = logging.getLogger("progsmith")
+
+
+class Cluster(Workers):
+    is_remote = True
+
+    def __init__(self, address: str, budget: Budget) -> None:
+        from prefect_dask import DaskTaskRunner
+
+        super().__init__(1, budget)
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._address = address
+        self._shared: dict[int, tuple[Any, Any]] = {}
+        # Jobs go as plain functions, not as Prefect tasks, so workers need no way to our server.
+        self._runner = DaskTaskRunner(address=address, client_kwargs={"timeout": _CONNECT_SECONDS})
+        try:
+            self._client: Any = self._runner.__enter__().client
+        except (OSError, ValueError) as error:
+            self.close()
+            raise InputError(f"--cluster {address}: no Dask scheduler answers: {error}") from None
+        self._check_versions()
+
+    def close(self) -> None:
+        self._shared.clear()
+        self._runner.__exit__(None, None, None)
+
+    def warm_up(self, module: str) -> None:
+        """A cluster's workers outlive a command, and stay warm."""
+
+    def choose_device(self, name: str) -> str:
+        """Resolve "auto" to CUDA if a worker has declared a GPU."""
+        if name.lower() == "auto":
+            return "cuda" if self._able("cuda") else "cpu"
+        if name.lower() != "cpu" and self._able("cpu") and not self._able(name):
+            raise InputError(f"No worker at {self._address} has --resources {_GPU}=1.")
+        return name.lower()
+
+    def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
+        return self._gather(jobs, device)
+
+    def run_on(
+        self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
+    ) -> list[_R]:
+        if id(shared) not in self._shared:
+            # As a task, unlike scattered data, it is made again if its worker dies.
+            future = self._client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
+            self._shared[id(shared)] = shared, future
+        return self._gather(jobs, device, self._shared[id(shared)][1])
+
+    def _gather(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
+        needs = None if device == "cpu" else {_GPU: 1}
+        futures = [
+            self._client.submit(_call, cloudpickle.dumps(job), *shared, resources=needs, pure=False)
+            for job in jobs
+        ]
+        try:
+            self._wait(futures, device)
+            return [pickle.loads(result) for result in self._client.gather(futures)]
+        except distributed.KilledWorker as error:
+            raise BrokenExecutor(str(error)) from None
+        except CancelledError:
+            raise ProgsmithError(f"The Dask scheduler at {self._address} went away") from None
+
+    def _wait(self, futures: list[Any], device: str) -> None:
+        looked = staffed = time.monotonic()
+        while not all(future.done() for future in futures):
+            self._budget.check()
+            time.sleep(0.005)
+            if time.monotonic() - looked > 5:
+                looked = time.monotonic()
+                staffed = looked if self._able(device) else staffed
+                if looked - staffed > _PATIENCE:
+                    raise ProgsmithError(f"No worker at {self._address} for {_PATIENCE} s")
+
+    def _able(self, device: str) -> list[str]:
+        workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
+        return [at for at, w in workers.items() if device == "cpu" or w["resources"].get(_GPU)]
+
+    def _check_versions(self) -> None:
+        ours = version("progsmith")
+        found = self._client.run(version, "progsmith", on_error="return")
+        for worker, theirs in found.items():
+            if theirs != ours:
+                self.close()
+                has = f"progsmith {theirs}" if isinstance(theirs, str) else "no progsmith"
+                raise InputError(f"The Dask worker at {worker} has {has}, but needs {ours}.")
+        if not found:
+            _log.warning("The cluster at %s has no worker yet.", self._address)
+
+
+def _call(job: bytes, *shared: Any) -> bytes:
+    """Jobs and results travel as bytes, since Dask would walk through every field of them."""
+    import torch
+
+    with _ONE_AT_A_TIME:
+        torch.set_num_threads(1)
+        return bytes(cloudpickle.dumps(pickle.loads(job)(*shared)))

@@ -1,0 +1,160 @@
+import itertools
+import json
+import re
+import signal
+import sys
+import time
+
+import httpx
+import psutil
+import pytest
+
+import progsmith
+from progsmith.languages.circuits.generator import problem_text
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+MARKUP = "[x](y) __b__ <img src=x>"
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.5)
+    return found
+
+
+class Served:
+    """`progsmith serve`, with a problem that the gradient strategy will try for ever."""
+
+    def __init__(self, cli, folder):
+        self.data, self.store = folder / "data", folder / "store"
+        self.data.mkdir()
+        negation = problem_text(
+            "a", ("not", "a"), {"S": ["a", ("and", "S", "S"), ("or", "S", "S")]}
+        )
+        (self.data / f"{MARKUP}.sl").write_text(negation)
+        schedule = ["--run=nightly", "--interval=5", "--time=12", "--strategy=gradient"]
+        schedule = [self.data, *schedule, "--set=gradient.epochs=100"]
+        self.process = cli.start(
+            "serve", *schedule, "--port=0", "--workers=1", "--store", self.store,
+            env={"PREFECT_API_URL": ""},
+        )  # fmt: skip
+        self.url = self.process.stdout.readline().strip()
+        assert self.url.startswith("http://127.0.0.1:"), self.process.stderr.read()
+
+    def ask(self, path, **query):
+        return httpx.post(f"{self.url}/api/{path}", json=query).raise_for_status().json()
+
+    def deployment(self, name):
+        return self.ask("deployments/filter", deployments={"name": {"any_": [name]}})[0]["id"]
+
+    def turns(self, deployment, *states):
+        wanted = {"state": {"type": {"any_": states}}}
+        by = {"name": {"any_": [deployment]}}
+        return self.ask("flow_runs/filter", flow_runs=wanted, deployments=by, sort="START_TIME_ASC")
+
+    def run(self, name):
+        return next((run for run in progsmith.runs(self.store) if run["run"] == name), {})
+
+
+@pytest.fixture(scope="module")
+def served(cli, tmp_path_factory):
+    served = Served(cli, tmp_path_factory.mktemp("served"))
+    yield served
+    children = psutil.Process(served.process.pid).children(recursive=True)
+    served.process.send_signal(signal.SIGINT)
+    _, errors = served.process.communicate(timeout=90)
+    assert served.process.returncode == 0 and "Traceback" not in errors, errors
+    alive = psutil.wait_procs(children, timeout=10)[1]
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_schedule_fires_twice_and_the_run_advances_without_overlap(served):
+    def rounds_after(turn):
+        by = {"key": {"any_": ["pools"]}, "flow_run_id": {"any_": [turn["id"]]}}
+        return json.loads(served.ask("artifacts/filter", artifacts=by)[0]["data"])[:1]
+
+    def advanced_twice():
+        turns = served.turns("scheduled nightly", "COMPLETED")
+        return len({row["round"] for turn in turns for row in rounds_after(turn)}) >= 2
+
+    until(advanced_twice, 240)
+    deployment = served.deployment("scheduled nightly")
+    httpx.post(f"{served.url}/api/deployments/{deployment}/pause_deployment").raise_for_status()
+    turns = served.turns("scheduled nightly", "COMPLETED")
+    assert all(a["end_time"] <= b["start_time"] for a, b in itertools.pairwise(turns))
+    assert served.turns("scheduled nightly", "CANCELLED"), "no turn fell due during another"
+    assert [run["run"] for run in progsmith.runs(served.store)] == ["nightly"]
+
+
+def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, browser):
+    page = browser.new_page()
+    page.set_default_timeout(120_000)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    def submit(deployment, **fields):
+        page.goto(f"{served.url}/v2/deployments/deployment/{served.deployment(deployment)}/run")
+        for name, value in fields.items():
+            if name == "strategy":
+                page.get_by_role("button", name="Select strategy").click()
+                page.get_by_role("option", name=value).click()
+            else:
+                page.get_by_label(re.compile(rf"^{name}( ?\(Optional\))?$")).fill(value)
+        with page.expect_response("**/create_flow_run"):
+            page.get_by_role("button", name="Submit").click()
+
+    fields = {"data": str(served.data), "run": "mine", "strategy": "gradient", "rounds": "9999"}
+    submit("learn circuits", **fields, settings="gradient.epochs=100")
+    until(lambda: served.run("mine").get("rounds"))
+    (flow_run,) = served.turns("learn circuits", "RUNNING")
+    page.goto(f"{served.url}/v2/runs/flow-run/{flow_run['id']}?tab=TaskRuns")
+    page.get_by_text(re.compile(r"round \d+: propose")).first.wait_for()
+    page.get_by_role("tab", name="Artifacts").click()
+    page.get_by_text("Pools and score").wait_for()
+    page.get_by_text("Share of the budget").wait_for()
+    page.get_by_text("Best programs").click()
+    page.get_by_role("cell", name=f"{MARKUP}.sl").first.wait_for()
+
+    page.go_back()
+    page.get_by_role("button", name="Open menu").first.click()
+    page.get_by_role("menuitem", name="Cancel").click()
+    with page.expect_response("**/set_state"):
+        page.get_by_role("button", name="Cancel Flow Run").click()
+    page.goto("about:blank")  # Without a GPU, the page's graph takes a whole core.
+    until(lambda: served.turns("learn circuits", "CANCELLED"))
+    stopped = until(lambda: (run := served.run("mine"))["status"] != "running" and run)
+    assert (stopped["status"], stopped["stop_reason"]) == ("interrupted", "cancelled")
+
+    submit("resume", run="mine", rounds=str(stopped["rounds"] + 2))
+    until(lambda: served.turns("resume", "COMPLETED"))
+    assert served.run("mine")["rounds"] == stopped["rounds"] + 2
+    assert [url for url in requests if url.startswith("http") and served.url not in url] == []
+
+
+def test_only_pages_from_the_server_itself_may_use_it(served):
+    assert httpx.get(f"{served.url}/api/health", headers={"Host": "x.example"}).status_code == 400
+    reply = httpx.get(f"{served.url}/api/health", headers={"Origin": "http://x.example"})
+    assert "access-control-allow-origin" not in reply.headers
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"interval": 60}, "needs both"),
+        ({"run": "toys"}, "needs both"),
+        ({"run": "tojs", "interval": 60}, "Did you mean 'toys'"),
+        ({"run": "toys", "cron": "at two"}, "not a cron schedule"),
+        ({"data": True, "run": "../up", "interval": 60}, "cannot name a run"),
+        ({"data": True, "run": "toys", "interval": 60, "seed": 4}, "began with seed 0, not 4"),
+    ],
+)
+def test_a_schedule_that_could_never_work_is_refused_at_once(
+    learned, toys, prefect_url, monkeypatch, arguments, message
+):
+    monkeypatch.setenv("PREFECT_API_URL", prefect_url)
+    arguments = arguments | ({"data": toys} if "data" in arguments else {})
+    with pytest.raises(progsmith.InputError, match=message):
+        progsmith.serve(store=learned, **arguments)
