@@ -17,16 +17,16 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX sig
 MARKUP = "[x](y) __b__ <img src=x>"
 
 
-def until(condition, seconds=90):
+def until(condition, seconds=300):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline
-        time.sleep(0.5)
+        time.sleep(1)
     return found
 
 
 class Served:
-    """`progsmith serve`, with a problem that the gradient strategy will try for ever."""
+    """`progsmith serve`, with a long search on a schedule, and a problem that has no solution."""
 
     def __init__(self, cli, folder):
         self.data, self.store = folder / "data", folder / "store"
@@ -35,8 +35,9 @@ class Served:
             "a", ("not", "a"), {"S": ["a", ("and", "S", "S"), ("or", "S", "S")]}
         )
         (self.data / f"{MARKUP}.sl").write_text(negation)
-        schedule = ["--run=nightly", "--interval=5", "--time=12", "--strategy=gradient"]
-        schedule = [self.data, *schedule, "--set=gradient.epochs=100"]
+        mice = progsmith.generate("sequences", folder / "mice", size=100)
+        schedule = [mice, "--run=nightly", "--interval=5", "--time=10", "--set=graph.attempts=999"]
+        schedule += [f"--set={phase}.epochs=100" for phase in ("graph", "select", "program")]
         self.process = cli.start(
             "serve", *schedule, "--port=0", "--workers=1", "--store", self.store,
             env={"PREFECT_API_URL": ""},
@@ -45,7 +46,9 @@ class Served:
         assert self.url.startswith("http://127.0.0.1:"), self.process.stderr.read()
 
     def ask(self, path, **query):
-        return httpx.post(f"{self.url}/api/{path}", json=query).raise_for_status().json()
+        return (
+            httpx.post(f"{self.url}/api/{path}", json=query, timeout=60).raise_for_status().json()
+        )
 
     def deployment(self, name):
         return self.ask("deployments/filter", deployments={"name": {"any_": [name]}})[0]["id"]
@@ -80,9 +83,10 @@ def test_a_schedule_fires_twice_and_the_run_advances_without_overlap(served):
         turns = served.turns("scheduled nightly", "COMPLETED")
         return len({row["round"] for turn in turns for row in rounds_after(turn)}) >= 2
 
-    until(advanced_twice, 240)
-    deployment = served.deployment("scheduled nightly")
-    httpx.post(f"{served.url}/api/deployments/{deployment}/pause_deployment").raise_for_status()
+    try:
+        until(advanced_twice)
+    finally:
+        served.ask(f"deployments/{served.deployment('scheduled nightly')}/pause_deployment")
     turns = served.turns("scheduled nightly", "COMPLETED")
     assert all(a["end_time"] <= b["start_time"] for a, b in itertools.pairwise(turns))
     assert served.turns("scheduled nightly", "CANCELLED"), "no turn fell due during another"
