@@ -11,7 +11,7 @@ from progsmith import _learning
 from progsmith._jobs import choose_strategy, job_for
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
-from progsmith.common.settings import flatten, parse_assignments
+from progsmith.common.settings import parse_assignments
 from progsmith.languages.registry import choose_language
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
@@ -99,6 +99,7 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
 
 learn_questions = _learning_flow("learn_questions", "scenes", "programs that answer questions")
 learn_derivation = _learning_flow("learn_derivation", "sequences", "a classifier of sequences")
+learn_behaviours = _learning_flow("learn_behaviours", "poses", "behaviours from pose tracks")
 learn_circuits = _learning_flow("learn_circuits", "circuits", "a circuit for each SyGuS file")
 
 OFFERED = (*_FLOWS.values(), resume)
@@ -118,7 +119,7 @@ def scheduled_turn(
     **frozen: Any,
 ) -> tuple[Callable[..., str], dict[str, Any]]:
     """Return the flow and its parameters. Refuse now what would be refused at every turn."""
-    language, changes = choose_language(data), flatten(settings or {})
+    language, changes = choose_language(data), dict(settings or {})
     job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
     if existing := _find(home, name):
         _check_unchanged(existing, frozen, changes)

@@ -8,6 +8,7 @@ from typing import Any
 
 from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
+from progsmith.common.settings import gather
 from progsmith.flows import server
 from progsmith.store.runs import Store
 
@@ -27,6 +28,7 @@ def serve(
     workers: int | None = None,
     device: str = "auto",
     cluster: str | None = None,
+    config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     port: int = 4200,
     store: PathLike | None = None,
@@ -43,7 +45,8 @@ def serve(
     require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
     home, scheduled = Store.at(store), cron is not None or interval is not None
     shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
-    choices = _served.given(valid=valid, strategy=strategy, seed=seed, settings=settings)
+    changes = gather(config, settings, {})
+    choices = _served.given(valid=valid, strategy=strategy, seed=seed, settings=changes)
     if scheduled != bool(data or run):
         raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
     if choices and not data:

@@ -1,6 +1,5 @@
 """The errors that users see as one line, with no traceback."""
 
-import difflib
 from collections.abc import Iterable
 
 
@@ -14,6 +13,8 @@ class InputError(ProgsmithError, ValueError):
 
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known name nearest to `name`."""
+    import difflib
+
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
     return f"Did you mean '{nearest[0]}'?" if nearest else "There are none."
 

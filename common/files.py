@@ -6,7 +6,6 @@ import csv
 import io
 import json
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -103,6 +102,8 @@ def json_lines(path: Path) -> Iterator[Row]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    import tomllib
+
     try:
         content = tomllib.loads(read_text(path, MAX_TOML_BYTES))
     except RecursionError:

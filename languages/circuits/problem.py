@@ -116,9 +116,7 @@ class Source:
     @classmethod
     def read(cls, path: Path) -> "Source":
         """Read a file, and check that it is a problem."""
-        if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        source = cls(path.name, read_text(path))
+        source = cls(path.name, read_text(path, MAX_FILE_BYTES))
         source._parse(path, _remembered)
         return source
 

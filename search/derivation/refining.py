@@ -24,8 +24,7 @@ def refine(bench: Workbench) -> None:
                 for term in changed
                 if term.derivation not in tried and len(term.derivation) <= settings.max_rules
             ]
-            for at in bench.rng.permutation(len(fresh))[:share]:
-                bench.fit_program(fresh[at])
+            bench.fit_programs(fresh[at] for at in bench.rng.permutation(len(fresh))[:share])
     state.counters["refinements"] = state.counters.get("refinements", 0) + 1
     if state.counters["refinements"] >= settings.refinements:
         state.phase = Phase.FINE_TUNE
