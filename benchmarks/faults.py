@@ -38,7 +38,7 @@ def history(store: Path, run: str = "run") -> dict[str, object]:
     found: dict[str, object] = {}
     with progsmith.connect(store) as connection:
         for view, *_ in connection.sql("SHOW TABLES").fetchall():
-            columns = "COLUMNS(c -> c NOT IN ('seconds', 'created', 'data'))"
+            columns = "COLUMNS(lambda c: c NOT IN ('seconds', 'created', 'data'))"
             found[view] = connection.sql(f"SELECT {columns} FROM {view} ORDER BY ALL").fetchall()
     weights = Store.at(store).run(run).weights()
     return found | {"weights": {name: array.tobytes() for name, array in weights.items()}}

@@ -1,7 +1,9 @@
 """Workers on a Dask cluster. They are sent all that they need, and never touch the store."""
 
 import logging
+import os
 import pickle
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -11,7 +13,7 @@ from typing import Any, TypeVar
 
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.tasks.budget import Budget
-from progsmith.tasks.workers import Workers
+from progsmith.tasks.workers import ENVIRONMENT, Workers
 
 try:
     import cloudpickle
@@ -120,8 +122,9 @@ class Cluster(Workers):
 
 def _call(job: bytes, *shared: Any) -> bytes:
     """Jobs and results travel as bytes, since Dask would walk through every field of them."""
-    import torch
-
     with _ONE_AT_A_TIME:
-        torch.set_num_threads(1)
+        # As for local workers, since the number of threads changes how sums are rounded.
+        os.environ.update(ENVIRONMENT)
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)
         return bytes(cloudpickle.dumps(pickle.loads(job)(*shared)))

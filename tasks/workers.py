@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _CHUNK = 64
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     "TOKENIZERS_PARALLELISM": "false",
     # loky would take a loaded model for a leak, and restart the worker.
@@ -102,7 +102,7 @@ class Workers:
         if self._pool is None:
             # Unlike multiprocessing, loky does not run the user's script again in each worker.
             self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=ENVIRONMENT
             )
         with _ctrl_c_held_back():
             return self._pool.submit(job)
