@@ -119,7 +119,12 @@ class Server:
             shutil.rmtree(self.home, ignore_errors=True)
 
     def _settings(self) -> dict[str, str]:
+        lasting = str(not self._temporary)
         return {
+            "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+            # These cost CPU for each task, and serve only the UI.
+            "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": lasting,
+            "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": lasting,
             "PREFECT_HOME": str(self.home),
             "PREFECT_UI_API_URL": "/api",
             "PREFECT_UI_STATIC_DIRECTORY": str(self.home / "ui"),
