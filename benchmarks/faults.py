@@ -29,7 +29,7 @@ FLOWS = {
     "scenes": (600, "--rounds=8 --set=pools.batch=48 --set=predictor.width=32 --set=graph.steps=8"
                " --set=validation.size=30 --set=neighbour.enabled=false"),
     "sequences": (300, "--set=graph.attempts=1"),
-    "circuits": (8, "--rounds=12 --strategy=gradient --set=batch=2 --set=gradient.examples=4"),
+    "circuits": (8, "--rounds=8 --strategy=gradient --set=batch=2 --set=gradient.examples=4"),
 }  # fmt: skip
 
 

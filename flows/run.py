@@ -1,12 +1,14 @@
 """Run a loop as a Prefect flow."""
 
+import contextlib
 import logging
+import queue
 from collections.abc import Callable
 
-import httpx
 from prefect import flow
 from prefect.context import FlowRunContext
-from prefect.settings import PREFECT_API_URL, temporary_settings
+from prefect.events.worker import EventsWorker
+from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from progsmith.flows import server
 from progsmith.tasks.budget import Stop
@@ -16,6 +18,7 @@ from progsmith.tasks.session import Session
 SERVED = "progsmith"
 """The tag of a flow run that `serve` has started."""
 
+_RETRIES = 3
 _log = logging.getLogger("progsmith")
 
 
@@ -40,14 +43,21 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
     if around and around.flow_run and SERVED in around.flow_run.tags:
         return train(*arguments)
     url = server.api_url(session.budget.check)
-    try:
-        with temporary_settings({PREFECT_API_URL: url}):
+    with temporary_settings({PREFECT_API_URL: url}, {PREFECT_CLIENT_MAX_RETRIES: _RETRIES}):
+        try:
             flow(name=name, flow_run_name="{run}", persist_result=False)(train)(*arguments)
-    except Exception as error:
-        if not endings:
-            raise
-        if isinstance(endings[0], Exception):
-            raise endings[0] from None
-        if isinstance(error, httpx.HTTPError | RuntimeError):
-            _log.warning("The Prefect server at %s went away. Learning went on without it.", url)
+        except Exception as error:
+            if server.fault(url):
+                _drop_unsent_events()
+                _log.warning("The Prefect server at %s went away, and missed the run's end.", url)
+            ending = endings[0] if endings else error
+            if isinstance(ending, Exception):
+                raise ending from None
     return str(endings[0])
+
+
+def _drop_unsent_events() -> None:
+    """At exit, Prefect would spend ten seconds on each. It has no public way to give up."""
+    with contextlib.suppress(queue.Empty, AttributeError):
+        while True:
+            EventsWorker.instance()._queue.get_nowait()

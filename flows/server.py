@@ -54,17 +54,21 @@ def api_url(while_waiting: Callable[[], None]) -> str:
     url = os.environ.get("PREFECT_API_URL")
     if not url:
         return _temporary_server().wait(while_waiting)
+    if cause := fault(url):
+        raise ProgsmithError(
+            f"The Prefect server at {url} does not answer: {cause}. Start it, or unset "
+            "PREFECT_API_URL to use one of progsmith's own."
+        )
+    return url
+
+
+def fault(url: str) -> Exception | None:
+    """Return why a server does not answer."""
     from prefect import get_client
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
     with temporary_settings({PREFECT_API_URL: url}):
-        fault = get_client(sync_client=True).api_healthcheck()
-    if fault:
-        raise ProgsmithError(
-            f"The Prefect server at {url} does not answer: {fault}. Start it, or unset "
-            "PREFECT_API_URL to use one of progsmith's own."
-        )
-    return url
+        return get_client(sync_client=True).api_healthcheck()
 
 
 class Server:

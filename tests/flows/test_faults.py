@@ -58,8 +58,8 @@ def test_learning_goes_on_when_the_prefect_server_goes_away(cli, problems, tmp_p
     process = cli.start("learn", problems, "--run=c", *slow, *here, env=env)
     assert "round 1" in process.stderr.readline()
     own.stop()
-    _, errors = process.communicate(timeout=300)
+    _, errors = process.communicate(timeout=120)
     assert process.returncode == 0 and "went away" in errors and "Traceback" not in errors, errors
     assert progsmith.runs(tmp_path)[0]["status"] == "finished"
     assert "does not answer" in cli("resume", "c", *here, env=env, status=1).stderr
-    cli("resume", "c", *here)
+    assert progsmith.resume("c", workers=1, store=tmp_path).show()["status"] == "finished"

@@ -96,6 +96,8 @@ def test_a_schedule_fires_twice_and_the_run_advances_without_overlap(served):
 def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, browser):
     page = browser.new_page()
     page.set_default_timeout(120_000)
+    # Without a GPU, the graph on a flow run's page would take a whole core.
+    page.add_init_script("requestAnimationFrame = f => setTimeout(f, 1000, performance.now())")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
@@ -113,6 +115,9 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     fields = {"data": str(served.data), "run": "mine", "strategy": "gradient", "rounds": "9999"}
     submit("learn circuits", **fields, settings="gradient.epochs=100")
     until(lambda: served.run("mine").get("rounds"))
+    for process in psutil.Process(served.process.pid).children(recursive=True):
+        if "loky" in str(process.cmdline()):
+            process.nice(19)  # The browser and the server come first.
     (flow_run,) = served.turns("learn circuits", "RUNNING")
     page.goto(f"{served.url}/v2/runs/flow-run/{flow_run['id']}?tab=TaskRuns")
     page.get_by_text(re.compile(r"round \d+: propose")).first.wait_for()
@@ -127,7 +132,7 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     page.get_by_role("menuitem", name="Cancel").click()
     with page.expect_response("**/set_state"):
         page.get_by_role("button", name="Cancel Flow Run").click()
-    page.goto("about:blank")  # Without a GPU, the page's graph takes a whole core.
+    page.goto("about:blank")
     until(lambda: served.turns("learn circuits", "CANCELLED"))
     stopped = until(lambda: (run := served.run("mine"))["status"] != "running" and run)
     assert (stopped["status"], stopped["stop_reason"]) == ("interrupted", "cancelled")
