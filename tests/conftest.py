@@ -16,10 +16,22 @@ from progsmith.languages.scenes import language as scenes
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-# One server for all the tests, begun before any of them imports Prefect.
 os.environ.pop("PREFECT_API_URL", None)
 os.environ.pop("PROGSMITH_STORE", None)
-server.start()
+
+
+def pytest_configure(config):
+    """Start one server for each process that runs tests, before any of them imports Prefect."""
+    if not config.getoption("numprocesses"):
+        server.start()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep together a file's tests, and all that need `learned`, so fixtures are made once."""
+    for item in items:
+        group = "learned" if "learned" in item.fixturenames else item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session")
