@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from progsmith.common.settings import setting
 
+NETWORKS = ("compact", "densenet")
+
 
 @dataclass(frozen=True)
 class PredictorSettings:
@@ -23,3 +25,14 @@ class NeighbourSettings:
     model: str = setting(
         "sentence-transformers/all-MiniLM-L6-v2", "A sentence-transformers name, or a folder."
     )
+
+
+@dataclass(frozen=True)
+class DiscriminatorSettings:
+    network: str = setting("compact", "`compact`, or `densenet` for the published DenseNet-40.")
+    side: int = setting(128, "The pixels along each side of the picture that it sees.", 32, 1024)
+    batch: int = setting(64, "Examples in a training step.", 1, 65536)
+    trial_epochs: int = setting(4, "Epochs after which a candidate is scored.", 1, 1000)
+    epochs: int = setting(24, "Epochs for which a winner is trained again.", 1, 1000)
+    trial_examples: int = setting(800, "Examples that a candidate trains on, at most.", 1)
+    mixed_precision: bool = setting(True, "Compute in bfloat16 on a GPU that has it.")

@@ -1,0 +1,109 @@
+"""A network that answers yes or no from a sight.
+
+A discriminator never changes. An epoch returns a new one, optimiser and all, and depends only on
+the seed and the epoch's number. So training can stop after any epoch and go on in another process.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from progsmith.common.arrays import Flags, Integers
+from progsmith.common.seeds import stream
+from progsmith.models.compact import Compact
+from progsmith.models.densenet import DenseNet
+from progsmith.models.devices import halving
+from progsmith.models.settings import DiscriminatorSettings
+from progsmith.models.sight import Sight
+
+Arrays = dict[str, NDArray[Any]]
+
+_NETWORKS: dict[str, type[Compact | DenseNet]] = {"compact": Compact, "densenet": DenseNet}
+
+
+def encode(
+    settings: DiscriminatorSettings, sights: Sequence[Sight], memo: dict[Any, Any] | None = None
+) -> Arrays:
+    """Put sights in the form that the network trains on."""
+    return _NETWORKS[settings.network].encode(sights, {} if memo is None else memo)
+
+
+@dataclass(frozen=True)
+class Discriminator:
+    settings: DiscriminatorSettings
+    weights: Arrays = field(default_factory=dict)
+    moments: Arrays = field(default_factory=dict)
+    """The optimiser's state."""
+    epochs: int = 0
+
+    def trained(
+        self, data: Arrays, labels: Flags, rows: Integers, seed: int, device: str, epochs: int = 1
+    ) -> "Discriminator":
+        """Return it after more epochs on these rows of the data."""
+        torch.manual_seed(seed)
+        network = self._network(device).train()
+        optimiser, parameters = network.optimiser(), dict(network.named_parameters())
+        for key, array in self.moments.items():
+            name, _, moment = key.rpartition(".")
+            place = "cpu" if moment == "step" else device
+            optimiser.state[parameters[name]][moment] = torch.tensor(array, device=place)
+        tensors = _on(device, data | {"labels": labels.astype(np.int64)})
+        for epoch in range(self.epochs, self.epochs + epochs):
+            optimiser.param_groups[0]["lr"] = network.rate(epoch)
+            order = torch.as_tensor(stream(seed, "epoch", epoch).permutation(rows), device=device)
+            for batch in order.split(self.settings.batch):  # type: ignore[no-untyped-call]
+                halving(partial(self._find_gradient, network, tensors, batch), len(batch))
+                optimiser.step()
+        moments = {
+            f"{name}.{moment}": tensor.cpu().numpy()
+            for name, parameter in parameters.items()
+            for moment, tensor in optimiser.state[parameter].items()
+        }
+        weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
+
+    def answers(self, data: Arrays, rows: Integers, device: str) -> Flags:
+        network, tensors = self._network(device).eval(), _on(device, data)
+
+        def run(size: int) -> Flags:
+            batches = torch.as_tensor(rows, device=device).split(size)  # type: ignore[no-untyped-call]
+            scores = torch.cat([self._scores(network, tensors, batch) for batch in batches])
+            return np.asarray(scores.argmax(1).cpu(), bool)
+
+        with torch.inference_mode():
+            return halving(run, self.settings.batch)
+
+    def frozen(self) -> "Discriminator":
+        return replace(self, moments={})
+
+    def _network(self, device: str) -> Compact | DenseNet:
+        network = _NETWORKS[self.settings.network]()
+        if self.weights:
+            network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
+        return network.to(device)
+
+    def _scores(self, network: Compact | DenseNet, data: dict[str, Tensor], rows: Tensor) -> Tensor:
+        # bfloat16 has the range of float32, so the loss needs no scaling.
+        mixed = self.settings.mixed_precision and rows.is_cuda and torch.cuda.is_bf16_supported()
+        with torch.autocast("cuda" if mixed else "cpu", torch.bfloat16, enabled=mixed):
+            scores: Tensor = network(*network.inputs(data, rows))
+        return scores.float()
+
+    def _find_gradient(
+        self, network: Compact | DenseNet, data: dict[str, Tensor], batch: Tensor, size: int
+    ) -> None:
+        network.zero_grad()
+        for rows in batch.split(size):  # type: ignore[no-untyped-call]
+            scores = self._scores(network, data, rows)
+            loss = torch.nn.functional.cross_entropy(scores, data["labels"][rows], reduction="sum")
+            (loss / len(batch)).backward()  # type: ignore[no-untyped-call]
+
+
+def _on(device: str, arrays: Arrays) -> dict[str, Tensor]:
+    return {name: torch.as_tensor(array, device=device) for name, array in arrays.items()}
