@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,8 +42,9 @@ class Spelling:
     numbers_as_text: bool
 
     @classmethod
-    def of(cls, written: Iterable[Any]) -> "Spelling":
-        words: dict[str, Any] = {}
+    def of(cls, written: Iterable[Any], own: Mapping[str, Any] | None = None) -> "Spelling":
+        """`own` has spellings that cannot be told from the answers, such as 1 for yes."""
+        words = dict(own or {})
         quoted = 0
         # Keyed by type too, because True == 1.
         for (kind, value), count in Counter((type(v), v) for v in written).most_common():

@@ -1,14 +1,16 @@
 """What the question search needs from a language."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.library import Library
+from progsmith.common.settings import setting
+from progsmith.languages.library import Library, Step
 from progsmith.languages.program import Packed
 from progsmith.languages.questions import Example, Triplet
+from progsmith.languages.templates import Posed
 
 Schema = dict[str, Any]
 """What a language found in the training inputs, as JSON. The modules follow from it."""
@@ -44,3 +46,43 @@ class Language(Protocol):
 
     def generate(self, folder: Path, size: int, seed: int) -> None:
         """Write sample data."""
+
+
+@dataclass(frozen=True)
+class LanguageSettings:
+    modules: str = setting(
+        "measuring", "For charts: `measuring`, or `published` with discriminators."
+    )
+    annotations: bool = setting(
+        False, "For charts: take elements from annotations.json, not pixels."
+    )
+
+
+Decipher = Callable[[Callable[[bytes], Any], str, Sequence[Path]], list[Any]]
+"""Applies a slow function to the content of each file, on the workers, unless an earlier result
+is kept. The text names the function and its version, and the results are JSON."""
+
+
+@runtime_checkable
+class Templated(Protocol):
+    """What a language adds when its questions are a few templates with keywords in them.
+
+    A triplet is then one template on one kind of input, and has many examples.
+    """
+
+    PRESETS: Mapping[str, Mapping[str, Any]]
+    """Changes to the search's presets, "default" included."""
+
+    def options(self, settings: LanguageSettings, side: int) -> Schema:
+        """Check the settings, and return them as part of the schema. Networks see `side` pixels."""
+
+    def pose(
+        self, data: Data, schema: Schema, templates: Sequence[str], decipher: Decipher
+    ) -> list[Posed]:
+        """Pose each example, as one of these templates or as a new one."""
+
+    def tables(self, scored: Sequence[tuple[Posed, bool]]) -> dict[str, list[dict[str, Any]]]:
+        """Break an accuracy down, given whether each example was answered rightly."""
+
+    def mark(self, input: Any, item: Any, steps: Sequence[Step], out: Path) -> None:
+        """Save a picture of an input that shows each step on its posed item."""

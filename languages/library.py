@@ -1,6 +1,7 @@
 """The modules that programs are made of, and all that derives from their declarations."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -46,7 +47,7 @@ class Library:
         self.accepts[ROOT, 0] = np.isin(gives, list(answer_types))
         for parent, module in enumerate(self.modules):
             for slot, wanted in enumerate(module.takes):
-                self.accepts[parent, slot] = gives == wanted
+                self.accepts[parent, slot] = np.isin(gives, wanted.split("|"))
 
     def __len__(self) -> int:
         return len(self.modules)
@@ -58,7 +59,8 @@ class Library:
         for index in reversed(program):
             module = self.modules[index]
             for wanted in module.takes:
-                count += types.pop() != wanted
+                found = types.pop()
+                count += found != wanted and found not in wanted.split("|")
             types.append(module.gives)
         return count
 
@@ -69,6 +71,13 @@ class Library:
             missing += self.arity[program[start]] - 1
             start += 1
         return start
+
+    def arguments(self, program: Program) -> list[Program]:
+        """Return the subtrees just below the root."""
+        cuts = [1]
+        while cuts[-1] < len(program):
+            cuts.append(self.end(program, cuts[-1]))
+        return [program[start:end] for start, end in itertools.pairwise(cuts)]
 
     @cached_property
     def shortest(self) -> Program:

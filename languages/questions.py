@@ -23,6 +23,8 @@ class Example:
     answer: Any
     """As written, or None."""
     place: str
+    written: Any = None
+    """The answer's own spelling, where a language had to put another in its place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,14 +97,16 @@ def _rows(path: Path) -> Iterable[files.Row]:
     if suffix != ".json":
         return files.csv_rows(path, "question")
     content = files.read_json(path, drop="program")
-    records = content.get("questions") if isinstance(content, dict) else content
+    records = (
+        content.get("questions", content.get("qa_pairs")) if isinstance(content, dict) else content
+    )
     if not isinstance(records, list):
         raise InputError(f"{path}: expected a list under 'questions'")
     return (files.as_row(path, f"question {n}", record) for n, record in enumerate(records, 1))
 
 
 def _examples_in(row: dict[str, Any], place: str, need_answers: bool) -> Iterator[Example]:
-    question = clean_question(row.get("question"))
+    question = clean_question(row.get("question", row.get("question_string")))
     if _is_blank(row.get("inputs")):
         inputs, answers = [row.get("input", row.get("image_index"))], [row.get("answer")]
     else:

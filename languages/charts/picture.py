@@ -1,0 +1,51 @@
+"""Decode a picture file, within limits, to plain colours on white."""
+
+import io
+import warnings
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from progsmith.languages.charts.chart import Unreadable
+
+Pixels = NDArray[np.uint8]
+"""[row, column, red green blue]"""
+
+MAX_PIXELS = 40_000_000
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
+_TOO_LARGE = f"the picture is over the limit of {MAX_PIXELS // 10**6} million pixels"
+
+
+def decode(content: bytes) -> Pixels:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            opened = Image.open(io.BytesIO(content), formats=_FORMATS)
+            if opened.width * opened.height > MAX_PIXELS:
+                raise Unreadable(_TOO_LARGE)
+            image = ImageOps.exif_transpose(opened)
+            if not image.has_transparency_data:
+                return np.array(image.convert("RGB"))
+            image = image.convert("RGBA")
+    except Image.DecompressionBombError:
+        raise Unreadable(_TOO_LARGE) from None
+    except UnidentifiedImageError:
+        raise Unreadable("not a PNG or JPEG picture") from None
+    except (OSError, SyntaxError, ValueError) as error:
+        raise Unreadable(f"the picture is damaged: {error}") from None
+    white = Image.new("RGBA", image.size, "white")
+    return np.array(Image.alpha_composite(white, image).convert("RGB"))
+
+
+def thumbnail(pixels: Pixels, side: int) -> Pixels:
+    """Shrink to a square. Each cell keeps its boldest pixel, so thin lines keep their colour."""
+    red, green, blue = (pixels[..., channel].astype(np.int32) for channel in range(3))
+    palest, deepest = (
+        np.maximum(np.maximum(red, green), blue),
+        np.minimum(np.minimum(red, green), blue),
+    )
+    boldness = (255 - deepest + (palest - deepest) // 2) // 4
+    packed = boldness << 24 | red << 16 | green << 8 | blue
+    for axis in (0, 1):
+        packed = np.maximum.reduceat(packed, np.arange(side) * packed.shape[axis] // side, axis)
+    return np.asarray(packed[..., None] >> np.array([16, 8, 0]) & 255, np.uint8)

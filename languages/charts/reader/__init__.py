@@ -1,0 +1,1 @@
+"""Find the elements of a chart in its picture."""

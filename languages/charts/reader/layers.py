@@ -1,0 +1,129 @@
+"""Share out the ink inside the plot among the series, by the colours in the legend."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.arrays import Flags
+from progsmith.languages.charts.chart import Box
+from progsmith.languages.charts.reader.legend import Entry
+from progsmith.languages.charts.reader.page import Page, opened, spread
+
+Shares = NDArray[np.float32]
+
+_FAINT = 0.3
+_CLEAN, _SPECKLED = 14.0, 70.0
+
+
+@dataclass(frozen=True)
+class Layers:
+    own: Shares
+    """[series, row, column]: how much of a pixel that series alone covers."""
+    inked: Shares
+    """How much of a pixel any series covers."""
+    hidden: Flags
+    """Where the legend hides any mark."""
+    veiled: Flags
+    """Where it may: there, and all over the inside of its frame."""
+
+
+def separate(page: Page, legend: list[Entry]) -> Layers:
+    inks = 255 - np.array([entry.swatch.colour for entry in legend], np.float32)
+    ink = 255 - page.pixels.astype(np.float32)
+    usable = np.zeros(page.ink.shape, bool)
+    usable[page.plot.grown(-1).pixels] = True
+    hidden = np.zeros_like(usable)
+    for entry in legend:
+        hidden[entry.swatch.box.grown(2.4).pixels] = True
+        text = entry.label.box.grown(2).pixels
+        hidden[text] |= spread(page.grey[text] & (page.shade[text] > 30), 1, 1)
+    noise, veiled = _noise(page), np.zeros_like(usable)
+    if frame := _frame(page, Box.around(e.box for n in legend for e in (n.label, n.swatch))):
+        border = np.zeros_like(usable)
+        border[frame.grown(2).pixels] = True
+        border[frame.grown(-2).pixels] = False
+        hidden |= border
+        veiled[frame.pixels] = True
+        _see_through(ink, inks, frame.grown(-2), hidden, noise)
+    usable &= ~hidden & ~_grid(page) & (ink.max(2) > 14)
+
+    rows, columns = np.nonzero(usable)
+    cover, miss = _unmix(ink[rows, columns], inks)
+    # The soft edge of a dark line can pass for the core of a pale one. A core is the boldest near.
+    bold = ink.sum(2) * usable
+    nearby = cv2.dilate(bold, np.ones((3, 3), np.uint8))[rows, columns]
+    boldness = nearby[:, None] / inks.sum(1)
+    too_pale = (boldness - 1.1).clip(0, 1) * (bold[rows, columns] < 0.9 * nearby)[:, None]
+    too_dark = (0.9 - boldness).clip(0)
+    best = (miss + 8 * too_pale + 12 * too_dark).argmin(1)
+    chosen = np.arange(len(best)), best
+    pure = miss[chosen] < noise * (0.5 + 0.5 * cover[chosen])
+    own = np.zeros((len(legend), *usable.shape), np.float32)
+    own[best, rows, columns] = cover[chosen] * pure
+    inked = np.zeros(usable.shape, np.float32)
+    inked[rows, columns] = np.where(page.grey[rows, columns] & ~pure, 0, cover[chosen])
+    inked[opened(inked > 0.3, 3, 3) & ~spread(inked < 0.3, 1, 1)] = 1
+    return Layers(own, inked, hidden, veiled | hidden)
+
+
+def _unmix(found: Shares, inks: Shares) -> tuple[Shares, Shares]:
+    """Explain each pixel as each ink on white. Return how much it covers, and what is left."""
+    cover = (found @ inks.T / (inks**2).sum(1)).clip(0, 1)
+    return cover, np.linalg.norm(found[:, None] - cover[..., None] * inks, axis=2)
+
+
+def _noise(page: Page) -> float:
+    """How far a pixel may stray from its colour. JPEG leaves specks in the white around marks."""
+    specks = ((page.ink > 0) & (page.ink < 6)).sum() / max(1, (page.ink > 40).sum())
+    return _SPECKLED if specks > 0.5 else _CLEAN
+
+
+def _grid(page: Page) -> Flags:
+    """Grey lines that cross the whole plot. A grey series stops short of the axes."""
+
+    def crossing(marked: Flags) -> Flags:
+        at_an_edge = marked[:, :6].all(1) | marked[:, -6:].all(1)
+        return np.asarray(at_an_edge & (marked.mean(1) > 0.5))
+
+    area, grid = page.plot.grown(-2).pixels, np.zeros(page.ink.shape, bool)
+    marked = page.ink[area] > 8
+    lines = (crossing(marked)[:, None] | crossing(marked.T)) & marked & page.grey[area]
+    if lines.any():
+        grid[area] = lines & (page.ink[area] < 1.9 * np.median(page.ink[area][lines]))
+    return grid
+
+
+def _frame(page: Page, entries: Box) -> Box | None:
+    """Return the frame that is drawn around the legend, if it has one."""
+    line = page.grey & (page.ink > 30)
+    rows, columns = entries.pixels
+    full_rows, full_columns = line[:, columns].mean(1) > 0.85, line[rows].mean(0) > 0.85
+
+    def side(full: Flags, start: float, step: int) -> float | None:
+        places = range(int(start) + 2 * step, int(start) + 28 * step, step)
+        return next((at + 0.5 for at in places if 0 <= at < len(full) and full[at]), None)
+
+    left, right = side(full_columns, entries.left, -1), side(full_columns, entries.right, 1)
+    top, bottom = side(full_rows, entries.top, -1), side(full_rows, entries.bottom, 1)
+    if [left, top, right, bottom].count(None) > 1:
+        return None
+    loose = entries.grown(10)
+    return Box(left or loose.left, top or loose.top, right or loose.right, bottom or loose.bottom)
+
+
+def _see_through(ink: Shares, inks: Shares, inside: Box, hidden: Flags, noise: float) -> None:
+    """Restore the marks that show faintly through a legend, or else mark all of it as hidden."""
+    area = inside.pixels
+    behind = ink[area][~hidden[area]]
+    behind = behind[np.ptp(behind, axis=1) >= 2]
+    cover, miss = _unmix(behind, inks)
+    covers = cover[np.arange(len(behind)), miss.argmin(1)]
+    strength = float(np.percentile(covers, 85)) if len(covers) > 10 else 0.0
+    if strength > _FAINT:
+        return
+    if strength and noise == _CLEAN:  # Amplified, the specks of a JPEG would drown the marks.
+        ink[area] = (ink[area] / strength).clip(0, 255)
+    else:
+        hidden[area] = True

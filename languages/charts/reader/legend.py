@@ -1,0 +1,170 @@
+"""Find the legend: lines of text, in line with each other, that each have a swatch on the left."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from progsmith.common.arrays import Flags, Floats
+from progsmith.languages.charts.chart import SWATCH, Box, Colour, Element
+from progsmith.languages.charts.reader.page import GREY, Page, opened, usual_colour
+from progsmith.languages.charts.reader.text import Line, find_lines, letter_ink, read_label
+
+_WORD_GAP = 13
+_FURTHEST, _LONGEST = 30, 34  # From a label to its swatch, and of a swatch.
+_DASH_GAP = 8
+_MOST_ENTRIES = 40
+
+
+@dataclass(frozen=True)
+class Entry:
+    label: Element
+    swatch: Element
+
+
+@dataclass(frozen=True)
+class _Pair:
+    line: Line
+    swatch: Box
+
+
+def find_legend(page: Page, pie: Box | None = None) -> list[Entry]:
+    letters = letter_ink(page)
+    lines = find_lines(letters, _WORD_GAP)
+    # A grey line's swatch is straight too, but shorter than any axis or frame.
+    short = opened(page.rules, 1, 21) & ~opened(page.rules, 1, _LONGEST + 4)
+    marks = (page.ink > 40) & (~page.rules | short)
+    if pie:
+        rows, columns = np.arange(len(marks))[:, None], np.arange(marks.shape[1])
+        marks &= np.hypot((columns - pie.x) / pie.width, (rows - pie.y) / pie.height) > 0.52
+    for line in lines:
+        marks[line.box.grown(1).pixels] &= ~page.grey[line.box.grown(1).pixels]
+    pairs = [_Pair(line, box) for line in lines if (box := _swatch_beside(line, marks))]
+    groups = [_evened(group, lines) for group in _aligned_groups(pairs[: 10 * _MOST_ENTRIES])]
+    groups = [group for group in groups if _merit(page, group) > 0]
+    for group in sorted(groups, key=lambda group: -_merit(page, group))[:3]:
+        entries = [
+            Entry(read_label(page, pair.line.box), Element(SWATCH, pair.swatch, colour))
+            for pair in group[:_MOST_ENTRIES]
+            if (colour := _colour_in(page, pair.swatch))
+        ]
+        if entries := list(filter(_is_name, entries)):
+            return entries
+    return []
+
+
+def _is_name(entry: Entry) -> bool:
+    """A number beside something grey is a tick label beside the axis's title."""
+    text, is_grey = entry.label.text, np.ptp(entry.swatch.colour) <= GREY
+    return sum(map(str.isalpha, text)) > 1 if is_grey else any(map(str.isalnum, text))
+
+
+def _swatch_beside(line: Line, marks: Flags) -> Box | None:
+    """Return the nearest run of marks to the left, level with the middle of the small letters."""
+    middle = round(line.baseline - 0.42 * (line.baseline - line.box.top))
+    end = max(0, int(line.box.left) - 2)
+    start = max(0, end - _FURTHEST - _LONGEST)
+    columns = start + np.flatnonzero(marks[max(0, middle - 2) : middle + 2, start:end].any(0))
+    if not len(columns) or end - columns[-1] > _FURTHEST:
+        return None
+    breaks = np.flatnonzero(np.diff(columns) > _DASH_GAP)
+    right = int(columns[-1]) + 1
+    left = max(int(columns[breaks[-1] + 1] if len(breaks) else columns[0]), right - _LONGEST)
+    first = max(0, middle - 11)
+    filled = marks[first : middle + 11, left:right].sum(1)
+    top = bottom = max(0, middle - 2 - first) + int(
+        filled[max(0, middle - 2 - first) :][:4].argmax()
+    )
+    enough = 0.4 * filled[top]
+    while top > 0 and filled[top - 1] >= enough:
+        top -= 1
+    while bottom < len(filled) and filled[bottom] >= enough:
+        bottom += 1
+    return Box(left, first + top, right, first + bottom) if right - left > 3 else None
+
+
+def _in_line(first: Line, second: Line) -> bool:
+    one, other = sorted([first.box, second.box])
+    in_column = other.left - one.left <= 3 and 8 < abs(first.baseline - second.baseline) < 60
+    return in_column or (
+        abs(first.baseline - second.baseline) <= 1 and other.left - one.right < 160
+    )
+
+
+def _aligned_groups(pairs: list[_Pair]) -> list[list[_Pair]]:
+    groups: list[list[_Pair]] = []
+    for pair in pairs:
+        joined = [g for g in groups if any(_in_line(pair.line, other.line) for other in g)]
+        groups = [g for g in groups if g not in joined]
+        groups.append([*(member for group in joined for member in group), pair])
+    return groups
+
+
+def _evened(group: list[_Pair], lines: list[Line]) -> list[_Pair]:
+    """Give every entry the usual swatch, since marks that pass behind a legend mislead about one.
+
+    A line whose start such a mark hides, or adds to, is put back in the legend's column.
+    """
+    members = [pair.line for pair in group]
+    for line in [*lines, *reversed(lines)]:
+        if line.letters < 2 or any(line.box.overlaps(member.box) for member in members):
+            continue
+        for member in members:
+            left = member.box.left
+            reaches = left - 45 < line.box.left < left + 25 and line.box.right > left + 15
+            if reaches and 14 < abs(line.baseline - member.baseline) < 28:
+                members.append(replace(line, box=line.box._replace(left=left)))
+                break
+    offsets = np.array(
+        [np.subtract(p.swatch, (p.line.box.left, p.line.baseline) * 2) for p in group]
+    )
+    # Of two, the smaller: a mark behind a swatch can only add to it.
+    strays = np.abs(offsets - np.median(offsets, axis=0)).sum(1)
+    sizes = [pair.swatch.width + pair.swatch.height for pair in group]
+    usual = offsets[np.lexsort((sizes, strays))[0]]
+    return [
+        _Pair(line, Box(*(usual + (line.box.left, line.baseline) * 2).tolist()))
+        for line in sorted(members, key=lambda line: (line.baseline, line.box.left))
+    ]
+
+
+def _colour_in(page: Page, box: Box) -> Colour:
+    """Return a swatch's colour, or none if there is no ink."""
+    if box.height > 4 and box.width < 2 * box.height:
+        inner = box.grown(-min(box.width, box.height) / 3.5).pixels
+        return usual_colour(page.pixels[inner]) if (page.ink[inner] > 40).sum() > 2 else ()
+    stroke = Box(box.left, box.y - 2, box.right, box.y + 2)
+    inks = _boldest_inks(page, stroke)
+    if not len(inks):
+        return ()
+    # A line that passes behind the swatch goes on past its ends.
+    beside = [Box(x, box.y - 3, x + 2, box.y + 3) for x in (box.left - 6, box.right + 2)]
+    passing = np.concatenate([_boldest_inks(page, side) for side in beside])
+    alike = _same_hue(inks, inks)
+    votes = alike.sum(1) * np.where(_same_hue(inks, passing).sum(1) > 1, 0.2, 1)
+    found = inks[alike[votes.argmax()]]
+    # Only the middle of a dash has the full colour.
+    full = found[found.sum(1) >= 0.95 * np.percentile(found.sum(1), 90)]
+    return usual_colour((255 - full).astype(np.uint8))
+
+
+def _boldest_inks(page: Page, box: Box) -> Floats:
+    """Return the ink of the boldest pixel in each column that has any."""
+    inks = 255.0 - page.pixels[box.pixels]
+    if not inks.size:
+        return np.zeros((0, 3))
+    boldest = inks[inks.sum(2).argmax(0), np.arange(inks.shape[1])]
+    return np.asarray(boldest[boldest.max(1) >= 40])
+
+
+def _same_hue(first: Floats, second: Floats) -> Flags:
+    first, second = (inks / np.linalg.norm(inks, axis=1, keepdims=True) for inks in (first, second))
+    return np.asarray(first @ second.T > 0.998)
+
+
+def _merit(page: Page, group: list[_Pair]) -> float:
+    """Count the colours. Tick labels beside an axis title are in line too, but all is grey."""
+    colours = {colour for pair in group if (colour := _colour_in(page, pair.swatch))}
+    bright = sum(max(colour) - min(colour) > GREY for colour in colours)
+    wordy = sum(min(pair.line.letters, 4) for pair in group) / (4 * len(group))
+    wide = all(pair.swatch.width > 15 or pair.swatch.height > 5 for pair in group)
+    return wordy * (bright + 0.2 * (len(colours) - bright) * wide)

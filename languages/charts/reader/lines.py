@@ -1,0 +1,126 @@
+"""Follow each line through dashes and crossings, and fit it with straight pieces."""
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.common.compiled import compiled
+from progsmith.languages.charts.chart import Colour, Element, Unreadable, line_pieces
+from progsmith.languages.charts.reader.layers import Layers, Shares
+
+_CORE = 0.55
+_CLIMB = 0.04  # The cost of a pixel up or down, where a column on the line's own ink gains 1.
+_BENEATH = 0.12  # The gain on another line's ink, beneath which this one may run.
+_MOST_CORNERS = 40
+_FINE = 5
+
+
+def read_lines(layers: Layers, colours: list[Colour]) -> list[Element]:
+    cores = layers.own > _CORE
+    traces = [_trace(own, layers) for own in layers.own]
+    seen = np.flatnonzero(np.any([weights > 0.01 for _, weights in traces], axis=0))
+    if len(seen) < 20 or not cores.any():
+        raise Unreadable("it has a legend, but no lines in those colours")
+    first, last = _span(seen)
+    columns = np.arange(first, last + 1)
+    heights, weights = (np.array(part)[:, columns] for part in zip(*traces, strict=True))
+    xs: Floats = np.add(columns, 0.5)
+    corners = _corners(xs, heights, weights)
+    elements = []
+    for colour, height, weight in zip(colours, heights, weights, strict=True):
+        if (weight > 0.01).sum() >= 3:
+            fitted, _ = _fit(xs, height, weight, corners)
+            points = list(zip(corners.tolist(), fitted.tolist(), strict=True))
+            elements += line_pieces(points, colour)
+    return elements
+
+
+def _span(seen: Integers) -> tuple[int, int]:
+    """Return the first and last column, less any speck far from the rest."""
+    runs = np.split(seen, np.flatnonzero(np.diff(seen) > 8) + 1)
+    runs = [run for run in runs if len(run) > 6] or runs
+    return int(runs[0][0]), int(runs[-1][-1])
+
+
+def _trace(own: Shares, layers: Layers) -> tuple[Floats, Floats]:
+    """Return the line's height in each column, and how far that can be trusted."""
+    unseen = np.where(layers.veiled, 1.01 * _BENEATH, _BENEATH * (layers.inked > _CORE))
+    gain = np.where(own > _CORE, own, unseen).astype(np.float64)
+    path = _best_path(np.ascontiguousarray(gain.T))
+    columns = np.arange(len(path))
+    rows = (path + np.arange(-12, 13)[:, None]).clip(0, len(own) - 1)
+    on_own = own[path, columns] > _CORE
+    # The middle of the unbroken run of ink that the path is on.
+    ink = np.where(on_own, own[rows, columns], layers.inked[rows, columns])
+    joined = np.vstack([np.cumprod(ink[12::-1] > 0, 0)[:0:-1], np.cumprod(ink[12:] > 0, 0)])
+    mass = ink * joined
+    heights = 0.5 + (mass * rows).sum(0) / mass.sum(0).clip(1e-6)
+    crowded = (layers.inked[rows, columns] - own[rows, columns] > 0.25) | layers.hidden[
+        rows, columns
+    ]
+    touched = (crowded & (np.roll(joined, 1, 0) | np.roll(joined, -1, 0)).astype(bool)).any(0)
+    beneath = (mass.sum(0) > _CORE) & ~layers.veiled[path, columns]
+    weights = np.where(on_own, np.where(touched, 0.03, 1.0), 0.001 * beneath)
+    return heights, weights
+
+
+@compiled
+def _best_path(gain: Floats) -> Integers:
+    """Return the row in each column that gathers the most gain, less the cost of climbing."""
+    columns, rows = gain.shape
+    came_from = np.empty((columns, rows), np.int64)
+    total = np.zeros(rows)
+    for column in range(columns):
+        source = came_from[column]
+        source[:] = np.arange(rows)
+        for row in range(1, rows):
+            if total[row - 1] - _CLIMB > total[row]:
+                total[row], source[row] = total[row - 1] - _CLIMB, source[row - 1]
+        for row in range(rows - 2, -1, -1):
+            if total[row + 1] - _CLIMB > total[row]:
+                total[row], source[row] = total[row + 1] - _CLIMB, source[row + 1]
+        total += gain[column]
+    path = np.empty(columns, np.int64)
+    row = int(total.argmax())
+    for column in range(columns - 1, -1, -1):
+        path[column] = row
+        row = came_from[column, row]
+    return path
+
+
+def _corners(xs: Floats, heights: Floats, weights: Floats) -> Floats:
+    """Return the fewest evenly spaced corners that fit all lines, or else closely spaced ones."""
+
+    def misfit(count: int) -> float:
+        corners = np.linspace(xs[0], xs[-1], count)
+        return sum(_fit(xs, *line, corners, 2)[1] for line in zip(heights, weights, strict=True))
+
+    fine = max(2, len(xs) // _FINE)
+    misfits = {count: misfit(count) for count in range(2, min(fine, _MOST_CORNERS) + 1)}
+    # More corners always fit a little better, so each must pay for itself.
+    count = min(
+        misfits, key=lambda count: (misfits[count] + 0.01 * len(heights)) * (1 + count / 20)
+    )
+    if misfits[count] > 3 * misfit(fine) + 0.1 * len(heights):
+        count = fine
+    return np.linspace(xs[0], xs[-1], count)
+
+
+def _fit(
+    xs: Floats, heights: Floats, weights: Floats, corners: Floats, passes: int = 5
+) -> tuple[Floats, float]:
+    """Return the heights at the corners, by least squares that discounts strays, and the misfit."""
+    count = len(corners)
+    place = (xs - corners[0]) / (corners[1] - corners[0])
+    before = place.astype(int).clip(0, count - 2)
+    share = place - before
+    basis = np.zeros((len(xs), count))
+    basis[np.arange(len(xs)), before], basis[np.arange(len(xs)), before + 1] = 1 - share, share
+    bends = np.diff(np.eye(count), 2, axis=0)
+    stiffness = 0.002 * bends.T @ bends + 1e-9 * np.eye(count)
+    trust = weights
+    for _ in range(passes):
+        weighted = basis.T * trust
+        fitted = np.linalg.solve(weighted @ basis + stiffness, weighted @ heights)
+        errors = (basis @ fitted - heights) ** 2
+        trust = weights / (1 + errors)
+    return np.asarray(fitted, float), float(weights @ np.log1p(errors) / max(weights.sum(), 1e-9))

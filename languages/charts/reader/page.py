@@ -1,0 +1,132 @@
+"""A picture made ready for reading: on white, at a usual size, with its kinds of ink told apart."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.arrays import Flags
+from progsmith.languages.charts.chart import Box, Colour
+from progsmith.languages.charts.picture import Pixels
+
+Levels = NDArray[np.int16]
+
+_LONGEST_SIDE = 2400
+_USUAL_LETTER, _TALL_LETTER = 10, 14
+GREY = 26  # The most that the channels of a grey differ by, JPEG's noise included.
+_RULE = 26  # No stroke of a letter is this long.
+
+
+@dataclass(frozen=True)
+class Blob:
+    box: Box
+    area: int
+    number: int
+
+
+def blobs(mask: Flags) -> tuple[list[Blob], NDArray[Any]]:
+    """Return the connected parts of a mask, and the number of the part at each pixel."""
+    _, numbers, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    rows = enumerate(stats.tolist()[1:], 1)
+    return [Blob(Box(x, y, x + w, y + h), area, n) for n, (x, y, w, h, area) in rows], numbers
+
+
+def opened(mask: Flags, height: int, width: int) -> Flags:
+    """Keep the pixels that a rectangle of this odd size can cover without leaving the mask."""
+    shape = np.ones((height | 1, width | 1), np.uint8)
+    return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, shape), bool)
+
+
+def spread(mask: Flags, rows: int, columns: int) -> Flags:
+    """Grow a mask by so many pixels on each side."""
+    shape = np.ones((2 * rows + 1, 2 * columns + 1), np.uint8)
+    return np.asarray(cv2.dilate(mask.astype(np.uint8), shape), bool)
+
+
+def usual_colour(pixels: Pixels) -> Colour:
+    return tuple(np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist())
+
+
+@dataclass(frozen=True)
+class Page:
+    pixels: Pixels
+
+    @classmethod
+    def of(cls, pixels: Pixels) -> "Page":
+        page = cls(_on_white(_shrunk(pixels, _LONGEST_SIDE / max(pixels.shape))))
+        parts, _ = blobs(page.grey & (page.ink > 110))
+        sides = [
+            max(p.box.width, p.box.height) for p in parts if min(p.box.width, p.box.height) > 3
+        ]
+        if sides and (letter := float(np.median(sides))) > _TALL_LETTER:
+            return cls(_shrunk(page.pixels, max(_USUAL_LETTER / letter, 400 / max(page.ink.shape))))
+        return page
+
+    @cached_property
+    def ink(self) -> Levels:
+        """How far each pixel is from white, in the channel where that is most."""
+        red, green, blue = self.pixels.transpose(2, 0, 1)
+        return np.asarray(255 - np.minimum(np.minimum(red, green), blue), np.int16)
+
+    @cached_property
+    def shade(self) -> Levels:
+        """How far each pixel is from white, in the channel where that is least."""
+        red, green, blue = self.pixels.transpose(2, 0, 1)
+        return np.asarray(255 - np.maximum(np.maximum(red, green), blue), np.int16)
+
+    @cached_property
+    def grey(self) -> Flags:
+        return self.ink - self.shade <= GREY
+
+    @cached_property
+    def solid(self) -> Flags:
+        """Ink that is too thick to be a letter or a line."""
+        marked = self.ink > 36
+        change = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        even = np.maximum(np.maximum(change[..., 0], change[..., 1]), change[..., 2]) < 30
+        return spread(opened(marked & even, 3, 3), 2, 2) & marked
+
+    @cached_property
+    def rules(self) -> Flags:
+        """Long, straight, grey lines: axes, grids and frames."""
+        strong = self.grey & (self.ink > 50) & ~self.solid
+        return opened(strong, 1, _RULE) | opened(strong, _RULE, 1)
+
+    @cached_property
+    def plot(self) -> Box:
+        """The inside of the axes, or the whole picture if it has none."""
+        height, width = self.ink.shape
+        dark = (self.grey & (self.ink > 100)) | (self.shade > 150)
+        # Only the outer side of an axis is sure, since dark bars may stand on the inner one.
+        upright = sorted(part.box for part in blobs(opened(dark, height // 3, 1))[0])[:20]
+        corners = [
+            Box(y_axis.left + 3, y_axis.top, x_axis.right, x_axis.bottom - 3)
+            for x_axis in (part.box for part in blobs(opened(dark, 1, width // 4))[0][-20:])
+            for y_axis in upright
+            if abs(x_axis.left - y_axis.left) < 12 and abs(y_axis.bottom - x_axis.bottom) < 12
+        ]
+        return max(
+            corners, key=lambda box: box.width * box.height, default=Box(0, 0, width, height)
+        )
+
+
+def _shrunk(pixels: Pixels, scale: float) -> Pixels:
+    if scale >= 1:
+        return pixels
+    size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _on_white(pixels: Pixels) -> Pixels:
+    """Invert a dark picture, and bleach a tinted page or panel."""
+    if max(usual_colour(np.concatenate([pixels[0], pixels[-1]]))) < 100:
+        pixels = 255 - pixels
+    sample = pixels[::4, ::4].reshape(-1, 3)
+    tinted = sample[(sample.min(1) > 215) & (sample.min(1) < 250)]
+    if len(tinted) > len(sample) / 3:
+        gain = 255 / np.array(usual_colour(tinted))
+        return np.asarray((pixels * gain).round().clip(0, 255), np.uint8)
+    return pixels

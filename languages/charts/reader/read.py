@@ -1,0 +1,79 @@
+"""Tell the kind of a chart, and read it with the parts for that kind."""
+
+from itertools import combinations
+from typing import Any
+
+import cv2
+import numpy as np
+
+from progsmith.languages.charts.chart import DOT_LINE, LINE, PIE, Chart, Element, Unreadable
+from progsmith.languages.charts.picture import Pixels, decode
+from progsmith.languages.charts.reader.bars import find_bars, read_bars
+from progsmith.languages.charts.reader.dots import read_dots
+from progsmith.languages.charts.reader.layers import separate
+from progsmith.languages.charts.reader.legend import Entry, find_legend
+from progsmith.languages.charts.reader.lines import read_lines
+from progsmith.languages.charts.reader.page import Page
+from progsmith.languages.charts.reader.pie import find_disc, read_pie
+
+_SMALLEST_SIDE = 64
+
+
+def read_file(content: bytes) -> dict[str, Any]:
+    """Return the chart in a picture file as JSON, or why it has none."""
+    try:
+        return read_chart(decode(content)).to_json()
+    except Unreadable as reason:
+        return {"unreadable": str(reason)}
+
+
+def read_chart(pixels: Pixels) -> Chart:
+    try:
+        if min(pixels.shape[:2]) < _SMALLEST_SIDE:
+            raise Unreadable("it is too small")
+        page = Page.of(pixels)
+        kind, elements = _read(page)
+    except Unreadable as reason:
+        raise Unreadable(f"no chart could be read in the picture: {reason}") from None
+    except (cv2.error, IndexError, ValueError) as error:
+        # A picture can be anything. One that defeats the geometry must not end a whole batch.
+        raise Unreadable(
+            f"no chart could be read in the picture: {error}".splitlines()[0]
+        ) from error
+    return Chart.of(
+        kind, (page.ink.shape[1], page.ink.shape[0]), elements, _precision(kind, elements)
+    )
+
+
+def _read(page: Page) -> tuple[str, list[Element]]:
+    if disc := find_disc(page):
+        return PIE, read_pie(page, disc, _distinct(find_legend(page, disc)))
+    if ways := find_bars(page):
+        return read_bars(page, ways)
+    legend = _distinct(find_legend(page))
+    if not legend:
+        raise Unreadable("it has no pie, no bars on one baseline, and no legend")
+    if page.solid[page.plot.pixels].mean() > 0.2:
+        raise Unreadable("its filled areas are neither a pie nor plain bars")
+    layers, colours = separate(page, legend), [entry.swatch.colour for entry in legend]
+    named = [element for entry in legend for element in (entry.label, entry.swatch)]
+    boxes = [entry.swatch.box for entry in legend]
+    if np.median([box.height > 4 and box.width < 2 * box.height for box in boxes]):
+        return DOT_LINE, named + read_dots(layers, colours)
+    return LINE, named + read_lines(layers, colours)
+
+
+def _distinct(legend: list[Entry]) -> list[Entry]:
+    """Colour alone ties a mark to its name, so with a colour used twice any answer is a guess."""
+    for first, second in combinations(legend, 2):
+        if first.swatch.colour == second.swatch.colour:
+            raise Unreadable(f"'{first.label.text}' and '{second.label.text}' have the same colour")
+    return legend
+
+
+def _precision(kind: str, elements: list[Element]) -> float:
+    """Dots are placed more finely than lines, unless they were drawn on whole pixels."""
+    heights = np.array([y for element in elements for _, y in element.points])
+    if kind == DOT_LINE and abs(np.exp(2j * np.pi * heights).mean()) < 0.7:
+        return 0.4
+    return 1.0
