@@ -1,6 +1,6 @@
 """Use a run that has learned question programs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,17 +11,17 @@ from progsmith.common.settings import configure
 from progsmith.languages.answers import Spelling
 from progsmith.languages.dataset import read_labelled
 from progsmith.languages.language import Data, Language
-from progsmith.languages.library import Library
+from progsmith.languages.library import Library, Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.questions import Example, clean_question, input_name
 from progsmith.languages.registry import choose_language, question_language
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
 from progsmith.tasks.budget import Budget
+from progsmith.tasks.outcome import Outcome, count_right
 
 if TYPE_CHECKING:
     from progsmith.search.questions.prior import Prior
-    from progsmith.tasks.answers import Outcome
 
 _EXAMPLES_WORTH_WORKERS = 2000
 
@@ -42,24 +42,32 @@ _PROGRAMS = """
 
 class QuestionRun(Run):
     def ask(
-        self, question: str, input: PathLike | None = None, *, name: str | int | None = None
+        self,
+        question: str,
+        input: PathLike | None = None,
+        *,
+        name: str | int | None = None,
+        picture: PathLike | None = None,
     ) -> dict[str, Any]:
+        if picture is not None:
+            raise InputError(
+                f"The inputs of run '{self.name}' are not pictures, so none can be marked."
+            )
         question = clean_question(question)
         inputs = {} if input is None else self._language.read_inputs(Path(input))
-        chosen = next(iter(inputs), "") if name is None else input_name(name)
-        if name is not None and chosen not in inputs:
-            raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
+        chosen = self._choose(inputs, input, name)
         only = {chosen: inputs[chosen]} if inputs else {}
         [outcome] = self._answer(Data([Example(question, chosen, None, "")], only, Path(), Path()))
         if not inputs:
             return {"question": question, "program": outcome.program}
         row = self._prediction(outcome)
+        steps = self._library.trace(self._library.parse(outcome.program), inputs[chosen])
         return {
             "question": question,
             "input": chosen,
             "answer": row.pop("prediction"),
             **row,
-            "steps": self._steps(outcome.program, inputs[chosen]),
+            "steps": self._described(steps, inputs[chosen]),
         }
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
@@ -68,12 +76,20 @@ class QuestionRun(Run):
         return [self._prediction(outcome) for outcome in self._answer(examples)]
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
-        from progsmith.tasks.answers import count_right
-
         choose_language(Path(data), self._stored.spec["language"])
         labelled = read_labelled(self._language, Path(data), split="val")
         outcomes = self._answer(labelled)
-        right = count_right(outcomes, labelled.examples)
+        return self._score(outcomes, count_right(outcomes, labelled.examples))
+
+    def _choose(
+        self, inputs: Mapping[str, Any], file: PathLike | None, name: str | int | None
+    ) -> str:
+        chosen = next(iter(inputs), "") if name is None else input_name(name)
+        if name is not None and chosen not in inputs:
+            raise InputError(f"{file or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
+        return chosen
+
+    def _score(self, outcomes: Sequence[Outcome], right: int) -> dict[str, Any]:
         return {
             "run": self.name,
             "accuracy": right / len(outcomes),
@@ -87,7 +103,7 @@ class QuestionRun(Run):
             [standing] = views.select(connection, _STANDING)
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
-    def _answer(self, data: Data) -> list["Outcome"]:
+    def _answer(self, data: Data) -> list[Outcome]:
         from progsmith.models.devices import choose_device
         from progsmith.tasks.answers import answer_examples
         from progsmith.tasks.workers import Workers
@@ -97,13 +113,13 @@ class QuestionRun(Run):
         with Workers(count, Budget()) as workers:
             return answer_examples(data, graders, self._prior, workers, choose_device(self._device))
 
-    def _prediction(self, outcome: "Outcome") -> dict[str, Any]:
+    def _prediction(self, outcome: Outcome) -> dict[str, Any]:
         if outcome.reason is not None:
             return {"prediction": None, "program": outcome.program, "reason": outcome.reason}
         spelling = Spelling(**self._stored.spec["spelling"])
         return {"prediction": spelling.spell(outcome.value), "program": outcome.program}
 
-    def _steps(self, program: str, item: Any) -> list[Mapping[str, Any]]:
+    def _described(self, steps: Sequence[Step], item: Any) -> list[Mapping[str, Any]]:
         return [
             {
                 "step": number,
@@ -113,9 +129,7 @@ class QuestionRun(Run):
                 if isinstance(step.value, Undefined)
                 else self._language.describe(step.value, step.module.gives, item),
             }
-            for number, step in enumerate(
-                self._library.trace(self._library.parse(program), item), 1
-            )
+            for number, step in enumerate(steps, 1)
         ]
 
     @cached_property

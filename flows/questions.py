@@ -4,14 +4,22 @@ import time
 
 from progsmith.flows.run import run_flow
 from progsmith.languages.dataset import Dataset
+from progsmith.languages.language import Templated
+from progsmith.languages.registry import question_language
+from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
+from progsmith.tasks import networks
 from progsmith.tasks import questions as tasks
+from progsmith.tasks.posing import pose_dataset
 from progsmith.tasks.session import Session
 
 
 def learn_questions(session: Session, dataset: Dataset, settings: QuestionSettings) -> str:
     """Run the loop as a Prefect flow, and return why it stopped."""
+    language = question_language(session.writer.run.spec["language"])
+    if isinstance(language, Templated):
+        dataset = pose_dataset(session, language, dataset, settings.validation.holdout)
     context = tasks.Context(session, dataset, settings)
     return run_flow("learn questions", session, lambda: _loop(context))
 
@@ -25,12 +33,24 @@ def _loop(context: tasks.Context) -> str:
             return "no work left"
         state, trials = tasks.initialise_graphs(context, committed, batch)
         attempts = tasks.mutate_and_evaluate(context, state, trials)
+        if context.network_modules:
+            state, attempts = _retrain_winners(context, committed, state, attempts)
         state = tasks.promote(state, attempts)
         state = tasks.train_predictor(context, state, attempts)
         validation = tasks.validate(context, state)
         committed = tasks.commit(context, committed, state, attempts, validation, started)
         tasks.report(context, committed, validation, time.monotonic() - started)
     return stop_reason
+
+
+def _retrain_winners(
+    context: tasks.Context, committed: State, state: State, attempts: list[Attempt]
+) -> tuple[State, list[Attempt]]:
+    winners = networks.gather_winners(context, attempts)
+    while any(map(networks.is_training, winners)):
+        winners = networks.train_discriminators(context, winners)
+        networks.checkpoint(context, committed, winners)
+    return networks.freeze(context, state, attempts, winners)
 
 
 def _stop_reason(context: tasks.Context, state: State) -> str | None:

@@ -27,12 +27,8 @@ def admit_appended(writer: Writer, dataset: Dataset) -> None:
     for name, (file, value) in _fingerprints(dataset, bool(run.spec["valid"])).items():
         if run.spec["fingerprints"][name] != value:
             raise _changed(run, f"{file}: the {name} changed")
-    with views.connect([run], ["examples", "triplets", "rounds"]) as connection:
+    with views.connect([run], ["examples"]) as connection:
         stored = views.select(connection, "SELECT * EXCLUDE (run) FROM examples ORDER BY example")
-        sizes = views.select(
-            connection, "SELECT question_id, max(examples) n FROM triplets GROUP BY 1"
-        )
-        round = len(views.select(connection, "FROM rounds"))
     source = dataset.source
     for number, (old, new) in enumerate(zip(stored, source.examples, strict=False)):
         if old != _example_row(number, new):
@@ -42,8 +38,31 @@ def admit_appended(writer: Writer, dataset: Dataset) -> None:
         removed = len(stored) - len(source.examples)
         raise _changed(run, f"{source.examples_file}: changed; {removed} examples were removed")
     if len(source.examples) > len(stored):
-        known = {row["question_id"]: row["n"] for row in sizes}
-        writer.commit(_new_rows(dataset, len(stored), known, round))
+        writer.commit(_new_rows(dataset, len(stored), *_known_triplets(run)))
+
+
+def admit_triplets(writer: Writer, dataset: Dataset) -> None:
+    """Commit the triplets that are new or have grown, now that their examples are posed."""
+    stored = triplet_texts(writer.run)
+    if stored != [triplet.question for triplet in dataset.triplets[: len(stored)]]:
+        raise _changed(writer.run, f"{dataset.source.inputs_file}: what is read there changed")
+    rows = _new_rows(dataset, len(dataset.source.examples), *_known_triplets(writer.run))
+    if rows["triplets"]:
+        writer.commit(rows)
+
+
+def triplet_texts(run: StoredRun) -> list[str]:
+    with views.connect([run], ["triplets"]) as connection:
+        query = "SELECT DISTINCT question_id, question FROM triplets ORDER BY 1"
+        return [row["question"] for row in views.select(connection, query)]
+
+
+def _known_triplets(run: StoredRun) -> tuple[dict[int, int], int]:
+    """Return the number of examples in each, and the number of rounds so far."""
+    with views.connect([run], ["triplets", "rounds"]) as connection:
+        query = "SELECT question_id, max(examples) n FROM triplets GROUP BY 1"
+        sizes = {row["question_id"]: row["n"] for row in views.select(connection, query)}
+        return sizes, len(views.select(connection, "FROM rounds"))
 
 
 def _fingerprints(dataset: Dataset, own_validation: bool) -> dict[str, tuple[Path, str]]:

@@ -52,7 +52,8 @@ def read_state(run: StoredRun, prior: Prior) -> State:
     pairs = zip(vectors["question_id"], vectors["vector"], strict=True)
     embeddings = {int(at): np.asarray(vector, np.float32) for at, vector in pairs}
     texts = [row["question"] for row in questions]
-    return State(texts, pools, dict(fits), embeddings, prior, tuple(map(round_score, rounds)))
+    best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
+    return State(texts, pools, dict(fits), embeddings, prior, tuple(map(round_score, rounds)), best)
 
 
 def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:

@@ -1,4 +1,4 @@
-"""The lexicon and the predictor as named arrays, and back."""
+"""The lexicon, the predictor and the discriminators as named arrays, and back."""
 
 import itertools
 import json
@@ -11,11 +11,16 @@ from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
 from progsmith.languages.library import Library
 from progsmith.languages.registry import question_language
+from progsmith.models.discriminator import Discriminator
 from progsmith.models.predictor import Arrays, Predictor
+from progsmith.models.settings import DiscriminatorSettings
 from progsmith.search.questions.lexicon import Lexicon
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
+from progsmith.search.questions.state import State
 from progsmith.store.runs import StoredRun
+
+_FROZEN = "discriminator/"
 
 
 def library_of(run: StoredRun) -> Library:
@@ -64,6 +69,37 @@ def prior_from_arrays(arrays: Arrays, library: Library, settings: QuestionSettin
         steps=notes["steps"],
     )
     return Prior(lexicon, predictor, settings.graph.max_size)
+
+
+def state_to_arrays(state: State) -> Arrays:
+    frozen = {str(number): network for number, network in state.networks.items()}
+    return prior_to_arrays(state.prior) | networks_to_arrays(frozen, _FROZEN)
+
+
+def frozen_networks(arrays: Arrays, settings: DiscriminatorSettings) -> dict[int, Discriminator]:
+    found = networks_from_arrays(arrays, settings, _FROZEN)
+    return {number: found[str(number)] for number in sorted(map(int, found))}
+
+
+def networks_to_arrays(networks: Mapping[str, Discriminator], prefix: str) -> Arrays:
+    arrays = {f"{prefix}{key}/epochs": np.array([own.epochs]) for key, own in networks.items()}
+    for key, network in networks.items():
+        for part, named in (("weights", network.weights), ("moments", network.moments)):
+            arrays |= {f"{prefix}{key}/{part}/{name}": array for name, array in named.items()}
+    return arrays
+
+
+def networks_from_arrays(
+    arrays: Arrays, settings: DiscriminatorSettings, prefix: str
+) -> dict[str, Discriminator]:
+    keys = {name.partition("/")[0] for name in _part(arrays, prefix)}
+    parts = {key: _part(arrays, f"{prefix}{key}/") for key in keys}
+    return {
+        key: Discriminator(
+            settings, _part(own, "weights/"), _part(own, "moments/"), int(own["epochs"][0])
+        )
+        for key, own in parts.items()
+    }
 
 
 def _part(arrays: Mapping[str, Any], prefix: str) -> Arrays:

@@ -1,29 +1,16 @@
 """Answer many examples at once. Validation, `predict` and `evaluate` all come through here."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
 
-from progsmith.languages.answers import normalise, same
 from progsmith.languages.dataset import missing_input
 from progsmith.languages.language import Data, Grader
 from progsmith.languages.module import Undefined
-from progsmith.languages.questions import Example, Triplet
+from progsmith.languages.questions import Triplet
 from progsmith.search.questions.answering import Runs, choose_program
 from progsmith.search.questions.prior import Prior
+from progsmith.tasks.outcome import Outcome
 from progsmith.tasks.proposals import propose
 from progsmith.tasks.workers import Workers
-
-
-@dataclass(frozen=True)
-class Outcome:
-    program: str
-    value: Any = None
-    reason: str | None = None
-    """Why there is no value."""
-
-    def answers(self, example: Example) -> bool:
-        return self.reason is None and same(normalise(self.value), normalise(example.answer))
 
 
 def answer_examples(
@@ -46,7 +33,3 @@ def answer_examples(
         except Undefined as reason:
             outcomes.append(Outcome(text, reason=str(reason)))
     return outcomes
-
-
-def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example]) -> int:
-    return sum(map(Outcome.answers, outcomes, examples))

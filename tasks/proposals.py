@@ -12,6 +12,9 @@ def propose(
     asked: Sequence[tuple[str, Grader]], prior: Prior, workers: Workers, device: str
 ) -> list[Proposal]:
     search = partial(shortlists, lexicon=prior.lexicon, max_size=prior.max_size)
-    found = workers.map(search, asked, lambda pair: len(pair[0]))
+    if prior.lexicon.settings.enabled:
+        found = workers.map(search, asked, lambda pair: len(pair[0]))
+    else:
+        found = search(asked)  # There is no work in it, and a grader may be large to send.
     rank = partial(prior.propose, device=device)
     return workers.map(rank, found, lambda shortlist: len(shortlist.question), device)

@@ -5,14 +5,17 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from progsmith.common.seeds import stream
 from progsmith.languages.dataset import Dataset
+from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.registry import question_language
 from progsmith.models.embeddings import embed
 from progsmith.search.questions import neighbours
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
+from progsmith.search.questions.candidates import Candidates, network_modules
+from progsmith.search.questions.enumeration import best_programs
 from progsmith.search.questions.idle import idle_links
 from progsmith.search.questions.pools import Pool
 from progsmith.search.questions.settings import QuestionSettings
@@ -20,17 +23,22 @@ from progsmith.search.questions.state import State
 from progsmith.store import question_log
 from progsmith.store.question_models import (
     blank_prior,
+    frozen_networks,
     library_of,
     prior_from_arrays,
-    prior_to_arrays,
+    state_to_arrays,
 )
-from progsmith.tasks.answers import answer_examples, count_right
+from progsmith.tasks.answers import answer_examples
+from progsmith.tasks.outcome import count_right
 from progsmith.tasks.proposals import propose
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
+from progsmith.tasks.templates import Answerer, Learned
 
 _INPUTS_TO_FIND_IDLE_LINKS = 500
 _STEPS_PER_CHUNK = 2000
+
+_T = TypeVar("_T")
 
 
 class Context:
@@ -42,14 +50,23 @@ class Context:
         self.seed: int = self.run.spec["seed"]
         language, schema = question_language(self.run.spec["language"]), self.run.spec["schema"]
         self.library = library_of(self.run)
-        self.graders = language.graders(schema, dataset.source.inputs)
-        examples = dataset.valid.examples
-        spaced = examples[:: max(1, len(examples) // settings.validation.size)]
-        self.valid = replace(dataset.valid, examples=spaced[: settings.validation.size])
+        self.graders = language.graders(schema, dataset.posed_inputs or dataset.source.inputs)
+        self.network_modules = network_modules(self.library)
+        size = settings.validation.size
+        self.valid = replace(dataset.valid, examples=_spaced(dataset.valid.examples, size))
+        self.posed_valid = _spaced(dataset.posed_valid or [], size)
         self.valid_graders = language.graders(schema, self.valid.inputs)
+
+    def examples(self, question_id: int) -> Interpreter:
+        inputs = self.dataset.posed_inputs or self.dataset.source.inputs
+        return Interpreter.of(self.library, inputs, self.dataset.triplets[question_id])
 
     def torch_seed(self, round: int) -> int:
         return int(stream(self.seed, "torch", round).integers(2**31))
+
+
+def _spaced(items: Sequence[_T], size: int) -> list[_T]:
+    return [*items[:: max(1, len(items) // size)][:size]]
 
 
 @step
@@ -59,14 +76,15 @@ def restore(context: Context) -> State:
     if arrays := context.run.weights():
         prior = prior_from_arrays(arrays, library, settings)
     else:
-        inputs = context.dataset.source.inputs
+        inputs = context.dataset.posed_inputs or context.dataset.source.inputs
         items = [inputs[name] for name in sorted(inputs)]
         items = [*itertools.islice(itertools.cycle(items), _INPUTS_TO_FIND_IDLE_LINKS)]
         idle = idle_links(library, items if settings.lexicon.ban_idle else [])
         prior = blank_prior(library, settings, library.accepts & ~idle)
     state = question_log.read_state(context.run, prior)
     predictor = prior.predictor.knowing(state.questions, context.torch_seed(0))
-    return replace(state, prior=replace(prior, predictor=predictor))
+    networks = frozen_networks(arrays, settings.discriminator)
+    return replace(state, prior=replace(prior, predictor=predictor), networks=networks)
 
 
 @step
@@ -101,7 +119,32 @@ def initialise_graphs(
     for trial in trials:
         trial.neighbour = nearest.get(trial.question_id)
         trial.graph = graphs.get(trial.question_id, trial.graph)
-    return state, trials
+    return state, [_equipped(context, state, trial) for trial in trials]
+
+
+def _equipped(context: Context, state: State, trial: Trial) -> Trial:
+    """Add the seeds of enumeration and, where programs end in networks, what trains those."""
+    settings, at = context.settings, trial.question_id
+    if not context.network_modules:
+        if not settings.enumeration.size:
+            return trial
+        listed = partial(best_programs, context.examples(at), settings.enumeration)
+        return replace(trial, more_seeds=[(listed, "enumeration")])
+    grade = Candidates(
+        context.examples(at),
+        state.networks,
+        settings.discriminator,
+        settings.pools.boundary,
+        context.seed,
+        context.session.device,
+    )
+    earlier = [state.best[other] for other in sorted(state.best)]
+    seeds = [(partial(grade.reusable, earlier), "frozen")]
+    if settings.enumeration.size:
+        seeds.append((partial(grade.best_programs, settings.enumeration, earlier), "enumeration"))
+    # Frozen networks come as seeds. As mutations too, they would multiply every graph.
+    modules = [n for n, module in enumerate(context.library.modules) if n and not module.network]
+    return replace(trial, grade=grade, modules=modules, more_seeds=seeds)
 
 
 @step
@@ -112,7 +155,10 @@ def mutate_and_evaluate(context: Context, state: State, trials: Sequence[Trial])
         attempt_all, prior=state.prior, settings=settings, seed=context.seed, round=state.round
     )
     chunk = 1 + _STEPS_PER_CHUNK // (1 + settings.graph.steps)
-    return context.session.workers.map(search, trials, lambda t: len(t.question), chunk=chunk)
+    if context.dataset.posed_inputs:
+        chunk = 1  # Each triplet is large.
+    device = context.session.device if context.network_modules else "cpu"
+    return context.session.workers.map(search, trials, lambda t: len(t.question), device, chunk)
 
 
 @step
@@ -140,9 +186,16 @@ def train_predictor(context: Context, state: State, attempts: Sequence[Attempt])
 def validate(context: Context, state: State) -> float | None:
     """Return the share of validation questions that are answered rightly, if there are any."""
     session, valid = context.session, context.valid
-    outcomes = answer_examples(
-        valid, context.valid_graders, state.prior, session.workers, session.device
-    )
+    if context.dataset.posed_inputs:
+        triplets = {at: context.dataset.triplets[at] for at in sorted(state.best)}
+        learned = {t.question: Learned(state.best[at], len(t.inputs)) for at, t in triplets.items()}
+        answerer = Answerer(context.library, learned, state.networks)
+        answer = partial(answerer.answer, context.posed_valid, session.device)
+        [outcomes] = session.workers.run([answer], session.device)
+    else:
+        outcomes = answer_examples(
+            valid, context.valid_graders, state.prior, session.workers, session.device
+        )
     return count_right(outcomes, valid.examples) / len(outcomes) if outcomes else None
 
 
@@ -164,7 +217,7 @@ def commit(
         "seconds": time.monotonic() - started,
     }
     tables = question_log.round_rows(before, after, attempts) | {"rounds": [summary]}
-    context.session.writer.commit(tables, prior_to_arrays(after.prior))
+    context.session.writer.commit(tables, state_to_arrays(after))
     return replace(after, scores=(*after.scores, question_log.round_score(summary)))
 
 

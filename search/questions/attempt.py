@@ -1,7 +1,7 @@
 """One try at one triplet: seed its graph, search it, and weigh the programs that fit."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from progsmith.search.questions.settings import QuestionSettings
 _DOUBT = 0.02  # Fits that hold this share of the prior are trusted by half.
 _GUIDED_MODULES, _RANDOM_MODULES = 12, 2
 _BIAS_PER_NAT, _WORST_BIAS = 0.05, -1.0
-_NATS_PER_ACCURACY = 50.0
 
 
 @dataclass
@@ -30,6 +29,10 @@ class Trial:
     proposal: Proposal
     neighbour: Program | None = None
     graph: Graph = field(default_factory=Graph)
+    modules: Sequence[int] | None = None
+    """Those that mutations may bring in, if not all."""
+    more_seeds: Sequence[tuple[Callable[[], list[Program]], str]] = ()
+    """Ways of finding seeds that are slow, and so wait for the worker, each with its origin."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,14 @@ class Attempt:
     fits: list[tuple[Program, float]]
     """Programs at the boundary or above. Their weights add up to the trust in them."""
     lesson: Lesson | None
+
+    def swapped(self, program: Program, accuracy: float, boundary: float) -> "Attempt":
+        """Return the try as if it had ended on this swap of its best program."""
+        nodes, edges = self.graph.nodes, self.graph.edges
+        parent = [node.program for node in nodes].index(self.best.program)
+        best = Node(program, 0, self.best.origin, parent, accuracy, visits=1)
+        graph = Graph([*nodes, best], [*edges, (parent, len(nodes), "swap")])
+        return replace(self, graph=graph, best=best, fits=[(program, 1.0)] * (accuracy >= boundary))
 
 
 def attempt_all(
@@ -76,7 +87,7 @@ def _search(
     trial: Trial, lexicon: Lexicon, settings: QuestionSettings, rng: np.random.Generator
 ) -> tuple[GraphSearch, int, str]:
     library, ranking = lexicon.library, trial.proposal.ranking
-    modules = list(range(1, len(library)))
+    modules = trial.modules or range(1, len(library))
     bias: Callable[[Node], float] = _no_bias
     if settings.graph.guided and lexicon.settings.enabled and ranking:
         modules, bias = _guidance(trial, lexicon, rng)
@@ -86,6 +97,7 @@ def _search(
         (fits[0][0] if fits else next(iter(ranking), None), "predictor"),
         (trial.neighbour, "neighbour"),
         (library.shortest, "shortest"),
+        *((program, origin) for find, origin in trial.more_seeds for program in find()),
     ]
     for program, origin in seeds:
         if program:
@@ -148,7 +160,7 @@ def _weigh(
         return []
     share = np.exp(np.logaddexp.reduce(scores[fitting]) - np.logaddexp.reduce(scores))
     trust = share / (share + _DOUBT) if settings.fits.doubt else 1.0
-    merit = scores + _NATS_PER_ACCURACY * accuracies
+    merit = scores + settings.fits.accuracy * accuracies
     kept = fitting[np.argsort(-merit[fitting], kind="stable")[: settings.fits.keep]]
     weights = trust * np.exp(merit[kept] - np.logaddexp.reduce(merit[kept]))
     return [(programs[at], weight) for at, weight in zip(kept, weights.tolist(), strict=True)]

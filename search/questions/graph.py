@@ -10,7 +10,7 @@ class Node:
     program: Program
     mismatches: int
     origin: str
-    """The seed that it descends from: predictor, neighbour or shortest."""
+    """The seed that it descends from: predictor, neighbour, shortest, enumeration or frozen."""
     parent: int | None = None
     """The node whose mutation first made it."""
     accuracy: float | None = None

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from progsmith.common.settings import setting
-from progsmith.models.settings import NeighbourSettings, PredictorSettings
+from progsmith.languages.language import LanguageSettings
+from progsmith.models.settings import DiscriminatorSettings, NeighbourSettings, PredictorSettings
+from progsmith.search.questions.enumeration import EnumerationSettings
 from progsmith.search.questions.graph_search import GraphSettings
 from progsmith.search.questions.lexicon import LexiconSettings
 from progsmith.search.questions.pools import PoolSettings
@@ -13,6 +15,7 @@ from progsmith.search.questions.pools import PoolSettings
 class FitSettings:
     keep: int = setting(4, "Fitting programs of one question that the network learns from.", 1)
     doubt: bool = setting(True, "Trust an unlikely fit less, and search on for a likelier one.")
+    accuracy: float = setting(50.0, "What all of a fit's accuracy is worth, in nats of the prior.")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,9 @@ class QuestionSettings:
     predictor: PredictorSettings = field(default_factory=PredictorSettings)
     neighbour: NeighbourSettings = field(default_factory=NeighbourSettings)
     validation: ValidationSettings = field(default_factory=ValidationSettings)
+    enumeration: EnumerationSettings = field(default_factory=EnumerationSettings)
+    discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
+    language: LanguageSettings = field(default_factory=LanguageSettings)
 
 
 PRESETS = {

@@ -1,11 +1,12 @@
 """Everything that the question loop carries from one round to the next."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from progsmith.languages.program import Program
+from progsmith.models.discriminator import Discriminator
 from progsmith.models.embeddings import Vectors
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.pools import Pool, Pools
@@ -24,6 +25,10 @@ class State:
     prior: Prior
     scores: tuple[float, ...]
     """How good each round so far was: its validation accuracy, or else the share solved."""
+    best: dict[int, Program] = field(default_factory=dict)
+    """The best program of each triplet's last try, Solved or not, if it answered anything."""
+    networks: dict[int, Discriminator] = field(default_factory=dict)
+    """The frozen ones, by number."""
 
     @property
     def round(self) -> int:
@@ -44,7 +49,8 @@ class State:
             pools.tries[at] += 1
             pools.last_round[at] = self.round
             fits[at] = attempt.fits
-        return replace(self, pools=pools, fits={at: own for at, own in fits.items() if own})
+        best = self.best | {a.question_id: a.best.program for a in attempts if a.best.accuracy}
+        return replace(self, pools=pools, fits={at: f for at, f in fits.items() if f}, best=best)
 
     def training_batches(self, rng: np.random.Generator) -> Iterator[list[tuple[str, Program]]]:
         """Draw Solved programs by weight, in batches of similar length to save on padding."""

@@ -1,0 +1,23 @@
+"""What came of one example."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from progsmith.languages.answers import normalise, same
+from progsmith.languages.questions import Example
+
+
+@dataclass(frozen=True)
+class Outcome:
+    program: str
+    value: Any = None
+    reason: str | None = None
+    """Why there is no value."""
+
+    def answers(self, example: Example) -> bool:
+        return self.reason is None and same(normalise(self.value), normalise(example.answer))
+
+
+def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example]) -> int:
+    return sum(map(Outcome.answers, outcomes, examples))
