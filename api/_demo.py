@@ -11,6 +11,7 @@ from progsmith._run import PathLike, Run
 from progsmith.store.runs import Store
 
 _SECONDS = 150
+_SIZES = {"charts": 2000}  # Pictures are slow to draw and to read.
 
 
 def demo(
@@ -25,7 +26,7 @@ def demo(
     name = home.unused_name(f"demo-{language.lower()}")
     data = home.root / "demo-data" / name
     shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
-    generate(language, data)
+    generate(language, data, size=_SIZES.get(language.lower()))
     return learn(
         data,
         run=name,

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _JOBS = {
     "scenes": "progsmith._questions",
+    "charts": "progsmith._questions",
     "sequences": "progsmith._sequences",
     "circuits": "progsmith._circuits",
     "poses": "progsmith._poses",

@@ -44,11 +44,17 @@ class Run(ABC):
         }
 
     def ask(
-        self, question: str, input: PathLike | None = None, *, name: str | int | None = None
+        self,
+        question: str,
+        input: PathLike | None = None,
+        *,
+        name: str | int | None = None,
+        picture: PathLike | None = None,
     ) -> dict[str, Any]:
         """Return a question's program and, given a file of inputs, its answer and each step.
 
         `name` picks the input from a file that holds several. The default is the first.
+        `picture` names a PNG in which to save a chart with each step's elements marked.
         """
         raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
 

@@ -53,4 +53,5 @@ def main() -> None:
     warnings = logging.StreamHandler()
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("progsmith").addHandler(warnings)
+    logging.getLogger("progsmith").propagate = False  # Prefect's handler would print them again.
     app(prog_name="progsmith")

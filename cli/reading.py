@@ -50,12 +50,16 @@ def ask(
     name: Annotated[
         str | None, Option(help="Which input, if FILE has several. By default, the first.")
     ] = None,
+    picture: Annotated[
+        Path | None, Option(metavar="FILE.png", help="Save the chart with each step marked.")
+    ] = None,
     device: options.Device = "auto",
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer a question, and show each step of its program."""
-    reply = progsmith.load(run, store=store, device=device).ask(question, input, name=name)
+    learned = progsmith.load(run, store=store, device=device)
+    reply = learned.ask(question, input, name=name, picture=picture)
     output.print_result(reply, as_json)
     if input is None:
         print("To run this program, add --input FILE.", file=sys.stderr)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 LANGUAGES = {
     "scenes": "scenes.json and questions.jsonl",
+    "charts": "png/ and questions.jsonl",
     "sequences": "data.npy and labels.npy",
     "circuits": ".sl files",
     "poses": "poses/ and labels/",  # Last, since it also takes loose tables.
