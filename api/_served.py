@@ -52,7 +52,7 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
         data: str,
         run: str,
         valid: str = "",
-        strategy: Literal[job.STRATEGIES] = job.STRATEGIES[0],  # type: ignore[valid-type]
+        strategy: Literal[job.STRATEGIES] = job.STRATEGIES[0],  # type: ignore[name-defined]
         seed: int = 0,
         rounds: int = 0,
         time: float = 0,

@@ -24,7 +24,7 @@ def colour_layers(picture: NDArray[np.uint8], shown: Flags, layers: NDArray[np.f
         code = codes[at] = np.int64(red // 8 * 1024 + green // 8 * 32 + blue // 8)
         if code != _WHITE:
             if not counts[code]:
-                seen.append(code)
+                seen.append(int(code))
             counts[code] = min(counts[code] + 1, 2**15 - 1)
     sizes = np.array([counts[code] for code in seen])
     for layer, at in enumerate(np.argsort(-sizes, kind="mergesort")[: len(layers)]):

@@ -1,5 +1,6 @@
 """Workers on a Dask cluster. They are sent all that they need, and never touch the store."""
 
+import contextlib
 import logging
 import os
 import pickle
@@ -37,16 +38,17 @@ class Cluster(Workers):
     is_remote = True
 
     def __init__(self, address: str, budget: Budget) -> None:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
 
         super().__init__(1, budget)
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = address
         self._shared: dict[int, tuple[Any, Any]] = {}
         # Jobs go as plain functions, not as Prefect tasks, so workers need no way to our server.
-        self._runner = DaskTaskRunner(address=address, client_kwargs={"timeout": _CONNECT_SECONDS})
+        runner = DaskTaskRunner(address=address, client_kwargs={"timeout": _CONNECT_SECONDS})
+        self._connection = contextlib.ExitStack()
         try:
-            self._client: Any = self._runner.__enter__().client
+            self._client: Any = self._connection.enter_context(runner).client
         except (OSError, ValueError) as error:
             self.close()
             raise InputError(f"--cluster {address}: no Dask scheduler answers: {error}") from None
@@ -54,7 +56,7 @@ class Cluster(Workers):
 
     def close(self) -> None:
         self._shared.clear()
-        self._runner.__exit__(None, None, None)
+        self._connection.close()
 
     def warm_up(self, module: str) -> None:
         """A cluster's workers outlive a command, and stay warm."""

@@ -281,7 +281,7 @@ def _distance_outside(point: Series, corners: Series) -> Series:
             along = ((point - start) * (1 / (end - start))).real.clip(0, 1)
             distance = np.minimum(distance, np.abs(point - start - along * (end - start)))
             winding += np.angle((end - point) * (start - point).conj())
-    return np.where(np.abs(winding) > np.pi, -distance, distance)
+    return np.asarray(np.where(np.abs(winding) > np.pi, -distance, distance))
 
 
 def _direction(vector: Series) -> Series:
