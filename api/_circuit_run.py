@@ -7,7 +7,7 @@ from typing import Any
 
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import writing_to
+from progsmith.common.files import write_text
 from progsmith.languages.circuits import checks, verilog
 from progsmith.languages.circuits.drawing import draw
 from progsmith.languages.circuits.folder import read_folder
@@ -73,9 +73,7 @@ class CircuitRun(Run):
             if file.exists() and _STAMP[:-1].encode() not in file.read_bytes()[:80]:
                 raise InputError(f"{file}: exists, and is not an export. Choose another place.")
         for file, text in files.items():
-            with writing_to(file):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(text, encoding="utf-8")
+            write_text(file, text)
         return path
 
     def _summary(self, limit: int) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from progsmith._run import PathLike
-from progsmith.common.files import writing_to
+from progsmith.common.files import write_text
 from progsmith.store.runs import Store
 
 
@@ -12,10 +12,7 @@ def report(run: str, out: PathLike, *, store: PathLike | None = None) -> Path:
     from progsmith._report.page import render
 
     page, path = render(Store.at(store).run(run)), Path(out)
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page, encoding="utf-8")
-    return path
+    return write_text(path, page)
 
 
 def snapshot(out: PathLike, *runs: str, store: PathLike | None = None) -> Path:

@@ -11,7 +11,7 @@ import numpy as np
 
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
-from progsmith.common.files import write_csv, writing_to
+from progsmith.common.files import write_csv, write_text, writing_to
 from progsmith.common.settings import flatten
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
@@ -129,11 +129,7 @@ class PoseRun(Run):
         }
 
     def export(self, out: PathLike) -> Path:
-        source, path = self._classifier().source(), Path(out)
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(source, encoding="utf-8")
-        return path
+        return write_text(Path(out), self._classifier().source())
 
     def _summary(self, limit: int) -> dict[str, Any]:
         rounds, states = derivation_log.read_rounds(self._stored), self._states()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import writing_to
+from progsmith.common.files import write_text
 from progsmith.store.runs import StoredRun
 
 PathLike = str | os.PathLike[str]
@@ -85,9 +85,7 @@ class Run(ABC):
     def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
         """Write what `predict` returns as JSON Lines, and say how many got no answer."""
         rows, path = self.predict(data), Path(out)
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
 

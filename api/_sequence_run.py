@@ -8,7 +8,7 @@ import numpy as np
 
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
-from progsmith.common.files import writing_to
+from progsmith.common.files import write_text
 from progsmith.languages.registry import choose_language
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
@@ -52,11 +52,7 @@ class SequenceRun(Run):
         return {"run": self.name, **classifier.evaluate(sequences), "examples": len(sequences)}
 
     def export(self, out: PathLike) -> Path:
-        source, path = self._classifier().source(), Path(out)
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(source, encoding="utf-8")
-        return path
+        return write_text(Path(out), self._classifier().source())
 
     def _summary(self, limit: int) -> dict[str, Any]:
         rounds, state = derivation_log.read_rounds(self._stored), self._state()

@@ -10,7 +10,7 @@ from typing import Any, cast
 from progsmith._question_run import QuestionRun
 from progsmith._run import PathLike
 from progsmith.common.errors import InputError
-from progsmith.common.files import writing_to
+from progsmith.common.files import write_text
 from progsmith.common.settings import configure
 from progsmith.languages.language import Data, Templated
 from progsmith.languages.library import Step
@@ -73,10 +73,7 @@ class TemplateRun(QuestionRun):
         path, rows = Path(out), [row for row in self._triplets if row["program"]]
         if path.suffix.lower() != ".json":
             raise InputError(f"{path}: this run's programs are exported as JSON, so name it .json")
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps(rows, indent=2) + "\n", encoding="utf-8")
-        return path
+        return write_text(path, json.dumps(rows, indent=2) + "\n")
 
     def _programs_for(self, question: str, picture: PathLike | None) -> dict[str, Any]:
         if picture is not None:

@@ -77,6 +77,13 @@ def writing_to(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot write there: {error.strerror}") from None
 
 
+def write_text(path: Path, text: str) -> Path:
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    return path
+
+
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     with writing_to(path), path.open("w", encoding="utf-8", newline="") as file:
         file.write(csv_line(columns) + "\n")
