@@ -1,6 +1,6 @@
 """Kill runs at random moments, resume them, and compare each with an unbroken run.
 
-    python benchmarks/faults.py [KILLS]
+    python benchmarks/faults.py [KILLS [LANGUAGE...]]
 
 A run is killed again and again until it ends. Half of the kills come at any time from the start of
 the command, and half within the rounds. Exits with 1 at the first fault.
@@ -10,6 +10,7 @@ import contextlib
 import itertools
 import os
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -108,8 +109,9 @@ class Flow:
         learn = [str(progsmith.generate(language, folder / "data", size=size)), *flags.split()]
         command = Command(learn, folder / "unbroken")
         command.end()
-        (_, first), *_, (rounds, last) = command.reported
-        return cls(learn, history(folder / "unbroken"), first, (last - first) / (rounds - 1))
+        times = [seconds for _, seconds in command.reported]
+        usual = statistics.median(b - a for a, b in itertools.pairwise(times))
+        return cls(learn, history(folder / "unbroken"), times[0], usual)
 
     def broken(self, store: Path, kills: int, rng: random.Random) -> Counter[str]:
         """Take one run to its end, through at most this many kills."""
@@ -120,8 +122,11 @@ class Flow:
             if rng.random() < 0.5:
                 while not command.reported and command.process.poll() is None:
                     time.sleep(0.005)
-                delay = rng.uniform(0, 2 * self.round_seconds)
-            if not command.end(delay if counts.total() < kills else None):
+                delay = rng.uniform(0, self.round_seconds)
+            killed = command.end(delay if counts.total() < kills else None)
+            # The unbroken run may have had kernels to compile.
+            self.startup = min([self.startup, *(seconds for _, seconds in command.reported)])
+            if not killed:
                 break
             counts["within the rounds" if command.reported else "before a round had ended"] += 1
             assert all(run["status"] != "running" for run in progsmith.runs(store))
@@ -131,12 +136,12 @@ class Flow:
         return counts
 
 
-def main(kills: int) -> None:
+def main(kills: int, languages: list[str]) -> None:
     os.environ["PREFECT_API_URL"] = server.api_url(lambda: None)
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
-        for at, language in enumerate(FLOWS):
-            folder, share = Path(scratch, language), len(range(at, kills, len(FLOWS)))
+        for at, language in enumerate(languages):
+            folder, share = Path(scratch, language), len(range(at, kills, len(languages)))
             flow, counts = Flow.unbroken(language, folder), Counter[str]()
             for runs in itertools.count(1):
                 counts += flow.broken(folder / f"broken-{runs}", share - counts.total(), rng)
@@ -146,4 +151,4 @@ def main(kills: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 100)
+    main(int(sys.argv[1]) if sys.argv[1:] else 100, sys.argv[2:] or list(FLOWS))
