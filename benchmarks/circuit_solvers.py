@@ -51,8 +51,6 @@ def compare(folder: Path, solvers: list[str]) -> None:
     if (folder.parent / "known.csv").exists():
         with (folder.parent / "known.csv").open(newline="") as table:
             known = {row["file"]: row["status"] for row in csv.DictReader(table)}
-    if solvers == ["gradient"]:  # It cannot prove a problem infeasible, so it would only time out.
-        files = {file: text for file, text in files.items() if known.get(file.name) != "infeasible"}
     results: dict[tuple[str, bytes], tuple[str, float]] = {}
     for file, text in files.items():
         for solver in solvers:

@@ -2,7 +2,8 @@
 
     python benchmarks/round_costs.py DATA [SECONDS]
 
-It then replays the jobs' times on more workers, with nothing allowed for sending them.
+The serial part of a round is the CPU time of the flow's own process. The jobs' CPU times are then
+replayed on more workers, with nothing allowed for the network.
 """
 
 import heapq
@@ -80,10 +81,13 @@ def main(data: str, seconds: float) -> None:
     SPENT["importing Prefect"] += time.monotonic()
     instrument()
     marks = []
+
+    def mark(_):
+        marks.append((time.process_time(), len(BATCHES)))
+
     with tempfile.TemporaryDirectory() as store:
         left = seconds - (time.monotonic() - started)
-        note = lambda _: marks.append((time.monotonic(), SPENT["jobs"], len(BATCHES)))  # noqa: E731
-        progsmith.learn(data, time=left, store=store, progress=note)
+        progsmith.learn(data, time=left, store=store, progress=mark)
     wall = time.monotonic() - started
     (process,) = [c for c in psutil.Process().children() if "server_process" in str(c.cmdline())]
     SPENT["the server's CPU"] = sum(process.cpu_times()[:2])
@@ -93,11 +97,12 @@ def main(data: str, seconds: float) -> None:
         print(f"{label}: {spent:.1f} s, {spent / wall:.1%}")
 
     # The first round loads the models, and the last is cut short.
-    (first, jobs_before, start), (last, jobs_after, end) = marks[0], marks[-1]
+    (first, start), (last, end) = marks[0], marks[-1]
     BATCHES[:] = BATCHES[start:end]
-    serial = last - first - (jobs_after - jobs_before)
+    serial = last - first
     alone = serial + replay(1)
     print(f"Serial share of a round on one worker: {serial / alone:.1%}")
+    print(f"CPU of the measured rounds: {alone:.0f} s")
     for workers in (2, 8, 64):
         amdahl, replayed = (alone / (serial + t) for t in (replay(1) / workers, replay(workers)))
         print(f"{workers} workers: {amdahl:.1f}x by Amdahl's law, {replayed:.1f}x replayed")
