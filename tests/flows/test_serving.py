@@ -96,8 +96,6 @@ def test_a_schedule_fires_twice_and_the_run_advances_without_overlap(served):
 def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, browser):
     page = browser.new_page()
     page.set_default_timeout(120_000)
-    # Without a GPU, the graph on a flow run's page would take a whole core.
-    page.add_init_script("requestAnimationFrame = f => setTimeout(f, 1000, performance.now())")
     requests = []
     page.on("request", lambda request: requests.append(request.url))
 
