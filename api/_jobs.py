@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import require_known
 from progsmith.languages.registry import check_language
 
 if TYPE_CHECKING:
@@ -65,7 +65,4 @@ def job_for(language: str) -> Job:
 
 
 def choose_strategy(job: Job, name: str | None) -> str:
-    strategy = (name or job.STRATEGIES[0]).lower()
-    if strategy not in job.STRATEGIES:
-        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, job.STRATEGIES)}")
-    return strategy
+    return require_known("strategy", (name or job.STRATEGIES[0]).lower(), job.STRATEGIES)

@@ -116,6 +116,6 @@ def _train(train: Sequences, valid: Sequences | None, session: "Session") -> str
 
     spec = session.writer.run.spec
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
-    device = session.device if session.device_was_named else "cpu"
+    device = session.named_device
     design = Design(Schema(**spec["schema"]), sequence_settings(spec["settings"]), spec["strategy"])
     return learn_derivation(session, design.learner(train, valid, spec["seed"], device).search)

@@ -6,7 +6,7 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from progsmith.common.errors import InputError, require_at_least, suggest
+from progsmith.common.errors import require_at_least, require_known
 from progsmith.common.settings import configure
 from progsmith.languages.circuits.problem import Source
 from progsmith.search.circuits import solver
@@ -24,11 +24,10 @@ def synth(
     """Solve a SyGuS file. The `verdict` is "solved", "infeasible", or "fail" with a `reason`."""
     started = monotonic()
     require_at_least(time=(time, 0), seed=(seed, 0))
-    if strategy.lower() not in solver.STRATEGIES:
-        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, solver.STRATEGIES)}")
+    strategy = require_known("strategy", strategy.lower(), solver.STRATEGIES)
     chosen = configure(CircuitSettings(), settings or {})
     source = Source.read(Path(file))
-    result = solver.Solver(strategy.lower(), chosen, seed, started + time).solve(source)
+    result = solver.Solver(strategy, chosen, seed, started + time).solve(source)
     if result.verdict == solver.INFEASIBLE:
         return {"verdict": result.verdict, "response": "infeasible", "method": result.method}
     if result.verdict == solver.OPEN:

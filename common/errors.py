@@ -1,6 +1,6 @@
 """The errors that users see as one line, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class ProgsmithError(Exception):
@@ -17,6 +17,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
 
     nearest = difflib.get_close_matches(name, list(known), n=1, cutoff=0)
     return f"Did you mean '{nearest[0]}'?" if nearest else "There are none."
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> str:
+    if name not in known:
+        raise InputError(f"Unknown {kind} '{name}'. {suggest(name, known)}")
+    return name
 
 
 def require_at_least(**arguments: tuple[float | None, float]) -> None:

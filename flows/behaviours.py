@@ -21,9 +21,7 @@ def _loop(session: Session, searches: Mapping[str, Search]) -> str:
     budget = session.budget
     committed, round = tasks.restore(session, searches)
     while unfinished := [name for name, state in committed.items() if state.phase != Phase.DONE]:
-        if budget.rounds is not None and round >= budget.rounds:
-            return "rounds"
-        budget.check()
+        budget.check_another_round(round)
         started, states, phases, round = time.monotonic(), dict(committed), {}, round + 1
         for name in unfinished:
             phases[name], states[name] = advance(Context(session, searches[name]), states[name])

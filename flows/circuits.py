@@ -20,9 +20,7 @@ def _loop(context: tasks.Context) -> str:
     budget = context.session.budget
     sources, state = tasks.restore(context)
     while batch := tasks.sample(context, sources, state):
-        if budget.rounds is not None and state.rounds >= budget.rounds:
-            return "rounds"
-        budget.check()
+        budget.check_another_round(state.rounds)
         started = time.monotonic()
         proposals = tasks.propose(context, state, batch)
         tries = tasks.verify(context, state, proposals)

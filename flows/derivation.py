@@ -35,9 +35,7 @@ def _loop(context: tasks.Context) -> str:
     budget = context.session.budget
     committed, round = tasks.restore(context)
     while committed.phase != Phase.DONE:
-        if budget.rounds is not None and round >= budget.rounds:
-            return "rounds"
-        budget.check()
+        budget.check_another_round(round)
         started, round = time.monotonic(), round + 1
         phase, state = advance(context, committed)
         tasks.commit(context, round, phase, committed, state, started)

@@ -10,6 +10,8 @@ from progsmith.store import views
 from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Tables
 
+_PROBLEMS = ["sources", "tries", "problems"]
+
 
 def source_rows(sources: Iterable[Source]) -> Tables:
     rows = [{"problem": s.name, "inputs": s.problem.inputs, "text": s.text} for s in sources]
@@ -23,12 +25,12 @@ def read_sources(run: StoredRun) -> list[Source]:
 
 
 def read_problems(run: StoredRun) -> list[dict[str, Any]]:
-    with views.connect([run]) as connection:
+    with views.connect([run], _PROBLEMS) as connection:
         return views.select(connection, "FROM problems")
 
 
 def read_state(run: StoredRun) -> State:
-    with views.connect([run]) as connection:
+    with views.connect([run], [*_PROBLEMS, "counterexamples", "rounds", "scored"]) as connection:
         problems = views.select(connection, "FROM problems")
         found = views.select(connection, "FROM counterexamples ORDER BY round")
         (totals,) = views.select(

@@ -30,3 +30,8 @@ class Budget:
             raise Stop("interrupted")
         if self.seconds_left() <= 0:
             raise Stop("time")
+
+    def check_another_round(self, done: int) -> None:
+        if self.rounds is not None and done >= self.rounds:
+            raise Stop("rounds")
+        self.check()

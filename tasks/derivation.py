@@ -104,8 +104,8 @@ def _advance(context: Context, state: State) -> State:
     """Take a few steps within one phase. A spent budget stops it between two batches."""
     phase, search, session = state.phase, context.search, context.session
     if session.workers.is_remote:
-        device = session.device if session.device_was_named else "cpu"
-        search = replace(search, spread=partial(session.workers.run_on, device=device))
+        spread = partial(session.workers.run_on, device=session.named_device)
+        search = replace(search, spread=spread)
     for _ in range(_STEPS_PER_TASK):
         state = search.step(state, session.budget.check)
         if state.phase != phase:

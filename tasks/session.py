@@ -36,8 +36,9 @@ class Session:
         return self.workers.choose_device(self.asked_device)
 
     @property
-    def device_was_named(self) -> bool:
-        return self.asked_device.lower() != "auto"
+    def named_device(self) -> str:
+        """For work that is faster on the CPU, unless the user asks for another device."""
+        return "cpu" if self.asked_device.lower() == "auto" else self.device
 
     def report(self, progress: Progress) -> None:
         for listener in self.listeners:

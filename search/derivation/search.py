@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
 from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.languages.differentiable.problem import Problem
@@ -35,8 +35,7 @@ STRATEGIES = ("derivation", *_BASELINES)
 
 def check_search(grammar: Grammar, settings: SearchSettings, strategy: str) -> None:
     """Refuse a search that could not begin. This needs no data."""
-    if strategy not in STRATEGIES:
-        raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+    require_known("strategy", strategy, STRATEGIES)
     depth = settings.program.depth
     if not grammar.options(grammar.start, depth):
         raise InputError(f"No program is as shallow as program.depth={depth}. Raise it.")
