@@ -9,25 +9,26 @@ from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import writing_to
 from progsmith.common.settings import gather
-from progsmith.languages.registry import check_language, choose_language
+from progsmith.languages.registry import Named, adopt, choose_language
 
 
-def generate(language: str, out: PathLike, *, size: int | None = None, seed: int = 0) -> Path:
+def generate(language: Named, out: PathLike, *, size: int | None = None, seed: int = 0) -> Path:
     """Write `size` sample examples into `out`, which must be a new or empty folder."""
     require_at_least(size=(size, 1), seed=(seed, 0))
-    job, folder = job_for(language), Path(out)
+    language, folder = adopt(language), Path(out)
+    job = job_for(language)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder}: not empty. Choose a new folder, so that nothing is lost.")
-        job.generate(check_language(language), folder, size or job.SAMPLE_SIZE, seed)
+        job.generate(language, folder, size or job.SAMPLE_SIZE, seed)
     return folder
 
 
 def check(
     data: PathLike,
     *,
-    language: str | None = None,
+    language: Named | None = None,
     fps: float | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,

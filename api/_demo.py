@@ -8,6 +8,7 @@ from progsmith._data import generate
 from progsmith._jobs import job_for
 from progsmith._learning import Report, learn
 from progsmith._run import PathLike, Run
+from progsmith.languages.registry import Named, adopt
 from progsmith.store.runs import Store
 
 _SECONDS = 150
@@ -15,21 +16,23 @@ _SIZES = {"charts": 2000}  # Pictures are slow to draw and to read.
 
 
 def demo(
-    language: str = "scenes",
+    language: Named = "scenes",
     *,
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
     progress: Report | None = None,
 ) -> Run:
     """Generate data under the store's `demo-data`, and learn from it with a part held out."""
+    language = adopt(language)
     job, home = job_for(language), Store.at(store)
-    name = home.unused_name(f"demo-{language.lower()}")
+    name = home.unused_name(f"demo-{language}")
     data = home.root / "demo-data" / name
     shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
-    generate(language, data, size=_SIZES.get(language.lower()))
+    generate(language, data, size=_SIZES.get(language))
     return learn(
         data,
         run=name,
+        language=language,
         rounds=job.DEMO_ROUNDS,
         time=_SECONDS,
         settings=settings,

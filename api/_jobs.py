@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from progsmith.common.errors import require_known
-from progsmith.languages.registry import check_language
+from progsmith.languages.registry import LANGUAGES, record
 
 if TYPE_CHECKING:
     from progsmith._run import Run
@@ -22,6 +22,7 @@ _JOBS = {
     "circuits": "progsmith._circuits",
     "poses": "progsmith._poses",
 }
+_JOBS_OF_PLUGINS = {"questions": "progsmith._questions", "formulas": "progsmith._formulas"}
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,16 @@ class Job(Protocol):
 
 
 def job_for(language: str) -> Job:
-    return cast(Job, importlib.import_module(_JOBS[check_language(language)]))
+    return job_of(record(language))
+
+
+def job_of(spec: Mapping[str, Any]) -> Job:
+    """Return a run's job. This needs none of its language's code."""
+    if "plugin" in spec:
+        module = _JOBS_OF_PLUGINS[require_known("job", spec["plugin"]["kind"], _JOBS_OF_PLUGINS)]
+    else:
+        module = _JOBS[require_known("language", spec["language"], LANGUAGES)]
+    return cast(Job, importlib.import_module(module))
 
 
 def choose_strategy(job: Job, name: str | None) -> str:

@@ -13,7 +13,7 @@ from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError, ProgsmithError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
-from progsmith.languages.registry import choose_language
+from progsmith.languages.registry import Named, choose_language, language_of, record, require_data
 from progsmith.store.locations import find_location, record_location
 from progsmith.store.runs import Store
 from progsmith.store.writer import Writer, create_run, open_writer
@@ -29,7 +29,7 @@ def learn(
     *,
     valid: PathLike | None = None,
     run: str | None = None,
-    language: str | None = None,
+    language: Named | None = None,
     strategy: str | None = None,
     seed: int = 0,
     rounds: int | None = None,
@@ -56,11 +56,11 @@ def learn(
     if run is not None:
         home.check_new_name(run)
     if valid is not None:
-        choose_language(Path(valid), language)
+        require_data(Path(valid))
     changes = gather(config, settings, {"poses.fps": fps})
     plan = job.plan(language, strategy, Path(data), None if valid is None else Path(valid), changes)
     spec = {
-        "language": language,
+        **record(language),
         "strategy": strategy,
         "seed": seed,
         "data": record_location(home, Path(data)),
@@ -84,6 +84,7 @@ def resume(
     device: str = "auto",
     data: PathLike | None = None,
     valid: PathLike | None = None,
+    language: Named | None = None,
     store: PathLike | None = None,
     progress: Report | None = None,
 ) -> Run:
@@ -95,6 +96,7 @@ def resume(
     require_at_least(rounds=(rounds, 0), time=(time, 0), workers=(workers, 1))
     stored = Store.at(store).run(run)
     spec, state = stored.spec, stored.state()
+    job = job_for(language_of(run, spec, language))
     if rounds is None and not (state["stop_reason"] == "rounds" and time is not None):
         budget.rounds = state["rounds"]
     with _stop_on_ctrl_c(budget), open_writer(stored) as writer:
@@ -102,7 +104,6 @@ def resume(
             raise InputError(f"Run '{run}' began without validation data, and cannot take any now.")
         data = data or find_location(stored.store, spec["data"], "--data")
         valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
-        job = job_for(spec["language"])
         train = job.reopen(writer, Path(data), Path(valid) if valid else None)
         with _hire(workers, cluster, device, budget) as team:
             _train(writer, train, budget, team, device, progress)
@@ -119,7 +120,7 @@ def _train(
 ) -> None:
     writer.set_state("running", None, budget.rounds)
     server.start()
-    hint = f"Go on with: {writer.run.store.resume_command(writer.run.name)}"
+    hint = f"Go on with: {writer.run.resume_command()}"
     try:
         budget.check()
         reason = train(Session(writer, budget, workers, device, [progress] if progress else []))

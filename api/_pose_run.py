@@ -25,7 +25,7 @@ from progsmith.languages.poses.runtime import untracked
 from progsmith.languages.poses.study import caution
 from progsmith.languages.poses.truth import Truth, truths_of
 from progsmith.languages.poses.words import Clause, in_words
-from progsmith.languages.registry import choose_language
+from progsmith.languages.registry import require_data
 from progsmith.languages.sequences.schema import Schema
 from progsmith.languages.sequences.text import parse, to_text
 from progsmith.search.derivation.state import Candidate, State
@@ -174,7 +174,7 @@ class PoseRun(Run):
     def _classifier(self) -> PoseClassifier:
         states = self._states()
         if not states:
-            command = self._stored.store.resume_command(self.name)
+            command = self._stored.resume_command()
             raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")
         programs = {name: self._row(name, state).program for name, state in states.items()}
         recipe = self._design["recipe"] | adjustable(self._settings)
@@ -200,7 +200,7 @@ class PoseRun(Run):
         return (Ethogram(recording, classifier.lanes(recording)) for recording in recordings)
 
     def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
-        choose_language(Path(data), self._stored.spec["language"])
+        require_data(Path(data))
         recordings = read_recordings(Path(data), self._settings, notes, need_labels=need_labels)
         fps, recipe = self._design["fps"], self._design["recipe"]
         if untimed := [own.name for own in recordings if own.rate is None]:

@@ -14,7 +14,7 @@ from progsmith.languages.language import Data, Language
 from progsmith.languages.library import Library, Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.questions import Example, clean_question, input_name
-from progsmith.languages.registry import choose_language, question_language
+from progsmith.languages.registry import language_of, question_language, require_data
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
 from progsmith.tasks.budget import Budget
@@ -71,12 +71,12 @@ class QuestionRun(Run):
         }
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
-        choose_language(Path(data), self._stored.spec["language"])
+        require_data(Path(data))
         examples = self._language.read(Path(data), need_answers=False, split="val")
         return [self._prediction(outcome) for outcome in self._answer(examples)]
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
-        choose_language(Path(data), self._stored.spec["language"])
+        require_data(Path(data))
         labelled = read_labelled(self._language, Path(data), split="val")
         outcomes = self._answer(labelled)
         return self._score(outcomes, count_right(outcomes, labelled.examples))
@@ -134,7 +134,7 @@ class QuestionRun(Run):
 
     @cached_property
     def _language(self) -> Language:
-        return question_language(self._stored.spec["language"])
+        return question_language(language_of(self.name, self._stored.spec))
 
     @cached_property
     def _library(self) -> Library:

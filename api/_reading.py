@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from progsmith._jobs import job_for
+from progsmith._jobs import job_of
 from progsmith._run import PathLike, Run
+from progsmith.languages.registry import Named, language_of
 from progsmith.store.runs import Store
 
 if TYPE_CHECKING:
@@ -17,10 +18,18 @@ _RUNS = """
 """
 
 
-def load(run: str, *, store: PathLike | None = None, device: str = "auto") -> Run:
-    """Open a run. It may still be learning."""
+def load(
+    run: str,
+    *,
+    store: PathLike | None = None,
+    device: str = "auto",
+    language: Named | None = None,
+) -> Run:
+    """Open a run. It may still be learning. To run programs of your own language, name it."""
     stored = Store.at(store).run(run)
-    return job_for(stored.spec["language"]).load(stored, device)
+    if language is not None:
+        language_of(run, stored.spec, language)
+    return job_of(stored.spec).load(stored, device)
 
 
 def connect(store: PathLike | None = None) -> "Connection":

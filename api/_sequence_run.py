@@ -9,7 +9,7 @@ import numpy as np
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
 from progsmith.common.files import write_text
-from progsmith.languages.registry import choose_language
+from progsmith.languages.registry import require_data
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
 from progsmith.languages.sequences.folder import read_folder
@@ -84,10 +84,10 @@ class SequenceRun(Run):
     def _classifier(self) -> Classifier:
         state = self._state()
         if state is None:
-            command = self._stored.store.resume_command(self.name)
+            command = self._stored.resume_command()
             raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")
         return self._design.classifier(state, self._rules)
 
     def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
-        choose_language(Path(data), self._stored.spec["language"])
+        require_data(Path(data))
         return read_folder(Path(data), need_labels=need_labels, allow_gaps=not need_labels)

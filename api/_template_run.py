@@ -15,7 +15,7 @@ from progsmith.common.settings import configure
 from progsmith.languages.language import Data, Templated
 from progsmith.languages.library import Step
 from progsmith.languages.questions import Example, clean_question
-from progsmith.languages.registry import choose_language
+from progsmith.languages.registry import require_data
 from progsmith.languages.templates import Posed, match, template_of
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
@@ -60,7 +60,7 @@ class TemplateRun(QuestionRun):
         )
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
-        choose_language(Path(data), self._stored.spec["language"])
+        require_data(Path(data))
         labelled = self._language.read(Path(data), need_answers=True, split="val")
         posed = self._pose(labelled)
         outcomes = self._outcomes(posed)

@@ -26,7 +26,7 @@ def demo(
 
 
 def generate(
-    language: Annotated[str, Argument(help="Such as scenes or sequences.")],
+    language: Annotated[str, Argument(help="Such as scenes, or your own FILE.py.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
     size: Annotated[int | None, Option(help="The number of examples.")] = None,
     seed: options.Seed = 0,
@@ -104,6 +104,7 @@ def resume(
     device: options.Device = "auto",
     data: Annotated[Path | None, Option(help="Where the data has moved to.")] = None,
     valid: Annotated[Path | None, Option(help="Where the validation data has moved to.")] = None,
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -118,6 +119,7 @@ def resume(
             device=device,
             data=data,
             valid=valid,
+            language=language,
             store=store,
             progress=progress,
         )

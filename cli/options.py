@@ -15,7 +15,12 @@ Cluster = Annotated[
 Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
 Fps = Annotated[float | None, Option(help="For poses: frames a second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Language = Annotated[str | None, Option(help="By default, it is detected from the data.")]
+Language = Annotated[
+    str | None, Option(help="A name, or your own FILE.py. By default, it is told from the data.")
+]
+OwnLanguage = Annotated[
+    str | None, Option("--language", metavar="FILE.py", help="For a run in your own language.")
+]
 MinBout = Annotated[
     float | None, Option(metavar="SECONDS", help="For poses: drop bouts that are shorter.")
 ]

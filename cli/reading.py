@@ -35,11 +35,12 @@ def show(
     limit: Annotated[int, Option(help="Programs to show.")] = 10,
     rules: options.Rules = None,
     problem: options.Problem = None,
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Show where a run stands, and some of its programs."""
-    learned = progsmith.load(run, store=store).row(rules).problem(problem)
+    learned = progsmith.load(run, store=store, language=language).row(rules).problem(problem)
     output.print_result(learned.show(limit), as_json)
 
 
@@ -54,11 +55,12 @@ def ask(
         Path | None, Option(metavar="FILE.png", help="Save the chart with each step marked.")
     ] = None,
     device: options.Device = "auto",
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Answer a question, and show each step of its program."""
-    learned = progsmith.load(run, store=store, device=device)
+    learned = progsmith.load(run, store=store, device=device, language=language)
     reply = learned.ask(question, input, name=name, picture=picture)
     output.print_result(reply, as_json)
     if input is None:
@@ -76,11 +78,12 @@ def predict(
     config: options.Config = None,
     assignments: options.Set = None,
     device: options.Device = "auto",
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a prediction and its program for each example. DATA needs no answers."""
-    learned = progsmith.load(run, store=store, device=device).row(rules)
+    learned = progsmith.load(run, store=store, device=device, language=language).row(rules)
     changes = _for_new_data(config, assignments, fps, threshold, min_bout)
     written = learned.using(changes).write_predictions(data, out)
     if written["unanswered"]:
@@ -99,11 +102,12 @@ def evaluate(
     config: options.Config = None,
     assignments: options.Set = None,
     device: options.Device = "auto",
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a run on labelled data."""
-    learned = progsmith.load(run, store=store, device=device).row(rules)
+    learned = progsmith.load(run, store=store, device=device, language=language).row(rules)
     changes = _for_new_data(config, assignments, fps, threshold, min_bout)
     output.print_result(learned.using(changes).evaluate(data), as_json)
 
@@ -124,11 +128,13 @@ def export(
     out: Annotated[Path, Option(metavar="PATH", help="The file to write.")],
     rules: options.Rules = None,
     problem: options.Problem = None,
+    language: options.OwnLanguage = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a classifier as a Python file, or circuits as SyGuS (.sl), Verilog (.v) or both."""
-    written = progsmith.load(run, store=store).row(rules).problem(problem).export(out)
+    learned = progsmith.load(run, store=store, language=language)
+    written = learned.row(rules).problem(problem).export(out)
     output.print_result({"wrote": str(written)}, as_json)
 
 

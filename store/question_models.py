@@ -10,7 +10,7 @@ import numpy as np
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
 from progsmith.languages.library import Library
-from progsmith.languages.registry import question_language
+from progsmith.languages.registry import language_of, question_language
 from progsmith.models.discriminator import Discriminator
 from progsmith.models.predictor import Arrays, Predictor
 from progsmith.models.settings import DiscriminatorSettings
@@ -25,7 +25,7 @@ _FROZEN = "discriminator/"
 
 def library_of(run: StoredRun) -> Library:
     """Return the run's modules, which must be those that its weights were learned for."""
-    library = question_language(run.spec["language"]).library(run.spec["schema"])
+    library = question_language(language_of(run.name, run.spec)).library(run.spec["schema"])
     for stored, present in itertools.zip_longest(run.spec["modules"], library.names[1:]):
         if stored != present:
             raise InputError(

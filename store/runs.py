@@ -98,6 +98,12 @@ class StoredRun:
             if arrays or commits == self.commits():
                 return arrays
 
+    def resume_command(self) -> str:
+        words = ["progsmith", "resume", self.name, "--store", str(self.store.root)]
+        if file := self.spec.get("plugin", {}).get("file"):
+            words += ["--language", file]
+        return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
     def _sort_commits(self) -> tuple[list[Path], list[Path]]:
         with os.scandir(self.folder / "commits") as entries:
             found = [Path(e) for e in entries if _COMMIT.fullmatch(e.name) and e.is_dir()]
@@ -153,12 +159,8 @@ class Store:
                 f"'{name}' cannot name a run. Use up to 80 letters, digits, spaces and _.+=@- "
                 "that could name a folder, and begin with a letter or digit."
             )
-        if self.unused_name(name) != name:
+        if taken := next((r for r in self.runs() if r.name.casefold() == name.casefold()), None):
             raise InputError(
                 f"Run '{name}' already exists. Choose another name, or go on with it: "
-                f"{self.resume_command(name)}"
+                f"{taken.resume_command()}"
             )
-
-    def resume_command(self, name: str) -> str:
-        words = ["progsmith", "resume", name, "--store", str(self.root)]
-        return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)

@@ -1,0 +1,34 @@
+"""What every language that a user declares has in common."""
+
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar
+
+from progsmith.common.errors import InputError
+from progsmith.languages.blame import blaming
+
+Generator = Callable[[Path, int, int], None]
+
+
+class Declared:
+    _KIND: ClassVar[str]
+    """The job that learns it. Runs record this."""
+
+    def __init__(self, name: str, settings: Mapping[str, Any] | None) -> None:
+        if not re.fullmatch(r"[a-z][a-z0-9_-]{0,39}", name):
+            raise InputError(f"'{name}' cannot name a language. Use a-z, 0-9, _ and -.")
+        self.name = name
+        self._settings = dict(settings or {})
+        self._generator: Generator | None = None
+
+    def generator(self, function: Generator) -> Generator:
+        """Declare `function(folder, size, seed)`, which writes sample data for `generate`."""
+        self._generator = function
+        return function
+
+    def _generate(self, folder: Path, size: int, seed: int) -> None:
+        if self._generator is None:
+            raise InputError(f"Language '{self.name}' has no @language.generator of sample data.")
+        with blaming(f"The generator of '{self.name}'", self._generator):
+            self._generator(folder, size, seed)

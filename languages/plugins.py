@@ -1,0 +1,63 @@
+"""Load the languages that users declare, from a file that they name or from an entry point.
+
+A run records where its language came from, but only to tell the user what to name. No file is
+ever run on a store's word.
+"""
+
+import sys
+import types
+from dataclasses import dataclass
+from pathlib import Path
+
+from progsmith.common.errors import InputError
+from progsmith.common.files import read_text
+from progsmith.languages.blame import blaming
+from progsmith.languages.declared import Declared
+
+ENTRY_POINTS = "progsmith.languages"
+
+_MAX_FILE_BYTES = 1024**2
+
+
+@dataclass(frozen=True)
+class Plugin:
+    language: Declared
+    file: Path | None = None
+
+
+def from_file(path: Path) -> Plugin:
+    """Run a Python file, which must declare one language."""
+    import cloudpickle
+
+    source, path = read_text(path, _MAX_FILE_BYTES), path.resolve()
+    module = types.ModuleType(f"progsmith_language_{path.stem}".replace(".", "_"))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    with blaming("loading it", path):
+        exec(compile(source, path, "exec"), vars(module))
+    cloudpickle.register_pickle_by_value(module)  # A worker may not have the file.
+    found = {id(v): v for v in vars(module).values() if isinstance(v, Declared)}
+    if len(found) != 1:
+        raise InputError(
+            f"{path}: declares {len(found)} languages. It needs exactly one, such as: "
+            "language = progsmith.Language(...)"
+        )
+    return Plugin(*found.values(), path)
+
+
+def from_entry_point(name: str) -> Plugin | None:
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group=ENTRY_POINTS, name=name):
+        with blaming(f"loading the language '{name}'", Path(entry.value)):
+            language = entry.load()
+        if not isinstance(language, Declared) or language.name != name:
+            raise InputError(f"The entry point {name} = {entry.value} is no language of that name.")
+        return Plugin(language)
+    return None
+
+
+def installed() -> list[str]:
+    from importlib.metadata import entry_points
+
+    return sorted(entry_points(group=ENTRY_POINTS).names)
