@@ -1,9 +1,60 @@
 """The process of a `Server`."""
 
+import asyncio
 import os
 import shutil
 import sys
 import threading
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+_BUSY = 503
+_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+
+
+def _patient(app: ASGIApp) -> ASGIApp:
+    """Try a request again while SQLite is busy. Prefect's client does so, but its UI does not."""
+
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        received: list[Message] = []
+        for pause in _PAUSES if scope["type"] == "http" else ():
+            if await _try(app, scope, receive, send, received):
+                return
+            await asyncio.sleep(pause)
+        await app(scope, _replaying(received, receive), send)
+
+    return respond
+
+
+async def _try(
+    app: ASGIApp, scope: Scope, receive: Receive, send: Send, received: list[Message]
+) -> bool:
+    """Return whether the request was answered. A refusal for being busy is held back."""
+    is_busy = False
+
+    async def pass_on(message: Message) -> None:
+        nonlocal is_busy
+        is_busy = is_busy or message.get("status") == _BUSY
+        if not is_busy:
+            await send(message)
+
+    try:
+        await app(dict(scope), _replaying(received, receive), pass_on)
+    except Exception:
+        if not is_busy:
+            raise
+    return not is_busy
+
+
+def _replaying(received: list[Message], receive: Receive) -> Receive:
+    earlier = iter(list(received))
+
+    async def replay() -> Message:
+        if (message := next(earlier, None)) is None:
+            received.append(message := await receive())
+        return message
+
+    return replay
 
 
 def _exit_with_owner(temporary: bool) -> None:
@@ -21,7 +72,7 @@ def _serve(port: int, temporary: bool) -> None:
 
     # A web page could otherwise reach it, by a name of its own that it points at loopback.
     app = TrustedHostMiddleware(
-        create_app(ephemeral=temporary, final=True), ["127.0.0.1", "localhost"]
+        _patient(create_app(ephemeral=temporary, final=True)), ["127.0.0.1", "localhost"]
     )
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="error")
 

@@ -4,6 +4,7 @@ import re
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import psutil
@@ -107,8 +108,9 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
                 page.get_by_role("option", name=value).click()
             else:
                 page.get_by_label(re.compile(rf"^{name}( ?\(Optional\))?$")).fill(value)
-        with page.expect_response("**/create_flow_run"):
+        with page.expect_response("**/create_flow_run") as reply:
             page.get_by_role("button", name="Submit").click()
+        assert reply.value.ok, reply.value.text()
 
     fields = {"data": str(served.data), "run": "mine", "strategy": "gradient", "rounds": "9999"}
     submit("learn circuits", **fields, settings="gradient.epochs=100")
@@ -128,8 +130,9 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     page.go_back()
     page.get_by_role("button", name="Open menu").first.click()
     page.get_by_role("menuitem", name="Cancel").click()
-    with page.expect_response("**/set_state"):
+    with page.expect_response("**/set_state") as reply:
         page.get_by_role("button", name="Cancel Flow Run").click()
+    assert reply.value.ok, reply.value.text()
     page.goto("about:blank")
     until(lambda: served.turns("learn circuits", "CANCELLED"))
     stopped = until(lambda: (run := served.run("mine"))["status"] != "running" and run)
@@ -139,6 +142,16 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     until(lambda: served.turns("resume", "COMPLETED"))
     assert served.run("mine")["rounds"] == stopped["rounds"] + 2
     assert [url for url in requests if url.startswith("http") and served.url not in url] == []
+
+
+def test_requests_that_collide_in_the_database_are_not_refused(served):
+    later = {"type": "SCHEDULED", "state_details": {"scheduled_time": "2999-01-01T00:00:00Z"}}
+    path = f"deployments/{served.deployment('resume')}/create_flow_run"
+    with ThreadPoolExecutor(4) as pool:
+        made = pool.map(
+            lambda n: served.ask(path, parameters={"run": f"{n}"}, state=later), range(24)
+        )
+        assert [run["parameters"]["run"] for run in made] == [f"{n}" for n in range(24)]
 
 
 def test_only_pages_from_the_server_itself_may_use_it(served):
