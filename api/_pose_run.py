@@ -17,7 +17,6 @@ from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
 from progsmith.languages.poses.features import catalogue
 from progsmith.languages.poses.frame_lines import frame_lines, listed_frames
-from progsmith.languages.poses.names import quoted
 from progsmith.languages.poses.reading import read_recordings
 from progsmith.languages.poses.recipe import adjustable, coverage_notes
 from progsmith.languages.poses.recording import Recording
@@ -28,6 +27,7 @@ from progsmith.languages.poses.words import Clause, in_words
 from progsmith.languages.registry import require_data
 from progsmith.languages.sequences.schema import Schema
 from progsmith.languages.sequences.text import parse, to_text
+from progsmith.languages.tables.names import quoted
 from progsmith.search.derivation.state import Candidate, State
 from progsmith.store import behaviour_log, derivation_log
 from progsmith.store.runs import StoredRun

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 
 from progsmith.common.arrays import Integers
-from progsmith.languages.poses import cells, clock
+from progsmith.languages.poses import clock
 from progsmith.languages.poses.frame_labels import LABEL, SUBJECT
 from progsmith.languages.poses.labels import Bout, Labels
-from progsmith.languages.poses.names import folded, key, listed
 from progsmith.languages.poses.settings import LabelSettings
-from progsmith.languages.poses.table import Head, Table
+from progsmith.languages.tables import cells
+from progsmith.languages.tables.names import folded, key, listed
+from progsmith.languages.tables.table import Head, Table
 
 # BORIS's own come first, since an observation may have variables named like the rest.
 _STARTS = {"starts": 1.0} | clock.time_keys("start", "starttime", "onset", "begin", "from")

@@ -3,9 +3,9 @@
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.languages.poses import cells
-from progsmith.languages.poses.names import key
-from progsmith.languages.poses.table import Table
+from progsmith.languages.tables import cells
+from progsmith.languages.tables.names import key
+from progsmith.languages.tables.table import Table
 
 FRAME = ("frameidx", "frame", "frames", "frameindex", "framenumber", "frameno", "frameid")
 RECORDING = ("observationid", "recording", "video", "file", "filename", "session", "trial")

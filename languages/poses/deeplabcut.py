@@ -11,9 +11,9 @@ import numpy as np
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.languages.poses.clock import first_repeat, frames_in
-from progsmith.languages.poses.names import key, quoted
-from progsmith.languages.poses.table import MAX_COLUMNS, Head
 from progsmith.languages.poses.tracks import MAX_FRAMES, MAX_POINTS, Tracks, laid_out
+from progsmith.languages.tables.names import key, quoted
+from progsmith.languages.tables.table import MAX_COLUMNS, Head
 
 _COORDINATES = {"x": "x", "y": "y", "likelihood": "score"}
 _LANDMARKS = "single"

@@ -9,12 +9,13 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
-from progsmith.languages.poses import cells, clock
+from progsmith.languages.poses import clock
 from progsmith.languages.poses.features import runs
 from progsmith.languages.poses.labels import Bout, Labels
-from progsmith.languages.poses.names import folded, key, listed, quoted, require
 from progsmith.languages.poses.settings import LabelSettings
-from progsmith.languages.poses.table import Head, Table
+from progsmith.languages.tables import cells
+from progsmith.languages.tables.names import folded, key, listed, quoted, require
+from progsmith.languages.tables.table import Head, Table
 
 LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
 SUBJECT = ("subject", "animal", "individual", "track")

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from progsmith.common.errors import InputError
 from progsmith.languages.poses.labels import Labels
-from progsmith.languages.poses.names import quoted, words
+from progsmith.languages.tables.names import quoted, words
 
 _ENDINGS = re.compile(
     r"(\.(csv|tsv|txt|parquet|h5|hdf5|slp|analysis|predictions|mp4|avi|mov|mkv|mpg|mpeg|wmv|m4v))+$",

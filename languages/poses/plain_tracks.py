@@ -12,10 +12,10 @@ from progsmith.common.errors import InputError
 from progsmith.languages.poses import clock
 from progsmith.languages.poses.frame_labels import label_columns, labels_in_rows
 from progsmith.languages.poses.labels import Labels
-from progsmith.languages.poses.names import key, quoted
 from progsmith.languages.poses.settings import RecordingSettings
-from progsmith.languages.poses.table import Head, Table
 from progsmith.languages.poses.tracks import Tracks, laid_out
+from progsmith.languages.tables.names import key, quoted
+from progsmith.languages.tables.table import Head, Table
 
 _ANIMAL = ("track", "individual", "animal")
 _WEARER = ("subject", "participant", "user")

@@ -12,13 +12,13 @@ from progsmith.languages.poses.folder import H5, find_files
 from progsmith.languages.poses.frame_labels import read_frame_labels
 from progsmith.languages.poses.hdf5 import read_h5
 from progsmith.languages.poses.labels import Labels
-from progsmith.languages.poses.names import quoted
 from progsmith.languages.poses.pairing import pair, recording_name
 from progsmith.languages.poses.plain_tracks import read_plain
 from progsmith.languages.poses.recording import Recording
 from progsmith.languages.poses.settings import RecordingSettings
-from progsmith.languages.poses.table import read_head
 from progsmith.languages.poses.tracks import Tracks
+from progsmith.languages.tables.names import quoted
+from progsmith.languages.tables.table import read_head
 
 
 def read_recordings(

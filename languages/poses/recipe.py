@@ -8,10 +8,10 @@ import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.languages.poses.features import Animal, Recipe, animals_of
-from progsmith.languages.poses.names import find, key, listed, quoted, require
 from progsmith.languages.poses.recording import Recording
 from progsmith.languages.poses.settings import RecordingSettings
 from progsmith.languages.poses.tracks import Tracks
+from progsmith.languages.tables.names import find, key, listed, quoted, require
 
 MAX_CORNERS = 100
 _FRONT = ("nose", "snout", "beak", "mouth", "head")

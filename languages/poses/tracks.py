@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
-from progsmith.languages.poses.names import find, quoted
+from progsmith.languages.tables.names import find, quoted
 
 MAX_FRAMES = 10_000_000
 MAX_POINTS = 100_000_000

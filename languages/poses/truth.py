@@ -8,11 +8,11 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
-from progsmith.languages.poses import cells
 from progsmith.languages.poses.labels import ANNOTATED, Labels
-from progsmith.languages.poses.names import find, folded, listed, quoted, require
 from progsmith.languages.poses.recording import Recording
 from progsmith.languages.poses.settings import LabelSettings
+from progsmith.languages.tables import cells
+from progsmith.languages.tables.names import find, folded, listed, quoted, require
 
 _UNTRACKED = "ignore"
 _SPAN = re.compile(r"([\d:.]+)\s*-\s*([\d:.]*)")

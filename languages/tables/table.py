@@ -17,8 +17,8 @@ import pyarrow.csv as arrow_csv
 from progsmith.common import files
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
-from progsmith.languages.poses import cells
-from progsmith.languages.poses.names import key
+from progsmith.languages.tables import cells
+from progsmith.languages.tables.names import key
 
 MAX_COLUMNS = 3000
 _HEAD_LINES = 200

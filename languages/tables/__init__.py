@@ -1,0 +1,1 @@
+"""Tables as people save them: their headers, names and numbers."""
