@@ -1,6 +1,6 @@
 """A graph of programs joined by mutations, as plain data."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from progsmith.languages.program import Program
 
@@ -10,7 +10,7 @@ class Node:
     program: Program
     mismatches: int
     origin: str
-    """The seed that it descends from: predictor, neighbour, shortest, enumeration or frozen."""
+    """The kind of seed that it descends from, such as predictor, neighbour or shortest."""
     parent: int | None = None
     """The node whose mutation first made it."""
     accuracy: float | None = None
@@ -28,15 +28,3 @@ class Graph:
     nodes: list[Node] = field(default_factory=list)
     edges: list[tuple[int, int, str]] = field(default_factory=list)
     """Source, target and mutation."""
-
-    def pruned(self, promise: list[float], frontier: int) -> "Graph":
-        """Keep the seeds, the visited nodes and the most promising of the others."""
-        waiting = [at for at, n in enumerate(self.nodes) if not n.visits and n.parent is not None]
-        dropped = set(sorted(waiting, key=lambda at: -promise[at])[frontier:])
-        kept = [at for at in range(len(self.nodes)) if at not in dropped]
-        moved = {old: new for new, old in enumerate(kept)}
-        nodes = [self.nodes[at] for at in kept]
-        return Graph(
-            [n if n.parent is None else replace(n, parent=moved[n.parent]) for n in nodes],
-            [(moved[a], moved[b], how) for a, b, how in self.edges if a in moved and b in moved],
-        )

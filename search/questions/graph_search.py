@@ -1,22 +1,30 @@
-"""The heuristic search: visit the node of highest expectation, score it, and mutate it."""
+"""The heuristic search: visit the node of highest expectation, score it, and mutate it.
 
+Few nodes are ever visited, so only those are Python objects. `plain.PlainSearch` is the slow twin.
+"""
+
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from progsmith.common.arrays import Floats
+from progsmith.common.arrays import Floats, Integers
+from progsmith.common.compiled import compiled
 from progsmith.common.settings import setting
 from progsmith.languages.language import Grader
 from progsmith.languages.library import Library
-from progsmith.languages.program import Program, pack
+from progsmith.languages.program import Packed, Program
+from progsmith.search.questions import arena, horizon, mutations, tournament
+from progsmith.search.questions.arena import EDGES, LENGTH, MISMATCHES, NODES, NONE, PARENT
 from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.horizon import Horizon
-from progsmith.search.questions.mutations import mutations
 
-_CURIOSITY = 0.05
-_NOISE = 0.02
-_COST_PER_NODE = 0.01
+CURIOSITY = 0.05
+NOISE = 0.02
+COST_PER_NODE = 0.01
+
+Bias = Callable[[Packed, Integers], Floats]
+"""What to add to the scores of these programs, given their numbers of mismatches."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +34,7 @@ class GraphSettings:
     max_size: int = setting(25, "Modules in a program, at most.", 2, 62)
     frontier: int = setting(10, "Unvisited nodes of a graph that are stored for the next try.")
     guided: bool = setting(True, "Let the lexicon choose a graph's modules and bias its scores.")
+    shortest: bool = setting(True, "Seed every graph with the shortest legal program.")
 
 
 class GraphSearch:
@@ -36,89 +45,143 @@ class GraphSearch:
         grade: Grader,
         settings: GraphSettings,
         modules: Sequence[int],
-        bias: Callable[[Node], float],
+        bias: Bias | None = None,
     ) -> None:
-        """Go on from a copy of `graph`, mutating with `modules`. `bias` adds to every score."""
-        self.graph = Graph()
-        self._library, self._grade, self._settings = library, grade, settings
-        self._modules, self._bias = modules, bias
-        self._index: dict[Program, int] = {}
-        self._joined: set[tuple[int, int]] = set()
-        self._horizon = Horizon()
-        self._curiosity = np.empty(64)
-        for node in graph.nodes:
-            self._add(replace(node))
-        for edge in graph.edges:
-            self._join(*edge)
+        """Go on from a copy of `graph`, mutating with `modules`."""
+        self.visited: dict[int, Node] = {}
+        self._library, self._grade, self._bias = library, grade, bias
+        self._rules = mutations.Rules(
+            np.array(modules, np.int64),
+            np.array(library.arity, np.int64),
+            library.accepts,
+            settings.tolerance,
+            settings.max_size,
+        )
+        self._arena = arena.empty_arena(max(settings.max_size, len(library.shortest)))
+        self._horizon = horizon.empty_horizon()
+        self._biases = np.zeros(0)
+        self._restore(graph)
 
-    def seed(self, program: Program, origin: str) -> int:
-        """Add a starting point, unless the graph has it, and score it. Return its node."""
-        if program not in self._index:
-            self._add(Node(program, self._library.mismatches(program), origin))
-        at = self._index[program]
-        if not self.graph.nodes[at].visits:
-            self._visit(at)
-        return at
+    def seed(self, program: Program, origin: str) -> Node:
+        """Add a starting point, unless the graph has it, and score it."""
+        self._make_room(1)
+        known, edges = self._arena.counts.tolist()
+        mismatches = self._library.mismatches(program)
+        at = arena.intern(self._arena, np.array(program, np.int16), mismatches, NONE)
+        if at not in self.visited:
+            self._visit(at, origin)
+            self._update(at, known, edges)
+        return self.visited[at]
 
     def step(self, rng: np.random.Generator) -> Node | None:
         """Visit one node and return it, or return None if all are spent."""
-        expectations = self.expectations()
-        if rng.random() < 0.5:
-            contenders = np.flatnonzero(expectations >= expectations.max() - _NOISE)
-            expectations[contenders] += rng.uniform(0, _NOISE, len(contenders))
-        at = int(expectations.argmax())
-        if expectations[at] == -np.inf:
+        coin, seed, place = rng.random(3).tolist()
+        at = tournament.winner(self._horizon.expectations, NOISE * (coin < 0.5), int(seed * 2**53))
+        if at == tournament.NOBODY:
             return None
-        node = self.graph.nodes[at]
+        self._make_room(mutations.most_mutations(self._rules))
+        node = self._visit(at)
         untried = node.untried()
-        position = untried[rng.integers(len(untried))]
+        position = untried[int(place * len(untried))]
         node.tried |= 1 << position
-        self._visit(at)
-        for mutation, program in mutations(self._library, node.program, position, self._modules):
-            if program not in self._index:
-                mismatches = self._library.mismatches(program)
-                if mismatches > self._settings.tolerance or len(program) > self._settings.max_size:
-                    continue
-                self._add(Node(program, mismatches, node.origin, parent=at))
-            self._join(at, self._index[program], mutation)
+        known, edges = self._arena.counts.tolist()
+        mutations.mutate(self._arena, self._rules, at, position)
+        self._update(at, known, edges)
         return node
 
     def expectations(self) -> Floats:
         """Return each node's expectation, or minus infinity for one that is spent."""
-        size = len(self.graph.nodes)
-        return self._horizon.outlook()[:size] + self._curiosity[:size]
+        return tournament.entrants(self._horizon.expectations)[: self._arena.counts[NODES]]
 
-    def score(self, node: Node) -> float:
-        if not node.visits:
-            return 0.5 + 0.5 / len(node.program) + self._bias(node)
-        return (node.accuracy or 0) - _COST_PER_NODE * len(node.program) + self._bias(node)
+    def graph(self, frontier: int | None = None) -> Graph:
+        """Return the visited nodes, and the `frontier` most promising of the others."""
+        promise = self.expectations().copy()
+        promise[list(self.visited)] = np.inf
+        most = None if frontier is None else len(self.visited) + frontier
+        kept = np.sort(np.argsort(-promise, kind="stable")[:most])
+        moved = np.full(len(promise), NONE)
+        moved[kept] = range(len(kept))
+        nodes = [self.visited.get(at) or self._node(at) for at in kept.tolist()]
+        count = self._arena.counts[EDGES]
+        targets, sources = moved[self._arena.arcs[: 2 * count, arena.NEIGHBOUR].reshape(-1, 2).T]
+        edges = np.stack([sources, targets, self._arena.mutations[:count]], 1)
+        return Graph(
+            [n if n.parent is None else replace(n, parent=int(moved[n.parent])) for n in nodes],
+            [(a, b, mutations.NAMES[how]) for a, b, how in edges[edges.min(1) != NONE].tolist()],
+        )
 
-    def _visit(self, at: int) -> None:
-        node = self.graph.nodes[at]
-        node.visits += 1
-        if node.visits == 1:
+    def score(self, at: int) -> float:
+        return float(self._horizon.best[at, 0])
+
+    def _node(self, at: int, origin: str = "") -> Node:
+        facts = self._arena.nodes[at].tolist()
+        program = tuple(self._arena.programs[at, : facts[LENGTH]].tolist())
+        if facts[PARENT] == NONE:
+            return Node(program, facts[MISMATCHES], origin)
+        return Node(program, facts[MISMATCHES], self.visited[facts[PARENT]].origin, facts[PARENT])
+
+    def _visit(self, at: int, origin: str = "") -> Node:
+        if (node := self.visited.get(at)) is None:
+            node = self.visited[at] = self._node(at, origin)
             if not node.mismatches:
-                accuracy = float(self._grade(pack([node.program]))[0])
-                node.accuracy = None if np.isnan(accuracy) else accuracy
-            self._horizon.set_score(at, self.score(node))
-        self._curiosity[at] = _curiosity(node)
+                accuracy = float(self._grade(self._arena.programs[at : at + 1])[0])
+                node.accuracy = None if math.isnan(accuracy) else accuracy
+        node.visits += 1
+        return node
 
-    def _add(self, node: Node) -> None:
-        at = self._index[node.program] = len(self.graph.nodes)
-        self.graph.nodes.append(node)
-        if at == len(self._curiosity):
-            self._curiosity = np.resize(self._curiosity, 2 * at)
-        self._curiosity[at] = _curiosity(node)
-        self._horizon.set_score(at, self.score(node))
+    def _update(self, at: int, first_node: int, first_edge: int) -> None:
+        """Score a visited node, and take in the nodes and edges that are new."""
+        new = slice(first_node, self._arena.counts[NODES])
+        if self._bias and new.start < new.stop:
+            mismatches = self._arena.nodes[new, MISMATCHES]
+            self._biases[new] = self._bias(self._arena.programs[new], mismatches)
+        node = self.visited[at]
+        score = (node.accuracy or 0) - COST_PER_NODE * len(node.program) + self._biases[at]
+        is_spent = node.tried == (1 << len(node.program)) - 1
+        curiosity = -math.inf if is_spent else CURIOSITY / (node.visits + 1)
+        _rescore(
+            self._horizon, self._arena, self._biases, at, score, curiosity, first_node, first_edge
+        )
 
-    def _join(self, source: int, target: int, mutation: str) -> None:
-        pair = min(source, target), max(source, target)
-        if source != target and pair not in self._joined:
-            self._joined.add(pair)
-            self.graph.edges.append((source, target, mutation))
-            self._horizon.connect(source, target)
+    def _restore(self, graph: Graph) -> None:
+        self._make_room(max(len(graph.nodes), len(graph.edges), 1))
+        for at, node in enumerate(graph.nodes):
+            parent = NONE if node.parent is None else node.parent
+            arena.intern(self._arena, np.array(node.program, np.int16), node.mismatches, parent)
+            if node.visits:
+                self.visited[at] = replace(node)
+        for source, target, mutation in graph.edges:
+            arena.join(self._arena, source, target, mutations.NAMES.index(mutation))
+        known, edges = 0, 0
+        for at in self.visited:
+            self._update(at, known, edges)
+            known, edges = self._arena.counts.tolist()
+
+    def _make_room(self, more: int) -> None:
+        needed = max(self._arena.counts.tolist()) + more
+        if needed > len(self._biases):
+            size = max(8, 1 << (needed - 1).bit_length())
+            self._arena = arena.enlarged(self._arena, size)
+            self._horizon = horizon.widened(self._horizon, size)
+            self._biases = arena.padded(self._biases, size, 0)
 
 
-def _curiosity(node: Node) -> float:
-    spent = node.tried == (1 << len(node.program)) - 1
-    return -np.inf if spent else _CURIOSITY / (node.visits + 1)
+@compiled
+def _rescore(
+    outlook: horizon.Horizon,
+    graph: arena.Arena,
+    biases: Floats,
+    visited: int,
+    score: float,
+    curiosity: float,
+    first_node: int,
+    first_edge: int,
+) -> None:
+    """Until it is visited, a node is the more promising the shorter it is."""
+    nodes = np.arange(first_node, graph.counts[NODES] + 1)
+    scores = np.empty(len(nodes))
+    for at in range(len(nodes) - 1):
+        scores[at] = 0.5 + 0.5 / graph.nodes[nodes[at], LENGTH] + biases[nodes[at]]
+        outlook.curiosity[nodes[at]] = CURIOSITY
+    nodes[-1], scores[-1], outlook.curiosity[visited] = visited, score, curiosity
+    horizon.update(outlook, graph, nodes, scores, first_edge)

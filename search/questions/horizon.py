@@ -1,85 +1,105 @@
-"""The best score within 0 to 3 edges of each node, kept up to date as a graph changes."""
+"""The best score within 0 to 3 edges of each node, updated only where a step changed it."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
+from progsmith.search.questions import tournament
+from progsmith.search.questions.arena import (
+    EDGES,
+    FIRST_ARC,
+    NEIGHBOUR,
+    NEXT_ARC,
+    NONE,
+    Arena,
+    padded,
+)
 
 WEIGHTS = np.array([0.5, 0.25, 0.15, 0.1])
 """How much the best score within each distance counts."""
 
-_END = -1
+
+class Horizon(NamedTuple):
+    best: Floats
+    """[node, distance]. At distance 0 is the node's own score."""
+    curiosity: Floats
+    """What each node adds to its expectation. For one that is spent, it is minus infinity."""
+    expectations: Floats
+    """A tournament of the nodes."""
+    before: Floats
+    """Room to work in: what a node's best was before this update, or NaN if it is unchanged."""
 
 
-class Horizon:
-    def __init__(self) -> None:
-        self._best = np.full((64, len(WEIGHTS)), -np.inf)
-        self._first_arc = np.full(64, _END)
-        self._arcs = np.full((128, 2), _END)
-        """Linked lists of neighbours: each row is a node, and the row of the next arc."""
-        self._arc_count = 0
-        self._changed: list[int] = []
-        self._outlook = np.zeros(64)
-
-    def set_score(self, node: int, score: float) -> None:
-        if node == len(self._best):
-            self._best = _doubled(self._best, -np.inf)
-            self._first_arc = _doubled(self._first_arc, _END)
-            self._outlook = _doubled(self._outlook, 0)
-        self._best[node, 0] = score
-        self._changed.append(node)
-
-    def connect(self, first: int, second: int) -> None:
-        if self._arc_count == len(self._arcs):
-            self._arcs = _doubled(self._arcs, _END)
-        for source, target in (first, second), (second, first):
-            self._arcs[self._arc_count] = target, self._first_arc[source]
-            self._first_arc[source] = self._arc_count
-            self._arc_count += 1
-        self._changed += first, second
-
-    def outlook(self) -> Floats:
-        """Return each node's weighted sum of best scores. Rows past the last node mean nothing."""
-        changed = np.array(self._changed, np.int64)
-        _spread(changed, self._best, self._first_arc, self._arcs, self._outlook)
-        self._changed.clear()
-        return self._outlook
+def empty_horizon() -> Horizon:
+    return Horizon(np.zeros((0, len(WEIGHTS))), np.zeros(0), np.zeros(0), np.zeros(0))
 
 
-def _doubled(array: NDArray[Any], filler: float) -> NDArray[Any]:
-    return np.concatenate((array, np.full_like(array, filler)))
+def widened(horizon: Horizon, size: int) -> Horizon:
+    return Horizon(
+        padded(horizon.best, size, -np.inf),
+        padded(horizon.curiosity, size, -np.inf),
+        tournament.of(padded(tournament.entrants(horizon.expectations), size, -np.inf)),
+        np.full(size, np.nan),
+    )
+
+
+@compiled
+def update(
+    horizon: Horizon, arena: Arena, nodes: Integers, scores: Floats, first_edge: int
+) -> None:
+    """Take in these nodes' scores and curiosity, and the edges from `first_edge` on."""
+    best = horizon.best
+    changed = [(node, best[node, 0]) for node in nodes]
+    stale = list(nodes)
+    for at, node in enumerate(nodes):
+        best[node, 0] = scores[at]
+    for distance in range(1, len(WEIGHTS)):
+        changed = _spread(horizon, arena, changed, first_edge, distance)
+        stale += [node for node, _ in changed]
+    for node in stale:
+        expectation = horizon.curiosity[node]
+        for distance in range(len(WEIGHTS)):
+            expectation += WEIGHTS[distance] * best[node, distance]
+        tournament.enter(horizon.expectations, node, expectation)
 
 
 @compiled
 def _spread(
-    touched: Integers, best: Floats, first_arc: Integers, arcs: Integers, outlook: Floats
-) -> None:
-    """Recompute one distance at a time, and only beside the nodes that changed at the last."""
-    stale = set(touched)
-    changed = list(touched)
-    for distance in range(1, len(WEIGHTS)):
-        nearby = set(touched)
-        for node in changed:
-            nearby.add(node)
-            arc = first_arc[node]
-            while arc != _END:
-                nearby.add(arcs[arc, 0])
-                arc = arcs[arc, 1]
-        changed.clear()
-        for node in nearby:
-            value = best[node, distance - 1]
-            arc = first_arc[node]
-            while arc != _END:
-                value = max(value, best[arcs[arc, 0], distance - 1])
-                arc = arcs[arc, 1]
-            if value != best[node, distance]:
-                best[node, distance] = value
-                changed.append(node)
-                stale.add(node)
-    for node in stale:
-        outlook[node] = 0
-        for distance in range(len(WEIGHTS)):
-            outlook[node] += WEIGHTS[distance] * best[node, distance]
+    horizon: Horizon, arena: Arena, changed: list[tuple[int, float]], first_edge: int, distance: int
+) -> list[tuple[int, float]]:
+    """Given the changes at one distance, each with its old value, make those at the next."""
+    nearer, best, before = horizon.best[:, distance - 1], horizon.best[:, distance], horizon.before
+    nodes, arcs = arena.nodes, arena.arcs
+    touched = [0][:0]
+
+    def assign(node: int, value: float) -> None:
+        if np.isnan(before[node]):
+            before[node] = best[node]
+            touched.append(node)
+        best[node] = value
+
+    def pass_on(node: int, old: float, new: float) -> None:
+        if new > best[node]:
+            assign(node, new)
+        elif new < old == best[node]:  # Only a node that owed its best to this one looks again.
+            value, arc = nearer[node], nodes[node, FIRST_ARC]
+            while arc != NONE and value != old:
+                value = max(value, nearer[arcs[arc, NEIGHBOUR]])
+                arc = arcs[arc, NEXT_ARC]
+            assign(node, value)
+
+    for node, old in changed:
+        if nearer[node] != old:
+            pass_on(node, old, nearer[node])
+            arc = nodes[node, FIRST_ARC]
+            while arc != NONE:
+                pass_on(arcs[arc, NEIGHBOUR], old, nearer[node])
+                arc = arcs[arc, NEXT_ARC]
+    for arc in range(2 * first_edge, 2 * arena.counts[EDGES]):
+        pass_on(arcs[arc, NEIGHBOUR], -np.inf, nearer[arcs[arc ^ 1, NEIGHBOUR]])
+    found = [(node, before[node]) for node in touched if best[node] != before[node]]
+    for node in touched:
+        before[node] = np.nan
+    return found

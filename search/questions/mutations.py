@@ -1,27 +1,90 @@
-"""The three ways in which one program leads to another."""
+"""The three ways in which one program leads to another. `plain.mutations` says it in words."""
 
-from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from progsmith.languages.library import Library
-from progsmith.languages.program import EMPTY, Program
+import numpy as np
+
+from progsmith.common.arrays import Flags, Integers
+from progsmith.common.compiled import compiled
+from progsmith.languages.library import ROOT
+from progsmith.languages.program import EMPTY, Packed
+from progsmith.search.questions.arena import LENGTH, Arena, intern, join
+
+NAMES = ("insert", "swap", "delete")
+_INSERT, _SWAP, _DELETE = range(3)
 
 
-def mutations(
-    library: Library, program: Program, position: int, modules: Sequence[int]
-) -> Iterator[tuple[str, Program]]:
-    """Yield each mutation at one position, by name, with the program that it makes."""
-    end = library.end(program, position)
-    before, subtree, after = program[:position], program[position:end], program[end:]
-    head = subtree[0]
-    for module in modules:
-        arity = library.arity[module]
-        for slot in range(arity):
-            left, right = (EMPTY,) * slot, (EMPTY,) * (arity - slot - 1)
-            yield "insert", (*before, module, *left, *subtree, *right, *after)
-        if arity == library.arity[head] and module != head:
-            yield "swap", (*before, module, *subtree[1:], *after)
+class Rules(NamedTuple):
+    modules: Integers
+    """Those that a mutation may bring in."""
+    arity: Integers
+    accepts: Flags
+    tolerance: int
+    max_size: int
+
+
+def most_mutations(rules: Rules) -> int:
+    """Each module may be inserted in two ways or swapped in, and either child may be kept."""
+    return 3 * len(rules.modules) + 2
+
+
+@compiled
+def mutate(arena: Arena, rules: Rules, node: int, position: int) -> None:
+    """Join a node to each of its mutations at one position."""
+    program, arity = arena.programs[node, : arena.nodes[node, LENGTH]], rules.arity
+    head, end = program[position], _end(program, position, arity)
+    draft = np.empty(len(program) + 2, np.int16)
+    places = np.empty(len(draft) + 2, np.int64)
+    _copy(program, 0, position, draft, 0)
+
+    def offer(size: int, mutation: int) -> None:
+        size = _copy(program, end, len(program), draft, size)
+        if size <= rules.max_size:
+            mismatches = _mismatches(draft, size, arity, rules.accepts, places)
+            if mismatches <= rules.tolerance:
+                join(arena, node, intern(arena, draft[:size], mismatches, node), mutation)
+
+    for module in rules.modules:
+        draft[position] = module
+        for slot in range(arity[module]):
+            draft[position + 1] = draft[end + 1] = EMPTY
+            _copy(program, position, end, draft, position + 1 + slot)
+            offer(end + arity[module], _INSERT)
+        if arity[module] == arity[head] and module != head:
+            offer(_copy(program, position + 1, end, draft, position + 1), _SWAP)
     child = position + 1
     while child < end:
-        next_child = library.end(program, child)
-        yield "delete", (*before, *program[child:next_child], *after)
+        next_child = _end(program, child, arity)
+        offer(_copy(program, child, next_child, draft, position), _DELETE)
         child = next_child
+
+
+@compiled
+def _copy(source: Packed, start: int, end: int, target: Packed, at: int) -> int:
+    for offset in range(end - start):
+        target[at + offset] = source[start + offset]
+    return at + end - start
+
+
+@compiled
+def _end(program: Packed, start: int, arity: Integers) -> int:
+    missing = 1
+    while missing:
+        missing += arity[program[start]] - 1
+        start += 1
+    return start
+
+
+@compiled
+def _mismatches(
+    program: Packed, size: int, arity: Integers, accepts: Flags, places: Integers
+) -> int:
+    places[0], open_places, count = 2 * ROOT, 1, 0
+    for position in range(size):
+        module = program[position]
+        open_places -= 1
+        count += not accepts[places[open_places] >> 1, places[open_places] & 1, module]
+        for slot in range(arity[module] - 1, -1, -1):
+            places[open_places] = 2 * module + slot
+            open_places += 1
+    return count
