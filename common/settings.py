@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import InputError, require_known, suggest
 from progsmith.common.files import read_toml
 
 _S = TypeVar("_S")
@@ -37,9 +37,7 @@ def configure(
     """Apply the preset that `changes` names, if any, and then the other changes."""
     presets = {"default": {}, **(presets or {})}
     changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
-    preset = str(changes.pop("preset", "default")).lower()
-    if preset not in presets:
-        raise InputError(f"Unknown preset '{preset}'. {suggest(preset, presets)}")
+    preset = require_known("preset", str(changes.pop("preset", "default")).lower(), presets)
     known = flatten(defaults)
     for name, value in {**presets[preset], **changes}.items():
         if name not in known:

@@ -25,22 +25,38 @@ def learn_questions(session: Session, dataset: Dataset, settings: QuestionSettin
 
 
 def _loop(context: tasks.Context) -> str:
+    learn_from = _reinforce if context.run.spec["strategy"] == "reinforce" else _search
     committed = tasks.restore(context)
     while not (stop_reason := _stop_reason(context, committed)):
         started = time.monotonic()
         batch = tasks.sample(context, committed)
         if not batch:
             return "no work left"
-        state, trials = tasks.initialise_graphs(context, committed, batch)
-        attempts = tasks.mutate_and_evaluate(context, state, trials)
-        if context.network_modules:
-            state, attempts = _retrain_winners(context, committed, state, attempts)
-        state = tasks.promote(state, attempts)
-        state = tasks.train_predictor(context, state, attempts)
+        state, attempts = learn_from(context, committed, batch)
         validation = tasks.validate(context, state)
         committed = tasks.commit(context, committed, state, attempts, validation, started)
         tasks.report(context, committed, validation, time.monotonic() - started)
     return stop_reason
+
+
+def _search(
+    context: tasks.Context, committed: State, batch: list[int]
+) -> tuple[State, list[Attempt]]:
+    state, trials = tasks.initialise_graphs(context, committed, batch)
+    attempts = tasks.mutate_and_evaluate(context, state, trials)
+    if context.network_modules:
+        state, attempts = _retrain_winners(context, committed, state, attempts)
+    state = tasks.train_predictor(context, tasks.promote(state, attempts), attempts)
+    if any(module.weights for module in context.library.modules):
+        state = tasks.train_modules(context, state, trials, attempts)
+    return state, attempts
+
+
+def _reinforce(
+    context: tasks.Context, committed: State, batch: list[int]
+) -> tuple[State, list[Attempt]]:
+    state, attempts = tasks.reinforce(context, committed, batch)
+    return tasks.promote(state, attempts), attempts
 
 
 def _retrain_winners(

@@ -20,6 +20,8 @@ _FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
 
 
 def normalise(value: Any) -> Answer:
+    if type(value) in (int, float) and abs(value) < 1e99:
+        return float(value)
     text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
     if _NUMBER.fullmatch(text):
         return float(text.replace(",", ""))

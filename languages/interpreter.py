@@ -9,7 +9,7 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.languages.answers import Answer, normalise, same
 from progsmith.languages.library import Library
-from progsmith.languages.module import Undefined
+from progsmith.languages.module import Call
 from progsmith.languages.program import Packed, Program, unpack
 from progsmith.languages.questions import Triplet
 
@@ -24,8 +24,10 @@ class Interpreter:
     library: Library
     items: Sequence[Any]
     answers: Sequence[Answer]
+    applications: int = 0
+    """How often a module has been applied to whole columns."""
     _columns: dict[Program, Column] = field(default_factory=dict)
-    _values: dict[tuple[int, int, tuple[Any, ...]], Any] = field(default_factory=dict)
+    _values: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, library: Library, inputs: Mapping[str, Any], triplet: Triplet) -> "Interpreter":
@@ -39,28 +41,25 @@ class Interpreter:
         return Interpreter(self.library, items, answers)
 
     def accuracy(self, program: Program) -> float:
-        column = self.column(program)
-        found = {value: normalise(value) for value in set(column) - {None}}
-        right = (
-            v in found and same(found[v], a) for v, a in zip(column, self.answers, strict=True)
-        )
-        return sum(right) / len(column) if found else np.nan
+        return self.accuracy_of(self.column(program))
+
+    def accuracy_of(self, column: Column) -> float:
+        if column.count(None) == len(column):
+            return np.nan
+        pairs = zip(column, self.answers, strict=True)
+        return sum(v is not None and same(normalise(v), a) for v, a in pairs) / len(column)
 
     def column(self, program: Program) -> Column:
         if program not in self._columns:
-            arguments = map(self.column, self.library.arguments(program))
-            rows = zip(range(len(self.items)), *arguments, strict=True)
-            self._columns[program] = tuple(self._value(program[0], *row) for row in rows)
+            arguments = [*map(self.column, self.library.arguments(program))]
+            self._columns[program] = self.apply(program[0], arguments)
         return self._columns[program]
 
-    def _value(self, module: int, example: int, *arguments: Any) -> Any:
-        if None in arguments:
-            return None
-        key = module, example, arguments
-        if key not in self._values:
-            try:
-                value = self.library.modules[module].function(self.items[example], *arguments)
-            except Undefined:
-                value = None
-            self._values[key] = value
-        return self._values[key]
+    def apply(self, module: int, arguments: Sequence[Column]) -> Column:
+        self.applications += 1
+        count, values = len(self.items), self._values
+        keys = list(zip([module] * count, range(count), *arguments, strict=True))
+        if new := [key for key in keys if key not in values and None not in key]:
+            calls: list[Call] = [(self.items[key[1]], *key[2:]) for key in new]
+            values.update(zip(new, self.library.modules[module].on_each(calls), strict=True))
+        return tuple(map(values.get, keys))

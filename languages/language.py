@@ -25,6 +25,8 @@ class Data:
     inputs: Mapping[str, Any]
     examples_file: Path
     inputs_file: Path
+    contents: Mapping[str, str] | None = None
+    """What tells whether the inputs have changed, where their `repr` would not."""
 
 
 class Language(Protocol):

@@ -1,9 +1,10 @@
 """The modules that programs are made of, and all that derives from their declarations."""
 
 import contextlib
+import copy
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -54,15 +55,23 @@ class Library:
 
     def mismatches(self, program: Program) -> int:
         """Count the places that are empty or hold the wrong type."""
-        count = int(not self.accepts[ROOT, 0, program[0]])
-        types: list[str] = []
-        for index in reversed(program):
-            module = self.modules[index]
-            for wanted in module.takes:
-                found = types.pop()
-                count += found != wanted and found not in wanted.split("|")
-            types.append(module.gives)
-        return count
+        return sum(not self.accepts[link] for link in self._links(program))
+
+    def first_mismatch(self, program: Program) -> str | None:
+        for parent, slot, child in self._links(program):
+            if not self.accepts[parent, slot, child]:
+                found = f"{self.names[child]} gives {self.modules[child].gives}"
+                if parent == ROOT:
+                    return f"{found}, which is no answer"
+                return f"{self.names[parent]} takes {self.modules[parent].takes[slot]}, but {found}"
+        return None
+
+    def _links(self, program: Program) -> Iterator[tuple[int, int, int]]:
+        """Yield each module after its parent and its position there."""
+        places = [(ROOT, 0)]
+        for module in program:
+            yield *places.pop(), module
+            places += ((module, slot) for slot in reversed(range(self.arity[module])))
 
     def end(self, program: Program, start: int) -> int:
         """Return the position just past the subtree at `start`."""
@@ -80,8 +89,8 @@ class Library:
         return [program[start:end] for start, end in itertools.pairwise(cuts)]
 
     @cached_property
-    def shortest(self) -> Program:
-        """The shortest well-typed program that gives an answer."""
+    def shortest_trees(self) -> dict[int, Program]:
+        """The shortest well-typed tree under each module that has one."""
         trees: dict[int, Program] = {}
         before = None
         while trees != before:
@@ -91,7 +100,28 @@ class Library:
                 options = [[tree for head, tree in before.items() if slot[head]] for slot in slots]
                 if all(options):
                     trees[parent] = sum((min(option, key=len) for option in options), (parent,))
-        return min((tree for head, tree in trees.items() if self.accepts[ROOT, 0, head]), key=len)
+        return trees
+
+    @cached_property
+    def shortest(self) -> Program:
+        """The shortest well-typed program that gives an answer."""
+        trees = self.shortest_trees.items()
+        return min((tree for head, tree in trees if self.accepts[ROOT, 0, head]), key=len)
+
+    def usable(self) -> set[int]:
+        """Return the modules that some well-typed program holds."""
+        reached, parents = set[int](), {ROOT}
+        while parents:
+            below = np.flatnonzero(self.accepts[list(parents)].any((0, 1))).tolist()
+            parents = (set(below) & self.shortest_trees.keys()) - reached
+            reached |= parents
+        return reached
+
+    def replacing(self, modules: Iterable[Module]) -> "Library":
+        """Return the library with these modules in place of those of the same names."""
+        library, new = copy.copy(self), {module.name: module for module in modules}
+        library.modules = tuple(new.get(module.name, module) for module in self.modules)
+        return library
 
     def format(self, program: Program) -> str:
         texts: list[str] = []

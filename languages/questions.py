@@ -14,6 +14,7 @@ from progsmith.languages.answers import Answer, normalise, same
 
 MAX_QUESTION_CHARACTERS = 2000
 SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+INPUT_COLUMNS = ("input", "inputs", "image_index")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,11 +37,29 @@ class Triplet:
     answers: tuple[Answer, ...]
 
 
-def read_examples(path: Path, *, need_answers: bool) -> list[Example]:
+def find_questions(path: Path, split: str) -> Path:
+    """Return a folder's questions file: the one so named, or the split's, or else its only one."""
+    if not path.is_dir():
+        return path
+    found = [f for f in sorted(path.iterdir()) if f.suffix.lower() in SUFFIXES and f.name[0] != "."]
+    names = ["questions", *(["train"] if split == "train" else ["val", "valid", "dev", "test"])]
+    named = ([file for file in found if file.stem.lower() == name] for name in names)
+    chosen = next(filter(None, named), found)
+    if not chosen:
+        raise InputError(f"{path}: no file named questions{' or '.join(SUFFIXES)}")
+    if len(chosen) > 1:
+        listed = ", ".join(file.name for file in chosen[:5])
+        raise InputError(f"{path}: which of {listed} holds the questions? Name that file.")
+    return chosen[0]
+
+
+def read_examples(
+    path: Path, *, need_answers: bool, default_input: str | None = None
+) -> list[Example]:
     examples: list[Example] = []
-    for place, row in _rows(path):
+    for place, row in question_rows(path):
         try:
-            examples += _examples_in(row, place, need_answers)
+            examples += _examples_in(row, place, need_answers, default_input)
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
     if not examples:
@@ -88,7 +107,7 @@ def input_name(value: Any) -> str:
     return (whole.lstrip("0") or "0") if whole.isdigit() and not decimals.strip("0") else text
 
 
-def _rows(path: Path) -> Iterable[files.Row]:
+def question_rows(path: Path, keep_programs: bool = False) -> Iterable[files.Row]:
     suffix = path.suffix.lower()
     if suffix == ".jsonl":
         return files.json_lines(path)
@@ -96,7 +115,7 @@ def _rows(path: Path) -> Iterable[files.Row]:
         return files.parquet_rows(path)
     if suffix != ".json":
         return files.csv_rows(path, "question")
-    content = files.read_json(path, drop="program")
+    content = files.read_json(path, drop=None if keep_programs else "program")
     records = (
         content.get("questions", content.get("qa_pairs")) if isinstance(content, dict) else content
     )
@@ -105,10 +124,17 @@ def _rows(path: Path) -> Iterable[files.Row]:
     return (files.as_row(path, f"question {n}", record) for n, record in enumerate(records, 1))
 
 
-def _examples_in(row: dict[str, Any], place: str, need_answers: bool) -> Iterator[Example]:
+def _examples_in(
+    row: dict[str, Any], place: str, need_answers: bool, default_input: str | None
+) -> Iterator[Example]:
     question = clean_question(row.get("question", row.get("question_string")))
+    if isinstance(body := row.get("body"), str) and body.strip():  # As in SVAMP.
+        question = clean_question(f"{body.strip()}{'.' * body.strip()[-1].isalnum()} {question}")
     if _is_blank(row.get("inputs")):
-        inputs, answers = [row.get("input", row.get("image_index"))], [row.get("answer")]
+        name, answer = row.get("input", row.get("image_index")), row.get("answer")
+        if isinstance(answer, str):  # GSM8K has the working first, which learning must not see.
+            answer = answer.rpartition("####")[2].strip() if "#### " in answer else answer
+        inputs, answers = [default_input if _is_blank(name) else name], [answer]
     else:
         inputs = _as_list(row, "inputs")
         has_answers = not _is_blank(row.get("answers"))

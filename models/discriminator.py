@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
 from progsmith.common.arrays import Flags, Integers
@@ -21,8 +20,7 @@ from progsmith.models.densenet import DenseNet
 from progsmith.models.devices import halving
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Sight
-
-Arrays = dict[str, NDArray[Any]]
+from progsmith.models.training import Arrays, moments_of, put_moments, weights_of
 
 _NETWORKS: dict[str, type[Compact | DenseNet]] = {"compact": Compact, "densenet": DenseNet}
 
@@ -48,11 +46,8 @@ class Discriminator:
         """Return it after more epochs on these rows of the data."""
         torch.manual_seed(seed)
         network = self._network(device).train()
-        optimiser, parameters = network.optimiser(), dict(network.named_parameters())
-        for key, array in self.moments.items():
-            name, _, moment = key.rpartition(".")
-            place = "cpu" if moment == "step" else device
-            optimiser.state[parameters[name]][moment] = torch.tensor(array, device=place)
+        optimiser = network.optimiser()
+        put_moments(optimiser, network, self.moments, device)
         tensors = _on(device, data | {"labels": labels.astype(np.int64)})
         for epoch in range(self.epochs, self.epochs + epochs):
             optimiser.param_groups[0]["lr"] = network.rate(epoch)
@@ -60,12 +55,7 @@ class Discriminator:
             for batch in order.split(self.settings.batch):  # type: ignore[no-untyped-call]
                 halving(partial(self._find_gradient, network, tensors, batch), len(batch))
                 optimiser.step()
-        moments = {
-            f"{name}.{moment}": tensor.cpu().numpy()
-            for name, parameter in parameters.items()
-            for moment, tensor in optimiser.state[parameter].items()
-        }
-        weights = {name: tensor.cpu().numpy() for name, tensor in network.state_dict().items()}
+        weights, moments = weights_of(network), moments_of(optimiser, network)
         return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> Flags:

@@ -4,8 +4,7 @@ A predictor never changes. Training returns a new one, so a task that trains is 
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,16 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from progsmith.common.arrays import Floats
 from progsmith.common.words import split_words
+from progsmith.models import encoder
+from progsmith.models.decoding import Tree, decode
 from progsmith.models.devices import halving
-from progsmith.models.network import PADDING, Network
+from progsmith.models.network import PADDING, Network, Text
 from progsmith.models.settings import PredictorSettings
-
-Tree = tuple[int, ...]
-Arrays = dict[str, NDArray[Any]]
+from progsmith.models.training import Arrays, adam, moments_of, weights_of
 
 _UNKNOWN = 1
-_UNKNOWN_RATE = 0.005
 _STEPS_TO_HALF_RATE = 2000
 
 
@@ -32,49 +31,70 @@ class Predictor:
     allowed: NDArray[np.bool_]
     """[parent, argument position, child], with parent 0 for the root."""
     arity: Sequence[int]
-    words: dict[str, int]
-    weights: Arrays
-    moments: Arrays
-    """Adam's state."""
+    names: Sequence[str]
+    words: dict[str, int] = field(default_factory=dict)
+    weights: Arrays = field(default_factory=dict)
+    """Those that it answers with."""
+    latest: Arrays = field(default_factory=dict)
+    """Those that training goes on from, where `weights` is their running average."""
+    moments: Arrays = field(default_factory=dict)
     steps: int = 0
 
     def propose(
         self, questions: Sequence[str], max_size: int, device: str
     ) -> list[list[tuple[Tree, float]]]:
         """Return each question's likeliest well-typed programs, with their log-probabilities."""
-        return self._in_parts(partial(self._beam, max_size), device, questions)
+
+        def beam(network: Network, part: Sequence[str]) -> list[list[tuple[Tree, float]]]:
+            text = self._text(network, part)
+            beams = decode(network, text, self.arity, self.settings.beam, max_size, False)
+            return [[(tree, score) for tree, score in own if tree] for own in beams]
+
+        return self._in_parts(beam, device, questions)
 
     def score(
         self, questions: Sequence[str], programs: Sequence[Sequence[Tree]], device: str
     ) -> list[list[float]]:
         """Return the log-probability of each question's own programs."""
-        return self._in_parts(self._score, device, questions, programs)
+
+        def score(network: Network, part: Sequence[str], trees: Sequence[Sequence[Tree]]) -> Any:
+            table = self._log_chances(network, self._text(network, part), trees).tolist()
+            return [row[: len(own)] for row, own in zip(table, trees, strict=True)]
+
+        return self._in_parts(score, device, questions, programs)
 
     def train(
         self, batches: Iterable[Sequence[tuple[str, Tree]]], seed: int, device: str
     ) -> "Predictor":
         """Take one step on each batch of questions and programs."""
-        network = self._network(device).train()
-        torch.manual_seed(seed)
-        optimiser = torch.optim.Adam(network.parameters(), fused=device == "cpu")
-        parameters = dict(network.named_parameters())
-        for key, array in self.moments.items():
-            name, _, moment = key.rpartition(".")
-            optimiser.state[parameters[name]][moment] = torch.tensor(array, device=device)
-        steps = self.steps
-        for batch in batches:
-            halving(partial(self._find_gradient, network, batch), len(batch))
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-            rate = self.settings.learning_rate / (1 + steps / _STEPS_TO_HALF_RATE)
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            steps += 1
-        moments = {
-            f"{name}.{moment}": tensor.cpu().numpy()
-            for name, parameter in parameters.items()
-            for moment, tensor in optimiser.state[parameter].items()
-        }
-        return replace(self, weights=_weights(network), moments=moments, steps=steps)
+
+        def find_gradient(network: Network, batch: Sequence[tuple[str, Tree]]) -> None:
+            questions, programs = zip(*batch, strict=True)
+            self._pull(network, questions, [[p] for p in programs], np.ones((len(batch), 1)))
+
+        return self._stepped(batches, find_gradient, seed, device)
+
+    def reinforce(
+        self,
+        batches: Iterable[Sequence[str]],
+        samples: int,
+        max_size: int,
+        advantages: Callable[[Sequence[Tree], Floats], Floats],
+        seed: int,
+        device: str,
+    ) -> "Predictor":
+        """Step along the policy gradient. `advantages` judges each question's samples in turn."""
+
+        def find_gradient(network: Network, questions: Sequence[str]) -> None:
+            with torch.no_grad():
+                text = self._text(network.eval(), questions)
+                drawn = decode(network, text, self.arity, samples, max_size, at_random=True)
+            trees = [[tree for tree, _ in own] for own in drawn]
+            log_chances = np.array([[score for _, score in own] for own in drawn])
+            pulls = np.array([*map(advantages, trees, log_chances)]) / samples
+            self._pull(network.train(), questions, trees, pulls)
+
+        return self._stepped(batches, find_gradient, seed, device)
 
     def knowing(self, questions: Iterable[str], seed: int) -> "Predictor":
         """Return a predictor with a row for each word in these questions, and all it had before."""
@@ -83,30 +103,45 @@ class Predictor:
             for word in split_words(question):
                 words.setdefault(word, len(words) + _UNKNOWN + 1)
         torch.manual_seed(seed)
-        grown = replace(self, words=words, weights={})
-        weights = _weights(grown._network("cpu"))
-        for name, old in self.weights.items():
-            weights[name][: len(old)] = old
+        grown = replace(self, words=words)
+        fresh = weights_of(grown._network({}, "cpu"))
+
+        def overlaid(old: Arrays) -> Arrays:
+            return {n: np.concatenate([w, fresh[n][len(w) :]]) for n, w in old.items()}
+
         moments = {
             key: np.pad(old, [(0, len(words) - len(self.words)), (0, 0)])
             if key.startswith("word.") and old.ndim
             else old
             for key, old in self.moments.items()
         }
-        return replace(grown, weights=weights, moments=moments)
+        weights, latest = overlaid(self.weights) or fresh, overlaid(self.latest)
+        return replace(grown, weights=weights, latest=latest, moments=moments)
 
-    def _network(self, device: str) -> Network:
-        allowed = torch.tensor(self.allowed).flatten(0, 1)
-        size = len(self.words) + _UNKNOWN + 1
-        network = Network(size, allowed, self.settings.width, self.settings.dropout)
-        if self.weights:
-            network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
+    def unknown_words(self, question: str) -> list[str]:
+        """A pretrained encoder knows them all."""
+        if self.settings.encoder or not self.words:
+            return []
+        return [word for word in dict.fromkeys(split_words(question)) if word not in self.words]
+
+    def frozen(self) -> "Predictor":
+        return replace(self, latest={}, moments={})
+
+    def _network(self, weights: Arrays, device: str) -> Network:
+        own, allowed = self.settings, torch.tensor(self.allowed).flatten(0, 1)
+        words = len(self.words) + _UNKNOWN + 1
+        vectors = encoder.vector_size(own.encoder) if own.encoder and not weights else 0
+        if "context.weight" in weights:
+            vectors = weights["context.weight"].shape[1]
+        network = Network(words, allowed, own.width, own.dropout, own.pointing, vectors)
+        if weights:
+            network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         return network.to(device).eval()
 
     def _in_parts(
         self, work: Callable[..., list[Any]], device: str, *columns: Sequence[Any]
     ) -> list[Any]:
-        network = self._network(device)
+        network = self._network(self.weights, device)
 
         def run(size: int) -> list[Any]:
             starts = range(0, len(columns[0]), size)
@@ -116,71 +151,76 @@ class Predictor:
         with torch.inference_mode():
             return halving(run, 256)
 
-    def _find_gradient(
-        self, network: Network, batch: Sequence[tuple[str, Tree]], size: int
+    def _stepped(
+        self,
+        batches: Iterable[Any],
+        find_gradient: Callable[[Network, Any], None],
+        seed: int,
+        device: str,
+    ) -> "Predictor":
+        network = self._network(self.latest or self.weights, device).train()
+        average = self._network(self.weights, device).requires_grad_(False)
+        torch.manual_seed(seed)
+        optimiser, steps = adam(network, self.moments, device), self.steps
+        for batch in batches:
+            find_gradient(network, batch)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+            rate = self.settings.learning_rate / (1 + steps / _STEPS_TO_HALF_RATE)
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+            steps += 1
+            # An average over a tenth of the steps so far does not lag behind early training.
+            share = max(1 / self.settings.averaging, 10 / (steps + 9))
+            for mean, newest in zip(average.parameters(), network.parameters(), strict=True):
+                mean.lerp_(newest.detach(), share)
+        weights, latest = weights_of(average), weights_of(network)
+        moments = moments_of(optimiser, network)
+        return replace(self, weights=weights, latest=latest, moments=moments, steps=steps)
+
+    def _pull(
+        self,
+        network: Network,
+        questions: Sequence[str],
+        programs: Sequence[Sequence[Tree]],
+        pulls: Floats,
     ) -> None:
-        network.zero_grad()
-        for start in range(0, len(batch), size):
-            questions, programs = zip(*batch[start : start + size], strict=True)
-            words = self._encode(network, questions)
-            # Hiding a few words teaches the network to read past one that it has never seen.
-            hidden = torch.rand(words.shape, device=words.device) < _UNKNOWN_RATE
-            words = words.masked_fill(hidden & (words != PADDING), _UNKNOWN)
-            loss = -network(words, *self._encode_programs(network, programs)).sum() / len(batch)
-            loss.backward()
+        """Find the gradient that makes each question's programs likelier, each by its pull."""
 
-    def _score(
-        self, network: Network, questions: Sequence[str], programs: Sequence[Sequence[Tree]]
-    ) -> list[list[float]]:
+        def in_parts(size: int) -> None:
+            network.zero_grad()
+            for part in (slice(start, start + size) for start in range(0, len(questions), size)):
+                text = self._text(network, questions[part])
+                log_chances = self._log_chances(network, text, programs[part])
+                loss = -(log_chances * log_chances.new_tensor(pulls[part])).sum() / len(questions)
+                loss.backward()  # type: ignore[no-untyped-call]
+
+        halving(in_parts, len(questions))
+
+    def _log_chances(
+        self, network: Network, text: Text, programs: Sequence[Sequence[Tree]]
+    ) -> Tensor:
         each = max(1, *map(len, programs))
-        rows = [tree for own in programs for tree in (*own, *[(PADDING,)] * (each - len(own)))]
-        scores = network(self._encode(network, questions), *self._encode_programs(network, rows))
-        table = scores.reshape(-1, each).tolist()
-        return [row[: len(own)] for row, own in zip(table, programs, strict=True)]
+        rows = [tree or (PADDING,) for own in programs for tree in [*own, *[()] * each][:each]]
+        places = [self._places(program) for program in rows]
+        scores: Tensor = network(text, _padded(rows, network), _padded(places, network))
+        return scores.reshape(-1, each)
 
-    def _beam(
-        self, max_size: int, network: Network, questions: Sequence[str]
-    ) -> list[list[tuple[Tree, float]]]:
-        count, width, modules = len(questions), self.settings.beam, len(self.arity)
-        reading, state = network.read(self._encode(network, questions))
-        device = reading.keys.device
-        arity = torch.tensor(self.arity, device=device)
-        rows = torch.arange(count * width, device=device)
-        state = state[0][:, rows // width], state[1][:, rows // width]
-        programs = torch.zeros(len(rows), 1, dtype=torch.long, device=device)
-        places = torch.zeros(len(rows), max_size + 2, dtype=torch.long, device=device)
-        open_places = torch.ones_like(rows)
-        scores = torch.where(rows % width == 0, 0.0, -1e9)
-        # A finished program stays in the beam, and adds padding at no cost.
-        only_padding = torch.where(torch.arange(modules, device=device) == PADDING, 0.0, -1e9)
-        for _ in range(max_size):
-            place = places[rows, (open_places - 1).clamp(min=0)]
-            choices, state = network.write(reading, state, programs[:, -1:], place[:, None])
-            choices = torch.where(open_places[:, None] > 0, choices[:, 0], only_padding)
-            best, picks = (scores[:, None] + choices).reshape(count, -1).topk(width)
-            scores, module = best.flatten(), picks.flatten() % modules
-            source = rows - rows % width + picks.flatten() // modules
-            state = state[0][:, source], state[1][:, source]
-            programs = torch.cat([programs[source], module[:, None]], 1)
-            places, top = places[source], (open_places[source] - 1).clamp(min=0)
-            places[rows, top] = 2 * module + (arity[module] - 1).clamp(min=0)
-            places[rows, top + 1] = 2 * module
-            open_places = top + arity[module]
-            if not open_places.any():
-                break
-        found: list[list[tuple[Tree, float]]] = [[] for _ in questions]
-        trees, log_chances = programs.tolist(), scores.tolist()
-        for row in rows[(open_places == 0) & (scores > -1e8)].tolist():
-            found[row // width].append((tuple(filter(None, trees[row])), log_chances[row]))
-        return found
-
-    def _encode(self, network: Network, questions: Sequence[str]) -> Tensor:
-        rows = [[self.words.get(word, _UNKNOWN) for word in split_words(q)] for q in questions]
-        return _padded(rows, network)
-
-    def _encode_programs(self, network: Network, programs: Sequence[Tree]) -> tuple[Tensor, Tensor]:
-        places = [self._places(program) for program in programs]
-        return _padded(programs, network), _padded(places, network)
+    def _text(self, network: Network, questions: Sequence[str]) -> Text:
+        split = [split_words(question) for question in questions]
+        words = _padded([[self.words.get(w, _UNKNOWN) for w in own] for own in split], network)
+        named = vectors = None
+        if self.settings.pointing:
+            modules = {name.casefold(): at for at, name in enumerate(self.names)}
+            named = _padded([[modules.get(w, PADDING) for w in own] for own in split], network)
+        if network.training:
+            # Hiding a few words teaches the network to read past one that it has never seen.
+            hidden = torch.rand(words.shape, device=words.device) < self.settings.hidden_words
+            words = words.masked_fill(hidden & (words != PADDING), _UNKNOWN)
+        if self.settings.encoder:
+            found = encoder.vectors_of(self.settings.encoder, questions, words.device.type)
+            rows = torch.nn.utils.rnn.pad_sequence([*map(torch.tensor, found)], batch_first=True)
+            vectors = rows.to(words.device).float()
+        return Text(words, named, vectors)
 
     def _places(self, program: Tree) -> list[int]:
         filled, waiting = [], [0]
@@ -195,7 +235,3 @@ def _padded(rows: Sequence[Sequence[int]], network: Network) -> Tensor:
     for line, row in zip(table, rows, strict=True):
         line[: len(row)] = row
     return torch.from_numpy(table).to(network.allowed.device)
-
-
-def _weights(network: Network) -> Arrays:
-    return {name: tensor.detach().cpu().numpy() for name, tensor in network.state_dict().items()}

@@ -16,6 +16,10 @@ class PredictorSettings:
     learning_rate: float = setting(0.003, "Adam's rate, at first.", 0, 1)
     batch: int = setting(64, "Programs in a training step.", 1, 65536)
     steps: int = setting(100, "Training steps in a round, at most.")
+    averaging: int = setting(50, "Steps over which its weights are averaged. 1 is off.", 1)
+    hidden_words: float = setting(0.005, "The share of words hidden in training.", 0, 0.9)
+    encoder: str = setting("", "A pretrained encoder for it to read with: a name, or a folder.")
+    pointing: bool = setting(False, "Let it pick a module by the word that is its whole name.")
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ def _fingerprints(dataset: Dataset, own_validation: bool) -> dict[str, tuple[Pat
 
 
 def _inputs(data: Data) -> tuple[Path, str]:
-    return data.inputs_file, digest((name, data.inputs[name]) for name in sorted(data.inputs))
+    contents = data.inputs if data.contents is None else data.contents
+    return data.inputs_file, digest((name, contents[name]) for name in sorted(contents))
 
 
 def _changed(run: StoredRun, what: str) -> InputError:

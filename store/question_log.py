@@ -14,6 +14,7 @@ from progsmith.search.questions.pools import Pool, Pools
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.state import State
 from progsmith.store import views
+from progsmith.store.question_advice import advised_since
 from progsmith.store.runs import StoredRun
 
 _SEARCHES_PER_ROUND = 10**9
@@ -30,7 +31,7 @@ def round_score(row: dict[str, Any]) -> float:
 
 
 def read_state(run: StoredRun, prior: Prior) -> State:
-    library = prior.lexicon.library
+    library = prior.library
     with views.connect([run]) as connection:
         questions = views.select(connection, "FROM questions")
         fit_rows = views.select(
@@ -53,7 +54,8 @@ def read_state(run: StoredRun, prior: Prior) -> State:
     embeddings = {int(at): np.asarray(vector, np.float32) for at, vector in pairs}
     texts = [row["question"] for row in questions]
     best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
-    return State(texts, pools, dict(fits), embeddings, prior, tuple(map(round_score, rounds)), best)
+    scores, advised = tuple(map(round_score, rounds)), advised_since(run, texts, pools.last_round)
+    return State(texts, pools, dict(fits), embeddings, prior, scores, best, advised=advised)
 
 
 def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
@@ -62,7 +64,7 @@ def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> di
     graphs = {at: Graph() for at in question_ids}
     if not ids:
         return graphs
-    library = state.prior.lexicon.library
+    library = state.prior.library
     wanted = f"WHERE search_id IN ({', '.join(map(str, ids))})"
     with views.connect([run], ["nodes", "edges"]) as connection:
         for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
@@ -79,7 +81,7 @@ def round_rows(
     before: State, after: State, attempts: Sequence[Attempt]
 ) -> dict[str, list[dict[str, Any]]]:
     """Return the rows for what changed between two states."""
-    library = after.prior.lexicon.library
+    library = after.prior.library
     tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for attempt in attempts:
         at = attempt.question_id
@@ -95,6 +97,7 @@ def round_rows(
             "program": library.format(attempt.best.program),
             "accuracy": attempt.best.accuracy or 0.0,
             "tries": int(after.pools.tries[at]),
+            "evaluations": attempt.evaluations,
         }
         tables["searches"].append(row)
         if before.pools.pool[at] != after.pools.pool[at]:

@@ -3,21 +3,24 @@
 import itertools
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
 from progsmith.languages.library import Library
+from progsmith.languages.module import Trainable
 from progsmith.languages.registry import language_of, question_language
 from progsmith.models.discriminator import Discriminator
-from progsmith.models.predictor import Arrays, Predictor
 from progsmith.models.settings import DiscriminatorSettings
+from progsmith.models.training import Arrays
+from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.lexicon import Lexicon
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
+from progsmith.search.questions.symmetry import Symmetry
 from progsmith.store.runs import StoredRun
 
 _FROZEN = "discriminator/"
@@ -30,23 +33,27 @@ def library_of(run: StoredRun) -> Library:
         if stored != present:
             raise InputError(
                 f"Run '{run.name}' needs the module '{stored}' where its language has '{present}'."
+                if stored and present
+                else f"Run '{run.name}' began {'with' if stored else 'without'} the module "
+                f"'{stored or present}'. Restore its language, or start a new run."
             )
     return library
-
-
-def blank_prior(library: Library, settings: QuestionSettings, allowed: Flags) -> Prior:
-    lexicon = Lexicon.blank(library, settings.lexicon, allowed)
-    predictor = Predictor(settings.predictor, allowed, library.arity, {}, {}, {})
-    return Prior(lexicon, predictor, settings.graph.max_size)
 
 
 def prior_to_arrays(prior: Prior) -> Arrays:
     lexicon, predictor = prior.lexicon, prior.predictor
     notes = {"features": lexicon.features, "words": predictor.words, "steps": predictor.steps}
-    parts = {"lexicon": lexicon.weights, "network": predictor.weights, "adam": predictor.moments}
+    parts = {
+        "lexicon": lexicon.weights,
+        "network": predictor.weights,
+        "latest": predictor.latest,
+        "adam": predictor.moments,
+        **{f"module/{module.name}": module.weights for module in prior.library.modules},
+    }
     return {
         "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
         "allowed": lexicon.allowed,
+        "commutes": prior.symmetry.commutes,
         **{f"{part}/{name}": a for part, arrays in parts.items() for name, a in arrays.items()},
     }
 
@@ -54,21 +61,28 @@ def prior_to_arrays(prior: Prior) -> Arrays:
 def prior_from_arrays(arrays: Arrays, library: Library, settings: QuestionSettings) -> Prior:
     """With no arrays, as before the first round, return a prior that knows only module names."""
     if not arrays:
-        return blank_prior(library, settings, library.accepts)
+        return blank_prior(library, settings)
+    library = library.replacing(
+        module.with_weights(_part(arrays, f"module/{module.name}/"))
+        for module in library.modules
+        if isinstance(module, Trainable)
+    )
+    blank = blank_prior(library, settings)
     notes, allowed = json.loads(arrays["notes"].tobytes()), arrays["allowed"]
     lexicon = Lexicon(
         library, settings.lexicon, allowed, notes["features"], _part(arrays, "lexicon/")
     )
-    predictor = Predictor(
-        settings.predictor,
-        allowed,
-        library.arity,
-        notes["words"],
+    predictor = replace(
+        blank.predictor,
+        allowed=allowed,
+        words=notes["words"],
         weights=_part(arrays, "network/"),
+        latest=_part(arrays, "latest/"),
         moments=_part(arrays, "adam/"),
         steps=notes["steps"],
     )
-    return Prior(lexicon, predictor, settings.graph.max_size)
+    symmetry = Symmetry(library.arity, arrays.get("commutes", blank.symmetry.commutes))
+    return replace(blank, lexicon=lexicon, predictor=predictor, symmetry=symmetry)
 
 
 def state_to_arrays(state: State) -> Arrays:

@@ -1,4 +1,4 @@
-"""What was read from slow inputs, kept by content so that no picture is read twice.
+"""What was read from slow inputs, kept by content so that nothing is read twice.
 
 It is no part of any run: deleting the folder only costs time.
 """
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from progsmith.store import disk
 from progsmith.store.runs import Store
 
 
@@ -18,21 +19,30 @@ from progsmith.store.runs import Store
 class Readings:
     store: Store
     reader: str
+    suffix: str = ".json"
 
     def get(self, content: bytes) -> Any:
         """Return None if it is not there, or is damaged."""
-        with contextlib.suppress(OSError, ValueError):
-            return json.loads(self._path(content).read_bytes())
+        with contextlib.suppress(ValueError):
+            return json.loads(self.get_bytes(content) or b"")
         return None
 
     def put(self, content: bytes, reading: Any) -> None:
+        self.put_bytes(content, json.dumps(reading).encode())
+
+    def get_bytes(self, content: bytes) -> bytes | None:
+        with contextlib.suppress(OSError):
+            return self._path(content).read_bytes()
+        return None
+
+    def put_bytes(self, content: bytes, reading: bytes) -> None:
         path = self._path(content)
         draft = path.with_name(f".draft-{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # A store that is read-only still answers.
             path.parent.mkdir(parents=True, exist_ok=True)
-            draft.write_text(json.dumps(reading), encoding="utf-8")
-            draft.replace(path)
+            disk.write_synced(draft, reading)
+            disk.publish(draft, path)
 
     def _path(self, content: bytes) -> Path:
         name = hashlib.sha256(content).hexdigest()
-        return self.store.root / "readings" / self.reader / f"{name}.json"
+        return self.store.root / "readings" / self.reader / f"{name}{self.suffix}"

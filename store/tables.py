@@ -9,14 +9,17 @@ def _table(declaration: str) -> dict[str, str]:
 TABLES = {
     "rounds": _table(
         "round BIGINT, unmet BIGINT, unsolved BIGINT, solved BIGINT, seconds DOUBLE,"
-        "searched BIGINT, validation DOUBLE, phase VARCHAR"
+        "searched BIGINT, validation DOUBLE, phase VARCHAR, evaluations BIGINT"
     ),
     "examples": _table("example BIGINT, question VARCHAR, input VARCHAR, answer VARCHAR"),
     "triplets": _table("question_id BIGINT, round BIGINT, question VARCHAR, examples BIGINT"),
     "searches": _table(
         "search_id BIGINT, round BIGINT, question VARCHAR, steps BIGINT, stop_reason VARCHAR,"
         "origin VARCHAR, question_id BIGINT, pool VARCHAR, program VARCHAR, accuracy DOUBLE,"
-        "tries BIGINT"
+        "tries BIGINT, evaluations BIGINT"
+    ),
+    "advice": _table(
+        "advice BIGINT, round BIGINT, verdict VARCHAR, question VARCHAR, program VARCHAR"
     ),
     "fits": _table("search_id BIGINT, rank BIGINT, program VARCHAR, weight DOUBLE"),
     "pool_events": _table("round BIGINT, question VARCHAR, pool VARCHAR"),

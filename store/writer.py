@@ -27,7 +27,12 @@ class RunIsLive(InputError):
 
 
 def create_run(
-    store: Store, name: str, spec: Mapping[str, Any], tables: Tables, rounds: int | None
+    store: Store,
+    name: str,
+    spec: Mapping[str, Any],
+    tables: Tables,
+    rounds: int | None,
+    weights: Mapping[str, Any] | None = None,
 ) -> StoredRun:
     """Make a run with its first commit. It appears whole, or not at all."""
     store.check_new_name(name)
@@ -42,7 +47,7 @@ def create_run(
             disk.write_json(draft / "run.json", header | dict(spec))
             writer = Writer(StoredRun(draft))
             writer.set_state("running", None, rounds)
-            writer.commit(tables)
+            writer.commit(tables, weights)
             store.check_new_name(name)
             disk.publish(draft, run.folder)
     return run

@@ -2,7 +2,11 @@
 
 import math
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+_T = TypeVar("_T")
 
 
 class Stop(Exception):
@@ -30,6 +34,12 @@ class Budget:
             raise Stop("interrupted")
         if self.seconds_left() <= 0:
             raise Stop("time")
+
+    def paced(self, items: Iterable[_T]) -> Iterator[_T]:
+        """Check before each item, for work in this process that a slow module may hold up."""
+        for item in items:
+            self.check()
+            yield item
 
     def check_another_round(self, done: int) -> None:
         if self.rounds is not None and done >= self.rounds:

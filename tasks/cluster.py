@@ -98,7 +98,7 @@ class Cluster(Workers):
     def _wait(self, futures: list[Any], device: str) -> None:
         looked = staffed = time.monotonic()
         while not all(future.done() for future in futures):
-            self._budget.check()
+            self.budget.check()
             time.sleep(0.005)
             if time.monotonic() - looked > 5:
                 looked = time.monotonic()

@@ -14,6 +14,7 @@ class Outcome:
     value: Any = None
     reason: str | None = None
     """Why there is no value."""
+    confidence: float = 0.0
 
     def answers(self, example: Example) -> bool:
         return self.reason is None and same(normalise(self.value), normalise(example.answer))

@@ -1,41 +1,48 @@
 """The steps of a round of the question loop."""
 
-import itertools
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import Any, TypeVar
 
 from progsmith.common.seeds import stream
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.interpreter import Interpreter
+from progsmith.languages.language import Data, Grader
+from progsmith.languages.library import Library
+from progsmith.languages.program import Program
+from progsmith.languages.questions import Triplet
 from progsmith.languages.registry import question_language
 from progsmith.models.embeddings import embed
 from progsmith.search.questions import neighbours
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
+from progsmith.search.questions.beginning import blank_prior, sample_inputs
 from progsmith.search.questions.candidates import Candidates, network_modules
-from progsmith.search.questions.enumeration import best_programs
-from progsmith.search.questions.idle import idle_links
+from progsmith.search.questions.lexicon import Lesson, Lexicon
+from progsmith.search.questions.module_training import retrained, trainable_ending
 from progsmith.search.questions.pools import Pool
+from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.reinforce import Episode, reinforce_all
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
 from progsmith.store import question_log
+from progsmith.store.question_advice import read_advice
 from progsmith.store.question_models import (
-    blank_prior,
     frozen_networks,
     library_of,
     prior_from_arrays,
     state_to_arrays,
 )
-from progsmith.tasks.answers import answer_examples
+from progsmith.tasks.answers import answer_examples, current_graders
+from progsmith.tasks.encoding import encoded, with_vectors
 from progsmith.tasks.outcome import count_right
 from progsmith.tasks.proposals import propose
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 from progsmith.tasks.templates import Answerer, Learned
 
-_INPUTS_TO_FIND_IDLE_LINKS = 500
+_PINS_TAUGHT_PER_ROUND = 256
 _STEPS_PER_CHUNK = 2000
 
 _T = TypeVar("_T")
@@ -50,16 +57,39 @@ class Context:
         self.seed: int = self.run.spec["seed"]
         language, schema = question_language(self.run.spec["language"]), self.run.spec["schema"]
         self.library = library_of(self.run)
-        self.graders = language.graders(schema, dataset.posed_inputs or dataset.source.inputs)
+        self.inputs = dataset.posed_inputs or dataset.source.inputs
+        self.graders = language.graders(schema, self.inputs)
         self.network_modules = network_modules(self.library)
-        size = settings.validation.size
-        self.valid = replace(dataset.valid, examples=_spaced(dataset.valid.examples, size))
-        self.posed_valid = _spaced(dataset.posed_valid or [], size)
-        self.valid_graders = language.graders(schema, self.valid.inputs)
+        self.posed_valid = _spaced(dataset.posed_valid or [], settings.validation.size)
+        self.valid_graders = language.graders(schema, dataset.valid.inputs)
 
-    def examples(self, question_id: int) -> Interpreter:
-        inputs = self.dataset.posed_inputs or self.dataset.source.inputs
-        return Interpreter.of(self.library, inputs, self.dataset.triplets[question_id])
+    @cached_property
+    def valid(self) -> Data:
+        examples = _spaced(self.dataset.valid.examples, self.settings.validation.size)
+        valid, session = replace(self.dataset.valid, examples=examples), self.session
+        model = self.settings.predictor.encoder
+        return with_vectors(valid, model, self.run.store, session.workers, session.device)
+
+    def encoded(self, questions: Sequence[str]) -> Sequence[str]:
+        session, model = self.session, self.settings.predictor.encoder
+        return encoded(questions, model, self.run.store, session.workers, session.device)
+
+    def asked(self, state: State, batch: Sequence[int]) -> list[tuple[str, Grader]]:
+        graders = current_graders(state.prior.library, self.inputs, self.graders)
+        return [(state.questions[at], graders(self.dataset.triplets[at])) for at in batch]
+
+    def graders_elsewhere(self, state: State) -> Callable[[int], Grader | None]:
+        """Each asks for a triplet's first answer, but of a sample of all the inputs."""
+        graders = current_graders(state.prior.library, self.inputs, self.graders)
+        names = tuple(_spaced(sorted(self.inputs), self.settings.fits.other_inputs))
+        if not self.settings.fits.surprise or len(names) == 1:
+            return lambda _: None
+        asking_for = cache(lambda answer: graders(Triplet("", names, (answer,) * len(names))))
+        return lambda at: asking_for(self.dataset.triplets[at].answers[0])
+
+    def examples(self, question_id: int, library: Library | None = None) -> Interpreter:
+        triplet = self.dataset.triplets[question_id]
+        return Interpreter.of(library or self.library, self.inputs, triplet)
 
     def torch_seed(self, round: int) -> int:
         return int(stream(self.seed, "torch", round).integers(2**31))
@@ -76,22 +106,27 @@ def restore(context: Context) -> State:
     if arrays := context.run.weights():
         prior = prior_from_arrays(arrays, library, settings)
     else:
-        inputs = context.dataset.posed_inputs or context.dataset.source.inputs
-        items = [inputs[name] for name in sorted(inputs)]
-        items = [*itertools.islice(itertools.cycle(items), _INPUTS_TO_FIND_IDLE_LINKS)]
-        idle = idle_links(library, items if settings.lexicon.ban_idle else [])
-        prior = blank_prior(library, settings, library.accepts & ~idle)
+        begin = partial(blank_prior, library, settings, sample_inputs(context.inputs))
+        [prior] = context.session.workers.run([begin])
     state = question_log.read_state(context.run, prior)
-    predictor = prior.predictor.knowing(state.questions, context.torch_seed(0))
-    networks = frozen_networks(arrays, settings.discriminator)
-    return replace(state, prior=replace(prior, predictor=predictor), networks=networks)
+    advice = read_advice(context.run, library)
+    pinned = context.encoded([question for question, _ in advice.pins.values()])
+    pins = {key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)}
+    predictor = prior.predictor.knowing([*state.questions, *pinned], context.torch_seed(0))
+    return replace(
+        state,
+        questions=context.encoded(state.questions),
+        prior=replace(prior, predictor=predictor, advice=replace(advice, pins=pins)),
+        networks=frozen_networks(arrays, settings.discriminator),
+    )
 
 
 @step
 def sample(context: Context, state: State) -> list[int]:
-    """Draw this round's triplets from the pools."""
+    """Draw this round's triplets from the pools, after those that users have spoken of."""
     rng = stream(context.seed, "sample", state.round)
-    return state.pools.sample(context.settings.pools, state.round, rng)
+    drawn = state.pools.sample(context.settings.pools, state.round, rng)
+    return list(dict.fromkeys([*state.advised, *drawn]))
 
 
 @step
@@ -100,15 +135,15 @@ def initialise_graphs(
 ) -> tuple[State, list[Trial]]:
     """Find each graph's seeds. An Unsolved triplet also gets back the graph of its last try."""
     workers, device, settings = context.session.workers, context.session.device, context.settings
-    triplets, pools = context.dataset.triplets, state.pools
-    asked = [(triplets[at].question, context.graders(triplets[at])) for at in batch]
+    asked, pools = context.asked(state, batch), state.pools
     proposals = propose(asked, state.prior, workers, device)
+    elsewhere = context.graders_elsewhere(state)
     trials = [
-        Trial(at, question, grade, proposal)
+        Trial(at, question, grade, proposal, elsewhere=elsewhere(at))
         for at, (question, grade), proposal in zip(batch, asked, proposals, strict=True)
     ]
 
-    needy, new = neighbours.embedding_plan(trials, state, settings)
+    needy, new = neighbours.embedding_plan(context.session.budget.paced(trials), state, settings)
     encode = partial(embed, settings.neighbour.model, device=device)
     vectors = workers.map(encode, [state.questions[at] for at in new], len, device, chunk=32)
     state = replace(state, embeddings=state.embeddings | dict(zip(new, vectors, strict=True)))
@@ -128,8 +163,10 @@ def _equipped(context: Context, state: State, trial: Trial) -> Trial:
     if not context.network_modules:
         if not settings.enumeration.size:
             return trial
-        listed = partial(best_programs, context.examples(at), settings.enumeration)
-        return replace(trial, more_seeds=[(listed, "enumeration")])
+        if not state.pools.tries[at] or at in state.advised:
+            return replace(trial, examples=context.examples(at, state.prior.library))
+        listed = [program for program, _ in state.fits.get(at, [])]  # Listing again finds no more.
+        return replace(trial, more_seeds=[(listed.copy, "enumeration")])
     grade = Candidates(
         context.examples(at),
         state.networks,
@@ -150,15 +187,25 @@ def _equipped(context: Context, state: State, trial: Trial) -> Trial:
 @step
 def mutate_and_evaluate(context: Context, state: State, trials: Sequence[Trial]) -> list[Attempt]:
     """Search every graph, on all the workers."""
-    settings = context.settings
+    settings, prior = context.settings, state.prior.frozen()
     search = partial(
-        attempt_all, prior=state.prior, settings=settings, seed=context.seed, round=state.round
+        attempt_all, prior=prior, settings=settings, seed=context.seed, round=state.round
     )
     chunk = 1 + _STEPS_PER_CHUNK // (1 + settings.graph.steps)
     if context.dataset.posed_inputs:
         chunk = 1  # Each triplet is large.
     device = context.session.device if context.network_modules else "cpu"
     return context.session.workers.map(search, trials, lambda t: len(t.question), device, chunk)
+
+
+@step
+def reinforce(context: Context, state: State, batch: Sequence[int]) -> tuple[State, list[Attempt]]:
+    """Sample programs from the network, run them, and move it towards those that answer."""
+    asked, device = context.asked(state, batch), context.session.device
+    episodes = [Episode(at, *one) for at, one in zip(batch, asked, strict=True)]
+    given = episodes, state.prior, context.settings, context.seed, state.round, device
+    [(predictor, attempts)] = context.session.workers.run([partial(reinforce_all, *given)], device)
+    return replace(state, prior=replace(state.prior, predictor=predictor)), attempts
 
 
 @step
@@ -174,12 +221,34 @@ def train_predictor(context: Context, state: State, attempts: Sequence[Attempt])
     rng = stream(context.seed, "train", state.round)
     batches = list(state.training_batches(rng))
     lessons = [lesson for at in rng.permutation(len(attempts)) if (lesson := attempts[at].lesson)]
+    pins = list(prior.advice.pins.values()) if prior.lexicon.settings.enabled else []
+    pins = [pins[at] for at in rng.permutation(len(pins))[:_PINS_TAUGHT_PER_ROUND]]
     jobs: list[partial[Any]] = [
         partial(prior.predictor.train, batches, context.torch_seed(state.round), device),
-        partial(prior.lexicon.learn, lessons),
+        partial(_teach_lexicon, replace(prior, predictor=prior.predictor.frozen()), lessons, pins),
     ]
     predictor, lexicon = context.session.workers.run(jobs, device)
     return replace(state, prior=replace(prior, lexicon=lexicon, predictor=predictor))
+
+
+def _teach_lexicon(prior: Prior, lessons: list[Lesson], pins: list[tuple[str, Program]]) -> Lexicon:
+    return prior.lexicon.learn([*lessons, *prior.pinned_lessons(pins)])
+
+
+@step
+def train_modules(
+    context: Context, state: State, trials: Sequence[Trial], attempts: Sequence[Attempt]
+) -> State:
+    """Train each module that has weights, on the questions that seem to end in it."""
+    prior, seed = state.prior, context.torch_seed(state.round)
+    ends = map(partial(trainable_ending, prior.library), trials, attempts)
+    lessons = [
+        (program, context.examples(trial.question_id, prior.library))
+        for trial, program in zip(trials, ends, strict=True)
+        if program
+    ]
+    [library] = context.session.workers.run([partial(retrained, prior.library, lessons, seed)])
+    return replace(state, prior=replace(prior, lexicon=replace(prior.lexicon, library=library)))
 
 
 @step
@@ -213,6 +282,7 @@ def commit(
         "round": before.round,
         **after.pools.sizes(),
         "searched": len(attempts),
+        "evaluations": sum(attempt.evaluations for attempt in attempts),
         "validation": validation,
         "seconds": time.monotonic() - started,
     }

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ _ENOUGH_EXAMPLES = 24  # On fewer, a wrong program may fit by luck.
 class Learned(NamedTuple):
     program: Program
     examples: int
+    accuracy: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Answerer:
         outcomes = [self._run(one) for one in posed]
         seeing: dict[int, list[int]] = defaultdict(list)
         for at, outcome in enumerate(outcomes):
-            if outcome.reason is None and (number := self._network_of(outcome.program)):
+            if outcome.reason is None and (number := self._networks_of[outcome.program]):
                 seeing[number].append(at)
         for number, places in seeing.items():
             from progsmith.models.discriminator import encode
@@ -59,23 +61,27 @@ class Answerer:
             return Outcome("", reason=posed.refusal)
         own = self.learned.get(posed.question)
         if own and own.examples >= _ENOUGH_EXAMPLES:
-            return self._outcome(own.program, posed)
+            return self._outcome(own, posed)
         kin = [one for text, one in self.learned.items() if template_of(text) == posed.template]
         if not kin:
             return Outcome("", reason=self.unknown(posed.template))
         # A network runs on anything, so that is no sign that it suits.
         usable = [k for k in kin if k is own or self.library.modules[k.program[0]].network is None]
         usable.sort(key=lambda one: -one.examples)
-        outcomes = (self._outcome(one.program, posed) for one in usable)
+        outcomes = (self._outcome(one, posed) for one in usable)
         failure = Outcome("", reason=f"the run has no program for '{posed.question}'")
         return next((outcome for outcome in outcomes if outcome.reason is None), failure)
 
-    def _outcome(self, program: Program, posed: Posed) -> Outcome:
-        text = self.library.format(program)
+    def _outcome(self, learned: Learned, posed: Posed) -> Outcome:
+        """The confidence is the program's accuracy, as if it had also met a miss and a hit."""
+        program, examples, accuracy = learned
+        text, confidence = self.library.format(program), (accuracy * examples + 1) / (examples + 2)
         try:
-            return Outcome(text, self.library.run(program, posed.item))
+            return Outcome(text, self.library.run(program, posed.item), confidence=confidence)
         except Undefined as reason:
             return Outcome(text, reason=str(reason))
 
-    def _network_of(self, program: str) -> int | None:
-        return self.library.modules[self.library.parse(program)[0]].network
+    @cached_property
+    def _networks_of(self) -> dict[str, int | None]:
+        programs = (learned.program for learned in self.learned.values())
+        return {self.library.format(p): self.library.modules[p[0]].network for p in programs}

@@ -36,7 +36,7 @@ class Workers:
 
     def __init__(self, count: int | None, budget: Budget) -> None:
         self.count: int = loky.cpu_count() if count is None else count
-        self._budget = budget
+        self.budget = budget
         self._pool: Any = None
 
     def __enter__(self) -> Self:
@@ -71,13 +71,13 @@ class Workers:
         if device != "cpu" or not self.count:
             results = []
             for job in jobs:
-                self._budget.check()
+                self.budget.check()
                 results.append(job())
             return results
         try:
             futures = [self._submit(job) for job in jobs]
             while wait(futures, timeout=0.1).not_done:
-                self._budget.check()
+                self.budget.check()
             return [future.result() for future in futures]
         except loky.BrokenProcessPool:
             self.close()  # The task's retry starts new workers.

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import require_known
 from progsmith.languages.charts.discriminating import discriminating_modules
 from progsmith.languages.charts.explaining import describe, mark
 from progsmith.languages.charts.finding import TRUTH, finding_modules
@@ -45,6 +45,8 @@ _MANY_EXAMPLES = {
     "graph.guided": False,
     "fits.keep": 1,
     "fits.doubt": False,
+    "fits.merge": False,
+    "fits.surprise": 0,
     "fits.accuracy": 10_000,
     "lexicon.enabled": False,
     "lexicon.ban_idle": False,
@@ -66,9 +68,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 
 
 def options(settings: LanguageSettings, side: int) -> Schema:
-    if settings.modules not in _LIBRARIES:
-        hint = suggest(settings.modules, _LIBRARIES)
-        raise InputError(f"Unknown language.modules '{settings.modules}'. {hint}")
+    require_known("language.modules", settings.modules, _LIBRARIES)
     chosen = {"library": settings.modules, "annotations": settings.annotations}
     return chosen | ({"side": side} if settings.modules == "published" else {})
 

@@ -22,6 +22,7 @@ from progsmith.languages.scenes.modules import INTEGER, TRUTH, Op, scene_modules
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
 
 _UNDEFINED = -1
+_SHARED_STACKS = 4096  # Graders on the same scenes share their tables, and are sent as one.
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,16 @@ class SceneTables:
         code = [(m.op, rows.get(m.name, 0), kinds.get(m.gives, 0)) for m in modules]
         self._code = np.array([(0, 0, 0), *code], np.int64)
         self._tabulate = functools.cache(self._tabulate_scene)
+        self._stack = functools.lru_cache(_SHARED_STACKS)(self._stack_scenes)
         self._encode = functools.cache(self._encode_answer)
 
     def __call__(self, triplet: Triplet) -> SceneGrader:
-        masks, tables = zip(*map(self._tabulate, triplet.inputs), strict=True)
-        expected = [self._encode(answer) for answer in triplet.answers]
-        return SceneGrader(self._code, *(np.stack(part, 1) for part in (masks, tables, expected)))
+        expected = np.stack([self._encode(answer) for answer in triplet.answers], 1)
+        return SceneGrader(self._code, *self._stack(triplet.inputs), expected)
+
+    def _stack_scenes(self, names: tuple[str, ...]) -> tuple[Integers, Integers]:
+        masks, tables = zip(*map(self._tabulate, names), strict=True)
+        return np.stack(masks, 1), np.stack(tables, 1)
 
     def _tabulate_scene(self, name: str) -> tuple[Integers, Integers]:
         scene = self._scenes[name]

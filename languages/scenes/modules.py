@@ -12,7 +12,7 @@ from typing import Any
 
 from progsmith.languages.language import Schema
 from progsmith.languages.library import Library
-from progsmith.languages.module import Module, Undefined
+from progsmith.languages.module import Module, Undefined, in_brackets
 from progsmith.languages.scenes.scene import Scene
 
 OBJECTS, OBJECT, INTEGER, TRUTH = "objects", "object", "integer", "truth"
@@ -70,7 +70,7 @@ def scene_modules(schema: Schema) -> Iterator[SceneModule]:
         equal = "equal_integer_value" if attribute == "integer" else f"equal_{attribute}"
         yield _binary(equal, kind, TRUTH, operator.eq, Op.EQUAL)
         for value in values:
-            name = f"filter_{attribute}[{value.replace('%', '%25').replace(']', '%5D')}]"
+            name = f"filter_{attribute}{in_brackets(value)}"
             keep = partial(_filter, attribute, value)
             yield SceneModule(name, (OBJECTS,), OBJECTS, keep, Op.FILTER)
 

@@ -5,12 +5,13 @@ A program is read parent first. Each module takes one word that no other has tak
 At the end, the words left over pay for meaning nothing.
 """
 
+import heapq
 from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.common.compiled import compiled
+from progsmith.common.compiled import compiled, vectorised
 from progsmith.languages.library import ROOT
 from progsmith.languages.program import EMPTY, Packed
 
@@ -40,52 +41,77 @@ def propose(meanings: Floats, roots: Floats, grammar: Grammar, width: int, max_s
     `meanings` is [word, module], and `roots` adds a log-weight for each module at the root.
     """
     words, modules = meanings.shape
-    programs = np.zeros((1, max_size), np.int16)
-    taken = np.zeros((1, words), np.bool_)
-    last = np.full(1, -1)
-    scores = np.zeros(1)
-    done, done_scores = [programs[0]][:0], [0.0][:0]
+    # [this size or the next, beam, ...]
+    programs = np.zeros((2, width, max_size), np.int16)
+    taken, last = np.zeros((2, width, words), np.bool_), np.full((2, width), -1)
+    scores, beams = np.zeros((2, width)), 1
+    done, done_scores = np.zeros((width * max_size, max_size), np.int16), [0.0][:0]
     best_done = -np.inf
-    order, places = np.empty(words), np.empty(2 * max_size + 2, np.int64)
+    orders, options = np.empty((width, words)), np.empty((width, modules))
+    filling, places = np.empty((width, 3), np.int64), np.empty(2 * max_size + 2, np.int64)
     for size in range(max_size):
-        options = np.full((len(scores), modules), -np.inf)
-        anchors = np.empty((len(scores), modules), np.int64)
-        for beam in range(len(scores)):
-            parent, slot, _ = _next_place(programs[beam], size, grammar.arity, places)
-            _order(meanings, taken[beam], last[beam], slot, order)
-            for module in range(1, modules):
-                if grammar.weights[FREE, parent, slot, module] > 0:
-                    total, anchor = _tie(meanings, grammar, order, parent, slot, module)
-                    options[beam, module] = scores[beam] + np.log(total)
-                    anchors[beam, module] = anchor
+        now, then = size % 2, 1 - size % 2
+        top = scores[now, :beams].max()
+        for beam in range(beams):
+            parent, slot, open_places = _next_place(
+                programs[now, beam], size, grammar.arity, places
+            )
+            filling[beam, 0], filling[beam, 1], filling[beam, 2] = parent, slot, open_places
+            _order(meanings, taken[now, beam], last[now, beam], slot, orders[beam])
+            scale = np.exp(scores[now, beam] - top)
+            _ties(meanings, grammar, orders[beam], parent, slot, scale, options[beam])
         if not size:
-            options += roots
-        kept = _survivors(options, programs[:, 0], best_done, width)
-        beams, scores = kept // modules, options.ravel()[kept]
-        programs, taken, last = programs[beams], taken[beams], last[beams]
-        unfinished = np.ones(len(kept), np.bool_)
-        for beam in range(len(kept)):
-            module = kept[beam] % modules
-            programs[beam, size] = module
-            anchor = anchors[beams[beam], module]
+            top += roots.max()
+            for module in range(modules):
+                options[0, module] *= np.exp(roots[module] - roots.max())
+        kept = _survivors(options[:beams], programs[now, :, 0], np.exp(best_done - top), width)
+        beams = 0
+        for option in kept:
+            source, module = option // modules, option % modules
+            parent, slot, open_places = filling[source, 0], filling[source, 1], filling[source, 2]
+            for position in range(size):
+                programs[then, beams, position] = programs[now, source, position]
+            for word in range(words):
+                taken[then, beams, word] = taken[now, source, word]
+            programs[then, beams, size], last[then, beams] = module, last[now, source]
+            scores[then, beams] = top + np.log(options[source, module])
+            anchor = _tie(meanings, grammar, orders[source], parent, slot, module)[1]
             if anchor >= 0:
-                taken[beam, anchor] = True
-                last[beam] = _resume_at(last[beam], anchor, grammar.arity[module])
-            if _next_place(programs[beam], size + 1, grammar.arity, places)[2] == 0:
-                unfinished[beam] = False
-                done.append(programs[beam])
-                done_scores.append(scores[beam] + _left_over(meanings, taken[beam]))
-                best_done = max(best_done, done_scores[-1])
-        kept = np.flatnonzero(unfinished)
-        if not len(kept):
+                taken[then, beams, anchor] = True
+                last[then, beams] = _resume_at(last[now, source], anchor, grammar.arity[module])
+            if open_places + grammar.arity[module] > 1:
+                beams += 1
+                continue
+            for position in range(size + 1):
+                done[len(done_scores), position] = programs[then, beams, position]
+            done_scores.append(scores[then, beams] + _left_over(meanings, taken[then, beams]))
+            best_done = max(best_done, done_scores[-1])
+        if not beams:
             break
-        programs, taken, last, scores = programs[kept], taken[kept], last[kept], scores[kept]
-    found, found_scores = np.zeros((len(done), max_size), np.int16), np.array(done_scores)
-    ranking = np.argsort(-found_scores, kind="mergesort")
-    for rank in range(len(done)):
-        for position in range(max_size):
-            found[rank, position] = done[ranking[rank]][position]
-    return found
+    return done[np.argsort(-np.array(done_scores), kind="mergesort")]
+
+
+@vectorised
+def _ties(
+    meanings: Floats,
+    grammar: Grammar,
+    order: Floats,
+    parent: int,
+    slot: int,
+    scale: float,
+    weights: Floats,
+) -> None:
+    """Give every module at once the weight that `_tie` gives one, times `scale`."""
+    weights[:] = 0
+    nearness = _OPERATOR_ANYWHERE if parent == ROOT else _OUT_OF_ORDER
+    for word in range(len(meanings)):
+        if order[word] >= 0:
+            for module in range(len(weights)):
+                anywhere = _OPERATOR_ANYWHERE if grammar.arity[module] > 1 else nearness
+                weights[module] += meanings[word, module] * (order[word] + anywhere)
+    for module in range(len(weights)):
+        tied = weights[module] * grammar.weights[TIED, parent, slot, module]
+        weights[module] = scale * (grammar.weights[FREE, parent, slot, module] + tied)
 
 
 @compiled
@@ -94,17 +120,27 @@ def _survivors(options: Floats, roots: Packed, best_done: float, width: int) -> 
 
     Otherwise one root takes the whole beam, and a better one never gets to show that it fits.
     """
-    modules = options.shape[1]
-    leaders = np.full(modules, -np.inf)
-    for beam in range(len(options)):
-        leaders[roots[beam]] = max(leaders[roots[beam]], options[beam].max())
-    floor = max(leaders.max(), best_done) - _PRUNING_MARGIN
-    kept = np.flatnonzero(options.ravel() > floor)
-    keys = np.empty(len(kept))
-    for at, option in enumerate(kept):
-        beam = option // modules
-        keys[at] = _HANDICAP * leaders[roots[beam]] - options[beam, option % modules]
-    return kept[np.argsort(keys, kind="mergesort")[:width]]
+    beams, modules = options.shape
+    leaders = np.zeros(modules)
+    for beam in range(beams):
+        for module in range(modules):
+            leaders[roots[beam]] = max(leaders[roots[beam]], options[beam, module])
+    floor = max(leaders.max(), best_done) * np.exp(-_PRUNING_MARGIN)
+    # A heap of the best so far, with the worst of them on top. Ties go to the earlier option.
+    heap = [(0.0, 0)][:0]
+    for beam in range(beams):
+        boost = max(leaders[roots[beam]], floor) ** -_HANDICAP
+        for module in range(modules):
+            if options[beam, module] > floor:
+                entry = options[beam, module] * boost, -(beam * modules + module)
+                if len(heap) < width:
+                    heapq.heappush(heap, entry)
+                elif entry[0] > heap[0][0]:
+                    heapq.heapreplace(heap, entry)
+    kept = np.empty(len(heap), np.int64)
+    for rank in range(len(heap) - 1, -1, -1):
+        kept[rank] = -heapq.heappop(heap)[1]
+    return kept
 
 
 @compiled

@@ -1,20 +1,24 @@
 """One try at one triplet: seed its graph, search it, and weigh the programs that fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.seeds import stream
+from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Grader
-from progsmith.languages.program import Program, pack
+from progsmith.languages.program import Packed, Program, pack
+from progsmith.search.questions.enumeration import best_programs
 from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.graph_search import GraphSearch
+from progsmith.search.questions.graph_search import Bias, GraphSearch
 from progsmith.search.questions.lexicon import Lesson, Lexicon
-from progsmith.search.questions.prior import Prior, Proposal, Ranking
+from progsmith.search.questions.prior import Prior, Proposal, Ranking, Shortlist
 from progsmith.search.questions.settings import QuestionSettings
 
 _DOUBT = 0.02  # Fits that hold this share of the prior are trusted by half.
+_RAREST = 0.002
 _GUIDED_MODULES, _RANDOM_MODULES = 12, 2
 _BIAS_PER_NAT, _WORST_BIAS = 0.05, -1.0
 
@@ -31,6 +35,10 @@ class Trial:
     graph: Graph = field(default_factory=Graph)
     modules: Sequence[int] | None = None
     """Those that mutations may bring in, if not all."""
+    elsewhere: Grader | None = None
+    """Gives the share of other inputs on which a program has this triplet's first answer."""
+    examples: Interpreter | None = None
+    """What to enumerate programs on, if they are to be."""
     more_seeds: Sequence[tuple[Callable[[], list[Program]], str]] = ()
     """Ways of finding seeds that are slow, and so wait for the worker, each with its origin."""
 
@@ -44,7 +52,9 @@ class Attempt:
     best: Node
     fits: list[tuple[Program, float]]
     """Programs at the boundary or above. Their weights add up to the trust in them."""
-    lesson: Lesson | None
+    evaluations: int
+    """Programs that were run on the triplet's inputs."""
+    lesson: Lesson | None = None
 
     def swapped(self, program: Program, accuracy: float, boundary: float) -> "Attempt":
         """Return the try as if it had ended on this swap of its best program."""
@@ -58,23 +68,15 @@ class Attempt:
 def attempt_all(
     trials: Sequence[Trial], prior: Prior, settings: QuestionSettings, seed: int, round: int
 ) -> list[Attempt]:
-    searched = [
-        _search(trial, prior.lexicon, settings, stream(seed, "search", round, trial.question_id))
-        for trial in trials
-    ]
-    rankings = [trial.proposal.ranking for trial in trials]
-    finds = [
-        _new_fits(search, ranking, settings)
-        for (search, _, _), ranking in zip(searched, rankings, strict=True)
-    ]
-    lucky = [at for at, found in enumerate(finds) if found]
-    ranked = prior.rank([trials[at].question for at in lucky], [finds[at] for at in lucky], "cpu")
-    for at, ranking in zip(lucky, ranked, strict=True):
-        rankings[at] = rankings[at] | ranking
-    return [
-        _conclude(trial, ranking, settings, *result)
-        for trial, ranking, result in zip(trials, rankings, searched, strict=True)
-    ]
+    tries = [_Try(t, prior, settings, stream(seed, "search", round, t.question_id)) for t in trials]
+    for one in tries:
+        one.search()
+    # The network ranks what the graphs have found in one batch.
+    lucky = [(one, Shortlist(found)) for one in tries if (found := one.new_fits())]
+    ranked = prior.rank([(one.trial.question, {}, found) for one, found in lucky], "cpu")
+    for (one, _), proposal in zip(lucky, ranked, strict=True):
+        one.ranking = prior.symmetry.merged(one.ranking | proposal.ranking)
+    return [one.conclude() for one in tries]
 
 
 def is_settled(trial: Trial, settings: QuestionSettings) -> bool:
@@ -83,74 +85,137 @@ def is_settled(trial: Trial, settings: QuestionSettings) -> bool:
     return sum(weight for _, weight in fits) > 0.5
 
 
-def _search(
-    trial: Trial, lexicon: Lexicon, settings: QuestionSettings, rng: np.random.Generator
-) -> tuple[GraphSearch, int, str]:
-    library, ranking = lexicon.library, trial.proposal.ranking
-    modules = trial.modules or range(1, len(library))
-    bias: Callable[[Node], float] = _no_bias
-    if settings.graph.guided and lexicon.settings.enabled and ranking:
-        modules, bias = _guidance(trial, lexicon, rng)
-    search = GraphSearch(trial.graph, library, trial.grade, settings.graph, modules, bias)
-    fits = _weigh(ranking, trial.grade, 0.0, settings)  # The most accurate proposal comes first.
-    seeds = [
-        (fits[0][0] if fits else next(iter(ranking), None), "predictor"),
-        (trial.neighbour, "neighbour"),
-        (library.shortest, "shortest"),
-        *((program, origin) for find, origin in trial.more_seeds for program in find()),
-    ]
-    for program, origin in seeds:
-        if program:
-            search.seed(program, origin)
+class _Try:
+    def __init__(
+        self, trial: Trial, prior: Prior, settings: QuestionSettings, rng: np.random.Generator
+    ) -> None:
+        self.trial, self.ranking = trial, trial.proposal.ranking
+        self._prior, self._settings, self._rng = prior, settings, rng
+        self._pin = prior.advice.pinned(trial.question)
+        self._is_settled = bool(self._pin) or is_settled(trial, settings)
+        self._heedful = prior.heeding(trial.question, trial.grade)
+        self._graded: set[bytes] = set()
+        self._evaluations = trial.proposal.shortlist.evaluations
+        self._steps, self._stop_reason = 0, "pinned" if self._pin else "perfect"
+        modules, self._bias = trial.modules or range(1, len(prior.library)), None
+        is_guided = settings.graph.guided and settings.lexicon.enabled and self.ranking
+        if is_guided and not self._is_settled:
+            modules, self._bias = _guidance(trial, prior.lexicon, rng)
+        graph = Graph() if prior.advice.rejected(trial.question) else trial.graph
+        self._search = GraphSearch(
+            graph, prior.library, self._grade, settings.graph, modules, self._bias
+        )
 
-    def ends_search(node: Node) -> bool:
-        if node.accuracy != 1:
-            return False
-        return not settings.fits.doubt or bias(node) >= _BIAS_PER_NAT * np.log(_DOUBT)
+    def search(self) -> None:
+        for program, origin in self._seeds():
+            self._search.seed(program, origin)
+        if self._is_settled or any(map(self._is_enough, self._search.visited.values())):
+            return
+        while self._steps < self._settings.graph.steps:
+            if (node := self._search.step(self._rng)) is None:
+                self._stop_reason = "exhausted"
+                return
+            self._steps += 1
+            if node.visits == 1 and self._is_enough(node):
+                return
+        self._stop_reason = "budget"
 
-    if is_settled(trial, settings) or any(map(ends_search, search.graph.nodes)):
-        return search, 0, "perfect"
-    for step in range(settings.graph.steps):
-        node = search.step(rng)
-        if node is None:
-            return search, step, "exhausted"
-        if ends_search(node):
-            return search, step + 1, "perfect"
-    return search, settings.graph.steps, "budget"
+    def new_fits(self) -> list[Program]:
+        boundary, canonical = self._settings.pools.boundary, self._prior.symmetry.canonical
+        ran = [n for n in self._best_first() if n.accuracy is not None and n.accuracy >= boundary]
+        found = [node.program for node in ran if node.program not in self.ranking]
+        known = set(map(canonical, self.ranking)) if found else set()
+        return [p for p in found if canonical(p) not in known][: self._settings.fits.keep]
+
+    def conclude(self) -> Attempt:
+        trial, settings = self.trial, self._settings
+        fits = _weigh(self.ranking, self._grade, settings.pools.boundary, settings, self._surprise)
+        if self._pin:
+            fits = [(self._pin, 1.0)]
+        if fits:
+            best = self._search.seed(fits[0][0], "pinned" if self._pin else "predictor")
+        else:
+            best = max(self._best_first(), key=lambda node: node.accuracy or 0)
+        lesson = None
+        if fits and (rivals := trial.proposal.shortlist.rivals):
+            programs = pack(list(dict.fromkeys([*self.ranking, *rivals])))
+            accuracies = np.nan_to_num(self._grade(programs))
+            best_ones, fit = accuracies == accuracies.max(), np.zeros(len(programs))
+            fit[best_ones] = np.exp(self._surprise(programs[best_ones]))
+            lesson = Lesson(trial.question, programs, fit / fit.max())
+        graph = self._search.graph(settings.graph.frontier)
+        ending = self._steps, self._stop_reason, best, fits, self._evaluations + len(self._graded)
+        return Attempt(trial.question_id, graph, *ending, lesson)
+
+    def _seeds(self) -> Iterator[tuple[Program, str]]:
+        trial, settings = self.trial, self._settings
+        if self._pin:
+            yield self._pin, "pinned"
+            return
+        fits = _weigh(self.ranking, self._grade, 0.0, settings)  # The most accurate comes first.
+        if proposed := fits[0][0] if fits else next(iter(self.ranking), None):
+            yield proposed, "predictor"
+        if trial.neighbour:
+            yield trial.neighbour, "neighbour"
+        if settings.graph.shortest or not self._search.visited:
+            yield self._prior.library.shortest, "shortest"
+        if trial.examples and not self._is_settled:
+            listed, evaluations = best_programs(
+                trial.examples, settings.enumeration, settings.fits.keep, self._prior.symmetry
+            )
+            self._evaluations += evaluations
+            yield from ((p, "enumeration") for p in listed if len(p) <= settings.graph.max_size)
+        yield from ((program, origin) for find, origin in trial.more_seeds for program in find())
+
+    def _grade(self, programs: Packed) -> Floats:
+        self._graded.update(row.tobytes().rstrip(b"\0") for row in programs)
+        return self._heedful(programs)
+
+    def _surprise(self, programs: Packed) -> Floats:
+        """Return how great a coincidence each fit would be, were its program not the one meant."""
+        if self.trial.elsewhere is None or len(programs) == 1:
+            return np.zeros(len(programs))
+        self._evaluations += len(programs)
+        shares = np.nan_to_num(self.trial.elsewhere(programs))
+        return -self._settings.fits.surprise * np.log(shares + _RAREST)
+
+    def _is_enough(self, node: Node) -> bool:
+        if node.accuracy != 1 or not self._bias or not self._settings.fits.doubt:
+            return node.accuracy == 1
+        bias = self._bias(pack([node.program]), np.zeros(1, int))[0]
+        return bool(bias >= _BIAS_PER_NAT * np.log(_DOUBT))
+
+    def _best_first(self) -> list[Node]:
+        """Return the legal programs that were visited, by their scores."""
+        visited = self._search.visited
+        ordered = sorted(visited, key=self._search.score, reverse=True)
+        return [visited[at] for at in ordered if not visited[at].mismatches]
 
 
-def _guidance(
-    trial: Trial, lexicon: Lexicon, rng: np.random.Generator
-) -> tuple[list[int], Callable[[Node], float]]:
+def _guidance(trial: Trial, lexicon: Lexicon, rng: np.random.Generator) -> tuple[list[int], Bias]:
     """Return the modules that the question seems to need, and a penalty for straying from it."""
     reading = lexicon.read(trial.question)
     need = reading.meanings.sum(0)
     need[[module for program in trial.proposal.ranking for module in program]] += 1
     likely = 1 + np.argsort(-need[1:], kind="stable")[:_GUIDED_MODULES]
     modules = sorted({*likely.tolist(), *rng.integers(1, len(need), _RANDOM_MODULES).tolist()})
-    best = lexicon.score(reading, pack(list(trial.proposal.ranking))).max()
+    best = max(lexicon.score(reading, pack(list(trial.proposal.ranking))).max(), -1e9)
 
-    def bias(node: Node) -> float:
-        if node.mismatches:
-            return _WORST_BIAS / 2
-        nats = lexicon.score(reading, pack([node.program]))[0] - best
-        return float(max(_BIAS_PER_NAT * nats, _WORST_BIAS))
+    def bias(programs: Packed, mismatches: Integers) -> Floats:
+        biases, legal = np.full(len(programs), _WORST_BIAS / 2), mismatches == 0
+        nats = lexicon.score(reading, programs[legal]) - best
+        biases[legal] = (_BIAS_PER_NAT * nats).clip(_WORST_BIAS, -_WORST_BIAS)
+        return biases
 
     return modules, bias
 
 
-def _no_bias(node: Node) -> float:
-    return 0.0
-
-
-def _new_fits(search: GraphSearch, ranking: Ranking, settings: QuestionSettings) -> list[Program]:
-    nodes = [n for n in search.graph.nodes if n.accuracy is not None and n.program not in ranking]
-    fitting = [node for node in nodes if (node.accuracy or 0) >= settings.pools.boundary]
-    return [n.program for n in sorted(fitting, key=search.score)[::-1][: settings.fits.keep]]
-
-
 def _weigh(
-    ranking: Ranking, grade: Grader, boundary: float, settings: QuestionSettings
+    ranking: Ranking,
+    grade: Grader,
+    boundary: float,
+    settings: QuestionSettings,
+    bonus: Grader | None = None,
 ) -> list[tuple[Program, float]]:
     """Share the trust among the programs that reach `boundary`, by prior and by accuracy."""
     programs, scores = list(ranking), np.array(list(ranking.values())).clip(min=-1e9)
@@ -161,29 +226,8 @@ def _weigh(
     share = np.exp(np.logaddexp.reduce(scores[fitting]) - np.logaddexp.reduce(scores))
     trust = share / (share + _DOUBT) if settings.fits.doubt else 1.0
     merit = scores + settings.fits.accuracy * accuracies
+    if bonus:
+        merit[fitting] += bonus(pack([programs[at] for at in fitting]))
     kept = fitting[np.argsort(-merit[fitting], kind="stable")[: settings.fits.keep]]
     weights = trust * np.exp(merit[kept] - np.logaddexp.reduce(merit[kept]))
     return [(programs[at], weight) for at, weight in zip(kept, weights.tolist(), strict=True)]
-
-
-def _conclude(
-    trial: Trial,
-    ranking: Ranking,
-    settings: QuestionSettings,
-    search: GraphSearch,
-    steps: int,
-    stop_reason: str,
-) -> Attempt:
-    fits = _weigh(ranking, trial.grade, settings.pools.boundary, settings)
-    if fits:
-        best = search.graph.nodes[search.seed(fits[0][0], "predictor")]
-    else:
-        legal = (node for node in search.graph.nodes if node.visits and not node.mismatches)
-        best = max(legal, key=lambda node: (node.accuracy or 0, search.score(node)))
-    lesson = None
-    if fits and settings.lexicon.enabled:
-        programs = pack(list(dict.fromkeys([*ranking, *trial.proposal.rivals])))
-        accuracies = np.nan_to_num(trial.grade(programs))
-        lesson = Lesson(trial.question, programs, (accuracies >= accuracies.max()).astype(float))
-    graph = search.graph.pruned(search.expectations().tolist(), settings.graph.frontier)
-    return Attempt(trial.question_id, graph, steps, stop_reason, best, fits, lesson)

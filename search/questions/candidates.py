@@ -12,8 +12,9 @@ from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.library import Library
 from progsmith.languages.module import UNTRAINED
 from progsmith.languages.program import Packed, Program, unpack
-from progsmith.models.discriminator import Arrays, Discriminator, encode
+from progsmith.models.discriminator import Discriminator, encode
 from progsmith.models.settings import DiscriminatorSettings
+from progsmith.models.training import Arrays
 from progsmith.search.questions.enumeration import EnumerationSettings, distinct_parts, sample_of
 
 _HELD_BACK = 5  # One input in so many.

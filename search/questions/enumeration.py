@@ -1,4 +1,4 @@
-"""Seed a graph by listing small programs, for triplets with examples enough to tell them apart.
+"""Seed a graph by listing small programs, and merging the parts that behave alike.
 
 A program of eight modules answers by chance until the last of them is in place, which leaves
 mutation no slope to climb. But few subprograms differ on a sample of inputs, so all can be tried.
@@ -15,10 +15,14 @@ from progsmith.common.settings import setting
 from progsmith.languages.interpreter import Column, Interpreter
 from progsmith.languages.library import ROOT, Library
 from progsmith.languages.program import Program
+from progsmith.search.questions.symmetry import Symmetry
 
 _RUNS_ON = 0.8
 _FINALISTS, _SEEDS = 40, 3
 _MOST_TRIED = 200_000
+
+_Tree = tuple[int, tuple[Program, ...]]
+"""A module and its arguments."""
 
 
 @dataclass(frozen=True)
@@ -40,39 +44,51 @@ def sample_of(examples: Interpreter, settings: EnumerationSettings) -> Interpret
 def distinct_parts(sample: Interpreter, size: int) -> list[Program]:
     """Return the shortest subprogram for each behaviour, leaving out those that mostly fail."""
     library = sample.library
-    modules = [at for at in range(1, len(library)) if not library.accepts[ROOT, 0, at]]
+    modules = np.flatnonzero(library.accepts[ROOT + 1 :].any((0, 1))).tolist()
     kept: dict[tuple[str, Column], Program] = {}
     for length in range(1, size + 1):
-        for program in _programs(library, modules, list(kept.values()), length):
-            column = sample.column(program)
+        for module, arguments in _trees(library, modules, list(kept.values()), length):
+            column = sample.apply(module, [*map(sample.column, arguments)])
             if column.count(None) <= (1 - _RUNS_ON) * len(column):
-                kept.setdefault((library.modules[program[0]].gives, column), program)
+                kept.setdefault((library.modules[module].gives, column), sum(arguments, (module,)))
     return list(kept.values())
 
 
-def best_programs(examples: Interpreter, settings: EnumerationSettings) -> list[Program]:
-    """Try every program on the sample, and the best of them on all the examples."""
+def best_programs(
+    examples: Interpreter, settings: EnumerationSettings, count: int, symmetry: Symmetry
+) -> tuple[list[Program], int]:
+    """Try every program on a sample, and the best on all the examples. Say how many were run."""
     library, sample = examples.library, sample_of(examples, settings)
     parts = distinct_parts(sample, min(settings.part, settings.size - 1))
     roots = np.flatnonzero(library.accepts[ROOT, 0]).tolist()
-    programs = (p for n in range(1, settings.size + 1) for p in _programs(library, roots, parts, n))
-    finalists = _best(sample, [*itertools.islice(programs, _MOST_TRIED)], _FINALISTS)
-    return _best(examples, finalists, _SEEDS)
+    trees = (t for n in range(1, settings.size + 1) for t in _trees(library, roots, parts, n))
+    scores: dict[Program, float] = {}
+    for module, arguments in itertools.islice(trees, _MOST_TRIED):
+        columns = [*map(sample.column, arguments)]
+        column, own = sample.apply(module, columns), library.modules[module]
+        is_idle = column in columns and own.can_take(own.gives)
+        if not is_idle and (score := sample.accuracy_of(column)) > 0:
+            scores[sum(arguments, (module,))] = score
+    finalists: dict[Program, Program] = {}
+    for program in _best_first(scores):
+        finalists.setdefault(symmetry.canonical(program), program)
+        if len(finalists) == _FINALISTS:
+            break
+    scores = {program: examples.accuracy(program) for program in finalists.values()}
+    return _best_first(scores)[: max(count, _SEEDS)], sample.applications
 
 
-def _best(examples: Interpreter, programs: list[Program], count: int) -> list[Program]:
-    scores = np.nan_to_num([examples.accuracy(program) for program in programs])
-    order = sorted(np.flatnonzero(scores), key=lambda at: (-scores[at], len(programs[at])))
-    return [programs[at] for at in order[:count]]
+def _best_first(scores: dict[Program, float]) -> list[Program]:
+    return sorted(scores, key=lambda program: (-scores[program], len(program)))
 
 
-def _programs(
+def _trees(
     library: Library, modules: list[int], parts: list[Program], length: int
-) -> Iterator[Program]:
+) -> Iterator[_Tree]:
     """Yield each well-typed program of this length: one of the modules, over some of the parts."""
     for module in modules:
         slots: list[dict[int, list[Program]]] = []
-        for accepted in library.accepts[module, : library.arity[module]]:
+        for accepted in library.accepts[module, : library.arity[module]].tolist():
             slots.append(defaultdict(list))
             for part in parts:
                 if accepted[part[0]]:
@@ -80,4 +96,4 @@ def _programs(
         for sizes in itertools.product(*slots):
             if 1 + sum(sizes) == length:
                 options = (slot[size] for slot, size in zip(slots, sizes, strict=True))
-                yield from (sum(chosen, (module,)) for chosen in itertools.product(*options))
+                yield from ((module, chosen) for chosen in itertools.product(*options))

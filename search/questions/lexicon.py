@@ -43,6 +43,7 @@ class LexiconSettings:
     ban_idle: bool = setting(True, "Refuse a module that changes nothing in its place.")
     beam: int = setting(128, "Partial programs that the lexicon keeps at each size.", 1, 100_000)
     learning_rate: float = setting(1.5, "AdaGrad's rate.", 0, 10)
+    skip_above: float = setting(0.9, "Go unasked if the network is this sure, and fits.", 0, 1)
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Lesson:
     question: str
     programs: Packed
     fit: Floats
+    is_certain: bool = False
+    """A user gave the program, so its fit is no luck."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,9 @@ class Lexicon:
             "links": np.zeros((2, 2, *allowed.shape)),
         }
         return cls(library, settings, allowed, {}, weights)
+
+    def frozen(self) -> "Lexicon":
+        return replace(self, weights={name: w[: _VALUE + 1] for name, w in self.weights.items()})
 
     def read(self, question: str) -> Reading:
         words = split_words(question)
@@ -142,7 +148,8 @@ class Lexicon:
             chances = np.exp((scores - scores.max()) / _TEMPERATURE)
             chances /= chances.sum()
             expected_fit = chances @ lesson.fit
-            pull = chances * (lesson.fit - expected_fit) / (expected_fit + _LUCK)
+            luck = 1e-30 if lesson.is_certain else _LUCK
+            pull = chances * (lesson.fit - expected_fit) / (expected_fit + luck)
             ties = alignment.count(
                 reading.meanings, self._grammar, programs, pull, gradients["links"]
             )

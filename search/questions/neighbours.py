@@ -1,6 +1,6 @@
 """A graph's second seed: the program of the nearest Solved question."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,7 @@ _EASY_QUESTIONS_INDEXED_PER_ROUND = 64
 
 
 def embedding_plan(
-    trials: Sequence[Trial], state: State, settings: QuestionSettings
+    trials: Iterable[Trial], state: State, settings: QuestionSettings
 ) -> tuple[list[int], list[int]]:
     """Return the questions that need a neighbour, and those to embed now.
 

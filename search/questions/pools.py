@@ -24,6 +24,7 @@ class PoolSettings:
     review: float = setting(0.5, "Met triplets that are tried again, per draw.", 0, 100)
     max_tries: int = setting(10, "Tries after which an Unsolved triplet is only reviewed.", 1)
     short_first: bool = setting(True, "Draw short questions more often.")
+    law: bool = setting(True, "Share draws between Unmet and Unsolved by the published law.")
 
 
 @dataclass
@@ -55,6 +56,8 @@ class Pools:
         unmet = np.flatnonzero(self.pool == Pool.UNMET)
         unsolved = np.flatnonzero((self.pool == Pool.UNSOLVED) & (self.tries < settings.max_tries))
         chance = unmet_chance(len(unmet), len(unsolved), int((self.pool == Pool.SOLVED).sum()))
+        if not settings.law:
+            chance = len(unmet) / max(len(unmet) + len(unsolved), 1)
         from_unmet = min(int(rng.binomial(size, chance)), len(unmet))
         weights = 1 / (1 + self.tries)
         if settings.short_first:

@@ -1,18 +1,25 @@
 """Which programs a question's words call for, in the joint view of the lexicon and the network."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from progsmith.common.arrays import Floats
 from progsmith.languages.language import Grader
-from progsmith.languages.program import Program, pack, unpack
+from progsmith.languages.library import Library
+from progsmith.languages.program import Packed, Program, pack, unpack
 from progsmith.models.predictor import Predictor
-from progsmith.search.questions.lexicon import Lexicon
+from progsmith.search.questions.advice import Advice
+from progsmith.search.questions.lexicon import Lesson, Lexicon
+from progsmith.search.questions.symmetry import Symmetry
 
-_BEST_GRADED = 4
+_BEST_GRADED, _OTHER_READINGS = 4, 3
 _RIVALS = 16
+_FIRST_GRADED = 8
 _STEPS_TO_HALF_TRUST = 300
+_UNTRAINED_NATS_PER_MODULE = 2.0
 
 Ranking = dict[Program, float]
 """Programs with their log-weights, best first."""
@@ -20,82 +27,137 @@ Ranking = dict[Program, float]
 
 @dataclass(frozen=True)
 class Shortlist:
-    question: str
-    programs: list[Program]
-    rivals: list[Program]
+    """The lexicon finds hundreds of programs for a question, too many for the network to score."""
 
-
-def shortlists(
-    asked: Sequence[tuple[str, Grader]], lexicon: Lexicon, max_size: int
-) -> list[Shortlist]:
-    """The lexicon finds hundreds of programs for a question, too many for the network to score.
-
-    It passes on its favourite, and the likeliest of those that the grader marks highest.
-    """
-    if not lexicon.settings.enabled:
-        return [Shortlist(question, [], []) for question, _ in asked]
-    picked = []
-    for question, grade in asked:
-        found = lexicon.propose(lexicon.read(question), max_size)
-        marks = grade(found)
-        ran = np.flatnonzero(~np.isnan(marks))
-        best = ran[np.argsort(-marks[ran], kind="stable")[:_BEST_GRADED]]
-        programs = dict.fromkeys(map(unpack, [*found[:1], *found[best]]))
-        best_of_each_root = np.unique(found[:, 0], return_index=True)[1]
-        rivals = map(unpack, [*found[:_RIVALS], *found[best_of_each_root]])
-        picked.append(Shortlist(question, list(programs), list(rivals)))
-    return picked
+    programs: list[Program] = field(default_factory=list)
+    rivals: list[Program] = field(default_factory=list)
+    """The lexicon's own favourites, which it learns from."""
+    evaluations: int = 0
 
 
 @dataclass(frozen=True)
 class Proposal:
     ranking: Ranking
-    rivals: list[Program]
-    """The lexicon's own favourites, which it learns from."""
+    shortlist: Shortlist = field(default_factory=Shortlist)
+    support: float = 1.0
+    """The share of the network's belief that lies on these programs."""
 
 
 @dataclass(frozen=True)
 class Prior:
     lexicon: Lexicon
     predictor: Predictor
+    symmetry: Symmetry
     max_size: int
+    advice: Advice = field(default_factory=Advice)
 
-    def propose(self, found: Sequence[Shortlist], device: str) -> list[Proposal]:
-        """Rank the network's beam together with each of the lexicon's shortlists."""
-        questions = [shortlist.question for shortlist in found]
-        beams: list[Ranking] = [{} for _ in found]
-        if self.predictor.steps:
-            beams = list(map(dict, self.predictor.propose(questions, self.max_size, device)))
-        extras = [
-            [program for program in shortlist.programs if program not in beam]
-            for shortlist, beam in zip(found, beams, strict=True)
+    @property
+    def library(self) -> Library:
+        return self.lexicon.library
+
+    def frozen(self) -> "Prior":
+        """Return it without the optimisers' state, which is most of what a worker would be sent."""
+        return replace(self, lexicon=self.lexicon.frozen(), predictor=self.predictor.frozen())
+
+    def propose(self, asked: Sequence[tuple[str, Grader]], device: str) -> list[Proposal]:
+        """The three steps below. Only the first and the last can use a GPU."""
+        questions = [question for question, _ in asked]
+        beams = self.guess(questions, device)
+        found = self.shortlists([(*pair, beam) for pair, beam in zip(asked, beams, strict=True)])
+        return self.rank([*zip(questions, beams, found, strict=True)], device)
+
+    def guess(self, questions: Sequence[str], device: str) -> list[Ranking]:
+        """Return the network's beam for each question."""
+        if not self.predictor.steps:
+            return [{} for _ in questions]
+        return list(map(dict, self.predictor.propose(questions, self.max_size, device)))
+
+    def shortlists(self, asked: Sequence[tuple[str, Grader, Ranking]]) -> list[Shortlist]:
+        """Ask the lexicon, unless the network is sure of a program and that program fits."""
+        return [self._shortlist(*one) for one in asked]
+
+    def rank(self, found: Sequence[tuple[str, Ranking, Shortlist]], device: str) -> list[Proposal]:
+        """Put each beam and shortlist on one scale, and then let users' advice overrule it."""
+        extras = [[p for p in own.programs if p not in beam] for _, beam, own in found]
+        marks = [[-_UNTRAINED_NATS_PER_MODULE * len(p) for p in own] for own in extras]
+        if self.predictor.steps and (wanted := [at for at, own in enumerate(extras) if own]):
+            questions, programs = [found[at][0] for at in wanted], [extras[at] for at in wanted]
+            scored = self.predictor.score(questions, programs, device)
+            for at, own_marks in zip(wanted, scored, strict=True):
+                marks[at] = own_marks
+        return [
+            self._proposal(question, beam | dict(zip(own, own_marks, strict=True)), shortlist)
+            for (question, beam, shortlist), own, own_marks in zip(
+                found, extras, marks, strict=True
+            )
         ]
-        rankings = self._rank(questions, extras, beams, device)
-        return list(map(Proposal, rankings, (shortlist.rivals for shortlist in found)))
 
-    def rank(
-        self, questions: Sequence[str], programs: Sequence[Sequence[Program]], device: str
-    ) -> list[Ranking]:
-        """Rank programs that were found in some other way, on the same scale."""
-        return self._rank(questions, programs, [{} for _ in questions], device)
+    def heeding(self, question: str, grade: Grader) -> Grader:
+        """Return a grader on which a rejected program, in any order of its parts, does not run."""
+        if not self.advice.rejected(question):
+            return grade
 
-    def _rank(
-        self,
-        questions: Sequence[str],
-        programs: Sequence[Sequence[Program]],
-        beams: Sequence[Ranking],
-        device: str,
-    ) -> list[Ranking]:
-        marks = [[0.0] * len(own) for own in programs]
-        if self.predictor.steps and any(programs):
-            marks = self.predictor.score(questions, programs, device)
-        trust = self.predictor.steps / (self.predictor.steps + _STEPS_TO_HALF_TRUST)
-        rankings = []
-        for question, own, own_marks, beam in zip(questions, programs, marks, beams, strict=True):
-            ranking = beam | dict(zip(own, own_marks, strict=True))
-            if self.lexicon.settings.enabled:
-                scores = self.lexicon.score(self.lexicon.read(question), pack(list(ranking)))
-                scores += trust * np.array(list(ranking.values()))
-                ranking = dict(zip(ranking, scores.tolist(), strict=True))
-            rankings.append(dict(sorted(ranking.items(), key=lambda entry: -entry[1])))
-        return rankings
+        def heedful(programs: Packed) -> Floats:
+            rejected = [self._is_rejected(question, unpack(row)) for row in programs]
+            return np.where(rejected, np.nan, grade(programs))
+
+        return heedful
+
+    def pinned_lessons(self, pins: Sequence[tuple[str, Program]]) -> list[Lesson]:
+        lessons = []
+        for question, pin in pins:
+            reading = self.lexicon.read(question)
+            found = self.lexicon.propose(reading, self.max_size)
+            programs = list(dict.fromkeys([pin, *_rivals(found)]))
+            forms = [*map(self.symmetry.canonical, programs)]
+            if np.isfinite(self.lexicon.score(reading, pack([pin]))[0]):
+                fit = np.array([form == forms[0] for form in forms], float)
+                lessons.append(Lesson(question, pack(programs), fit, is_certain=True))
+        return lessons
+
+    def _shortlist(self, question: str, grade: Grader, beam: Ranking) -> Shortlist:
+        if not self.lexicon.settings.enabled or self.advice.pinned(question):
+            return Shortlist()
+        grade = self.heeding(question, grade)
+        favourite, mark = next(iter(self.symmetry.merged(beam).items()), ((), -math.inf))
+        if math.exp(mark) > self.lexicon.settings.skip_above and grade(pack([favourite]))[0] == 1:
+            return Shortlist()
+        found = self.lexicon.propose(self.lexicon.read(question), self.max_size)
+        marks = grade(found[:_FIRST_GRADED])
+        while len(marks) < len(found) and 1 not in marks:
+            marks = np.append(marks, grade(found[len(marks) : 2 * len(marks)]))
+        ran = np.flatnonzero(~np.isnan(marks))
+        best: dict[Program, Program] = {}
+        for program in map(unpack, found[ran[np.argsort(-marks[ran], kind="stable")]]):
+            best.setdefault(self.symmetry.canonical(program), program)
+            if len(best) == _BEST_GRADED:
+                break
+        # Another root is another reading of the whole question, however far down it stands.
+        readings = _best_of_each_root(found)
+        fitting = readings[grade(readings) == 1][:_OTHER_READINGS]
+        programs = dict.fromkeys([*map(unpack, [*found[:1], *fitting]), *best.values()])
+        return Shortlist(list(programs), _rivals(found), len(marks) + len(readings))
+
+    def _proposal(self, question: str, marks: Ranking, shortlist: Shortlist) -> Proposal:
+        if pin := self.advice.pinned(question):
+            return Proposal({pin: 0.0})
+        marks = {p: mark for p, mark in marks.items() if not self._is_rejected(question, p)}
+        steps = self.predictor.steps
+        support = min(sum(map(math.exp, marks.values())), 1.0) if steps else 1.0
+        if self.lexicon.settings.enabled:
+            scores = self.lexicon.score(self.lexicon.read(question), pack(list(marks)))
+            scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(marks.values()))
+            marks = dict(zip(marks, scores.tolist(), strict=True))
+        return Proposal(self.symmetry.merged(marks), shortlist, support)
+
+    def _is_rejected(self, question: str, program: Program) -> bool:
+        canonical = self.symmetry.canonical
+        return any(canonical(p) == canonical(program) for p in self.advice.rejected(question))
+
+
+def _rivals(found: Packed) -> list[Program]:
+    return list(map(unpack, [*found[:_RIVALS], *_best_of_each_root(found)]))
+
+
+def _best_of_each_root(found: Packed) -> Packed:
+    return found[np.sort(np.unique(found[:, 0], return_index=True)[1])]

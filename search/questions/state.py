@@ -13,6 +13,7 @@ from progsmith.search.questions.pools import Pool, Pools
 from progsmith.search.questions.prior import Prior
 
 _PASSES_PER_ROUND = 2
+_PINS_SHARE, _HEAVIEST_PIN = 0.05, 50
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class State:
     """The best program of each triplet's last try, Solved or not, if it answered anything."""
     networks: dict[int, Discriminator] = field(default_factory=dict)
     """The frozen ones, by number."""
+    advised: tuple[int, ...] = ()
+    """The triplets that users have spoken of since their last try."""
 
     @property
     def round(self) -> int:
@@ -50,18 +53,24 @@ class State:
             pools.last_round[at] = self.round
             fits[at] = attempt.fits
         best = self.best | {a.question_id: a.best.program for a in attempts if a.best.accuracy}
-        return replace(self, pools=pools, fits={at: f for at, f in fits.items() if f}, best=best)
+        fits = {at: found for at, found in fits.items() if found}
+        return replace(self, pools=pools, fits=fits, best=best, advised=())
 
     def training_batches(self, rng: np.random.Generator) -> Iterator[list[tuple[str, Program]]]:
         """Draw Solved programs by weight, in batches of similar length to save on padding."""
         settings = self.prior.predictor.settings
-        entries = [(at, *fit) for at in sorted(self.fits) for fit in self.fits[at]]
+        entries = [(self.questions[at], *fit) for at in sorted(self.fits) for fit in self.fits[at]]
+        if pins := self.prior.advice.pins.values():
+            weight = np.clip(_PINS_SHARE * len(self.fits) / len(pins), 1, _HEAVIEST_PIN)
+            entries += [(*pin, weight) for pin in pins]
         weights = np.array([weight for _, _, weight in entries])
         if not settings.enabled or not weights.sum():
             return
-        steps = min(settings.steps, 1 + _PASSES_PER_ROUND * len(self.fits) // settings.batch)
+        steps = min(
+            settings.steps, 1 + _PASSES_PER_ROUND * (len(self.fits) + len(pins)) // settings.batch
+        )
         drawn = rng.choice(len(entries), steps * settings.batch, p=weights / weights.sum())
-        pairs = [(self.questions[entries[at][0]], entries[at][1]) for at in drawn]
+        pairs = [entries[at][:2] for at in drawn]
         pairs.sort(key=lambda pair: len(pair[0]))
         for step in rng.permutation(steps):
             yield pairs[step * settings.batch : (step + 1) * settings.batch]

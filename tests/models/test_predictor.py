@@ -23,7 +23,9 @@ def pairs(library):
 @pytest.fixture(scope="module")
 def trained(library, pairs):
     settings = PredictorSettings(width=32, learning_rate=0.01)
-    blank = Predictor(settings, library.accepts, library.arity, {}, {}, {}).knowing(TEXTS, seed=0)
+    blank = Predictor(settings, library.accepts, library.arity, library.names).knowing(
+        TEXTS, seed=0
+    )
     return blank.train([pairs] * 80, seed=0, device="cpu")
 
 

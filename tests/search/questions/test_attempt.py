@@ -1,11 +1,12 @@
 import pytest
 
 from progsmith.common.settings import configure
+from progsmith.languages.program import pack
 from progsmith.languages.questions import Triplet
 from progsmith.search.questions.attempt import Trial, attempt_all
+from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.prior import Proposal
 from progsmith.search.questions.settings import PRESETS, QuestionSettings
-from progsmith.store.question_models import blank_prior
 
 RIGHT = "count(filter_color[red](scene))"
 WRONG = "count(filter_shape[cone](scene))"
@@ -20,11 +21,11 @@ def attempt(library, graders, toy_data):
         names = tuple(toy_data.inputs)[:10]
         answers = [float(library.run(library.parse(RIGHT), toy_data.inputs[n])) for n in names]
         grade = graders(Triplet("", names, ("?",) * spoilt + tuple(answers[spoilt:])))
-        proposal = Proposal({library.parse(text): score for text, score in ranking.items()}, [])
+        proposal = Proposal({library.parse(text): score for text, score in ranking.items()})
         trial = Trial(
             0, "Count red things", grade, proposal, neighbour and library.parse(neighbour)
         )
-        prior = blank_prior(library, settings, library.accepts)
+        prior = blank_prior(library, settings)
         return attempt_all([trial], prior, settings, seed=0, round=1)[0]
 
     return attempt
@@ -61,3 +62,23 @@ def test_an_unlikely_fit_is_trusted_less(attempt):
         return sum(weight for _, weight in attempt({WRONG: 0, RIGHT: score}).fits)
 
     assert trust(-10) < 0.01 < 0.9 < trust(0)
+
+
+def test_of_two_fits_the_one_that_other_inputs_seldom_allow_is_preferred(
+    library, graders, toy_data
+):
+    """Both say yes here. But only one needs there to be just one cone, as there is."""
+    loose = library.parse("exist(filter_shape[cone](scene))")
+    strict = library.parse("exist(same_size(unique(filter_shape[cone](scene))))")
+    names = tuple(toy_data.inputs)
+    here = next(
+        g for n in names if (g := graders(Triplet("", (n,), ("yes",))))(pack([strict])) == 1
+    )
+    elsewhere = graders(Triplet("", names, ("yes",) * len(names)))
+
+    def favourite(surprise):
+        settings = configure(QuestionSettings(), {"fits.surprise": surprise})
+        trial = Trial(0, "Any?", here, Proposal({loose: 0, strict: -0.1}), elsewhere=elsewhere)
+        return attempt_all([trial], blank_prior(library, settings), settings, 0, 1)[0].best.program
+
+    assert (favourite(0), favourite(1)) == (loose, strict)

@@ -6,6 +6,7 @@ from progsmith.search.questions.enumeration import (
     best_programs,
     distinct_parts,
 )
+from progsmith.search.questions.symmetry import Symmetry
 
 LIBRARY = Library(
     [
@@ -28,5 +29,7 @@ def test_of_subprograms_that_behave_alike_only_the_shortest_is_kept():
 
 
 def test_enumeration_finds_a_program_that_fits_every_example():
-    best, *_ = best_programs(EXAMPLES, EnumerationSettings(size=5))
+    (best, *_), _ = best_programs(
+        EXAMPLES, EnumerationSettings(size=5), 1, Symmetry.found(LIBRARY, [])
+    )
     assert [LIBRARY.run(best, (a, b)) for a, b in PAIRS] == [a * a < -b for a, b in PAIRS]

@@ -1,0 +1,100 @@
+"""What a pretrained encoder makes of each word of a question. The encoder is never trained."""
+
+import functools
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.errors import InputError
+from progsmith.common.words import word_spans
+from progsmith.models.hub import locate_model
+
+Vectors = NDArray[np.float16]
+
+# The top layers are given over to the task of pretraining, and the middle ones say more.
+_LOWEST, _HIGHEST = 1 / 4, 2 / 3
+_MAX_TOKENS = 256
+
+
+class Encoded(str):
+    """A question that carries its words' vectors, so that they are computed only once."""
+
+    vectors: Vectors
+
+    @classmethod
+    def of(cls, question: str, vectors: Vectors) -> Self:
+        encoded = cls(question)
+        encoded.vectors = vectors
+        return encoded
+
+
+def locate_encoder(name: str) -> Path:
+    return locate_model(name, "predictor.encoder", "predictor.encoder=")
+
+
+@functools.cache
+def vector_size(name: str) -> int:
+    try:
+        config = json.loads((locate_encoder(name) / "config.json").read_bytes())
+        return int(config.get("hidden_size") or config["dim"])
+    except (OSError, KeyError, ValueError):
+        raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None
+
+
+def vectors_of(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
+    """Like `encode`, but with no work for a question that carries its vectors."""
+    plain = [question for question in questions if not isinstance(question, Encoded)]
+    found = iter(encode(name, plain, device) if plain else [])
+    return [q.vectors if isinstance(q, Encoded) else next(found) for q in questions]
+
+
+def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
+    """Return a [word, feature] array for each question."""
+    import torch
+
+    from progsmith.models.devices import halving
+
+    tokenizer, model, lowest = _load(name, device)
+
+    def part(texts: Sequence[str]) -> list[Vectors]:
+        options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
+        tokens = tokenizer([*texts], return_tensors="pt", return_offsets_mapping=True, **options)
+        offsets = tokens.pop("offset_mapping").numpy()
+        layers = model(**tokens.to(device), output_hidden_states=True).hidden_states
+        states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
+        return list(map(_by_word, texts, offsets, states))
+
+    def run(size: int) -> list[Vectors]:
+        starts = range(0, len(questions), size)
+        return [vectors for at in starts for vectors in part(questions[at : at + size])]
+
+    with torch.inference_mode():
+        return halving(run, 32)
+
+
+def _by_word(text: str, offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
+    spans = np.array(word_spans(text))
+    inside = (offsets[:, 0] < spans[:, 1:]) & (offsets[:, 1] > spans[:, :1])
+    return np.asarray(inside @ states / inside.sum(1, keepdims=True).clip(1), np.float16)
+
+
+@functools.cache
+def _load(name: str, device: str) -> tuple[Any, Any, int]:
+    from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+    from progsmith.models.hub import quieten_transformers
+
+    quieten_transformers()
+    folder = locate_encoder(name)
+    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+    layers = config.num_hidden_layers
+    config.num_hidden_layers = max(1, round(_HIGHEST * layers))
+    model = AutoModel.from_pretrained(
+        folder, config=config, use_safetensors=True, trust_remote_code=False
+    )
+    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return tokenizer, model.to(device).eval(), int(_LOWEST * layers)

@@ -1,0 +1,36 @@
+"""A network's weights and its optimiser's state as named arrays, which can be stored and sent."""
+
+from typing import Any
+
+import torch
+from numpy.typing import NDArray
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def weights_of(network: torch.nn.Module) -> Arrays:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in network.state_dict().items()}
+
+
+def moments_of(optimiser: torch.optim.Optimizer, network: torch.nn.Module) -> Arrays:
+    return {
+        f"{name}.{moment}": tensor.cpu().numpy()
+        for name, parameter in network.named_parameters()
+        for moment, tensor in optimiser.state[parameter].items()
+    }
+
+
+def put_moments(
+    optimiser: torch.optim.Optimizer, network: torch.nn.Module, moments: Arrays, device: str
+) -> None:
+    parameters = dict(network.named_parameters())
+    for key, array in moments.items():
+        name, _, moment = key.rpartition(".")
+        place = "cpu" if moment == "step" else device
+        optimiser.state[parameters[name]][moment] = torch.tensor(array, device=place)
+
+
+def adam(network: torch.nn.Module, moments: Arrays, device: str) -> torch.optim.Adam:
+    optimiser = torch.optim.Adam(network.parameters(), fused=device == "cpu")
+    put_moments(optimiser, network, moments, device)
+    return optimiser

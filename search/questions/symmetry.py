@@ -1,0 +1,138 @@
+"""Merge programs that behave alike, by laws that hold on sample inputs.
+
+Two filters may come in either order, and intersecting with the red things is filtering for red.
+Left apart, such twins would fill every shortlist and split the belief in one reading of a question.
+"""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.arrays import Flags
+from progsmith.languages.library import Library
+from progsmith.languages.module import Module, Undefined
+from progsmith.languages.program import Program
+from progsmith.search.questions.samples import Samples
+
+_ITEMS = 100
+_ENOUGH_TRIES = 20
+_MOST_TRIES = 100_000
+
+_Law = Callable[[Samples], tuple[Callable[[], Any], Callable[[], Any]]]
+"""Draws arguments, and returns the two sides of an equation."""
+
+
+@dataclass(frozen=True)
+class Symmetry:
+    arity: Sequence[int]
+    commutes: Flags
+    """[f, g], where one of these holds. The arities tell which.
+
+    f(g(x)) = g(f(x));  f(x, y) = f(y, x), if g is f;  f(g(x), y) = g(f(x, y));  f(g, y) = y.
+    """
+
+    @classmethod
+    def found(cls, library: Library, items: Sequence[Any]) -> "Symmetry":
+        """Try to refute each law. With no inputs, none is taken to hold."""
+        laws = dict(_laws(library)) if items else {}
+        tries, rng, effort = dict.fromkeys(laws, 0), np.random.default_rng(0), 0
+        for item in items[:_ITEMS]:
+            if (effort := effort + len(tries)) > _MOST_TRIES:
+                break
+            samples = Samples(library, item, rng)
+            for pair in list(tries):
+                with contextlib.suppress(Undefined):
+                    left, right = map(_value, laws[pair](samples))
+                    tries[pair] += left is not None
+                    if left != right:
+                        del tries[pair]
+        commutes = np.zeros((len(library), len(library)), bool)
+        for (first, second), count in tries.items():
+            commutes[first, second] = commutes[second, first] = count >= _ENOUGH_TRIES
+        return cls(library.arity, commutes)
+
+    def simplified(self, program: Program) -> Program:
+        """Drop each module of two arguments that only passes one through the other's chain."""
+        trees: list[Program] = []
+        for module in reversed(program):
+            arguments = [trees.pop() for _ in range(self.arity[module])]
+            tree = sum(arguments, (module,))
+            if len(arguments) == 2 and module in (partners := self._partners[module]):
+                for chain, other in arguments, arguments[::-1]:
+                    if module not in chain and partners.issuperset(chain):
+                        tree = chain[:-1] + other
+                        break
+            trees.append(tree)
+        return trees[0]
+
+    def canonical(self, program: Program) -> Program:
+        """Return one form for all the programs that are alike."""
+        trees: list[Program] = []
+        for module in reversed(self.simplified(program)):
+            arguments = [trees.pop() for _ in range(self.arity[module])]
+            partners = self._partners[module]
+            if len(arguments) == 1:
+                below, at = arguments[0], 0
+                while below[at] < module and below[at] in partners and self.arity[below[at]] == 1:
+                    at += 1
+                trees.append((*below[:at], module, *below[at:]))
+            else:
+                trees.append(sum(sorted(arguments) if module in partners else arguments, (module,)))
+        return trees[0]
+
+    def merged(self, scores: dict[Program, float]) -> dict[Program, float]:
+        """Give the best of each kind, simplified, the log-weight of all. The best comes first."""
+        leaders: dict[Program, Program] = {}
+        totals: dict[Program, float] = {}
+        for program in sorted(scores, key=lambda program: -scores[program]):
+            if (leader := leaders.get(form := self.canonical(program))) is not None:
+                totals[leader] = float(np.logaddexp(totals[leader], scores[program]))
+            else:
+                leaders[form] = self.simplified(program)
+                totals[leaders[form]] = scores[program]
+        return dict(sorted(totals.items(), key=lambda entry: -entry[1]))
+
+    @cached_property
+    def _partners(self) -> list[set[int]]:
+        return [set(np.flatnonzero(row).tolist()) for row in self.commutes]
+
+
+def _laws(library: Library) -> Iterator[tuple[tuple[int, int], _Law]]:
+    modules = list(enumerate(library.modules))
+    for at, module in modules:
+        if len(module.takes) == 2 and len(set(module.takes)) == 1:
+            yield (at, at), partial(_either_way_round, module)
+    # These give what they take, so one can stand in for its own argument.
+    closed = [(at, m) for at, m in modules if all(m.gives in t.split("|") for t in m.takes)]
+    for (at, f), (other, g) in itertools.permutations(closed, 2):
+        arities = len(f.takes), len(g.takes)
+        if f.gives == g.gives and (
+            arities in ((2, 0), (2, 1)) or (arities == (1, 1) and at < other)
+        ):
+            yield (at, other), partial(_inside_or_outside, f, g)
+
+
+def _either_way_round(f: Module, samples: Samples) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    x, y = samples.arguments(f)
+    return partial(f.function, samples.item, x, y), partial(f.function, samples.item, y, x)
+
+
+def _inside_or_outside(
+    outer: Module, inner: Module, samples: Samples
+) -> tuple[Callable[[], Any], Callable[[], Any]]:
+    f, g = (partial(module.function, samples.item) for module in (outer, inner))
+    x, *rest = samples.arguments(outer)
+    if not inner.takes:
+        return lambda: f(g(), *rest), lambda: rest[0]
+    return lambda: f(g(x), *rest), lambda: g(f(x, *rest))
+
+
+def _value(side: Callable[[], Any]) -> Any:
+    with contextlib.suppress(Undefined):
+        return side()
+    return None
