@@ -10,7 +10,7 @@ from progsmith.common.errors import InputError, ProgsmithError
 
 if TYPE_CHECKING:
     from progsmith._comparison import compare
-    from progsmith._data import check, generate
+    from progsmith._data import check, check_language, generate
     from progsmith._demo import demo
     from progsmith._estimator import SequenceClassifier
     from progsmith._history import report, snapshot
@@ -20,13 +20,16 @@ if TYPE_CHECKING:
     from progsmith._serving import serve
     from progsmith._synth import synth
     from progsmith._upkeep import compact, delete
+    from progsmith.languages.custom.language import Language
 
 __all__ = [
     "InputError",
+    "Language",
     "ProgsmithError",
     "Run",
     "SequenceClassifier",
     "check",
+    "check_language",
     "compact",
     "compare",
     "connect",
@@ -46,7 +49,7 @@ __all__ = [
 
 _HOMES = {
     "_comparison": ["compare"],
-    "_data": ["check", "generate"],
+    "_data": ["check", "check_language", "generate"],
     "_demo": ["demo"],
     "_estimator": ["SequenceClassifier"],
     "_history": ["report", "snapshot"],
@@ -56,6 +59,7 @@ _HOMES = {
     "_serving": ["serve"],
     "_synth": ["synth"],
     "_upkeep": ["compact", "delete"],
+    "languages.custom.language": ["Language"],
 }
 
 

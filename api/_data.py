@@ -9,7 +9,7 @@ from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import writing_to
 from progsmith.common.settings import gather
-from progsmith.languages.registry import Named, adopt, choose_language
+from progsmith.languages.registry import LANGUAGES, Named, adopt, choose_language, declared
 
 
 def generate(language: Named, out: PathLike, *, size: int | None = None, seed: int = 0) -> Path:
@@ -23,6 +23,17 @@ def generate(language: Named, out: PathLike, *, size: int | None = None, seed: i
             raise InputError(f"{folder}: not empty. Choose a new folder, so that nothing is lost.")
         job.generate(language, folder, size or job.SAMPLE_SIZE, seed)
     return folder
+
+
+def check_language(language: Named, data: PathLike) -> None:
+    """Test a language of your own on its data. Raise `InputError` with all that the search could
+    trip on, such as a module that changes its argument.
+    """
+    name = choose_language(Path(data), language)
+    if name in LANGUAGES:
+        raise InputError(f"'{name}' is built in. Name your own language, or its file.")
+    if broken := declared(name)._contract(Path(data)):
+        raise InputError("\n".join(broken))
 
 
 def check(

@@ -12,12 +12,13 @@ from progsmith.languages.registry import Named, adopt
 from progsmith.store.runs import Store
 
 _SECONDS = 150
-_SIZES = {"charts": 2000}  # Pictures are slow to draw and to read.
+_SIZES = {"charts": 2000, "arithmetic": 400}  # Pictures are slow to read, and so is an encoder.
 
 
 def demo(
     language: Named = "scenes",
     *,
+    size: int | None = None,
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
     progress: Report | None = None,
@@ -28,7 +29,7 @@ def demo(
     name = home.unused_name(f"demo-{language}")
     data = home.root / "demo-data" / name
     shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
-    generate(language, data, size=_SIZES.get(language))
+    generate(language, data, size=size or _SIZES.get(language))
     return learn(
         data,
         run=name,

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _JOBS = {
     "scenes": "progsmith._questions",
     "charts": "progsmith._questions",
+    "arithmetic": "progsmith._questions",
     "sequences": "progsmith._sequences",
     "circuits": "progsmith._circuits",
     "poses": "progsmith._poses",
@@ -34,6 +35,8 @@ class Plan:
     rows: "Tables"
     train: "Callable[[Session], str]"
     """Runs the flow, and returns the stop reason."""
+    weights: Mapping[str, Any] | None = None
+    """What it begins with, if not with nothing."""
 
 
 class Job(Protocol):

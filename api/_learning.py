@@ -38,6 +38,8 @@ def learn(
     cluster: str | None = None,
     device: str = "auto",
     fps: float | None = None,
+    programs: PathLike | None = None,
+    start_from: str | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     store: PathLike | None = None,
@@ -45,6 +47,7 @@ def learn(
 ) -> Run:
     """Learn from a data folder. The arguments are the command's; `settings` stands for `--set`.
 
+    `start_from` stands for `--from`.
     `progress` is called after each round. Ctrl-C saves, and then raises `KeyboardInterrupt`.
     """
     budget = Budget(rounds, time)
@@ -58,7 +61,14 @@ def learn(
     if valid is not None:
         require_data(Path(valid))
     changes = gather(config, settings, {"poses.fps": fps})
-    plan = job.plan(language, strategy, Path(data), None if valid is None else Path(valid), changes)
+    given = language, strategy, Path(data), None if valid is None else Path(valid), changes
+    if programs is None and start_from is None:
+        plan = job.plan(*given)
+    elif hasattr(job, "plan_with_help"):
+        old = None if start_from is None else home.run(start_from)
+        plan = job.plan_with_help(*given, None if programs is None else Path(programs), old)
+    else:
+        raise InputError(f"--programs and --from are for questions, not for {language}.")
     spec = {
         **record(language),
         "strategy": strategy,
@@ -68,7 +78,8 @@ def learn(
         **plan.spec,
     }
     with _stop_on_ctrl_c(budget), _hire(workers, cluster, device, budget) as team:
-        stored = create_run(home, run or home.unused_name(language), spec, plan.rows, rounds)
+        name = run or home.unused_name(language)
+        stored = create_run(home, name, spec, plan.rows, rounds, plan.weights)
         with open_writer(stored) as writer:
             _train(writer, plan.train, budget, team, device, progress)
     return job.load(stored, "auto" if cluster else device)

@@ -1,13 +1,16 @@
 """Use a run that has learned question programs."""
 
+import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from progsmith._advising import legal_program, split_question
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.settings import configure
+from progsmith.common.settings import configure, setting
 from progsmith.languages.answers import Spelling
 from progsmith.languages.dataset import read_labelled
 from progsmith.languages.language import Data, Language
@@ -17,6 +20,7 @@ from progsmith.languages.questions import Example, clean_question, input_name
 from progsmith.languages.registry import language_of, question_language, require_data
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
+from progsmith.store.writer import open_writer
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.outcome import Outcome, count_right
 
@@ -24,6 +28,8 @@ if TYPE_CHECKING:
     from progsmith.search.questions.prior import Prior
 
 _EXAMPLES_WORTH_WORKERS = 2000
+_EXAMPLES_WORTH_ENCODERS = 300
+_SURE = 0.5
 
 _STANDING = """
     SELECT (SELECT count(*) FROM rounds) AS rounds,
@@ -40,7 +46,14 @@ _PROGRAMS = """
 """
 
 
+@dataclass(frozen=True)
+class _Answering:
+    min_confidence: float = setting(0.0, "Withhold an answer that is less sure.", 0, 1)
+
+
 class QuestionRun(Run):
+    _answering = _Answering()
+
     def ask(
         self,
         question: str,
@@ -53,22 +66,26 @@ class QuestionRun(Run):
             raise InputError(
                 f"The inputs of run '{self.name}' are not pictures, so none can be marked."
             )
-        question = clean_question(question)
-        inputs = {} if input is None else self._language.read_inputs(Path(input))
-        chosen = self._choose(inputs, input, name)
+        text, inputs = split_question(self._language, question)
+        reply: dict[str, Any] = {"question": clean_question(question)}
+        if input is not None:
+            inputs = self._language.read_inputs(Path(input))
+            reply["input"] = self._choose(inputs, input, name)
+        chosen = reply.get("input") or self._choose(inputs, input, name)
         only = {chosen: inputs[chosen]} if inputs else {}
-        [outcome] = self._answer(Data([Example(question, chosen, None, "")], only, Path(), Path()))
+        [outcome] = self._answer(Data([Example(text, chosen, None, "")], only, Path(), Path()))
         if not inputs:
-            return {"question": question, "program": outcome.program}
-        row = self._prediction(outcome)
-        steps = self._library.trace(self._library.parse(outcome.program), inputs[chosen])
-        return {
-            "question": question,
-            "input": chosen,
-            "answer": row.pop("prediction"),
-            **row,
-            "steps": self._described(steps, inputs[chosen]),
-        }
+            return reply | {"program": outcome.program} | self._sureness(outcome, text)
+        row, library = self._prediction(outcome), self._prior.library
+        steps = library.trace(library.parse(outcome.program), inputs[chosen])
+        reply |= {"answer": row.pop("prediction"), **row, **self._sureness(outcome, text)}
+        return reply | {"steps": self._described(steps, inputs[chosen])}
+
+    def using(self, settings: Mapping[str, Any]) -> Run:
+        super().using({k: v for k, v in settings.items() if k != "min_confidence"})
+        run = copy.copy(self)
+        run._answering = configure(self._answering, settings)
+        return run
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
         require_data(Path(data))
@@ -103,21 +120,62 @@ class QuestionRun(Run):
             [standing] = views.select(connection, _STANDING)
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
+    def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
+        from progsmith.store.question_advice import add_advice
+
+        text = self._advised_question(question)
+        if verdict != "forget":
+            written = self._program_of(question) if program is None else program
+            legal = legal_program(written, self._library, self._settings.graph.max_size)
+            program = self._library.format(legal)
+        with open_writer(self._stored) as writer:
+            add_advice(writer, verdict, text, program)
+        for stale in "_prior", "_answerer":
+            vars(self).pop(stale, None)
+        said = {"run": self.name, "question": text, verdict: program or "its pin and rejections"}
+        return said | {"program": self._program_of(question)}
+
+    def _advised_question(self, question: str) -> str:
+        return split_question(self._language, question)[0]
+
+    def _program_of(self, question: str) -> str | None:
+        return str(self.ask(question)["program"])
+
     def _answer(self, data: Data) -> list[Outcome]:
+        return list(map(self._withheld, self._outcomes_of(data)))
+
+    def _outcomes_of(self, data: Data) -> list[Outcome]:
         from progsmith.models.devices import choose_device
         from progsmith.tasks.answers import answer_examples
+        from progsmith.tasks.encoding import with_vectors
         from progsmith.tasks.workers import Workers
 
         graders = self._language.graders(self._stored.spec["schema"], data.inputs)
-        count = None if len(data.examples) > _EXAMPLES_WORTH_WORKERS else 0
-        with Workers(count, Budget()) as workers:
-            return answer_examples(data, graders, self._prior, workers, choose_device(self._device))
+        encoder, device = self._settings.predictor.encoder, choose_device(self._device)
+        worth_workers = _EXAMPLES_WORTH_ENCODERS if encoder else _EXAMPLES_WORTH_WORKERS
+        with Workers(None if len(data.examples) > worth_workers else 0, Budget()) as workers:
+            data = with_vectors(data, encoder, None, workers, device)
+            return answer_examples(data, graders, self._prior, workers, device)
+
+    def _withheld(self, outcome: Outcome) -> Outcome:
+        least = self._answering.min_confidence
+        if outcome.reason is None and outcome.confidence < least:
+            return replace(outcome, reason=f"not known: the confidence is below {least:g}")
+        return outcome
 
     def _prediction(self, outcome: Outcome) -> dict[str, Any]:
+        row = {"prediction": None, "program": outcome.program, "confidence": 0.0}
+        if outcome.value is not None:
+            row["confidence"] = round(outcome.confidence, 6)
         if outcome.reason is not None:
-            return {"prediction": None, "program": outcome.program, "reason": outcome.reason}
-        spelling = Spelling(**self._stored.spec["spelling"])
-        return {"prediction": spelling.spell(outcome.value), "program": outcome.program}
+            return row | {"reason": outcome.reason}
+        return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
+
+    def _sureness(self, outcome: Outcome, question: str | None = None) -> dict[str, Any]:
+        least = self._answering.min_confidence or _SURE
+        found = {"confidence": round(outcome.confidence, 6), "sure": outcome.confidence >= least}
+        unknown = self._prior.predictor.unknown_words(question) if question else []
+        return found | ({"unknown_words": unknown} if unknown else {})
 
     def _described(self, steps: Sequence[Step], item: Any) -> list[Mapping[str, Any]]:
         return [
@@ -144,7 +202,12 @@ class QuestionRun(Run):
 
     @cached_property
     def _prior(self) -> "Prior":
+        from progsmith.store.question_advice import read_advice
         from progsmith.store.question_models import prior_from_arrays
 
-        settings = configure(QuestionSettings(), self._stored.spec["settings"])
-        return prior_from_arrays(self._stored.weights(), self._library, settings)
+        prior = prior_from_arrays(self._stored.weights(), self._library, self._settings)
+        return replace(prior, advice=read_advice(self._stored, self._library))
+
+    @cached_property
+    def _settings(self) -> QuestionSettings:
+        return configure(QuestionSettings(), self._stored.spec["settings"])

@@ -58,6 +58,18 @@ class Run(ABC):
         """
         raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
 
+    def pin(self, question: str, program: str | None = None) -> dict[str, Any]:
+        """Fix a question's program, by default the one it has now. `resume` learns from it."""
+        return self._advise("pin", question, program)
+
+    def reject(self, question: str, program: str | None = None) -> dict[str, Any]:
+        """Rule out a program for a question, by default the one it has now."""
+        return self._advise("reject", question, program)
+
+    def forget(self, question: str) -> dict[str, Any]:
+        """Take back a question's pin and rejections."""
+        return self._advise("forget", question, None)
+
     def row(self, rules: int | None) -> "Run":
         """Return the run with its table's program of this size in place of the chosen one."""
         if rules is not None:
@@ -75,10 +87,11 @@ class Run(ABC):
         raise InputError(f"Run '{self.name}' has no single program to export.")
 
     def using(self, settings: Mapping[str, Any]) -> "Run":
-        """Return a run of poses with other settings for new data, such as `bouts.threshold`."""
+        """Return the run with settings for new data: `min_confidence`, or those of poses."""
         if settings:
             raise InputError(
-                f"Run '{self.name}' is not a run of poses, so it takes no settings now."
+                f"Run '{self.name}' is not a run of poses, so it takes no setting "
+                f"'{next(iter(settings))}' now."
             )
         return self
 
@@ -88,6 +101,9 @@ class Run(ABC):
         write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
+
+    def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
+        raise InputError(f"Run '{self.name}' does not answer questions, so none can be advised on.")
 
     @abstractmethod
     def predict(self, data: PathLike) -> list[dict[str, Any]]:

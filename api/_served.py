@@ -12,10 +12,13 @@ from progsmith._jobs import choose_strategy, job_for
 from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
 from progsmith.common.settings import parse_assignments
-from progsmith.languages.registry import choose_language
+from progsmith.languages.registry import LANGUAGES, adopt, choose_language
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
 from progsmith.tasks.workers import exit_with
+
+OWN_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
+"""The variable in which `serve` passes on the language that it was given. No form can name code."""
 
 _FLOWS: dict[str, Callable[..., str]] = {}
 """By the name of a job's module."""
@@ -42,11 +45,13 @@ def resume(
         store: The folder that holds the runs.
     """
     options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
+    if own := os.environ.get(OWN_LANGUAGE):
+        adopt(own)
     return _finish(partial(_learning.resume, run, store=store, **options))
 
 
 def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]:
-    job = job_for(language)
+    job, own = job_for(adopt(language)), None if language in LANGUAGES else language
 
     def learn(
         data: str,
@@ -78,7 +83,8 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
             settings: Settings to change, as KEY=VALUE, one to a line.
             store: The folder that holds the runs.
         """
-        if (wanted := _FLOWS[job_for(choose_language(Path(data))).__name__]) is not learn:
+        found = choose_language(Path(data), own)
+        if not own and (wanted := _FLOWS[job_for(found).__name__]) is not learn:
             raise InputError(f"{data}: this data is for '{wanted.__name__.replace('_', ' ')}'.")
         frozen: dict[str, Any] = {"strategy": strategy, "seed": seed}
         changes = parse_assignments(line for line in settings.splitlines() if line.strip())
@@ -88,12 +94,15 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
             _check_unchanged(existing, frozen, changes)
             return _finish(partial(_learning.resume, run, data=data, **options))
         return _finish(
-            partial(_learning.learn, data, run=run, settings=changes, **frozen, **options)
+            partial(
+                _learning.learn, data, run=run, language=own, settings=changes, **frozen, **options
+            )
         )
 
     learn.__name__ = learn.__qualname__ = name
     learn.__doc__ = (learn.__doc__ or "").format(subject=subject)
-    _FLOWS[job.__name__] = learn
+    if not own:
+        _FLOWS[job.__name__] = learn
     return learn
 
 
@@ -102,7 +111,17 @@ learn_derivation = _learning_flow("learn_derivation", "sequences", "a classifier
 learn_behaviours = _learning_flow("learn_behaviours", "poses", "behaviours from pose tracks")
 learn_circuits = _learning_flow("learn_circuits", "circuits", "a circuit for each SyGuS file")
 
-OFFERED = (*_FLOWS.values(), resume)
+
+def __getattr__(name: str) -> Callable[..., str]:
+    """The flow of a user's language is made when it is asked for, in each process."""
+    if name != "learn_own_language" or OWN_LANGUAGE not in os.environ:
+        raise AttributeError(name)
+    return _learning_flow(name, os.environ[OWN_LANGUAGE], "in the language that was served")
+
+
+def offered() -> list[Callable[..., str]]:
+    own = [__getattr__("learn_own_language")] if OWN_LANGUAGE in os.environ else []
+    return [*_FLOWS.values(), *own, resume]
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -119,7 +138,8 @@ def scheduled_turn(
     **frozen: Any,
 ) -> tuple[Callable[..., str], dict[str, Any]]:
     """Return the flow and its parameters. Refuse now what would be refused at every turn."""
-    language, changes = choose_language(data), dict(settings or {})
+    own = os.environ.get(OWN_LANGUAGE)
+    language, changes = choose_language(data, own), dict(settings or {})
     job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
     if existing := _find(home, name):
         _check_unchanged(existing, frozen, changes)
@@ -130,7 +150,8 @@ def scheduled_turn(
         job.plan(language, frozen["strategy"], data, held, changes)
     lines = "\n".join(f"{setting}={value}" for setting, value in changes.items())
     folders = {"data": str(data.absolute()), "valid": held and str(held)}
-    return _FLOWS[job.__name__], given(run=name, settings=lines, **folders, **frozen)
+    flow = __getattr__("learn_own_language") if own else _FLOWS[job.__name__]
+    return flow, given(run=name, settings=lines, **folders, **frozen)
 
 
 def _find(home: Store, name: str) -> StoredRun | None:

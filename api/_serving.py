@@ -10,6 +10,7 @@ from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
+from progsmith.languages.registry import LANGUAGES, adopt, language_of, record
 from progsmith.store.runs import Store
 
 _CRON_SECONDS = 3600
@@ -23,6 +24,7 @@ def serve(
     interval: float | None = None,
     time: float | None = None,
     valid: PathLike | None = None,
+    language: PathLike | None = None,
     strategy: str | None = None,
     seed: int | None = None,
     workers: int | None = None,
@@ -43,6 +45,9 @@ def serve(
     if multiprocessing.current_process().name != "MainProcess":
         raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
     require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
+    os.environ.pop(_served.OWN_LANGUAGE, None)
+    if language is not None and (name := adopt(language)) not in LANGUAGES:
+        os.environ[_served.OWN_LANGUAGE] = record(name)["plugin"]["file"] or name
     home, scheduled = Store.at(store), cron is not None or interval is not None
     shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
     changes = gather(config, settings, {})
@@ -56,14 +61,15 @@ def serve(
     if data:
         function, turn = _served.scheduled_turn(home, Path(data), run, **choices)
     elif run:
-        turn["run"] = home.run(run).name
+        language_of(run, home.run(run).spec)
+        turn["run"] = run
     turn["time"] = time or (0.9 * interval if interval else _CRON_SECONDS)
 
     own = None if os.environ.get("PREFECT_API_URL") else server.start_lasting(home.root, port)
     server.start()
     from progsmith.flows import serving
 
-    offers = [serving.Offer(each, shared) for each in _served.OFFERED]
+    offers = [serving.Offer(each, shared) for each in _served.offered()]
     if scheduled:
         offers.append(serving.Offer(function, shared | turn, serving.schedules(cron, interval)))
     url = own.wait(lambda: None) if own else server.api_url(lambda: None)

@@ -9,21 +9,21 @@ from typing import Any, cast
 
 from progsmith._question_run import QuestionRun
 from progsmith._run import PathLike
-from progsmith.common.errors import InputError
+from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import write_text
-from progsmith.common.settings import configure
 from progsmith.languages.language import Data, Templated
 from progsmith.languages.library import Step
 from progsmith.languages.questions import Example, clean_question
 from progsmith.languages.registry import require_data
 from progsmith.languages.templates import Posed, match, template_of
-from progsmith.search.questions.settings import QuestionSettings
+from progsmith.search.questions.advice import wording
 from progsmith.store import views
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.outcome import Outcome, count_right
 from progsmith.tasks.templates import Answerer, Learned
 
 _INPUTS_WORTH_WORKERS = 20
+_EXPORT_FORMAT = 1
 
 
 class TemplateRun(QuestionRun):
@@ -50,8 +50,9 @@ class TemplateRun(QuestionRun):
             "question": question,
             "input": chosen,
             "kind": posed.kind,
-            "answer": self._prediction(outcome)["prediction"],
+            "answer": self._prediction(self._withheld(outcome))["prediction"],
             "program": outcome.program,
+            **self._sureness(outcome),
         }
         return (
             reply
@@ -63,14 +64,17 @@ class TemplateRun(QuestionRun):
         require_data(Path(data))
         labelled = self._language.read(Path(data), need_answers=True, split="val")
         posed = self._pose(labelled)
-        outcomes = self._outcomes(posed)
+        outcomes = [*map(self._withheld, self._outcomes(posed))]
         rights = map(Outcome.answers, outcomes, labelled.examples)
         tables = self._templated.tables([*zip(posed, rights, strict=True)])
         return self._score(outcomes, count_right(outcomes, labelled.examples)) | tables
 
     def export(self, out: PathLike) -> Path:
         """Write each triplet's program as JSON."""
-        path, rows = Path(out), [row for row in self._triplets if row["program"]]
+        path, rows = (
+            Path(out),
+            [row | {"format": _EXPORT_FORMAT} for row in self._triplets if row["program"]],
+        )
         if path.suffix.lower() != ".json":
             raise InputError(f"{path}: this run's programs are exported as JSON, so name it .json")
         return write_text(path, json.dumps(rows, indent=2) + "\n")
@@ -84,7 +88,8 @@ class TemplateRun(QuestionRun):
         ]
         if not rows:
             raise InputError(self._answerer.unknown(question))
-        return {"question": question, "program": rows[0]["program"], "programs": rows}
+        sureness = self._sureness(Outcome("", confidence=rows[0]["accuracy"]))
+        return {"question": question, "program": rows[0]["program"], **sureness, "programs": rows}
 
     def _marked(
         self, input: Any, posed: Posed, steps: Sequence[Step], out: PathLike | None
@@ -94,7 +99,18 @@ class TemplateRun(QuestionRun):
         self._templated.mark(input, posed.item, steps, Path(out))
         return {"wrote": str(out)}
 
-    def _answer(self, data: Data) -> list[Outcome]:
+    def _advised_question(self, question: str) -> str:
+        known = {wording(row["question"]): row["question"] for row in self._triplets}
+        if wording(question) not in known:
+            hint = suggest(question, known.values())
+            raise InputError(f"Name the question as `show` does, with its kind of chart. {hint}")
+        return str(known[wording(question)])
+
+    def _program_of(self, question: str) -> str | None:
+        learned = self._answerer.learned.get(self._advised_question(question))
+        return self._library.format(learned.program) if learned else None
+
+    def _outcomes_of(self, data: Data) -> list[Outcome]:
         return self._outcomes(self._pose(data))
 
     def _pose(self, data: Data) -> list[Posed]:
@@ -132,13 +148,16 @@ class TemplateRun(QuestionRun):
 
     @cached_property
     def _answerer(self) -> Answerer:
+        from progsmith.store.question_advice import read_advice
         from progsmith.store.question_models import frozen_networks
 
-        learned = {
-            row["question"]: Learned(self._library.parse(row["program"]), row["examples"])
-            for row in self._triplets
-            if row["accuracy"]
-        }
-        settings = configure(QuestionSettings(), self._stored.spec["settings"])
-        networks = frozen_networks(self._stored.weights(), settings.discriminator)
+        advice, learned = read_advice(self._stored, self._library), {}
+        for row in self._triplets:
+            question, examples = row["question"], row["examples"]
+            program = self._library.parse(row["program"]) if row["accuracy"] else None
+            if pin := advice.pinned(question):
+                learned[question] = Learned(pin, examples)
+            elif program and program not in advice.rejected(question):
+                learned[question] = Learned(program, examples, row["accuracy"])
+        networks = frozen_networks(self._stored.weights(), self._settings.discriminator)
         return Answerer(self._library, learned, networks)

@@ -13,7 +13,10 @@ from progsmith.common.settings import parse_assignments
 
 
 def demo(
-    language: Annotated[str, Argument(help="The language to show.")] = "scenes",
+    language: Annotated[
+        str, Argument(help="The language to show, or your own FILE.py.")
+    ] = "scenes",
+    size: options.Size = None,
     assignments: options.Set = None,
     store: options.Store = None,
     as_json: options.Json = False,
@@ -21,14 +24,14 @@ def demo(
     """Make sample data, learn from it, and show the result."""
     settings = parse_assignments(assignments or [])
     with showing_progress() as progress:
-        run = progsmith.demo(language, settings=settings, store=store, progress=progress)
+        run = progsmith.demo(language, size=size, settings=settings, store=store, progress=progress)
     print_result(run.show(limit=6), as_json)
 
 
 def generate(
     language: Annotated[str, Argument(help="Such as scenes, or your own FILE.py.")],
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
-    size: Annotated[int | None, Option(help="The number of examples.")] = None,
+    size: options.Size = None,
     seed: options.Seed = 0,
     store: options.UnusedStore = None,
     as_json: options.Json = False,
@@ -67,6 +70,12 @@ def learn(
     cluster: options.Cluster = None,
     device: options.Device = "auto",
     fps: options.Fps = None,
+    programs: Annotated[
+        Path | None, Option(metavar="FILE", help="Questions whose programs you know.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option("--from", metavar="RUN", help="Begin with what this run has learned.")
+    ] = None,
     config: options.Config = None,
     assignments: options.Set = None,
     store: options.Store = None,
@@ -87,6 +96,8 @@ def learn(
             cluster=cluster,
             device=device,
             fps=fps,
+            programs=programs,
+            start_from=start_from,
             config=config,
             settings=parse_assignments(assignments or []),
             store=store,

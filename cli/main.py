@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from progsmith.cli import circuits, history, learning, reading, serving
+from progsmith.cli import advising, circuits, history, learning, reading, serving
 from progsmith.cli.exits import with_exit_status
 
 app = typer.Typer(
@@ -34,6 +34,8 @@ for _command in (
     reading.runs,
     reading.show,
     reading.ask,
+    advising.pin,
+    advising.reject,
     reading.predict,
     reading.evaluate,
     reading.export,

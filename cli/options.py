@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A data folder.")]
+Question = Annotated[str, Argument(help="The question, in quotes.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 
 Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")]
@@ -24,6 +25,10 @@ OwnLanguage = Annotated[
 MinBout = Annotated[
     float | None, Option(metavar="SECONDS", help="For poses: drop bouts that are shorter.")
 ]
+MinConfidence = Annotated[
+    float | None,
+    Option(metavar="0..1", help="For questions: withhold an answer that is less sure."),
+]
 Problem = Annotated[
     str | None, Option(metavar="FILE", help="In a run of circuits, take only this problem.")
 ]
@@ -35,6 +40,7 @@ Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Set = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
 ]
+Size = Annotated[int | None, Option(help="The number of examples.")]
 Store = Annotated[
     Path | None, Option(metavar="DIR", help="By default PROGSMITH_STORE, or ./progsmith-store.")
 ]

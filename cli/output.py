@@ -9,7 +9,7 @@ from typing import Any
 from progsmith.common.printable import csv_line, printable
 
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
-_SHARES |= {"coverage", "its_coverage", "frames_seen"}
+_SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence"}
 _SHARES |= {"people", "PReFIL", "paper"}
 _LABELS = {"validation": "validation (held out)"}
 

@@ -46,7 +46,7 @@ def show(
 
 def ask(
     run: options.RunName,
-    question: Annotated[str, Argument(help="The question, in quotes.")],
+    question: options.Question,
     input: Annotated[Path | None, Option(metavar="FILE", help="What it is about.")] = None,
     name: Annotated[
         str | None, Option(help="Which input, if FILE has several. By default, the first.")
@@ -54,6 +54,7 @@ def ask(
     picture: Annotated[
         Path | None, Option(metavar="FILE.png", help="Save the chart with each step marked.")
     ] = None,
+    min_confidence: options.MinConfidence = None,
     device: options.Device = "auto",
     language: options.OwnLanguage = None,
     store: options.Store = None,
@@ -61,9 +62,12 @@ def ask(
 ) -> None:
     """Answer a question, and show each step of its program."""
     learned = progsmith.load(run, store=store, device=device, language=language)
+    learned = learned.using(gather(None, None, {"min_confidence": min_confidence}))
     reply = learned.ask(question, input, name=name, picture=picture)
+    if not as_json and not reply.pop("sure") and reply.get("answer") is not None:
+        reply["answer"] = f"I do not know. My guess is {reply['answer']}"
     output.print_result(reply, as_json)
-    if input is None:
+    if "answer" not in reply:
         print("To run this program, add --input FILE.", file=sys.stderr)
 
 
@@ -71,6 +75,7 @@ def predict(
     run: options.RunName,
     data: options.Data,
     out: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
+    min_confidence: options.MinConfidence = None,
     rules: options.Rules = None,
     fps: options.Fps = None,
     threshold: options.Threshold = None,
@@ -84,7 +89,7 @@ def predict(
 ) -> None:
     """Write a prediction and its program for each example. DATA needs no answers."""
     learned = progsmith.load(run, store=store, device=device, language=language).row(rules)
-    changes = _for_new_data(config, assignments, fps, threshold, min_bout)
+    changes = _for_new_data(config, assignments, fps, threshold, min_bout, min_confidence)
     written = learned.using(changes).write_predictions(data, out)
     if written["unanswered"]:
         count = f"{written['unanswered']} of {written['examples']}"
@@ -95,6 +100,7 @@ def predict(
 def evaluate(
     run: options.RunName,
     data: options.Data,
+    min_confidence: options.MinConfidence = None,
     rules: options.Rules = None,
     fps: options.Fps = None,
     threshold: options.Threshold = None,
@@ -108,7 +114,7 @@ def evaluate(
 ) -> None:
     """Score a run on labelled data."""
     learned = progsmith.load(run, store=store, device=device, language=language).row(rules)
-    changes = _for_new_data(config, assignments, fps, threshold, min_bout)
+    changes = _for_new_data(config, assignments, fps, threshold, min_bout, min_confidence)
     output.print_result(learned.using(changes).evaluate(data), as_json)
 
 
@@ -118,8 +124,10 @@ def _for_new_data(
     fps: float | None,
     threshold: float | None,
     min_bout: float | None,
+    min_confidence: float | None,
 ) -> dict[str, Any]:
     flags = {"poses.fps": fps, "bouts.threshold": threshold, "bouts.min_length": min_bout}
+    flags["min_confidence"] = min_confidence
     return gather(config, parse_assignments(assignments or []), flags)
 
 

@@ -1,6 +1,7 @@
 """What every language that a user declares has in common."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -11,7 +12,7 @@ from progsmith.languages.blame import blaming
 Generator = Callable[[Path, int, int], None]
 
 
-class Declared:
+class Declared(ABC):
     _KIND: ClassVar[str]
     """The job that learns it. Runs record this."""
 
@@ -26,6 +27,10 @@ class Declared:
         """Declare `function(folder, size, seed)`, which writes sample data for `generate`."""
         self._generator = function
         return function
+
+    @abstractmethod
+    def _contract(self, data: Path) -> list[str]:
+        """Return a line for each thing that the search relies on, and that does not hold."""
 
     def _generate(self, folder: Path, size: int, seed: int) -> None:
         if self._generator is None:

@@ -18,6 +18,7 @@ LANGUAGES = {
     "charts": "png/ and questions.jsonl",
     "sequences": "data.npy and labels.npy",
     "circuits": ".sl files",
+    "arithmetic": "questions.jsonl without inputs",
     "poses": "poses/ and labels/",  # Last, since it also takes loose tables.
 }
 """Each built-in language, with what its data folder holds. Its package has `folder.recognise`."""
@@ -97,7 +98,13 @@ def language_of(run: str, spec: Mapping[str, Any], named: Named | None = None) -
 
 
 def question_language(name: str) -> "Language":
-    return cast("Language", importlib.import_module(f"progsmith.languages.{name}.language"))
+    """Return a built-in language's module, or else the adapter of a declared one."""
+    if name in LANGUAGES:
+        module = importlib.import_module(f"progsmith.languages.{name}.language")
+        language = getattr(module, "language", module)
+    else:
+        language = declared(name)
+    return cast("Language", language._adapter() if hasattr(language, "_adapter") else language)
 
 
 def _plugin(name: str) -> plugins.Plugin | None:

@@ -1,0 +1,1 @@
+"""Arithmetic word problems, declared as any user would declare a language."""

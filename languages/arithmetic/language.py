@@ -1,0 +1,88 @@
+"""The modules of arithmetic: a problem's numbers, a few constants, and the four operations."""
+
+from collections.abc import Callable
+from typing import NewType
+
+from progsmith.languages.arithmetic.generator import write_problems
+from progsmith.languages.arithmetic.numbers import mask_numbers
+from progsmith.languages.custom.language import Language
+
+Numbers = NewType("Numbers", tuple[float, ...])
+
+MOST_NUMBERS = 9
+
+language = Language(
+    "arithmetic",
+    input=Numbers,
+    answers=[float],
+    settings={
+        # Operations are seldom named, and never in order, so a lexicon has little to go on.
+        "lexicon.enabled": False,
+        "lexicon.ban_idle": False,
+        "neighbour.enabled": False,
+        "enumeration.size": 5,
+        "enumeration.part": 3,
+        "graph.max_size": 11,
+        "graph.steps": 0,
+        "fits.keep": 8,
+        "fits.surprise": 0,
+        "pools.growth": 1024,
+        "pools.short_first": False,
+        "predictor.encoder": "FacebookAI/roberta-base",
+        "predictor.pointing": True,
+        "predictor.beam": 12,
+        "predictor.batch": 32,
+        "predictor.dropout": 0.3,
+        "predictor.hidden_words": 0.1,
+        "predictor.learning_rate": 0.002,
+    },
+)
+language.splitter(mask_numbers)
+language.generator(write_problems)
+
+
+def _number_at(position: int) -> Callable[[Numbers], float | None]:
+    def number(numbers: Numbers) -> float | None:
+        return numbers[position] if position < len(numbers) else None
+
+    return number
+
+
+for _position in range(MOST_NUMBERS):
+    language.module(_number_at(_position), name=f"n{_position + 1}")
+
+
+@language.module
+def one() -> float:
+    return 1.0
+
+
+@language.module
+def two() -> float:
+    return 2.0
+
+
+@language.module
+def hundred() -> float:
+    return 100.0
+
+
+@language.module
+def add(a: float, b: float) -> float:
+    return a + b
+
+
+@language.module
+def subtract(a: float, b: float, numbers: Numbers) -> float | None:
+    """A problem that names no negative number is taken to need none."""
+    return a - b if a >= b or min(numbers, default=0) < 0 else None
+
+
+@language.module
+def multiply(a: float, b: float) -> float:
+    return a * b
+
+
+@language.module
+def divide(a: float, b: float) -> float | None:
+    return a / b if b else None

@@ -1,0 +1,1 @@
+"""Question languages that users declare in Python."""

@@ -1,0 +1,100 @@
+"""Read a user's function or torch module: its name, what it takes and what it gives."""
+
+import inspect
+import re
+import typing
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.languages.blame import blaming, place_of
+from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
+
+MAX_ARGUMENTS = 2
+
+Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
+
+
+@dataclass(frozen=True)
+class Declaration:
+    name: str
+    code: Any
+    parameters: tuple[str | None, ...]
+    """The type of each positional parameter, or None for one that gets the input."""
+    gives: str
+    classes: tuple[type, ...]
+    """What a result may be."""
+    each: Each | None = None
+    keyword: str | None = None
+    """The parameter that gets a choice from `each`."""
+    batched: bool = False
+    labels: tuple[Any, ...] = ()
+    """The answers among which a torch module chooses."""
+
+    @property
+    def takes(self) -> tuple[str, ...]:
+        return tuple(filter(None, self.parameters))
+
+
+def declare(
+    code: Any,
+    input: str,
+    *,
+    name: str | None = None,
+    each: Each | None = None,
+    batched: bool = False,
+    takes: Iterable[Any] | None = None,
+    gives: Any = None,
+) -> Declaration:
+    name = name or getattr(code, "__name__", "").lower()
+    try:
+        if not re.fullmatch(r"[^\W_]\w*", name):
+            raise InputError("needs a name of letters, digits and _. Give it one with name=")
+        keyword, labels = None, ()
+        if isinstance(code, type):
+            labels = _labels(code, takes, gives, each is not None or batched)
+        else:
+            takes, gives, keyword = _signature(code, batched, each is not None)
+        parameters = tuple(None if kind_of(t) == input else wanted_kind(t) for t in takes or ())
+        if (count := len(list(filter(None, parameters)))) > MAX_ARGUMENTS:
+            raise InputError(f"takes {count} arguments besides the input; the limit is 2")
+        if not kind_of(gives) or "|" in kind_of(gives) or kind_of(gives) == input:
+            raise InputError("must give one type, which is not the input's. Use typing.NewType")
+    except InputError as error:
+        raise InputError(f"{place_of(code)}: module '{name}' {error}") from None
+    each = each if each is None or callable(each) else list(each)
+    kind, classes = kind_of(gives), classes_of(gives)
+    return Declaration(name, code, parameters, kind, classes, each, keyword, batched, labels)
+
+
+def _signature(code: Any, batched: bool, has_each: bool) -> tuple[list[Any], Any, str | None]:
+    with blaming("has a type hint that", code):
+        hints, parameters = typing.get_type_hints(code), inspect.signature(code).parameters.values()
+    required = [p for p in parameters if p.default is p.empty]
+    keywords = [p.name for p in required if p.kind is p.KEYWORD_ONLY]
+    if len(keywords) != has_each:
+        raise InputError("needs one keyword-only parameter if it has each=, and otherwise none")
+    names = [*(p.name for p in required if p.name not in keywords), "return"]
+    if untyped := [name for name in names if name not in hints]:
+        raise InputError(f"needs a type for '{untyped[0]}', as in: def count(rows: Rows) -> int")
+    *takes, gives = (_entry(hints[name], name) if batched else hints[name] for name in names)
+    if not takes and batched:
+        raise InputError("is batched, so it needs a parameter")
+    return takes, gives, keywords[0] if keywords else None
+
+
+def _entry(annotation: Any, name: str) -> Any:
+    if len(arguments := typing.get_args(annotation)) != 1:
+        raise InputError(f"is batched, so the type of '{name}' must be written list[...]")
+    return arguments[0]
+
+
+def _labels(code: type, takes: Any, gives: Any, has_other_options: bool) -> tuple[Any, ...]:
+    labels = (False, True) if gives is bool else labels_of(gives)
+    if not hasattr(code, "state_dict") or not takes or len(labels) < 2 or has_other_options:
+        raise InputError(
+            "is a class, so it must be a torch module, declared as in "
+            '@language.module(takes=[Point], gives=bool) or with gives=Literal["a", "b"]'
+        )
+    return labels

@@ -1,0 +1,94 @@
+"""Make a user's declarations into the modules of a library."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.languages.blame import blame, blaming, place_of
+from progsmith.languages.custom.declaration import Declaration
+from progsmith.languages.custom.values import hold, released
+from progsmith.languages.module import Call, Module, Undefined, in_brackets
+
+_CHOICES = (str, int, float, bool)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Calls a user's function as the search calls a module."""
+
+    declaration: Declaration
+    choice: Any = None
+
+    def __call__(self, *call: Any) -> Any:
+        [result] = self.raw([call])
+        if (held := hold(result)) is None:
+            raise Undefined(f"{self.declaration.name} has no value")
+        return held
+
+    def raw(self, calls: Sequence[Call]) -> list[Any]:
+        """Return what the function returned for each call. Unless it is batched, give just one."""
+        own = self.declaration
+        rows = [self.positional(call) for call in calls]
+        choice = {own.keyword: self.choice} if own.keyword else {}
+        try:
+            if not own.batched:
+                return [own.code(*rows[0], **choice)]
+            results = list(own.code(*map(list, zip(*rows, strict=True)), **choice))
+        except (Undefined, ProgsmithError):
+            raise
+        except Exception as error:
+            raise blame(f"module '{own.name}'", own.code, error) from None
+        if len(results) != len(calls):
+            counts = f"{len(results)} results for {len(calls)} examples"
+            raise InputError(f"{place_of(own.code)}: module '{own.name}' returned {counts}")
+        return results
+
+    def positional(self, call: Call) -> list[Any]:
+        arguments = map(released, call[1:])
+        return [next(arguments) if kind else call[0] for kind in self.declaration.parameters]
+
+
+@dataclass(frozen=True)
+class CustomModule(Module):
+    function: Caller
+
+    def on_each(self, calls: Sequence[Call]) -> list[Any]:
+        if not self.function.declaration.batched:
+            return super().on_each(calls)
+        try:
+            return list(map(hold, self.function.raw(calls)))
+        except Undefined:
+            return super().on_each(calls)
+
+
+def find_choices(declaration: Declaration, inputs: Iterable[Any]) -> list[Any]:
+    """Return a module's choices as JSON, in an order that does not depend on that of the inputs."""
+    each, what = declaration.each or [], f"each= of module '{declaration.name}'"
+    with blaming(what, each):
+        found = {c for item in inputs for c in each(item)} if callable(each) else set(each)
+    for choice in found:
+        parts = choice if isinstance(choice, tuple) else [choice]
+        if not all(isinstance(part, _CHOICES) for part in parts):
+            raise InputError(
+                f"{place_of(declaration.code)}: {what} gave {choice!r:.60}. A choice is text, "
+                "a number, or a tuple of those."
+            )
+    return sorted({_spell(c): c for c in sorted(found, key=repr)}.values(), key=_spell)
+
+
+def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Iterator[Module]:
+    name, takes, gives = declaration.name, declaration.takes, declaration.gives
+    if declaration.labels:
+        from progsmith.languages.custom.trainable import untrained
+
+        yield untrained(declaration)
+    elif declaration.each is None:
+        yield CustomModule(name, takes, gives, Caller(declaration))
+    for choice in choices or ():
+        caller = Caller(declaration, tuple(choice) if isinstance(choice, list) else choice)
+        yield CustomModule(name + in_brackets(_spell(caller.choice)), takes, gives, caller)
+
+
+def _spell(choice: Any) -> str:
+    return "=".join(map(str, choice)) if isinstance(choice, tuple) else str(choice)

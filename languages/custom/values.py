@@ -1,0 +1,58 @@
+"""Hold any value of a user's module so that it can be compared, and looked up by its content."""
+
+import math
+from collections.abc import Hashable, Mapping, Set
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+_PLAIN = (bool, int, str)
+
+
+class Held:
+    __slots__ = ("content", "hash", "value")
+
+    def __init__(self, value: Any) -> None:
+        self.value, self.content = value, content_of(value)
+        self.hash = hash(self.content)
+
+    def __hash__(self) -> int:
+        return self.hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Held) and self.hash == other.hash and self.content == other.content
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return Held, (self.value,)  # Another process hashes text in another way.
+
+
+def hold(value: Any) -> Any:
+    """Return None for no value, which a number that is not finite also is."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, _PLAIN) else Held(value)
+
+
+def released(held: Any) -> Any:
+    return held.value if isinstance(held, Held) else held
+
+
+def content_of(value: Any) -> Hashable:
+    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
+        return array.shape, array.dtype.str, array.tobytes()
+    if isinstance(value, list | tuple):
+        return tuple(map(content_of, value))
+    if isinstance(value, Set):
+        return frozenset(value)
+    if type(value).__hash__ not in (None, object.__hash__):
+        try:
+            hash(value)
+        except TypeError:
+            return bytes(cloudpickle.dumps(value))
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, Mapping):
+        return tuple((key, content_of(inner)) for key, inner in value.items())
+    return bytes(cloudpickle.dumps(value))
