@@ -9,21 +9,29 @@ import contextlib
 import subprocess
 import sys
 import time
+from typing import IO
 
 import psutil
 
 
-def main() -> int:
+def measure(command: list[object], output: IO[str] | None = None) -> tuple[float, float]:
+    """Return the seconds and the gigabytes."""
     started, peak = time.monotonic(), 0
-    command = subprocess.Popen(sys.argv[1:])
-    while command.poll() is None:
+    process = psutil.Popen(list(map(str, command)), stdout=output)
+    while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
-            family = psutil.Process().children(recursive=True)
-            peak = max(peak, sum(process.memory_info().rss for process in family))
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.5)
-    print(f"{time.monotonic() - started:.0f} s, {peak / 1e9:.2f} GB at the peak", file=sys.stderr)
-    return command.returncode
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return time.monotonic() - started, peak / 1e9
+
+
+def measure_progsmith(*words: object) -> tuple[float, float]:
+    """Its own output goes to standard error."""
+    return measure([sys.executable, "-m", "progsmith", *words], sys.stderr)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    print("{:.0f} s, {:.2f} GB at the peak".format(*measure([*sys.argv[1:]])))

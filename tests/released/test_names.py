@@ -1,0 +1,71 @@
+"""No public name, argument, flag, setting or column may go. New ones are added to names.txt by:
+
+python tests/released/test_names.py
+"""
+
+import inspect
+import tempfile
+from pathlib import Path
+
+import typer
+
+import progsmith
+from progsmith.cli.main import app
+from progsmith.common.settings import flatten
+from progsmith.search.circuits.settings import CircuitSettings
+from progsmith.search.questions.settings import QuestionSettings
+from progsmith.tasks.formulas.settings import FormulaSettings
+from progsmith.tasks.poses.settings import PoseSettings
+from progsmith.tasks.sequences.settings import SequenceSettings
+
+PINNED = Path(__file__).with_name("names.txt")
+SETTINGS = QuestionSettings, SequenceSettings, CircuitSettings, PoseSettings, FormulaSettings
+
+
+def parameters(function):
+    """One that can be given by position is listed with its place."""
+    for at, own in enumerate(inspect.signature(function).parameters.values()):
+        yield own.name if own.kind in (own.KEYWORD_ONLY, own.VAR_KEYWORD) else f"{at}:{own.name}"
+
+
+def surface():
+    """Return the members of each part of the public interface."""
+    found = {"progsmith": progsmith.__all__}
+    for name in progsmith.__all__:
+        thing = getattr(progsmith, name)
+        if not inspect.isclass(thing):
+            found[f"{name}()"] = [*parameters(thing)]
+            continue
+        for member, method in inspect.getmembers(thing, inspect.isfunction):
+            is_public = member[0] != "_" or (member == "__init__" and name != "Run")
+            if is_public and method.__module__.startswith("progsmith"):
+                found[f"{name}.{member}()"] = [*parameters(method)]
+    for name, command in typer.main.get_command(app).commands.items():
+        found[f"$ {name}"] = [spelling for option in command.params for spelling in option.opts]
+    with tempfile.TemporaryDirectory() as store:
+        for view in progsmith.sql("SHOW ALL TABLES", store=store):
+            found[f"FROM {view['name']}"] = view["column_names"]
+    return found | {settings.__name__: [*flatten(settings())] for settings in SETTINGS}
+
+
+def pinned():
+    lines = (line.partition(" = ") for line in PINNED.read_text().splitlines())
+    return {part: members.split() for part, _, members in lines}
+
+
+def entries(parts):
+    return {(part, member) for part, members in parts.items() for member in ["", *members]}
+
+
+def test_nothing_that_was_released_has_gone():
+    assert entries(pinned()) - entries(surface()) == set()
+
+
+def test_all_that_is_public_is_pinned():
+    assert entries(surface()) - entries(pinned()) == set()
+
+
+if __name__ == "__main__":
+    old = pinned() if PINNED.exists() else {}
+    parts = old | {p: [*dict.fromkeys([*old.get(p, []), *m])] for p, m in surface().items()}
+    PINNED.write_text("".join(f"{part} = {' '.join(own)}\n" for part, own in parts.items()))
