@@ -1,6 +1,6 @@
 """What the derivation search needs from a language and its data."""
 
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
@@ -14,6 +14,13 @@ class Objective(Protocol):
 
     def quality(self, values: Vector) -> float:
         """Return how good the graph is on validation data, at most 1, or NaN if it diverges."""
+
+
+@runtime_checkable
+class Solvable(Protocol):
+    """An objective that has a quicker way to its best numbers than gradient descent."""
+
+    def solve(self, values: Vector, steps: int) -> Vector: ...
 
 
 class Problem(Protocol):

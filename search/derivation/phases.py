@@ -13,12 +13,13 @@ from progsmith.search.derivation.workbench import Workbench
 def unfold(bench: Workbench) -> None:
     """Replace the stand-ins with the next levels of rules."""
     state, settings = bench.state, bench.settings.graph
-    levels = settings.levels if settings.levels and bench.grammar.stand_ins else bench.depth
+    depth = bench.settings.graph_depth
+    levels = settings.levels if settings.levels and bench.grammar.stand_ins else depth
     if state.queue:
         network = state.queue[0]
-        state.queue[0] = network.moved_to(network.graph.unfolded(levels, bench.depth), bench.rng)
+        state.queue[0] = network.moved_to(network.graph.unfolded(levels, depth), bench.rng)
     else:
-        graph = Graph(bench.grammar, shared=settings.sharing).unfolded(levels, bench.depth)
+        graph = Graph(bench.grammar, shared=settings.sharing).unfolded(levels, depth)
         state.queue = [Network.fresh(graph, bench.rng)]
     state.counters |= {"keep": max(settings.first_keep, settings.last_keep), "looks": 0}
     state.phase = Phase.TRAIN

@@ -7,38 +7,36 @@ programs are cheap to fit, so trying those rules again costs less than a fresh g
 from collections.abc import Iterator
 
 from progsmith.languages.differentiable.grammar import Rule, Term
+from progsmith.search.derivation.climbing import climb, swapped
 from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.workbench import Workbench
 
 
 def refine(bench: Workbench) -> None:
-    """Fit some programs that are one change from the chosen one, and not yet tried."""
+    """Fit some programs that are one change from the best, and not yet tried."""
+    state, settings = bench.state, bench.settings.program
+    state.counters["refinements"] = state.counters.get("refinements", 0) + 1
+    if not settings.thorough:
+        _sample_neighbours(bench)
+    elif not climb(bench):
+        state.phase = Phase.FINE_TUNE
+    if state.counters["refinements"] >= settings.refinements:
+        state.phase = Phase.FINE_TUNE
+
+
+def _sample_neighbours(bench: Workbench) -> None:
     state, settings = bench.state, bench.settings.program
     if state.chosen:
         program = state.best[state.chosen.rules][1].strongest(bench.depth)
         tried = {candidate.derivation for candidate in state.candidates}
         share = max(settings.neighbours // 2, 1)
-        for changed in (_swapped(bench, program), _grown(bench, program)):
+        for changed in (swapped(bench, program), _grown(bench, program)):
             fresh = [
                 term
                 for term in changed
                 if term.derivation not in tried and len(term.derivation) <= settings.max_rules
             ]
             bench.fit_programs(fresh[at] for at in bench.rng.permutation(len(fresh))[:share])
-    state.counters["refinements"] = state.counters.get("refinements", 0) + 1
-    if state.counters["refinements"] >= settings.refinements:
-        state.phase = Phase.FINE_TUNE
-
-
-def _swapped(bench: Workbench, program: Term) -> Iterator[Term]:
-    """Put another rule of the same type in a rule's place, or one of its own arguments."""
-    for place, term in program.walk():
-        for rule in bench.grammar.rules[term.rule.symbol].values():
-            if rule.arguments == term.rule.arguments and rule is not term.rule:
-                yield program.replaced(place, Term(rule, term.arguments))
-        for argument in term.arguments:
-            if argument.rule.symbol == term.rule.symbol:
-                yield program.replaced(place, argument)
 
 
 def _grown(bench: Workbench, program: Term) -> Iterator[Term]:

@@ -36,9 +36,9 @@ STRATEGIES = ("derivation", *_BASELINES)
 def check_search(grammar: Grammar, settings: SearchSettings, strategy: str) -> None:
     """Refuse a search that could not begin. This needs no data."""
     require_known("strategy", strategy, STRATEGIES)
-    depth = settings.program.depth
-    if not grammar.options(grammar.start, depth):
-        raise InputError(f"No program is as shallow as program.depth={depth}. Raise it.")
+    for part, depth in (("program", settings.program.depth), ("graph", settings.graph_depth)):
+        if not grammar.options(grammar.start, depth):
+            raise InputError(f"No program is as shallow as {part}.depth={depth}. Raise it.")
     if strategy.endswith("-near") and not grammar.stand_ins:
         raise InputError(f"Strategy '{strategy}' needs a grammar with stand-ins.")
 

@@ -16,6 +16,7 @@ class ProgramSettings:
     rate: float = setting(0.05, "Learning rate for whole programs and A* selection.", high=10)
     refinements: int = setting(0, "Steps that try the neighbours of the best program.")
     neighbours: int = setting(30, "Programs tried in such a step.", low=2)
+    thorough: bool = setting(False, "Those steps try every neighbour, then the next best's.")
     simplify: bool = setting(True, "Also score ever smaller parts of the best program.")
 
 
@@ -23,6 +24,7 @@ class ProgramSettings:
 class GraphSettings:
     attempts: int = setting(4, "Whole searches, each from a fresh graph.", low=1)
     sharing: bool = setting(True, "The rules on a node share their child nodes.")
+    depth: int = setting(0, "Most levels in a graph. With 0, program.depth.", high=64)
     levels: int = setting(2, "Levels to unfold at a time. With 0, all at once.", high=64)
     epochs: int = setting(10, "Epochs between looks at the graph's quality.", low=1)
     min_gain: float = setting(0.01, "Train until those epochs gain less quality than this.", high=1)
@@ -56,3 +58,7 @@ class SearchSettings:
     select: SelectSettings = field(default_factory=SelectSettings)
     baseline: BaselineSettings = field(default_factory=BaselineSettings)
     train: TrainSettings = field(default_factory=TrainSettings)
+
+    @property
+    def graph_depth(self) -> int:
+        return min(self.graph.depth or self.program.depth, self.program.depth)

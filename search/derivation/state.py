@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from progsmith.common.errors import InputError
 from progsmith.languages.differentiable.grammar import Grammar, Vector
 from progsmith.languages.differentiable.graph import Edge, Graph, Size
 from progsmith.languages.differentiable.layout import Layout
@@ -63,6 +64,8 @@ class State:
     largest: Size = field(default_factory=lambda: Size(0, 0, 0))
     cuts: int = 0
     """Branches and programs that were dropped because they diverged."""
+    dropped: list[tuple[str, ...]] = field(default_factory=list)
+    """The derivations that diverged in thorough refining, so that it does not try them again."""
     stop_reason: str | None = None
 
     @property
@@ -79,6 +82,15 @@ class State:
     @property
     def chosen(self) -> Candidate | None:
         return min(self.candidates, key=lambda candidate: candidate.penalty, default=None)
+
+    def row(self, rules: int | None = None) -> Candidate:
+        """Return the row of the table with this many rules, or else the chosen one."""
+        if self.chosen is None:
+            raise InputError("Every program diverged. Try a lower program.rate and graph.rate.")
+        rows = {row.rules: row for row in self.table}
+        if rules is not None and rules not in rows:
+            raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
+        return self.chosen if rules is None else rows[rules]
 
     def copy(self) -> "State":
         """Return a state that can be changed without changing this one."""
@@ -122,5 +134,6 @@ class State:
             ],
             best={rules: (at, unpack(packed)) for rules, at, packed in record["best"]},
             weighed=[EdgeWeight(*row) for row in record["weighed"]],
+            dropped=[tuple(derivation) for derivation in record.get("dropped", [])],
             largest=Size(*record["largest"]),
         )

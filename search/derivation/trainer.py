@@ -14,7 +14,7 @@ from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.differentiable.problem import Objective, Problem
+from progsmith.languages.differentiable.problem import Objective, Problem, Solvable
 from progsmith.search.derivation.network import Network
 
 _Epochs = list[list[tuple[int, int, int]]]
@@ -77,6 +77,10 @@ class Trainer:
         network, epochs, rate = lesson.network, len(lesson.epochs), lesson.rate
         settings, bounds = self.settings, network.layout.bounds
         objective = self.problem.objective(network.layout)
+        if isinstance(objective, Solvable):
+            self.before_batch()
+            solved = objective.solve(network.values, epochs)
+            return _judged(objective, replace(network, values=solved))
         values = network.values.copy()
         moments = np.zeros((3, len(values)))
         mixed = softmax_edges(values, bounds)
