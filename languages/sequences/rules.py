@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import Grammar, Rule, Vector
 from progsmith.languages.sequences.schema import Schema
@@ -170,9 +170,7 @@ def sequence_grammar(
 
     def operators(kind: Kind, names: Sequence[str]) -> Iterator[Rule]:
         for name in names:
-            if name not in OPERATORS:
-                raise InputError(f"Unknown operator '{name}'. {suggest(name, OPERATORS)}")
-            count, meaning = OPERATORS[name]
+            count, meaning = OPERATORS[require_known("operator", name, OPERATORS)]
             first = kind._replace(width=1) if name == "if" else kind
             yield Rule(name, kind.symbol, (first.symbol, *[kind.symbol] * (count - 1)), meaning)
 

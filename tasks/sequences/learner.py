@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import require_known
 from progsmith.common.seeds import stream
 from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.languages.sequences.classifier import Classifier
@@ -34,8 +34,7 @@ class Design:
         cls, train: Sequences, valid: Sequences | None, settings: SequenceSettings, strategy: str
     ) -> "Design":
         """Find every fault in the data and the settings. None depends on the seed."""
-        if strategy not in STRATEGIES:
-            raise InputError(f"Unknown strategy '{strategy}'. {suggest(strategy, STRATEGIES)}")
+        require_known("strategy", strategy, STRATEGIES)
         schema = Schema.of(_with_groups(train, settings.data.groups))
         design = Design(schema, settings, strategy)
         if valid is None:
@@ -78,12 +77,7 @@ class Design:
 
     def classifier(self, state: State, rules: int | None = None) -> Classifier:
         """Return the row of the state's table with this many rules, or else the chosen one."""
-        if state.chosen is None:
-            raise InputError("Every program diverged. Try a lower program.rate and graph.rate.")
-        rows = {row.rules: row for row in state.table}
-        if rules is not None and rules not in rows:
-            raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
-        row = state.chosen if rules is None else rows[rules]
+        row = state.row(rules)
         if self.strategy != "lstm":
             return Classifier(self.schema, row.program)
         from progsmith.languages.sequences.recurrent import LstmClassifier
@@ -112,8 +106,7 @@ class Learner(Design):
 def _with_groups(train: Sequences, data_set: str) -> Sequences:
     if not data_set:
         return train
-    if data_set not in DATA_SETS:
-        raise InputError(f"Unknown data.groups '{data_set}'. {suggest(data_set, DATA_SETS)}")
+    require_known("data.groups", data_set, DATA_SETS)
     source = f"{train.sources.data}, with the groups of {data_set}"
     groups = checked_groups(DATA_SETS[data_set].groups, (), train.frames.shape[2], source)
     return replace(train, groups=groups)
