@@ -33,18 +33,17 @@ def generate(language: str, folder: Path, size: int, seed: int) -> None:
 
 def check(language: str, path: Path) -> dict[str, Any]:
     sources = read_folder(path)
-    problems = [source.problem for source in sources]
-    recursive = (any(goal.grammar.height is None for goal in each.goals) for each in problems)
+    problems = [source.facts for source in sources]
     return {
         "problems": len(problems),
         "distinct": len({source.text for source in sources}),
         "fewest_inputs": min(problem.inputs for problem in problems),
         "most_inputs": max(problem.inputs for problem in problems),
-        "grammars": dict(Counter("recursive" if each else "finite" for each in recursive)),
+        "grammars": dict(Counter("recursive" if each.recursive else "finite" for each in problems)),
         "warnings": [
             f"{source.name}: has no constraint, so any circuit will do"
             for source in sources
-            if not source.problem.commands.constraints
+            if not source.facts.constrained
         ],
     }
 
@@ -65,11 +64,8 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session
     now: dict[str, Source] = {source.name: source for source in read_folder(data)}
     for before in circuit_log.read_sources(run):
         if (source := now.pop(before.name, None)) is None or source.text != before.text:
-            raise InputError(
-                f"{data / before.name if data.is_dir() else data}: "
-                f"{'changed' if source else 'removed'} since run '{run.name}' began. Restore the "
-                "file, or start a new run."
-            )
+            file = data / before.name if data.is_dir() else data
+            raise run.refusal(file, "changed" if source else "removed")
     if now:
         writer.commit(circuit_log.source_rows(now.values()))
     return partial(_train, configure(CircuitSettings(), run.spec["settings"]))

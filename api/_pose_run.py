@@ -29,7 +29,7 @@ from progsmith.languages.sequences.schema import Schema
 from progsmith.languages.sequences.text import parse, to_text
 from progsmith.languages.tables.names import quoted
 from progsmith.search.derivation.state import Candidate, State
-from progsmith.store import behaviour_log, derivation_log
+from progsmith.store import behaviour_log, views
 from progsmith.store.runs import StoredRun
 from progsmith.tasks.poses.learner import grammar_for, require_labels
 from progsmith.tasks.poses.settings import pose_settings
@@ -132,8 +132,7 @@ class PoseRun(Run):
         return write_text(Path(out), self._classifier().source())
 
     def _summary(self, limit: int) -> dict[str, Any]:
-        rounds, states = derivation_log.read_rounds(self._stored), self._states()
-        summary = {"rounds": len(rounds), "seconds": sum(row["seconds"] for row in rounds)}
+        summary, states = views.round_totals(self._stored), self._states()
         if not states or not all(state.chosen for state in states.values()):
             return summary | {"programs": []}
         classifier, behaviours = self._classifier(), self._design["behaviours"]

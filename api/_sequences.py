@@ -10,7 +10,6 @@ import numpy as np
 
 from progsmith._jobs import Plan
 from progsmith._sequence_run import SequenceRun as load
-from progsmith.common.errors import InputError
 from progsmith.common.settings import flatten
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import fingerprints, read_folder, write_folder
@@ -81,10 +80,7 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session
         assert folder is not None and split is not None
         for file, fingerprint in fingerprints(split).items():
             if stored[file] != fingerprint:
-                raise InputError(
-                    f"{folder / file}: changed since run '{run.name}' began. Restore the file, "
-                    "or start a new run."
-                )
+                raise run.refusal(folder / file)
     return partial(_train, *splits)
 
 

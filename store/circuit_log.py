@@ -14,7 +14,7 @@ _PROBLEMS = ["sources", "tries", "problems"]
 
 
 def source_rows(sources: Iterable[Source]) -> Tables:
-    rows = [{"problem": s.name, "inputs": s.problem.inputs, "text": s.text} for s in sources]
+    rows = [{"problem": s.name, "inputs": s.facts.inputs, "text": s.text} for s in sources]
     return {"sources": rows}
 
 
@@ -30,19 +30,16 @@ def read_problems(run: StoredRun) -> list[dict[str, Any]]:
 
 
 def read_state(run: StoredRun) -> State:
-    with views.connect([run], [*_PROBLEMS, "counterexamples", "rounds", "scored"]) as connection:
+    with views.connect([run], [*_PROBLEMS, "counterexamples", "scored"]) as connection:
         problems = views.select(connection, "FROM problems")
         found = views.select(connection, "FROM counterexamples ORDER BY round")
-        (totals,) = views.select(
-            connection,
-            "SELECT (SELECT count(*) FROM rounds) AS rounds, count(*) AS candidates FROM scored",
-        )
+        (scored,) = views.select(connection, "SELECT count(*) AS count FROM scored")
     rows: dict[str, tuple[int, ...]] = {}
     for row in found:
         rows[row["problem"]] = (*rows.get(row["problem"], ()), int(row["bits"][::-1] or "0", 2))
     return State(
-        totals["rounds"],
-        totals["candidates"],
+        views.round_totals(run)["rounds"],
+        scored["count"],
         {p["problem"]: History(p["tries"], rows.get(p["problem"], ())) for p in problems},
         {
             p["problem"]: Try(p["method"], p["verdict"], ran_out=p["ran_out"] or "")

@@ -7,7 +7,6 @@ import numpy as np
 
 from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.search.derivation.state import State
-from progsmith.store import views
 from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Tables
 
@@ -25,11 +24,6 @@ def read_state(run: StoredRun, grammar: Grammar) -> State | None:
     """Return the state of the last commit, or None before the first round."""
     arrays = run.weights()
     return state_from_arrays(arrays, grammar) if arrays else None
-
-
-def read_rounds(run: StoredRun) -> list[dict[str, Any]]:
-    with views.connect([run], ["rounds"]) as connection:
-        return views.select(connection, "SELECT phase, seconds FROM rounds ORDER BY round")
 
 
 def round_rows(round: int, before: State, after: State) -> Tables:

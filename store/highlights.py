@@ -26,11 +26,6 @@ _PROGRAMS = {
 }
 
 
-def last_round(run: StoredRun) -> int:
-    with views.connect([run], ["rounds"]) as connection:
-        return int(views.select(connection, "SELECT count(*) AS n FROM rounds")[0]["n"])
-
-
 def read(run: StoredRun) -> tuple[Rows, Rows]:
     """Return the latest rounds, and some of the best programs."""
     with views.connect([run], ["rounds", *_PROGRAMS]) as connection:

@@ -104,6 +104,12 @@ class StoredRun:
             words += ["--language", file]
         return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
+    def refusal(self, file: Path, fate: str = "changed") -> InputError:
+        """Return the error for data that is no longer what the run began with."""
+        return InputError(
+            f"{file}: {fate} since run '{self.name}' began. Restore the file, or start a new run."
+        )
+
     def _sort_commits(self) -> tuple[list[Path], list[Path]]:
         with os.scandir(self.folder / "commits") as entries:
             found = [Path(e) for e in entries if _COMMIT.fullmatch(e.name) and e.is_dir()]

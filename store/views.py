@@ -51,6 +51,13 @@ def select(connection: Connection, sql: str) -> list[dict[str, Any]]:
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
+def round_totals(run: StoredRun) -> dict[str, Any]:
+    """Return the number of a run's committed `rounds`, and their `seconds`."""
+    totals = "SELECT count(*) AS rounds, coalesce(sum(seconds), 0) AS seconds FROM rounds"
+    with connect([run], ["rounds"]) as connection:
+        return select(connection, totals)[0]
+
+
 def user_query(runs: Sequence[StoredRun], sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Return the rows of a query that a user wrote, under names that are all different."""
     with connect(runs, _needed_by(sql)) as connection:

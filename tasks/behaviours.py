@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
-from progsmith.store import behaviour_log, derivation_log
+from progsmith.store import behaviour_log, views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 
@@ -19,7 +19,7 @@ def restore(session: Session, searches: Mapping[str, Search]) -> tuple[States, i
     grammars = {name: search.problem.grammar for name, search in searches.items()}
     states = behaviour_log.read_states(run, grammars)
     fresh = {name: search.start() for name, search in searches.items()}
-    return states or fresh, len(derivation_log.read_rounds(run))
+    return states or fresh, views.round_totals(run)["rounds"]
 
 
 @step

@@ -14,7 +14,7 @@ from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-from progsmith.store import highlights
+from progsmith.store import highlights, views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import ROUND
 
@@ -26,7 +26,7 @@ _TIME_SHARE = 0.01
 def watching(session: Session) -> Iterator[None]:
     """Name the tasks by their round, and keep the artifacts up to date."""
     dashboard = _Dashboard(session)
-    before = ROUND.set(highlights.last_round(session.writer.run) + 1)
+    before = ROUND.set(views.round_totals(session.writer.run)["rounds"] + 1)
     session.listeners.append(dashboard.after_round)
     try:
         yield

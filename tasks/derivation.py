@@ -6,7 +6,7 @@ from functools import partial
 
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
-from progsmith.store import derivation_log
+from progsmith.store import derivation_log, views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 
@@ -26,7 +26,7 @@ def restore(context: Context) -> tuple[State, int]:
     """Read the last commit, and count the rounds so far."""
     run, search = context.session.writer.run, context.search
     state = derivation_log.read_state(run, search.problem.grammar) or search.start()
-    return state, len(derivation_log.read_rounds(run))
+    return state, views.round_totals(run)["rounds"]
 
 
 @step

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -106,6 +106,14 @@ class Problem:
         return spell(("define-fun", name, tuple((at, "Bool") for at in inputs), sort, circuit))
 
 
+class Facts(NamedTuple):
+    """What is worth keeping of each file in a folder, whose problems may not all fit in memory."""
+
+    inputs: int
+    recursive: bool
+    constrained: bool
+
+
 @dataclass(frozen=True)
 class Source:
     """A problem as its file has it. This is what is stored, and what workers are sent."""
@@ -118,7 +126,14 @@ class Source:
         """Read a file, and check that it is a problem."""
         source = cls(path.name, read_text(path, MAX_FILE_BYTES))
         source._parse(path, _remembered)
+        _ = source.facts  # While its problem is still remembered.
         return source
+
+    @cached_property
+    def facts(self) -> Facts:
+        problem = self.problem
+        recursive = any(goal.grammar.height is None for goal in problem.goals)
+        return Facts(problem.inputs, recursive, bool(problem.commands.constraints))
 
     @property
     def problem(self) -> Problem:
