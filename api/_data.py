@@ -51,4 +51,4 @@ def check(
         return {"language": language, **job.check(language, Path(data))}
     if not hasattr(job, "check_with"):
         raise InputError(f"No setting changes how {language} are read. Give settings to learn.")
-    return {"language": language, **job.check_with(Path(data), changes)}
+    return {"language": language, **job.check_with(language, Path(data), changes)}

@@ -40,7 +40,7 @@ class Plan:
 
 
 class Job(Protocol):
-    """A job whose reading depends on settings also has `check_with(data, changes)`."""
+    """A job whose reading depends on settings also has `check_with(language, data, changes)`."""
 
     __name__: str
     STRATEGIES: tuple[str, ...]

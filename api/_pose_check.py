@@ -14,7 +14,7 @@ from progsmith.tasks.poses.learner import study_of, suited_to
 from progsmith.tasks.poses.settings import pose_settings
 
 
-def check_with(data: Path, changes: dict[str, Any]) -> dict[str, Any]:
+def check_with(language: str, data: Path, changes: dict[str, Any]) -> dict[str, Any]:
     settings, notes = pose_settings(changes), list[str]()
     recordings = read_recordings(data, settings, notes)
     confidence = settings.poses.min_confidence

@@ -34,7 +34,7 @@ def generate(language: str, folder: Path, size: int, seed: int) -> None:
 
 
 def check(language: str, data: Path) -> dict[str, Any]:
-    return check_with(data, {})
+    return check_with(language, data, {})
 
 
 def plan(
