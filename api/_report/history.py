@@ -61,4 +61,6 @@ class History:
         """What `rounds.validation` measures."""
         if self.pools:
             return "Validation accuracy"
+        if "metric" in self.run.spec:
+            return f"Validation {self.run.spec['metric']}"
         return "Validation F1" if self.classes or "design" in self.run.spec else "Score"

@@ -76,4 +76,4 @@ def _front(candidates: list[Row], chosen: Row) -> list[Row]:
 
 
 def _point(row: Row) -> draw.Point:
-    return row["rules"], row["score"]
+    return row["rules"], max(row["score"], 0)  # An R² can be far below the axis.

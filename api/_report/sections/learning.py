@@ -46,7 +46,7 @@ def _plot(axis: Axis, xs: Sequence[float], curves: dict[str, list[float | None]]
     plot = Plot(axis, Axis.share(next(iter(curves)) if len(curves) == 1 else "Share"))
     plot.key = key if len(curves) > 1 else {}
     for name, ys in reversed(curves.items()):
-        points = [(x, y) for x, y in zip(xs, ys, strict=True) if y is not None]
+        points = [(x, max(y, 0)) for x, y in zip(xs, ys, strict=True) if y is not None]
         plot.marked_line(points, key[name])
     plot.note(points[-1], share(points[-1][1]), draw.BLUE)
     return plot.drawn()

@@ -1,0 +1,1 @@
+"""Formulas for a column of a table, made of the differentiable rules that a user declares."""

@@ -1,0 +1,133 @@
+"""Try each rule on sample inputs, so that a fault costs one line and not a search."""
+
+import pickle
+from collections.abc import Iterator, Mapping, Sequence
+
+import cloudpickle
+import numpy as np
+import torch
+from torch import Tensor
+
+from progsmith.common.errors import InputError
+from progsmith.languages.blame import blaming
+from progsmith.languages.formulas.meaning import Meaning
+from progsmith.languages.formulas.schema import NUMBER, Schema
+from progsmith.languages.formulas.table import Table
+from progsmith.languages.formulas.text import Formula, parse
+
+_ROWS = 64
+
+
+def broken_clauses(meanings: Mapping[str, Meaning], table: Table, rescale: bool) -> list[str]:
+    """Return one line for each. Rules are tried on the table's values and on each other's."""
+    rng = np.random.default_rng(0)
+    columns = Schema.of(table, [], rescale).matrix(table)
+    # A formula's inner values need not look like any column.
+    numbers = np.r_[rng.choice(columns.ravel(), _ROWS), rng.normal(0, 2, _ROWS)]
+    samples = {NUMBER: numbers}
+    waiting, lines = list(meanings.values()), []
+    while ready := [m for m in waiting if samples.keys() >= set(m.arguments)]:
+        for meaning in ready:
+            waiting.remove(meaning)
+            arguments = [torch.tensor(rng.choice(samples[k], _ROWS)) for k in meaning.arguments]
+            found = rng.random(_ROWS)  # So that its readers can be tried, even if it fails.
+            try:
+                start = meaning.initial(rng)
+                constants = torch.tensor(start + rng.normal(0, 0.01, len(start)))
+                values = _values(meaning, constants, arguments)
+                found = values[values.isfinite()].numpy()
+                causes = _causes(meaning, constants, arguments, values)
+                lines += [str(meaning.fault(cause)) for cause in causes]
+            except InputError as error:
+                lines.append(str(error))
+            samples.setdefault(meaning.result, found)
+    return lines + list(_unusable(list(meanings.values()), waiting, set(samples)))
+
+
+def _values(meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
+    """Call a rule on copies, and refuse a result that no other clause could be checked on."""
+    values = meaning(constants.clone(), *(argument.clone() for argument in arguments))
+    if not isinstance(values, Tensor):
+        raise meaning.fault(f"returns {type(values).__name__}, not a Tensor")
+    if not values.is_floating_point():
+        raise meaning.fault(f"returns {values.dtype}, not real numbers")
+    if values.shape not in ([arguments[0].shape] if arguments else [(), (1,)]):
+        wanted = f"one number for each of {len(arguments[0])} rows" if arguments else "one number"
+        raise meaning.fault(f"returns the shape {tuple(values.shape)}, not {wanted}")
+    if not values.isfinite().any():
+        raise meaning.fault("returns no finite number")
+    return values.detach().double().flatten()
+
+
+def _causes(
+    meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor], values: Tensor
+) -> Iterator[str]:
+    originals = [constants, *arguments]
+    copies = [tensor.clone() for tensor in originals]
+    meaning(*copies)
+    if not all(map(torch.equal, copies, originals)):
+        yield "changes its arguments or parameters. Write a = a + b, not a += b"
+        return
+    if not _close(_values(meaning, constants, arguments), values):
+        yield "gives other values when it is called again"
+        return
+    starts = [meaning.initial(np.random.default_rng(0)) for _ in range(2)]
+    if not np.array_equal(*starts):
+        yield "starts from numbers that the seed does not fix. Draw them with torch"
+    if arguments and not _rows_are_independent(meaning, constants, arguments, values):
+        yield "gives a row a value that depends on the other rows"
+    if without := _without_gradient(meaning, constants, arguments):
+        yield f"gives no gradient for {without}. Use smooth torch operations, such as sigmoid"
+    try:
+        copy = pickle.loads(cloudpickle.dumps(meaning))
+    except Exception as error:
+        yield f"cannot be sent to a worker: {str(error).splitlines()[0]}"
+    else:
+        if not _close(_values(copy, constants, arguments), values):
+            yield "gives other values once it is sent to a worker"
+    formula = Formula(meaning.name, tuple(constants.tolist()), (Formula("x"),) * len(arguments))
+    if parse(str(formula)) != formula:
+        yield "does not parse back as it is printed"
+
+
+def _rows_are_independent(
+    meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor], values: Tensor
+) -> bool:
+    row = int(values.isfinite().int().argmax())
+    return all(
+        _close(_values(meaning, constants, [each[rows] for each in arguments]), values[rows])
+        for rows in ([*range(_ROWS - 1, 0, -2), row], [row])
+    )
+
+
+def _without_gradient(meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor]) -> str:
+    leaves = {f"argument {at}": argument for at, argument in enumerate(arguments, 1)}
+    leaves = {"its parameters": constants} | leaves
+    leaves = {name: tensor.clone().requires_grad_() for name, tensor in leaves.items()}
+    values = meaning(*leaves.values())
+    if values.requires_grad:
+        with blaming(f"the gradient of the rule '{meaning.name}'", meaning.code):
+            values.backward(torch.linspace(1, 2, values.numel()).view_as(values))
+    # A NaN is a gradient too, at an input for which the rule is not defined.
+    flat = (
+        n for n, leaf in leaves.items() if len(leaf) and (leaf.grad is None or not leaf.grad.any())
+    )
+    return " or ".join(flat)
+
+
+def _unusable(meanings: list[Meaning], starved: list[Meaning], made: set[str]) -> Iterator[str]:
+    fed, wanted = [meaning for meaning in meanings if meaning not in starved], {NUMBER}
+    for _ in fed:
+        wanted |= {kind for m in fed if m.result in wanted for kind in m.arguments}
+    for meaning in meanings:
+        if meaning in starved:
+            kind = next(kind for kind in meaning.arguments if kind not in made)
+            yield str(meaning.fault(f"can never be used, since no usable rule returns {kind}"))
+        elif meaning.result not in wanted:
+            yield str(
+                meaning.fault(f"can never be used, since no usable rule takes {meaning.result}")
+            )
+
+
+def _close(found: Tensor, wanted: Tensor) -> bool:
+    return torch.allclose(found, wanted, equal_nan=True)

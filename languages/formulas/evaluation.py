@@ -1,0 +1,42 @@
+"""Run a printed formula. Every stored score and every prediction comes from here."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from progsmith.common.arrays import Floats
+from progsmith.languages.formulas.meaning import Meaning
+from progsmith.languages.formulas.schema import Schema
+from progsmith.languages.formulas.text import RESCALE, Formula
+
+
+def evaluate(
+    formula: Formula,
+    schema: Schema,
+    meanings: Mapping[str, Meaning],
+    columns: Mapping[str, Floats],
+    count: int,
+) -> Floats:
+    """Return the formula's value for each of `count` rows."""
+
+    def value(part: Formula) -> Tensor:
+        if part.name in schema.leaves:
+            (factor,) = part.constants or (1,)
+            return torch.from_numpy(columns[schema.leaves[part.name]] * factor)
+        arguments = [value(argument) for argument in part.arguments]
+        if part.name == RESCALE:
+            return part.constants[0] * arguments[0] + part.constants[1]
+        constants = torch.from_numpy(np.array(part.constants, float))
+        return meanings[part.name].on_rows(count, constants, arguments)
+
+    with torch.no_grad():
+        return value(formula).numpy()
+
+
+def r_squared(predicted: Floats, truth: Floats) -> float:
+    """Return the share of the variance that is explained, or NaN if there is no finite one."""
+    with np.errstate(all="ignore"):
+        score = 1 - np.square(predicted - truth).mean() / truth.var()
+    return float(score if np.isfinite(score) else np.nan)

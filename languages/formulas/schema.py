@@ -1,0 +1,73 @@
+"""What a run keeps of its table and its rules. It is enough to show the run without their code."""
+
+import json
+import keyword
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.arrays import Floats
+from progsmith.languages.formulas.table import Table
+from progsmith.languages.formulas.text import RESCALE
+
+NUMBER = "Tensor"
+"""The type of a column, and of a whole formula."""
+
+_MODEST = 30
+"""A column is left as it is, if its typical size is within this factor of 1."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    arguments: list[str]
+    result: str
+    cost: float
+    size: int
+    """The number of its constants."""
+    algebra: str | None
+    """Its body, if that is one expression. `_0`, `_1` and so on are arguments, then constants."""
+    probe: list[float | None]
+    """Its values on fixed inputs, by which to tell that its code has changed."""
+
+
+@dataclass(frozen=True)
+class Schema:
+    target: str
+    factors: dict[str, float]
+    """Each feature, with the power of ten that brings it near 1."""
+    rules: list[Signature]
+
+    @classmethod
+    def of(cls, table: Table, rules: Sequence[Signature], rescale: bool) -> "Schema":
+        factors = {name: _factor(v) if rescale else 1.0 for name, v in table.features.items()}
+        return cls(table.target, factors, list(rules))
+
+    @classmethod
+    def decode(cls, record: Mapping[str, Any]) -> "Schema":
+        rules = [Signature(**rule) for rule in record["rules"]]
+        return cls(record["target"], record["factors"], rules)
+
+    @cached_property
+    def leaves(self) -> dict[str, str]:
+        """The features, by their spelling in a program. Any but a plain name is in quotes."""
+        taken = {RESCALE, *keyword.kwlist, *(rule.name for rule in self.rules)}
+
+        def spelt(name: str) -> str:
+            plain = name.isidentifier() and name not in taken
+            return name if plain else json.dumps(name, ensure_ascii=False)
+
+        return {spelt(name): name for name in self.factors}
+
+    def matrix(self, table: Table) -> Floats:
+        """Return features x rows, as the rules see them."""
+        return np.array([table.features[name] * by for name, by in self.factors.items()])
+
+
+def _factor(values: Floats) -> float:
+    size = float(np.abs(values).mean())
+    return 1.0 if 1 / _MODEST < size < _MODEST else float(f"1e{-round(math.log10(size))}")

@@ -1,0 +1,1 @@
+"""A differentiable language joined to the derivation search. Nothing here imports Prefect."""

@@ -1,0 +1,31 @@
+"""All the settings of a formula run."""
+
+from dataclasses import dataclass, field
+
+from progsmith.languages.formulas.table import TableSettings
+from progsmith.search.derivation.settings import (
+    GraphSettings,
+    ProgramSettings,
+    SearchSettings,
+    SelectSettings,
+)
+
+_PROGRAM = ProgramSettings(
+    depth=7,
+    max_rules=15,
+    cost_weight=0.003,
+    epochs=6,
+    final_epochs=30,
+    refinements=50,
+    neighbours=40,
+    thorough=True,
+)
+_GRAPH = GraphSettings(attempts=1, depth=4, epochs=4, max_looks=1, rate=0.1, first_keep=3)
+
+
+@dataclass(frozen=True)
+class FormulaSettings(SearchSettings):
+    program: ProgramSettings = _PROGRAM
+    graph: GraphSettings = _GRAPH
+    select: SelectSettings = field(default_factory=lambda: SelectSettings(epochs=2, max_splits=8))
+    data: TableSettings = field(default_factory=TableSettings)
