@@ -21,8 +21,10 @@ if TYPE_CHECKING:
     from progsmith._synth import synth
     from progsmith._upkeep import compact, delete
     from progsmith.languages.custom.language import Language
+    from progsmith.languages.formulas.language import DifferentiableLanguage
 
 __all__ = [
+    "DifferentiableLanguage",
     "InputError",
     "Language",
     "ProgsmithError",
@@ -60,6 +62,7 @@ _HOMES = {
     "_synth": ["synth"],
     "_upkeep": ["compact", "delete"],
     "languages.custom.language": ["Language"],
+    "languages.formulas.language": ["DifferentiableLanguage"],
 }
 
 

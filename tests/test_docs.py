@@ -5,6 +5,7 @@ import progsmith
 from progsmith.common.settings import flatten
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
+from progsmith.tasks.formulas.settings import FormulaSettings
 from progsmith.tasks.poses.settings import PoseSettings
 from progsmith.tasks.sequences.settings import SequenceSettings
 
@@ -17,6 +18,7 @@ def page(name):
 
 def test_every_setting_is_listed_with_its_default():
     jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings(), PoseSettings())
+    jobs += (FormulaSettings(),)
     for name, value in (item for settings in jobs for item in flatten(settings).items()):
         default = "empty" if value == "" else f"`{value}`"
         assert f"| `{name}` | {default} |".lower() in page("settings.md").lower()
