@@ -53,8 +53,9 @@ def body_of(function: Any, constants: Sequence[str] | None) -> str | None:
         return None
     if not isinstance(definition, ast.FunctionDef):
         return None
-    *above, last = definition.body[ast.get_docstring(definition) is not None :] or [None]
-    if above or not isinstance(last, ast.Return) or last.value is None:
+    statements = definition.body[ast.get_docstring(definition) is not None :]
+    last = statements[0] if len(statements) == 1 else None
+    if not isinstance(last, ast.Return) or last.value is None:
         return None
     names = [argument.arg for argument in definition.args.posonlyargs + definition.args.args]
     if constants is not None:

@@ -107,7 +107,7 @@ def _without_gradient(meaning: Meaning, constants: Tensor, arguments: Sequence[T
     values = meaning(*leaves.values())
     if values.requires_grad:
         with blaming(f"the gradient of the rule '{meaning.name}'", meaning.code):
-            values.backward(torch.linspace(1, 2, values.numel()).view_as(values))
+            torch.autograd.backward(values, torch.linspace(1, 2, values.numel()).view_as(values))
     # A NaN is a gradient too, at an input for which the rule is not defined.
     flat = (
         n for n, leaf in leaves.items() if len(leaf) and (leaf.grad is None or not leaf.grad.any())
