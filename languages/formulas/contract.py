@@ -1,6 +1,5 @@
 """Try each rule on sample inputs, so that a fault costs one line and not a search."""
 
-import pickle
 from collections.abc import Iterator, Mapping, Sequence
 
 import cloudpickle
@@ -79,12 +78,9 @@ def _causes(
     if without := _without_gradient(meaning, constants, arguments):
         yield f"gives no gradient for {without}. Use smooth torch operations, such as sigmoid"
     try:
-        copy = pickle.loads(cloudpickle.dumps(meaning))
+        cloudpickle.dumps(meaning)  # To load it here would overwrite the user's own classes.
     except Exception as error:
         yield f"cannot be sent to a worker: {str(error).splitlines()[0]}"
-    else:
-        if not _close(_values(copy, constants, arguments), values):
-            yield "gives other values once it is sent to a worker"
     formula = Formula(meaning.name, tuple(constants.tolist()), (Formula("x"),) * len(arguments))
     if parse(str(formula)) != formula:
         yield "does not parse back as it is printed"

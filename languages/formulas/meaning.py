@@ -48,6 +48,7 @@ class Meaning:
         if not (isinstance(cost, int | float) and 0 < cost < math.inf):
             raise self.fault(f"needs a cost above 0, not {cost!r}")
         self.arguments, self.result = self._types()
+        self._file = self._compiled_in()
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker builds its own module, since this one may be in the middle of a gradient."""
@@ -64,7 +65,9 @@ class Meaning:
         try:
             return function(*arguments)
         except Exception as error:
-            raise blame(f"the rule '{self.name}'", self.code, error) from None
+            line = str(blame(f"the rule '{self.name}'", self.code, error))
+            # On its way to a worker, code may lose the name of its file.
+            raise InputError(line.replace(self._compiled_in(), self._file, 1)) from None
 
     def on_rows(self, count: int, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
         """Return a number for each row, even if the rule is a constant."""
@@ -83,8 +86,11 @@ class Meaning:
     def signature(self) -> Signature:
         size, slots = len(self.initial(np.random.default_rng(0))), self._bound[1]
         plain = [slot.name for slot in slots if slot.owner is slots[0].owner and not slot.shape]
-        function = self.code.forward if self._is_module else self.code
-        body = body_of(function, plain if self._is_module else None) if len(plain) == size else None
+        body = (
+            body_of(self._function, plain if self._is_module else None)
+            if len(plain) == size
+            else None
+        )
         return Signature(
             self.name, self.arguments, self.result, self.cost, size, body, self._probe(size)
         )
@@ -113,6 +119,13 @@ class Meaning:
             if parameter.requires_grad
         ]
 
+    @property
+    def _function(self) -> Any:
+        return self.code.forward if self._is_module else self.code
+
+    def _compiled_in(self) -> str:
+        return str(inspect.unwrap(self._function).__code__.co_filename)
+
     def _build(self, seed: int) -> nn.Module:
         with torch.random.fork_rng(devices=[]), blaming(f"the rule '{self.name}'", self.code):
             torch.default_generator.manual_seed(seed)
@@ -136,10 +149,9 @@ class Meaning:
         return [value if math.isfinite(value) else None for value in values]
 
     def _types(self) -> tuple[list[str], str]:
-        function = self.code.forward if self._is_module else self.code
         with blaming(f"the rule '{self.name}'", self.code):
-            hints = typing.get_type_hints(function)
-        arguments = list(inspect.signature(function).parameters.values())[self._is_module :]
+            hints = typing.get_type_hints(self._function)
+        arguments = list(inspect.signature(self._function).parameters.values())[self._is_module :]
         if any(argument.kind > argument.POSITIONAL_OR_KEYWORD for argument in arguments):
             raise self.fault("needs a fixed list of plain arguments")
 

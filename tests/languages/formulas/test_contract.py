@@ -1,7 +1,9 @@
+import pickle
 import random
 import threading
 from typing import NewType
 
+import cloudpickle
 import pytest
 import torch
 from torch import Tensor, nn
@@ -141,6 +143,17 @@ def test_a_bad_rule_gets_one_line_with_its_place_and_cause(table, rule, cause):
 def test_a_module_that_cannot_be_built_is_named(table):
     (line,) = language_of(Needy)._contract(table)
     assert "'needy' raised TypeError" in line
+
+
+def test_a_fault_on_a_worker_still_names_the_file_and_the_line():
+    def broken(a: Tensor) -> Tensor:
+        raise ValueError("no")
+
+    sent = pickle.loads(cloudpickle.dumps(language_of(broken)._meanings["broken"]))
+    with pytest.raises(InputError) as caught:
+        sent(torch.zeros(0), torch.ones(3))
+    place = f"{__file__}, line {broken.__code__.co_firstlineno + 1}"
+    assert str(caught.value) == f"{place}: the rule 'broken' raised ValueError: no"
 
 
 def untyped(a) -> Tensor:

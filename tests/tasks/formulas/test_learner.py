@@ -76,7 +76,8 @@ def test_the_example_is_short_and_its_planted_formula_is_found(tmp_path):
     while not (state.chosen and state.chosen.score > 0.999 and state.chosen.rules == 9):
         assert state.phase != Phase.DONE
         state = search.step(state)
-    assert "humidity" not in state.chosen.derivation
+    found = equation(parse(state.chosen.program), search.problem.schema)
+    assert "sin(" in found and "exp(" in found and "humidity" not in found
 
 
 def test_it_finds_a_formula_in_large_units_among_rules_that_are_not_always_defined(search_for):
