@@ -161,6 +161,9 @@ def _cause(error: Exception) -> str:
     advice = "Try fewer --workers, or a smaller batch"
     if isinstance(error, MemoryError):
         return f"A task ran out of memory, and again at each retry. {advice}"
+    if isinstance(error, BrokenExecutor) and "un-serialize" in str(error):
+        remote = str(error.__cause__).strip().strip('"').strip().splitlines()[-1]
+        return f"A worker could not load the code that it was sent: {remote}"
     if isinstance(error, BrokenExecutor):
         return f"A worker died, and again at each retry, perhaps for lack of memory. {advice}"
     return f"{type(error).__name__}: {error}".splitlines()[0]

@@ -49,7 +49,7 @@ PUBLISHED_PARTS = [
 ]
 ABLATIONS = {
     "additions": ("train", 7, {}, ADDITIONS),
-    "published": ("triplets", 6, {"preset": "paper", "graph.frontier": 10}, PUBLISHED_PARTS),
+    "published": ("triplets", 4, {"preset": "paper", "graph.frontier": 10}, PUBLISHED_PARTS),
 }
 """The data, the rounds, the settings to start from, and each change to them."""
 
@@ -118,10 +118,22 @@ def plot(curves: dict[str, list[Point]], picture: Path) -> None:
         figure.savefig(picture, metadata={"Date": None})
 
 
-def ablations(clevr: Path, judge: Judge, seeds: list[int], only: list[str]) -> None:
+def tried(judge: Judge, store: str) -> Point:
+    """Like `scored`, but of the triplets that were searched: those Solved, and those right."""
+    [spent] = progsmith.sql(_SPENT, store=store)
+    rows = progsmith.sql("FROM questions WHERE tries > 0", store=store)
+    solved = statistics.fmean(row["pool"] == "solved" for row in rows)
+    right = statistics.fmean(bool(judge.is_right(row["question"], row["program"])) for row in rows)
+    return Point(spent["evaluations"], spent["seconds"], solved, right)
+
+
+def ablations(clevr: Path, seeds: list[int], only: list[str]) -> None:
     for group, (data, rounds, start, changes) in ABLATIONS.items():
+        judged = "valid" if data == "train" else data
+        judge = Judge(clevr / "gold" / f"{judged}.jsonl", clevr / "train")
         chosen = [c for c in ["none", *changes] if not only or {group, f"{group}:{c}"} & set(only)]
-        tables.header(f"Change ({group})", "Answered", "Right programs", "Programs evaluated")
+        first = "Answered" if judged == "valid" else "Solved"
+        tables.header(f"Change ({group})", first, "Right programs", "Programs evaluated")
         for change in chosen:
             settings = QUIET | start | dict([change.split("=")] if change != "none" else [])
             points = []
@@ -129,7 +141,8 @@ def ablations(clevr: Path, judge: Judge, seeds: list[int], only: list[str]) -> N
                 with tempfile.TemporaryDirectory() as store:
                     given = {"valid": clevr / "valid", "workers": 1, "store": store, "seed": seed}
                     progsmith.learn(clevr / data, rounds=rounds, settings=settings, **given)
-                    points.append(scored(clevr, judge, store))
+                    is_valid = judged == "valid"
+                    points.append(scored(clevr, judge, store) if is_valid else tried(judge, store))
             mean = Point(*map(statistics.fmean, zip(*points, strict=True)))
             name = change if change == "none" else f"`{change}`"
             tables.row(name, *mean[2:], f"{mean.evaluations:,.0f}")
@@ -145,11 +158,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", default=[], help="such as additions:fits.keep=1")
     arguments = parser.parse_args()
     clevr = arguments.clevr
-    judge = Judge(clevr / "gold" / "valid.jsonl", clevr / "train")
     if arguments.part == "baselines":
+        judge = Judge(clevr / "gold" / "valid.jsonl", clevr / "train")
         baselines(clevr, judge, arguments.time, arguments.plot)
     else:
-        ablations(clevr, judge, arguments.seeds, arguments.only)
+        ablations(clevr, arguments.seeds, arguments.only)
 
 
 if __name__ == "__main__":

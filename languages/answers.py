@@ -14,6 +14,7 @@ Answer = str | float
 TOLERANCE = 1e-5
 """Numbers this close, absolutely or relatively, are equal."""
 
+_DIGITS = 14
 _TRUTH = {"true": "yes", "false": "no"}
 _NUMBER = re.compile(r"[+-]?(\d{1,3}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
 _FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
@@ -61,5 +62,7 @@ class Spelling:
         answer = normalise(value)
         if isinstance(answer, str):
             return self.words.get(answer, answer if isinstance(value, bool) else value)
+        if not answer.is_integer():
+            answer = float(f"{answer:.{_DIGITS}g}")  # So that 0.1 + 0.2 is 0.3.
         number = int(answer) if answer.is_integer() else answer
         return str(number) if self.numbers_as_text else number

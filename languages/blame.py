@@ -22,9 +22,9 @@ def blaming(what: str, code: Any) -> Iterator[None]:
 
 
 def blame(what: str, code: Any, error: BaseException) -> InputError:
-    file, line = _origin(code)
+    file, compiled_in, line = _origin(code)
     frames = traceback.extract_tb(error.__traceback__)
-    line = next((frame.lineno for frame in reversed(frames) if frame.filename == file), line)
+    line = next((frame.lineno for frame in reversed(frames) if frame.filename == compiled_in), line)
     cause = str(error)
     if isinstance(error, SyntaxError):
         line, cause = error.lineno, error.msg
@@ -34,16 +34,22 @@ def blame(what: str, code: Any, error: BaseException) -> InputError:
 
 def place_of(code: Any) -> str:
     """Return where a function or a class was written."""
-    return _spell(*_origin(code))
+    file, _, line = _origin(code)
+    return _spell(file, line)
 
 
-def _origin(code: Any) -> tuple[str, int | None]:
+def _origin(code: Any) -> tuple[str, str, int | None]:
+    """Return the file, what a traceback calls it, and the line. On a worker the two may differ."""
     if isinstance(code, Path):
-        return str(code), None
+        return str(code), str(code), None
     if isinstance(code, type):
-        code = getattr(code, "forward", code)
-    compiled = getattr(inspect.unwrap(code), "__code__", None)
-    return (compiled.co_filename, compiled.co_firstlineno) if compiled else (repr(code), None)
+        code = vars(code).get("forward", code.__init__)  # type: ignore[misc]
+    function = inspect.unwrap(code)
+    if not inspect.isfunction(function):
+        return repr(code), "", None
+    compiled = function.__code__
+    file = function.__globals__.get("__file__", compiled.co_filename)
+    return file, compiled.co_filename, compiled.co_firstlineno
 
 
 def _spell(file: str, line: int | None) -> str:

@@ -1,15 +1,20 @@
 """What every language that a user declares has in common."""
 
+import copyreg
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NewType
 
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming
 
 Generator = Callable[[Path, int, int], None]
+
+# A user's functions go to the workers with their annotations. A NewType would go by its name alone,
+# and a worker cannot import the file that has that name.
+copyreg.pickle(NewType, lambda kind: (NewType, (kind.__name__, kind.__supertype__)))  # type: ignore[arg-type, attr-defined]
 
 
 class Declared(ABC):

@@ -33,6 +33,8 @@ def from_file(path: Path) -> Plugin:
     module = types.ModuleType(f"progsmith_language_{path.stem}".replace(".", "_"))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))  # So that it can import the files beside it.
     with blaming("loading it", path):
         exec(compile(source, path, "exec"), vars(module))
     cloudpickle.register_pickle_by_value(module)  # A worker may not have the file.

@@ -1,6 +1,5 @@
 """What the search relies on in a language, as checks for its author to run."""
 
-import pickle
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -56,7 +55,7 @@ def _repeats(own: Sequence[Sample]) -> Iterator[str]:
 def _travels(library: Library, data: Data) -> Iterator[str]:
     for what, sent in ("modules", library), ("inputs", next(iter(data.inputs.values()))):
         try:
-            pickle.loads(cloudpickle.dumps(sent))
+            cloudpickle.dumps(sent)  # Loading it here would overwrite the user's own classes.
         except Exception as error:
             yield f"The {what} cannot be sent to a worker: {error}"
 

@@ -48,7 +48,6 @@ class Meaning:
         if not (isinstance(cost, int | float) and 0 < cost < math.inf):
             raise self.fault(f"needs a cost above 0, not {cost!r}")
         self.arguments, self.result = self._types()
-        self._file = self._compiled_in()
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker builds its own module, since this one may be in the middle of a gradient."""
@@ -65,9 +64,7 @@ class Meaning:
         try:
             return function(*arguments)
         except Exception as error:
-            line = str(blame(f"the rule '{self.name}'", self.code, error))
-            # On its way to a worker, code may lose the name of its file.
-            raise InputError(line.replace(self._compiled_in(), self._file, 1)) from None
+            raise blame(f"the rule '{self.name}'", self.code, error) from None
 
     def on_rows(self, count: int, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
         """Return a number for each row, even if the rule is a constant."""
@@ -122,9 +119,6 @@ class Meaning:
     @property
     def _function(self) -> Any:
         return self.code.forward if self._is_module else self.code
-
-    def _compiled_in(self) -> str:
-        return str(inspect.unwrap(self._function).__code__.co_filename)
 
     def _build(self, seed: int) -> nn.Module:
         with torch.random.fork_rng(devices=[]), blaming(f"the rule '{self.name}'", self.code):

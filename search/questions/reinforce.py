@@ -43,8 +43,10 @@ def reinforce_all(
         grades = prior.heeding(episode.question, episode.grade)(pack(finished))
         accuracies = dict(zip(finished, grades.tolist(), strict=True))
         attempts.append(_as_attempt(episode.question_id, accuracies, settings.pools.boundary))
-        rewards = np.nan_to_num([accuracies.get(program, 0) for program in samples])
-        rewards = rewards - own.entropy * log_chances * [bool(program) for program in samples]
+        rewards = np.nan_to_num([accuracies.get(program, 0.0) for program in samples])
+        if own.standardise and rewards.std():
+            rewards /= rewards.std()
+        rewards -= own.entropy * log_chances * [bool(program) for program in samples]
         return np.asarray(rewards - rewards.mean())
 
     questions = [[episode.question for episode in batch] for batch in batches]

@@ -35,7 +35,9 @@ def test_every_run_answers_and_reports(home):
         alike = [row["prediction"] == old for row, old in zip(rows, predictions, strict=True)]
         # A better way to choose among a network's proposals may change a doubtful answer.
         assert np.mean(alike) >= (0.8 if name == "scenes" else 1)
-        assert name in progsmith.report(name, home / "page.html", store=home / "store").read_text("utf-8")
+        assert name in progsmith.report(name, home / "page.html", store=home / "store").read_text(
+            "utf-8"
+        )
 
 
 def test_a_question_run_resumes(home, prefect_url):
