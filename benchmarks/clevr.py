@@ -1,6 +1,6 @@
 """Learn CLEVR with default settings, and score the answers, the programs and the confidence.
 
-    python benchmarks/clevr.py CLEVR {train,triplets,renamed} --time SECONDS [--seeds 0 1 2]
+    python benchmarks/clevr.py CLEVR {train,triplets,renamed} --time SECONDS [--seeds 0 1]
 
 CLEVR holds train/, triplets/, valid/ and gold/. `renamed` is train/ and valid/ with a nonsense word
 for every attribute value, in scenes, questions and answers, and another for each synonym.
@@ -37,8 +37,8 @@ def renamed(clevr: Path, out: Path) -> Path:
     return out
 
 
-def score(clevr: Path, data: str, name: str, seed: int, seconds: float) -> None:
-    options = ["--valid", clevr / "valid", "--run", name, "--seed", seed, "--time", seconds]
+def score(clevr: Path, data: str, name: str, seed: int, budget: list[str]) -> None:
+    options = ["--valid", clevr / "valid", "--run", name, "--seed", seed, *budget]
     took, memory = measure_progsmith("learn", clevr / data, *options)
     rounds = progsmith.sql(f"FROM rounds WHERE run = '{name}' ORDER BY round")
     # Whatever was not spent in a committed round is counted as if it came before the first.
@@ -62,8 +62,10 @@ def main() -> None:
     parser.add_argument("clevr", type=Path)
     parser.add_argument("data", choices=["train", "triplets", "renamed"])
     parser.add_argument("--time", type=float, required=True)
+    parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     arguments = parser.parse_args()
+    budget = [f"--time={arguments.time}", f"--workers={arguments.workers}"]
     scores = "Answered", "Right programs", "Surest 90%", "95% by", "99% by"
     tables.header("Run", "Time", "Rounds", *scores, "Memory")
     with tempfile.TemporaryDirectory() as scratch:
@@ -71,7 +73,7 @@ def main() -> None:
         if data == "renamed":
             clevr, data = renamed(clevr, Path(scratch)), "train"
         for seed in arguments.seeds:
-            score(clevr, data, f"{arguments.data}-{seed}", seed, arguments.time)
+            score(clevr, data, f"{arguments.data}-{seed}", seed, budget)
 
 
 if __name__ == "__main__":

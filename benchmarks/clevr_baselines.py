@@ -18,9 +18,11 @@ from right_programs import Judge, shares
 import progsmith
 
 QUIET = {"validation.size": 1}  # Scoring is done here, outside the rounds.
+SHORT = {"graph.max_size": 8, "reinforce": {"samples": 32, "entropy": 0.1, "standardise": True}}
 BASELINES: dict[str, dict[str, Any]] = {
     "progsmith": {},
     "REINFORCE": {"strategy": "reinforce"},
+    "REINFORCE, short": {"strategy": "reinforce", "settings": QUIET | SHORT},
     "enumeration": {"strategy": "enumeration"},
 }
 ADDITIONS = [
@@ -70,12 +72,12 @@ def scored(clevr: Path, judge: Judge, store: str) -> Point:
 
 
 def curve(clevr: Path, judge: Judge, seconds: float, options: dict[str, Any]) -> list[Point]:
-    """Score the run each time that it has spent half as much again, until its seconds are spent."""
+    """Score the run each time that it has spent 2.5 times as much, until its seconds are spent."""
     points: list[Point] = []
 
     def look(_: object) -> None:
         spent = progsmith.sql(_SPENT, store=store)[0]["seconds"]
-        if not points or spent >= min(1.5 * points[-1].seconds, seconds):
+        if not points or spent >= min(2.5 * points[-1].seconds, seconds):
             points.append(scored(clevr, judge, store))
         if spent >= seconds:
             raise KeyboardInterrupt
@@ -83,7 +85,7 @@ def curve(clevr: Path, judge: Judge, seconds: float, options: dict[str, Any]) ->
     with tempfile.TemporaryDirectory() as store:
         given = {"valid": clevr / "valid", "workers": 1, "store": store, "settings": QUIET}
         try:
-            progsmith.learn(clevr / "train", rounds=10**6, progress=look, **given, **options)
+            progsmith.learn(clevr / "train", rounds=10**6, progress=look, **given | options)
         except KeyboardInterrupt:
             if not points or points[-1].seconds < seconds:
                 raise
@@ -152,7 +154,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clevr", type=Path)
     parser.add_argument("part", choices=["baselines", "ablations"])
-    parser.add_argument("--time", type=float, default=300)
+    parser.add_argument("--time", type=float, default=150)
     parser.add_argument("--plot", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
     parser.add_argument("--only", nargs="+", default=[], help="such as additions:fits.keep=1")

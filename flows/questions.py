@@ -47,7 +47,7 @@ def _search(
     if context.network_modules:
         state, attempts = _retrain_winners(context, committed, state, attempts)
     state = tasks.train_predictor(context, tasks.promote(state, attempts), attempts)
-    if any(module.weights for module in context.library.modules):
+    if context.library.has_weights:
         state = tasks.train_modules(context, state, trials, attempts)
     return state, attempts
 

@@ -12,9 +12,18 @@ from progsmith.languages.blame import blaming
 
 Generator = Callable[[Path, int, int], None]
 
+
+def _new_type(name: str, supertype: Any) -> Any:
+    return NewType(name, supertype)
+
+
+def _by_value(kind: Any) -> tuple[Any, ...]:
+    return _new_type, (kind.__name__, kind.__supertype__)
+
+
 # A user's functions go to the workers with their annotations. A NewType would go by its name alone,
 # and a worker cannot import the file that has that name.
-copyreg.pickle(NewType, lambda kind: (NewType, (kind.__name__, kind.__supertype__)))  # type: ignore[arg-type, attr-defined]
+copyreg.pickle(NewType, _by_value)
 
 
 class Declared(ABC):

@@ -108,6 +108,10 @@ class Library:
         trees = self.shortest_trees.items()
         return min((tree for head, tree in trees if self.accepts[ROOT, 0, head]), key=len)
 
+    @property
+    def has_weights(self) -> bool:
+        return any(module.weights for module in self.modules)
+
     def usable(self) -> set[int]:
         """Return the modules that some well-typed program holds."""
         reached, parents = set[int](), {ROOT}

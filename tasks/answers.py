@@ -25,8 +25,7 @@ Graders = Callable[[Triplet], Grader]
 
 def current_graders(library: Library, inputs: Mapping[str, Any], graders: Graders) -> Graders:
     """A language's own graders know nothing of what its modules have learned since."""
-    has_weights = any(module.weights for module in library.modules)
-    return partial(Interpreter.of, library, inputs) if has_weights else graders
+    return partial(Interpreter.of, library, inputs) if library.has_weights else graders
 
 
 def answer_examples(

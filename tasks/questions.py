@@ -150,6 +150,7 @@ def initialise_graphs(
     nearest = neighbours.nearest_programs(needy, state)
 
     going_on = (pools.pool == Pool.UNSOLVED) & (pools.tries < settings.pools.max_tries)
+    going_on &= not context.library.has_weights  # Training has outdated the stored accuracies.
     graphs = question_log.read_graphs(context.run, state, [at for at in batch if going_on[at]])
     for trial in trials:
         trial.neighbour = nearest.get(trial.question_id)
@@ -241,7 +242,8 @@ def train_modules(
 ) -> State:
     """Train each module that has weights, on the questions that seem to end in it."""
     prior, seed = state.prior, context.torch_seed(state.round)
-    ends = map(partial(trainable_ending, prior.library), trials, attempts)
+    answers = (context.dataset.triplets[trial.question_id].answers[0] for trial in trials)
+    ends = map(partial(trainable_ending, prior.library), trials, attempts, answers)
     lessons = [
         (program, context.examples(trial.question_id, prior.library))
         for trial, program in zip(trials, ends, strict=True)

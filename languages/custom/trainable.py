@@ -73,6 +73,9 @@ class TrainableModule(CustomModule):
     def weights(self) -> Arrays:
         return self.function.weights
 
+    def can_give(self, answer: Answer) -> bool:
+        return answer in map(normalise, self.function.declaration.labels)
+
     def with_weights(self, weights: Arrays) -> "TrainableModule":
         return replace(self, function=replace(self.function, weights=weights))
 

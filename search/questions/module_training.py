@@ -11,7 +11,9 @@ from progsmith.languages.program import Program
 from progsmith.search.questions.attempt import Attempt, Trial
 
 
-def trainable_ending(library: Library, trial: Trial, attempt: Attempt) -> Program | None:
+def trainable_ending(
+    library: Library, trial: Trial, attempt: Attempt, answer: Answer
+) -> Program | None:
     """Return the program that a question's answers should train, if any.
 
     An untrained module fits by luck alone, so the words decide first. A triplet that nothing else
@@ -20,8 +22,11 @@ def trainable_ending(library: Library, trial: Trial, attempt: Attempt) -> Progra
     ranking = list(trial.proposal.ranking)
     candidates = [*ranking[:1], *(program for program, _ in attempt.fits[:1])]
     if not attempt.fits:
-        candidates += [*ranking, *trial.proposal.shortlist.rivals]
-    return next((p for p in candidates if library.modules[p[0]].weights), None)
+        candidates += [*ranking, *trial.proposal.shortlist.rivals, attempt.best.program]
+    for program in candidates:
+        if isinstance(root := library.modules[program[0]], Trainable) and root.can_give(answer):
+            return program
+    return None
 
 
 def retrained(

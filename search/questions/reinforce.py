@@ -1,7 +1,7 @@
 """The paper's baseline: the same network, trained by policy gradient on its own samples."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
+
+_LEAF_NATS = 2.5
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,19 @@ def reinforce_all(
 
     questions = [[episode.question for episode in batch] for batch in batches]
     torch_seed = int(rng.integers(2**31))
-    predictor = prior.predictor.reinforce(
+    predictor = _ending_early(prior.predictor).reinforce(
         questions, own.samples, prior.max_size, advantages, torch_seed, device
     )
     return predictor, attempts
+
+
+def _ending_early(predictor: Predictor) -> Predictor:
+    """Make an untrained network favour leaves, or it would hardly ever finish a program."""
+    if predictor.steps:
+        return predictor
+    is_leaf = np.array(predictor.arity) == 0
+    bias = predictor.weights["choose.bias"] + np.float32(_LEAF_NATS) * is_leaf
+    return replace(predictor, weights=predictor.weights | {"choose.bias": bias})
 
 
 def _as_attempt(question_id: int, accuracies: dict[Program, float], boundary: float) -> Attempt:

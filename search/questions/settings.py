@@ -34,7 +34,7 @@ class ReinforceSettings:
     samples: int = setting(16, "Programs that are sampled for a question.", 2, 1024)
     batch: int = setting(16, "Questions in a training step.", 1, 65536)
     entropy: float = setting(0.003, "The reward for a nat of surprise in a sample.", 0, 10)
-    standardise: bool = setting(True, "Divide a question's rewards by their deviation.")
+    standardise: bool = setting(False, "Divide a question's rewards by their deviation.")
 
 
 @dataclass(frozen=True)

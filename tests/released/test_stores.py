@@ -48,5 +48,5 @@ def test_a_question_run_resumes(home, prefect_url):
 def test_the_exported_classifier_still_runs(home):
     export = runpy.run_path(str(home / "classifier.py"))
     labels = export["predict"](np.load(home / "sequences" / "data.npy"))
-    assert export["MODEL"]["format"] == 1
+    assert export["FORMAT_VERSION"] == 1
     assert np.asarray(labels).tolist() == expected(home, "predictions")["sequences"]
