@@ -44,7 +44,7 @@ def from_file(path: Path) -> Plugin:
             f"{path}: declares {len(found)} languages. It needs exactly one, such as: "
             "language = progsmith.Language(...)"
         )
-    return Plugin(*found.values(), path)
+    return Plugin(found.popitem()[1], path)
 
 
 def from_entry_point(name: str) -> Plugin | None:

@@ -35,7 +35,7 @@ def encoded(
             if kept:
                 kept.put_bytes(_key(model, chunk), content)
         del missing[: len(wave)]
-    found = {}
+    found: dict[str, str] = {}
     for chunk, stored in saved.items():
         ends = np.cumsum([len(word_spans(question)) for question in chunk])
         vectors = np.split(load(stored or b"")["vectors"], ends[:-1])

@@ -50,6 +50,7 @@ class Language(Declared):
     @overload
     def module(
         self,
+        /,
         *,
         name: str | None = None,
         each: Each | None = None,

@@ -1,5 +1,6 @@
 """Hold any value of a user's module so that it can be compared, and looked up by its content."""
 
+import contextlib
 import math
 from collections.abc import Hashable, Mapping, Set
 from typing import Any
@@ -8,6 +9,7 @@ import cloudpickle
 import numpy as np
 
 _PLAIN = (bool, int, str)
+_BY_IDENTITY: Any = object.__hash__
 
 
 class Held:
@@ -41,18 +43,18 @@ def released(held: Any) -> Any:
 
 
 def content_of(value: Any) -> Hashable:
-    if hasattr(value, "__array__") and (array := np.asarray(value)).dtype != object:
-        return array.shape, array.dtype.str, array.tobytes()
+    if hasattr(value, "detach"):  # A torch tensor.
+        value = value.detach().cpu().numpy()
+    if isinstance(value, np.ndarray) and value.dtype != object:
+        return value.shape, value.dtype.str, value.tobytes()
     if isinstance(value, list | tuple):
         return tuple(map(content_of, value))
     if isinstance(value, Set):
         return frozenset(value)
-    if type(value).__hash__ not in (None, object.__hash__):
-        try:
+    if isinstance(value, Hashable) and type(value).__hash__ is not _BY_IDENTITY:
+        with contextlib.suppress(TypeError):
             hash(value)
-        except TypeError:
-            return bytes(cloudpickle.dumps(value))
-        return value  # type: ignore[no-any-return]
+            return value
     if isinstance(value, Mapping):
         return tuple((key, content_of(inner)) for key, inner in value.items())
     return bytes(cloudpickle.dumps(value))

@@ -70,8 +70,8 @@ def _causes(
     if not _close(_values(meaning, constants, arguments), values):
         yield "gives other values when it is called again"
         return
-    starts = [meaning.initial(np.random.default_rng(0)) for _ in range(2)]
-    if not np.array_equal(*starts):
+    first, second = (meaning.initial(np.random.default_rng(0)) for _ in range(2))
+    if not np.array_equal(first, second):
         yield "starts from numbers that the seed does not fix. Draw them with torch"
     if arguments and not _rows_are_independent(meaning, constants, arguments, values):
         yield "gives a row a value that depends on the other rows"

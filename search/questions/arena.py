@@ -1,6 +1,6 @@
 """A graph's programs and edges in flat arrays, where compiled code can find and add to them."""
 
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,6 @@ NONE = -1
 NODES, EDGES = range(2)
 LENGTH, MISMATCHES, PARENT, DEGREE, FIRST_ARC = range(5)
 NEIGHBOUR, NEXT_ARC = range(2)
-
-_A = TypeVar("_A", bound=NDArray[Any])
 
 
 class Arena(NamedTuple):
@@ -53,7 +51,7 @@ def enlarged(arena: Arena, size: int) -> Arena:
     return larger
 
 
-def padded(array: _A, rows: int, filler: float) -> _A:
+def padded(array: NDArray[Any], rows: int, filler: float) -> NDArray[Any]:
     larger = np.full_like(array, filler, shape=(rows, *array.shape[1:]))
     larger[: len(array)] = array
     return larger
