@@ -12,6 +12,7 @@ from progsmith.search.questions.state import State
 from progsmith.tasks import networks
 from progsmith.tasks import questions as tasks
 from progsmith.tasks.posing import pose_dataset
+from progsmith.tasks.question_context import Context
 from progsmith.tasks.session import Session
 
 
@@ -20,11 +21,11 @@ def learn_questions(session: Session, dataset: Dataset, settings: QuestionSettin
     language = question_language(session.writer.run.spec["language"])
     if isinstance(language, Templated):
         dataset = pose_dataset(session, language, dataset, settings.validation.holdout)
-    context = tasks.Context(session, dataset, settings)
+    context = Context(session, dataset, settings)
     return run_flow("learn questions", session, lambda: _loop(context))
 
 
-def _loop(context: tasks.Context) -> str:
+def _loop(context: Context) -> str:
     learn_from = _reinforce if context.run.spec["strategy"] == "reinforce" else _search
     committed = tasks.restore(context)
     while not (stop_reason := _stop_reason(context, committed)):
@@ -39,9 +40,7 @@ def _loop(context: tasks.Context) -> str:
     return stop_reason
 
 
-def _search(
-    context: tasks.Context, committed: State, batch: list[int]
-) -> tuple[State, list[Attempt]]:
+def _search(context: Context, committed: State, batch: list[int]) -> tuple[State, list[Attempt]]:
     state, trials = tasks.initialise_graphs(context, committed, batch)
     attempts = tasks.mutate_and_evaluate(context, state, trials)
     if context.network_modules:
@@ -52,15 +51,13 @@ def _search(
     return state, attempts
 
 
-def _reinforce(
-    context: tasks.Context, committed: State, batch: list[int]
-) -> tuple[State, list[Attempt]]:
+def _reinforce(context: Context, committed: State, batch: list[int]) -> tuple[State, list[Attempt]]:
     state, attempts = tasks.reinforce(context, committed, batch)
     return tasks.promote(state, attempts), attempts
 
 
 def _retrain_winners(
-    context: tasks.Context, committed: State, state: State, attempts: list[Attempt]
+    context: Context, committed: State, state: State, attempts: list[Attempt]
 ) -> tuple[State, list[Attempt]]:
     winners = networks.gather_winners(context, attempts)
     while any(map(networks.is_training, winners)):
@@ -69,7 +66,7 @@ def _retrain_winners(
     return networks.freeze(context, state, attempts, winners)
 
 
-def _stop_reason(context: tasks.Context, state: State) -> str | None:
+def _stop_reason(context: Context, state: State) -> str | None:
     budget = context.session.budget
     if budget.rounds is not None and state.round > budget.rounds:
         return "rounds"

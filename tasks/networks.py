@@ -15,7 +15,7 @@ from progsmith.store.question_models import (
     networks_to_arrays,
     state_to_arrays,
 )
-from progsmith.tasks.questions import Context
+from progsmith.tasks.question_context import Context
 from progsmith.tasks.step import step
 
 _UNFINISHED = "training/"

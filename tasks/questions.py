@@ -1,102 +1,42 @@
 """The steps of a round of the question loop."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property, partial
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
 from progsmith.common.seeds import stream
-from progsmith.languages.dataset import Dataset
-from progsmith.languages.interpreter import Interpreter
-from progsmith.languages.language import Data, Grader
-from progsmith.languages.library import Library
 from progsmith.languages.program import Program
-from progsmith.languages.questions import Triplet
-from progsmith.languages.registry import question_language
 from progsmith.models.embeddings import embed
 from progsmith.search.questions import neighbours
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
 from progsmith.search.questions.beginning import blank_prior, sample_inputs
-from progsmith.search.questions.candidates import Candidates, network_modules
+from progsmith.search.questions.candidates import Candidates
 from progsmith.search.questions.lexicon import Lesson, Lexicon
 from progsmith.search.questions.module_training import retrained, trainable_ending
 from progsmith.search.questions.pools import Pool
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.reinforce import Episode, reinforce_all
-from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
 from progsmith.store import question_log
 from progsmith.store.question_advice import read_advice
 from progsmith.store.question_models import (
     frozen_networks,
-    library_of,
     prior_from_arrays,
     state_to_arrays,
 )
-from progsmith.tasks.answers import answer_examples, current_graders
-from progsmith.tasks.encoding import encoded, with_vectors
+from progsmith.tasks.answers import answer_examples
 from progsmith.tasks.outcome import count_right
 from progsmith.tasks.proposals import propose
-from progsmith.tasks.session import Progress, Session
+from progsmith.tasks.question_context import Context
+from progsmith.tasks.session import Progress
 from progsmith.tasks.step import step
 from progsmith.tasks.templates import Answerer, Learned
 
 _PINS_TAUGHT_PER_ROUND = 256
 _STEPS_PER_CHUNK = 2000
-
-_T = TypeVar("_T")
-
-
-class Context:
-    """What stays the same in every round."""
-
-    def __init__(self, session: Session, dataset: Dataset, settings: QuestionSettings) -> None:
-        self.session, self.dataset, self.settings = session, dataset, settings
-        self.run = session.writer.run
-        self.seed: int = self.run.spec["seed"]
-        language, schema = question_language(self.run.spec["language"]), self.run.spec["schema"]
-        self.library = library_of(self.run)
-        self.inputs = dataset.posed_inputs or dataset.source.inputs
-        self.graders = language.graders(schema, self.inputs)
-        self.network_modules = network_modules(self.library)
-        self.posed_valid = _spaced(dataset.posed_valid or [], settings.validation.size)
-        self.valid_graders = language.graders(schema, dataset.valid.inputs)
-
-    @cached_property
-    def valid(self) -> Data:
-        examples = _spaced(self.dataset.valid.examples, self.settings.validation.size)
-        valid, session = replace(self.dataset.valid, examples=examples), self.session
-        model = self.settings.predictor.encoder
-        return with_vectors(valid, model, self.run.store, session.workers, session.device)
-
-    def encoded(self, questions: Sequence[str]) -> Sequence[str]:
-        session, model = self.session, self.settings.predictor.encoder
-        return encoded(questions, model, self.run.store, session.workers, session.device)
-
-    def asked(self, state: State, batch: Sequence[int]) -> list[tuple[str, Grader]]:
-        graders = current_graders(state.prior.library, self.inputs, self.graders)
-        return [(state.questions[at], graders(self.dataset.triplets[at])) for at in batch]
-
-    def graders_elsewhere(self, state: State) -> Callable[[int], Grader | None]:
-        """Each asks for a triplet's first answer, but of a sample of all the inputs."""
-        graders = current_graders(state.prior.library, self.inputs, self.graders)
-        names = tuple(_spaced(sorted(self.inputs), self.settings.fits.other_inputs))
-        if not self.settings.fits.surprise or len(names) == 1:
-            return lambda _: None
-        asking_for = cache(lambda answer: graders(Triplet("", names, (answer,) * len(names))))
-        return lambda at: asking_for(self.dataset.triplets[at].answers[0])
-
-    def examples(self, question_id: int, library: Library | None = None) -> Interpreter:
-        triplet = self.dataset.triplets[question_id]
-        return Interpreter.of(library or self.library, self.inputs, triplet)
-
-    def torch_seed(self, round: int) -> int:
-        return int(stream(self.seed, "torch", round).integers(2**31))
-
-
-def _spaced(items: Sequence[_T], size: int) -> list[_T]:
-    return [*items[:: max(1, len(items) // size)][:size]]
+_FEWEST_STEPS = 30  # What a try costs besides its steps.
 
 
 @step
@@ -192,7 +132,7 @@ def mutate_and_evaluate(context: Context, state: State, trials: Sequence[Trial])
     search = partial(
         attempt_all, prior=prior, settings=settings, seed=context.seed, round=state.round
     )
-    chunk = 1 + _STEPS_PER_CHUNK // (1 + settings.graph.steps)
+    chunk = 1 + _STEPS_PER_CHUNK // (1 + max(settings.graph.steps, _FEWEST_STEPS))
     if context.dataset.posed_inputs:
         chunk = 1  # Each triplet is large.
     device = context.session.device if context.network_modules else "cpu"

@@ -1,9 +1,12 @@
 import json
 import shutil
+import signal
+import sys
 import time
 from pathlib import Path
 from typing import Literal, NewType
 
+import httpx
 import numpy as np
 import pytest
 import torch
@@ -65,6 +68,30 @@ def test_a_module_that_has_gone_from_the_file_is_named(home, tmp_path):
     run = progsmith.load("cut", store=home / "progsmith-store", language=tmp_path / "less.py")
     with pytest.raises(progsmith.InputError, match="began with the module 'total'"):
         run.ask("Count sales?")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_a_served_language_has_a_deployment_of_its_own(cli, home, tmp_path, prefect_url):
+    def ask(path, **query):
+        return httpx.post(f"{prefect_url}/{path}", json=query, timeout=60).raise_for_status().json()
+
+    server = cli.start("serve", "--language=table.py", "--workers=1", "--store", tmp_path, cwd=home)
+    try:
+        assert server.stdout.readline().startswith("http")
+        [own] = ask("deployments/filter", deployments={"name": {"any_": ["learn own language"]}})
+        form = {"data": str(home / "data"), "run": "served", "rounds": 1}
+        form["settings"] = "neighbour.enabled=false"
+        made = ask(f"deployments/{own['id']}/create_flow_run", parameters=form)
+        for _ in range(300):
+            [run] = ask("flow_runs/filter", flow_runs={"id": {"any_": [made["id"]]}})
+            if run["end_time"]:
+                break
+            time.sleep(1)
+    finally:
+        server.send_signal(signal.SIGINT)
+        server.communicate(timeout=90)
+    assert run["state_type"] == "COMPLETED", run["state"]["message"]
+    assert progsmith.runs(tmp_path)[0]["rounds"] == 1
 
 
 def points_language(folder):
