@@ -38,7 +38,6 @@ ADDITIONS = [
     "pools.short_first=false",
     "predictor.averaging=1",
     "predictor.enabled=false",
-    "graph.guided=false",
     "graph.steps=0",
 ]
 PUBLISHED_PARTS = [

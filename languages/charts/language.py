@@ -42,7 +42,6 @@ _MANY_EXAMPLES = {
     "pools.max_tries": 2,
     "graph.steps": 100,
     "graph.max_size": 9,
-    "graph.guided": False,
     "fits.keep": 1,
     "fits.doubt": False,
     "fits.merge": False,

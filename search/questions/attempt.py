@@ -5,22 +5,20 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Floats
 from progsmith.common.seeds import stream
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Grader
 from progsmith.languages.program import Packed, Program, pack
 from progsmith.search.questions.enumeration import best_programs
 from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.graph_search import Bias, GraphSearch
-from progsmith.search.questions.lexicon import Lesson, Lexicon
+from progsmith.search.questions.graph_search import GraphSearch
+from progsmith.search.questions.lexicon import Lesson
 from progsmith.search.questions.prior import Prior, Proposal, Ranking, Shortlist
 from progsmith.search.questions.settings import QuestionSettings
 
 _DOUBT = 0.02  # Fits that hold this share of the prior are trusted by half.
 _RAREST = 0.002
-_GUIDED_MODULES, _RANDOM_MODULES = 12, 2
-_BIAS_PER_NAT, _WORST_BIAS = 0.05, -1.0
 
 
 @dataclass
@@ -97,26 +95,21 @@ class _Try:
         self._graded: set[bytes] = set()
         self._evaluations = trial.proposal.shortlist.evaluations
         self._steps, self._stop_reason = 0, "pinned" if self._pin else "perfect"
-        modules, self._bias = trial.modules or range(1, len(prior.library)), None
-        is_guided = settings.graph.guided and settings.lexicon.enabled and self.ranking
-        if is_guided and not self._is_settled:
-            modules, self._bias = _guidance(trial, prior.lexicon, rng)
+        modules = trial.modules or range(1, len(prior.library))
         graph = Graph() if prior.advice.rejected(trial.question) else trial.graph
-        self._search = GraphSearch(
-            graph, prior.library, self._grade, settings.graph, modules, self._bias
-        )
+        self._search = GraphSearch(graph, prior.library, self._grade, settings.graph, modules)
 
     def search(self) -> None:
         for program, origin in self._seeds():
             self._search.seed(program, origin)
-        if self._is_settled or any(map(self._is_enough, self._search.visited.values())):
+        if self._is_settled or any(n.accuracy == 1 for n in self._search.visited.values()):
             return
         while self._steps < self._settings.graph.steps:
             if (node := self._search.step(self._rng)) is None:
                 self._stop_reason = "exhausted"
                 return
             self._steps += 1
-            if node.visits == 1 and self._is_enough(node):
+            if node.accuracy == 1:
                 return
         self._stop_reason = "budget"
 
@@ -179,35 +172,11 @@ class _Try:
         shares = np.nan_to_num(self.trial.elsewhere(programs))
         return -self._settings.fits.surprise * np.log(shares + _RAREST)
 
-    def _is_enough(self, node: Node) -> bool:
-        if node.accuracy != 1 or not self._bias or not self._settings.fits.doubt:
-            return node.accuracy == 1
-        bias = self._bias(pack([node.program]), np.zeros(1, int))[0]
-        return bool(bias >= _BIAS_PER_NAT * np.log(_DOUBT))
-
     def _best_first(self) -> list[Node]:
         """Return the legal programs that were visited, by their scores."""
         visited = self._search.visited
         ordered = sorted(visited, key=self._search.score, reverse=True)
         return [visited[at] for at in ordered if not visited[at].mismatches]
-
-
-def _guidance(trial: Trial, lexicon: Lexicon, rng: np.random.Generator) -> tuple[list[int], Bias]:
-    """Return the modules that the question seems to need, and a penalty for straying from it."""
-    reading = lexicon.read(trial.question)
-    need = reading.meanings.sum(0)
-    need[[module for program in trial.proposal.ranking for module in program]] += 1
-    likely = 1 + np.argsort(-need[1:], kind="stable")[:_GUIDED_MODULES]
-    modules = sorted({*likely.tolist(), *rng.integers(1, len(need), _RANDOM_MODULES).tolist()})
-    best = max(lexicon.score(reading, pack(list(trial.proposal.ranking))).max(), -1e9)
-
-    def bias(programs: Packed, mismatches: Integers) -> Floats:
-        biases, legal = np.full(len(programs), _WORST_BIAS / 2), mismatches == 0
-        nats = lexicon.score(reading, programs[legal]) - best
-        biases[legal] = (_BIAS_PER_NAT * nats).clip(_WORST_BIAS, -_WORST_BIAS)
-        return biases
-
-    return modules, bias
 
 
 def _weigh(

@@ -4,17 +4,17 @@ Few nodes are ever visited, so only those are Python objects. `plain.PlainSearch
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Floats
 from progsmith.common.compiled import compiled
 from progsmith.common.settings import setting
 from progsmith.languages.language import Grader
 from progsmith.languages.library import Library
-from progsmith.languages.program import Packed, Program
+from progsmith.languages.program import Program
 from progsmith.search.questions import arena, horizon, mutations, tournament
 from progsmith.search.questions.arena import EDGES, LENGTH, MISMATCHES, NODES, NONE, PARENT
 from progsmith.search.questions.graph import Graph, Node
@@ -23,9 +23,6 @@ CURIOSITY = 0.05
 NOISE = 0.02
 COST_PER_NODE = 0.01
 
-Bias = Callable[[Packed, Integers], Floats]
-"""What to add to the scores of these programs, given their numbers of mismatches."""
-
 
 @dataclass(frozen=True)
 class GraphSettings:
@@ -33,7 +30,7 @@ class GraphSettings:
     tolerance: int = setting(2, "Type mismatches that a program in the graph may have.")
     max_size: int = setting(25, "Modules in a program, at most.", 2, 62)
     frontier: int = setting(10, "Unvisited nodes of a graph that are stored for the next try.")
-    guided: bool = setting(True, "Let the lexicon choose a graph's modules and bias its scores.")
+    guided: bool = setting(False, "No effect. It is accepted so that older commands still work.")
     shortest: bool = setting(True, "Seed every graph with the shortest legal program.")
 
 
@@ -45,11 +42,10 @@ class GraphSearch:
         grade: Grader,
         settings: GraphSettings,
         modules: Sequence[int],
-        bias: Bias | None = None,
     ) -> None:
         """Go on from a copy of `graph`, mutating with `modules`."""
         self.visited: dict[int, Node] = {}
-        self._library, self._grade, self._bias = library, grade, bias
+        self._library, self._grade = library, grade
         self._rules = mutations.Rules(
             np.array(modules, np.int64),
             np.array(library.arity, np.int64),
@@ -59,7 +55,6 @@ class GraphSearch:
         )
         self._arena = arena.empty_arena(max(settings.max_size, len(library.shortest)))
         self._horizon = horizon.empty_horizon()
-        self._biases = np.zeros(0)
         self._restore(graph)
 
     def seed(self, program: Program, origin: str) -> Node:
@@ -131,17 +126,11 @@ class GraphSearch:
 
     def _update(self, at: int, first_node: int, first_edge: int) -> None:
         """Score a visited node, and take in the nodes and edges that are new."""
-        new = slice(first_node, self._arena.counts[NODES])
-        if self._bias and new.start < new.stop:
-            mismatches = self._arena.nodes[new, MISMATCHES]
-            self._biases[new] = self._bias(self._arena.programs[new], mismatches)
         node = self.visited[at]
-        score = (node.accuracy or 0) - COST_PER_NODE * len(node.program) + self._biases[at]
+        score = (node.accuracy or 0) - COST_PER_NODE * len(node.program)
         is_spent = node.tried == (1 << len(node.program)) - 1
         curiosity = -math.inf if is_spent else CURIOSITY / (node.visits + 1)
-        _rescore(
-            self._horizon, self._arena, self._biases, at, score, curiosity, first_node, first_edge
-        )
+        _rescore(self._horizon, self._arena, at, score, curiosity, first_node, first_edge)
 
     def _restore(self, graph: Graph) -> None:
         self._make_room(max(len(graph.nodes), len(graph.edges), 1))
@@ -159,18 +148,16 @@ class GraphSearch:
 
     def _make_room(self, more: int) -> None:
         needed = max(self._arena.counts.tolist()) + more
-        if needed > len(self._biases):
+        if needed > len(self._arena.programs):
             size = max(8, 1 << (needed - 1).bit_length())
             self._arena = arena.enlarged(self._arena, size)
             self._horizon = horizon.widened(self._horizon, size)
-            self._biases = arena.padded(self._biases, size, 0)
 
 
 @compiled
 def _rescore(
     outlook: horizon.Horizon,
     graph: arena.Arena,
-    biases: Floats,
     visited: int,
     score: float,
     curiosity: float,
@@ -181,7 +168,7 @@ def _rescore(
     nodes = np.arange(first_node, graph.counts[NODES] + 1)
     scores = np.empty(len(nodes))
     for at in range(len(nodes) - 1):
-        scores[at] = 0.5 + 0.5 / graph.nodes[nodes[at], LENGTH] + biases[nodes[at]]
+        scores[at] = 0.5 + 0.5 / graph.nodes[nodes[at], LENGTH]
         outlook.curiosity[nodes[at]] = CURIOSITY
     nodes[-1], scores[-1], outlook.curiosity[visited] = visited, score, curiosity
     horizon.update(outlook, graph, nodes, scores, first_edge)

@@ -15,7 +15,7 @@ from progsmith.search.questions.pools import PoolSettings
 @dataclass(frozen=True)
 class FitSettings:
     keep: int = setting(4, "Fitting programs of one question that the network learns from.", 1)
-    doubt: bool = setting(True, "Trust an unlikely fit less, and search on for a likelier one.")
+    doubt: bool = setting(True, "Trust an unlikely fit less.")
     surprise: float = setting(1.0, "What a nat of a fit's rarity on other inputs is worth.", 0, 100)
     other_inputs: int = setting(256, "Inputs on which that rarity is measured, at most.", 1)
     merge: bool = setting(True, "Merge programs that behave alike, and keep the simplest.")
@@ -66,7 +66,6 @@ PRESETS = {
         "pools.review": 0,
         "graph.steps": 1000,
         "graph.frontier": 1000,
-        "graph.guided": False,
         "fits.keep": 1,
         "fits.doubt": False,
         "lexicon.enabled": False,

@@ -52,7 +52,7 @@ def test_the_acceptable_boundary_decides_what_is_solved(attempt, spoilt, is_solv
 
 
 def test_mutation_repairs_a_wrong_proposal(attempt, library):
-    result = attempt({WRONG: -20})
+    result = attempt({WRONG: -20}, **{"graph.steps": 1000})
     assert library.format(result.best.program) == RIGHT
     assert result.steps > 0
 
