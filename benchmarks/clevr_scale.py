@@ -20,7 +20,7 @@ import progsmith
 
 ROUNDS = 4
 # Full rounds from the start, and no preference for short questions, of which repeats have more.
-SETTINGS = ["--set", "pools.growth=1024", "--set", "pools.short_first=false"]
+SETTINGS = ["--set=pools.growth=1024", "--set=pools.short_first=false", "--workers=2"]
 STEP = {"inputs": [0], "function": "filter_material", "value_inputs": ["rubber"]}
 
 
