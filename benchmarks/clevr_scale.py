@@ -18,7 +18,7 @@ from measure import measure_progsmith
 
 import progsmith
 
-ROUNDS = 4
+ROUNDS = 3
 # Full rounds from the start, and no preference for short questions, of which repeats have more.
 SETTINGS = ["--set=pools.growth=1024", "--set=pools.short_first=false", "--workers=2"]
 STEP = {"inputs": [0], "function": "filter_material", "value_inputs": ["rubber"]}

@@ -64,8 +64,8 @@ def ask(
     learned = progsmith.load(run, store=store, device=device, language=language)
     learned = learned.using(gather(None, None, {"min_confidence": min_confidence}))
     reply = learned.ask(question, input, name=name, picture=picture)
-    if not as_json and not reply.pop("sure") and reply.get("answer") is not None:
-        reply["answer"] = f"I do not know. My guess is {reply['answer']}"
+    if not as_json and not reply.pop("sure"):
+        reply["note"] = "I do not know. This is only a guess."
     output.print_result(reply, as_json)
     if "answer" not in reply:
         print("To run this program, add --input FILE.", file=sys.stderr)
