@@ -3,13 +3,13 @@ import sys
 import numpy as np
 import pytest
 
-from progsmith.models.embeddings import embed, locate_model
+from progsmith.models.embeddings import embed, locate_embedder
 from progsmith.models.nearest import nearest, nearest_without_faiss
 from progsmith.models.settings import NeighbourSettings
 
 
 def test_a_paraphrase_is_nearest_with_the_model_in_a_local_folder():
-    folder = str(locate_model(NeighbourSettings().model))
+    folder = str(locate_embedder(NeighbourSettings().model))
     known = embed(folder, ["What color is the ball?", "How many cubes are there?"], "cpu")
     assert nearest(known, embed(folder, ["Count the cubes."], "cpu"), 5) == [[1, 0]]
 

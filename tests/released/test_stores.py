@@ -47,6 +47,8 @@ def test_a_question_run_resumes(home, prefect_url):
 
 def test_the_exported_classifier_still_runs(home):
     export = runpy.run_path(str(home / "classifier.py"))
-    labels = export["predict"](np.load(home / "sequences" / "data.npy"))
+    labels = export["predict"](
+        *(np.load(home / "sequences" / f"{n}.npy") for n in ("data", "lengths"))
+    )
     assert export["FORMAT_VERSION"] == 1
     assert np.asarray(labels).tolist() == expected(home, "predictions")["sequences"]
