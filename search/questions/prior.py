@@ -145,6 +145,7 @@ class Prior:
         steps = self.predictor.steps
         support = min(sum(map(math.exp, marks.values())), 1.0) if steps else 1.0
         if self.lexicon.settings.enabled:
+            support **= min(steps / _STEPS_TO_HALF_TRUST, 1)  # A young network doubts everything.
             scores = self.lexicon.score(self.lexicon.read(question), pack(list(marks)))
             scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(marks.values()))
             marks = dict(zip(marks, scores.tolist(), strict=True))

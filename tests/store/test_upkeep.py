@@ -155,7 +155,8 @@ def test_files_from_before_a_column_existed_merge_with_later_ones(run):
     with open_writer(run) as writer:
         writer.commit({"rounds": [{"round": 4, "phase": "train"}]})
     before = every_row(run.store.root)
-    assert [row[-1] for row in before["rounds"]][::3] == [None, "train"]
+    phases = progsmith.sql("SELECT phase FROM rounds ORDER BY round", store=run.store.root)
+    assert [row["phase"] for row in phases][::3] == [None, "train"]
     progsmith.compact(store=run.store.root)
     assert every_row(run.store.root) == before
 
