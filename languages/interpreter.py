@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,9 +58,15 @@ class Interpreter:
 
     def apply(self, module: int, arguments: Sequence[Column]) -> Column:
         self.applications += 1
-        count, values = len(self.items), self._values
-        keys = list(zip([module] * count, range(count), *arguments, strict=True))
-        if new := [key for key in keys if key not in values and None not in key]:
+        values = self._values
+        keys = list(zip([module] * len(self.items), self._firsts, *arguments, strict=True))
+        if new := [key for key in dict.fromkeys(keys) if key not in values and None not in key]:
             calls: list[Call] = [(self.items[key[1]], *key[2:]) for key in new]
             values.update(zip(new, self.library.modules[module].on_each(calls), strict=True))
         return tuple(map(values.get, keys))
+
+    @cached_property
+    def _firsts(self) -> list[int]:
+        """The first example of each one's input, so that a repeat costs nothing."""
+        firsts: dict[int, int] = {}
+        return [firsts.setdefault(id(item), at) for at, item in enumerate(self.items)]
