@@ -11,6 +11,7 @@ from progsmith.languages.language import Language
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.languages.questions import clean_question, question_rows
+from progsmith.search.questions.advice import FORGET, PIN
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.question_advice import advice_rows
 from progsmith.store.runs import StoredRun
@@ -49,7 +50,7 @@ def known_programs(
             program = library.format(legal_program(row.get("program"), library, max_size))
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
-        yield {"verdict": "pin", "question": question, "program": program}
+        yield {"verdict": PIN, "question": question, "program": program}
 
 
 def inherited_settings(old: StoredRun, language: str, changes: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
         try:
             library.parse(row["program"] or library.format(library.shortest))
         except InputError:
-            row |= {"verdict": "forget", "program": None}
+            row |= {"verdict": FORGET, "program": None}
         yield row
 
 

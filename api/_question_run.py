@@ -18,6 +18,7 @@ from progsmith.languages.library import Library, Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.questions import Example, clean_question, input_name
 from progsmith.languages.registry import language_of, question_language, require_data
+from progsmith.search.questions.advice import FORGET
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
 from progsmith.store.writer import open_writer
@@ -124,7 +125,7 @@ class QuestionRun(Run):
         from progsmith.store.question_advice import add_advice
 
         text = self._advised_question(question)
-        if verdict != "forget":
+        if verdict != FORGET:
             written = self._program_of(question) if program is None else program
             legal = legal_program(written, self._library, self._settings.graph.max_size)
             program = self._library.format(legal)

@@ -46,9 +46,11 @@ def encoded(
 def with_vectors(
     data: Data, model: str, store: Store | None, workers: Workers, device: str
 ) -> Data:
+    if not model:
+        return data
     questions = encoded([e.question for e in data.examples], model, store, workers, device)
     examples = [replace(e, question=q) for e, q in zip(data.examples, questions, strict=True)]
-    return replace(data, examples=examples) if model else data
+    return replace(data, examples=examples)
 
 
 def _key(model: str, chunk: Sequence[str]) -> bytes:

@@ -19,7 +19,6 @@ from progsmith.languages.language import Data, Grader, Schema
 from progsmith.languages.library import Library
 from progsmith.languages.questions import (
     Triplet,
-    clean_question,
     find_questions,
     input_name,
     read_examples,
@@ -91,7 +90,7 @@ class Adapter:
         """Each input is named by the question that held it."""
         examples, inputs = [], dict[str, Any]()
         for example in read_examples(file, need_answers=need_answers, default_input="-"):
-            text, own = self.split(clean_question(example.question))
+            text, own = self.split(example.question)
             examples.append(replace(example, question=text, input=example.question))
             inputs |= own
         return Data(examples, inputs, file, file, contents={})

@@ -10,8 +10,7 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
-
-MAX_ARGUMENTS = 2
+from progsmith.languages.library import MAX_ARITY
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -57,8 +56,8 @@ def declare(
         else:
             takes, gives, keyword = _signature(code, batched, each is not None)
         parameters = tuple(None if kind_of(t) == input else wanted_kind(t) for t in takes or ())
-        if (count := len(list(filter(None, parameters)))) > MAX_ARGUMENTS:
-            raise InputError(f"takes {count} arguments besides the input; the limit is 2")
+        if (count := len(list(filter(None, parameters)))) > MAX_ARITY:
+            raise InputError(f"takes {count} arguments besides the input; the limit is {MAX_ARITY}")
         if not kind_of(gives) or "|" in kind_of(gives) or kind_of(gives) == input:
             raise InputError("must give one type, which is not the input's. Use typing.NewType")
     except InputError as error:
