@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from progsmith._comparison import compare
     from progsmith._data import check, check_language, generate
     from progsmith._demo import demo
-    from progsmith._estimator import SequenceClassifier
     from progsmith._history import report, snapshot
     from progsmith._learning import learn, resume
     from progsmith._reading import connect, load, runs, sql
-    from progsmith._run import Run
     from progsmith._serving import serve
-    from progsmith._synth import synth
     from progsmith._upkeep import compact, delete
+    from progsmith.jobs.circuits.synth import synth
+    from progsmith.jobs.run import Run
+    from progsmith.jobs.series.estimator import SequenceClassifier
     from progsmith.languages.custom.language import Language
     from progsmith.languages.formulas.language import DifferentiableLanguage
 
@@ -53,13 +53,13 @@ _HOMES = {
     "_comparison": ["compare"],
     "_data": ["check", "check_language", "generate"],
     "_demo": ["demo"],
-    "_estimator": ["SequenceClassifier"],
+    "jobs.series.estimator": ["SequenceClassifier"],
     "_history": ["report", "snapshot"],
     "_learning": ["learn", "resume"],
     "_reading": ["connect", "load", "runs", "sql"],
-    "_run": ["Run"],
+    "jobs.run": ["Run"],
     "_serving": ["serve"],
-    "_synth": ["synth"],
+    "jobs.circuits.synth": ["synth"],
     "_upkeep": ["compact", "delete"],
     "languages.custom.language": ["Language"],
     "languages.formulas.language": ["DifferentiableLanguage"],

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from progsmith._run import PathLike
 from progsmith.common.errors import InputError
+from progsmith.jobs.run import PathLike
 from progsmith.store import views
 from progsmith.store.runs import Store
 

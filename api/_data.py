@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from progsmith._jobs import job_for
-from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import writing_to
 from progsmith.common.settings import gather
+from progsmith.jobs.job import job_for
+from progsmith.jobs.run import PathLike
 from progsmith.languages.registry import LANGUAGES, Named, adopt, choose_language, declared
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from progsmith._data import generate
-from progsmith._jobs import job_for
 from progsmith._learning import Report, learn
-from progsmith._run import PathLike, Run
+from progsmith.jobs.job import job_for
+from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.registry import Named, adopt
 from progsmith.store.runs import Store
 

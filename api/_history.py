@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from progsmith._run import PathLike
 from progsmith.common.files import write_text
+from progsmith.jobs.run import PathLike
 from progsmith.store.runs import Store
 
 

@@ -8,11 +8,11 @@ from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
-from progsmith._jobs import choose_strategy, job_for
-from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError, ProgsmithError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
+from progsmith.jobs.job import choose_strategy, job_for
+from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.registry import Named, choose_language, language_of, record, require_data
 from progsmith.store.locations import find_location, record_location
 from progsmith.store.runs import Store

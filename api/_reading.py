@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from progsmith._jobs import job_of
-from progsmith._run import PathLike, Run
+from progsmith.jobs.job import job_of
+from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.registry import Named, language_of
 from progsmith.store.runs import Store
 

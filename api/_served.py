@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Literal
 
 from progsmith import _learning
-from progsmith._jobs import choose_strategy, job_for
-from progsmith._run import PathLike, Run
 from progsmith.common.errors import InputError
 from progsmith.common.settings import parse_assignments
+from progsmith.jobs.job import choose_strategy, job_for
+from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.registry import LANGUAGES, adopt, choose_language
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive

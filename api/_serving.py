@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from progsmith._run import PathLike
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
+from progsmith.jobs.run import PathLike
 from progsmith.languages.registry import LANGUAGES, adopt, language_of, record
 from progsmith.store.runs import Store
 

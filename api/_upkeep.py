@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from progsmith._run import PathLike
+from progsmith.jobs.run import PathLike
 from progsmith.store.deletion import delete_run
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.sweeping import sweep

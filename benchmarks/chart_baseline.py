@@ -14,7 +14,7 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.settings import configure
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
 from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.finding import Subject
 from progsmith.models.discriminator import Arrays, Discriminator, encode

@@ -33,7 +33,7 @@ PROGRAM = "discriminator(look_up(find[X]), whole_picture)"
 
 
 def make(folder: Path, out: Path, triplet: str, program: str) -> None:
-    from progsmith.languages.answers import normalise
+    from progsmith.data.answers import normalise
     from progsmith.languages.charts import language as charts
 
     schema = {"library": "published", "annotations": True, "side": SETTINGS.side}

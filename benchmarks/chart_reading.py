@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import progsmith
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
 from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.measuring import Measure
 from progsmith.languages.library import Library

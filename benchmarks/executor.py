@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats
+from progsmith.data.questions import Triplet
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program, pack, unpack
-from progsmith.languages.questions import Triplet
 from progsmith.languages.scenes import language as scenes
 from progsmith.search.questions.lexicon import Lexicon, LexiconSettings
 

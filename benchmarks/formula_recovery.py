@@ -16,10 +16,10 @@ import torch
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from progsmith.common.settings import parse_assignments
+from progsmith.jobs.formulas.learner import Learner
 from progsmith.languages import plugins
 from progsmith.languages.formulas.evaluation import evaluate, r_squared
 from progsmith.languages.formulas.text import parse
-from progsmith.tasks.formulas.learner import Learner
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "formula.py"
 ROWS, NOISE, NAMES = 600, 0.02, "abcd"

@@ -15,12 +15,12 @@ from pathlib import Path
 import numpy as np
 import tables
 
-from progsmith.languages.answers import normalise, same
+from progsmith.data.answers import normalise, same
+from progsmith.data.questions import Triplet, group
 from progsmith.languages.language import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
-from progsmith.languages.questions import Triplet, group
 from progsmith.languages.scenes import language as scenes
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.graph_search import GraphSearch, GraphSettings

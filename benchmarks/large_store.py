@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 
 import progsmith
 from progsmith.flows import server
-from progsmith.store.question_log import search_id
+from progsmith.jobs.questions.record import search_id
 from progsmith.store.runs import Store
 from progsmith.store.writer import open_writer
 

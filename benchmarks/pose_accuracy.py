@@ -16,12 +16,12 @@ from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.settings import parse_assignments
+from progsmith.jobs.series.pose_learner import Learner
+from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import animals_in
 from progsmith.languages.sequences.text import parse
 from progsmith.languages.sequences.windows import FRAME
-from progsmith.tasks.poses.learner import Learner
-from progsmith.tasks.poses.settings import pose_settings
 
 GUARD_SECONDS = 2.5
 

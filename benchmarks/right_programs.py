@@ -16,9 +16,9 @@ from typing import Any
 
 import progsmith
 from progsmith.common.files import json_lines
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
+from progsmith.data.questions import clean_question
 from progsmith.languages.module import Undefined
-from progsmith.languages.questions import clean_question
 from progsmith.languages.scenes import language as scenes
 from progsmith.search.questions.symmetry import Symmetry
 

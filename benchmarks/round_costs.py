@@ -40,7 +40,7 @@ def with_seconds(job):
 
 
 def instrument() -> None:
-    from progsmith.store import question_log
+    from progsmith.jobs.questions import record as question_log
     from progsmith.store.writer import Writer
     from progsmith.tasks import step
     from progsmith.tasks.workers import Workers

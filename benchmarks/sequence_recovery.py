@@ -5,10 +5,10 @@ python benchmarks/sequence_recovery.py
 
 import numpy as np
 
+from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
-from progsmith.tasks.sequences.learner import Learner
-from progsmith.tasks.sequences.settings import sequence_settings
 
 SEEDS = range(5)
 FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"

@@ -15,6 +15,8 @@ import numpy as np
 import psutil
 import torch
 
+from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.tensors import autograd
 from progsmith.languages.sequences.datasets import DATA_SETS
@@ -25,8 +27,6 @@ from progsmith.languages.sequences.tensors import TensorGraph, loss
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.trainer import Trainer, softmax_edges
-from progsmith.tasks.sequences.learner import Learner
-from progsmith.tasks.sequences.settings import sequence_settings
 
 CRIM13 = DATA_SETS["crim13"]
 

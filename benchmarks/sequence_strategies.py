@@ -20,10 +20,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import read_folder
-from progsmith.tasks.sequences.learner import Learner
-from progsmith.tasks.sequences.settings import sequence_settings
 
 ENDLESS = {"baseline.programs": 10**9}
 SEARCHES: dict[str, tuple[str, dict[str, Any]]] = {

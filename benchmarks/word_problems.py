@@ -16,7 +16,7 @@ import tables
 from measure import measure_progsmith
 
 import progsmith
-from progsmith.languages.questions import find_questions, read_examples
+from progsmith.data.questions import find_questions, read_examples
 
 
 def without_questions(data: Path, out: Path) -> Path:

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.data.questions import Example, Triplet, group
 from progsmith.languages.language import Data, Language, Templated
-from progsmith.languages.questions import Example, Triplet, group
 from progsmith.languages.templates import Posed
 
 

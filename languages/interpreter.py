@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.answers import Answer, normalise, same
+from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.questions import Triplet
 from progsmith.languages.library import Library
 from progsmith.languages.module import Call
 from progsmith.languages.program import Packed, Program, unpack
-from progsmith.languages.questions import Triplet
 
 Column = tuple[Any, ...]
 """A program's value on each input, or None where it has none."""

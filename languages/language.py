@@ -7,9 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 
 from progsmith.common.arrays import Floats
 from progsmith.common.settings import setting
+from progsmith.data.questions import Example, Triplet
 from progsmith.languages.library import Library, Step
 from progsmith.languages.program import Packed
-from progsmith.languages.questions import Example, Triplet
 from progsmith.languages.templates import Posed
 
 Schema = dict[str, Any]

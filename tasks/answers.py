@@ -4,14 +4,14 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from progsmith.languages.answers import Answer, normalise
+from progsmith.data.answers import Answer, normalise
+from progsmith.data.questions import Triplet
 from progsmith.languages.dataset import missing_input
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Data, Grader
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
-from progsmith.languages.questions import Triplet
 from progsmith.search.questions.answering import Runs, choose_program
 from progsmith.search.questions.prior import Prior
 from progsmith.tasks.outcome import Outcome

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Mapping
 
+from progsmith.jobs.series import behaviour_log
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
-from progsmith.store import behaviour_log, views
+from progsmith.store import views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from progsmith.jobs.circuits import record as circuit_log
 from progsmith.languages.circuits.problem import Source
 from progsmith.search.circuits.solver import Solver, Try
 from progsmith.search.circuits.state import State
-from progsmith.store import circuit_log
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 

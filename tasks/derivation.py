@@ -4,9 +4,10 @@ import time
 from dataclasses import dataclass, replace
 from functools import partial
 
+from progsmith.jobs.derivation import record as derivation_log
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
-from progsmith.store import derivation_log, views
+from progsmith.store import views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import step
 

@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from progsmith.common.errors import InputError
+from progsmith.jobs.questions.stored_models import (
+    networks_from_arrays,
+    networks_to_arrays,
+    state_to_arrays,
+)
 from progsmith.languages.module import UNTRAINED
 from progsmith.models.discriminator import Discriminator
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.candidates import Lessons, network_modules, prepare
 from progsmith.search.questions.state import State
-from progsmith.store.question_models import (
-    networks_from_arrays,
-    networks_to_arrays,
-    state_to_arrays,
-)
 from progsmith.tasks.question_context import Context
 from progsmith.tasks.step import step
 

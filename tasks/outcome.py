@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from progsmith.languages.answers import normalise, same
-from progsmith.languages.questions import Example
+from progsmith.data.answers import normalise, same
+from progsmith.data.questions import Example
 
 
 @dataclass(frozen=True)

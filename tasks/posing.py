@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.data.questions import Example, group
+from progsmith.jobs.questions import stored_data as question_data
 from progsmith.languages.dataset import Dataset, is_held_out
 from progsmith.languages.language import Data, Decipher, Templated
-from progsmith.languages.questions import Example, group
 from progsmith.languages.templates import Posed, template_of
-from progsmith.store import question_data
 from progsmith.store.readings import Readings
 from progsmith.store.runs import Store
 from progsmith.tasks.session import Progress, Session

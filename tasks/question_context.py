@@ -6,18 +6,16 @@ from functools import cache, cached_property
 from typing import TypeVar
 
 from progsmith.common.seeds import stream
+from progsmith.data.questions import Triplet
+from progsmith.jobs.questions.stored_models import library_of
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Data, Grader
 from progsmith.languages.library import Library
-from progsmith.languages.questions import Triplet
 from progsmith.languages.registry import question_language
 from progsmith.search.questions.candidates import network_modules
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State
-from progsmith.store.question_models import (
-    library_of,
-)
 from progsmith.tasks.answers import current_graders
 from progsmith.tasks.encoding import encoded, with_vectors
 from progsmith.tasks.session import Session

@@ -7,6 +7,13 @@ from functools import partial
 from typing import Any
 
 from progsmith.common.seeds import stream
+from progsmith.jobs.questions import record as question_log
+from progsmith.jobs.questions.stored_advice import read_advice
+from progsmith.jobs.questions.stored_models import (
+    frozen_networks,
+    prior_from_arrays,
+    state_to_arrays,
+)
 from progsmith.languages.program import Program
 from progsmith.models.embeddings import embed
 from progsmith.search.questions import neighbours
@@ -19,13 +26,6 @@ from progsmith.search.questions.pools import Pool
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.reinforce import Episode, reinforce_all
 from progsmith.search.questions.state import State
-from progsmith.store import question_log
-from progsmith.store.question_advice import read_advice
-from progsmith.store.question_models import (
-    frozen_networks,
-    prior_from_arrays,
-    state_to_arrays,
-)
 from progsmith.tasks.answers import answer_examples
 from progsmith.tasks.outcome import count_right
 from progsmith.tasks.proposals import propose

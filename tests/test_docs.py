@@ -3,11 +3,11 @@ from pathlib import Path
 
 import progsmith
 from progsmith.common.settings import flatten
+from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.series.pose_settings import PoseSettings
+from progsmith.jobs.series.sequence_settings import SequenceSettings
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
-from progsmith.tasks.formulas.settings import FormulaSettings
-from progsmith.tasks.poses.settings import PoseSettings
-from progsmith.tasks.sequences.settings import SequenceSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
 

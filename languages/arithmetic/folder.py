@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from progsmith.common.errors import InputError
-from progsmith.languages.questions import INPUT_COLUMNS, SUFFIXES, find_questions, question_rows
+from progsmith.data.questions import INPUT_COLUMNS, SUFFIXES, find_questions, question_rows
 
 
 def recognise(path: Path) -> bool:

@@ -7,9 +7,9 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_json
+from progsmith.data.questions import input_name
 from progsmith.languages.charts import chart
 from progsmith.languages.charts.chart import Box, Chart, Colour, Element, Point
-from progsmith.languages.questions import input_name
 
 TYPES = {
     chart.VERTICAL: "vbar_categorical",

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from progsmith.common.errors import InputError
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
+from progsmith.data.questions import SUFFIXES, Example, input_name, read_examples
 from progsmith.languages.language import Data
-from progsmith.languages.questions import SUFFIXES, Example, input_name, read_examples
 
 MAX_PICTURE_BYTES = 64 * 1024**2
 

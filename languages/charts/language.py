@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from progsmith.common.errors import require_known
+from progsmith.data.questions import Triplet
 from progsmith.languages.charts.discriminating import discriminating_modules
 from progsmith.languages.charts.explaining import describe, mark
 from progsmith.languages.charts.finding import TRUTH, finding_modules
@@ -16,7 +17,6 @@ from progsmith.languages.charts.published import tables
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Data, Grader, LanguageSettings, Schema
 from progsmith.languages.library import Library
-from progsmith.languages.questions import Triplet
 
 __all__ = [
     "PRESETS",

@@ -10,19 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import check_size
+from progsmith.data.inputs import READERS
+from progsmith.data.questions import Triplet, find_questions, input_name, read_examples
 from progsmith.languages.blame import blaming, place_of
-from progsmith.languages.custom.inputs import READERS
 from progsmith.languages.custom.modules import find_choices, modules_of
 from progsmith.languages.custom.values import released
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Data, Grader, Schema
 from progsmith.languages.library import Library
-from progsmith.languages.questions import (
-    Triplet,
-    find_questions,
-    input_name,
-    read_examples,
-)
 
 if TYPE_CHECKING:
     from progsmith.languages.custom.language import Language

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from progsmith.common.errors import InputError
-from progsmith.languages.answers import Answer, normalise
+from progsmith.data.answers import Answer, normalise
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.modules import Caller, CustomModule

@@ -11,8 +11,8 @@ import numpy as np
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.common.settings import setting
-from progsmith.languages.tables import cells, names
-from progsmith.languages.tables.table import Head, read_head
+from progsmith.data.tables import cells, names
+from progsmith.data.tables.table import Head, read_head
 
 MAX_FEATURES = 100
 MIN_ROWS = 10

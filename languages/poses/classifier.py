@@ -8,10 +8,10 @@ from functools import cached_property
 from importlib import resources
 from typing import Any
 
+from progsmith.data.recordings.recording import Recording
+from progsmith.data.recordings.settings import BoutSettings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import arranged
-from progsmith.languages.poses.recording import Recording
-from progsmith.languages.poses.settings import BoutSettings
 from progsmith.languages.sequences.schema import Schema
 from progsmith.languages.sequences.text import parse, to_lines
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError
+from progsmith.data.recordings.recording import Recording
+from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.tracks import Tracks
+from progsmith.data.tables.names import find, key, listed, quoted, require
 from progsmith.languages.poses.features import Animal, Recipe, animals_of
-from progsmith.languages.poses.recording import Recording
-from progsmith.languages.poses.settings import RecordingSettings
-from progsmith.languages.poses.tracks import Tracks
-from progsmith.languages.tables.names import find, key, listed, quoted, require
 
 MAX_CORNERS = 100
 _FRONT = ("nose", "snout", "beak", "mouth", "head")

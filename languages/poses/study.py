@@ -9,15 +9,15 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
+from progsmith.data.recordings.frame_labels import MAX_BEHAVIOURS
+from progsmith.data.recordings.labels import Labels
+from progsmith.data.recordings.settings import LabelSettings
+from progsmith.data.recordings.truth import Truth, declared_spans
+from progsmith.data.tables.names import folded, listed, quoted, require
 from progsmith.languages.poses.features import MOTION_SECONDS, Recipe, runs
-from progsmith.languages.poses.frame_labels import MAX_BEHAVIOURS
-from progsmith.languages.poses.labels import Labels
 from progsmith.languages.poses.recipe import animals_in
 from progsmith.languages.poses.runtime import subjects_of
-from progsmith.languages.poses.settings import LabelSettings
 from progsmith.languages.poses.splits import Material, Split, split
-from progsmith.languages.poses.truth import Truth, declared_spans
-from progsmith.languages.tables.names import folded, listed, quoted, require
 
 _FEW_BOUTS = 5
 

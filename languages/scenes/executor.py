@@ -13,11 +13,11 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
-from progsmith.languages.answers import Answer, normalise, same
+from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.questions import Triplet
 from progsmith.languages.language import Schema
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import EMPTY, Packed
-from progsmith.languages.questions import Triplet
 from progsmith.languages.scenes.modules import INTEGER, TRUTH, Op, scene_modules, value_type
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
 

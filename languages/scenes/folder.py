@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from progsmith.common.errors import InputError
+from progsmith.data.questions import SUFFIXES, read_examples
 from progsmith.languages.language import Data
-from progsmith.languages.questions import SUFFIXES, read_examples
 from progsmith.languages.scenes.scene import read_scenes
 
 

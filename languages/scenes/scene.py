@@ -9,9 +9,9 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_json
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
+from progsmith.data.questions import input_name
 from progsmith.languages.language import Schema
-from progsmith.languages.questions import input_name
 
 MAX_OBJECTS = 63
 MAX_VALUES = 64

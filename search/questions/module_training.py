@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from progsmith.languages.answers import Answer
+from progsmith.data.answers import Answer
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.library import Library
 from progsmith.languages.module import Call, Trainable

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
+from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
-from progsmith.tasks.sequences.learner import Learner
-from progsmith.tasks.sequences.settings import sequence_settings
 
 QUICK = {"graph.attempts": 1, "graph.epochs": 3, "graph.max_looks": 2, "graph.first_keep": 3}
 NAMES = ("N", "class", "temp_%", "nose speed", "it's x_1")

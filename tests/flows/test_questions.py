@@ -12,8 +12,8 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 
 import progsmith
 from progsmith import InputError
+from progsmith.data.questions import group
 from progsmith.languages.program import pack
-from progsmith.languages.questions import group
 from progsmith.store.runs import Store
 
 VIEWS = ["questions", "searches", "fits", "nodes", "edges", "pool_events", "embeddings"]

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
+from progsmith.jobs.questions.stored_models import networks_from_arrays, networks_to_arrays
 from progsmith.models.colour_layers import colour_layers
 from progsmith.models.densenet import DenseNet, masked
 from progsmith.models.discriminator import Discriminator, encode
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Mask, Sight, shown
-from progsmith.store.question_models import networks_from_arrays, networks_to_arrays
 
 SIDE = 32
 

@@ -12,11 +12,11 @@ import typer
 import progsmith
 from progsmith.cli.main import app
 from progsmith.common.settings import flatten
+from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.series.pose_settings import PoseSettings
+from progsmith.jobs.series.sequence_settings import SequenceSettings
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
-from progsmith.tasks.formulas.settings import FormulaSettings
-from progsmith.tasks.poses.settings import PoseSettings
-from progsmith.tasks.sequences.settings import SequenceSettings
 
 PINNED = Path(__file__).with_name("names.txt")
 SETTINGS = QuestionSettings, SequenceSettings, CircuitSettings, PoseSettings, FormulaSettings

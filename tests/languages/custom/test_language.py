@@ -7,7 +7,7 @@ import pytest
 
 import progsmith
 from progsmith import InputError
-from progsmith.languages.custom.inputs import read_rows
+from progsmith.data.inputs import read_rows
 from progsmith.languages.interpreter import Interpreter
 
 Text, Words = NewType("Text", str), NewType("Words", list)

@@ -1,8 +1,8 @@
 import pytest
 
-from progsmith.languages.poses.reading import read_recordings
-from progsmith.languages.poses.truth import truths_of
-from progsmith.tasks.poses.settings import pose_settings
+from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.truth import truths_of
+from progsmith.jobs.series.pose_settings import pose_settings
 
 
 class Folder:

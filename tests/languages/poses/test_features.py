@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from progsmith import InputError
+from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses.features import animals_of, catalogue, mended
 from progsmith.languages.poses.recipe import adjustable
-from progsmith.tasks.poses.settings import pose_settings
 
 
 def measured(points, fps=30, settings=None, confidence=None, parts=("nose", "tail")):

@@ -14,8 +14,8 @@ import pytest
 
 import progsmith
 from progsmith import InputError
+from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses.recipe import animals_in, recipe_for
-from progsmith.tasks.poses.settings import pose_settings
 
 WRITTEN_BY_PANDAS = Path(__file__).parent / "data"
 SLEAP_HEADER = "track,frame_idx,instance.score,nose.x,nose.y,nose.score,tail.x,tail.y,tail.score\n"

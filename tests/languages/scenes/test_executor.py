@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
+from progsmith.data.questions import Triplet
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import pack
-from progsmith.languages.questions import Triplet
 from progsmith.languages.scenes import language as scenes
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
 

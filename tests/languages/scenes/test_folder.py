@@ -5,7 +5,7 @@ import pytest
 
 import progsmith
 from progsmith import InputError
-from progsmith.languages.answers import normalise
+from progsmith.data.answers import normalise
 from progsmith.languages.scenes import language as scenes
 
 

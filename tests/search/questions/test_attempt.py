@@ -1,8 +1,8 @@
 import pytest
 
 from progsmith.common.settings import configure
+from progsmith.data.questions import Triplet
 from progsmith.languages.program import pack
-from progsmith.languages.questions import Triplet
 from progsmith.search.questions.attempt import Trial, attempt_all
 from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.prior import Proposal

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from progsmith.languages.questions import Triplet
+from progsmith.data.questions import Triplet
 from progsmith.search.questions import plain, tournament
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.graph_search import GraphSearch, GraphSettings

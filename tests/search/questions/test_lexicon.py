@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from progsmith.data.questions import group
 from progsmith.languages.program import pack, unpack
-from progsmith.languages.questions import group
 from progsmith.search.questions import alignment
 from progsmith.search.questions.idle import idle_links
 from progsmith.search.questions.lexicon import Lesson, Lexicon, LexiconSettings

@@ -1,0 +1,172 @@
+"""Read questions with their answers, in any of the formats, and group them into triplets."""
+
+import contextlib
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from progsmith.common import files
+from progsmith.common.errors import InputError
+from progsmith.data.answers import Answer, normalise, same
+
+MAX_QUESTION_CHARACTERS = 2000
+SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+INPUT_COLUMNS = ("input", "inputs", "image_index")
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    question: str
+    input: str
+    answer: Any
+    """As written, or None."""
+    place: str
+    written: Any = None
+    """The answer's own spelling, where a language had to put another in its place."""
+
+
+@dataclass(frozen=True, slots=True)
+class Triplet:
+    """A question, the inputs that it was asked of, and their answers."""
+
+    question: str
+    inputs: tuple[str, ...]
+    answers: tuple[Answer, ...]
+
+
+def find_questions(path: Path, split: str) -> Path:
+    """Return a folder's questions file: the one so named, or the split's, or else its only one."""
+    if not path.is_dir():
+        return path
+    found = [f for f in sorted(path.iterdir()) if f.suffix.lower() in SUFFIXES and f.name[0] != "."]
+    names = ["questions", *(["train"] if split == "train" else ["val", "valid", "dev", "test"])]
+    named = ([file for file in found if file.stem.lower() == name] for name in names)
+    chosen = next(filter(None, named), found)
+    if not chosen:
+        raise InputError(f"{path}: no file named questions{' or '.join(SUFFIXES)}")
+    if len(chosen) > 1:
+        listed = ", ".join(file.name for file in chosen[:5])
+        raise InputError(f"{path}: which of {listed} holds the questions? Name that file.")
+    return chosen[0]
+
+
+def read_examples(
+    path: Path, *, need_answers: bool, default_input: str | None = None
+) -> list[Example]:
+    examples: list[Example] = []
+    for place, row in question_rows(path):
+        try:
+            examples += _examples_in(row, place, need_answers, default_input)
+        except InputError as error:
+            raise InputError(f"{path}, {place}: {error}") from None
+    if not examples:
+        raise InputError(f"{path}: holds no questions")
+    return examples
+
+
+def group(examples: Iterable[Example]) -> list[Triplet]:
+    """Make one triplet of each distinct question, in order of first appearance."""
+    pairs: dict[str, list[tuple[str, Answer]]] = {}
+    for example in examples:
+        pairs.setdefault(example.question, []).append((example.input, normalise(example.answer)))
+    return [
+        Triplet(question, tuple(name for name, _ in found), tuple(answer for _, answer in found))
+        for question, found in pairs.items()
+    ]
+
+
+def conflicts(examples: Iterable[Example]) -> Iterator[str]:
+    """Describe each example that contradicts an earlier one."""
+    seen: dict[tuple[str, str], Example] = {}
+    for example in examples:
+        if example.answer is None:
+            continue
+        first = seen.setdefault((example.question, example.input), example)
+        if first is not example and not same(normalise(first.answer), normalise(example.answer)):
+            yield (
+                f'{example.place}: conflicting answers to "{example.question}" on input '
+                f"{example.input}: '{example.answer}' here, '{first.answer}' at {first.place}"
+            )
+
+
+def clean_question(text: Any) -> str:
+    if not isinstance(text, str) or not text.strip():
+        raise InputError("'question' is missing or is not text")
+    if len(text) > MAX_QUESTION_CHARACTERS:
+        raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS} characters")
+    return " ".join(_storable(text).split())
+
+
+def input_name(value: Any) -> str:
+    """Name an input the same way for 17, 17.0 and "17"."""
+    text = _storable(value).strip()
+    whole, _, decimals = text.partition(".")
+    return (whole.lstrip("0") or "0") if whole.isdigit() and not decimals.strip("0") else text
+
+
+def question_rows(path: Path, keep_programs: bool = False) -> Iterable[files.Row]:
+    suffix = path.suffix.lower()
+    if suffix == ".jsonl":
+        return files.json_lines(path)
+    if suffix == ".parquet":
+        return files.parquet_rows(path)
+    if suffix != ".json":
+        return files.csv_rows(path, "question")
+    content = files.read_json(path, drop=None if keep_programs else "program")
+    records = (
+        content.get("questions", content.get("qa_pairs")) if isinstance(content, dict) else content
+    )
+    if not isinstance(records, list):
+        raise InputError(f"{path}: expected a list under 'questions'")
+    return (files.as_row(path, f"question {n}", record) for n, record in enumerate(records, 1))
+
+
+def _examples_in(
+    row: dict[str, Any], place: str, need_answers: bool, default_input: str | None
+) -> Iterator[Example]:
+    question = clean_question(row.get("question", row.get("question_string")))
+    if isinstance(body := row.get("body"), str) and body.strip():  # As in SVAMP.
+        question = clean_question(f"{body.strip()}{'.' * body.strip()[-1].isalnum()} {question}")
+    if _is_blank(row.get("inputs")):
+        name, answer = row.get("input", row.get("image_index")), row.get("answer")
+        if isinstance(answer, str):  # GSM8K has the working first, which learning must not see.
+            answer = answer.rpartition("####")[2].strip() if "#### " in answer else answer
+        inputs, answers = [default_input if _is_blank(name) else name], [answer]
+    else:
+        inputs = _as_list(row, "inputs")
+        has_answers = not _is_blank(row.get("answers"))
+        answers = _as_list(row, "answers") if has_answers else [None] * len(inputs)
+        if len(inputs) != len(answers):
+            raise InputError(f"{len(inputs)} inputs, but {len(answers)} answers")
+    for name, answer in zip(inputs, answers, strict=True):
+        if _is_blank(name):
+            raise InputError("'input' is missing")
+        if _is_blank(answer) and need_answers:
+            raise InputError("'answer' is missing")
+        if isinstance(name, list | dict) or isinstance(answer, list | dict):
+            raise InputError("expected one input and one answer; lists go in 'inputs', 'answers'")
+        if not isinstance(answer, int | float | None):
+            answer = _storable(answer)
+        yield Example(question, input_name(name), None if _is_blank(answer) else answer, place)
+
+
+def _as_list(row: dict[str, Any], column: str) -> list[Any]:
+    value = row[column]
+    if isinstance(value, str):
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if not isinstance(value, list) or not value:
+        raise InputError(f"'{column}' must be a list, written like [1, \"a\"]")
+    return value
+
+
+def _storable(value: Any) -> str:
+    """Join accents to their letters. JSON can also spell half a surrogate pair, which must go."""
+    return unicodedata.normalize("NFC", str(value)).encode(errors="replace").decode()
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or value != value or (isinstance(value, str) and not value.strip())

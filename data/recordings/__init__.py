@@ -1,0 +1,1 @@
+"""Tracks and labels of recordings, in the formats of the tools that make them."""

@@ -1,0 +1,150 @@
+"""Labels with a row for each frame or moment: one column of names, or one of flags for each."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.common.errors import InputError
+from progsmith.data.recordings import clock
+from progsmith.data.recordings.labels import Bout, Labels
+from progsmith.data.recordings.settings import LabelSettings
+from progsmith.data.tables import cells
+from progsmith.data.tables.names import folded, key, listed, quoted, require
+from progsmith.data.tables.table import Head, Table
+from progsmith.languages.poses.features import runs
+
+LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
+SUBJECT = ("subject", "animal", "individual", "track")
+MAX_BEHAVIOURS = 100
+
+_NOTHING = ("none", "other", "background", "no", "false", "0", "", "nan", "na", "n/a", "null", "-")
+_FLAGS = ("1", "true", "yes", "x")
+
+
+def label_columns(head: Head, named: str) -> list[int]:
+    """Return the columns that the setting names, or else the one that is named like labels."""
+    if any(key(name) in map(key, head.names) for name in listed(named)):
+        return [
+            head.names.index(require(n, head.names, "column", head.path)) for n in listed(named)
+        ]
+    column = head.column(*LABEL)
+    return [] if column is None else [column]
+
+
+def read_frame_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
+    frame, time = head.column(*clock.FRAME), head.column(*clock.TIME)
+    if frame is None and not head.names[0] and len(head.names) > 1:
+        frame = 0  # The index that pandas writes.
+    subject, recording = head.column(*SUBJECT), head.column(*clock.RECORDING)
+    numeric = [at for at in (frame, time) if at is not None and head.looks_numeric(at)]
+    table, others = head.read(numeric), (frame, time, subject, recording)
+    columns = label_columns(head, settings.column) or [
+        at for at, name in enumerate(head.names) if name and at not in others
+    ]
+    if not columns or not len(table):
+        raise InputError(f"{head.path}: holds no labels. Its columns are {quoted(head.names)}.")
+    moments: Any = None
+    if time is not None:
+        moments = clock.seconds_in(table, time)
+    elif frame is not None:
+        moments = clock.frames_in(table, frame)
+    sections = clock.recordings_in(table, recording)
+    for section, rows in sections.items():
+        subjects = {}
+        for name, own in clock.recordings_in(table, subject).items():
+            own = np.intersect1d(own, rows)
+            subjects[name] = own, np.arange(len(own)) if moments is None else moments[own]
+        unit: Any = "seconds" if time is not None else "rows" if frame is None else "frames"
+        if settings.rate and time is None:
+            unit = "seconds"
+            subjects = {name: (own, at / settings.rate) for name, (own, at) in subjects.items()}
+        labels = labels_in_rows(table, columns, subjects, timed=unit == "seconds")
+        named = section if len(sections) > 1 else ""
+        yield replace(labels, unit=unit, aliases=(section,) if section else (), section=named)
+
+
+def labels_in_rows(
+    table: Table,
+    columns: list[int],
+    subjects: Mapping[str, tuple[Integers, Any]],
+    timed: bool = False,
+) -> Labels:
+    """Turn label columns into bouts. Each subject has its rows, and their frames or times."""
+    flags: dict[str, Flags] = {}
+    spellings: dict[str, Any] = {}
+    exclusive = False
+    for column in columns:
+        own, spelt, named = _behaviours(table, column)
+        flags |= own
+        spellings, exclusive = (spelt, named) if len(columns) == 1 else ({}, False)
+    bouts, covered = [], []
+    for subject, (rows, moments) in subjects.items():
+        order = np.argsort(moments, kind="stable")
+        starts, stops = moments[order], _stops(moments[order], timed)
+        bouts += [
+            Bout(subject, behaviour, start, stop)
+            for behaviour, on in flags.items()
+            for start, stop in _spans(on[rows[order]], starts, stops)
+        ]
+        covered += _spans(np.ones(len(rows), bool), starts, stops)
+    path = table.head.path
+    return Labels(
+        path, "table of frames", bouts, "frames", covered, exclusive=exclusive, spellings=spellings
+    )
+
+
+def _behaviours(table: Table, column: int) -> tuple[dict[str, Flags], dict[str, Any], bool]:
+    """Return each behaviour's rows, the spellings, and whether the cells are names, not flags."""
+    texts, codes = table.categories(column)
+    header = table.head.names[column]
+    if len(texts) > MAX_BEHAVIOURS:
+        raise InputError(
+            f"{table.head.path}: column '{header}' has {len(texts):,} different values, and the "
+            f"limit is {MAX_BEHAVIOURS}. Name the label columns with --set labels.column=NAME."
+        )
+    values = [_value(text) for text in texts]
+    names = [str(value) for value in values]
+    nothing = [folded(name) in _NOTHING for name in names]
+    spellings: dict[str, Any] = {}
+    if blanks := [value for value, blank in zip(values, nothing, strict=True) if blank]:
+        first = min(blanks, key=lambda value: _NOTHING.index(folded(str(value))))
+        spellings[""] = "none" if first in cells.MISSING else first
+    kept = [at for at, blank in enumerate(nothing) if not blank]
+    if all(folded(names[at]) in _FLAGS for at in kept):
+        spellings |= {header: values[kept[0]]} if kept else {}
+        return {header: np.isin(codes, kept)}, spellings, False
+    flags = {names[at]: np.isin(codes, [k for k in kept if names[k] == names[at]]) for at in kept}
+    return flags, spellings | {names[at]: values[at] for at in kept}, True
+
+
+def _value(text: str) -> Any:
+    """Give a label the type that it is written in."""
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if cells.is_number(text) and text.count(",") + text.count(".") <= 1:
+        number = cells.number(text.replace(",", "."))
+        return int(number) if math.isfinite(number) and number.is_integer() else text
+    return text
+
+
+def _stops(starts: Floats, timed: bool) -> Floats:
+    """A row lasts until the next, unless the next is far off."""
+    moments = np.unique(starts)
+    if len(moments) < 2:
+        return starts + (0 if timed else 1)
+    step = clock.usual_step(moments) if timed else float(np.median(np.diff(moments)))
+    following = np.append(starts[1:], np.inf)
+    return np.where(following - starts < (2.5 if timed else 1.5) * step, following, starts + step)
+
+
+def _spans(on: Flags, starts: Floats, stops: Floats) -> list[tuple[float, float]]:
+    """Join the rows that are on and follow one another."""
+    breaks = np.flatnonzero(starts[1:] > stops[:-1]) + 1
+    spread = np.insert(on, breaks, False)
+    rows = np.insert(np.arange(len(on)), breaks, 0)
+    first, after = runs(spread)
+    return list(zip(starts[rows[first]].tolist(), stops[rows[after - 1]].tolist(), strict=True))

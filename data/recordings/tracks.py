@@ -1,0 +1,124 @@
+"""One recording's keypoints or sensor readings, whichever format they came in."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.common.errors import InputError
+from progsmith.data.tables.names import find, quoted
+
+MAX_FRAMES = 10_000_000
+MAX_POINTS = 100_000_000
+"""Frames x animals x body parts."""
+MAX_ANIMALS = 50
+MAX_PARTS = 200
+_LARGEST_VALUE = 1e15
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    path: Path
+    format: str
+    animals: tuple[str, ...]
+    parts: tuple[str, ...]
+    points: NDArray[Any]
+    """Animals x parts x frames, as x + iy, or real for a sensor. NaN is missing."""
+    confidence: NDArray[np.float32] | None = None
+    first_frame: int = 0
+    rows: Integers | None = None
+    """The frames that get a line of output, if not all do."""
+    times: Floats | None = None
+    """Each frame's time, if the file has a clock."""
+    fps: float | None = None
+    section: str = ""
+    """Its name, in a file of several recordings."""
+    notes: list[str] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return int(self.points.shape[2])
+
+    @property
+    def is_sensor(self) -> bool:
+        return not np.iscomplexobj(self.points)
+
+    def usable(self, min_confidence: float) -> NDArray[np.bool_]:
+        """Return which points are neither missing nor doubtful."""
+        known: NDArray[np.bool_] = np.isfinite(self.points)
+        return known if self.confidence is None else known & ~(self.confidence < min_confidence)
+
+    def ever_seen(self, min_confidence: float) -> NDArray[np.bool_]:
+        """Return animals x parts."""
+        return np.asarray(self.usable(min_confidence).any(axis=2))
+
+    def columns(self, parts: Sequence[str]) -> list[int]:
+        """Return where these parts are, by name."""
+        found = {part: find(part, self.parts) for part in parts}
+        if absent := [part for part, match in found.items() if match is None]:
+            kind = "column" if self.is_sensor else "body part"
+            raise InputError(
+                f"{self.path}: the run needs the {kind} {quoted(absent)}. "
+                f"Found: {quoted(self.parts)}."
+            )
+        return [self.parts.index(str(match)) for match in found.values()]
+
+
+def check_size(path: Path, animals: int, parts: int, frames: int) -> None:
+    """Refuse a recording from its shape, before any memory is taken for it."""
+    if not animals * parts * frames:
+        raise InputError(f"{path}: holds no {'frames' if animals * parts else 'tracks'}")
+    for count, most, what in (
+        (frames, MAX_FRAMES, "frames"),
+        (animals, MAX_ANIMALS, "tracks"),
+        (parts, MAX_PARTS, "body parts or columns"),
+        (animals * parts * frames, MAX_POINTS, "points in all"),
+    ):
+        if count > most:
+            raise InputError(f"{path}: {count:,} {what}; the limit is {most:,}")
+
+
+def laid_out(
+    path: Path,
+    frames: Integers,
+    columns: Mapping[tuple[str, str], Mapping[str, Any]],
+    first_frame: int,
+) -> dict[str, Any]:
+    """Put rows at their frames, and return the fields of `Tracks` that hold them.
+
+    Each (animal, part) has a function for its `x`, and perhaps for its `y` and its `score`.
+    Under `rows` it may say which of the rows are its own.
+    """
+    animals = tuple(dict.fromkeys(animal for animal, _ in columns))
+    parts = tuple(dict.fromkeys(part for _, part in columns))
+    shape = len(animals), len(parts), int(frames.max(initial=-1)) - first_frame + 1
+    check_size(path, *shape)
+    paired, scored = (any(name in own for own in columns.values()) for name in ("y", "score"))
+    points = np.full(shape, complex(np.nan, np.nan) if paired else np.nan)
+    confidence = np.full(shape, np.nan, np.float32) if scored else None
+    in_order = len(frames) == shape[2] and bool((np.diff(frames) == 1).all())
+    for (animal, part), own in columns.items():
+        rows, at = own.get("rows", slice(None)), (animals.index(animal), parts.index(part))
+        places = slice(None) if in_order and "rows" not in own else frames[rows] - first_frame
+        points[at].real[places] = own["x"]()[rows]
+        if paired:
+            points[at].imag[places] = own["y"]()[rows]
+        if confidence is not None and "score" in own:
+            confidence[at][places] = own["score"]()[rows].clip(-1, 2)
+        blank_out_absurd(points[at])
+    return {
+        "animals": animals,
+        "parts": parts,
+        "points": points,
+        "confidence": confidence,
+        "first_frame": first_frame,
+    }
+
+
+def blank_out_absurd(points: NDArray[Any]) -> None:
+    """Half a point, or an infinite or huge one, is missing."""
+    sound = (np.abs(points.real) < _LARGEST_VALUE) & (np.abs(points.imag) < _LARGEST_VALUE)
+    points[~sound] = complex(np.nan, np.nan) if np.iscomplexobj(points) else np.nan

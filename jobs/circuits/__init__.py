@@ -1,0 +1,1 @@
+"""Find a circuit in a grammar, or prove that there is none."""

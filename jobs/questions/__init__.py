@@ -1,0 +1,1 @@
+"""Learn a program for each question, from its answers."""

@@ -1,0 +1,94 @@
+"""Take in a user's help with a question run: known programs, verdicts, and an earlier run."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.common.settings import configure, flatten
+from progsmith.data.questions import clean_question, question_rows
+from progsmith.jobs.questions.stored_advice import advice_rows
+from progsmith.languages.custom.adapter import Adapter
+from progsmith.languages.language import Language
+from progsmith.languages.library import Library
+from progsmith.languages.program import Program
+from progsmith.search.questions.advice import FORGET, PIN
+from progsmith.search.questions.settings import QuestionSettings
+from progsmith.store.runs import StoredRun
+
+_NETWORK_SHAPE = ("predictor.width", "predictor.encoder", "predictor.pointing")
+
+
+def split_question(language: Language, text: Any) -> tuple[str, Mapping[str, Any]]:
+    """Return a question as the models read it, and the input that it holds, if it does."""
+    question = clean_question(text)
+    return language.split(question) if isinstance(language, Adapter) else (question, {})
+
+
+def legal_program(text: Any, library: Library, max_size: int) -> Program:
+    """Parse a program that a user wrote. It must be one that the search could have found."""
+    if not isinstance(text, str) or not text.strip():
+        raise InputError("'program' is missing or is not text")
+    program = library.parse(text)
+    if len(program) > max_size:
+        raise InputError(f"{len(program)} modules; the limit, graph.max_size, is {max_size}")
+    if fault := library.first_mismatch(program):
+        raise InputError(f"{fault}, in {text}")
+    return program
+
+
+def known_programs(
+    path: Path, language: Language, library: Library, max_size: int
+) -> Iterator[dict[str, Any]]:
+    """Read a file of questions with their programs, as pins."""
+    rows = list(question_rows(path, keep_programs=True))
+    if not rows:
+        raise InputError(f"{path}: holds no programs")
+    for place, row in rows:
+        try:
+            question = split_question(language, row.get("question"))[0]
+            program = library.format(legal_program(row.get("program"), library, max_size))
+        except InputError as error:
+            raise InputError(f"{path}, {place}: {error}") from None
+        yield {"verdict": PIN, "question": question, "program": program}
+
+
+def inherited_settings(old: StoredRun, language: str, changes: dict[str, Any]) -> dict[str, Any]:
+    """Add the settings that shape the network, which cannot differ from the old run's."""
+    if (other := old.spec["language"]) != language:
+        raise InputError(f"Run '{old.name}' was learned in '{other}', not in '{language}'.")
+    had = configure(QuestionSettings(), old.spec["settings"])
+    shape = {name: flatten(had)[name] for name in _NETWORK_SHAPE}
+    wanted = flatten(configure(had, {name: changes[name] for name in shape if name in changes}))
+    for name, value in shape.items():
+        if wanted[name] != value:
+            raise InputError(f"Run '{old.name}' has {name}={value}, and so must a run from it.")
+    return changes | shape
+
+
+def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any]]:
+    """Leave out what is said of programs that the new run's modules cannot make."""
+    for row in advice_rows(old):
+        try:
+            library.parse(row["program"] or library.format(library.shortest))
+        except InputError:
+            row |= {"verdict": FORGET, "program": None}
+        yield row
+
+
+def inherited_weights(
+    old: StoredRun, library: Library, settings: QuestionSettings, inputs: Mapping[str, Any]
+) -> dict[str, Any]:
+    from progsmith.jobs.questions.stored_models import (
+        library_of,
+        prior_from_arrays,
+        prior_to_arrays,
+    )
+    from progsmith.search.questions.beginning import blank_prior, inherited, sample_inputs
+
+    if not (arrays := old.weights()):
+        raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
+    old_settings = configure(QuestionSettings(), old.spec["settings"])
+    prior = prior_from_arrays(arrays, library_of(old), old_settings)
+    blank = blank_prior(library, settings, sample_inputs(inputs))
+    return prior_to_arrays(inherited(blank, prior, seed=0))

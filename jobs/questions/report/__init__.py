@@ -1,0 +1,1 @@
+"""The sections that a question run adds to the report."""

@@ -1,0 +1,1 @@
+"""Learn classifiers of time series: arrays, sensor tables and poses."""

@@ -1,0 +1,154 @@
+"""Sequence classifiers behind scikit-learn's interface. It starts no server and writes no file."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, assert_all_finite, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from progsmith.common.errors import InputError
+from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import Sequences, checked
+from progsmith.languages.sequences.metrics import class_chances
+
+
+class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """Learn a readable program that labels sequences, or each of their frames.
+
+    `X` is examples x frames x features; a table counts as sequences of one frame. `y` has a label
+    for each example, or is examples x frames. `settings` takes what `--set` takes.
+
+    After `fit`, `program_` is the chosen program, and `table_` lists the best of each size, as
+    dicts of `rules`, `score`, `program` and `chosen`. Pass `rules=` to predict with another row.
+    """
+
+    def __init__(
+        self,
+        *,
+        feature_names: Sequence[str] | None = None,
+        groups: Mapping[str, Sequence[int | str]] | None = None,
+        strategy: str = "derivation",
+        settings: Mapping[str, Any] | None = None,
+        device: str = "cpu",
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.feature_names = feature_names
+        self.groups = groups
+        self.strategy = strategy
+        self.settings = settings
+        self.device = device
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        lengths: ArrayLike | None = None,
+        valid: tuple[ArrayLike, ...] | None = None,
+    ) -> Self:
+        """Search. `valid` is (X, y) or (X, y, lengths); without it, part of X is held out."""
+        train = self._sequences(X, lengths, reset=True)
+        labels = self._labels(y, train)
+        self.classes_ = np.unique(labels.real_labels)
+        held = None
+        if valid is not None:
+            held = self._labels(
+                valid[1], self._sequences(valid[0], valid[2] if valid[2:] else None)
+            )
+        seed = self.random_state
+        if not isinstance(seed, int):
+            seed = int(check_random_state(seed).randint(2**31 - 1))
+        settings = sequence_settings(self.settings or {})
+        learner = Learner.prepare(labels, held, settings, self.strategy, seed, self._device())
+        state = learner.search.run()
+        sizes = [None, *(row.rules for row in state.table)]
+        self._classifiers = {rules: learner.classifier(state, rules) for rules in sizes}
+        self.program_ = self._classifiers[None].program
+        self.table_ = [
+            {"rules": c.rules, "score": c.score, "program": c.program, "chosen": c is state.chosen}
+            for c in state.table
+        ]
+        return self
+
+    def predict(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
+    ) -> NDArray[Any]:
+        labels = self._classifier(rules).predict(self._sequences(X, lengths))
+        return labels.astype(self.classes_.dtype)
+
+    def predict_proba(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
+    ) -> NDArray[np.float64]:
+        """Return each class's probability, as weighted in training, on the last axis."""
+        classifier = self._classifier(rules)
+        chances = class_chances(classifier.logits(self._sequences(X, lengths)))
+        return chances if classifier.schema.per_frame else chances[:, 0]
+
+    def score(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        lengths: ArrayLike | None = None,
+    ) -> float:
+        """Return the accuracy over examples, or over all their frames that are not padding."""
+        classifier = self._classifier(None)
+        data = self._labels(y, self._sequences(X, lengths))
+        right = np.reshape(classifier.predict(data) == data.labels, (len(data), -1))
+        weights = np.reshape(1.0 if sample_weight is None else sample_weight, (-1, 1))
+        return float(np.average(right, weights=weights * classifier.schema.labelled(data)))
+
+    def export(self, path: str | Path, rules: int | None = None) -> None:
+        """Write one Python file that needs only NumPy and predicts the same."""
+        Path(path).write_text(self._classifier(rules).source(), encoding="utf-8")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+    def _device(self) -> str:
+        if self.device in ("cpu", "auto"):
+            return "cpu"
+        from progsmith.models.devices import choose_device
+
+        return choose_device(self.device)
+
+    def _classifier(self, rules: int | None) -> Classifier:
+        check_is_fitted(self, "program_")
+        if rules not in self._classifiers:
+            sizes = [row["rules"] for row in self.table_]
+            raise InputError(f"No row of the table has {rules} rules. The sizes are {sizes}.")
+        return self._classifiers[rules]
+
+    def _sequences(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, reset: bool = False
+    ) -> Sequences:
+        names = self.feature_names
+        if len(getattr(X, "shape", None) or np.asarray(X).shape) == 3:
+            frames = np.asarray(X)
+            if reset:
+                self.n_features_in_ = frames.shape[2]
+        else:
+            frames = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])[:, None]
+            names = getattr(self, "feature_names_in_", None) if names is None else names
+        return checked(frames, None, lengths, () if names is None else list(names), self.groups)
+
+    def _labels(self, y: ArrayLike, data: Sequences) -> Sequences:
+        if y is None:
+            raise InputError("This estimator requires y to be passed, but the target y is None.")
+        labels = np.asarray(y)
+        if labels.ndim == 1 or labels.shape[1:] == (1,):
+            labels = column_or_1d(labels, warn=True)
+            assert_all_finite(labels, input_name="y")
+            check_classification_targets(labels)
+        if labels.dtype == object:
+            labels = np.array(labels.tolist())
+        return checked(data.frames, labels, data.lengths, data.names, data.groups)

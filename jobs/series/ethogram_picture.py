@@ -1,0 +1,70 @@
+"""Draw one recording's predicted bouts under its labelled ones."""
+
+from collections.abc import Mapping, Sequence
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from progsmith._report import drawing as draw
+from progsmith._report.blocks import time_unit
+from progsmith._report.markup import tag
+from progsmith._report.plot import Axis
+from progsmith.common.arrays import Flags
+from progsmith.data.recordings.truth import Truth
+from progsmith.languages.poses.ethogram import Ethogram
+from progsmith.languages.poses.features import runs
+from progsmith.languages.poses.runtime import lane_names
+
+_LEFT, _SPAN, _TOP, _LANE, _BAR = 170, 940, 34, 54, 16
+_COLUMNS = 2 * _SPAN
+"""Bouts are drawn no finer than this, so that a long recording makes no larger a file."""
+_HELD_OUT = draw.tint(draw.ORANGE, 0.25)
+_KEY = {
+    "Labelled": draw.INK,
+    "Predicted": draw.BLUE,
+    "Held out": _HELD_OUT,
+    "Not annotated, or not tracked": draw.GREY,
+}
+
+
+def draw_ethogram(
+    ethogram: Ethogram, truth: Truth, held_out: Mapping[str, Sequence[tuple[float, float]]]
+) -> Element:
+    recording, shapes = ethogram.recording, []
+    times = recording.times - recording.times[0]
+    columns = np.minimum(times / times[-1] * _COLUMNS, _COLUMNS - 1).astype(int)
+
+    def bars(on: Flags, y: float, height: float, colour: str) -> Element:
+        covered = np.zeros(_COLUMNS, bool)
+        for first, after in np.c_[runs(on)].tolist():
+            covered[columns[first] : max(columns[after], columns[first] + 1)] = True
+        boxes = (np.c_[runs(covered)] * _SPAN / _COLUMNS).tolist()
+        path = "".join(f"M{_LEFT + a:g} {y:g}h{b - a:g}v{height:g}h{a - b:g}z" for a, b in boxes)
+        return tag("path", d=path, fill=colour)
+
+    names = lane_names(ethogram.lanes)
+    for at, lane in enumerate(ethogram.lanes):
+        top = _TOP + at * _LANE
+        upper, lower = top + 6, top + 8 + _BAR
+        shapes += [
+            tag("rect", x=_LEFT, y=top, width=_SPAN, height=_LANE - 8, fill="#f6f7f9"),
+            bars(recording.during(held_out.get(lane.behaviour, ())), top, _LANE - 8, _HELD_OUT),
+            bars(~truth.scored, upper, _BAR, draw.GREY),
+            bars(np.isnan(lane.probability), lower, _BAR, draw.GREY),
+            bars(ethogram.labelled(truth, lane), upper, _BAR, draw.INK),
+            bars(lane.on, lower, _BAR, draw.BLUE),
+            draw.label(_LEFT - 10, top + _LANE / 2 - 4, draw.shortened(names[at], 22), "end"),
+        ]
+    bottom = _TOP + len(names) * _LANE
+    unit, size = time_unit(times[-1])
+    axis = Axis.counting(f"Time ({unit})", [times[-1] / size], whole=False)
+    for tick in axis.ticks:
+        x = _LEFT + _SPAN * tick / axis.high
+        shapes += [
+            draw.line([(x, bottom - 8), (x, bottom - 2)], draw.GREY),
+            draw.label(x, bottom + 9, axis.spell(tick), "middle", fill=draw.MUTED),
+        ]
+    title = draw.label(_LEFT + _SPAN / 2, bottom + 30, axis.title, "middle")
+    return draw.drawing(
+        _LEFT + _SPAN + 20, bottom + 44, shapes, title, draw.legend(_LEFT, 12, _KEY)
+    )

@@ -1,0 +1,249 @@
+"""Use a run that has learned behaviours from poses."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.errors import InputError
+from progsmith.common.files import write_csv, write_text, writing_to
+from progsmith.common.settings import flatten
+from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.recording import Recording
+from progsmith.data.recordings.truth import Truth, truths_of
+from progsmith.data.tables.names import quoted
+from progsmith.jobs.run import PathLike, Run
+from progsmith.jobs.series import behaviour_log
+from progsmith.jobs.series.pose_learner import grammar_for, require_labels
+from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.languages.poses.classifier import PoseClassifier
+from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
+from progsmith.languages.poses.features import catalogue
+from progsmith.languages.poses.frame_lines import frame_lines, listed_frames
+from progsmith.languages.poses.recipe import adjustable, coverage_notes
+from progsmith.languages.poses.runtime import untracked
+from progsmith.languages.poses.study import caution
+from progsmith.languages.poses.words import Clause, in_words
+from progsmith.languages.registry import require_data
+from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.text import parse, to_text
+from progsmith.search.derivation.state import Candidate, State
+from progsmith.store import views
+from progsmith.store.runs import StoredRun
+
+_ADJUSTABLE = (
+    *("poses.fps", "poses.pixels_per_cm", "poses.min_confidence", "poses.max_"),
+    *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "bouts.", "zones."),
+)
+_log = logging.getLogger("progsmith")
+
+
+class PoseRun(Run):
+    def __init__(
+        self,
+        stored: StoredRun,
+        device: str,
+        rules: int | None = None,
+        changes: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(stored, device)
+        self._rules, self._changes, self._design = rules, dict(changes or {}), stored.spec["design"]
+        # New recordings have their own rate. The run's is only the last resort.
+        self._settings = pose_settings(stored.spec["settings"] | {"poses.fps": 0} | self._changes)
+
+    def row(self, rules: int | None) -> Run:
+        return PoseRun(self._stored, self._device, rules, self._changes)
+
+    def using(self, settings: Mapping[str, Any]) -> Run:
+        changes = {name.strip().lower(): value for name, value in flatten(settings).items()}
+        changed = PoseRun(self._stored, self._device, self._rules, self._changes | changes)
+        now, learned = flatten(changed._settings), flatten(self._settings)
+        for name in changes:
+            fixed = not name.startswith(_ADJUSTABLE) and now.get(name) != learned.get(name)
+            if fixed or name not in learned:
+                raise InputError(f"Setting '{name}' was fixed when run '{self.name}' began.")
+        if bool(now["poses.pixels_per_cm"]) != bool(learned["poses.pixels_per_cm"]):
+            unit = "centimetres" if learned["poses.pixels_per_cm"] else "pixels"
+            raise InputError(f"Run '{self.name}' was learned in {unit}, and must stay in them.")
+        return changed
+
+    def predict(self, data: PathLike) -> list[dict[str, Any]]:
+        classifier = self._classifier()
+        return [
+            row
+            for ethogram in self._ethograms(classifier, data)
+            for lines in frame_lines(classifier, ethogram)
+            for row in json.loads(b"[%b]" % bytes(lines)[:-1].replace(b"\n", b","))
+        ]
+
+    def bouts(self, data: PathLike) -> list[dict[str, Any]]:
+        """Return each predicted bout."""
+        return [row for own in self._ethograms(self._classifier(), data) for row in own.bouts()]
+
+    def totals(self, data: PathLike) -> list[dict[str, Any]]:
+        """Return the total time, bout count and latency of each behaviour in each recording."""
+        return [row for own in self._ethograms(self._classifier(), data) for row in own.totals()]
+
+    def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
+        classifier, path = self._classifier(), Path(out)
+        ethograms = list(self._ethograms(classifier, data))
+        with writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("wb") as file:
+                for ethogram in ethograms:
+                    file.writelines(frame_lines(classifier, ethogram))
+        totals = [row for ethogram in ethograms for row in ethogram.totals()]
+        tables = {name: path.with_name(f"{path.stem}.{name}.csv") for name in ("bouts", "totals")}
+        write_csv(tables["bouts"], BOUT_COLUMNS, (b for own in ethograms for b in own.bouts()))
+        write_csv(tables["totals"], TOTAL_COLUMNS, totals)
+        unknown = [untracked(own.lanes)[listed_frames(own)] for own in ethograms]
+        return {
+            "wrote": str(path),
+            **{f"{name}_file": str(table) for name, table in tables.items()},
+            "examples": sum(map(len, unknown)),
+            "unanswered": int(sum(map(np.sum, unknown))),
+            "totals": totals,
+        }
+
+    def evaluate(self, data: PathLike) -> dict[str, Any]:
+        return {"run": self.name, **agreement(self.against_labels(data))}
+
+    def against_labels(self, data: PathLike) -> list[tuple[Ethogram, Truth]]:
+        """Return each labelled recording's predictions, with its labels."""
+        classifier, notes = self._classifier(), list[str]()
+        recordings = self._read(data, notes, need_labels=True)
+        require_labels(Path(data), recordings, notes)
+        truths = truths_of(recordings, self._settings.labels, notes)
+        _warn(notes)
+        return [(Ethogram(t.recording, classifier.lanes(t.recording)), t) for t in truths]
+
+    def in_words(self) -> dict[str, Clause]:
+        """Return each behaviour's program in plain words."""
+        classifier = self._classifier()
+        return {
+            own["name"]: in_words(own["name"], own["program"], classifier.schemas[own["name"]])
+            for own in classifier.model["behaviours"]
+        }
+
+    def export(self, out: PathLike) -> Path:
+        return write_text(Path(out), self._classifier().source())
+
+    def _summary(self, limit: int) -> dict[str, Any]:
+        summary, states = views.round_totals(self._stored), self._states()
+        if not states or not all(state.chosen for state in states.values()):
+            return summary | {"programs": []}
+        classifier, behaviours = self._classifier(), self._design["behaviours"]
+        words = self.in_words()
+        cautions = (caution(own["name"], own["counts"]) for own in behaviours)
+        return summary | {
+            "validation": behaviour_log.mean_score(self._stored, states),
+            "metric": "F1 over frames" + (", mean of the behaviours" if len(states) > 1 else ""),
+            "candidates": sum(len(state.candidates) for state in states.values()),
+            "behaviours": [_standing(own, states[own["name"]]) for own in behaviours],
+            "programs": [
+                {
+                    "behaviour": name,
+                    "rules": row.rules,
+                    "score": row.score,
+                    "chosen": row is state.chosen,
+                    "outline": to_text(parse(row.program, classifier.schemas[name]), None),
+                    "program": row.program,
+                }
+                for name, state in states.items()
+                for row in state.table
+            ],
+            "warnings": [{"warning": text} for text in cautions if text],
+            "listing": [
+                line
+                for name in states
+                for line in ("", *words[name].lines(), "", *classifier.lines(name))
+            ][1:],
+        }
+
+    def _states(self) -> dict[str, State]:
+        grammars = {
+            own["name"]: grammar_for(self._settings, Schema(**own["schema"]))
+            for own in self._design["behaviours"]
+        }
+        return behaviour_log.read_states(self._stored, grammars)
+
+    def _classifier(self) -> PoseClassifier:
+        states = self._states()
+        if not states:
+            command = self._stored.resume_command()
+            raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")
+        programs = {name: self._row(name, state).program for name, state in states.items()}
+        recipe = self._design["recipe"] | adjustable(self._settings)
+        if _layout(recipe) != _layout(self._design["recipe"]):
+            raise InputError("A zone can move, but cannot change between a point and an area.")
+        return PoseClassifier(self._design | {"recipe": recipe}, programs, self._settings.bouts)
+
+    def _row(self, behaviour: str, state: State) -> Candidate:
+        """With `rules`, each behaviour takes its largest program that is no larger."""
+        if state.chosen is None:
+            raise InputError(f"Every program for '{behaviour}' diverged. Try a lower program.rate.")
+        if self._rules is None:
+            return state.chosen
+        if not (rows := [row for row in state.table if row.rules <= self._rules]):
+            sizes = [row.rules for row in state.table]
+            raise InputError(f"'{behaviour}' has no program so small. Its sizes are {sizes}.")
+        return rows[-1]
+
+    def _ethograms(self, classifier: PoseClassifier, data: PathLike) -> Iterator[Ethogram]:
+        notes: list[str] = []
+        recordings = self._read(data, notes, need_labels=False)
+        _warn(notes)
+        return (Ethogram(recording, classifier.lanes(recording)) for recording in recordings)
+
+    def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
+        require_data(Path(data))
+        recordings = read_recordings(Path(data), self._settings, notes, need_labels=need_labels)
+        fps, recipe = self._design["fps"], self._design["recipe"]
+        if untimed := [own.name for own in recordings if own.rate is None]:
+            notes.append(
+                f"No frame rate is stated for {quoted(untimed, 3)}, so the run's {fps:g} frames/s "
+                "is used. --fps gives another."
+            )
+        for own in recordings:
+            notes += coverage_notes(own.tracks, self._settings.poses.min_confidence)
+            notes += self._strangers(own)
+            if recipe["social"] and len(own.tracks.animals) == 1:
+                notes.append(f"{own.tracks.path}: has one animal, but the run learned from several")
+        return [own if own.rate else replace(own, rate=fps) for own in recordings]
+
+    def _strangers(self, recording: Recording) -> list[str]:
+        animals = recording.tracks.animals
+        known = {name for own in self._design["behaviours"] for name in own["subjects"]}
+        if len(animals) == 1 or known & {name.casefold() for name in animals}:
+            return []
+        return [
+            f"{recording.tracks.path}: no track is named {quoted(sorted(known), 3)}, as in "
+            f"training, so {quoted(animals)} are matched by their order"
+        ]
+
+
+def _layout(recipe: dict[str, Any]) -> list[list[str]]:
+    return [list(group) for group in catalogue(recipe).values()]
+
+
+def _standing(behaviour: Mapping[str, Any], state: State) -> dict[str, Any]:
+    """Put a behaviour's F1 beside its counts, and beside the F1 of saying yes to every frame."""
+    training, held = behaviour["counts"]["training"], behaviour["counts"]["held_out"]
+    measured = held["positive"] and state.chosen
+    return {
+        "behaviour": behaviour["name"],
+        "f1": measured.score if measured else None,
+        "always_yes_f1": 2 / (1 + held["frames"] / held["positive"]) if measured else None,
+        "training": f"{training['positive']:,} of {training['frames']:,} frames",
+        "held_out": f"{held['positive']:,} of {held['frames']:,} frames",
+        "split_by": behaviour["split"],
+    }
+
+
+def _warn(notes: list[str]) -> None:
+    for note in dict.fromkeys(notes):
+        _log.warning("%s", note)

@@ -1,0 +1,63 @@
+"""All the settings of a pose run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.common.settings import configure, flatten, setting
+from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.languages.poses.problem import FrameSettings
+from progsmith.languages.sequences.rules import RuleSettings
+from progsmith.languages.sequences.windows import Window
+from progsmith.search.derivation.settings import (
+    GraphSettings,
+    ProgramSettings,
+    SearchSettings,
+    SelectSettings,
+)
+
+_ZONES = "zones."
+
+
+@dataclass(frozen=True)
+class PoseRuleSettings:
+    windows: str = setting(
+        "mean_over_200ms mean_over_500ms mean_over_1000ms mean_over_2000ms min_over_1000ms "
+        "max_over_1000ms",
+        "The windows, each centred on its frame.",
+    )
+    operators: str = setting("add if min max", "Rules on the values within one window.")
+    sequence_operators: str = setting("add min", "Rules on the values of windows.")
+    all_features_cost: float = setting(0.0, "Cost of an affine map of every feature. 0 omits it.")
+    stand_in_units: int = setting(8, "Hidden units of a stand-in network.", low=1, high=1024)
+
+    @property
+    def for_grammar(self) -> RuleSettings:
+        return RuleSettings(**vars(self), fold=False)
+
+    def parsed_windows(self) -> list[Window]:
+        windows = [Window.parse(name) for name in self.windows.replace(",", " ").split()]
+        if not windows or not all(window.milliseconds for window in windows):
+            raise InputError(
+                "Setting 'rules.windows' must list windows such as mean_over_500ms, with mean, "
+                f"min or max, not '{self.windows}'."
+            )
+        return list(dict.fromkeys(windows))
+
+
+@dataclass(frozen=True)
+class PoseSettings(SearchSettings, RecordingSettings):
+    program: ProgramSettings = field(default_factory=lambda: ProgramSettings(refinements=8))
+    graph: GraphSettings = field(default_factory=lambda: GraphSettings(attempts=2))
+    select: SelectSettings = field(default_factory=lambda: SelectSettings(max_splits=10))
+    rules: PoseRuleSettings = field(default_factory=PoseRuleSettings)
+    data: FrameSettings = field(default_factory=FrameSettings)
+
+
+def pose_settings(changes: Mapping[str, Any]) -> PoseSettings:
+    """Apply changes to the defaults. Any name may follow `zones.`."""
+    changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
+    zones = {name: str(changes.pop(name)) for name in list(changes) if name.startswith(_ZONES)}
+    named = {name.removeprefix(_ZONES): shape for name, shape in zones.items()}
+    return replace(configure(PoseSettings(), changes), zones=named)

@@ -1,0 +1,72 @@
+"""Use a run that has learned a sequence classifier."""
+
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.files import write_text
+from progsmith.jobs.derivation.run import DerivationRun
+from progsmith.jobs.run import PathLike
+from progsmith.jobs.series.sequence_learner import Design
+from progsmith.jobs.series.sequence_settings import sequence_settings
+from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.languages.registry import require_data
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.data import Sequences, unusable_examples
+from progsmith.languages.sequences.folder import read_folder
+from progsmith.languages.sequences.schema import Schema
+from progsmith.search.derivation.state import State
+
+
+class SequenceRun(DerivationRun):
+    @cached_property
+    def _design(self) -> Design:
+        spec = self._stored.spec
+        settings = sequence_settings(spec["settings"])
+        return Design(Schema(**spec["schema"]), settings, spec["strategy"])
+
+    def predict(self, data: PathLike) -> list[dict[str, Any]]:
+        classifier = self._classifier()
+        sequences = classifier.schema.aligned(self._read(data, need_labels=False))
+        reasons = unusable_examples(sequences)
+        if reasons:
+            sequences = replace(sequences, frames=np.nan_to_num(sequences.frames))
+        rows = []
+        for example, labels in enumerate(classifier.predict(sequences).tolist()):
+            if classifier.schema.per_frame:
+                labels = labels[: sequences.lengths[example]]
+            row = {"prediction": labels, "program": classifier.program}
+            if example in reasons:
+                row |= {"prediction": None, "reason": reasons[example]}
+            rows.append(row)
+        return rows
+
+    def evaluate(self, data: PathLike) -> dict[str, Any]:
+        classifier, sequences = self._classifier(), self._read(data, need_labels=True)
+        return {"run": self.name, **classifier.evaluate(sequences), "examples": len(sequences)}
+
+    def export(self, out: PathLike) -> Path:
+        return write_text(Path(out), self._classifier().source())
+
+    def _grammar(self) -> Grammar:
+        return self._design.grammar()
+
+    def _metric(self) -> str:
+        schema = self._design.schema
+        return f"F1 of class {schema.classes[1]}" if schema.width == 1 else "weighted F1"
+
+    def _outline(self, state: State, rules: int) -> str:
+        return self._design.classifier(state, rules).outline()
+
+    def _listing(self, state: State) -> list[str]:
+        return self._design.classifier(state, self._rules).lines()
+
+    def _classifier(self) -> Classifier:
+        return self._design.classifier(self._begun(), self._rules)
+
+    def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
+        require_data(Path(data))
+        return read_folder(Path(data), need_labels=need_labels, allow_gaps=not need_labels)

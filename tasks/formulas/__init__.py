@@ -1,1 +1,0 @@
-"""A differentiable language joined to the derivation search. Nothing here imports Prefect."""

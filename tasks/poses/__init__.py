@@ -1,1 +1,0 @@
-"""The pose language joined to the derivation search. Nothing here imports Prefect."""

@@ -1,1 +1,0 @@
-"""The sequence language joined to the derivation search. Nothing here imports Prefect."""

@@ -1,0 +1,162 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from progsmith.common.errors import InputError
+from progsmith.jobs.series.sequence_learner import STRATEGIES, Learner
+from progsmith.jobs.series.sequence_settings import sequence_settings
+from progsmith.languages.differentiable.graph import Graph
+from progsmith.languages.sequences.datasets import DATA_SETS
+from progsmith.languages.sequences.folder import read_folder
+from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice, shaped_like
+from progsmith.languages.sequences.text import parse
+from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.state import Phase, State
+
+QUICK = {"graph.attempts": 1, "graph.epochs": 3, "baseline.programs": 60, "lstm.epochs": 10}
+FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"
+
+
+def learn(train, changes=(), strategy="derivation", valid=None):
+    learner = Learner.prepare(train, valid, sequence_settings(dict(changes)), strategy)
+    state = learner.search.run()
+    return learner.classifier(state), state
+
+
+def planted(program):
+    """Learn from noisy labels, and return the classifier, its rules and its F1 on clean labels."""
+    classifier, state = learn(mice(2000, 0, program, noise=0.05))
+    clean = mice(1000, 1, program, noise=0)
+    return classifier, state.chosen.derivation, classifier.evaluate(clean)["f1"]
+
+
+def test_a_planted_fold_is_recovered_with_its_numbers():
+    classifier, derivation, f1 = planted(FOLD)
+    assert derivation == ("fold", "affine:speed")
+    (body,) = parse(classifier.program, classifier.schema)["arguments"]
+    assert body["carried"][0][0] == pytest.approx(0.9, abs=0.03)
+    assert body["weights"][0][0] == pytest.approx(-body["weights"][0][1], rel=0.1)
+    assert f1 > 0.97
+
+
+def test_a_planted_if_then_else_is_recovered():
+    _, derivation, f1 = planted(SAMPLE_PROGRAM)
+    assert derivation[:3] == ("mean_last_5", "if", "affine:gap")
+    assert sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
+    assert f1 > 0.95
+
+
+def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
+    found = []
+    for seed in range(3):
+        data = mice(500, seed, f"map_prefixes({FOLD})", per_frame=True, noise=0.05)
+        search = Learner.prepare(data, None, sequence_settings({}), seed=seed).search
+        found.append(search.run().chosen.derivation)
+    assert found.count(("map_prefixes", "fold", "affine:speed")) >= 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
+    small = {
+        "rules.windows": "mean_last_5 mean_all",
+        "rules.operators": "add multiply",
+        "rules.sequence_operators": "",
+        "rules.all_features_cost": 0,
+        "rules.fold": False,
+        "program.depth": 3,
+        "program.simplify": False,
+        "program.final_epochs": 0,
+        "graph.attempts": 1,
+    }
+    data, settings = mice(1000, seed), sequence_settings(small)
+    everything = Learner.prepare(data, None, settings, "enumeration", seed).search.run()
+    assert everything.stop_reason == "tried every program"
+    assert len(everything.candidates) == 72
+
+    search = Learner.prepare(data, None, settings, seed=seed).search
+    graph = Graph(search.problem.grammar).unfolded(3, 3)
+    state = State(
+        Phase.SELECT,
+        queue=[replace(Network.fresh(graph, np.random.default_rng(seed)), quality=0.0)],
+    )
+    while state.phase != Phase.DONE:
+        state = search.step(state)
+    assert state.chosen.penalty <= everything.chosen.penalty + 0.01
+    assert len(state.candidates) < len(everything.candidates)
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_every_strategy_learns_and_every_row_scores_as_stored(strategy):
+    valid = mice(200, 1, FOLD)
+    learner = Learner.prepare(mice(500, 0, FOLD), valid, sequence_settings(QUICK), strategy)
+    state = learner.search.run()
+    assert state.chosen.score > 0.8
+    assert state.chosen in state.table
+    for row in state.table:
+        assert learner.classifier(state, row.rules).evaluate(valid)["f1"] == row.score
+
+
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_each_preset_learns_on_data_of_its_shape(name):
+    shape = DATA_SETS[name]
+    # Few examples make few steps, so the paper's small learning rates are raised.
+    changes = {"preset": name, "graph.rate": 0.03, "program.rate": 0.03, "graph.max_looks": 1}
+    changes |= {"graph.epochs": 1, "select.epochs": 1, "select.max_splits": 2}
+    data = shaped_like(shape._replace(examples=60 if shape.per_frame else 200), seed=0)
+    classifier, state = learn(data, changes)
+    assert classifier.schema.groups == shape.groups
+    assert len(classifier.schema.classes) == shape.classes
+    assert classifier.predict(data).shape == data.labels.shape
+    assert state.chosen.score > 1 / shape.classes
+
+
+def test_a_heavier_class_is_predicted_more_often():
+    data = mice(400, 0, noise=0.5)
+    shares = [
+        np.mean(learn(data, QUICK | {"data.class_weights": w})[0].predict(data) == "social")
+        for w in ("5,1", "1,5")
+    ]
+    assert shares[0] + 0.3 < shares[1]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"data.class_weights": "1,2,3"}, "2 positive numbers"),
+        ({"preset": "crim13"}, "groups of crim13: group 'distance_change' has index 5"),
+        ({"rules.operators": "ad"}, "Did you mean 'add'"),
+        ({"rules.windows": "mean_last_0"}, "Unknown window"),
+        ({"program.depth": 1}, "No program is as shallow"),
+    ],
+)
+def test_a_faulty_setting_is_explained(changes, message):
+    with pytest.raises(InputError, match=message):
+        Learner.prepare(mice(20, 0), None, sequence_settings(changes))
+
+
+def test_a_validation_label_that_training_lacks_is_named():
+    valid = replace(mice(5, 1), labels=np.array(["attack"] * 5))
+    with pytest.raises(InputError, match="'attack' is not among the training classes"):
+        Learner.prepare(mice(20, 0), valid, sequence_settings({}))
+
+
+def test_the_defaults_learn_calms21_with_few_rules(shared_data):
+    folder = shared_data / "calms21"
+    train, valid = (read_folder(folder / name, need_labels=True) for name in ("train", "valid"))
+    _, state = learn(train, valid=valid)
+    assert state.chosen.score > 0.8
+    assert state.chosen.rules <= 12
+
+
+def test_a_branch_that_overflows_inside_a_fold_is_cut_and_the_fold_stays():
+    search = Learner.prepare(mice(300, 0, FOLD), None, sequence_settings(QUICK)).search
+    graph = Graph(search.problem.grammar).unfolded(2, 2)
+    network = Network.fresh(graph, np.random.default_rng(0))
+    (body,) = (edge for edge in graph.kept if edge.parent_rule == "fold")
+    network.values[network.layout.parameters[body.node, "affine:gap"][1]] = 3e38
+    state = search.step(State(Phase.TRAIN, queue=[network], counters={"looks": 0, "keep": 2}))
+    (survivor,) = state.queue
+    assert state.cuts == 1
+    assert set(graph.kept[body]) - set(survivor.graph.kept[body]) == {"affine:gap"}
+    assert survivor.quality > 0.8
