@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.jobs.registry import job_of, open_store
 from progsmith.jobs.run import PathLike
 from progsmith.store import views
-from progsmith.store.runs import Store
 
 _STANDING = """
     WITH timed AS (
@@ -23,23 +23,10 @@ _STANDING = """
                arg_max(solved, round) AS solved, arg_max(unsolved, round) AS unsolved,
                arg_max(unmet, round) AS unmet
         FROM timed, shortest GROUP BY run
-    ), sizes AS (
-        SELECT run, sum(rules) AS rules FROM (
-            SELECT run, rules FROM candidates WHERE chosen AND problem IS NULL
-            UNION ALL SELECT run, rules FROM problems
-        ) GROUP BY run
     )
     SELECT run, language, strategy, seed, data, status, coalesce(rounds, 0) AS rounds,
-           progress.* EXCLUDE (run, rounds), rules
-    FROM runs LEFT JOIN progress USING (run) LEFT JOIN sizes USING (run)
-"""
-_PROGRAMS = """
-    SELECT run, question AS subject, program FROM questions WHERE pool = 'solved'
-    UNION ALL
-    SELECT run, problem, coalesce(program, verdict) FROM problems WHERE verdict <> 'open'
-    UNION ALL
-    SELECT run, 'the chosen program', string_agg(program, '; ' ORDER BY candidate)
-    FROM candidates WHERE chosen AND problem IS NULL GROUP BY run
+           progress.* EXCLUDE (run, rounds)
+    FROM runs LEFT JOIN progress USING (run)
 """
 
 
@@ -48,20 +35,23 @@ def compare(*runs: str, limit: int = 5, store: PathLike | None = None) -> dict[s
 
     `at_equal_rounds` and `at_equal_time` are each run's validation where the shortest one ends.
     """
-    home = Store.at(store)
+    home = open_store(store)
     stored = [home.run(name) for name in dict.fromkeys(runs)]
     if len(stored) < 2:
         raise InputError("Name two or more different runs to compare.")
     names = [run.name for run in stored]
-    with views.connect(stored) as connection:
-        standing = views.select(connection, _STANDING)
-        programs: dict[str, dict[str, str]] = {}
-        for row in views.select(connection, _PROGRAMS):
-            programs.setdefault(row["subject"], {})[row["run"]] = row["program"]
+    with views.connect(home, stored, ["rounds"]) as connection:
+        standing = {row["run"]: row for row in views.select(connection, _STANDING)}
+    programs: dict[str, dict[str, str]] = {}
+    for run in stored:
+        rows = views.query(run, query) if (query := job_of(run.spec).programs) else []
+        standing[run.name]["rules"] = sum(row["rules"] or 0 for row in rows) or None
+        for row in rows:
+            programs.setdefault(row["subject"], {})[run.name] = row["program"]
     shared = {subject: found for subject, found in programs.items() if len(found) == len(names)}
     different = sorted(subject for subject in shared if len(set(shared[subject].values())) > 1)
     return {
-        "runs": sorted(standing, key=lambda row: names.index(row["run"])),
+        "runs": [standing[name] for name in names],
         "settings": _differences({run.name: run.spec["settings"] for run in stored}),
         "solved_by_all": len(shared),
         "same_program": len(shared) - len(different),

@@ -7,9 +7,9 @@ from typing import Any
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import writing_to
 from progsmith.common.settings import gather
-from progsmith.jobs.job import job_for
+from progsmith.jobs.registry import Named, adopt, built_in, choose_language, job_for
 from progsmith.jobs.run import PathLike
-from progsmith.languages.registry import LANGUAGES, Named, adopt, choose_language, declared
+from progsmith.languages.plugins import declared
 
 
 def generate(language: Named, out: PathLike, *, size: int | None = None, seed: int = 0) -> Path:
@@ -21,7 +21,7 @@ def generate(language: Named, out: PathLike, *, size: int | None = None, seed: i
         folder.mkdir(parents=True, exist_ok=True)
         if any(folder.iterdir()):
             raise InputError(f"{folder}: not empty. Choose a new folder, so that nothing is lost.")
-        job.generate(language, folder, size or job.SAMPLE_SIZE, seed)
+        job.generate(language, folder, size or job.sample_of(language).size, seed)
     return folder
 
 
@@ -30,7 +30,7 @@ def check_language(language: Named, data: PathLike) -> None:
     trip on, such as a module that changes its argument.
     """
     name = choose_language(Path(data), language)
-    if name in LANGUAGES:
+    if name in built_in():
         raise InputError(f"'{name}' is built in. Name your own language, or its file.")
     if broken := declared(name)._contract(Path(data)):
         raise InputError("\n".join(broken))
@@ -46,9 +46,6 @@ def check(
 ) -> dict[str, Any]:
     """Return what was read, with a list of `warnings`. Unusable data raises `InputError`."""
     language = choose_language(Path(data), language)
-    job, changes = job_for(language), gather(config, settings, {"poses.fps": fps})
-    if not changes:
-        return {"language": language, **job.check(language, Path(data))}
-    if not hasattr(job, "check_with"):
-        raise InputError(f"No setting changes how {language} are read. Give settings to learn.")
-    return {"language": language, **job.check_with(language, Path(data), changes)}
+    job, changes = job_for(language), gather(config, settings, {})
+    request = job.request(language, Path(data), changes=changes, flags={"--fps": fps})
+    return {"language": language, **job.check(request)}

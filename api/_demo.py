@@ -6,13 +6,10 @@ from typing import Any
 
 from progsmith._data import generate
 from progsmith._learning import Report, learn
-from progsmith.jobs.job import job_for
+from progsmith.jobs.registry import Named, adopt, job_for, open_store
 from progsmith.jobs.run import PathLike, Run
-from progsmith.languages.registry import Named, adopt
-from progsmith.store.runs import Store
 
 _SECONDS = 150
-_SIZES = {"charts": 2000, "arithmetic": 400}  # Pictures are slow to read, and so is an encoder.
 
 
 def demo(
@@ -25,16 +22,16 @@ def demo(
 ) -> Run:
     """Generate data under the store's `demo-data`, and learn from it with a part held out."""
     language = adopt(language)
-    job, home = job_for(language), Store.at(store)
+    sample, home = job_for(language).sample_of(language), open_store(store)
     name = home.unused_name(f"demo-{language}")
     data = home.root / "demo-data" / name
     shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
-    generate(language, data, size=size or _SIZES.get(language))
+    generate(language, data, size=size or sample.demo_size)
     return learn(
         data,
         run=name,
         language=language,
-        rounds=job.DEMO_ROUNDS,
+        rounds=sample.demo_rounds,
         time=_SECONDS,
         settings=settings,
         store=home.root,

@@ -9,13 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError, require_at_least
+from progsmith.common.files import require_data
 from progsmith.common.settings import gather
 from progsmith.flows import server
-from progsmith.jobs.job import choose_strategy, job_for
+from progsmith.jobs.job import Train
+from progsmith.jobs.registry import (
+    Named,
+    adopt_for,
+    choose_language,
+    job_for,
+    job_of,
+    language_spec,
+    open_store,
+)
 from progsmith.jobs.run import PathLike, Run
-from progsmith.languages.registry import Named, choose_language, language_of, record, require_data
+from progsmith.languages.plugins import require_code
 from progsmith.store.locations import find_location, record_location
-from progsmith.store.runs import Store
 from progsmith.store.writer import Writer, create_run, open_writer
 from progsmith.tasks.budget import Budget, Stop
 from progsmith.tasks.session import Progress, Session
@@ -52,32 +61,24 @@ def learn(
     """
     budget = Budget(rounds, time)
     require_at_least(seed=(seed, 0), rounds=(rounds, 0), time=(time, 0), workers=(workers, 1))
-    home = Store.at(store)
+    home = open_store(store)
     language = choose_language(Path(data), language)
     job = job_for(language)
-    strategy = choose_strategy(job, strategy)
     if run is not None:
         home.check_new_name(run)
-    if valid is not None:
-        require_data(Path(valid))
-    changes = gather(config, settings, {"poses.fps": fps})
-    given = language, strategy, Path(data), None if valid is None else Path(valid), changes
-    if programs is None and start_from is None:
-        plan = job.plan(*given)
-    elif hasattr(job, "plan_with_help"):
-        old = None if start_from is None else home.run(start_from)
-        plan = job.plan_with_help(*given, None if programs is None else Path(programs), old)
-    else:
-        raise InputError(f"--programs and --from are for questions, not for {language}.")
+    held = None if valid is None else require_data(Path(valid))
+    flags = {"--fps": fps, "--programs": programs, "--from": start_from and home.run(start_from)}
+    request = job.request(language, Path(data), held, strategy, gather(config, settings, {}), flags)
+    plan = job.plan(request)
     spec = {
-        **record(language),
-        "strategy": strategy,
+        **language_spec(language),
+        "strategy": request.strategy,
         "seed": seed,
         "data": record_location(home, Path(data)),
-        "valid": None if valid is None else record_location(home, Path(valid)),
+        "valid": held and record_location(home, held),
         **plan.spec,
     }
-    with _stop_on_ctrl_c(budget), _hire(workers, cluster, device, budget) as team:
+    with _stop_on_ctrl_c(budget), _start_workers(workers, cluster, device, budget) as team:
         name = run or home.unused_name(language)
         stored = create_run(home, name, spec, plan.rows, rounds, plan.weights)
         with open_writer(stored) as writer:
@@ -105,9 +106,11 @@ def resume(
     """
     budget = Budget(rounds, time)
     require_at_least(rounds=(rounds, 0), time=(time, 0), workers=(workers, 1))
-    stored = Store.at(store).run(run)
+    stored = open_store(store).run(run)
     spec, state = stored.spec, stored.state()
-    job = job_for(language_of(run, spec, language))
+    adopt_for(stored, language)
+    require_code(run, spec)
+    job = job_of(spec)
     if rounds is None and not (state["stop_reason"] == "rounds" and time is not None):
         budget.rounds = state["rounds"]
     with _stop_on_ctrl_c(budget), open_writer(stored) as writer:
@@ -116,14 +119,14 @@ def resume(
         data = data or find_location(stored.store, spec["data"], "--data")
         valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
         train = job.reopen(writer, Path(data), Path(valid) if valid else None)
-        with _hire(workers, cluster, device, budget) as team:
+        with _start_workers(workers, cluster, device, budget) as team:
             _train(writer, train, budget, team, device, progress)
     return job.load(stored, "auto" if cluster else device)
 
 
 def _train(
     writer: Writer,
-    train: Callable[[Session], str],
+    train: Train,
     budget: Budget,
     workers: Workers,
     device: str,
@@ -134,7 +137,8 @@ def _train(
     hint = f"Go on with: {writer.run.resume_command()}"
     try:
         budget.check()
-        reason = train(Session(writer, budget, workers, device, [progress] if progress else []))
+        listeners, highlights = [progress] if progress else [], job_of(writer.run.spec).highlights
+        reason = train(Session(writer, budget, workers, device, listeners, highlights))
     except Stop as stop:
         reason = str(stop)
     except KeyboardInterrupt:
@@ -170,7 +174,9 @@ def _cause(error: Exception) -> str:
 
 
 @contextlib.contextmanager
-def _hire(count: int | None, cluster: str | None, device: str, budget: Budget) -> Iterator[Workers]:
+def _start_workers(
+    count: int | None, cluster: str | None, device: str, budget: Budget
+) -> Iterator[Workers]:
     """Check the cluster and the device before a run is made or changed."""
     if cluster:
         server.start()

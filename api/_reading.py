@@ -2,10 +2,8 @@
 
 from typing import TYPE_CHECKING, Any
 
-from progsmith.jobs.job import job_of
+from progsmith.jobs.registry import Named, adopt_for, job_of, open_store
 from progsmith.jobs.run import PathLike, Run
-from progsmith.languages.registry import Named, language_of
-from progsmith.store.runs import Store
 
 if TYPE_CHECKING:
     from progsmith.store.views import Connection
@@ -26,9 +24,8 @@ def load(
     language: Named | None = None,
 ) -> Run:
     """Open a run. It may still be learning. To run programs of your own language, name it."""
-    stored = Store.at(store).run(run)
-    if language is not None:
-        language_of(run, stored.spec, language)
+    stored = open_store(store).run(run)
+    adopt_for(stored, language)
     return job_of(stored.spec).load(stored, device)
 
 
@@ -36,14 +33,14 @@ def connect(store: PathLike | None = None) -> "Connection":
     """Return a DuckDB connection with views of all that is committed at this moment."""
     from progsmith.store import views
 
-    return views.lend(Store.at(store).runs())
+    return views.lend(open_store(store))
 
 
 def sql(query: str, *, store: PathLike | None = None) -> list[dict[str, Any]]:
     """Run one query on the views, and return its rows."""
     from progsmith.store import views
 
-    names, rows = views.user_query(Store.at(store).runs(), query)
+    names, rows = views.user_query(open_store(store), query)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
@@ -51,5 +48,6 @@ def runs(store: PathLike | None = None) -> list[dict[str, Any]]:
     """List the runs, oldest first."""
     from progsmith.store import views
 
-    with views.connect(Store.at(store).runs(), ["rounds"]) as connection:
+    home = open_store(store)
+    with views.connect(home, home.runs(), ["rounds"]) as connection:
         return views.select(connection, _RUNS)

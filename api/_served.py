@@ -1,5 +1,6 @@
 """What `serve` offers. Each signature and docstring here is a form in the Prefect UI."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable, Mapping
@@ -10,9 +11,15 @@ from typing import Any, Literal
 from progsmith import _learning
 from progsmith.common.errors import InputError
 from progsmith.common.settings import parse_assignments
-from progsmith.jobs.job import choose_strategy, job_for
+from progsmith.jobs.job import Form
+from progsmith.jobs.registry import (
+    adopt,
+    built_in,
+    choose_language,
+    job_for,
+    open_store,
+)
 from progsmith.jobs.run import PathLike, Run
-from progsmith.languages.registry import LANGUAGES, adopt, choose_language
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
 from progsmith.tasks.workers import exit_with
@@ -20,8 +27,7 @@ from progsmith.tasks.workers import exit_with
 OWN_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
 """The variable in which `serve` passes on the language that it was given. No form can name code."""
 
-_FLOWS: dict[str, Callable[..., str]] = {}
-"""By the name of a job's module."""
+_OWN_FORM = Form("learn own language", "in the language that was served")
 
 
 def resume(
@@ -50,14 +56,18 @@ def resume(
     return _finish(partial(_learning.resume, run, store=store, **options))
 
 
-def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]:
-    job, own = job_for(adopt(language)), None if language in LANGUAGES else language
+@functools.cache
+def _learning_flow(form: Form, language: str) -> Callable[..., str]:
+    """`language` is any of those that the form is for."""
+    own = None if language in built_in() else language
+    name = adopt(language)
+    strategies = tuple(job_for(name).strategies(name))
 
     def learn(
         data: str,
         run: str,
         valid: str = "",
-        strategy: Literal[job.STRATEGIES] = job.STRATEGIES[0],  # type: ignore[name-defined]
+        strategy: Literal[strategies] = strategies[0],  # type: ignore[valid-type]
         seed: int = 0,
         rounds: int = 0,
         time: float = 0,
@@ -84,13 +94,13 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
             store: The folder that holds the runs.
         """
         found = choose_language(Path(data), own)
-        if not own and (wanted := _FLOWS[job_for(found).__name__]) is not learn:
-            raise InputError(f"{data}: this data is for '{wanted.__name__.replace('_', ' ')}'.")
+        if not own and (wanted := built_in()[found].form) != form:
+            raise InputError(f"{data}: this data is for '{wanted.flow}'.")
         frozen: dict[str, Any] = {"strategy": strategy, "seed": seed}
         changes = parse_assignments(line for line in settings.splitlines() if line.strip())
         options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
         options |= given(valid=valid, store=store)
-        if existing := _find(Store.at(store), run):
+        if existing := _find(open_store(store), run):
             _check_unchanged(existing, frozen, changes)
             return _finish(partial(_learning.resume, run, data=data, **options))
         return _finish(
@@ -99,29 +109,28 @@ def _learning_flow(name: str, language: str, subject: str) -> Callable[..., str]
             )
         )
 
-    learn.__name__ = learn.__qualname__ = name
-    learn.__doc__ = (learn.__doc__ or "").format(subject=subject)
-    if not own:
-        _FLOWS[job.__name__] = learn
+    learn.__name__ = learn.__qualname__ = form.flow.replace(" ", "_")
+    learn.__doc__ = (learn.__doc__ or "").format(subject=form.subject)
     return learn
 
 
-learn_questions = _learning_flow("learn_questions", "scenes", "programs that answer questions")
-learn_derivation = _learning_flow("learn_derivation", "sequences", "a classifier of sequences")
-learn_behaviours = _learning_flow("learn_behaviours", "poses", "behaviours from pose tracks")
-learn_circuits = _learning_flow("learn_circuits", "circuits", "a circuit for each SyGuS file")
+def _learning_flows() -> dict[Form, Callable[..., str]]:
+    languages = {own.form: own.name for own in built_in().values()}
+    if OWN_LANGUAGE in os.environ:
+        languages[_OWN_FORM] = os.environ[OWN_LANGUAGE]
+    return {form: _learning_flow(form, language) for form, language in languages.items()}
 
 
 def __getattr__(name: str) -> Callable[..., str]:
-    """The flow of a user's language is made when it is asked for, in each process."""
-    if name != "learn_own_language" or OWN_LANGUAGE not in os.environ:
-        raise AttributeError(name)
-    return _learning_flow(name, os.environ[OWN_LANGUAGE], "in the language that was served")
+    """Prefect finds a flow by its name in this module, in each process that runs one."""
+    flows = _learning_flows().values() if not name.startswith("_") else ()
+    if found := next((flow for flow in flows if flow.__name__ == name), None):
+        return found
+    raise AttributeError(name)
 
 
 def offered() -> list[Callable[..., str]]:
-    own = [__getattr__("learn_own_language")] if OWN_LANGUAGE in os.environ else []
-    return [*_FLOWS.values(), *own, resume]
+    return [*_learning_flows().values(), resume]
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -146,11 +155,12 @@ def scheduled_turn(
         frozen = {choice: existing.spec[choice] for choice in ("strategy", "seed")}
     else:
         home.check_new_name(name)
-        frozen["strategy"] = choose_strategy(job, frozen.get("strategy"))
-        job.plan(language, frozen["strategy"], data, held, changes)
+        request = job.request(language, data, held, frozen.get("strategy"), changes)
+        frozen["strategy"] = request.strategy
+        job.plan(request)
     lines = "\n".join(f"{setting}={value}" for setting, value in changes.items())
     folders = {"data": str(data.absolute()), "valid": held and str(held)}
-    flow = __getattr__("learn_own_language") if own else _FLOWS[job.__name__]
+    flow = _learning_flows()[_OWN_FORM if own else built_in()[language].form]
     return flow, given(run=name, settings=lines, **folders, **frozen)
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.settings import gather
 from progsmith.flows import server
+from progsmith.jobs.registry import adopt, built_in, language_spec, open_store
 from progsmith.jobs.run import PathLike
-from progsmith.languages.registry import LANGUAGES, adopt, language_of, record
-from progsmith.store.runs import Store
+from progsmith.languages.plugins import require_code
 
 _CRON_SECONDS = 3600
 
@@ -46,9 +46,9 @@ def serve(
         raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
     require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
     os.environ.pop(_served.OWN_LANGUAGE, None)
-    if language is not None and (name := adopt(language)) not in LANGUAGES:
-        os.environ[_served.OWN_LANGUAGE] = record(name)["plugin"]["file"] or name
-    home, scheduled = Store.at(store), cron is not None or interval is not None
+    if language is not None and (name := adopt(language)) not in built_in():
+        os.environ[_served.OWN_LANGUAGE] = language_spec(name)["plugin"]["file"] or name
+    home, scheduled = open_store(store), cron is not None or interval is not None
     shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
     changes = gather(config, settings, {})
     choices = _served.given(valid=valid, strategy=strategy, seed=seed, settings=changes)
@@ -61,7 +61,7 @@ def serve(
     if data:
         function, turn = _served.scheduled_turn(home, Path(data), run, **choices)
     elif run:
-        language_of(run, home.run(run).spec)
+        require_code(run, home.run(run).spec)
         turn["run"] = run
     turn["time"] = time or (0.9 * interval if interval else _CRON_SECONDS)
 

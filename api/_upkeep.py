@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 from typing import Any
 
+from progsmith.jobs.registry import open_store
 from progsmith.jobs.run import PathLike
 from progsmith.store.deletion import delete_run
-from progsmith.store.runs import Store, StoredRun
+from progsmith.store.runs import StoredRun
 from progsmith.store.sweeping import sweep
 from progsmith.store.writer import RunIsLive, open_writer
 
@@ -17,7 +18,7 @@ def compact(*runs: str, store: PathLike | None = None) -> list[dict[str, Any]]:
 
     With no names, every run that is not live is compacted.
     """
-    home = Store.at(store)
+    home = open_store(store)
     chosen = home.select(runs)
     before = {run: _usage(run) for run in chosen}
     live = set()
@@ -35,7 +36,7 @@ def compact(*runs: str, store: PathLike | None = None) -> list[dict[str, Any]]:
 
 def delete(run: str, *, store: PathLike | None = None) -> dict[str, Any]:
     """Remove a run for good, unless it is live. Its data is not touched."""
-    stored = Store.at(store).run(run)
+    stored = open_store(store).run(run)
     files, size = _usage(stored)
     delete_run(stored)
     sweep(stored.store, [])

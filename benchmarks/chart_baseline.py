@@ -15,11 +15,12 @@ import numpy as np
 from progsmith.common.arrays import Flags
 from progsmith.common.settings import configure
 from progsmith.data.answers import normalise
+from progsmith.jobs.registry import open_store
 from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.finding import Subject
 from progsmith.models.discriminator import Arrays, Discriminator, encode
 from progsmith.search.questions.settings import QuestionSettings
-from progsmith.store.runs import Store, StoredRun
+from progsmith.store.runs import StoredRun
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.posing import deciphering
 from progsmith.tasks.workers import Workers
@@ -47,7 +48,7 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("test", type=Path)
     arguments = parser.parse_args()
-    run = Store.at(None).run(arguments.run)
+    run = open_store(None).run(arguments.run)
     settings = configure(QuestionSettings(), run.spec["settings"]).discriminator
     library = charts.library(run.spec["schema"])
     (training, _), (testing, total) = (triplets(run, f) for f in (arguments.train, arguments.test))

@@ -12,12 +12,12 @@ from pathlib import Path
 
 import progsmith
 from progsmith.data.answers import normalise
+from progsmith.jobs.registry import open_store
 from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.measuring import Measure
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.templates import Posed, template_of
-from progsmith.store.runs import Store
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.posing import deciphering
 from progsmith.tasks.workers import Workers
@@ -38,7 +38,10 @@ def main() -> None:
     parser.add_argument("run")
     parser.add_argument("data", type=Path)
     arguments = parser.parse_args()
-    stored, data = Store.at(None).run(arguments.run), charts.read(arguments.data, need_answers=True)
+    stored, data = (
+        open_store(None).run(arguments.run),
+        charts.read(arguments.data, need_answers=True),
+    )
     schema, total = stored.spec["schema"], len(data.examples)
     library, decipher = charts.library(schema), deciphering(stored.store, Workers(0, Budget()))
     rows = progsmith.load(arguments.run).predict(arguments.data)

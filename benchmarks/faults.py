@@ -24,7 +24,7 @@ import psutil
 
 import progsmith
 from progsmith.flows import server
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 
 FLOWS = {
     "scenes": (600, "--rounds=8 --set=pools.batch=48 --set=predictor.width=32 --set=graph.steps=8"
@@ -41,7 +41,7 @@ def history(store: Path, run: str = "run") -> dict[str, object]:
         for view, *_ in connection.sql("SHOW TABLES").fetchall():
             columns = "COLUMNS(lambda c: c NOT IN ('seconds', 'created', 'data'))"
             found[view] = connection.sql(f"SELECT {columns} FROM {view} ORDER BY ALL").fetchall()
-    weights = Store.at(store).run(run).weights()
+    weights = open_store(store).run(run).weights()
     return found | {"weights": {name: array.tobytes() for name, array in weights.items()}}
 
 

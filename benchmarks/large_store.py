@@ -23,7 +23,7 @@ import pyarrow.parquet as pq
 import progsmith
 from progsmith.flows import server
 from progsmith.jobs.questions.record import search_id
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 from progsmith.store.writer import open_writer
 
 QUERIES = Path(__file__).parent.parent / "docs" / "queries.md"
@@ -134,9 +134,9 @@ def main() -> None:
     small, large, name = arguments.folder / "small", arguments.folder / "large", arguments.run
     if not large.exists():
         for store in (small, large):
-            shutil.copytree(Store.at().run(name).folder, store / "runs" / name)
-        shrink(Store.at(small).run(name), 10)
-        grow(Store.at(large).run(name), arguments.rounds, arguments.nodes)
+            shutil.copytree(open_store(None).run(name).folder, store / "runs" / name)
+        shrink(open_store(small).run(name), 10)
+        grow(open_store(large).run(name), arguments.rounds, arguments.nodes)
     for store in (small, large):
         views = ("rounds", "questions", "searches", "fits", "nodes", "edges")
         counts = ", ".join(f"(SELECT count(*) FROM {view}) AS {view}" for view in views)

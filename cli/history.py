@@ -8,7 +8,7 @@ from typer import Argument, Option, confirm
 
 import progsmith
 from progsmith.cli import options, output
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 
 _SomeRuns = Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, all.")]
 
@@ -63,7 +63,7 @@ def compact(
     elif results:
         output.print_records(results)
     else:
-        print(f"No runs in {Store.at(store).root}.")
+        print(f"No runs in {open_store(store).root}.")
 
 
 def delete(
@@ -73,7 +73,7 @@ def delete(
     as_json: options.Json = False,
 ) -> None:
     """Remove a run for good. Its data is not touched."""
-    name = Store.at(store).run(run).name
+    name = open_store(store).run(run).name
     if not yes and sys.stdin.isatty() and sys.stderr.isatty():
         confirm(f"Delete run {name!r} and all its history?", abort=True, err=True)
     output.print_result(progsmith.delete(name, store=store), as_json)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 import progsmith
 from progsmith.cli import options, output
 from progsmith.common.settings import gather, parse_assignments
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 
 
 class Format(StrEnum):
@@ -27,7 +27,7 @@ def runs(store: options.Store = None, as_json: options.Json = False) -> None:
     elif found:
         output.print_records(found)
     else:
-        print(f"No runs in {Store.at(store).root}. Try: progsmith demo")
+        print(f"No runs in {open_store(store).root}. Try: progsmith demo")
 
 
 def show(
@@ -159,4 +159,4 @@ def sql(
     from progsmith.store.views import user_query
 
     printer = output.print_csv if format is Format.CSV else output.print_table
-    printer(*user_query(Store.at(store).runs(), query))
+    printer(*user_query(open_store(store), query))

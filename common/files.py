@@ -29,6 +29,12 @@ Row = tuple[str, dict[str, Any]]
 """Where a row is, such as "line 3", and its values under lower-case column names."""
 
 
+def require_data(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    return path
+
+
 def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
     with _reading(path):
         if path.stat().st_size > limit:

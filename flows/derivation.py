@@ -1,44 +1,48 @@
-"""The derivation loop: unfold, train and prune, and again; then select and fine-tune."""
+"""The derivation loop: unfold, train and prune, and again; then select and fine-tune.
 
-import time
+A run has one search for each of its targets. In a round, each takes its next phase.
+"""
+
+import math
+from collections.abc import Mapping
 
 from progsmith.flows.run import run_flow
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.state import Phase, State
-from progsmith.tasks import derivation as tasks
+from progsmith.store.record import Record
+from progsmith.tasks.derivation import PHASE_TASKS
+from progsmith.tasks.rounds import commit, restore
 from progsmith.tasks.session import Session
 
-_TASKS = {
-    Phase.TRAIN: tasks.train,
-    Phase.PRUNE: tasks.prune,
-    Phase.SELECT: tasks.select,
-    Phase.EXPLORE: tasks.explore,
-    Phase.REFINE: tasks.refine,
-    Phase.SIMPLIFY: tasks.simplify,
-    Phase.FINE_TUNE: tasks.fine_tune,
-}
+_Record = Record[Mapping[str, State], Mapping[str, Phase]]
 
 
-def learn_derivation(session: Session, search: Search) -> str:
+def learn_derivation(
+    session: Session,
+    searches: Mapping[str, Search],
+    record: _Record,
+    name: str = "learn derivation",
+) -> str:
     """Run the loop as a Prefect flow, and return why it stopped."""
-    return run_flow("learn derivation", session, lambda: _loop(tasks.Context(session, search)))
+    return run_flow(name, session, lambda: _loop(session, searches, record))
 
 
-def advance(context: tasks.Context, state: State) -> tuple[Phase, State]:
-    """Do one round's work, and say which phase it was."""
-    if state.phase == Phase.UNFOLD:
-        state = tasks.unfold(context, state)
-    return state.phase, _TASKS[state.phase](context, state)
+def _loop(session: Session, searches: Mapping[str, Search], record: _Record) -> str:
+    committed = restore(record) or {target: search.start() for target, search in searches.items()}
+    while unfinished := _unfinished(committed):
+        round, states, phases = session.begin_round(), dict(committed), {}
+        for target in unfinished:
+            search, state = searches[target], states[target]
+            if state.phase == Phase.UNFOLD:
+                state = PHASE_TASKS[Phase.UNFOLD](session, search, state)
+            phases[target] = state.phase
+            states[target] = PHASE_TASKS[state.phase](session, search, state)
+        score = commit(session, round, record, committed, states, phases).summary["validation"]
+        counts = {"candidates": sum(len(state.candidates) for state in states.values())}
+        session.report(round.number, counts, score, math.inf if _unfinished(states) else 0)
+        committed = states
+    return "; ".join(dict.fromkeys(state.stop_reason or "done" for state in committed.values()))
 
 
-def _loop(context: tasks.Context) -> str:
-    budget = context.session.budget
-    committed, round = tasks.restore(context)
-    while committed.phase != Phase.DONE:
-        budget.check_another_round(round)
-        started, round = time.monotonic(), round + 1
-        phase, state = advance(context, committed)
-        tasks.commit(context, round, phase, committed, state, started)
-        tasks.report(context, round, state)
-        committed = state
-    return committed.stop_reason or "done"
+def _unfinished(states: Mapping[str, State]) -> list[str]:
+    return [target for target, state in states.items() if state.phase != Phase.DONE]

@@ -3,9 +3,9 @@
 import time
 
 from progsmith.flows.run import run_flow
+from progsmith.jobs.questions.languages import question_language
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.language import Templated
-from progsmith.languages.registry import question_language
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State

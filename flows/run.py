@@ -38,7 +38,7 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
         endings.append(reason)
         return reason
 
-    arguments = session.writer.run.name, session.budget.rounds, session.budget.seconds
+    arguments = session.run.name, session.budget.rounds, session.budget.seconds
     around = FlowRunContext.get()
     if around and around.flow_run and SERVED in around.flow_run.tags:
         return train(*arguments)

@@ -1,32 +1,72 @@
-"""A job is one way of learning. It serves some languages, and is imported only when used."""
+"""A job is one way of learning. Each has a package, whose `job.py` holds a subclass of `Job`.
 
-import importlib
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+Every command imports every `job.py`, to know the languages and the tables. So a method imports
+the rest of its package only when it is called, and quick commands stay quick.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import TYPE_CHECKING, Any
 
-from progsmith.common.errors import require_known
-from progsmith.languages.registry import LANGUAGES, record
+from progsmith.common.errors import InputError, require_known
+from progsmith.store.catalog import Catalog
 
 if TYPE_CHECKING:
+    from progsmith._report.history import History
+    from progsmith._report.page import Contents
     from progsmith.jobs.run import Run
     from progsmith.store.runs import StoredRun
     from progsmith.store.writer import Tables, Writer
     from progsmith.tasks.session import Session
 
-_JOBS = {
-    "scenes": "progsmith.jobs.questions.plan",
-    "charts": "progsmith.jobs.questions.plan",
-    "arithmetic": "progsmith.jobs.questions.plan",
-    "sequences": "progsmith.jobs.series.sequence_plan",
-    "circuits": "progsmith.jobs.circuits.plan",
-    "poses": "progsmith.jobs.series.pose_plan",
-}
-_JOBS_OF_PLUGINS = {
-    "questions": "progsmith.jobs.questions.plan",
-    "formulas": "progsmith.jobs.formulas.plan",
-}
+Train = Callable[["Session"], str]
+"""Runs a job's flow, and returns the stop reason."""
+
+
+@dataclass(frozen=True)
+class Form:
+    """What `serve` offers in the Prefect UI: a flow's name, and what it learns."""
+
+    flow: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Sample:
+    """How much `generate` and `demo` do, unless they are told."""
+
+    size: int = 1000
+    demo_size: int | None = None
+    demo_rounds: int | None = None
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    """A language that comes with a job."""
+
+    name: str
+    holds: str
+    """What its data folder holds, for the message when no language knows a folder."""
+    form: Form
+    sample: Sample = Sample()
+    is_loose: bool = False
+    """Its files could be another language's, so it is the last to be offered a folder."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a user has asked to check, or to learn."""
+
+    language: str
+    data: Path
+    valid: Path | None = None
+    strategy: str = ""
+    changes: Mapping[str, Any] = field(default_factory=dict)
+    """To the settings."""
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """Those that were given, of the flags that only some jobs take."""
 
 
 @dataclass(frozen=True)
@@ -35,50 +75,80 @@ class Plan:
 
     spec: Mapping[str, Any]
     """What the job adds to run.json. It includes `settings`."""
-    rows: "Tables"
-    train: "Callable[[Session], str]"
-    """Runs the flow, and returns the stop reason."""
+    train: Train
+    rows: "Tables" = field(default_factory=dict)
     weights: Mapping[str, Any] | None = None
-    """What it begins with, if not with nothing."""
+    """What the run begins with, if not with nothing."""
 
 
-class Job(Protocol):
-    """A job whose reading depends on settings also has `check_with(language, data, changes)`."""
+class Job(ABC):
+    name: str
+    """A user's language says by this which job learns it."""
+    languages: Sequence[BuiltIn] = ()
+    sample = Sample()
+    """For users' languages."""
+    flags: Sequence[str] = ()
+    """Those that it takes, of the flags that only some jobs do."""
+    main_settings: Sequence[str] = ()
+    """Those that users need. The rest tune the search, and are listed apart."""
+    catalog = Catalog()
+    programs: str | None = None
+    """A query for the `subject`, `program` and `rules` of each program that a run has chosen."""
+    highlights: str | None = None
+    """A query for a few good programs. It is run between rounds, so it must read little."""
 
-    __name__: str
-    STRATEGIES: tuple[str, ...]
-    """The first is the default."""
-    SAMPLE_SIZE: int
-    DEMO_ROUNDS: int | None
+    @abstractmethod
+    def plan(self, request: Request) -> Plan:
+        """Find every fault in the data and the settings, before a run is made."""
 
-    def generate(self, language: str, folder: Path, size: int, seed: int) -> None: ...
+    @abstractmethod
+    def reopen(self, writer: "Writer", data: Path, valid: Path | None) -> Train:
+        """Check that the data is still the run's, and return what goes on learning."""
 
-    def check(self, language: str, data: Path) -> dict[str, Any]: ...
-
-    def plan(
-        self, language: str, strategy: str, data: Path, valid: Path | None, changes: dict[str, Any]
-    ) -> Plan: ...
-
-    def reopen(
-        self, writer: "Writer", data: Path, valid: Path | None
-    ) -> "Callable[[Session], str]":
-        """Check that the data is still the run's, and return what goes on training."""
-
+    @abstractmethod
     def load(self, run: "StoredRun", device: str) -> "Run": ...
 
+    def recognises(self, language: str, data: Path) -> bool:
+        """Whether the data is laid out for this built-in language."""
+        return False
 
-def job_for(language: str) -> Job:
-    return job_of(record(language))
+    def language_for(self, named: str, data: Path) -> str:
+        """Return the language in which to read data that a user has given this name."""
+        return named
 
+    def strategies(self, language: str) -> Sequence[str]:
+        """The first is the default."""
+        return ["default"]
 
-def job_of(spec: Mapping[str, Any]) -> Job:
-    """Return a run's job. This needs none of its language's code."""
-    if "plugin" in spec:
-        module = _JOBS_OF_PLUGINS[require_known("job", spec["plugin"]["kind"], _JOBS_OF_PLUGINS)]
-    else:
-        module = _JOBS[require_known("language", spec["language"], LANGUAGES)]
-    return cast(Job, importlib.import_module(module))
+    def check(self, request: Request) -> dict[str, Any]:
+        """Return what was read, with a list of `warnings`."""
+        self.plan(request)
+        return {"warnings": []}
 
+    def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
+        raise InputError(f"Language '{language}' has no sample data.")
 
-def choose_strategy(job: Job, name: str | None) -> str:
-    return require_known("strategy", (name or job.STRATEGIES[0]).lower(), job.STRATEGIES)
+    def report(self, history: "History") -> "Contents":
+        from progsmith._report.page import plain_contents
+
+        return plain_contents(history)
+
+    def sample_of(self, language: str) -> Sample:
+        return next((own.sample for own in self.languages if own.name == language), self.sample)
+
+    def request(
+        self,
+        language: str,
+        data: Path,
+        valid: Path | None = None,
+        strategy: str | None = None,
+        changes: Mapping[str, Any] | None = None,
+        flags: Mapping[str, Any] | None = None,
+    ) -> Request:
+        """Fill in the default strategy, and refuse a strategy or a flag that the job lacks."""
+        given = {flag: value for flag, value in (flags or {}).items() if value is not None}
+        if foreign := [flag for flag in given if flag not in self.flags]:
+            raise InputError(f"{foreign[0]} is not for {language}. Leave it out.")
+        known = self.strategies(language)
+        strategy = require_known("strategy", (strategy or known[0]).lower(), known)
+        return Request(language, data, valid, strategy, changes or {}, given)

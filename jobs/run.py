@@ -77,9 +77,9 @@ class Run(ABC):
         return self
 
     def problem(self, name: str | None) -> "Run":
-        """Return a run of circuits with only the problem from the file of this name."""
+        """Return a run of many problems with only the one from the file of this name."""
         if name is not None:
-            raise InputError(f"Run '{self.name}' is not a run of circuits, so it has no problems.")
+            raise InputError(f"Run '{self.name}' is not a run of separate problems.")
         return self
 
     def export(self, out: PathLike) -> Path:
@@ -87,12 +87,9 @@ class Run(ABC):
         raise InputError(f"Run '{self.name}' has no single program to export.")
 
     def using(self, settings: Mapping[str, Any]) -> "Run":
-        """Return the run with settings for new data: `min_confidence`, or those of poses."""
+        """Return the run with settings for new data, such as `min_confidence`."""
         if settings:
-            raise InputError(
-                f"Run '{self.name}' is not a run of poses, so it takes no setting "
-                f"'{next(iter(settings))}' now."
-            )
+            raise InputError(f"Run '{self.name}' takes no setting '{next(iter(settings))}' now.")
         return self
 
     def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:

@@ -27,7 +27,7 @@ copyreg.pickle(NewType, _by_value)
 
 
 class Declared(ABC):
-    _KIND: ClassVar[str]
+    _JOB: ClassVar[str]
     """The job that learns it. Runs record this."""
 
     def __init__(self, name: str, settings: Mapping[str, Any] | None) -> None:

@@ -6,8 +6,10 @@ ever run on a store's word.
 
 import sys
 import types
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_text
@@ -23,6 +25,43 @@ _MAX_FILE_BYTES = 1024**2
 class Plugin:
     language: Declared
     file: Path | None = None
+
+
+_LOADED: dict[str, Plugin] = {}
+
+
+def register(plugin: Plugin) -> None:
+    _LOADED[plugin.language.name] = plugin
+
+
+def find(name: str) -> Plugin | None:
+    """Return a language that the user has named in this process, or else an installed one."""
+    if name not in _LOADED and (installed := _from_entry_point(name)):
+        register(installed)
+    return _LOADED.get(name)
+
+
+def declared(name: str) -> Declared:
+    """Return a language that has been found."""
+    return _LOADED[name].language
+
+
+def spec_of(name: str) -> dict[str, str | None]:
+    """Return what a run keeps about a language that has been found."""
+    file = _LOADED[name].file
+    return {"kind": declared(name)._JOB, "file": str(file) if file else None}
+
+
+def require_code(run: str, spec: Mapping[str, Any]) -> None:
+    """Refuse to go on with a run in a user's language whose code has not been named."""
+    if "plugin" not in spec:
+        return
+    name, stored = spec["language"], spec["plugin"]
+    if not find(name) or stored["kind"] != declared(name)._JOB:
+        raise InputError(
+            f"Run '{run}' needs the language '{name}', and a run loads no code by itself. "
+            f"Add: --language {stored['file'] or 'FILE.py'}"
+        )
 
 
 def from_file(path: Path) -> Plugin:
@@ -47,7 +86,7 @@ def from_file(path: Path) -> Plugin:
     return Plugin(found.popitem()[1], path)
 
 
-def from_entry_point(name: str) -> Plugin | None:
+def _from_entry_point(name: str) -> Plugin | None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINTS, name=name):
@@ -59,7 +98,7 @@ def from_entry_point(name: str) -> Plugin | None:
     return None
 
 
-def installed() -> list[str]:
+def names() -> list[str]:
     from importlib.metadata import entry_points
 
-    return sorted(entry_points(group=ENTRY_POINTS).names)
+    return [*_LOADED, *sorted(entry_points(group=ENTRY_POINTS).names)]

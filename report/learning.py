@@ -10,16 +10,15 @@ from progsmith._report.history import History, Row
 from progsmith._report.plot import Axis, Plot
 
 
-def learning_curves(history: History) -> Section | None:
+def learning_curves(history: History, metric: str, solved: str = "Solved") -> Section | None:
+    """`metric` says what validation measures, and `solved` names the share that is solved."""
     rounds = history.rounds
     curves = {
-        history.metric: [row["validation"] for row in rounds],
-        "Problems decided" if history.problems else "Questions solved": [
-            _share_solved(row) for row in rounds
-        ],
+        metric: [row["validation"] for row in rounds],
+        solved: [_share_solved(row) for row in rounds],
     }
     curves = {name: ys for name, ys in curves.items() if any(y is not None for y in ys)}
-    if not curves or (history.problems and len(rounds) == 1):
+    if not curves:
         return None
     elapsed = list(itertools.accumulate(row["seconds"] or 0 for row in rounds))
     unit, size = time_unit(elapsed[-1])

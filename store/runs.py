@@ -14,7 +14,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from typing import Any
 from progsmith.common.errors import InputError, ProgsmithError, suggest
 from progsmith.common.files import read_json
 from progsmith.store import locks
+from progsmith.store.catalog import ROUNDS, Catalog
 
 FORMAT_VERSION = 1
 MERGED_FORMAT = 2
@@ -43,15 +44,12 @@ def span(commit: Path) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class StoredRun:
+    store: "Store"
     folder: Path
 
     @property
     def name(self) -> str:
         return self.folder.name
-
-    @property
-    def store(self) -> "Store":
-        return Store(self.folder.parent.parent)
 
     @cached_property
     def spec(self) -> dict[str, Any]:
@@ -127,17 +125,19 @@ class StoredRun:
 @dataclass(frozen=True)
 class Store:
     root: Path
+    catalog: Catalog = field(default=ROUNDS, compare=False)
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str] | None = None) -> "Store":
+    def at(cls, path: str | os.PathLike[str] | None, catalog: Catalog = ROUNDS) -> "Store":
         root = Path(path or os.environ.get("PROGSMITH_STORE") or "progsmith-store").expanduser()
         if root.is_file():
             raise InputError(f"{root}: a store is a folder, but this is a file")
-        return cls(root.absolute())
+        return cls(root.absolute(), catalog)
 
     def runs(self) -> list[StoredRun]:
         specs = sorted((self.root / "runs").glob("*/run.json"))
-        return [StoredRun(spec.parent) for spec in specs if not spec.parent.name.startswith(".")]
+        folders = (spec.parent for spec in specs)
+        return [StoredRun(self, folder) for folder in folders if not folder.name.startswith(".")]
 
     def run(self, name: str) -> StoredRun:
         runs = {run.name: run for run in self.runs()}

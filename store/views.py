@@ -6,15 +6,15 @@ import os
 import re
 import weakref
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import duckdb
 
 from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.store.catalog import Catalog
 from progsmith.store.presence import Presence
-from progsmith.store.runs import StoredRun
-from progsmith.store.tables import TABLES, VIEWS
+from progsmith.store.runs import Store, StoredRun
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -28,39 +28,46 @@ _RUNS = (
 )
 
 
-def connect(runs: Sequence[StoredRun], tables: Sequence[str] | None = None) -> Connection:
-    """Return views of the runs as they are now. Naming `tables` leaves the other views out."""
-    connection, presence = _connect(runs, tables or [*TABLES, *VIEWS])
+def connect(
+    store: Store, runs: Sequence[StoredRun], names: Sequence[str] | None = None
+) -> Connection:
+    """Return views of the runs as they are now. Giving `names` leaves the other views out."""
+    connection, presence = _connect(store, runs, names or store.catalog.names)
     weakref.finalize(connection, presence.clear)
     return connection
 
 
-def lend(runs: Sequence[StoredRun]) -> Connection:
+def lend(store: Store) -> Connection:
     """Like `connect`, for a user who may keep the connection after closing it."""
-    connection, presence = _connect(runs, [*TABLES, *VIEWS])
+    connection, presence = _connect(store, store.runs(), store.catalog.names)
     # DuckDB has no hook for closing, but that is when it lets go of its functions.
     connection.create_function("progsmith_presence", lambda: len(presence), [], "BIGINT")
     return connection
 
 
 def select(connection: Connection, sql: str) -> list[dict[str, Any]]:
-    """Run one of our own queries."""
+    """Run one of our own queries on views that are already open."""
     with _reading():
         cursor = connection.execute(sql)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
 
 
+def query(run: StoredRun, sql: str) -> list[dict[str, Any]]:
+    """Run one of our own queries on one run, and open only the views that it needs."""
+    with connect(run.store, [run], _needed_by(sql, run.store.catalog)) as connection:
+        return select(connection, sql)
+
+
 def round_totals(run: StoredRun) -> dict[str, Any]:
     """Return the number of a run's committed `rounds`, and their `seconds`."""
     totals = "SELECT count(*) AS rounds, coalesce(sum(seconds), 0) AS seconds FROM rounds"
-    with connect([run], ["rounds"]) as connection:
-        return select(connection, totals)[0]
+    return query(run, totals)[0]
 
 
-def user_query(runs: Sequence[StoredRun], sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
+def user_query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Return the rows of a query that a user wrote, under names that are all different."""
-    with connect(runs, _needed_by(sql)) as connection:
+    with connect(store, store.runs(), _needed_by(sql, store.catalog)) as connection:
         try:
             result = connection.sql(sql)
             if result is None:
@@ -70,9 +77,11 @@ def user_query(runs: Sequence[StoredRun], sql: str) -> tuple[list[str], list[tup
             raise InputError(str(error)) from None
 
 
-def _connect(runs: Sequence[StoredRun], views: Sequence[str]) -> tuple[Connection, list[Presence]]:
+def _connect(
+    store: Store, runs: Sequence[StoredRun], names: Sequence[str]
+) -> tuple[Connection, list[Presence]]:
     """The files stay in place for as long as the list is kept."""
-    presence = [Presence(store) for store in {run.store for run in runs}]
+    presence, catalog = [Presence(store)], store.catalog
     runs = [run for run in runs if run.folder.is_dir()]  # One may have just been deleted.
     connection = duckdb.connect(config=_CONFIG)
     connection.execute("SET enable_progress_bar = false")
@@ -81,20 +90,21 @@ def _connect(runs: Sequence[StoredRun], views: Sequence[str]) -> tuple[Connectio
         connection.execute(f"INSERT INTO runs VALUES ({', '.join(map(literal, _row(run)))})")
     files = {run.name: _files(run) for run in runs}
     with _reading():
-        for view in views:
-            connection.execute(f"CREATE VIEW {view} AS {VIEWS.get(view) or _union(view, files)}")
+        for name in names:
+            definition = catalog.views.get(name) or _union(name, catalog.tables[name], files)
+            connection.execute(f"CREATE VIEW {name} AS {definition}")
     return connection, presence
 
 
-def _needed_by(sql: str) -> list[str] | None:
+def _needed_by(sql: str, catalog: Catalog) -> list[str] | None:
     """Return the views that a query names, and theirs; or None, for all, if it may want more."""
     if _BEYOND_NAMES.search(sql):
         return None
     words = set(re.findall(r"\w+", sql.lower()))
-    for view, definition in reversed(VIEWS.items()):
+    for view, definition in reversed([*catalog.views.items()]):
         if view in words:
             words.update(re.findall(r"\w+", definition))
-    return [view for view in (*TABLES, *VIEWS) if view in words]
+    return [view for view in catalog.names if view in words]
 
 
 @contextlib.contextmanager
@@ -124,8 +134,8 @@ def _files(run: StoredRun) -> dict[str, list[str]]:
     return files
 
 
-def _union(table: str, files: dict[str, dict[str, list[str]]]) -> str:
-    columns = TABLES[table].items()
+def _union(table: str, types: Mapping[str, str], files: dict[str, dict[str, list[str]]]) -> str:
+    columns = types.items()
     nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in columns)
     parts = [f"SELECT NULL::VARCHAR AS run, {nulls} WHERE false"]
     # A column that is newer than a file is NULL there. `union_by_name` would open them all twice.

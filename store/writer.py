@@ -14,7 +14,6 @@ from progsmith.store.locks import Lock
 from progsmith.store.presence import Presence
 from progsmith.store.runs import DRAFT, FORMAT_VERSION, WEIGHTS, Store, StoredRun, span
 from progsmith.store.sweeping import sweep
-from progsmith.store.tables import TABLES
 
 COMMITS_TO_MERGE = 128
 
@@ -36,7 +35,7 @@ def create_run(
 ) -> StoredRun:
     """Make a run with its first commit. It appears whole, or not at all."""
     store.check_new_name(name)
-    run = StoredRun(store.root / "runs" / name)
+    run = StoredRun(store, store.root / "runs" / name)
     created = datetime.now(UTC).isoformat(timespec="seconds")
     with disk.writing(store.root):
         run.folder.parent.mkdir(parents=True, exist_ok=True)
@@ -45,7 +44,7 @@ def create_run(
             (draft / "lock").touch()
             header = {"format": FORMAT_VERSION, "created": created}
             disk.write_json(draft / "run.json", header | dict(spec))
-            writer = Writer(StoredRun(draft))
+            writer = Writer(StoredRun(store, draft))
             writer.set_state("running", None, rounds)
             writer.commit(tables, weights)
             store.check_new_name(name)
@@ -93,7 +92,8 @@ class Writer:
         with disk.writing(self.run.store.root), disk.drafting(draft):
             for table, rows in tables.items():
                 if rows:
-                    disk.write_synced(draft / f"{table}.parquet", _parquet(table, rows))
+                    content = _parquet(self.run.store.catalog.tables[table], rows)
+                    disk.write_synced(draft / f"{table}.parquet", content)
             if weights:
                 disk.write_synced(draft / WEIGHTS, _safetensors(weights))
             disk.publish(draft, draft.with_name(f"{number:06}"))
@@ -127,7 +127,7 @@ def _discard(paths: Sequence[Path]) -> None:
             path.unlink()
 
 
-def _parquet(table: str, rows: Sequence[Mapping[str, Any]]) -> bytes:
+def _parquet(columns: Mapping[str, str], rows: Sequence[Mapping[str, Any]]) -> bytes:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -138,7 +138,7 @@ def _parquet(table: str, rows: Sequence[Mapping[str, Any]]) -> bytes:
         "FLOAT[]": pa.list_(pa.float32()),
         "VARCHAR": pa.string(),
     }
-    schema = pa.schema({column: types[kind] for column, kind in TABLES[table].items()})
+    schema = pa.schema({column: types[kind] for column, kind in columns.items()})
     buffer = io.BytesIO()
     pq.write_table(pa.Table.from_pylist(rows, schema), buffer, compression="zstd")
     return buffer.getvalue()

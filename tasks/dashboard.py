@@ -14,19 +14,24 @@ from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
-from progsmith.store import highlights, views
+from progsmith.store import views
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.step import ROUND
 
 _LEAST_PAUSE = 5
 _TIME_SHARE = 0.01
+_ROUNDS = """
+    SELECT round, unmet, unsolved, solved, phase, round(validation, 4) AS validation,
+           round(seconds, 1) AS seconds
+    FROM rounds ORDER BY round DESC LIMIT 10
+"""
 
 
 @contextlib.contextmanager
 def watching(session: Session) -> Iterator[None]:
     """Name the tasks by their round, and keep the artifacts up to date."""
     dashboard = _Dashboard(session)
-    before = ROUND.set(views.round_totals(session.writer.run)["rounds"] + 1)
+    before = ROUND.set(views.round_totals(session.run)["rounds"] + 1)
     session.listeners.append(dashboard.after_round)
     try:
         yield
@@ -55,7 +60,7 @@ class _Dashboard:
             self._due = now + max(_LEAST_PAUSE, (time.monotonic() - now) / _TIME_SHARE)
 
     def publish(self, percent: float) -> None:
-        rounds, programs = highlights.read(self._session.writer.run)
+        rounds, programs = self._table(_ROUNDS), self._table(self._session.highlights)
         # The UI is a convenience. Learning goes on without it.
         once = temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0})
         with once, contextlib.suppress(httpx.HTTPError, ObjectNotFound):
@@ -63,8 +68,14 @@ class _Dashboard:
             if state and (state.is_cancelling() or state.is_cancelled()):
                 self._session.budget.interrupted = True
             self._put("progress", "progress", "Share of the budget", round(percent, 1))
-            self._put("pools", "table", "Pools and score, latest round first", json.dumps(rounds))
-            self._put("best-programs", "table", "Best programs", json.dumps(programs))
+            self._put("pools", "table", "Pools and score, latest round first", rounds)
+            self._put("best-programs", "table", "Best programs", programs)
+
+    def _table(self, query: str | None) -> str:
+        """Return a query's rows as JSON, without the columns that this run leaves empty."""
+        rows = views.query(self._session.run, query) if query else []
+        used = {name for row in rows for name, value in row.items() if value is not None}
+        return json.dumps([{name: row[name] for name in row if name in used} for row in rows])
 
     def _put(self, key: str, kind: str, description: str, data: Any) -> None:
         if key in self._artifacts:

@@ -1,7 +1,6 @@
 """Read a templated language's inputs on the workers, and make triplets of the questions."""
 
 import logging
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,7 +15,7 @@ from progsmith.languages.language import Data, Decipher, Templated
 from progsmith.languages.templates import Posed, template_of
 from progsmith.store.readings import Readings
 from progsmith.store.runs import Store
-from progsmith.tasks.session import Progress, Session
+from progsmith.tasks.session import Session
 from progsmith.tasks.workers import Workers
 
 _FILES_PER_CHUNK, _CHUNKS_PER_WORKER = 4, 12
@@ -75,7 +74,7 @@ def pose_dataset(
     run, source = session.writer.run, dataset.source
 
     def report(read: int, unread: int) -> None:
-        session.report(Progress(run.name, 0, {"read": read, "unread": unread}, None, math.inf))
+        session.report(0, {"read": read, "unread": unread})
 
     decipher = deciphering(run.store, session.workers, report)
     known = [*dict.fromkeys(map(template_of, question_data.triplet_texts(run)))]

@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from progsmith.common.seeds import stream
 from progsmith.data.questions import Triplet
+from progsmith.jobs.questions.languages import question_language
 from progsmith.jobs.questions.stored_models import library_of
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.language import Data, Grader
 from progsmith.languages.library import Library
-from progsmith.languages.registry import question_language
 from progsmith.search.questions.candidates import network_modules
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.state import State

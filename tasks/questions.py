@@ -30,7 +30,6 @@ from progsmith.tasks.answers import answer_examples
 from progsmith.tasks.outcome import count_right
 from progsmith.tasks.proposals import propose
 from progsmith.tasks.question_context import Context
-from progsmith.tasks.session import Progress
 from progsmith.tasks.step import step
 from progsmith.tasks.templates import Answerer, Learned
 
@@ -240,5 +239,4 @@ def report(context: Context, state: State, validation: float | None, seconds: fl
         left = seconds * (context.settings.validation.patience - state.rounds_without_gain)
     elif budget.rounds is not None:
         left = min(left, seconds * (budget.rounds - done))
-    progress = Progress(context.run.name, done, state.pools.sizes(), validation, max(left, 0))
-    context.session.report(progress)
+    context.session.report(done, state.pools.sizes(), validation, left)

@@ -1,9 +1,14 @@
 """What one `learn` or `resume` command lends to a flow."""
 
-from collections.abc import Callable, Mapping
+import itertools
+import math
+import time
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from progsmith.store import views
+from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Writer
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
@@ -23,12 +28,29 @@ class Progress:
 
 
 @dataclass(frozen=True)
+class Round:
+    number: int
+    """From 1, over the whole run."""
+    started: float
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.started
+
+
+@dataclass(frozen=True)
 class Session:
     writer: Writer
     budget: Budget
     workers: Workers
     asked_device: str
     listeners: list[Callable[[Progress], None]]
+    highlights: str | None = None
+    """The job's query for the programs that the Prefect UI shows."""
+
+    @property
+    def run(self) -> StoredRun:
+        return self.writer.run
 
     @cached_property
     def device(self) -> str:
@@ -40,6 +62,24 @@ class Session:
         """For work that is faster on the CPU, unless the user asks for another device."""
         return "cpu" if self.asked_device.lower() == "auto" else self.device
 
-    def report(self, progress: Progress) -> None:
+    def begin_round(self) -> Round:
+        """Raise `Stop` if the budget allows no more."""
+        done = next(self._rounds_done)
+        self.budget.check_another_round(done)
+        return Round(done + 1, time.monotonic())
+
+    def report(
+        self,
+        round: int,
+        counts: Mapping[str, int],
+        validation: float | None = None,
+        seconds_left: float = math.inf,
+    ) -> None:
+        """`seconds_left` is the loop's own estimate. The budget may leave fewer."""
+        left = max(min(seconds_left, self.budget.seconds_left()), 0)
         for listener in self.listeners:
-            listener(progress)
+            listener(Progress(self.run.name, round, counts, validation, left))
+
+    @cached_property
+    def _rounds_done(self) -> Iterator[int]:
+        return itertools.count(views.round_totals(self.run)["rounds"])

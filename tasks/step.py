@@ -18,14 +18,14 @@ ROUND: ContextVar[int | None] = ContextVar("round", default=None)
 _PASSING_FAULTS = (OSError, MemoryError, BrokenExecutor)
 
 
-def step(function: Callable[_P, _R]) -> Callable[_P, _R]:
+def step(function: Callable[_P, _R], name: str = "", description: str = "") -> Callable[_P, _R]:
     """The function must change none of its arguments, so that a retry is safe."""
-    name = function.__name__.replace("_", " ")
+    name = name or function.__name__.replace("_", " ")
 
     @task(
         name=name,
         task_run_name=lambda: f"round {ROUND.get()}: {name}" if ROUND.get() else name,
-        description=function.__doc__,
+        description=description or function.__doc__,
         retries=3,
         retry_delay_seconds=[0.5, 2, 8],
         retry_condition_fn=_is_passing,

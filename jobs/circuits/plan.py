@@ -1,38 +1,24 @@
-"""The job of solving a folder of circuit problems: this module is a `Job`."""
+"""Check a folder of circuit problems, and begin or reopen a run on it."""
 
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
-from progsmith.jobs.circuits import record as circuit_log
-from progsmith.jobs.circuits.run import CircuitRun as load
-from progsmith.jobs.job import Plan
-from progsmith.languages.circuits import generator
+from progsmith.jobs.circuits.record import CircuitRecord, read_sources, source_rows
+from progsmith.jobs.job import Plan, Request, Train
 from progsmith.languages.circuits.folder import read_folder
-from progsmith.languages.circuits.problem import Source
 from progsmith.search.circuits.settings import CircuitSettings
-from progsmith.search.circuits.solver import STRATEGIES
+from progsmith.search.circuits.solver import Solver
 from progsmith.store.writer import Writer
-
-if TYPE_CHECKING:
-    from progsmith.tasks.session import Session
-
-__all__ = ["STRATEGIES", "check", "generate", "load", "plan", "reopen"]
-
-SAMPLE_SIZE = 12
-DEMO_ROUNDS = None
+from progsmith.tasks.session import Session
 
 
-def generate(language: str, folder: Path, size: int, seed: int) -> None:
-    generator.generate(folder, size, seed)
-
-
-def check(language: str, path: Path) -> dict[str, Any]:
-    sources = read_folder(path)
+def check(request: Request) -> dict[str, Any]:
+    configure(CircuitSettings(), request.changes)
+    sources = read_folder(request.data)
     problems = [source.facts for source in sources]
     return {
         "problems": len(problems),
@@ -48,30 +34,28 @@ def check(language: str, path: Path) -> dict[str, Any]:
     }
 
 
-def plan(
-    language: str, strategy: str, data: Path, valid: Path | None, changes: dict[str, Any]
-) -> Plan:
-    if valid is not None:
+def plan(request: Request) -> Plan:
+    if request.valid is not None:
         raise InputError("Circuits are proved right, so they take no --valid.")
-    settings = configure(CircuitSettings(), changes)
-    rows = circuit_log.source_rows(read_folder(data))
-    return Plan({"settings": flatten(settings)}, rows, partial(_train, settings))
+    settings = configure(CircuitSettings(), request.changes)
+    rows = source_rows(read_folder(request.data))
+    return Plan({"settings": flatten(settings)}, partial(_train, settings), rows)
 
 
-def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session"], str]:
+def reopen(writer: Writer, data: Path) -> Train:
     """New files join the run. Any other change is refused."""
-    run = writer.run
-    now: dict[str, Source] = {source.name: source for source in read_folder(data)}
-    for before in circuit_log.read_sources(run):
+    run, now = writer.run, {source.name: source for source in read_folder(data)}
+    for before in read_sources(run):
         if (source := now.pop(before.name, None)) is None or source.text != before.text:
             file = data / before.name if data.is_dir() else data
             raise run.refusal(file, "changed" if source else "removed")
     if now:
-        writer.commit(circuit_log.source_rows(now.values()))
+        writer.commit(source_rows(now.values()))
     return partial(_train, configure(CircuitSettings(), run.spec["settings"]))
 
 
-def _train(settings: CircuitSettings, session: "Session") -> str:
+def _train(settings: CircuitSettings, session: Session) -> str:
     from progsmith.flows.circuits import learn_circuits
 
-    return learn_circuits(session, settings)
+    solver = Solver(session.run.spec["strategy"], settings, session.run.spec["seed"])
+    return learn_circuits(session, solver, CircuitRecord(session.run))

@@ -1,16 +1,17 @@
 """Circuit problems in the store: their text, each try, and each counterexample."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from progsmith.languages.circuits.problem import Source
 from progsmith.search.circuits.solver import History, Try
-from progsmith.search.circuits.state import State
+from progsmith.search.circuits.state import State, Tries
 from progsmith.store import views
+from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Tables
-
-_PROBLEMS = ["sources", "tries", "problems"]
 
 
 def source_rows(sources: Iterable[Source]) -> Tables:
@@ -19,40 +20,39 @@ def source_rows(sources: Iterable[Source]) -> Tables:
 
 
 def read_sources(run: StoredRun) -> list[Source]:
-    with views.connect([run], ["sources"]) as connection:
-        rows = views.select(connection, "SELECT problem, text FROM sources ORDER BY problem")
+    rows = views.query(run, "SELECT problem, text FROM sources ORDER BY problem")
     return [Source(row["problem"], row["text"]) for row in rows]
 
 
-def read_problems(run: StoredRun) -> list[dict[str, Any]]:
-    with views.connect([run], _PROBLEMS) as connection:
-        return views.select(connection, "FROM problems")
+@dataclass(frozen=True)
+class CircuitRecord(Record[State, Tries]):
+    run: StoredRun
+
+    def restore(self) -> State:
+        problems = views.query(self.run, "FROM problems")
+        [scored] = views.query(self.run, "SELECT count(*) AS count FROM scored")
+        rows: dict[str, tuple[int, ...]] = defaultdict(tuple)
+        for row in views.query(self.run, "FROM counterexamples ORDER BY round"):
+            rows[row["problem"]] += (int(row["bits"][::-1] or "0", 2),)
+        return State(
+            read_sources(self.run),
+            scored["count"],
+            {p["problem"]: History(p["tries"], rows[p["problem"]]) for p in problems},
+            {
+                p["problem"]: Try(p["method"], p["verdict"], ran_out=p["ran_out"] or "")
+                for p in problems
+                if p["tries"]
+            },
+        )
+
+    def changes(self, round: int, before: State, after: State, work: Tries) -> Changes:
+        return Changes({**after.pools, "searched": len(work)}, _round_rows(round, before, work))
 
 
-def read_state(run: StoredRun) -> State:
-    with views.connect([run], [*_PROBLEMS, "counterexamples", "scored"]) as connection:
-        problems = views.select(connection, "FROM problems")
-        found = views.select(connection, "FROM counterexamples ORDER BY round")
-        (scored,) = views.select(connection, "SELECT count(*) AS count FROM scored")
-    rows: dict[str, tuple[int, ...]] = {}
-    for row in found:
-        rows[row["problem"]] = (*rows.get(row["problem"], ()), int(row["bits"][::-1] or "0", 2))
-    return State(
-        views.round_totals(run)["rounds"],
-        scored["count"],
-        {p["problem"]: History(p["tries"], rows.get(p["problem"], ())) for p in problems},
-        {
-            p["problem"]: Try(p["method"], p["verdict"], ran_out=p["ran_out"] or "")
-            for p in problems
-            if p["tries"]
-        },
-    )
-
-
-def round_rows(before: State, tries: Mapping[Source, Try]) -> Tables:
+def _round_rows(round: int, before: State, tries: Tries) -> Tables:
     tables: dict[str, list[dict[str, Any]]] = {"tries": [], "scored": [], "counterexamples": []}
     for source, result in tries.items():
-        place = {"round": before.rounds + 1, "problem": source.name}
+        place = {"round": round, "problem": source.name}
         circuit = {"program": result.circuit, "rules": result.rules}
         number = {"try": before.histories[source.name].tries + 1, "ran_out": result.ran_out or None}
         tables["tries"].append(vars(result) | place | circuit | number)

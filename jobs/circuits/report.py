@@ -6,7 +6,10 @@ from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, code, counted, figure, side_by_side, table
+from progsmith._report.failures import failures
 from progsmith._report.history import History, Row
+from progsmith._report.learning import learning_curves
+from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
 from progsmith.jobs.circuits.schematic import schematic
 from progsmith.languages.circuits.syntax import parse_term
@@ -27,22 +30,40 @@ _REFUTED = """
 """
 
 
-def verdicts(history: History) -> Section | None:
-    if not history.problems:
-        return None
+def contents(history: History) -> Contents:
+    problems = history.rows("FROM problems")
+    solved = [row for row in problems if row["verdict"] == "solved"]
+    sections = [
+        _verdicts(history, problems),
+        _circuits(solved),
+        learning_curves(history, "Score", "Problems decided") if history.rounds[1:] else None,
+        _circuit_sizes(solved),
+        _counterexamples(history, problems),
+        _failures(history, [row for row in problems if row["verdict"] == "open"]),
+    ]
+    counts = Counter(row["verdict"] for row in problems)
+    headlines = {
+        f"Solved, of {counted(len(problems), 'problem')}": f"{counts['solved']:,}",
+        "Proved infeasible": f"{counts['infeasible']:,}",
+        "Open": f"{counts['open']:,}",
+    }
+    return Contents("Score", sections, headlines)
+
+
+def _verdicts(history: History, problems: list[Row]) -> Section:
     return Section(
         "Verdicts",
         "Solved means that Z3 has proved a circuit right, and that it lies in the grammar. "
         "Infeasible means that the grammar is proved to hold none.",
         side_by_side(
-            figure("By the number of inputs", _by_inputs(history.problems)),
+            figure("By the number of inputs", _by_inputs(problems)),
             table("By the method that decided", history.rows(_METHODS)),
         ),
     )
 
 
-def circuits(history: History) -> Section | None:
-    solved = sorted(_solved(history), key=lambda row: -row["rules"])
+def _circuits(solved: list[Row]) -> Section | None:
+    solved = sorted(solved, key=lambda row: -row["rules"])
     if not solved:
         return None
     small = [row for row in solved if row["rules"] <= _MAX_RULES]
@@ -58,8 +79,8 @@ def circuits(history: History) -> Section | None:
     return Section("Circuits", lead, side_by_side(drawn))
 
 
-def circuit_sizes(history: History) -> Section | None:
-    solved = sorted(_solved(history), key=lambda row: (row["rules"], row["problem"]))
+def _circuit_sizes(solved: list[Row]) -> Section | None:
+    solved = sorted(solved, key=lambda row: (row["rules"], row["problem"]))
     if len(solved) < 2:
         return None
     sizes = Axis.powers("Gates and leaves", solved[-1]["rules"])
@@ -81,7 +102,7 @@ def circuit_sizes(history: History) -> Section | None:
     )
 
 
-def counterexamples(history: History) -> Section | None:
+def _counterexamples(history: History, problems: list[Row]) -> Section | None:
     refuted = history.rows(_REFUTED)
     if not refuted:
         return None
@@ -96,7 +117,7 @@ def counterexamples(history: History) -> Section | None:
         for row in refuted
         if row["problem"] == problem
     ]
-    [verdict] = (row["verdict"] for row in history.problems if row["problem"] == problem)
+    [verdict] = (row["verdict"] for row in problems if row["problem"] == problem)
     return Section(
         "Counterexamples",
         f"Z3 refuted {counted(len(refuted), 'proposal')}. The inputs that each got wrong joined "
@@ -105,8 +126,14 @@ def counterexamples(history: History) -> Section | None:
     )
 
 
-def _solved(history: History) -> list[Row]:
-    return [row for row in history.problems if row["verdict"] == "solved"]
+def _failures(history: History, still_open: list[Row]) -> Section:
+    rows = (
+        {"Problem": row["problem"], "Inputs": row["inputs"], "Tries": row["tries"]}
+        | {"Last method": row["method"], "Ran out of": row["ran_out"]}
+        for row in sorted(still_open, key=lambda row: -row["tries"])[:_ROWS]
+    )
+    count = f"Problems still open: {len(still_open):,}."
+    return failures(history, count, table("Open, most tried first", rows))
 
 
 def _size(row: Row) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import write_text
-from progsmith.jobs.circuits import record as circuit_log
+from progsmith.jobs.circuits.record import read_sources
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.circuits import checks, verilog
 from progsmith.languages.circuits.drawing import draw
@@ -15,6 +15,7 @@ from progsmith.languages.circuits.folder import read_folder
 from progsmith.languages.circuits.problem import Source
 from progsmith.languages.circuits.syntax import parse_term, room_to_recurse
 from progsmith.search.circuits.solver import INFEASIBLE, LIMITS, OPEN, SOLVED
+from progsmith.store import views
 
 _STAMP = "progsmith circuit export, format 1"
 
@@ -22,11 +23,11 @@ _STAMP = "progsmith circuit export, format 1"
 class CircuitRun(Run):
     @cached_property
     def _rows(self) -> dict[str, dict[str, Any]]:
-        return {row["problem"]: row for row in circuit_log.read_problems(self._stored)}
+        return {row["problem"]: row for row in views.query(self._stored, "FROM problems")}
 
     @cached_property
     def _sources(self) -> dict[str, Source]:
-        return {source.name: source for source in circuit_log.read_sources(self._stored)}
+        return {source.name: source for source in read_sources(self._stored)}
 
     def problem(self, name: str | None) -> Run:
         if name is None:

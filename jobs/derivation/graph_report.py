@@ -17,12 +17,12 @@ _Choices = Mapping[tuple[str, str], list[Row]]
 """The rules on offer at each node under each parent rule, heaviest first."""
 
 
-def derivation_weights(history: History) -> Section | None:
+def derivation_weights(history: History, candidates: list[Row]) -> Section | None:
     roots = history.rows("FROM derivations WHERE node = 'root' AND isfinite(weight) ORDER BY round")
     if not roots or len({row["behaviour"] for row in roots}) > 1:  # Each has a graph of its own.
         return None
     phases = {row["round"]: row["phase"] for row in history.rounds}
-    round = _best_graph(history, sorted({row["round"] for row in roots}), phases)
+    round = _best_graph(candidates, sorted({row["round"] for row in roots}), phases)
     # Pruning reports the weights of the training before it again.
     roots = [row for row in roots if phases.get(row["round"] + 1) != "prune"] or roots
     choices = defaultdict(list)
@@ -52,12 +52,10 @@ def derivation_weights(history: History) -> Section | None:
     )
 
 
-def _best_graph(history: History, rounds: list[int], phases: Mapping[int, str]) -> int:
+def _best_graph(candidates: list[Row], rounds: list[int], phases: Mapping[int, str]) -> int:
     """Return the last of these rounds before the best program that came straight from a graph."""
     raw = (
-        c
-        for c in history.candidates
-        if phases.get(c["round"]) not in ("simplify", "refine", "fine-tune")
+        c for c in candidates if phases.get(c["round"]) not in ("simplify", "refine", "fine-tune")
     )
     best = min(raw, key=lambda candidate: candidate["penalty"], default={"round": rounds[-1]})
     return max((round for round in rounds if round <= best["round"]), default=rounds[0])

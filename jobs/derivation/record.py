@@ -1,37 +1,73 @@
-"""A derivation search in the store: its state as arrays, and each round's rows."""
+"""A derivation search for each target, in the store: its state as arrays, and each round's rows."""
 
 import json
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import Grammar
-from progsmith.search.derivation.state import State
+from progsmith.search.derivation.state import Phase, State
+from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
-from progsmith.store.writer import Tables
+
+ONLY = ""
+"""The name of the target, in a run whose data can have no other."""
+
+States = Mapping[str, State]
 
 
-def state_to_arrays(state: State) -> dict[str, Any]:
-    record, arrays = state.encode()
-    return {"notes": np.frombuffer(json.dumps(record).encode(), np.uint8), **arrays}
+@dataclass(frozen=True)
+class DerivationRecord(Record[States, Mapping[str, Phase]]):
+    run: StoredRun
+    grammars: Mapping[str, Grammar]
+    """By target."""
+    unmeasured: Collection[str] = ()
+    """The targets that have no held-out example, and so no score that means anything."""
 
+    def restore(self) -> States:
+        """Before the first round, there are none."""
+        arrays, states = self.run.weights(), {}
+        for target, prefix in self._prefixes.items() if arrays else ():
+            own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+            notes = json.loads(own["notes"].tobytes())
+            states[target] = State.decode(self.grammars[target], notes, own)
+        return states
 
-def state_from_arrays(arrays: dict[str, Any], grammar: Grammar) -> State:
-    return State.decode(grammar, json.loads(arrays["notes"].tobytes()), arrays)
+    def changes(
+        self, round: int, before: States, after: States, work: Mapping[str, Phase]
+    ) -> Changes:
+        summary = {
+            "phase": ", ".join(dict.fromkeys(work.values())),
+            "searched": sum(after[target].fits - before[target].fits for target in work),
+            "validation": self.mean_score(after),
+        }
+        rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        for target in work:
+            place = {"round": round, "behaviour": target or None}
+            state, known = after[target], len(before[target].candidates)
+            rows["derivations"] += [place | weight._asdict() for weight in state.weighed]
+            rows["scored"] += [
+                place | {"candidate": at, "rules": found.rules} | found._asdict()
+                for at, found in enumerate(state.candidates[known:], known)
+            ]
+        weights: dict[str, Any] = {}
+        for target, prefix in self._prefixes.items():
+            notes, arrays = after[target].encode()
+            weights[f"{prefix}notes"] = np.frombuffer(json.dumps(notes).encode(), np.uint8)
+            weights |= {prefix + name: array for name, array in arrays.items()}
+        return Changes(summary, rows, weights)
 
+    def mean_score(self, states: States) -> float | None:
+        """A target with no program yet counts as zero, once any target has one."""
+        chosen = [state.chosen for target, state in states.items() if target not in self.unmeasured]
+        if not any(chosen):
+            return None
+        return sum(own.score for own in chosen if own) / len(chosen)
 
-def read_state(run: StoredRun, grammar: Grammar) -> State | None:
-    """Return the state of the last commit, or None before the first round."""
-    arrays = run.weights()
-    return state_from_arrays(arrays, grammar) if arrays else None
-
-
-def round_rows(round: int, before: State, after: State) -> Tables:
-    known = len(before.candidates)
-    return {
-        "derivations": [{"round": round, **weight._asdict()} for weight in after.weighed],
-        "scored": [
-            {"candidate": at, "round": round, "rules": found.rules, **found._asdict()}
-            for at, found in enumerate(after.candidates[known:], known)
-        ],
-    }
+    @property
+    def _prefixes(self) -> dict[str, str]:
+        """What the names of each target's arrays begin with."""
+        return {name: "" if name == ONLY else f"{at}/" for at, name in enumerate(self.grammars)}

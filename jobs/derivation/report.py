@@ -1,42 +1,60 @@
 """Whole programs that were scored: the chosen one, and the trade of size against score."""
 
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element
+
 from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, code, counted, figure, share, side_by_side, table
+from progsmith._report.failures import failures
 from progsmith._report.history import History, Row
+from progsmith._report.learning import learning_curves
 from progsmith._report.markup import tag
 from progsmith._report.outline import without_numbers
+from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
 from progsmith._report.program_tree import program_tree
+from progsmith.jobs.derivation.graph_report import derivation_weights
 
-_MAX_DOTS = 2000
+_MAX_DOTS, _DEAD_ENDS = 2000, 8
 
 
-def chosen_program(history: History) -> Section | None:
-    chosen = history.chosen
-    if chosen is None:
-        return None
+def contents(history: History, metric: str, classes: Sequence[object] = ()) -> Contents:
+    """`classes` are the labels that a classifier tells apart."""
+    candidates = history.rows("FROM candidates WHERE isfinite(score) ORDER BY candidate")
+    winners = [row for row in candidates if row["chosen"]]
+    chosen = winners[0] if len(winners) == 1 else None  # Each of several targets has its own.
+    headlines = {"Rules in the program": f"{chosen['rules']:,}"} if chosen else {}
+    headlines |= {"Candidates scored": f"{len(candidates):,}"} if candidates else {}
+    sections = [
+        _chosen_program(chosen, metric, classes) if chosen else None,
+        learning_curves(history, metric),
+        _size_against_score(candidates, chosen, metric) if chosen else None,
+        derivation_weights(history, candidates),
+        failures(history, tables=_dead_ends(candidates, chosen) if chosen else None),
+    ]
+    return Contents(metric, sections, headlines)
+
+
+def _chosen_program(chosen: Row, metric: str, labels: Sequence[object]) -> Section:
     lead = (
         f"It has {counted(chosen['rules'], 'rule')}, and was found in round {chosen['round']:,}. "
         "Values flow from the leaves up."
     )
-    classes = [f"“{name}”" for name in history.classes]
+    classes = [f"“{name}”" for name in labels]
     if len(classes) == 2:
         lead += f" A positive result means {classes[1]}, and a negative one {classes[0]}."
     elif classes:
         lead += f" It scores each of {', '.join(classes)}; the highest wins."
-    title = f"{history.metric} {share(chosen['score'])}"
+    title = f"{metric} {share(chosen['score'])}"
     tree = draw.enlarged(program_tree(chosen["program"]), 1.6)
     return Section("The learned program", lead, figure(title, tree, code(chosen["program"])))
 
 
-def size_against_score(history: History) -> Section | None:
-    candidates, chosen = history.candidates, history.chosen
-    if chosen is None:
-        return None
+def _size_against_score(candidates: list[Row], chosen: Row, metric: str) -> Section:
     front = _front(candidates, chosen)
     plot = Plot(
         Axis.counting("Rules in the program", (row["rules"] + 0.5 for row in candidates)),
-        Axis.share(history.metric),
+        Axis.share(metric),
         {"Chosen": draw.ORANGE, "Beats all smaller": draw.BLUE, "Other": draw.GREY},
     )
     for row in candidates[:: 1 + len(candidates) // _MAX_DOTS]:
@@ -63,6 +81,18 @@ def size_against_score(history: History) -> Section | None:
             table("The best of each size", rows),
         ),
     )
+
+
+def _dead_ends(candidates: list[Row], chosen: Row) -> Element | None:
+    by_score = sorted(candidates, key=lambda row: row["score"])
+    best_of_shape = {without_numbers(row["program"]): row for row in by_score}
+    worst = sorted(best_of_shape.items(), key=lambda pair: pair[1]["score"])[:_DEAD_ENDS]
+    rows = (
+        {"Outline": code(shape), "Round": row["round"], "Rules": row["rules"], "Best": row["score"]}
+        for shape, row in worst
+        if row["score"] < chosen["score"]
+    )
+    return table("Dead ends: the shapes that scored worst", rows)
 
 
 def _front(candidates: list[Row], chosen: Row) -> list[Row]:

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.jobs.derivation import record as derivation_log
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.run import Run
 from progsmith.languages.differentiable.grammar import Grammar
 from progsmith.search.derivation.state import Phase, State
@@ -22,7 +22,7 @@ class DerivationRun(Run):
 
     def _summary(self, limit: int) -> dict[str, Any]:
         summary = views.round_totals(self._stored)
-        state = derivation_log.read_state(self._stored, self._grammar())
+        state = self._state()
         if state is None or (chosen := state.chosen) is None:
             return summary | {"programs": []}
         return summary | {
@@ -43,9 +43,12 @@ class DerivationRun(Run):
             "listing": self._listing(state),
         }
 
+    def _state(self) -> State | None:
+        return DerivationRecord(self._stored, {ONLY: self._grammar()}).restore().get(ONLY)
+
     def _begun(self) -> State:
         """Return the last committed state, or say how to get one."""
-        state = derivation_log.read_state(self._stored, self._grammar())
+        state = self._state()
         if state is None or not (state.candidates or state.phase == Phase.DONE):
             command = self._stored.resume_command()
             raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")

@@ -1,46 +1,28 @@
-"""The job of learning a formula in a user's differentiable language: this module is a `Job`."""
+"""Check a table for a user's differentiable language, and begin or reopen a run on it."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from progsmith.common.settings import configure, flatten
-from progsmith.jobs.formulas.run import FormulaRun as load
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
+from progsmith.jobs.formulas.learner import Learner
 from progsmith.jobs.formulas.run import own_language
 from progsmith.jobs.formulas.settings import FormulaSettings
-from progsmith.jobs.job import Plan
+from progsmith.jobs.job import Plan, Request, Train
 from progsmith.languages.formulas.schema import Schema
 from progsmith.languages.formulas.table import read_known, read_training
-from progsmith.search.derivation.search import STRATEGIES
 from progsmith.store.writer import Writer
-
-if TYPE_CHECKING:
-    from progsmith.jobs.formulas.learner import Learner
-    from progsmith.tasks.session import Session
-
-__all__ = ["STRATEGIES", "check", "generate", "load", "plan", "reopen"]
-
-SAMPLE_SIZE = 600
-DEMO_ROUNDS = None
+from progsmith.tasks.session import Session
+from progsmith.tasks.shares import in_shares
 
 _log = logging.getLogger("progsmith")
 
 
-def generate(language: str, folder: Path, size: int, seed: int) -> None:
-    own_language(language)._generate(folder, size, seed)
-
-
-def check(language: str, path: Path) -> dict[str, Any]:
-    return check_with(language, path, {})
-
-
-def check_with(language: str, path: Path, changes: dict[str, Any]) -> dict[str, Any]:
-    from progsmith.jobs.formulas.learner import Learner
-
-    learner = Learner.prepare(own_language(language), path, None, changes)
+def check(request: Request) -> dict[str, Any]:
+    learner = _learner(request)
     return {
         "examples": len(learner.train),
         "target": learner.schema.target,
@@ -50,12 +32,8 @@ def check_with(language: str, path: Path, changes: dict[str, Any]) -> dict[str, 
     }
 
 
-def plan(
-    language: str, strategy: str, data: Path, valid: Path | None, changes: dict[str, Any]
-) -> Plan:
-    from progsmith.jobs.formulas.learner import Learner
-
-    learner = Learner.prepare(own_language(language), data, valid, changes, strategy)
+def plan(request: Request) -> Plan:
+    learner = _learner(request)
     for warning in (warning for table in learner.tables for warning in table.warnings):
         _log.warning("%s", warning)
     spec = {
@@ -64,12 +42,10 @@ def plan(
         "metric": "R²",
         "fingerprints": [table.fingerprint() for table in learner.tables],
     }
-    return Plan(spec, {}, partial(_train, learner))
+    return Plan(spec, partial(_train, learner))
 
 
-def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session"], str]:
-    from progsmith.jobs.formulas.learner import Learner
-
+def reopen(writer: Writer, data: Path, valid: Path | None) -> Train:
     run, spec = writer.run, writer.run.spec
     schema, settings = Schema.decode(spec["schema"]), configure(FormulaSettings(), spec["settings"])
     meanings = own_language(spec["language"])._meanings_for(schema, run.name)
@@ -84,11 +60,16 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session
     return partial(_train, learner)
 
 
-def _train(learner: "Learner", session: "Session") -> str:
+def _learner(request: Request) -> Learner:
+    language = own_language(request.language)
+    return Learner.prepare(language, request.data, request.valid, request.changes, request.strategy)
+
+
+def _train(learner: Learner, session: Session) -> str:
     session.workers.warm_up(type(learner).__module__)
     from progsmith.flows.derivation import learn_derivation
-    from progsmith.tasks.shares import in_shares
 
-    search = learner.search(session.writer.run.spec["seed"])
-    spread = in_shares(session.workers, search.problem)
-    return learn_derivation(session, replace(search, spread=spread))
+    search = learner.search(session.run.spec["seed"])
+    search = replace(search, spread=in_shares(session.workers, search.problem))
+    record = DerivationRecord(session.run, {ONLY: search.problem.grammar})
+    return learn_derivation(session, {ONLY: search}, record)

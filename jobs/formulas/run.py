@@ -10,7 +10,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
-from progsmith.common.files import write_text
+from progsmith.common.files import require_data, write_text
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
 from progsmith.languages.differentiable.grammar import Grammar
@@ -19,7 +19,7 @@ from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.schema import Schema
 from progsmith.languages.formulas.table import read_columns
 from progsmith.languages.formulas.text import Formula, parse
-from progsmith.languages.registry import declared, language_of, require_data
+from progsmith.languages.plugins import declared, require_code
 from progsmith.search.derivation.state import State
 
 if TYPE_CHECKING:
@@ -87,7 +87,8 @@ class FormulaRun(DerivationRun):
         return parse(self._begun().row(self._rules).program)
 
     def _meanings(self) -> Mapping[str, "Meaning"]:
-        language = own_language(language_of(self.name, self._stored.spec))
+        require_code(self.name, self._stored.spec)
+        language = own_language(self._stored.spec["language"])
         return language._meanings_for(self._schema, self.name)
 
     def _apply(

@@ -12,9 +12,10 @@ from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import configure, flatten
 from progsmith.data.answers import Spelling, normalise
 from progsmith.data.questions import conflicts
-from progsmith.jobs.job import Plan
+from progsmith.jobs.job import Plan, Request
 from progsmith.jobs.questions import advising as _advising
 from progsmith.jobs.questions import stored_data as question_data
+from progsmith.jobs.questions.languages import question_language
 from progsmith.jobs.questions.run import QuestionRun
 from progsmith.jobs.questions.template_run import TemplateRun
 from progsmith.languages.custom.adapter import Adapter
@@ -22,7 +23,6 @@ from progsmith.languages.custom.rehearsal import rehearse
 from progsmith.languages.dataset import Dataset, read_dataset, require_inputs
 from progsmith.languages.language import Data, Language, Schema, Templated
 from progsmith.languages.library import Library
-from progsmith.languages.registry import question_language
 from progsmith.models.embeddings import locate_embedder
 from progsmith.models.encoder import vector_size
 from progsmith.models.settings import NETWORKS
@@ -33,7 +33,7 @@ from progsmith.store.writer import Writer
 if TYPE_CHECKING:
     from progsmith.tasks.session import Session
 
-__all__ = ["check", "generate", "load", "plan", "plan_with_help", "reopen"]
+__all__ = ["check", "generate", "load", "plan", "reopen"]
 
 STRATEGIES = tuple(STRATEGY_SETTINGS)
 SAMPLE_SIZE = 4000
@@ -54,7 +54,8 @@ def generate(language: str, folder: Path, size: int, seed: int) -> None:
     question_language(language).generate(folder, size, seed)
 
 
-def check(language: str, path: Path) -> dict[str, Any]:
+def check(request: Request) -> dict[str, Any]:
+    language, path = request.language, request.data
     reader = question_language(language)
     data = reader.read(path, need_answers=False)
     require_inputs(data)
@@ -90,22 +91,15 @@ def _check_posing(reader: Templated, data: Data, schema: Schema) -> dict[str, An
     }
 
 
-def plan(
-    language: str, strategy: str, data: Path, valid: Path | None, changes: dict[str, Any]
-) -> Plan:
-    return plan_with_help(language, strategy, data, valid, changes, None, None)
-
-
-def plan_with_help(
-    language: str,
-    strategy: str,
-    data: Path,
-    valid: Path | None,
-    changes: dict[str, Any],
-    programs: Path | None,
-    old: StoredRun | None,
-) -> Plan:
-    """Plan a run that begins with known programs, or with what an old run has learned."""
+def plan(request: Request) -> Plan:
+    language, strategy, data, valid = (
+        request.language,
+        request.strategy,
+        request.data,
+        request.valid,
+    )
+    changes, old = dict(request.changes), request.flags.get("--from")
+    programs = request.flags.get("--programs") and Path(request.flags["--programs"])
     reader = question_language(language)
     if old:
         changes = _advising.inherited_settings(old, language, changes)
@@ -131,7 +125,7 @@ def plan_with_help(
     rows = {"advice": [row | {"advice": at, "round": 0} for at, row in enumerate(advice)]}
     weights = _advising.inherited_weights(old, library, settings, source.inputs) if old else None
     train = partial(_train, dataset, settings)
-    return Plan(spec, {**question_data.first_rows(dataset), **rows}, train, weights)
+    return Plan(spec, train, {**question_data.first_rows(dataset), **rows}, weights)
 
 
 def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session"], str]:

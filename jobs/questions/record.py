@@ -32,7 +32,7 @@ def round_score(row: dict[str, Any]) -> float:
 
 def read_state(run: StoredRun, prior: Prior) -> State:
     library = prior.library
-    with views.connect([run]) as connection:
+    with views.connect(run.store, [run]) as connection:
         questions = views.select(connection, "FROM questions")
         fit_rows = views.select(
             connection,
@@ -66,7 +66,7 @@ def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> di
         return graphs
     library = state.prior.library
     wanted = f"WHERE search_id IN ({', '.join(map(str, ids))})"
-    with views.connect([run], ["nodes", "edges"]) as connection:
+    with views.connect(run.store, [run], ["nodes", "edges"]) as connection:
         for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
             fields = {name: row[name] for name in Node.__slots__}
             fields["program"] = library.parse(row["program"])

@@ -8,16 +8,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError, suggest
+from progsmith.common.files import require_data
 from progsmith.common.settings import configure, setting
 from progsmith.data.answers import Spelling
 from progsmith.data.questions import Example, clean_question, input_name
 from progsmith.jobs.questions.advising import legal_program, split_question
+from progsmith.jobs.questions.languages import language_of, question_language
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.dataset import read_labelled
 from progsmith.languages.language import Data, Language
 from progsmith.languages.library import Library, Step
 from progsmith.languages.module import Undefined
-from progsmith.languages.registry import language_of, question_language, require_data
 from progsmith.search.questions.advice import FORGET
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
@@ -117,7 +118,7 @@ class QuestionRun(Run):
         }
 
     def _summary(self, limit: int) -> dict[str, Any]:
-        with views.connect([self._stored]) as connection:
+        with views.connect(self._stored.store, [self._stored]) as connection:
             [standing] = views.select(connection, _STANDING)
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 

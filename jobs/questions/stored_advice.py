@@ -12,7 +12,7 @@ from progsmith.store.writer import Writer
 
 
 def advice_rows(run: StoredRun) -> list[dict[str, Any]]:
-    with views.connect([run], ["advice"]) as connection:
+    with views.connect(run.store, [run], ["advice"]) as connection:
         return views.select(connection, "SELECT * EXCLUDE (run) FROM advice ORDER BY advice")
 
 
@@ -25,7 +25,7 @@ def read_advice(run: StoredRun, library: Library) -> Advice:
 
 def add_advice(writer: Writer, verdict: str, question: str, program: str | None) -> None:
     counts = "SELECT (SELECT count(*) FROM advice) advice, (SELECT count(*) FROM rounds) round"
-    with views.connect([writer.run], ["advice", "rounds"]) as connection:
+    with views.connect(writer.run.store, [writer.run], ["advice", "rounds"]) as connection:
         [row] = views.select(connection, counts)
     writer.commit(
         {"advice": [row | {"verdict": verdict, "question": question, "program": program}]}

@@ -27,7 +27,7 @@ def admit_appended(writer: Writer, dataset: Dataset) -> None:
     for name, (file, value) in _fingerprints(dataset, bool(run.spec["valid"])).items():
         if run.spec["fingerprints"][name] != value:
             raise _changed(run, f"{file}: the {name} changed")
-    with views.connect([run], ["examples"]) as connection:
+    with views.connect(run.store, [run], ["examples"]) as connection:
         stored = views.select(connection, "SELECT * EXCLUDE (run) FROM examples ORDER BY example")
     source = dataset.source
     for number, (old, new) in enumerate(zip(stored, source.examples, strict=False)):
@@ -52,14 +52,14 @@ def admit_triplets(writer: Writer, dataset: Dataset) -> None:
 
 
 def triplet_texts(run: StoredRun) -> list[str]:
-    with views.connect([run], ["triplets"]) as connection:
+    with views.connect(run.store, [run], ["triplets"]) as connection:
         query = "SELECT DISTINCT question_id, question FROM triplets ORDER BY 1"
         return [row["question"] for row in views.select(connection, query)]
 
 
 def _known_triplets(run: StoredRun) -> tuple[dict[int, int], int]:
     """Return the number of examples in each, and the number of rounds so far."""
-    with views.connect([run], ["triplets", "rounds"]) as connection:
+    with views.connect(run.store, [run], ["triplets", "rounds"]) as connection:
         query = "SELECT question_id, max(examples) n FROM triplets GROUP BY 1"
         sizes = {row["question_id"]: row["n"] for row in views.select(connection, query)}
         return sizes, len(views.select(connection, "FROM rounds"))

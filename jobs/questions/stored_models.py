@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError
+from progsmith.jobs.questions.languages import language_of, question_language
 from progsmith.languages.library import Library
 from progsmith.languages.module import Trainable
-from progsmith.languages.registry import language_of, question_language
 from progsmith.models.discriminator import Discriminator
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.training import Arrays

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any, cast
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import write_text
+from progsmith.common.files import require_data, write_text
 from progsmith.data.questions import Example, clean_question
 from progsmith.jobs.questions.run import QuestionRun
 from progsmith.jobs.run import PathLike
 from progsmith.languages.language import Data, Templated
 from progsmith.languages.library import Step
-from progsmith.languages.registry import require_data
 from progsmith.languages.templates import Posed, match, template_of
 from progsmith.search.questions.advice import wording
 from progsmith.store import views
@@ -141,7 +140,7 @@ class TemplateRun(QuestionRun):
 
     @cached_property
     def _triplets(self) -> list[dict[str, Any]]:
-        with views.connect([self._stored]) as connection:
+        with views.connect(self._stored.store, [self._stored]) as connection:
             return views.select(
                 connection, "SELECT question, program, accuracy, examples FROM questions"
             )

@@ -13,6 +13,7 @@ from progsmith.jobs.job import Plan
 from progsmith.jobs.series.pose_check import check_with
 from progsmith.jobs.series.pose_learner import Learner
 from progsmith.jobs.series.pose_run import PoseRun as load
+from progsmith.jobs.series.pose_run import record_of
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses.generate import write_sample
 from progsmith.search.derivation.search import STRATEGIES
@@ -21,7 +22,7 @@ from progsmith.store.writer import Writer
 if TYPE_CHECKING:
     from progsmith.tasks.session import Session
 
-__all__ = ["STRATEGIES", "check", "check_with", "generate", "load", "plan", "reopen"]
+__all__ = ["STRATEGIES", "check_with", "generate", "load", "plan", "reopen"]
 
 SAMPLE_SIZE = 14_400
 DEMO_ROUNDS = None
@@ -31,10 +32,6 @@ _log = logging.getLogger("progsmith")
 
 def generate(language: str, folder: Path, size: int, seed: int) -> None:
     write_sample(folder, size, seed)
-
-
-def check(language: str, data: Path) -> dict[str, Any]:
-    return check_with(language, data, {})
 
 
 def plan(
@@ -49,7 +46,7 @@ def plan(
         "design": learner.design(),
         "fingerprints": [find_files(folder).fingerprints() for folder in (data, valid) if folder],
     }
-    return Plan(spec, {}, partial(_train, learner))
+    return Plan(spec, partial(_train, learner))
 
 
 def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session"], str]:
@@ -68,6 +65,7 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session
 
 
 def _train(learner: Learner, session: "Session") -> str:
-    from progsmith.flows.behaviours import learn_behaviours
+    from progsmith.flows.derivation import learn_derivation
 
-    return learn_behaviours(session, learner.searches(session.writer.run.spec["seed"]))
+    searches = learner.searches(session.run.spec["seed"])
+    return learn_derivation(session, searches, record_of(session.run), "learn behaviours")

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import write_csv, write_text, writing_to
+from progsmith.common.files import require_data, write_csv, write_text, writing_to
 from progsmith.common.settings import flatten
 from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth, truths_of
 from progsmith.data.tables.names import quoted
+from progsmith.jobs.derivation.record import DerivationRecord, States
 from progsmith.jobs.run import PathLike, Run
-from progsmith.jobs.series import behaviour_log
 from progsmith.jobs.series.pose_learner import grammar_for, require_labels
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses.classifier import PoseClassifier
@@ -28,7 +28,6 @@ from progsmith.languages.poses.recipe import adjustable, coverage_notes
 from progsmith.languages.poses.runtime import untracked
 from progsmith.languages.poses.study import caution
 from progsmith.languages.poses.words import Clause, in_words
-from progsmith.languages.registry import require_data
 from progsmith.languages.sequences.schema import Schema
 from progsmith.languages.sequences.text import parse, to_text
 from progsmith.search.derivation.state import Candidate, State
@@ -140,7 +139,7 @@ class PoseRun(Run):
         words = self.in_words()
         cautions = (caution(own["name"], own["counts"]) for own in behaviours)
         return summary | {
-            "validation": behaviour_log.mean_score(self._stored, states),
+            "validation": record_of(self._stored).mean_score(states),
             "metric": "F1 over frames" + (", mean of the behaviours" if len(states) > 1 else ""),
             "candidates": sum(len(state.candidates) for state in states.values()),
             "behaviours": [_standing(own, states[own["name"]]) for own in behaviours],
@@ -164,12 +163,8 @@ class PoseRun(Run):
             ][1:],
         }
 
-    def _states(self) -> dict[str, State]:
-        grammars = {
-            own["name"]: grammar_for(self._settings, Schema(**own["schema"]))
-            for own in self._design["behaviours"]
-        }
-        return behaviour_log.read_states(self._stored, grammars)
+    def _states(self) -> States:
+        return record_of(self._stored).restore()
 
     def _classifier(self) -> PoseClassifier:
         states = self._states()
@@ -224,6 +219,13 @@ class PoseRun(Run):
             f"{recording.tracks.path}: no track is named {quoted(sorted(known), 3)}, as in "
             f"training, so {quoted(animals)} are matched by their order"
         ]
+
+
+def record_of(run: StoredRun) -> DerivationRecord:
+    settings, behaviours = pose_settings(run.spec["settings"]), run.spec["design"]["behaviours"]
+    grammars = {own["name"]: grammar_for(settings, Schema(**own["schema"])) for own in behaviours}
+    unmeasured = [own["name"] for own in behaviours if not own["counts"]["held_out"]["positive"]]
+    return DerivationRecord(run, grammars, unmeasured)
 
 
 def _layout(recipe: dict[str, Any]) -> list[list[str]]:

@@ -1,14 +1,17 @@
 """A run of poses: each program in plain words, and the ethogram against the labels."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element
 
 from progsmith._report.blocks import Section, code, counted, figure, side_by_side, table
 from progsmith._report.history import History
 from progsmith._report.markup import tag
+from progsmith._report.page import Contents
 from progsmith._report.program_tree import program_tree
 from progsmith.common.errors import InputError
+from progsmith.jobs.derivation import report as derivation
 from progsmith.store.locations import find_location
 
 if TYPE_CHECKING:
@@ -18,10 +21,15 @@ if TYPE_CHECKING:
 _MAX_RECORDINGS = 20
 
 
-def plain_words(history: History) -> Section | None:
-    run = _learned(history)
-    if run is None:
-        return None
+def contents(history: History) -> Contents:
+    classes = history.run.spec.get("schema", {}).get("classes", [])
+    shared = derivation.contents(history, "Validation F1", classes)
+    if (run := _learned(history)) is None:
+        return shared
+    return replace(shared, sections=[_plain_words(run), _ethogram(history, run), *shared.sections])
+
+
+def _plain_words(run: "PoseRun") -> Section:
     shown, words = run.show(), run.in_words()
     rows = (
         {
@@ -39,7 +47,7 @@ def plain_words(history: History) -> Section | None:
             figure(row["behaviour"], tag("ul", _item(words[row["behaviour"]]))),
             # A run of one behaviour has its program drawn in a section of its own.
             None
-            if history.chosen
+            if len(shown["behaviours"]) == 1
             else figure("Its program", program_tree(row["program"]), code(row["program"])),
         )
         for row in shown["programs"]
@@ -54,11 +62,8 @@ def plain_words(history: History) -> Section | None:
     )
 
 
-def ethogram(history: History) -> Section | None:
+def _ethogram(history: History, run: "PoseRun") -> Section:
     """This alone reads the run's data, as a store keeps no tracks."""
-    run = _learned(history)
-    if run is None:
-        return None
     try:
         figures = list(_figures(history, run))
     except InputError:
@@ -73,7 +78,7 @@ def ethogram(history: History) -> Section | None:
 
 
 def _learned(history: History) -> "PoseRun | None":
-    if not any(row["behaviour"] for row in history.candidates):
+    if not history.rows("FROM scored WHERE behaviour IS NOT NULL LIMIT 1"):
         return None
     from progsmith.jobs.series.pose_run import PoseRun
 

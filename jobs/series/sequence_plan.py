@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from progsmith.common.settings import flatten
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.job import Plan
 from progsmith.jobs.series.sequence_learner import STRATEGIES, Design
 from progsmith.jobs.series.sequence_run import SequenceRun as load
@@ -22,7 +23,7 @@ from progsmith.store.writer import Writer
 if TYPE_CHECKING:
     from progsmith.tasks.session import Session
 
-__all__ = ["STRATEGIES", "check", "generate", "load", "plan", "reopen"]
+__all__ = ["STRATEGIES", "check_with", "generate", "load", "plan", "reopen"]
 
 SAMPLE_SIZE = 2000
 DEMO_ROUNDS = None
@@ -35,7 +36,8 @@ def generate(language: str, folder: Path, size: int, seed: int) -> None:
     write_folder(folder, mice(size, seed))
 
 
-def check(language: str, path: Path) -> dict[str, Any]:
+def check_with(language: str, path: Path, changes: dict[str, Any]) -> dict[str, Any]:
+    sequence_settings(changes)
     data = read_folder(path, need_labels=(path / "labels.npy").exists())
     found: dict[str, Any] = {
         "examples": len(data),
@@ -71,7 +73,7 @@ def plan(
         "schema": vars(schema),
         "fingerprints": [fingerprints(split) for split in (train, held) if split],
     }
-    return Plan(spec, {}, partial(_train, train, held))
+    return Plan(spec, partial(_train, train, held))
 
 
 def reopen(writer: Writer, data: Path, valid: Path | None) -> Callable[["Session"], str]:
@@ -114,4 +116,6 @@ def _train(train: Sequences, valid: Sequences | None, session: "Session") -> str
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
     device = session.named_device
     design = Design(Schema(**spec["schema"]), sequence_settings(spec["settings"]), spec["strategy"])
-    return learn_derivation(session, design.learner(train, valid, spec["seed"], device).search)
+    search = design.learner(train, valid, spec["seed"], device).search
+    record = DerivationRecord(session.run, {ONLY: search.problem.grammar})
+    return learn_derivation(session, {ONLY: search}, record)

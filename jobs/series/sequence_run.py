@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.files import write_text
+from progsmith.common.files import require_data, write_text
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
 from progsmith.jobs.series.sequence_learner import Design
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.grammar import Grammar
-from progsmith.languages.registry import require_data
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
 from progsmith.languages.sequences.folder import read_folder

@@ -23,7 +23,7 @@ class Language(Declared):
     get the results of other modules. A program ends in a module that gives one of `answers`.
     """
 
-    _KIND = "questions"
+    _JOB = "questions"
 
     def __init__(
         self,

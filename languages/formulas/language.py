@@ -23,7 +23,7 @@ class DifferentiableLanguage(Declared):
     `settings` are the language's own defaults, such as `{"data.target": "price"}`.
     """
 
-    _KIND = "formulas"
+    _JOB = "formulas"
 
     def __init__(self, name: str, *, settings: Mapping[str, Any] | None = None) -> None:
         super().__init__(name, settings)

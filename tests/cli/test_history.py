@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 from progsmith.store.writer import create_run
 
 SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "-"}}
@@ -47,7 +47,7 @@ def add_run(store, name, programs, scores=(), seconds=1.0, **settings):
             for at, score in enumerate(scores, 1)
         ],
     }
-    create_run(Store.at(store), name, SPEC | {"settings": settings}, tables, None)
+    create_run(open_store(store), name, SPEC | {"settings": settings}, tables, None)
 
 
 def test_runs_are_compared_at_equal_rounds_and_at_equal_time(tmp_path):

@@ -7,10 +7,10 @@ from PIL import Image
 
 import progsmith
 from progsmith import InputError
+from progsmith.jobs.registry import open_store
 from progsmith.languages.charts.chart import DOT_LINE, LINE, VERTICAL
 from progsmith.languages.charts.drawing import draw
 from progsmith.languages.charts.figures import make_figure, make_questions
-from progsmith.store.runs import Store
 from progsmith.store.writer import Writer
 
 QUICK = {"neighbour.enabled": False, "predictor.enabled": False, "graph.steps": 3}
@@ -177,6 +177,6 @@ def test_a_discriminator_resumes_from_its_last_epoch_and_is_frozen_and_reused(
     assert first["program"].startswith("discriminator[1](look_up(find[")
     assert (second["program"], second["pool"]) == (first["program"], "solved")
     assert not any(
-        name.startswith("training/") for name in Store.at(tmp_path).run("nets").weights()
+        name.startswith("training/") for name in open_store(tmp_path).run("nets").weights()
     )
     assert run.evaluate(data)["accuracy"] > 0.9

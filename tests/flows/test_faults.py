@@ -41,7 +41,7 @@ def test_a_fault_that_outlasts_the_retries_leaves_a_run_that_resumes(
 ):
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     with monkeypatch.context() as patch:
-        patch.setattr("progsmith.flows.circuits.Solver", solver)
+        patch.setattr("progsmith.jobs.circuits.plan.Solver", solver)
         with pytest.raises(progsmith.ProgsmithError, match=f"{cause}.* progsmith resume c"):
             progsmith.learn(problems, run="c", workers=1, store=tmp_path)
     assert progsmith.runs(tmp_path)[0]["status"] == "failed"

@@ -12,7 +12,7 @@ import pytest
 import torch
 
 import progsmith
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "table.py"
 QUICK = {"neighbour.enabled": False, "predictor.width": 32}
@@ -42,7 +42,7 @@ def test_the_example_survives_a_kill_and_equals_an_unbroken_run(home, tmp_path):
     run = progsmith.learn(home / "data", run="cut", rounds=5, workers=1, **given)
     stores = tmp_path, home / "progsmith-store"
     np.testing.assert_equal(*(progsmith.sql("FROM searches", store=store) for store in stores))
-    np.testing.assert_equal(*(Store.at(store).run("cut").weights() for store in stores))
+    np.testing.assert_equal(*(open_store(store).run("cut").weights() for store in stores))
     assert run.evaluate(home / "data")["accuracy"] > 0.9
     reply = run.ask("Total weight of tea Oslo?", home / "data" / "sales.csv")
     rows = [line.split(",") for line in (home / "data" / "sales.csv").read_text().splitlines()]

@@ -13,8 +13,8 @@ from prefect.settings import PREFECT_API_URL, temporary_settings
 import progsmith
 from progsmith import InputError
 from progsmith.data.questions import group
+from progsmith.jobs.registry import open_store
 from progsmith.languages.program import pack
-from progsmith.store.runs import Store
 
 VIEWS = ["questions", "searches", "fits", "nodes", "edges", "pool_events", "embeddings"]
 NO_EMBEDDINGS = {"neighbour.enabled": False}
@@ -74,7 +74,7 @@ def test_a_run_that_is_killed_and_interrupted_equals_an_unbroken_one(
         time.sleep(0.3)
     assert process.communicate() and process.returncode == 0
     assert history(tmp_path) == history(learned)
-    np.testing.assert_equal(*(Store.at(s).run("toys").weights() for s in (tmp_path, learned)))
+    np.testing.assert_equal(*(open_store(s).run("toys").weights() for s in (tmp_path, learned)))
 
 
 def test_every_stored_program_parses_and_scores_as_stored(learned, library, graders, toy_data):

@@ -6,10 +6,10 @@ from xml.etree import ElementTree
 import pytest
 
 import progsmith
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 from progsmith.store.writer import create_run, open_writer
 
-SPEC = {"language": "new", "strategy": "any", "seed": 0, "data": {"path": "-"}, "settings": {}}
+SPEC = {"language": "scenes", "strategy": "any", "seed": 0, "data": {"path": "-"}, "settings": {}}
 HOSTILE = "</title></style><script>alert(1)</script><img src=x onerror='y'> \"&amp; =1+1 --> ]]>"
 
 
@@ -105,15 +105,17 @@ def test_a_report_refers_to_nothing_outside_itself(learned, tmp_path):
 
 
 def test_the_path_runs_from_the_seed_to_the_winner(tmp_path):
-    create_run(Store.at(tmp_path), "one", SPEC, question_rows("red"), None)
+    create_run(open_store(tmp_path), "one", SPEC, question_rows("red"), None)
     text = Page("one", tmp_path, tmp_path).text
     assert "the winner is 2 mutations from the shortest seed" in text
     steps = ["0seedcount(scene)25.0%", "1insertcount(exist(scene))ill typed"]
     assert "".join([*steps, "2swapcount(filter[red](scene))100.0%"]) in text
 
 
-def test_a_run_of_an_unknown_kind_gets_the_sections_that_it_has_rows_for(tmp_path):
-    create_run(Store.at(tmp_path), "one", SPEC, derivation_rows("b"), None)
+def test_a_derivation_run_shows_its_program_and_its_weights(tmp_path):
+    create_run(
+        open_store(tmp_path), "one", SPEC | {"language": "sequences"}, derivation_rows("b"), None
+    )
     page = Page("one", tmp_path, tmp_path)
     assert page.sections == [
         *("the-learned-program", "learning-curves", "size-against-score", "derivation-weights"),
@@ -137,7 +139,7 @@ def test_a_circuit_run_shows_verdicts_gates_and_counterexamples(tmp_path):
         "scored": [refuted | {"program": "(or x y)", "rules": 3, "score": 0.75, "penalty": 0.25}],
         "counterexamples": [refuted | {"inputs": "x=1 y=0"}],
     }
-    create_run(Store.at(tmp_path), "one", SPEC, rows, None)
+    create_run(open_store(tmp_path), "one", SPEC | {"language": "circuits"}, rows, None)
     page = Page("one", tmp_path, tmp_path)
     assert page.sections[:4] == ["verdicts", "circuits", "circuit-sizes", "counterexamples"]
     assert "Solved, of 4 problems2Proved infeasible1Open1" in page.text
@@ -149,25 +151,27 @@ def test_a_circuit_run_shows_verdicts_gates_and_counterexamples(tmp_path):
 
 @pytest.mark.parametrize("rows", [{}, {"rounds": [{"round": 1, "validation": float("nan")}]}])
 def test_a_run_that_failed_with_nothing_learned_says_why(tmp_path, rows):
-    with open_writer(create_run(Store.at(tmp_path), "one", SPEC, rows, None)) as writer:
+    with open_writer(create_run(open_store(tmp_path), "one", SPEC, rows, None)) as writer:
         writer.set_state("failed", "The disk is full.", None)
     page = Page("one", tmp_path, tmp_path)
     assert page.sections == ["failures", "settings"]
     assert "The last command failed: The disk is full." in page.text
 
 
-def test_markup_in_users_text_stays_text(tmp_path):
+@pytest.mark.parametrize("language", ["scenes", "sequences"])
+def test_markup_in_users_text_stays_text(tmp_path, language):
     def page(name, text):
-        spec = SPEC | {"settings": {text: text}, "schema": {"classes": [text, "b"]}}
+        spec = SPEC | {"language": language}
+        spec |= {"settings": {text: text}, "schema": {"classes": [text, "b"]}}
         rows = derivation_rows(text) | question_rows(text)
-        with open_writer(create_run(Store.at(tmp_path), name, spec, rows, None)) as writer:
+        with open_writer(create_run(open_store(tmp_path), name, spec, rows, None)) as writer:
             writer.set_state("failed", text, None)
         return Page(name, tmp_path, tmp_path)
 
     hostile, plain = page("a=1+1 @x", HOSTILE + "\x00\u202e"), page("plain", "two words")
     assert set(hostile.tags) == set(plain.tags)
     assert {name for name, _ in hostile.attributes} == {name for name, _ in plain.attributes}
-    assert hostile.text.count(HOSTILE + r"\x00\u202e") >= 6 and "a=1+1 @x" in hostile.texts
+    assert hostile.text.count(HOSTILE + r"\x00\u202e") >= 4 and "a=1+1 @x" in hostile.texts
     assert not any(
         element.tag.endswith("script") for svg in hostile.figures for element in svg.iter()
     )

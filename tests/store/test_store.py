@@ -6,7 +6,7 @@ import pytest
 
 import progsmith
 from progsmith import InputError, ProgsmithError
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 from progsmith.store.writer import create_run, open_writer
 
 SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "-"}, "settings": {}}
@@ -14,7 +14,7 @@ SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "
 
 @pytest.fixture
 def run(tmp_path):
-    return create_run(Store.at(tmp_path), "one", SPEC, {"rounds": [{"round": 1}]}, None)
+    return create_run(open_store(tmp_path), "one", SPEC, {"rounds": [{"round": 1}]}, None)
 
 
 def rounds(run):

@@ -12,9 +12,8 @@ import pytest
 
 import progsmith
 from progsmith import InputError, ProgsmithError
+from progsmith.jobs.registry import open_store
 from progsmith.store import writer as writing
-from progsmith.store.runs import Store
-from progsmith.store.tables import TABLES
 from progsmith.store.writer import create_run, open_writer
 
 SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "-"}, "settings": {}}
@@ -28,7 +27,7 @@ NUMBERS = """
 EVERY_MOMENT = """
 import shutil, sys
 import progsmith
-from progsmith.store.runs import Store
+from progsmith.jobs.registry import open_store
 from progsmith.store.writer import create_run
 
 store, out, action = sys.argv[1:]
@@ -50,7 +49,7 @@ exec(action)
 @pytest.fixture
 def run(tmp_path):
     """A run of three rounds."""
-    run = create_run(Store.at(tmp_path / "store"), "one", SPEC, {}, None)
+    run = create_run(open_store(tmp_path / "store"), "one", SPEC, {}, None)
     commit_rounds(run, 1, 2, 3)
     return run
 
@@ -75,12 +74,12 @@ def folders(run):
 def kills(run, action):
     out = run.store.root.with_name("kills")
     subprocess.run([sys.executable, "-c", EVERY_MOMENT, run.store.root, out, action], check=True)
-    return [Store.at(path) for path in sorted(out.iterdir())]
+    return [open_store(path) for path in sorted(out.iterdir())]
 
 
 def every_row(store, leave_out=()):
     with progsmith.connect(store) as connection:
-        names = (name for name in TABLES if name not in leave_out)
+        names = (name for name in open_store(store).catalog.tables if name not in leave_out)
         return {name: connection.sql(f"FROM {name}").fetchall() for name in names}
 
 
@@ -93,7 +92,7 @@ def test_a_compacted_run_has_the_same_rows_and_resumes_to_the_same_result(store,
     for home in (store, plain):
         progsmith.resume("toys", rounds=6, workers=1, store=home)
     assert every_row(store, ["rounds"]) == every_row(plain, ["rounds"])
-    compacted, whole = (Store.at(home).run("toys").weights() for home in (store, plain))
+    compacted, whole = (open_store(home).run("toys").weights() for home in (store, plain))
     np.testing.assert_equal(compacted, whole)
     assert progsmith.runs(store)[0]["rounds"] == 6
 
@@ -112,7 +111,7 @@ def test_a_kill_at_any_moment_of_compaction_loses_nothing(run):
 
 
 def test_a_kill_while_a_run_is_made_or_deleted_leaves_all_or_nothing(run):
-    create = f"create_run(Store.at(store), 'two', {SPEC}, {{'edges': [{{'edge': 7}}]}}, None)"
+    create = f"create_run(open_store(store), 'two', {SPEC}, {{'edges': [{{'edge': 7}}]}}, None)"
     stores = kills(run, f"{create}; progsmith.delete('two', store=store)")
     assert any(list(store.root.glob("runs/.draft*")) for store in stores)
     assert {len(store.runs()) for store in stores} == {1, 2}

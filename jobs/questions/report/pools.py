@@ -1,5 +1,6 @@
 """How questions moved between the pools."""
 
+from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
@@ -16,10 +17,10 @@ _MOVES = """
 """
 
 
-def pools_over_time(history: History) -> Section | None:
-    if not history.pools or not history.rounds:
+def pools_over_time(history: History, pools: Mapping[str, int]) -> Section | None:
+    if not pools or not history.rounds:
         return None
-    sizes = ", ".join(f"{history.pools.get(pool.lower(), 0):,} {pool}" for pool in _COLOURS)
+    sizes = ", ".join(f"{pools.get(pool.lower(), 0):,} {pool}" for pool in _COLOURS)
     return Section(
         "Pools over time",
         "A question is Unmet until it is first searched, and then Solved if a program fits its "
