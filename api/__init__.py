@@ -20,16 +20,21 @@ if TYPE_CHECKING:
     from progsmith.jobs.circuits.synth import synth
     from progsmith.jobs.run import Run
     from progsmith.jobs.series.estimator import SequenceClassifier
-    from progsmith.languages.custom.language import Language
     from progsmith.languages.formulas.language import DifferentiableLanguage
+    from progsmith.languages.inputs import Inputs
+    from progsmith.languages.language import Language
+    from progsmith.languages.module import Module, Undefined
 
 __all__ = [
     "DifferentiableLanguage",
     "InputError",
+    "Inputs",
     "Language",
+    "Module",
     "ProgsmithError",
     "Run",
     "SequenceClassifier",
+    "Undefined",
     "check",
     "check_language",
     "compact",
@@ -61,7 +66,9 @@ _HOMES = {
     "_serving": ["serve"],
     "jobs.circuits.synth": ["synth"],
     "_upkeep": ["compact", "delete"],
-    "languages.custom.language": ["Language"],
+    "languages.inputs": ["Inputs"],
+    "languages.language": ["Language"],
+    "languages.module": ["Module", "Undefined"],
     "languages.formulas.language": ["DifferentiableLanguage"],
 }
 

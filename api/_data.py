@@ -9,7 +9,6 @@ from progsmith.common.files import writing_to
 from progsmith.common.settings import gather
 from progsmith.jobs.registry import Named, adopt, built_in, choose_language, job_for
 from progsmith.jobs.run import PathLike
-from progsmith.languages.plugins import declared
 
 
 def generate(language: Named, out: PathLike, *, size: int | None = None, seed: int = 0) -> Path:
@@ -32,7 +31,7 @@ def check_language(language: Named, data: PathLike) -> None:
     name = choose_language(Path(data), language)
     if name in built_in():
         raise InputError(f"'{name}' is built in. Name your own language, or its file.")
-    if broken := declared(name)._contract(Path(data)):
+    if broken := job_for(name).contract(name, Path(data)):
         raise InputError("\n".join(broken))
 
 

@@ -11,35 +11,30 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from chart_data import posed_charts
 
-from progsmith.common.arrays import Flags
-from progsmith.common.settings import configure
+from progsmith.common.arrays import Arrays
 from progsmith.data.answers import normalise
+from progsmith.jobs.questions.languages import library_of
 from progsmith.jobs.registry import open_store
-from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.finding import Subject
-from progsmith.models.discriminator import Arrays, Discriminator, encode
-from progsmith.search.questions.settings import QuestionSettings
+from progsmith.languages.interpreter import Interpreter
 from progsmith.store.runs import StoredRun
-from progsmith.tasks.budget import Budget
-from progsmith.tasks.posing import deciphering
-from progsmith.tasks.workers import Workers
 
 BASELINES = {
     "the whole picture": ["whole_picture, whole_picture"] * 2,
     "the labels": ["find[X], whole_picture", "find[X], find[Y]"],
 }
 
-Examples = list[tuple[Subject, bool]]
+Examples = list[tuple[Subject, str]]
 
 
 def triplets(run: StoredRun, folder: Path) -> tuple[dict[str, Examples], int]:
-    data, found = charts.read(folder, need_answers=True), defaultdict(list)
-    posed = charts.pose(data, run.spec["schema"], [], deciphering(run.store, Workers(0, Budget())))
-    for one, example in zip(posed, data.examples, strict=True):
-        if not one.refusal:
-            found[one.question].append((one.item, normalise(example.answer) == "yes"))
-    return found, len(posed)
+    posed, found = posed_charts(folder, run.spec["schema"], store=run.store), defaultdict(list)
+    for example in posed.examples:
+        if not posed.fault(example):
+            found[example.question].append((posed.inputs[example.input], normalise(example.answer)))
+    return found, len(posed.examples)
 
 
 def main() -> None:
@@ -49,25 +44,24 @@ def main() -> None:
     parser.add_argument("test", type=Path)
     arguments = parser.parse_args()
     run = open_store(None).run(arguments.run)
-    settings = configure(QuestionSettings(), run.spec["settings"]).discriminator
-    library = charts.library(run.spec["schema"])
+    library = library_of(run)
+    blank = library.modules[library.names.index("discriminator")].network
     (training, _), (testing, total) = (triplets(run, f) for f in (arguments.train, arguments.test))
 
-    def encoded(examples: Examples, inputs: list[str]) -> tuple[Arrays, Flags]:
+    def encoded(examples: Examples, inputs: list[str]) -> tuple[Arrays, list[str]]:
         program = library.parse(f"discriminator({inputs[len(examples[0][0].keywords) - 1]})")
-        sights = [library.run(program, subject) for subject, _ in examples]
-        return encode(settings, sights), np.array([answer for _, answer in examples])
+        subjects, answers = map(list, zip(*examples, strict=True))
+        return blank.encode(Interpreter(library, subjects, answers).features(program)), answers
 
     for name, inputs in BASELINES.items():
         right = 0
         for question in testing.keys() & training.keys():
             data, labels = encoded(training[question], inputs)
             rows, seed = np.arange(len(labels)), run.spec["seed"]
-            network = Discriminator(settings).trained(
-                data, labels, rows, seed, "cpu", settings.epochs
-            )
+            network = blank.trained(data, labels, rows, seed, "cpu", blank.settings.epochs)
             data, labels = encoded(testing[question], inputs)
-            right += (network.answers(data, np.arange(len(labels)), "cpu") == labels).sum()
+            given = network.answers(data, np.arange(len(labels)), "cpu")
+            right += sum(normalise(own) == label for own, label in zip(given, labels, strict=True))
         print(f"{right / total:.1%} of {total} from {name}")
 
 

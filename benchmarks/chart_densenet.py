@@ -22,8 +22,9 @@ if find_spec("progsmith") is None:  # Not installed: its subpackages are the clo
     sys.modules["progsmith"] = types.ModuleType("progsmith")
     sys.modules["progsmith"].__path__ = [str(Path(__file__).parent.parent)]
 
+from progsmith.common.arrays import Arrays
 from progsmith.models.densenet import DenseNet
-from progsmith.models.discriminator import Arrays, Discriminator, encode
+from progsmith.models.discriminator import Discriminator
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Mask, shown
 
@@ -33,16 +34,21 @@ PROGRAM = "discriminator(look_up(find[X]), whole_picture)"
 
 
 def make(folder: Path, out: Path, triplet: str, program: str) -> None:
+    from chart_data import posed_charts
+
     from progsmith.data.answers import normalise
-    from progsmith.languages.charts import language as charts
+    from progsmith.jobs.questions.languages import new_library
+    from progsmith.languages.charts.language import language as charts
+    from progsmith.languages.interpreter import Interpreter
+    from progsmith.search.questions.settings import QuestionSettings
 
     schema = {"library": "published", "annotations": True, "side": SETTINGS.side}
-    data, library = charts.read(folder, need_answers=True), charts.library(schema)
-    posed = zip(charts.pose(data, schema, [], lambda *_: []), data.examples, strict=True)
-    own = [(one.item, example.answer) for one, example in posed if one.question == triplet]
-    sights = [library.run(library.parse(program), item) for item, _ in own]
-    labels = np.array([normalise(answer) == "yes" for _, answer in own])
-    np.savez_compressed(out, labels=labels, **encode(SETTINGS, sights))
+    posed, library = posed_charts(folder, schema), new_library(charts, schema, QuestionSettings())
+    own = [e for e in posed.examples if e.question == triplet and not posed.fault(e)]
+    examples = Interpreter.of(library, posed.inputs, [example.input for example in own], [])
+    sights = examples.features(library.parse(program))
+    labels = np.array([normalise(example.answer) == "yes" for example in own])
+    np.savez_compressed(out, labels=labels, **Discriminator(SETTINGS).encode(sights))
     print(f"{out}: {len(labels)} examples")
 
 
@@ -78,14 +84,15 @@ def rate(epoch: Callable[[], object], examples: int) -> float:
 def train(file: Path, device: str, epochs: int, timed: int) -> None:
     data = dict(np.load(file))
     labels = data.pop("labels")
+    answers = np.where(labels, "yes", "no")
     held = data["picture"] % 5 == 1
     training, held_back = np.flatnonzero(~held), np.flatnonzero(held)
     rows, plain, network = training[:timed], DenseNet().to(device), Discriminator(SETTINGS)
     slow = rate(lambda: plain_epoch(plain, data, labels, rows, device), len(rows))
-    fast = rate(lambda: network.trained(data, labels, rows, 0, device), len(rows))
+    fast = rate(lambda: network.trained(data, answers, rows, 0, device), len(rows))
     print(f"{fast:.1f} pictures/s on {device}, against {slow:.1f} for plain float32")
     for epoch in range(1, epochs + 1):
-        network = network.trained(data, labels, training, 0, device)
+        network = network.trained(data, answers, training, 0, device)
         accuracy = (network.answers(data, held_back, device) == labels[held_back]).mean()
         print(f"epoch {epoch}: {accuracy:.1%} of {len(held_back)} held back", flush=True)
 

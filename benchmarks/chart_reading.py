@@ -10,22 +10,23 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
+from chart_data import posed_charts
+
 import progsmith
 from progsmith.data.answers import normalise
+from progsmith.jobs.questions.languages import library_of
 from progsmith.jobs.registry import open_store
-from progsmith.languages.charts import language as charts
+from progsmith.languages.charts.language import language as charts
 from progsmith.languages.charts.measuring import Measure
+from progsmith.languages.dataset import read_data
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
-from progsmith.languages.templates import Posed, template_of
-from progsmith.tasks.budget import Budget
-from progsmith.tasks.posing import deciphering
-from progsmith.tasks.workers import Workers
+from progsmith.languages.templates import templates_in
 
 
-def has_tie(library: Library, program: str, posed: Posed) -> bool:
+def has_tie(library: Library, program: str, item: object) -> bool:
     """Whether the program ranks series, and the picture shows several in that rank."""
-    steps = library.trace(library.parse(program), posed.item)
+    steps = library.trace(library.parse(program), item)
     for step in steps:
         measures = steps[step.arguments[0]].value if len(step.arguments) == 1 else None
         if isinstance(measures, tuple) and isinstance(measures[0], Measure):
@@ -40,20 +41,20 @@ def main() -> None:
     arguments = parser.parse_args()
     stored, data = (
         open_store(None).run(arguments.run),
-        charts.read(arguments.data, need_answers=True),
+        read_data(charts, arguments.data, need_answers=True),
     )
     schema, total = stored.spec["schema"], len(data.examples)
-    library, decipher = charts.library(schema), deciphering(stored.store, Workers(0, Budget()))
+    library = library_of(stored)
     rows = progsmith.load(arguments.run).predict(arguments.data)
     triplets = progsmith.sql("SELECT run, question FROM questions")
-    templates = [template_of(row["question"]) for row in triplets if row["run"] == stored.name]
-    posed = charts.pose(data, schema, templates, decipher)
+    templates = templates_in(row["question"] for row in triplets if row["run"] == stored.name)
+    posed = posed_charts(arguments.data, schema, templates, stored.store)
     given = {
         (example.question, example.input, normalise(example.answer)) for example in data.examples
     }
 
     causes: Counter[str] = Counter()
-    for example, row, one in zip(data.examples, rows, posed, strict=True):
+    for example, row, one in zip(data.examples, rows, posed.examples, strict=True):
         said = {1: "yes", 0: "no"}.get(row["prediction"], normalise(row["prediction"]))
         if said == normalise(example.answer):
             causes["right"] += 1
@@ -62,7 +63,7 @@ def main() -> None:
         elif row["prediction"] is None:
             causes["unanswered"] += 1
             print(row["reason"])
-        elif has_tie(library, row["program"], one):
+        elif has_tie(library, row["program"], posed.inputs[one.input]):
             causes["several series tie in the picture"] += 1
         else:
             causes["any other error"] += 1
@@ -70,16 +71,17 @@ def main() -> None:
         print(f"{count:6} {count / total:7.2%}  {cause}")
 
     if (arguments.data / "annotations.json").exists():
-        exact = charts.pose(data, schema | {"annotations": True}, templates, decipher)
+        exact = posed_charts(arguments.data, schema | {"annotations": True}, templates)
         programs = {
             one.question: row["program"]
-            for one, row in zip(posed, rows, strict=True)
+            for one, row in zip(posed.examples, rows, strict=True)
             if row["program"]
         }
         right = 0
-        for example, one in zip(data.examples, exact, strict=True):
+        for example in exact.examples:
             try:
-                value = library.run(library.parse(programs[one.question]), one.item)
+                program = library.parse(programs[example.question])
+                value = library.run(program, exact.inputs[example.input])
             except (KeyError, Undefined):
                 continue
             right += normalise(value) == normalise(example.answer)

@@ -16,11 +16,13 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.data.questions import Triplet
+from progsmith.languages.dataset import read_data
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program, pack, unpack
-from progsmith.languages.scenes import language as scenes
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
+from progsmith.languages.scenes.scene import find_schema
 from progsmith.search.questions.lexicon import Lexicon, LexiconSettings
 
 QUESTIONS, PROGRAMS_EACH = 50, 20
@@ -51,9 +53,9 @@ def fastest(work: Callable[[], Floats], repeats: int) -> tuple[float, Floats]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = scenes.read(parser.parse_args().data, need_answers=False)
-    schema = scenes.schema(data)
-    library, graders = scenes.library(schema), scenes.graders(schema, data.inputs)
+    data = read_data(scenes, parser.parse_args().data, need_answers=False)
+    schema = find_schema(data.inputs.values())
+    library, graders = scene_library(schema), scenes.fast_grader(schema, data.inputs)
     lexicon = Lexicon.blank(library, LexiconSettings(), library.accepts)
     readings = [lexicon.read(example.question) for example in data.examples[:QUESTIONS]]
     programs = [unpack(row) for r in readings for row in lexicon.propose(r, 25)[:PROGRAMS_EACH]]
@@ -62,7 +64,7 @@ def main() -> None:
     for size in (1, 16, 1000):
         names = tuple(data.inputs)[:size]
         items = [data.inputs[name] for name in names]
-        grade = graders(Triplet("", names, ("no",) * len(names)))
+        grade = graders(names, ("no",) * len(names))
         slow, expected = fastest(partial(interpret, library, programs, items), 3)
         fast, found = fastest(partial(grade, pack(programs)), 30)
         np.testing.assert_array_equal(np.nan_to_num(found), expected)

@@ -14,17 +14,20 @@ from pathlib import Path
 
 import numpy as np
 import tables
+from reference.graph_search import PlainSearch
 
 from progsmith.data.answers import normalise, same
 from progsmith.data.questions import Triplet, group
-from progsmith.languages.language import Grader
+from progsmith.languages.dataset import read_data
+from progsmith.languages.interpreter import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
-from progsmith.languages.scenes import language as scenes
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
+from progsmith.languages.scenes.scene import find_schema
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.graph_search import GraphSearch, GraphSettings
-from progsmith.search.questions.plain import PlainSearch
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
 
@@ -74,9 +77,10 @@ def step_costs(library: Library, grade: Grader, sizes: tuple[int, ...]) -> list[
 
 
 def main() -> None:
-    data = scenes.read(Path(sys.argv[1]), need_answers=True)
-    schema, triplets = scenes.schema(data), group(data.examples)[:SHARED_QUESTIONS]
-    library, graders = scenes.library(schema), [*map(scenes.graders(schema, data.inputs), triplets)]
+    data = read_data(scenes, Path(sys.argv[1]), need_answers=True)
+    schema, triplets = find_schema(data.inputs.values()), group(data.examples)[:SHARED_QUESTIONS]
+    library, grader = scene_library(schema), scenes.fast_grader(schema, data.inputs)
+    graders = [grader(triplet.inputs, triplet.answers) for triplet in triplets]
     searched(library, graders[:1])
 
     tables.header("Search", "Candidates a second")

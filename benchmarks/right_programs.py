@@ -18,8 +18,11 @@ import progsmith
 from progsmith.common.files import json_lines
 from progsmith.data.answers import normalise
 from progsmith.data.questions import clean_question
+from progsmith.languages.dataset import read_data
 from progsmith.languages.module import Undefined
-from progsmith.languages.scenes import language as scenes
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
+from progsmith.languages.scenes.scene import find_schema
 from progsmith.search.questions.symmetry import Symmetry
 
 
@@ -36,14 +39,17 @@ class Verdict:
 
 class Judge:
     def __init__(self, gold: Path, other_data: Path) -> None:
-        other = scenes.read(other_data, need_answers=False)
-        self._library, self._scenes = scenes.library(scenes.schema(other)), [*other.inputs.values()]
+        other = read_data(scenes, other_data, need_answers=False)
+        self._library, self._scenes = (
+            scene_library(find_schema(other.inputs.values())),
+            [*other.inputs.values()],
+        )
         self._canonical = Symmetry.found(self._library, self._scenes).canonical
         self._gold = {clean_question(r["question"]): r["program"] for _, r in json_lines(gold)}
         self.is_right = functools.cache(self._is_right)
 
     def verdicts(self, run: progsmith.Run, data: Path) -> list[Verdict]:
-        examples = scenes.read(data, need_answers=True, split="val").examples
+        examples = read_data(scenes, data, need_answers=True, split="val").examples
         return [
             Verdict(
                 example.question,

@@ -30,3 +30,11 @@ def require_at_least(**arguments: tuple[float | None, float]) -> None:
     for name, (value, least) in arguments.items():
         if value is not None and not least <= value < 2**63:
             raise InputError(f"'{name}' must be a number of {least} or more, not {value}.")
+
+
+def warn(warnings: Iterable[str]) -> None:
+    """Tell the user of each, once."""
+    import logging
+
+    for warning in dict.fromkeys(warnings):
+        logging.getLogger("progsmith").warning("%s", warning)

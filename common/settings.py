@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -32,14 +32,22 @@ def flatten(settings: Any) -> dict[str, Any]:
 
 
 def configure(
-    defaults: _S, changes: Mapping[str, Any], presets: Mapping[str, Mapping[str, Any]] | None = None
+    defaults: _S,
+    changes: Mapping[str, Any],
+    presets: Mapping[str, Mapping[str, Any]] | None = None,
+    retired: Collection[str] = (),
 ) -> _S:
-    """Apply the preset that `changes` names, if any, and then the other changes."""
+    """Apply the preset that `changes` names, if any, and then the other changes.
+
+    A `retired` name is accepted, so that older commands and runs still work.
+    """
     presets = {"default": {}, **(presets or {})}
     changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
     preset = require_known("preset", str(changes.pop("preset", "default")).lower(), presets)
     known = flatten(defaults)
     for name, value in {**presets[preset], **changes}.items():
+        if name in retired and name not in known:
+            continue
         if name not in known:
             same_ending = [full for full in known if full.endswith(f".{name}")]
             hint = suggest(name, same_ending or [*known, "preset"])
@@ -77,6 +85,9 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
 
 def _replace(part: Any, path: list[str], name: str, value: Any) -> Any:
     head, *rest = path
+    if isinstance(part, Mapping):
+        key = ".".join(path)
+        return {**part, key: _convert(name, value, type(part[key]), -1e300, 1e300)}
     current = getattr(part, head)
     if rest:
         return dataclasses.replace(part, **{head: _replace(current, rest, name, value)})

@@ -1,76 +1,66 @@
 """The question loop."""
 
-import time
+import math
+from dataclasses import replace
 
 from progsmith.flows.run import run_flow
-from progsmith.jobs.questions.languages import question_language
-from progsmith.languages.dataset import Dataset
-from progsmith.languages.language import Templated
 from progsmith.search.questions.attempt import Attempt
-from progsmith.search.questions.settings import QuestionSettings
+from progsmith.search.questions.setup import Setup
+from progsmith.search.questions.standing import Standing
 from progsmith.search.questions.state import State
 from progsmith.tasks import networks
 from progsmith.tasks import questions as tasks
-from progsmith.tasks.posing import pose_dataset
-from progsmith.tasks.question_context import Context
+from progsmith.tasks.budget import Budget
+from progsmith.tasks.questions import QuestionRecord, Results
+from progsmith.tasks.rounds import commit, restore
 from progsmith.tasks.session import Session
 
+_Tried = tuple[State, list[Attempt]]
 
-def learn_questions(session: Session, dataset: Dataset, settings: QuestionSettings) -> str:
+
+def learn_questions(session: Session, setup: Setup, record: QuestionRecord) -> str:
     """Run the loop as a Prefect flow, and return why it stopped."""
-    language = question_language(session.writer.run.spec["language"])
-    if isinstance(language, Templated):
-        dataset = pose_dataset(session, language, dataset, settings.validation.holdout)
-    context = Context(session, dataset, settings)
-    return run_flow("learn questions", session, lambda: _loop(context))
+    return run_flow("learn questions", session, lambda: _loop(session, setup, record))
 
 
-def _loop(context: Context) -> str:
-    learn_from = _reinforce if context.run.spec["strategy"] == "reinforce" else _search
-    committed = tasks.restore(context)
-    while not (stop_reason := _stop_reason(context, committed)):
-        started = time.monotonic()
-        batch = tasks.sample(context, committed)
-        if not batch:
+def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
+    learn_from = _reinforce if session.run.spec["strategy"] == "reinforce" else _search
+    committed = restore(record)
+    while _rounds_left(session.budget, setup, committed.standing) > 0:
+        round = session.begin_round()
+        if not (batch := tasks.sample(setup, committed)):
             return "no work left"
-        state, attempts = learn_from(context, committed, batch)
-        validation = tasks.validate(context, state)
-        committed = tasks.commit(context, committed, state, attempts, validation, started)
-        tasks.report(context, committed, validation, time.monotonic() - started)
-    return stop_reason
+        state, attempts = learn_from(setup, record, committed, batch)
+        validation = tasks.validate(setup, state)
+        commit(session, round, record, committed, state, Results(attempts, validation))
+        committed = replace(state, standing=state.standing.scored(validation))
+        left = round.seconds * _rounds_left(session.budget, setup, committed.standing)
+        session.report(round.number, committed.standing.pools.sizes(), validation, left)
+    return "converged" if session.budget.is_open_ended else "rounds"
 
 
-def _search(context: Context, committed: State, batch: list[int]) -> tuple[State, list[Attempt]]:
-    state, trials = tasks.initialise_graphs(context, committed, batch)
-    attempts = tasks.mutate_and_evaluate(context, state, trials)
-    if context.network_modules:
-        state, attempts = _retrain_winners(context, committed, state, attempts)
-    state = tasks.train_predictor(context, tasks.promote(state, attempts), attempts)
-    if context.library.has_weights:
-        state = tasks.train_modules(context, state, trials, attempts)
+def _search(setup: Setup, record: QuestionRecord, committed: State, batch: list[int]) -> _Tried:
+    state, trials = tasks.initialise_graphs(setup, record, committed, batch)
+    attempts = tasks.mutate_and_evaluate(setup, state, trials)
+    if state.library.copies:
+        winners = networks.gather_winners(setup, record, state, attempts)
+        while networks.unfinished(setup, winners):
+            winners = networks.train_discriminators(setup, winners)
+            networks.checkpoint(record, committed, winners)
+        state, attempts = networks.freeze(setup, state, attempts, winners)
+    state = tasks.train_predictor(setup, tasks.promote(state, attempts), attempts)
+    if state.library.shared_networks:
+        state = tasks.train_modules(setup, state, trials, attempts)
     return state, attempts
 
 
-def _reinforce(context: Context, committed: State, batch: list[int]) -> tuple[State, list[Attempt]]:
-    state, attempts = tasks.reinforce(context, committed, batch)
+def _reinforce(setup: Setup, record: QuestionRecord, committed: State, batch: list[int]) -> _Tried:
+    state, attempts = tasks.reinforce(setup, committed, batch)
     return tasks.promote(state, attempts), attempts
 
 
-def _retrain_winners(
-    context: Context, committed: State, state: State, attempts: list[Attempt]
-) -> tuple[State, list[Attempt]]:
-    winners = networks.gather_winners(context, attempts)
-    while any(map(networks.is_training, winners)):
-        winners = networks.train_discriminators(context, winners)
-        networks.checkpoint(context, committed, winners)
-    return networks.freeze(context, state, attempts, winners)
-
-
-def _stop_reason(context: Context, state: State) -> str | None:
-    budget = context.session.budget
-    if budget.rounds is not None and state.round > budget.rounds:
-        return "rounds"
-    if budget.is_open_ended and state.rounds_without_gain >= context.settings.validation.patience:
-        return "converged"
-    budget.check()
-    return None
+def _rounds_left(budget: Budget, setup: Setup, standing: Standing) -> float:
+    """With no budget, learning goes on until validation stops improving."""
+    if budget.is_open_ended:
+        return setup.settings.validation.patience - standing.rounds_without_gain
+    return math.inf if budget.rounds is None else budget.rounds - len(standing.scores)

@@ -125,6 +125,10 @@ class Job(ABC):
         self.plan(request)
         return {"warnings": []}
 
+    def contract(self, language: str, data: Path) -> list[str]:
+        """Return a line for each thing that the search relies on, and a user's language breaks."""
+        return []
+
     def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
         raise InputError(f"Language '{language}' has no sample data.")
 

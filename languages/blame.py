@@ -1,9 +1,10 @@
 """Turn a fault in a user's code into one line that names the file, the line and the cause."""
 
 import contextlib
+import functools
 import inspect
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,22 @@ def blaming(what: str, code: Any) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         raise blame(what, code, error) from None
+
+
+def blamed(hook: Callable[..., Any], passing: type[Exception]) -> Callable[..., Any]:
+    """Wrap a user's method, so that a fault in it is one line. It may raise `passing`."""
+
+    @functools.wraps(hook)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        try:
+            result = hook(*args, **kwargs)
+            return list(result) if inspect.isgenerator(result) else result
+        except (ProgsmithError, MemoryError, passing):
+            raise
+        except Exception as error:
+            raise blame(f"the hook '{hook.__name__}'", hook, error) from None
+
+    return call
 
 
 def blame(what: str, code: Any, error: BaseException) -> InputError:

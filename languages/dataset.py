@@ -1,70 +1,101 @@
 """The questions of a run: those to learn from, and those to validate on."""
 
-import hashlib
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.data.questions import Example, Triplet, group
-from progsmith.languages.language import Data, Language, Templated
-from progsmith.languages.templates import Posed
+from progsmith.data.questions import Example, Triplet, group, read_examples
+from progsmith.languages.inputs import Inputs
+from progsmith.languages.language import Language
+
+_UNNAMED = "\0"
+
+
+@dataclass(frozen=True)
+class Data:
+    examples: list[Example]
+    file: Path
+    inputs: Inputs
+
+    def fault(self, example: Example) -> str | None:
+        """Say why an example has no input to run a program on."""
+        if example.input in self.inputs.faults or example.input in self.inputs:
+            return self.inputs.faults.get(example.input)
+        return f"{self.file}, {example.place}: input {example.input} is not in {self.inputs.path}"
+
+    def require_inputs(self) -> None:
+        for example in self.examples:
+            if example.input not in self.inputs and example.input not in self.inputs.faults:
+                raise InputError(self.fault(example))
 
 
 @dataclass(frozen=True)
 class Dataset:
-    source: Data
-    """Everything in the training folder, held-out questions included."""
     triplets: list[Triplet]
+    inputs: Inputs
+    """Those of the triplets."""
     valid: Data
-    posed_inputs: Mapping[str, Any] | None = None
-    """What the triplets of a templated language run on, in place of the source's inputs."""
-    posed_valid: Sequence[Posed] | None = None
-    """One for each validation example of such a language."""
+
+    @classmethod
+    def split(cls, data: Data, held_out: Sequence[bool]) -> "Dataset":
+        """Group the examples that are not held out. One whose input cannot be used is left out."""
+        sides = list(zip(data.examples, held_out, strict=True))
+        training = [
+            example for example, is_held in sides if not is_held and not data.fault(example)
+        ]
+        if not training:
+            raise InputError(f"No question is left to learn from. {data.fault(data.examples[0])}")
+        valid = replace(data, examples=[example for example, is_held in sides if is_held])
+        return cls(group(training), data.inputs, valid)
 
 
-def read_labelled(language: Language, path: Path, split: str = "train") -> Data:
-    """Read data in which every example must have its answer and its input."""
-    data = language.read(path, need_answers=True, split=split)
-    require_inputs(data)
-    return data
+def read_data(language: Language, path: Path, *, need_answers: bool, split: str = "train") -> Data:
+    """Read a data folder, or a questions file with the inputs that go with it."""
+    file = language.find_questions(path, split)
+    examples = read_examples(file, need_answers=need_answers, default_input=_UNNAMED)
+    examples = [_with_answer_read(language, example, file) for example in examples]
+    if language._splitter:
+        return _self_contained(language, examples, file)
+
+    inputs = language.find_inputs(file, {example.input for example in examples} - {_UNNAMED})
+    names = [*dict.fromkeys([*inputs, *inputs.faults])]
+    spellings = {own.name.casefold(): name for name, own in inputs.files.items()}
+    spellings |= {name.casefold(): name for name in names}
+    spellings |= {_UNNAMED: names[0]} if len(names) == 1 else {}
+    for at, example in enumerate(examples):
+        if example.input in inputs:
+            continue
+        if (name := spellings.get(example.input.casefold(), example.input)) == _UNNAMED:
+            raise InputError(f"{file}, {example.place}: 'input' is missing")
+        examples[at] = replace(example, input=name)
+    return Data(examples, file, inputs)
 
 
-def require_inputs(data: Data) -> None:
-    for example in data.examples:
-        if example.input not in data.inputs:
-            raise InputError(missing_input(data, example))
+def held_out(data: Data, share: float) -> list[bool]:
+    """Choose by the text alone, so that appended questions move no other. The first trains."""
+    questions = [example.question for example in data.examples]
+    return [zlib.crc32(q.encode()) < share * 2**32 and q != questions[0] for q in questions]
 
 
-def missing_input(data: Data, example: Example) -> str:
-    return (
-        f"{data.examples_file}, {example.place}: input {example.input} is not in {data.inputs_file}"
-    )
+def _with_answer_read(language: Language, example: Example, file: Path) -> Example:
+    if example.answer is None:
+        return example
+    try:
+        answer = language.read_answer(example.answer)
+    except InputError as error:
+        raise InputError(f"{file}, {example.place}: {error}") from None
+    if answer is example.answer:
+        return example
+    return replace(example, answer=answer, written=example.answer)
 
 
-def read_dataset(language: Language, path: Path, valid: Path | None, holdout: float) -> Dataset:
-    """A templated language has no triplets yet: they wait until its inputs have been read."""
-    source = read_labelled(language, path)
-    share = holdout if valid is None else 0
-    training = [e for e in source.examples if not is_held_out(e, source, share)]
-    triplets = [] if isinstance(language, Templated) else group(training)
-    if valid is not None:
-        return Dataset(source, triplets, read_labelled(language, valid, "val"))
-    held_out = [e for e in source.examples if is_held_out(e, source, share)]
-    return Dataset(source, triplets, replace(source, examples=held_out))
-
-
-def is_held_out(example: Example, source: Data, share: float) -> bool:
-    # By the text alone, so that appended questions move no other. The first always trains.
-    by_lot = zlib.crc32(example.question.encode()) < share * 2**32
-    return by_lot and example.question != source.examples[0].question
-
-
-def digest(items: Iterable[object]) -> str:
-    """Fingerprint what was read, so that saving a file in another way changes nothing."""
-    fingerprint = hashlib.sha256()
-    for item in items:
-        fingerprint.update(ascii(item).encode())
-    return fingerprint.hexdigest()
+def _self_contained(language: Language, examples: list[Example], file: Path) -> Data:
+    """Each input is named by the question that held it."""
+    inputs = Inputs({}, file, fingerprints={})
+    for at, example in enumerate(examples):
+        text, own = language._split(example.question)
+        examples[at] = replace(example, question=text, input=example.question)
+        inputs.update(own)
+    return Data(examples, file, inputs)

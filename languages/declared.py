@@ -2,7 +2,6 @@
 
 import copyreg
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NewType
@@ -26,7 +25,7 @@ def _by_value(kind: Any) -> tuple[Any, ...]:
 copyreg.pickle(NewType, _by_value)
 
 
-class Declared(ABC):
+class Declared:
     _JOB: ClassVar[str]
     """The job that learns it. Runs record this."""
 
@@ -41,10 +40,6 @@ class Declared(ABC):
         """Declare `function(folder, size, seed)`, which writes sample data for `generate`."""
         self._generator = function
         return function
-
-    @abstractmethod
-    def _contract(self, data: Path) -> list[str]:
-        """Return a line for each thing that the search relies on, and that does not hold."""
 
     def _generate(self, folder: Path, size: int, seed: int) -> None:
         if self._generator is None:

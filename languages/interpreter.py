@@ -1,6 +1,6 @@
 """Run many programs on the same inputs, for a language that has no faster way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -9,10 +9,15 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.data.answers import Answer, normalise, same
-from progsmith.data.questions import Triplet
 from progsmith.languages.library import Library
 from progsmith.languages.module import Call
 from progsmith.languages.program import Packed, Program, unpack
+
+Grader = Callable[[Packed], Floats]
+"""Gives each well-typed program's accuracy on some examples, or NaN if it runs on none."""
+
+Graders = Callable[[Sequence[str], Sequence[Answer]], Grader]
+"""Makes the grader for the inputs of these names, with these answers."""
 
 Column = tuple[Any, ...]
 """A program's value on each input, or None where it has none."""
@@ -28,11 +33,18 @@ class Interpreter:
     applications: int = 0
     """How often a module has been applied to whole columns."""
     _columns: dict[Program, Column] = field(default_factory=dict)
+    _features: dict[Program, Column] = field(default_factory=dict)
     _values: dict[tuple[Any, ...], Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, library: Library, inputs: Mapping[str, Any], triplet: Triplet) -> "Interpreter":
-        return cls(library, [inputs[name] for name in triplet.inputs], triplet.answers)
+    def of(
+        cls,
+        library: Library,
+        inputs: Mapping[str, Any],
+        names: Sequence[str],
+        answers: Sequence[Answer],
+    ) -> "Interpreter":
+        return cls(library, [inputs[name] for name in names], answers)
 
     def __call__(self, programs: Packed) -> Floats:
         return np.array([self.accuracy(unpack(row)) for row in programs])
@@ -55,6 +67,16 @@ class Interpreter:
             arguments = [*map(self.column, self.library.arguments(program))]
             self._columns[program] = self.apply(program[0], arguments)
         return self._columns[program]
+
+    def features(self, program: Program) -> Column:
+        """Return what the network at a program's root would be given to answer from."""
+        if program not in self._features:
+            module = self.library.modules[program[0]]
+            calls = zip(self.items, *map(self.column, self.library.arguments(program)), strict=True)
+            self._features[program] = tuple(
+                None if None in call[1:] else module.features([call])[0] for call in calls
+            )
+        return self._features[program]
 
     def apply(self, module: int, arguments: Sequence[Column]) -> Column:
         self.applications += 1

@@ -1,90 +1,238 @@
-"""What the question search needs from a language."""
+"""A language of questions: modules, and hooks whose defaults suit most languages.
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+Users and the built-in languages alike declare with the decorators, and override the hooks.
+"""
+
+import reprlib
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, TypeVar, overload
 
-from progsmith.common.arrays import Floats
-from progsmith.common.settings import setting
-from progsmith.data.questions import Example, Triplet
-from progsmith.languages.library import Library, Step
-from progsmith.languages.program import Packed
-from progsmith.languages.templates import Posed
+from progsmith.common.errors import InputError
+from progsmith.common.settings import gather
+from progsmith.data.inputs import READERS
+from progsmith.data.questions import find_questions
+from progsmith.languages.blame import blamed, blaming, place_of
+from progsmith.languages.custom.declaration import Declaration, Each, declare
+from progsmith.languages.custom.kinds import ANSWER_CLASSES, classes_of, kind_of
+from progsmith.languages.custom.modules import find_choices, modules_of
+from progsmith.languages.custom.values import released
+from progsmith.languages.declared import Declared
+from progsmith.languages.inputs import Inputs, read_file, read_folder
+from progsmith.languages.interpreter import Graders
+from progsmith.languages.library import Step
+from progsmith.languages.module import Module, Undefined
+from progsmith.languages.templates import squeezed
+
+_C = TypeVar("_C", bound=Callable[..., Any])
 
 Schema = dict[str, Any]
 """What a language found in the training inputs, as JSON. The modules follow from it."""
 
-Grader = Callable[[Packed], Floats]
-"""Gives each well-typed program's accuracy on one triplet, or NaN if it runs on no input."""
+Settings = Mapping[str, Any]
+"""By their dotted names."""
 
 
-@dataclass(frozen=True)
-class Data:
-    examples: list[Example]
-    inputs: Mapping[str, Any]
-    examples_file: Path
-    inputs_file: Path
-    contents: Mapping[str, str] | None = None
-    """What tells whether the inputs have changed, where their `repr` would not."""
+class Language(Declared):
+    """Modules from which programs that answer questions are built.
 
+    A module's parameter of the type `input` gets what the question is about. Its other parameters
+    get the results of other modules. A program ends in a module that gives one of `answers`.
 
-class Language(Protocol):
-    def read(self, path: Path, *, need_answers: bool, split: str = "train") -> Data:
-        """Read a data folder. `split` chooses where the folder holds several."""
-
-    def read_inputs(self, path: Path) -> Mapping[str, Any]:
-        """Read one file of inputs, by name. An input's `repr` must show all of its content."""
-
-    def schema(self, data: Data) -> Schema: ...
-
-    def library(self, schema: Schema) -> Library: ...
-
-    def graders(self, schema: Schema, inputs: Mapping[str, Any]) -> Callable[[Triplet], Grader]:
-        """Prepare the inputs for fast execution."""
-
-    def describe(self, value: Any, kind: str, item: Any) -> str:
-        """Put a step's value, of type `kind`, into words."""
-
-    def generate(self, folder: Path, size: int, seed: int) -> None:
-        """Write sample data."""
-
-
-@dataclass(frozen=True)
-class LanguageSettings:
-    modules: str = setting(
-        "measuring", "For charts: `measuring`, or `published` with discriminators."
-    )
-    annotations: bool = setting(
-        False, "For charts: take elements from annotations.json, not pixels."
-    )
-
-
-Decipher = Callable[[Callable[[bytes], Any], str, Sequence[Path]], list[Any]]
-"""Applies a slow function to the content of each file, on the workers, unless an earlier result
-is kept. The text names the function and its version, and the results are JSON."""
-
-
-@runtime_checkable
-class Templated(Protocol):
-    """What a language adds when its questions are a few templates with keywords in them.
-
-    A triplet is then one template on one kind of input, and has many examples.
+    `settings` changes the defaults, and `presets` offers other sets of changes by name. `options`
+    are the defaults of the language's own settings, which users give as `language.NAME`. With
+    `templates`, questions that differ only in their keywords share one program.
     """
 
-    PRESETS: Mapping[str, Mapping[str, Any]]
-    """Changes to the search's presets, "default" included."""
+    _JOB = "questions"
 
-    def options(self, settings: LanguageSettings, side: int) -> Schema:
-        """Check the settings, and return them as part of the schema. Networks see `side` pixels."""
+    def __init__(
+        self,
+        name: str,
+        *,
+        input: Any,
+        answers: Iterable[Any] = ANSWER_CLASSES,
+        settings: Settings | None = None,
+        presets: Mapping[str, Settings] | None = None,
+        options: Settings | None = None,
+        templates: bool = False,
+    ) -> None:
+        super().__init__(name, settings)
+        self._presets = {"default": self._settings, **(presets or {})}
+        self._options, self._has_templates = gather(None, options, {}), templates
+        self._input = kind_of(input)
+        self._answers = []
+        for answer in answers:
+            if not all(issubclass(own, ANSWER_CLASSES) for own in classes_of(answer)):
+                raise InputError(f"An answer is a bool, int, float or str, not {kind_of(answer)}.")
+            self._answers += kind_of(answer).split("|")
+        self._declarations: list[Declaration] = []
+        self._readers: dict[str, Callable[[Path], Any]] = {}
+        self._splitter: Callable[[str], tuple[str, Any]] | None = None
 
-    def pose(
-        self, data: Data, schema: Schema, templates: Sequence[str], decipher: Decipher
-    ) -> list[Posed]:
-        """Pose each example, as one of these templates or as a new one."""
+    def __init_subclass__(cls) -> None:
+        for name, hook in list(vars(cls).items()):
+            if name in vars(Language) and not name.startswith("_"):
+                setattr(cls, name, blamed(hook, passing=Undefined))
 
-    def tables(self, scored: Sequence[tuple[Posed, bool]]) -> dict[str, list[dict[str, Any]]]:
-        """Break an accuracy down, given whether each example was answered rightly."""
+    # Decorators
 
-    def mark(self, input: Any, item: Any, steps: Sequence[Step], out: Path) -> None:
-        """Save a picture of an input that shows each step on its posed item."""
+    @overload
+    def module(self, code: _C, /, *, name: str | None = None) -> _C: ...
+
+    @overload
+    def module(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        each: Each | None = None,
+        batched: bool = False,
+        takes: Iterable[Any] | None = None,
+        gives: Any = None,
+        copies: int = 0,
+    ) -> Callable[[_C], _C]: ...
+
+    def module(self, code: Any = None, /, **options: Any) -> Any:
+        """Declare a typed function, or a torch module with `takes` and `gives`.
+
+        It returns None where it has no value. With `each`, a list or a function of one input, it
+        is one module for each choice, which its keyword-only parameter gets. If `batched`, every
+        parameter and the result are lists, with an entry for each example. With `copies`, so many
+        questions may each train their own copy of a torch module.
+        """
+        if code is None:
+            return lambda code: self.module(code, **options)
+        declaration = declare(code, self._input, **options)
+        if any(other.name == declaration.name for other in self._declarations):
+            raise InputError(f"{place_of(code)}: two modules are named '{declaration.name}'")
+        self._declarations.append(declaration)
+        return code
+
+    def reader(self, *suffixes: str) -> Callable[[_C], _C]:
+        """Declare `function(path)`, which reads an input from a file such as ".png"."""
+        if not suffixes or not all(isinstance(suffix, str) for suffix in suffixes):
+            raise InputError('A reader needs its suffixes, as in @language.reader(".png").')
+
+        def register(function: _C) -> _C:
+            self._readers |= {f".{suffix.lower().lstrip('.')}": function for suffix in suffixes}
+            return function
+
+        return register
+
+    def splitter(self, function: _C) -> _C:
+        """Declare `function(question)`, for questions that hold their own input.
+
+        It returns the text for the models to read, and the input.
+        """
+        self._splitter = function
+        return function
+
+    # Hooks for reading
+
+    def find_questions(self, data: Path, split: str) -> Path:
+        """Return the questions file of a data folder. `split` is "train" or "val"."""
+        return find_questions(data, split)
+
+    def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
+        """Read the inputs that go with a questions file, which asks for those `named`."""
+        return read_folder(questions, named, self._readers or READERS, bool(self._readers))
+
+    def read_inputs(self, file: Path) -> Inputs:
+        """Read the one file that `ask` is given."""
+        if self._splitter:
+            raise InputError(f"{file}: a question in '{self.name}' holds its own input.")
+        return read_file(file, self._readers or READERS)
+
+    def read_answer(self, written: Any) -> Any:
+        """Return what an answer in the data stands for. Predictions keep the data's spelling."""
+        return written
+
+    # Hooks for modules
+
+    def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
+        """Return what a run must keep of the training inputs, to make its modules again."""
+        families = (own for own in self._declarations if own.each is not None)
+        return {"choices": {own.name: find_choices(own, inputs.values()) for own in families}}
+
+    def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
+        choices = schema.get("choices", {})
+        return [m for own in self._declarations for m in modules_of(own, choices.get(own.name))]
+
+    def answer_types(self, schema: Schema) -> Iterable[str]:
+        return self._answers
+
+    def fast_grader(self, schema: Schema, inputs: Mapping[str, Any]) -> Graders | None:
+        """Return `make(input names, answers)`, if programs can be run faster than interpreted.
+
+        What that makes takes an array with a program in each row, and returns their accuracies:
+        NaN for one that runs on no input. A row has each module's place in `modules`, from 1,
+        parents first, and is padded with 0.
+        """
+        return None
+
+    # Hooks for showing
+
+    def describe(self, value: Any, kind: str, input: Any) -> str:
+        """Put a step's value, of the type `kind`, into words."""
+        value = released(value)
+        if isinstance(value, bool):
+            return "yes" if value else "no"
+        if isinstance(value, list | tuple | set | frozenset) and len(value) > 3:
+            return f"{len(value)} items"
+        if isinstance(value, float):
+            return f"{value:.10g}"
+        return value if isinstance(value, str) else f"{reprlib.repr(value):.200}"
+
+    def draw(self, file: Path, input: Any, steps: Sequence[Step], out: Path) -> None:
+        """Save a picture that shows each step on the input that was read from `file`."""
+        raise InputError(f"The inputs of '{self.name}' are not pictures, so none can be marked.")
+
+    def breakdown(
+        self, scored: Sequence[tuple[str, str, bool]], published: bool
+    ) -> Mapping[str, list[dict[str, Any]]]:
+        """Return more tables for `evaluate`, given each example's template, kind and success."""
+        return {}
+
+    # Hooks for templates
+
+    def slow_reader(self, schema: Schema) -> tuple[str, Callable[[bytes], Any]] | None:
+        """Return a name with a version, and a function from an input's file to JSON data.
+
+        It runs on the workers, and the store keeps its results under that name.
+        """
+        return None
+
+    def prepare(
+        self, inputs: Mapping[str, Any], readings: Mapping[str, Any], schema: Schema
+    ) -> Mapping[str, Any]:
+        """Return each input as the hooks below get it, or an `Undefined` if it is of no use."""
+        return {**inputs, **readings}
+
+    def keywords(self, input: Any) -> Iterable[str]:
+        """Return the names of the things in an input. By default, it is a collection of them."""
+        return map(str, input)
+
+    def kind(self, input: Any) -> str:
+        """A template has a program for each kind of input."""
+        return "any"
+
+    def bind(self, input: Any, phrases: Sequence[str]) -> Any:
+        """Return what modules get as their input, given the phrase in each blank of a template.
+
+        By default, that is the input and the keywords that the phrases name.
+        """
+        known = {squeezed(keyword): keyword for keyword in self.keywords(input)}
+        if unknown := [phrase for phrase in phrases if squeezed(phrase) not in known]:
+            raise Undefined(f"it has no '{unknown[0]}'; it has {', '.join(known.values())}")
+        return input, tuple(known[squeezed(phrase)] for phrase in phrases)
+
+    def _split(self, question: str) -> tuple[str, Mapping[str, Any]]:
+        """Return the text that the models read, and the input that the question holds, if any."""
+        if (splitter := self._splitter) is None:
+            return question, {}
+        with blaming("the splitter", splitter):
+            text, item = splitter(question)
+        if not isinstance(text, str) or not text.strip():
+            raise InputError(f"{place_of(splitter)}: the splitter must return (text, input)")
+        return " ".join(text.split()), {question: item}

@@ -5,17 +5,16 @@ import copy
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.languages.module import Module, Undefined
+from progsmith.languages.module import Module, Network, Undefined
 from progsmith.languages.program import EMPTY, Program
 
-MAX_ARITY = 2
 MAX_MODULES = 500
 ROOT = EMPTY
 """In tables indexed by parent, the row of the place that the whole program fills."""
@@ -36,14 +35,26 @@ class Step:
 
 class Library:
     def __init__(self, modules: Iterable[Module], answer_types: Iterable[str]) -> None:
-        self.modules = (Module("_", (), "nothing", _empty), *modules)
+        declared = list(modules)
+        self.modules = (Module("_", (), "nothing", _empty), *_with_copies(declared))
         if len(self.modules) - 1 > MAX_MODULES:
             raise InputError(f"{len(self.modules) - 1} modules; the limit is {MAX_MODULES}.")
         self.names = [module.name for module in self.modules]
         self.arity = [len(module.takes) for module in self.modules]
         self._index = {name: index for index, name in enumerate(self.names)}
+        self.slots = max(2, *self.arity)
+        """Argument positions in each table. Stored weights have two or more."""
+        counts = {self._index[own.name]: own.copies for own in declared if own.copies}
+        self.copies = {at: range(at + 1, at + 1 + count) for at, count in counts.items()}
+        """For each module that questions train copies of, where those copies stand."""
+        self.originals = [self._index[own.name] for own in declared]
+        self.shared_networks = [
+            self._index[own.name] for own in declared if own.network and not own.copies
+        ]
+        """The trainable modules that all questions train together."""
+
         gives = np.array([module.gives for module in self.modules])
-        self.accepts = np.zeros((len(self), MAX_ARITY, len(self)), bool)
+        self.accepts = np.zeros((len(self), self.slots, len(self)), bool)
         """Whether [parent, argument position, child] agree in type."""
         self.accepts[ROOT, 0] = np.isin(gives, list(answer_types))
         for parent, module in enumerate(self.modules):
@@ -108,10 +119,6 @@ class Library:
         trees = self.shortest_trees.items()
         return min((tree for head, tree in trees if self.accepts[ROOT, 0, head]), key=len)
 
-    @property
-    def has_weights(self) -> bool:
-        return any(module.weights for module in self.modules)
-
     def usable(self) -> set[int]:
         """Return the modules that some well-typed program holds."""
         reached, parents = set[int](), {ROOT}
@@ -126,6 +133,14 @@ class Library:
         library, new = copy.copy(self), {module.name: module for module in modules}
         library.modules = tuple(new.get(module.name, module) for module in self.modules)
         return library
+
+    def original_of(self, module: int) -> int | None:
+        """Return the module that this one is, or is a copy of, if questions train copies of it."""
+        return next((at for at, own in self.copies.items() if module == at or module in own), None)
+
+    def with_network(self, at: int, network: Network) -> "Library":
+        """Return the library in which this module, or this copy of one, answers with `network`."""
+        return self.replacing([replace(self.modules[at], network=network, copies=0)])
 
     def format(self, program: Program) -> str:
         texts: list[str] = []
@@ -158,7 +173,7 @@ class Library:
         values: list[Any] = []
         for index in reversed(program):
             arguments = [values.pop() for _ in range(self.arity[index])]
-            values.append(self.modules[index].function(item, *arguments))
+            values.append(self.modules[index].call(item, *arguments))
         return values[0]
 
     def trace(self, program: Program, item: Any) -> Sequence[Step]:
@@ -170,7 +185,7 @@ class Library:
             module = self.modules[next(nodes)]
             arguments = tuple([evaluate() for _ in module.takes])
             try:
-                value = module.function(item, *(steps[at].value for at in arguments))
+                value = module.call(item, *(steps[at].value for at in arguments))
             except Undefined as reason:
                 steps.append(Step(module, arguments, reason))
                 raise
@@ -180,6 +195,14 @@ class Library:
         with contextlib.suppress(Undefined):
             evaluate()
         return steps
+
+
+def _with_copies(modules: Iterable[Module]) -> Iterator[Module]:
+    """A copy has no value until a question has trained it."""
+    for module in modules:
+        yield module
+        for number in range(1, module.copies + 1):
+            yield replace(module, name=f"{module.name}[{number}]")
 
 
 def _empty(_: Any) -> None:

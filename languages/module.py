@@ -1,12 +1,15 @@
 """A module is a name, a type and a function, declared once."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Any, Protocol, Self
 
-UNTRAINED = 0
-"""The network of a module that a search has yet to train. Frozen ones count from 1."""
+import numpy as np
 
+from progsmith.common.arrays import Arrays, Integers
+from progsmith.common.errors import InputError
+from progsmith.data.answers import Answer
 
 Call = tuple[Any, ...]
 """An input, and then the value of each argument."""
@@ -14,6 +17,42 @@ Call = tuple[Any, ...]
 
 class Undefined(Exception):
     """A module has no value on this input. The message says why."""
+
+
+class Crashed(Undefined):
+    """A module has no value because its code raised an error."""
+
+
+class Network(Protocol):
+    """What a trainable module answers with. It never changes: training returns a new one."""
+
+    @property
+    def epochs(self) -> int: ...
+
+    def can_give(self, answer: Answer) -> bool: ...
+
+    def encode(self, features: Sequence[Any], memo: dict[Any, Any] | None = None) -> Arrays:
+        """Stack what the module's function gave. `memo` may keep work for later calls."""
+
+    def trained(
+        self,
+        data: Arrays,
+        answers: Sequence[Answer],
+        rows: Integers,
+        seed: int,
+        device: str,
+        epochs: int = 1,
+    ) -> Self:
+        """Return it after more epochs on these rows of the data."""
+
+    def answers(self, data: Arrays, rows: Integers, device: str) -> Sequence[Any]: ...
+
+    def frozen(self) -> Self:
+        """Return it without what only further training needs."""
+
+    def to_arrays(self) -> Arrays: ...
+
+    def with_arrays(self, arrays: Arrays) -> Self: ...
 
 
 @dataclass(frozen=True)
@@ -24,19 +63,38 @@ class Module:
     gives: str
     function: Callable[..., Any]
     """Called with the input, such as a scene, and then the value of each argument."""
-    network: int | None = field(default=None, kw_only=True)
-    """Set where the function gives a `Sight`, from which the network of this number answers."""
+    _: KW_ONLY
+    batched: Callable[[Sequence[Call]], list[Any]] | None = None
+    """The function on many calls at once, with None for each that has no value."""
+    network: Network | None = None
+    """Makes it trainable. The function then gives the features that the network answers from."""
+    copies: int = 0
+    """With 0, all questions train the one network. Else so many may each train a copy of it."""
 
-    @property
-    def weights(self) -> Mapping[str, Any]:
-        """Only a `Trainable` module has any."""
-        return {}
+    @cached_property
+    def call(self) -> Callable[..., Any]:
+        """Gives its value for one input and arguments, or raises `Undefined`."""
+        return self._answer if self.network else self.function
 
     def can_take(self, kind: str) -> bool:
         return any(kind in wanted.split("|") for wanted in self.takes)
 
-    def on_each(self, calls: Sequence[Call]) -> list[Any]:
-        """Return the result of each call, or None where it has none."""
+    def on_each(self, calls: Sequence[Call], device: str = "cpu") -> list[Any]:
+        """Return the value of each call, or None where it has none."""
+        if self.network is None:
+            return self.features(calls)
+        values = [None] * len(calls) if self.copies else self.features(calls)
+        if ran := [at for at, features in enumerate(values) if features is not None]:
+            data = self.network.encode([values[at] for at in ran])
+            answers = self.network.answers(data, np.arange(len(ran)), device)
+            for at, answer in zip(ran, answers, strict=True):
+                values[at] = answer
+        return values
+
+    def features(self, calls: Sequence[Call]) -> list[Any]:
+        """Return what the function gives for each call, or None."""
+        if self.batched:
+            return self.batched(calls)
         results = []
         for call in calls:
             try:
@@ -45,16 +103,27 @@ class Module:
                 results.append(None)
         return results
 
+    def forgiving(self) -> "Module":
+        """Return the module with an error in its code taken for a lack of value."""
+        return replace(self, function=_Forgiving(self.function), batched=None)
 
-@runtime_checkable
-class Trainable(Protocol):
-    """A module with weights. It never changes: training returns a new one."""
+    def _answer(self, *call: Any) -> Any:
+        assert self.network
+        if self.copies:
+            raise Undefined(f"{self.name} has not been trained")
+        data = self.network.encode([self.function(*call)])
+        return self.network.answers(data, np.arange(1), "cpu")[0]
 
-    def can_give(self, answer: Any) -> bool: ...
 
-    def with_weights(self, weights: dict[str, Any]) -> Module: ...
+@dataclass(frozen=True)
+class _Forgiving:
+    function: Callable[..., Any]
 
-    def trained(self, calls: Sequence[Call], answers: Sequence[Any], seed: int) -> Module: ...
+    def __call__(self, *call: Any) -> Any:
+        try:
+            return self.function(*call)
+        except InputError as error:
+            raise Crashed(str(error)) from None
 
 
 def in_brackets(text: str) -> str:

@@ -41,6 +41,10 @@ def find(name: str) -> Plugin | None:
     return _LOADED.get(name)
 
 
+def is_loaded(name: str) -> bool:
+    return name in _LOADED
+
+
 def declared(name: str) -> Declared:
     """Return a language that has been found."""
     return _LOADED[name].language

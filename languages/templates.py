@@ -7,35 +7,25 @@ keywords are, so that one which the input lacks is noticed, and never taken for 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 BLANKS = ("X", "Y")
 
 _WORD = re.compile(r"[^\W_]+")
 
 
-@dataclass(frozen=True)
-class Posed:
-    """One example as a template, asked of one kind of input."""
-
-    template: str = ""
-    kind: str = ""
-    item: Any = None
-    """What a program runs on: the input, with the keywords found in it."""
-    refusal: str | None = None
-    """Why the example cannot be answered."""
-
-    @property
-    def question(self) -> str:
-        """The text of its triplet."""
-        return f"{self.template} [{self.kind}]"
+def triplet_text(template: str, kind: str) -> str:
+    return f"{template} [{kind}]"
 
 
-def template_of(question: str) -> str:
-    """Return the template in the text of a triplet."""
-    return question.rpartition(" [")[0]
+def template_and_kind(text: str) -> tuple[str, str]:
+    """Invert `triplet_text`."""
+    template, _, kind = text.rpartition(" [")
+    return template, kind.removesuffix("]")
+
+
+def templates_in(texts: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys(template_and_kind(text)[0] for text in texts)]
 
 
 def squeezed(text: str) -> str:

@@ -23,7 +23,9 @@ def decode(
     rows = torch.arange(count * width, device=device)
     state = state[0][:, rows // width], state[1][:, rows // width]
     programs = torch.zeros(len(rows), 1, dtype=torch.long, device=device)
-    places = torch.zeros(len(rows), max_size + 2, dtype=torch.long, device=device)
+    slots = len(network.allowed) // modules
+    # A stack of the places that are open, each as `slots * parent + argument position`.
+    places = torch.zeros(len(rows), (slots - 1) * max_size + 2, dtype=torch.long, device=device)
     open_places = torch.ones_like(rows)
     scores = torch.where((rows % width == 0) | at_random, 0.0, REFUSED)
     # A finished program keeps its row, and adds padding at no cost.
@@ -42,8 +44,8 @@ def decode(
         state = state[0][:, source], state[1][:, source]
         programs = torch.cat([programs[source], module[:, None]], 1)
         places, top = places[source], (open_places[source] - 1).clamp(min=0)
-        places[rows, top] = 2 * module + (arities[module] - 1).clamp(min=0)
-        places[rows, top + 1] = 2 * module
+        for above in range(slots):
+            places[rows, top + above] = slots * module + (arities[module] - 1 - above).clamp(min=0)
         open_places = top + arities[module]
         if not open_places.any():
             break

@@ -13,23 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from progsmith.common.arrays import Flags, Integers
+from progsmith.common.arrays import Arrays, Integers, prefixed, under
 from progsmith.common.seeds import stream
 from progsmith.models.compact import Compact
 from progsmith.models.densenet import DenseNet
 from progsmith.models.devices import halving
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Sight
-from progsmith.models.training import Arrays, moments_of, put_moments, weights_of
+from progsmith.models.training import moments_of, put_moments, weights_of
 
 _NETWORKS: dict[str, type[Compact | DenseNet]] = {"compact": Compact, "densenet": DenseNet}
-
-
-def encode(
-    settings: DiscriminatorSettings, sights: Sequence[Sight], memo: dict[Any, Any] | None = None
-) -> Arrays:
-    """Put sights in the form that the network trains on."""
-    return _NETWORKS[settings.network].encode(sights, {} if memo is None else memo)
 
 
 @dataclass(frozen=True)
@@ -40,15 +33,30 @@ class Discriminator:
     """The optimiser's state."""
     epochs: int = 0
 
+    def can_give(self, answer: str | float) -> bool:
+        return answer in ("yes", "no")
+
+    def encode(self, features: Sequence[Sight], memo: dict[Any, Any] | None = None) -> Arrays:
+        """Put sights in the form that the network trains on."""
+        return _NETWORKS[self.settings.network].encode(features, {} if memo is None else memo)
+
     def trained(
-        self, data: Arrays, labels: Flags, rows: Integers, seed: int, device: str, epochs: int = 1
+        self,
+        data: Arrays,
+        answers: Sequence[str | float],
+        rows: Integers,
+        seed: int,
+        device: str,
+        epochs: int = 1,
     ) -> "Discriminator":
         """Return it after more epochs on these rows of the data."""
         torch.manual_seed(seed)
         network = self._network(device).train()
         optimiser = network.optimiser()
         put_moments(optimiser, network, self.moments, device)
-        tensors = _on(device, data | {"labels": labels.astype(np.int64)})
+        tensors = _on(
+            device, data | {"labels": np.array([own == "yes" for own in answers], np.int64)}
+        )
         for epoch in range(self.epochs, self.epochs + epochs):
             optimiser.param_groups[0]["lr"] = network.rate(epoch)
             order = torch.as_tensor(stream(seed, "epoch", epoch).permutation(rows), device=device)
@@ -58,19 +66,27 @@ class Discriminator:
         weights, moments = weights_of(network), moments_of(optimiser, network)
         return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
 
-    def answers(self, data: Arrays, rows: Integers, device: str) -> Flags:
+    def answers(self, data: Arrays, rows: Integers, device: str) -> list[bool]:
         network, tensors = self._network(device).eval(), _on(device, data)
 
-        def run(size: int) -> Flags:
+        def run(size: int) -> list[bool]:
             batches = torch.as_tensor(rows, device=device).split(size)  # type: ignore[no-untyped-call]
             scores = torch.cat([self._scores(network, tensors, batch) for batch in batches])
-            return np.asarray(scores.argmax(1).cpu(), bool)
+            return scores.argmax(1).bool().tolist()
 
         with torch.inference_mode():
             return halving(run, self.settings.batch)
 
     def frozen(self) -> "Discriminator":
         return replace(self, moments={})
+
+    def to_arrays(self) -> Arrays:
+        parts = prefixed("weights/", self.weights) | prefixed("moments/", self.moments)
+        return parts | {"epochs": np.array([self.epochs])}
+
+    def with_arrays(self, arrays: Arrays) -> "Discriminator":
+        weights, moments = under("weights/", arrays), under("moments/", arrays)
+        return Discriminator(self.settings, weights, moments, int(arrays["epochs"][0]))
 
     def _network(self, device: str) -> Compact | DenseNet:
         network = _NETWORKS[self.settings.network]()

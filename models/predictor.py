@@ -12,14 +12,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from progsmith.common.arrays import Floats
+from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.words import split_words
 from progsmith.models import encoder
 from progsmith.models.decoding import Tree, decode
 from progsmith.models.devices import halving
 from progsmith.models.network import PADDING, Network, Text
 from progsmith.models.settings import PredictorSettings
-from progsmith.models.training import Arrays, adam, moments_of, weights_of
+from progsmith.models.training import adam, moments_of, weights_of
 
 _UNKNOWN = 1
 _STEPS_TO_HALF_RATE = 2000
@@ -223,10 +223,10 @@ class Predictor:
         return Text(words, named, vectors)
 
     def _places(self, program: Tree) -> list[int]:
-        filled, waiting = [], [0]
+        filled, waiting, slots = [], [0], self.allowed.shape[1]
         for module in program:
             filled.append(waiting.pop())
-            waiting += range(2 * module + self.arity[module] - 1, 2 * module - 1, -1)
+            waiting += reversed(range(slots * module, slots * module + self.arity[module]))
         return filled
 
 

@@ -24,6 +24,14 @@ class Sight:
     """A square of [row, column, red green blue]."""
     masks: tuple[Mask, Mask]
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Sight) and self.picture is other.picture and self.masks == other.masks
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.masks)
+
 
 def shown(picture: NDArray[np.uint8], mask: Mask) -> NDArray[np.bool_]:
     """Return the pixels that a mask lets through."""

@@ -1,11 +1,8 @@
 """A network's weights and its optimiser's state as named arrays, which can be stored and sent."""
 
-from typing import Any
-
 import torch
-from numpy.typing import NDArray
 
-Arrays = dict[str, NDArray[Any]]
+from progsmith.common.arrays import Arrays
 
 
 def weights_of(network: torch.nn.Module) -> Arrays:

@@ -5,11 +5,9 @@ It is no part of any run: deleting the folder only costs time.
 
 import contextlib
 import hashlib
-import json
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from progsmith.store import disk
 from progsmith.store.runs import Store
@@ -19,23 +17,14 @@ from progsmith.store.runs import Store
 class Readings:
     store: Store
     reader: str
-    suffix: str = ".json"
+    suffix: str
 
-    def get(self, content: bytes) -> Any:
-        """Return None if it is not there, or is damaged."""
-        with contextlib.suppress(ValueError):
-            return json.loads(self.get_bytes(content) or b"")
-        return None
-
-    def put(self, content: bytes, reading: Any) -> None:
-        self.put_bytes(content, json.dumps(reading).encode())
-
-    def get_bytes(self, content: bytes) -> bytes | None:
+    def get(self, content: bytes) -> bytes | None:
         with contextlib.suppress(OSError):
             return self._path(content).read_bytes()
         return None
 
-    def put_bytes(self, content: bytes, reading: bytes) -> None:
+    def put(self, content: bytes, reading: bytes) -> None:
         path = self._path(content)
         draft = path.with_name(f".draft-{uuid.uuid4().hex}")
         with contextlib.suppress(OSError):  # A store that is read-only still answers.

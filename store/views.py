@@ -59,6 +59,12 @@ def query(run: StoredRun, sql: str) -> list[dict[str, Any]]:
         return select(connection, sql)
 
 
+def columns(run: StoredRun, table: str) -> dict[str, Any]:
+    """Return a whole table as arrays, which is far quicker than as rows."""
+    with connect(run.store, [run], [table]) as connection, _reading():
+        return connection.sql(f"FROM {table}").fetchnumpy()
+
+
 def round_totals(run: StoredRun) -> dict[str, Any]:
     """Return the number of a run's committed `rounds`, and their `seconds`."""
     totals = "SELECT count(*) AS rounds, coalesce(sum(seconds), 0) AS seconds FROM rounds"

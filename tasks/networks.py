@@ -1,104 +1,90 @@
-"""Train each winning network in full, an epoch at a time, and freeze it for later questions."""
+"""Train each winning copy of a network in full, an epoch at a time, and freeze it for later."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.errors import InputError
-from progsmith.jobs.questions.stored_models import (
-    networks_from_arrays,
-    networks_to_arrays,
-    state_to_arrays,
-)
-from progsmith.languages.module import UNTRAINED
-from progsmith.models.discriminator import Discriminator
+from progsmith.languages.module import Network
 from progsmith.search.questions.attempt import Attempt
-from progsmith.search.questions.candidates import Lessons, network_modules, prepare
+from progsmith.search.questions.copies import TrainingSet
+from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.state import State
-from progsmith.tasks.question_context import Context
+from progsmith.tasks.questions import QuestionRecord
 from progsmith.tasks.step import step
-
-_UNFINISHED = "training/"
 
 
 @dataclass(frozen=True)
 class Winner:
-    question_id: int
-    key: str
-    """Tells its checkpoint from that of any other program or examples."""
-    lessons: Lessons
-    network: Discriminator
+    attempt: Attempt
+    examples: TrainingSet
+    network: Network
+
+    @property
+    def prefix(self) -> str:
+        """Tells its checkpoint from that of any other program or examples."""
+        attempt = self.attempt
+        return f"{attempt.question_id} {len(self.examples.answers)} {attempt.best.program}/"
 
 
 @step
-def gather_winners(context: Context, attempts: Sequence[Attempt]) -> list[Winner]:
+def gather_winners(
+    setup: Setup, record: QuestionRecord, state: State, attempts: Sequence[Attempt]
+) -> list[Winner]:
     """Give each a new network, or the one that an interrupted round had got to."""
-    settings, modules = context.settings.discriminator, context.library.modules
-    won = [
-        a for a in attempts if modules[a.best.program[0]].network == UNTRAINED and a.best.accuracy
-    ]
-    examples = [context.examples(attempt.question_id) for attempt in won]
+    library, saved, winners = state.library, record.unfinished(), []
+    won = [a for a in attempts if a.best.program[0] in library.copies and a.best.accuracy]
     jobs = [
-        partial(prepare, own, a.best.program, settings)
-        for own, a in zip(examples, won, strict=True)
+        partial(setup.examples(library, a.question_id).training_set, a.best.program) for a in won
     ]
-    saved = networks_from_arrays(context.run.weights(), settings, _UNFINISHED)
-    winners = []
-    for attempt, lessons in zip(won, context.session.workers.run(jobs), strict=True):
-        if lessons:
-            key = f"{attempt.question_id} {len(lessons.labels)} {attempt.best.program}"
-            network = saved.get(key, Discriminator(settings))
-            winners.append(Winner(attempt.question_id, key, lessons, network))
+    for attempt, examples in zip(won, setup.workers.run(jobs), strict=True):
+        if examples and (network := library.modules[attempt.best.program[0]].network):
+            winner = Winner(attempt, examples, network)
+            arrays = under(winner.prefix, saved)
+            winners.append(
+                replace(winner, network=network.with_arrays(arrays)) if arrays else winner
+            )
     return winners
 
 
-def is_training(winner: Winner) -> bool:
-    return winner.network.epochs < winner.network.settings.epochs
+def unfinished(setup: Setup, winners: Sequence[Winner]) -> list[Winner]:
+    return [own for own in winners if own.network.epochs < setup.settings.discriminator.epochs]
 
 
 @step
-def train_discriminators(context: Context, winners: Sequence[Winner]) -> list[Winner]:
+def train_discriminators(setup: Setup, winners: Sequence[Winner]) -> list[Winner]:
     """Train for one more epoch."""
-    device, pupils = context.session.device, list(filter(is_training, winners))
-    jobs = [
-        partial(
-            w.network.trained,
-            w.lessons.data,
-            w.lessons.labels,
-            w.lessons.training,
-            context.seed,
-            device,
-        )
-        for w in pupils
-    ]
-    trained = dict(
-        zip((w.key for w in pupils), context.session.workers.run(jobs, device), strict=True)
-    )
-    return [replace(winner, network=trained.get(winner.key, winner.network)) for winner in winners]
+    training, device = unfinished(setup, winners), setup.device
+    jobs = [partial(own.examples.trained, own.network, setup.seed, device) for own in training]
+    prefixes = (own.prefix for own in training)
+    trained = dict(zip(prefixes, setup.workers.run(jobs, device), strict=True))
+    return [replace(own, network=trained.get(own.prefix, own.network)) for own in winners]
 
 
 @step
-def checkpoint(context: Context, committed: State, winners: Sequence[Winner]) -> None:
+def checkpoint(record: QuestionRecord, committed: State, winners: Sequence[Winner]) -> None:
     """Commit the unfinished networks. The round's search will find the same winners again."""
-    unfinished = networks_to_arrays({w.key: w.network for w in winners}, _UNFINISHED)
-    context.session.writer.commit({}, state_to_arrays(committed) | unfinished)
+    arrays: Arrays = {}
+    for winner in winners:
+        arrays |= prefixed(winner.prefix, winner.network.to_arrays())
+    record.checkpoint(committed, arrays)
 
 
 @step
 def freeze(
-    context: Context, state: State, attempts: Sequence[Attempt], winners: Sequence[Winner]
+    setup: Setup, state: State, attempts: Sequence[Attempt], winners: Sequence[Winner]
 ) -> tuple[State, list[Attempt]]:
-    """Number each network, and judge its triplet by the accuracy that it has now."""
-    device, modules = context.session.device, network_modules(context.library)
-    jobs = [partial(winner.lessons.accuracy, winner.network, device) for winner in winners]
-    networks, by_id = dict(state.networks), {attempt.question_id: attempt for attempt in attempts}
-    for winner, accuracy in zip(winners, context.session.workers.run(jobs, device), strict=True):
-        if (number := len(networks) + 1) not in modules:
-            raise InputError(f"A run can hold {len(networks)} discriminators, and needs more.")
-        networks[number] = winner.network.frozen()
-        attempt = by_id[winner.question_id]
-        program = (modules[number], *attempt.best.program[1:])
-        by_id[winner.question_id] = attempt.swapped(
-            program, accuracy, context.settings.pools.boundary
-        )
-    return replace(state, networks=networks), list(by_id.values())
+    """Make each network the next copy, and judge its triplet by the accuracy that it has now."""
+    library, by_id = state.library, {attempt.question_id: attempt for attempt in attempts}
+    jobs = [partial(own.examples.accuracy, own.network, setup.device) for own in winners]
+    for winner, accuracy in zip(winners, setup.workers.run(jobs, setup.device), strict=True):
+        original, *arguments = winner.attempt.best.program
+        copies = library.copies[original]
+        if (free := next((at for at in copies if library.modules[at].copies), None)) is None:
+            name = library.names[original]
+            raise InputError(f"A run can hold {len(copies)} copies of '{name}', and needs more.")
+        library = library.with_network(free, winner.network.frozen())
+        frozen = winner.attempt.swapped((free, *arguments), accuracy, setup.settings.pools.boundary)
+        by_id[frozen.question_id] = frozen
+    return state.with_library(library), list(by_id.values())

@@ -11,7 +11,10 @@ from hypothesis import settings
 
 import progsmith
 from progsmith.flows import server
-from progsmith.languages.scenes import language as scenes
+from progsmith.languages.dataset import read_data
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
+from progsmith.languages.scenes.scene import find_schema
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -102,17 +105,17 @@ def toys(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def toy_data(toys):
-    return scenes.read(toys, need_answers=True)
+    return read_data(scenes, toys, need_answers=True)
 
 
 @pytest.fixture(scope="session")
 def library(toy_data):
-    return scenes.library(scenes.schema(toy_data))
+    return scene_library(find_schema(toy_data.inputs.values()))
 
 
 @pytest.fixture(scope="session")
 def graders(toy_data):
-    return scenes.graders(scenes.schema(toy_data), toy_data.inputs)
+    return scenes.fast_grader(find_schema(toy_data.inputs.values()), toy_data.inputs)
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,11 @@ class FormulaJob(Job):
 
         return check(request)
 
+    def contract(self, language: str, data: Path) -> list[str]:
+        from progsmith.jobs.formulas.run import own_language
+
+        return own_language(language)._contract(data)
+
     def plan(self, request: Request) -> Plan:
         from progsmith.jobs.formulas.plan import plan
 

@@ -7,8 +7,9 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.data.questions import clean_question, question_rows
+from progsmith.jobs.questions.languages import language_of, library_of
+from progsmith.jobs.questions.settings import stored_settings
 from progsmith.jobs.questions.stored_advice import advice_rows
-from progsmith.languages.custom.adapter import Adapter
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
@@ -17,12 +18,6 @@ from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.runs import StoredRun
 
 _NETWORK_SHAPE = ("predictor.width", "predictor.encoder", "predictor.pointing")
-
-
-def split_question(language: Language, text: Any) -> tuple[str, Mapping[str, Any]]:
-    """Return a question as the models read it, and the input that it holds, if it does."""
-    question = clean_question(text)
-    return language.split(question) if isinstance(language, Adapter) else (question, {})
 
 
 def legal_program(text: Any, library: Library, max_size: int) -> Program:
@@ -38,7 +33,7 @@ def legal_program(text: Any, library: Library, max_size: int) -> Program:
 
 
 def known_programs(
-    path: Path, language: Language, library: Library, max_size: int
+    path: Path, language: Language, library: Library, settings: QuestionSettings
 ) -> Iterator[dict[str, Any]]:
     """Read a file of questions with their programs, as pins."""
     rows = list(question_rows(path, keep_programs=True))
@@ -46,18 +41,22 @@ def known_programs(
         raise InputError(f"{path}: holds no programs")
     for place, row in rows:
         try:
-            question = split_question(language, row.get("question"))[0]
-            program = library.format(legal_program(row.get("program"), library, max_size))
+            question = language._split(clean_question(row.get("question")))[0]
+            program = library.format(
+                legal_program(row.get("program"), library, settings.graph.max_size)
+            )
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
         yield {"verdict": PIN, "question": question, "program": program}
 
 
-def inherited_settings(old: StoredRun, language: str, changes: dict[str, Any]) -> dict[str, Any]:
+def inherited_settings(
+    old: StoredRun, language: Language, changes: dict[str, Any]
+) -> dict[str, Any]:
     """Add the settings that shape the network, which cannot differ from the old run's."""
-    if (other := old.spec["language"]) != language:
-        raise InputError(f"Run '{old.name}' was learned in '{other}', not in '{language}'.")
-    had = configure(QuestionSettings(), old.spec["settings"])
+    if (other := old.spec["language"]) != language.name:
+        raise InputError(f"Run '{old.name}' was learned in '{other}', not in '{language.name}'.")
+    had = stored_settings(language, old.spec)
     shape = {name: flatten(had)[name] for name in _NETWORK_SHAPE}
     wanted = flatten(configure(had, {name: changes[name] for name in shape if name in changes}))
     for name, value in shape.items():
@@ -79,16 +78,12 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
 def inherited_weights(
     old: StoredRun, library: Library, settings: QuestionSettings, inputs: Mapping[str, Any]
 ) -> dict[str, Any]:
-    from progsmith.jobs.questions.stored_models import (
-        library_of,
-        prior_from_arrays,
-        prior_to_arrays,
-    )
     from progsmith.search.questions.beginning import blank_prior, inherited, sample_inputs
+    from progsmith.search.questions.saving import prior_from_arrays, prior_to_arrays
 
     if not (arrays := old.weights()):
         raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
-    old_settings = configure(QuestionSettings(), old.spec["settings"])
-    prior = prior_from_arrays(arrays, library_of(old), old_settings)
+    old_settings = stored_settings(language_of(old), old.spec)
+    prior = prior_from_arrays(arrays, blank_prior(library_of(old), old_settings))
     blank = blank_prior(library, settings, sample_inputs(inputs))
     return prior_to_arrays(inherited(blank, prior, seed=0))

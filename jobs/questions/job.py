@@ -38,19 +38,24 @@ class QuestionJob(Job):
         return bool(import_module(f"progsmith.languages.{language}.folder").recognise(data))
 
     def strategies(self, language: str) -> Sequence[str]:
-        from progsmith.search.questions.settings import STRATEGY_SETTINGS as STRATEGIES
+        from progsmith.jobs.questions.settings import STRATEGIES
 
         return [*STRATEGIES]
 
     def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
         from progsmith.jobs.questions.languages import question_language
 
-        question_language(language).generate(folder, size, seed)
+        question_language(language)._generate(folder, size, seed)
 
     def check(self, request: Request) -> dict[str, Any]:
-        from progsmith.jobs.questions.plan import check
+        from progsmith.jobs.questions.checks import check
 
         return check(request)
+
+    def contract(self, language: str, data: Path) -> list[str]:
+        from progsmith.jobs.questions.checks import contract
+
+        return contract(language, data)
 
     def plan(self, request: Request) -> Plan:
         from progsmith.jobs.questions.plan import plan
@@ -63,9 +68,9 @@ class QuestionJob(Job):
         return reopen(writer, data, valid)
 
     def load(self, run: "StoredRun", device: str) -> "Run":
-        from progsmith.jobs.questions.plan import load
+        from progsmith.jobs.questions.run import QuestionRun
 
-        return load(run, device)
+        return QuestionRun(run, device)
 
     def report(self, history: "History") -> "Contents":
         from progsmith.jobs.questions.report.contents import contents

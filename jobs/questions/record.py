@@ -1,45 +1,116 @@
-"""The question loop's state as rows: what a round commits, and how it is read back."""
+"""The question loop's state as rows and arrays: what a round commits, and how it is read back."""
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.words import split_words
-from progsmith.jobs.questions.stored_advice import advised_since
+from progsmith.jobs.questions.encoding import encoded
+from progsmith.jobs.questions.languages import library_of
+from progsmith.jobs.questions.stored_advice import advised_since, read_advice
 from progsmith.languages.library import Library
 from progsmith.search.questions.attempt import Attempt
+from progsmith.search.questions.beginning import blank_prior, sample_inputs
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.pools import Pool, Pools
-from progsmith.search.questions.prior import Prior
-from progsmith.search.questions.state import State
+from progsmith.search.questions.setup import Setup
+from progsmith.search.questions.standing import Standing, round_score
+from progsmith.search.questions.state import State, new_proposers
 from progsmith.store import views
+from progsmith.store.record import Changes
 from progsmith.store.runs import StoredRun
+from progsmith.tasks.questions import QuestionRecord, Results
+from progsmith.tasks.session import Session
 
 _SEARCHES_PER_ROUND = 10**9
+_UNFINISHED = "training/"
+_FITS = """
+    SELECT question_id, fits.program, weight FROM fits JOIN questions USING (search_id)
+    ORDER BY question_id, rank
+"""
+_Rows = dict[str, list[dict[str, Any]]]
 
 
 def search_id(round: int, question_id: int) -> int:
     return int(round) * _SEARCHES_PER_ROUND + question_id
 
 
-def round_score(row: dict[str, Any]) -> float:
-    if row["validation"] is not None:
-        return float(row["validation"])
-    return float(row["solved"] / (row["unmet"] + row["unsolved"] + row["solved"]))
+@dataclass(frozen=True)
+class StoredQuestions(QuestionRecord):
+    session: Session
+    setup: Setup
+
+    def restore(self) -> State:
+        run, setup = self.session.run, self.setup
+        library, arrays = library_of(run), run.weights()
+        if arrays:
+            blank = blank_prior(library, setup.settings)
+        else:
+            begin = partial(blank_prior, library, setup.settings, sample_inputs(setup.inputs))
+            [blank] = setup.workers.run([begin])
+        columns_of = partial(views.columns, run)
+        proposers = [own.load(arrays, columns_of) for own in new_proposers(blank, setup.settings)]
+        standing = _read_standing(run, library)
+        state = State(replace(standing, questions=self._encoded(standing.questions)), proposers)
+
+        advice = read_advice(run, library)
+        pinned = self._encoded([question for question, _ in advice.pins.values()])
+        pins = {
+            key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)
+        }
+        predictor = state.prior.predictor.knowing(
+            [*standing.questions, *pinned], setup.torch_seed(0)
+        )
+        advice = replace(advice, pins=pins)
+        return state.with_prior(replace(state.prior, predictor=predictor, advice=advice))
+
+    def changes(self, round: int, before: State, after: State, work: Results) -> Changes:
+        summary = {
+            **after.standing.pools.sizes(),
+            "searched": len(work.attempts),
+            "evaluations": sum(attempt.evaluations for attempt in work.attempts),
+            "validation": work.validation,
+        }
+        rows, arrays = _saved_proposers(before, after)
+        return Changes(summary, rows | _round_rows(round, before, after, work.attempts), arrays)
+
+    def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
+        ids = {search_id(state.standing.pools.last_round[at], at): at for at in question_ids}
+        graphs, run = {at: Graph() for at in question_ids}, self.session.run
+        if not ids:
+            return graphs
+        wanted = f"WHERE search_id IN ({', '.join(map(str, ids))})"
+        with views.connect(run.store, [run], ["nodes", "edges"]) as connection:
+            for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
+                fields = {name: row[name] for name in Node.__slots__}
+                fields["program"] = state.library.parse(row["program"])
+                graphs[ids[row["search_id"]]].nodes.append(Node(**fields))
+            for row in views.select(connection, f"FROM edges {wanted} ORDER BY edge"):
+                edge = row["source"], row["target"], row["mutation"]
+                graphs[ids[row["search_id"]]].edges.append(edge)
+        return graphs
+
+    def checkpoint(self, committed: State, unfinished: Arrays) -> None:
+        _, arrays = _saved_proposers(committed, committed)
+        self.session.writer.commit({}, arrays | prefixed(_UNFINISHED, unfinished))
+
+    def unfinished(self) -> Arrays:
+        return under(_UNFINISHED, self.session.run.weights())
+
+    def _encoded(self, questions: Sequence[str]) -> Sequence[str]:
+        session, model = self.session, self.setup.settings.predictor.encoder
+        return encoded(questions, model, session.run.store, session.workers, session.device)
 
 
-def read_state(run: StoredRun, prior: Prior) -> State:
-    library = prior.library
+def _read_standing(run: StoredRun, library: Library) -> Standing:
     with views.connect(run.store, [run]) as connection:
         questions = views.select(connection, "FROM questions")
-        fit_rows = views.select(
-            connection,
-            "SELECT question_id, fits.program, weight FROM fits JOIN questions USING (search_id) "
-            "ORDER BY question_id, rank",
-        )
-        vectors = connection.sql("SELECT question_id, vector FROM embeddings").fetchnumpy()
+        fit_rows = views.select(connection, _FITS)
         rounds = views.select(connection, "FROM rounds ORDER BY round")
     pools = Pools(
         words=np.array([len(split_words(row["question"])) for row in questions]),
@@ -50,66 +121,51 @@ def read_state(run: StoredRun, prior: Prior) -> State:
     fits = defaultdict(list)
     for row in fit_rows:
         fits[row["question_id"]].append((library.parse_trusted(row["program"]), row["weight"]))
-    pairs = zip(vectors["question_id"], vectors["vector"], strict=True)
-    embeddings = {int(at): np.asarray(vector, np.float32) for at, vector in pairs}
     texts = [row["question"] for row in questions]
     best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
-    scores, advised = tuple(map(round_score, rounds)), advised_since(run, texts, pools.last_round)
-    return State(texts, pools, dict(fits), embeddings, prior, scores, best, advised=advised)
+    scores = tuple(round_score(row["validation"], row) for row in rounds)
+    return Standing(
+        texts, pools, dict(fits), scores, best, advised_since(run, texts, pools.last_round)
+    )
 
 
-def read_graphs(run: StoredRun, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
-    """Return the graph of each triplet's last try."""
-    ids = {search_id(state.pools.last_round[at], at): at for at in question_ids}
-    graphs = {at: Graph() for at in question_ids}
-    if not ids:
-        return graphs
-    library = state.prior.library
-    wanted = f"WHERE search_id IN ({', '.join(map(str, ids))})"
-    with views.connect(run.store, [run], ["nodes", "edges"]) as connection:
-        for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
-            fields = {name: row[name] for name in Node.__slots__}
-            fields["program"] = library.parse(row["program"])
-            graphs[ids[row["search_id"]]].nodes.append(Node(**fields))
-        for row in views.select(connection, f"FROM edges {wanted} ORDER BY edge"):
-            edge = row["source"], row["target"], row["mutation"]
-            graphs[ids[row["search_id"]]].edges.append(edge)
-    return graphs
+def _saved_proposers(before: State, after: State) -> tuple[_Rows, Arrays]:
+    rows, arrays = _Rows(), Arrays()
+    for committed, proposer in zip(before.proposers, after.proposers, strict=True):
+        saved = proposer.save(committed)
+        rows.update(saved.rows)
+        arrays.update(saved.arrays)
+    return rows, arrays
 
 
-def round_rows(
-    before: State, after: State, attempts: Sequence[Attempt]
-) -> dict[str, list[dict[str, Any]]]:
-    """Return the rows for what changed between two states."""
-    library = after.prior.library
-    tables: dict[str, list[dict[str, Any]]] = defaultdict(list)
+def _round_rows(round: int, before: State, after: State, attempts: Sequence[Attempt]) -> _Rows:
+    library, pools = after.library, after.standing.pools
+    tables: _Rows = defaultdict(list)
     for attempt in attempts:
         at = attempt.question_id
         row = {
-            "search_id": search_id(before.round, at),
-            "round": before.round,
-            "question": after.questions[at],
+            "search_id": search_id(round, at),
+            "round": round,
+            "question": after.standing.questions[at],
             "question_id": at,
             "steps": attempt.steps,
             "stop_reason": attempt.stop_reason,
             "origin": attempt.best.origin,
-            "pool": Pool(after.pools.pool[at]).name.lower(),
+            "pool": Pool(pools.pool[at]).name.lower(),
             "program": library.format(attempt.best.program),
             "accuracy": attempt.best.accuracy or 0.0,
-            "tries": int(after.pools.tries[at]),
+            "tries": int(pools.tries[at]),
             "evaluations": attempt.evaluations,
         }
         tables["searches"].append(row)
-        if before.pools.pool[at] != after.pools.pool[at]:
+        if before.standing.pools.pool[at] != pools.pool[at]:
             tables["pool_events"].append(row)
         for table, rows in _detail_rows(attempt, library).items():
             tables[table] += [detail | {"search_id": row["search_id"]} for detail in rows]
-    for at in sorted(after.embeddings.keys() - before.embeddings.keys()):
-        tables["embeddings"].append({"question_id": at, "vector": after.embeddings[at]})
     return tables
 
 
-def _detail_rows(attempt: Attempt, library: Library) -> dict[str, list[dict[str, Any]]]:
+def _detail_rows(attempt: Attempt, library: Library) -> _Rows:
     return {
         "fits": [
             {"rank": rank, "program": library.format(program), "weight": weight}

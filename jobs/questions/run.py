@@ -1,6 +1,7 @@
 """Use a run that has learned question programs."""
 
 import copy
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,30 +9,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import require_data
+from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
 from progsmith.data.answers import Spelling
 from progsmith.data.questions import Example, clean_question, input_name
-from progsmith.jobs.questions.advising import legal_program, split_question
-from progsmith.jobs.questions.languages import language_of, question_language
+from progsmith.jobs.questions.stored_advice import add_advice
+from progsmith.jobs.questions.stored_data import triplet_rows
 from progsmith.jobs.run import PathLike, Run
-from progsmith.languages.dataset import read_labelled
-from progsmith.languages.language import Data, Language
-from progsmith.languages.library import Library, Step
+from progsmith.languages.dataset import Data, read_data
+from progsmith.languages.inputs import Inputs
+from progsmith.languages.library import Step
 from progsmith.languages.module import Undefined
+from progsmith.languages.templates import match, template_and_kind, templates_in
 from progsmith.search.questions.advice import FORGET
-from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store import views
 from progsmith.store.writer import open_writer
-from progsmith.tasks.budget import Budget
-from progsmith.tasks.outcome import Outcome, count_right
 
 if TYPE_CHECKING:
-    from progsmith.search.questions.prior import Prior
+    from progsmith.jobs.questions.model import Model
+    from progsmith.search.questions.answerer import Outcome
 
-_EXAMPLES_WORTH_WORKERS = 2000
-_EXAMPLES_WORTH_ENCODERS = 300
 _SURE = 0.5
+_EXPORT_FORMAT = 1
 
 _STANDING = """
     SELECT (SELECT count(*) FROM rounds) AS rounds,
@@ -49,12 +48,13 @@ _PROGRAMS = """
 
 
 @dataclass(frozen=True)
-class _Answering:
+class _Choices:
     min_confidence: float = setting(0.0, "Withhold an answer that is less sure.", 0, 1)
+    published: bool = setting(False, "Show the published scores beside those of `evaluate`.")
 
 
 class QuestionRun(Run):
-    _answering = _Answering()
+    _choices = _Choices()
 
     def ask(
         self,
@@ -64,58 +64,69 @@ class QuestionRun(Run):
         name: str | int | None = None,
         picture: PathLike | None = None,
     ) -> dict[str, Any]:
-        if picture is not None:
-            raise InputError(
-                f"The inputs of run '{self.name}' are not pictures, so none can be marked."
-            )
-        text, inputs = split_question(self._language, question)
-        reply: dict[str, Any] = {"question": clean_question(question)}
-        if input is not None:
-            inputs = self._language.read_inputs(Path(input))
-            reply["input"] = self._choose(inputs, input, name)
-        chosen = reply.get("input") or self._choose(inputs, input, name)
-        only = {chosen: inputs[chosen]} if inputs else {}
-        [outcome] = self._answer(Data([Example(text, chosen, None, "")], only, Path(), Path()))
+        question, model = clean_question(question), self._model
+        reply: dict[str, Any] = {"question": question}
+        text, own = model.language._split(question)
+        inputs = Inputs(own, Path()) if input is None else model.language.read_inputs(Path(input))
+        chosen = next(iter(inputs), "") if name is None else input_name(name)
+        if name is not None and chosen not in inputs:
+            raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
+        if input is None and picture is not None:
+            raise InputError("There is nothing to mark without --input.")
+        if not inputs and model.has_templates:
+            return reply | self._programs_of_template(question)
+
+        data, [outcome] = model.answer(Data([Example(text, chosen, None, "")], Path(), inputs))
+        [example], row = data.examples, self._prediction(outcome)
         if not inputs:
-            return reply | {"program": outcome.program} | self._sureness(outcome, text)
-        row, library = self._prediction(outcome), self._prior.library
-        steps = library.trace(library.parse(outcome.program), inputs[chosen])
+            return reply | {"program": row["program"]} | self._sureness(outcome, text)
+        reply |= {} if input is None else {"input": chosen}
+        if model.has_templates:
+            if outcome.reason is not None:
+                raise InputError(data.fault(example) or f"{input}: {outcome.reason}")
+            reply["kind"] = template_and_kind(example.question)[1]
         reply |= {"answer": row.pop("prediction"), **row, **self._sureness(outcome, text)}
-        return reply | {"steps": self._described(steps, inputs[chosen])}
+        item = data.inputs[example.input]
+        steps = model.library.trace(outcome.program, item)
+        if picture is not None:
+            model.language.draw(Path(input or ""), item, steps, Path(picture))
+            reply["wrote"] = str(picture)
+        return reply | {"steps": self._described(steps, item)}
 
     def using(self, settings: Mapping[str, Any]) -> Run:
-        super().using({k: v for k, v in settings.items() if k != "min_confidence"})
+        super().using({k: v for k, v in settings.items() if k not in vars(self._choices)})
         run = copy.copy(self)
-        run._answering = configure(self._answering, settings)
+        run._choices = configure(self._choices, settings)
         return run
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
-        require_data(Path(data))
-        examples = self._language.read(Path(data), need_answers=False, split="val")
-        return [self._prediction(outcome) for outcome in self._answer(examples)]
+        _, outcomes = self._model.answer(self._read(data, need_answers=False))
+        return list(map(self._prediction, outcomes))
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
-        require_data(Path(data))
-        labelled = read_labelled(self._language, Path(data), split="val")
-        outcomes = self._answer(labelled)
-        return self._score(outcomes, count_right(outcomes, labelled.examples))
-
-    def _choose(
-        self, inputs: Mapping[str, Any], file: PathLike | None, name: str | int | None
-    ) -> str:
-        chosen = next(iter(inputs), "") if name is None else input_name(name)
-        if name is not None and chosen not in inputs:
-            raise InputError(f"{file or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
-        return chosen
-
-    def _score(self, outcomes: Sequence[Outcome], right: int) -> dict[str, Any]:
+        labelled, model = self._read(data, need_answers=True), self._model
+        if not model.has_templates:
+            labelled.require_inputs()
+        posed, outcomes = model.answer(labelled)
+        outcomes = list(map(self._withheld, outcomes))
+        pairs = zip(posed.examples, outcomes, strict=True)
+        scored = [(*model.template_and_kind(e), outcome.answers(e)) for e, outcome in pairs]
+        correct = sum(is_right for *_, is_right in scored)
         return {
             "run": self.name,
-            "accuracy": right / len(outcomes),
-            "examples": len(outcomes),
-            "correct": right,
+            "accuracy": correct / len(scored),
+            "examples": len(scored),
+            "correct": correct,
             "unanswered": sum(outcome.reason is not None for outcome in outcomes),
+            **model.language.breakdown(scored, self._choices.published),
         }
+
+    def export(self, out: PathLike) -> Path:
+        """Write each triplet's program as JSON."""
+        if (path := Path(out)).suffix.lower() != ".json":
+            raise InputError(f"{path}: this run's programs are exported as JSON, so name it .json")
+        rows = [row | {"format": _EXPORT_FORMAT} for row in triplet_rows(self._stored)]
+        return write_text(path, json.dumps([r for r in rows if r["program"]], indent=2) + "\n")
 
     def _summary(self, limit: int) -> dict[str, Any]:
         with views.connect(self._stored.store, [self._stored]) as connection:
@@ -123,61 +134,60 @@ class QuestionRun(Run):
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
     def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
-        from progsmith.jobs.questions.stored_advice import add_advice
+        from progsmith.jobs.questions.advising import legal_program
 
-        text = self._advised_question(question)
+        model, text = self._model, self._model.triplet_text(question)
         if verdict != FORGET:
             written = self._program_of(question) if program is None else program
-            legal = legal_program(written, self._library, self._settings.graph.max_size)
-            program = self._library.format(legal)
+            legal = legal_program(written, model.library, model.settings.graph.max_size)
+            program = model.library.format(legal)
         with open_writer(self._stored) as writer:
             add_advice(writer, verdict, text, program)
-        for stale in "_prior", "_answerer":
-            vars(self).pop(stale, None)
+        del self._model
         said = {"run": self.name, "question": text, verdict: program or "its pin and rejections"}
         return said | {"program": self._program_of(question)}
 
-    def _advised_question(self, question: str) -> str:
-        return split_question(self._language, question)[0]
-
     def _program_of(self, question: str) -> str | None:
-        return str(self.ask(question)["program"])
+        model = self._model
+        if (templates := model.answerer.templates) is None:
+            return str(self.ask(question)["program"])
+        learned = templates.get(model.triplet_text(question))
+        return model.library.format(learned.program) if learned else None
 
-    def _answer(self, data: Data) -> list[Outcome]:
-        return list(map(self._withheld, self._outcomes_of(data)))
+    def _programs_of_template(self, question: str) -> dict[str, Any]:
+        """With no input to tell its kind, a template has a program for each."""
+        rows = self._model.triplets
+        template, _ = match(question, templates_in(row["question"] for row in rows)) or ("", ())
+        rows = [r for r in rows if r["program"] and template_and_kind(r["question"])[0] == template]
+        if not rows:
+            raise InputError(self._model.answerer.unknown(question))
+        return {"program": rows[0]["program"], **self._sure(rows[0]["accuracy"]), "programs": rows}
 
-    def _outcomes_of(self, data: Data) -> list[Outcome]:
-        from progsmith.models.devices import choose_device
-        from progsmith.tasks.answers import answer_examples
-        from progsmith.tasks.encoding import with_vectors
-        from progsmith.tasks.workers import Workers
+    def _read(self, data: PathLike, *, need_answers: bool) -> Data:
+        path, language = require_data(Path(data)), self._model.language
+        return read_data(language, path, need_answers=need_answers, split="val")
 
-        graders = self._language.graders(self._stored.spec["schema"], data.inputs)
-        encoder, device = self._settings.predictor.encoder, choose_device(self._device)
-        worth_workers = _EXAMPLES_WORTH_ENCODERS if encoder else _EXAMPLES_WORTH_WORKERS
-        with Workers(None if len(data.examples) > worth_workers else 0, Budget()) as workers:
-            data = with_vectors(data, encoder, None, workers, device)
-            return answer_examples(data, graders, self._prior, workers, device)
-
-    def _withheld(self, outcome: Outcome) -> Outcome:
-        least = self._answering.min_confidence
+    def _withheld(self, outcome: "Outcome") -> "Outcome":
+        least = self._choices.min_confidence
         if outcome.reason is None and outcome.confidence < least:
             return replace(outcome, reason=f"not known: the confidence is below {least:g}")
         return outcome
 
-    def _prediction(self, outcome: Outcome) -> dict[str, Any]:
-        row = {"prediction": None, "program": outcome.program, "confidence": 0.0}
-        if outcome.value is not None:
-            row["confidence"] = round(outcome.confidence, 6)
-        if outcome.reason is not None:
-            return row | {"reason": outcome.reason}
+    def _prediction(self, outcome: "Outcome") -> dict[str, Any]:
+        program = self._model.library.format(outcome.program) if outcome.program else ""
+        confidence = 0.0 if outcome.value is None else round(outcome.confidence, 6)
+        row = {"prediction": None, "program": program, "confidence": confidence}
+        if (reason := self._withheld(outcome).reason) is not None:
+            return row | {"reason": reason}
         return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
 
-    def _sureness(self, outcome: Outcome, question: str | None = None) -> dict[str, Any]:
-        least = self._answering.min_confidence or _SURE
-        found = {"confidence": round(outcome.confidence, 6), "sure": outcome.confidence >= least}
-        unknown = self._prior.predictor.unknown_words(question) if question else []
-        return found | ({"unknown_words": unknown} if unknown else {})
+    def _sureness(self, outcome: "Outcome", question: str) -> dict[str, Any]:
+        unknown = self._model.unknown_words(question)
+        return self._sure(outcome.confidence) | ({"unknown_words": unknown} if unknown else {})
+
+    def _sure(self, confidence: float) -> dict[str, Any]:
+        least = self._choices.min_confidence or _SURE
+        return {"confidence": round(confidence, 6), "sure": confidence >= least}
 
     def _described(self, steps: Sequence[Step], item: Any) -> list[Mapping[str, Any]]:
         return [
@@ -187,29 +197,14 @@ class QuestionRun(Run):
                 "arguments": [argument + 1 for argument in step.arguments],
                 "value": f"fails: {step.value}"
                 if isinstance(step.value, Undefined)
-                else self._language.describe(step.value, step.module.gives, item),
+                else self._model.language.describe(step.value, step.module.gives, item),
             }
             for number, step in enumerate(steps, 1)
         ]
 
     @cached_property
-    def _language(self) -> Language:
-        return question_language(language_of(self.name, self._stored.spec))
+    def _model(self) -> "Model":
+        """It needs the language's code and torch, which `show` can do without."""
+        from progsmith.jobs.questions.model import Model
 
-    @cached_property
-    def _library(self) -> Library:
-        from progsmith.jobs.questions.stored_models import library_of
-
-        return library_of(self._stored)
-
-    @cached_property
-    def _prior(self) -> "Prior":
-        from progsmith.jobs.questions.stored_advice import read_advice
-        from progsmith.jobs.questions.stored_models import prior_from_arrays
-
-        prior = prior_from_arrays(self._stored.weights(), self._library, self._settings)
-        return replace(prior, advice=read_advice(self._stored, self._library))
-
-    @cached_property
-    def _settings(self) -> QuestionSettings:
-        return configure(QuestionSettings(), self._stored.spec["settings"])
+        return Model(self._stored, self._device)

@@ -1,4 +1,4 @@
-"""What users have said about a run's questions, as rows. Later rows overrule earlier ones."""
+"""Users' pins and rejections, as rows. Later rows overrule earlier ones."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,8 +12,7 @@ from progsmith.store.writer import Writer
 
 
 def advice_rows(run: StoredRun) -> list[dict[str, Any]]:
-    with views.connect(run.store, [run], ["advice"]) as connection:
-        return views.select(connection, "SELECT * EXCLUDE (run) FROM advice ORDER BY advice")
+    return views.query(run, "SELECT * EXCLUDE (run) FROM advice ORDER BY advice")
 
 
 def read_advice(run: StoredRun, library: Library) -> Advice:
@@ -25,8 +24,7 @@ def read_advice(run: StoredRun, library: Library) -> Advice:
 
 def add_advice(writer: Writer, verdict: str, question: str, program: str | None) -> None:
     counts = "SELECT (SELECT count(*) FROM advice) advice, (SELECT count(*) FROM rounds) round"
-    with views.connect(writer.run.store, [writer.run], ["advice", "rounds"]) as connection:
-        [row] = views.select(connection, counts)
+    [row] = views.query(writer.run, counts)
     writer.commit(
         {"advice": [row | {"verdict": verdict, "question": question, "program": program}]}
     )
@@ -35,7 +33,7 @@ def add_advice(writer: Writer, verdict: str, question: str, program: str | None)
 def advised_since(
     run: StoredRun, questions: Sequence[str], last_round: Integers
 ) -> tuple[int, ...]:
-    """Return the triplets that have had no try since they were last spoken of."""
+    """Return the triplets with a pin or a rejection that is newer than their last try."""
     rounds = {wording(row["question"]): row["round"] for row in advice_rows(run)}
-    spoken_of = enumerate(map(wording, questions if rounds else []))
-    return tuple(at for at, key in spoken_of if rounds.get(key, -1) >= last_round[at])
+    keys = enumerate(map(wording, questions if rounds else []))
+    return tuple(at for at, key in keys if rounds.get(key, -1) >= last_round[at])

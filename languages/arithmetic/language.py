@@ -5,7 +5,7 @@ from typing import NewType
 
 from progsmith.languages.arithmetic.generator import write_problems
 from progsmith.languages.arithmetic.numbers import mask_numbers
-from progsmith.languages.custom.language import Language
+from progsmith.languages.language import Language
 
 Numbers = NewType("Numbers", tuple[float, ...])
 

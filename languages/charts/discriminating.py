@@ -4,7 +4,9 @@ import math
 
 from progsmith.languages.charts.chart import SLICE
 from progsmith.languages.charts.finding import SOME, TRUTH, Found, Subject, each
-from progsmith.languages.module import UNTRAINED, Module, Undefined
+from progsmith.languages.language import Settings
+from progsmith.languages.module import Module, Undefined
+from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Mask, Sight
 
 NO_MASK = "picture"
@@ -13,13 +15,15 @@ MOST_FROZEN = 150
 _TAKES = (f"{SOME}|{NO_MASK}",) * 2
 
 
-def discriminating_modules() -> list[Module]:
+def discriminating_modules(settings: Settings) -> list[Module]:
     """`whole_picture` is the paper's empty input, and `discriminator[N]` is the Nth one frozen."""
-    frozen = range(1, MOST_FROZEN + 1)
+    from progsmith.models.discriminator import Discriminator  # It loads torch.
+
+    own = {name: settings[f"discriminator.{name}"] for name in vars(DiscriminatorSettings())}
+    network = Discriminator(DiscriminatorSettings(**own))
     return [
         Module("whole_picture", (), NO_MASK, _whole_picture),
-        Module("discriminator", _TAKES, TRUTH, _sight, network=UNTRAINED),
-        *(Module(f"discriminator[{n}]", _TAKES, TRUTH, _sight, network=n) for n in frozen),
+        Module("discriminator", _TAKES, TRUTH, _sight, network=network, copies=MOST_FROZEN),
     ]
 
 

@@ -10,7 +10,6 @@ from progsmith.common.errors import InputError
 from progsmith.common.files import writing_to
 from progsmith.languages.charts.chart import BAR, LABEL, SWATCH, Chart, Element
 from progsmith.languages.charts.finding import ELEMENT, ELEMENTS, TRUTH, Subject, each
-from progsmith.languages.charts.folder import Picture
 from progsmith.languages.charts.measuring import MEASURES
 from progsmith.languages.charts.picture import decode
 from progsmith.languages.library import Step
@@ -33,12 +32,12 @@ def describe(value: Any, kind: str, item: Subject) -> str:
     return "; ".join(f"{owner}: {_counted(own)}" for owner, own in roles.items())
 
 
-def mark(input: Picture, item: Subject, steps: Sequence[Step], out: Path) -> None:
+def mark(file: Path, item: Subject, steps: Sequence[Step], out: Path) -> None:
     """Save a panel for each step that found or measured elements, with those outlined."""
     if out.suffix.lower() != ".png":
         raise InputError(f"{out}: the marked picture is a PNG, so give it a name that ends in .png")
     chart = item.chart
-    picture = Image.fromarray(decode(input.path.read_bytes())).resize((chart.width, chart.height))
+    picture = Image.fromarray(decode(file.read_bytes())).resize((chart.width, chart.height))
     marked = [(n, step, found) for n, step in enumerate(steps, 1) if (found := _found(step, chart))]
     width, height = chart.width, chart.height + _CAPTION
     across = min(_ACROSS, max(1, len(marked)))

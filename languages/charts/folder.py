@@ -1,13 +1,13 @@
 """Find the pictures and the questions of a charts data folder, in our layout or FigureQA's."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from progsmith.common.errors import InputError
-from progsmith.data.answers import normalise
-from progsmith.data.questions import SUFFIXES, Example, input_name, read_examples
-from progsmith.languages.language import Data
+from progsmith.data.questions import SUFFIXES, input_name
+from progsmith.languages.inputs import Inputs
 
 MAX_PICTURE_BYTES = 64 * 1024**2
 
@@ -29,54 +29,38 @@ def recognise(path: Path) -> bool:
     return pictures is not None and pictures.is_dir()
 
 
-def read(path: Path, *, need_answers: bool, split: str = "train") -> Data:
-    """Read a folder, or a questions file that lies beside `png`."""
-    folder = path if path.is_dir() else path.parent
-    pictures = child(folder, "png")
-    if pictures is None or not pictures.is_dir():
-        raise InputError(f"{folder}: no folder named png")
+def questions_file(data: Path) -> Path:
     found = (
-        [file for name in _QUESTIONS if (file := child(folder, name))] if path.is_dir() else [path]
+        [file for name in _QUESTIONS if (file := child(data, name))] if data.is_dir() else [data]
     )
     if not found:
-        raise InputError(f"{folder}: no file named {' or '.join(_QUESTIONS)}")
+        raise InputError(f"{data}: no file named {' or '.join(_QUESTIONS)}")
     if len(found) > 1:
         names = ", ".join(file.name for file in found)
-        raise InputError(f"{folder}: several questions files ({names}). Name the questions file.")
-    examples = read_examples(found[0], need_answers=need_answers)
-    examples = [_with_truth(example, found[0]) for example in examples]
-    files = [file for file in pictures.iterdir() if file.suffix.lower() in _PICTURES]
-    inputs: dict[str, Picture] = {}
-    for file in sorted(files):
-        if (name := _name(file.name)) in inputs:
-            raise InputError(
-                f"{pictures}: {inputs[name].path.name} and {file.name} are both {name}"
-            )
-        inputs[name] = _picture(file)
-    return Data(examples, inputs, found[0], pictures)
+        raise InputError(f"{data}: several questions files ({names}). Name the questions file.")
+    return found[0]
 
 
-def read_inputs(path: Path) -> dict[str, Picture]:
-    return {_name(path.name): _picture(path)}
+def pictures_beside(questions: Path) -> Inputs:
+    folder = child(questions.parent, "png")
+    if folder is None or not folder.is_dir():
+        raise InputError(f"{questions.parent}: no folder named png")
+    return pictures([file for file in folder.iterdir() if file.suffix.lower() in _PICTURES], folder)
+
+
+def pictures(paths: Iterable[Path], place: Path) -> Inputs:
+    files: dict[str, Path] = {}
+    for file in sorted(paths):
+        if (other := files.setdefault(name := input_name(file.stem), file)) != file:
+            raise InputError(f"{place}: {other.name} and {file.name} are both {name}")
+    found = {name: _picture(file) for name, file in files.items()}
+    faults = {name: f"{own.path}: {own.fault}" for name, own in found.items() if own.fault}
+    return Inputs(found, place, files=files, faults=faults)
 
 
 def child(folder: Path, name: str) -> Path | None:
     """Find a file or folder whatever the case of its name."""
     return next((path for path in sorted(folder.glob("*")) if path.name.lower() == name), None)
-
-
-def _with_truth(example: Example, file: Path) -> Example:
-    """FigureQA writes yes and no as 1 and 0."""
-    answer = normalise(example.answer)
-    if example.answer is None or answer in ("yes", "no"):
-        return example
-    if answer not in (0, 1):
-        raise InputError(f"{file}, {example.place}: the answer '{example.answer}' is not yes or no")
-    return replace(example, answer=bool(answer), written=example.answer)
-
-
-def _name(file_name: str) -> str:
-    return input_name(Path(file_name).stem)
 
 
 def _picture(path: Path) -> Picture:

@@ -1,59 +1,30 @@
-"""The chart language: this module is a `Language`, and `Templated`."""
+"""The language of questions about pictures of charts."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from progsmith.common.errors import require_known
-from progsmith.data.questions import Triplet
+from progsmith.common.errors import InputError, require_known
+from progsmith.data.answers import normalise
+from progsmith.languages.charts import explaining, folder
 from progsmith.languages.charts.discriminating import discriminating_modules
-from progsmith.languages.charts.explaining import describe, mark
-from progsmith.languages.charts.finding import TRUTH, finding_modules
-from progsmith.languages.charts.folder import read, read_inputs
+from progsmith.languages.charts.finding import TRUTH, Subject, finding_modules
 from progsmith.languages.charts.generator import generate
+from progsmith.languages.charts.keywords import find_label, labels
 from progsmith.languages.charts.measuring import measuring_modules
-from progsmith.languages.charts.posing import pose
 from progsmith.languages.charts.published import tables
-from progsmith.languages.interpreter import Interpreter
-from progsmith.languages.language import Data, Grader, LanguageSettings, Schema
-from progsmith.languages.library import Library
+from progsmith.languages.charts.subjects import subjects
+from progsmith.languages.inputs import Inputs
+from progsmith.languages.language import Language, Schema, Settings
+from progsmith.languages.library import Step
+from progsmith.languages.module import Module
+from progsmith.models.settings import NETWORKS
 
-__all__ = [
-    "PRESETS",
-    "describe",
-    "generate",
-    "graders",
-    "library",
-    "mark",
-    "options",
-    "pose",
-    "read",
-    "read_inputs",
-    "schema",
-    "tables",
-]
+_READER = "charts-1"  # Change it with the reader, or what an older one read is used.
 
-_LIBRARIES = {"measuring": measuring_modules, "published": discriminating_modules}
-
-# A triplet has hundreds of examples, so accuracy can be trusted and the prior matters little.
-_MANY_EXAMPLES = {
-    "pools.batch": 12,
-    "pools.review": 0,
-    "pools.max_tries": 2,
-    "graph.steps": 100,
-    "graph.max_size": 9,
-    "fits.keep": 1,
-    "fits.doubt": False,
-    "fits.merge": False,
-    "fits.surprise": 0,
-    "fits.accuracy": 10_000,
-    "lexicon.enabled": False,
-    "lexicon.ban_idle": False,
-    "enumeration.size": 9,
-}
-_PUBLISHED = _MANY_EXAMPLES | {"language.modules": "published", "pools.batch": 4}
-PRESETS: Mapping[str, Mapping[str, Any]] = {
-    "default": _MANY_EXAMPLES,
+_PUBLISHED = {"language.modules": "published", "pools.batch": 4}
+_PRESETS = {
     "compact": _PUBLISHED | {"graph.steps": 6, "pools.max_tries": 1},
     "paper": _PUBLISHED
     | {
@@ -66,20 +37,76 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 }
 
 
-def options(settings: LanguageSettings, side: int) -> Schema:
-    require_known("language.modules", settings.modules, _LIBRARIES)
-    chosen = {"library": settings.modules, "annotations": settings.annotations}
-    return chosen | ({"side": side} if settings.modules == "published" else {})
+class Charts(Language):
+    def find_questions(self, data: Path, split: str) -> Path:
+        return folder.questions_file(data)
+
+    def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
+        return folder.pictures_beside(questions)
+
+    def read_inputs(self, file: Path) -> Inputs:
+        return folder.pictures([file], file)
+
+    def read_answer(self, written: Any) -> Any:
+        """FigureQA writes yes and no as 1 and 0."""
+        if (answer := normalise(written)) not in ("yes", "no", 0, 1):
+            raise InputError(f"the answer '{written}' is not yes or no")
+        return written if isinstance(answer, str) else bool(answer)
+
+    def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
+        """The modules are the same whatever the charts hold."""
+        library = settings["language.modules"]
+        require_known("language.modules", library, ["measuring", "published"])
+        require_known("discriminator.network", settings["discriminator.network"], NETWORKS)
+        schema = {"library": library, "annotations": settings["language.annotations"]}
+        return schema | ({"side": settings["discriminator.side"]} if library == "published" else {})
+
+    def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
+        yield from finding_modules()
+        is_published = schema["library"] == "published"
+        yield from discriminating_modules(settings) if is_published else measuring_modules()
+
+    def answer_types(self, schema: Schema) -> Iterable[str]:
+        return [TRUTH]
+
+    def describe(self, value: Any, kind: str, input: Subject) -> str:
+        return explaining.describe(value, kind, input)
+
+    def draw(self, file: Path, input: Subject, steps: Sequence[Step], out: Path) -> None:
+        explaining.mark(file, input, steps, out)
+
+    def breakdown(
+        self, scored: Sequence[tuple[str, str, bool]], published: bool
+    ) -> Mapping[str, list[dict[str, Any]]]:
+        return tables(scored, published)
+
+    def slow_reader(self, schema: Schema) -> tuple[str, Callable[[bytes], Any]] | None:
+        if schema["annotations"]:
+            return None
+        from progsmith.languages.charts.reader.read import read_file
+
+        return _READER, read_file
+
+    def prepare(
+        self, inputs: Mapping[str, Any], readings: Mapping[str, Any], schema: Schema
+    ) -> Mapping[str, Any]:
+        return subjects(inputs, readings, schema)
+
+    def keywords(self, input: Subject) -> Iterable[str]:
+        return labels(input.chart).values()
+
+    def kind(self, input: Subject) -> str:
+        return input.chart.kind
+
+    def bind(self, input: Subject, phrases: Sequence[str]) -> Subject:
+        return replace(input, keywords=tuple(find_label(input.chart, own) for own in phrases))
 
 
-def schema(data: Data) -> Schema:
-    """The modules are the same whatever the charts hold."""
-    return {}
-
-
-def library(schema: Schema) -> Library:
-    return Library([*finding_modules(), *_LIBRARIES[schema["library"]]()], [TRUTH])
-
-
-def graders(schema: Schema, inputs: Mapping[str, Any]) -> Callable[[Triplet], Grader]:
-    return partial(Interpreter.of, library(schema), inputs)
+language = Charts(
+    "charts",
+    input=Subject,
+    presets=_PRESETS,
+    options={"modules": "measuring", "annotations": False},
+    templates=True,
+)
+language.generator(generate)

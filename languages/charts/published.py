@@ -1,6 +1,6 @@
-"""Accuracy by template and by kind of chart, beside the figures published for FigureQA's Test 2.
+"""Accuracy by template and by kind of chart, and the figures published for FigureQA's Test 2.
 
-They are from Wu and Nakayama's appendix. Nothing that learns or answers reads this file.
+Those are from Wu and Nakayama's appendix. Nothing that learns or answers reads this file.
 """
 
 from collections import defaultdict
@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from progsmith.languages.charts.chart import DOT_LINE, KINDS, LINE
-from progsmith.languages.templates import Posed
 
 _WHO = ("people", "PReFIL", "paper")
 _KINDS = dict(
@@ -46,31 +45,33 @@ _TEMPLATES = {
 _UNREAD = "not read"
 
 
-def tables(scored: Sequence[tuple[Posed, bool]]) -> dict[str, list[dict[str, Any]]]:
+def tables(
+    scored: Sequence[tuple[str, str, bool]], published: bool
+) -> dict[str, list[dict[str, Any]]]:
     templates: dict[tuple[str, str], list[bool]] = defaultdict(
         list, {key: [] for key in _TEMPLATES}
     )
     kinds: dict[str, list[bool]] = defaultdict(list, {kind: [] for kind in KINDS})
-    for posed, right in scored:
-        family = _CURVES if posed.kind in (LINE, DOT_LINE) else _SIZES if posed.kind else _UNREAD
-        templates[posed.template or "(none)", family].append(right)
-        kinds[posed.kind or _UNREAD].append(right)
-    kinds["all"] = [right for _, right in scored]
+    for template, kind, right in scored:
+        family = _CURVES if kind in (LINE, DOT_LINE) else _SIZES if kind else _UNREAD
+        templates[template or "(none)", family].append(right)
+        kinds[kind or _UNREAD].append(right)
+    kinds["all"] = [right for *_, right in scored]
     return {
         "templates": [
-            {"template": key[0], "charts": key[1], **_row(rights, _TEMPLATES.get(key))}
+            {"template": key[0], "charts": key[1], **_row(rights, _TEMPLATES.get(key), published)}
             for key, rights in templates.items()
             if rights
         ],
         "kinds": [
-            {"kind": kind, **_row(rights, (_KINDS | {"all": _ALL}).get(kind))}
+            {"kind": kind, **_row(rights, (_KINDS | {"all": _ALL}).get(kind), published)}
             for kind, rights in kinds.items()
             if rights
         ],
     }
 
 
-def _row(rights: list[bool], published: tuple[float, ...] | None) -> dict[str, Any]:
-    shares = [round(figure / 100, 4) for figure in published] if published else [None] * len(_WHO)
+def _row(rights: list[bool], figures: tuple[float, ...] | None, published: bool) -> dict[str, Any]:
+    shares = [round(figure / 100, 4) for figure in figures] if figures else [None] * len(_WHO)
     ours = {"examples": len(rights), "accuracy": sum(rights) / len(rights)}
-    return ours | dict(zip(_WHO, shares, strict=True))
+    return ours | dict(zip(_WHO, shares, strict=True)) if published else ours

@@ -1,1 +1,1 @@
-"""Question languages that users declare in Python."""
+"""Make modules of the Python functions and torch classes that a language declares."""

@@ -10,7 +10,6 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
-from progsmith.languages.library import MAX_ARITY
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -30,6 +29,7 @@ class Declaration:
     batched: bool = False
     labels: tuple[Any, ...] = ()
     """The answers among which a torch module chooses."""
+    copies: int = 0
 
     @property
     def takes(self) -> tuple[str, ...]:
@@ -45,6 +45,7 @@ def declare(
     batched: bool = False,
     takes: Iterable[Any] | None = None,
     gives: Any = None,
+    copies: int = 0,
 ) -> Declaration:
     name = name or getattr(code, "__name__", "").lower()
     try:
@@ -56,15 +57,17 @@ def declare(
         else:
             takes, gives, keyword = _signature(code, batched, each is not None)
         parameters = tuple(None if kind_of(t) == input else wanted_kind(t) for t in takes or ())
-        if (count := len(list(filter(None, parameters)))) > MAX_ARITY:
-            raise InputError(f"takes {count} arguments besides the input; the limit is {MAX_ARITY}")
+        if copies < 0 or (copies and not labels):
+            raise InputError("can have copies= only as a torch module, and no fewer than 0")
         if not kind_of(gives) or "|" in kind_of(gives) or kind_of(gives) == input:
             raise InputError("must give one type, which is not the input's. Use typing.NewType")
     except InputError as error:
         raise InputError(f"{place_of(code)}: module '{name}' {error}") from None
     each = each if each is None or callable(each) else list(each)
     kind, classes = kind_of(gives), classes_of(gives)
-    return Declaration(name, code, parameters, kind, classes, each, keyword, batched, labels)
+    return Declaration(
+        name, code, parameters, kind, classes, each, keyword, batched, labels, copies
+    )
 
 
 def _signature(code: Any, batched: bool, has_each: bool) -> tuple[list[Any], Any, str | None]:

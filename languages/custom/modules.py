@@ -44,22 +44,24 @@ class Caller:
             raise InputError(f"{place_of(own.code)}: module '{own.name}' returned {counts}")
         return results
 
+    def on_each(self, calls: Sequence[Call]) -> list[Any]:
+        """Call a batched function once, unless it gives up on the whole batch."""
+        try:
+            return list(map(hold, self.raw(calls)))
+        except Undefined:
+            return [self.on_each([call])[0] for call in calls] if calls[1:] else [None]
+
     def positional(self, call: Call) -> list[Any]:
         arguments = map(released, call[1:])
         return [next(arguments) if kind else call[0] for kind in self.declaration.parameters]
 
 
 @dataclass(frozen=True)
-class CustomModule(Module):
-    function: Caller
+class Features(Caller):
+    """Hands a torch module's arguments to its network."""
 
-    def on_each(self, calls: Sequence[Call]) -> list[Any]:
-        if not self.function.declaration.batched:
-            return super().on_each(calls)
-        try:
-            return list(map(hold, self.function.raw(calls)))
-        except Undefined:
-            return super().on_each(calls)
+    def __call__(self, *call: Any) -> Any:
+        return tuple(self.positional(call))
 
 
 def find_choices(declaration: Declaration, inputs: Iterable[Any]) -> list[Any]:
@@ -82,12 +84,14 @@ def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Itera
     if declaration.labels:
         from progsmith.languages.custom.trainable import untrained
 
-        yield untrained(declaration)
-    elif declaration.each is None:
-        yield CustomModule(name, takes, gives, Caller(declaration))
-    for choice in choices or ():
+        network, copies = untrained(declaration), declaration.copies
+        yield Module(name, takes, gives, Features(declaration), network=network, copies=copies)
+        return
+    for choice in [None] if declaration.each is None else choices or ():
         caller = Caller(declaration, tuple(choice) if isinstance(choice, list) else choice)
-        yield CustomModule(name + in_brackets(_spell(caller.choice)), takes, gives, caller)
+        suffix = "" if choice is None else in_brackets(_spell(caller.choice))
+        batched = caller.on_each if declaration.batched else None
+        yield Module(name + suffix, takes, gives, caller, batched=batched)
 
 
 def _spell(choice: Any) -> str:

@@ -1,20 +1,20 @@
 """Try each module on sample inputs before a search, so that a fault shows at once."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import place_of
+from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.kinds import is_of
-from progsmith.languages.custom.modules import CustomModule
+from progsmith.languages.custom.modules import Caller
 from progsmith.languages.custom.values import hold, released
-from progsmith.languages.language import Data
 from progsmith.languages.library import Library
-from progsmith.languages.module import Call, Undefined
+from progsmith.languages.module import Call, Module, Undefined
 
 _INPUTS, _PASSES, _SECONDS = 12, 5, 3
 _VALUES_PER_TYPE = 40
@@ -22,33 +22,33 @@ _VALUES_PER_TYPE = 40
 
 @dataclass(frozen=True)
 class Sample:
-    module: CustomModule
+    module: Module
+    declaration: Declaration
     call: Call
     result: Any
 
 
-def rehearse(library: Library, data: Data) -> list[str]:
+def rehearse(library: Library, inputs: Mapping[str, Any]) -> list[str]:
     """Refuse a module that raises or gives the wrong type. Warn of any that can never be used."""
-    for _ in samples(library, data):
+    for _ in samples(library, inputs):
         pass
     return never_used(library)
 
 
-def samples(library: Library, data: Data) -> Iterator[Sample]:
+def samples(library: Library, inputs: Mapping[str, Any]) -> Iterator[Sample]:
     """Run the modules on each other's results. Slow ones get fewer tries."""
     rng, deadline = np.random.default_rng(0), time.monotonic() + _SECONDS
-    names = list(data.inputs)
-    for turn in range(_INPUTS):
+    names, declared = list(inputs), _declared(library)
+    for turn in range(_INPUTS if names else 0):
         name = names[turn * len(names) // _INPUTS]
         values: dict[str, dict[Any, None]] = {}
-        for module in library.modules[1:] * _PASSES:
-            assert isinstance(module, CustomModule)
+        for module, caller in [*declared.values()] * _PASSES:
             options = [[v for k in t.split("|") for v in values.get(k, ())] for t in module.takes]
             if not all(options):
                 continue
-            call = data.inputs[name], *(own[rng.integers(len(own))] for own in options)
-            if (result := _checked(module, call, name)) is not None:
-                yield Sample(module, call, result)
+            call = inputs[name], *(own[rng.integers(len(own))] for own in options)
+            if (result := _checked(module, caller, call, name)) is not None:
+                yield Sample(module, caller.declaration, call, result)
                 if len(found := values.setdefault(module.gives, {})) < _VALUES_PER_TYPE:
                     found[result] = None
             if time.monotonic() > deadline:
@@ -60,9 +60,9 @@ def never_used(library: Library) -> list[str]:
     if not usable:
         raise InputError("No program can give an answer. Check the modules' types, and answers=.")
     found = {}
-    for at, module in enumerate(library.modules):
-        if isinstance(module, CustomModule) and at not in usable:
-            own = module.function.declaration
+    for at, (_, caller) in _declared(library).items():
+        if at not in usable:
+            own = caller.declaration
             cause = f"no program can pass it {' and '.join(own.takes)}"
             if at in buildable:
                 cause = f"its {own.gives} is no answer, and leads to none"
@@ -72,12 +72,21 @@ def never_used(library: Library) -> list[str]:
     return list(found.values())
 
 
-def _checked(module: CustomModule, call: Call, input: str) -> Any:
-    own = module.function.declaration
+def _declared(library: Library) -> dict[int, tuple[Module, Caller]]:
+    """Return the modules that were made of typed Python code, and so can be checked against it."""
+    return {
+        at: (replace(module, copies=0), module.function)
+        for at, module in enumerate(library.modules)
+        if isinstance(module.function, Caller) and at in library.originals
+    }
+
+
+def _checked(module: Module, caller: Caller, call: Call, input: str) -> Any:
+    own = caller.declaration
     given = ", ".join(f"{released(argument)!r:.40}" for argument in call[1:])
     occasion = f"given ({given}) on input {input:.60}"
     try:
-        [result] = module.function.raw([call])
+        [result] = module.on_each([call]) if module.network else caller.raw([call])
     except Undefined:
         return None
     except InputError as error:

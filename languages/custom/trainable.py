@@ -1,4 +1,4 @@
-"""A user's torch module, which chooses an answer and learns from the questions that it ends."""
+"""A user's torch module as a `Network`, which chooses among its declared labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,27 +9,75 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from progsmith.common.arrays import Arrays, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
-from progsmith.languages.custom.modules import Caller, CustomModule
-from progsmith.languages.module import Call
-from progsmith.models.training import Arrays, weights_of
+from progsmith.languages.custom.values import hold
+from progsmith.models.training import weights_of
 
-_STEPS, _BATCH, _LEARNING_RATE = 200, 64, 0.01
+_STEPS_PER_EPOCH, _BATCH, _LEARNING_RATE = 200, 64, 0.01
+_EPOCHS = ".epochs"  # No parameter's name begins with a dot.
 
 
 @dataclass(frozen=True)
-class Chooser(Caller):
+class Chooser:
+    declaration: Declaration
     weights: Arrays = field(default_factory=dict)
+    epochs: int = 0
 
-    def raw(self, calls: Sequence[Call]) -> list[Any]:
+    def can_give(self, answer: Answer) -> bool:
+        return answer in self._positions
+
+    def encode(self, features: Sequence[Any], memo: dict[Any, Any] | None = None) -> Arrays:
+        own, columns = self.declaration, zip(*features, strict=True)
+        with blaming(f"stacking the arguments of module '{own.name}'", own.code):
+            return {str(at): np.array(column, np.float32) for at, column in enumerate(columns)}
+
+    def trained(
+        self,
+        data: Arrays,
+        answers: Sequence[Answer],
+        rows: Integers,
+        seed: int,
+        device: str,
+        epochs: int = 1,
+    ) -> "Chooser":
+        """Answers that are none of its labels are left out."""
+        own, kept = self.declaration, [row for row in rows if self.can_give(answers[row])]
+        if not kept:
+            return replace(self, epochs=self.epochs + epochs)
+        arguments = [torch.tensor(column[kept]) for column in data.values()]
+        targets = torch.tensor([self._positions[answers[row]] for row in kept])
+        network = self._network().train()
+        torch.manual_seed(seed + self.epochs)
+        optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
+        for batch in torch.randint(len(kept), (epochs * _STEPS_PER_EPOCH, _BATCH)):
+            logits = self._logits(network, [argument[batch] for argument in arguments])
+            optimiser.zero_grad()
+            with blaming(f"training module '{own.name}'", own.code):
+                nn.functional.cross_entropy(logits, targets[batch]).backward()  # type: ignore[no-untyped-call]
+            optimiser.step()
+        return Chooser(own, weights_of(network), self.epochs + epochs)
+
+    def answers(self, data: Arrays, rows: Integers, device: str) -> list[Any]:
         with torch.inference_mode():
-            chosen = self.logits(self._frozen, self.tensors(calls)).argmax(1)
-        return [self.declaration.labels[at] for at in chosen.tolist()]
+            arguments = [torch.tensor(column[rows]) for column in data.values()]
+            chosen = self._logits(self._for_answering, arguments).argmax(1)
+        return [hold(self.declaration.labels[at]) for at in chosen.tolist()]
 
-    def network(self) -> nn.Module:
+    def frozen(self) -> "Chooser":
+        return replace(self, epochs=0)
+
+    def to_arrays(self) -> Arrays:
+        return self.weights | ({_EPOCHS: np.array([self.epochs])} if self.epochs else {})
+
+    def with_arrays(self, arrays: Arrays) -> "Chooser":
+        weights = {name: array for name, array in arrays.items() if name != _EPOCHS}
+        return Chooser(self.declaration, weights, int(arrays.get(_EPOCHS, [0])[0]))
+
+    def _network(self) -> nn.Module:
         own = self.declaration
         with blaming(f"module '{own.name}'", own.code), torch.random.fork_rng([]):
             torch.manual_seed(0)
@@ -38,12 +86,7 @@ class Chooser(Caller):
                 network.load_state_dict({n: torch.tensor(w) for n, w in self.weights.items()})
         return network
 
-    def tensors(self, calls: Sequence[Call]) -> list[Tensor]:
-        own, columns = self.declaration, zip(*map(self.positional, calls), strict=True)
-        with blaming(f"stacking the arguments of module '{own.name}'", own.code):
-            return [torch.tensor(np.array(column, np.float32)) for column in columns]
-
-    def logits(self, network: nn.Module, arguments: Sequence[Tensor]) -> Tensor:
+    def _logits(self, network: nn.Module, arguments: Sequence[Tensor]) -> Tensor:
         own, count = self.declaration, len(arguments[0])
         with blaming(f"module '{own.name}'", own.code):
             logits = network(*arguments)
@@ -58,53 +101,19 @@ class Chooser(Caller):
         return logits  # type: ignore[no-any-return]
 
     @cached_property
-    def _frozen(self) -> nn.Module:
-        return self.network().eval()
+    def _positions(self) -> dict[Answer, int]:
+        return {normalise(label): at for at, label in enumerate(self.declaration.labels)}
+
+    @cached_property
+    def _for_answering(self) -> nn.Module:
+        return self._network().eval()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_frozen"}
+        return {name: value for name, value in vars(self).items() if name != "_for_answering"}
 
 
-@dataclass(frozen=True)
-class TrainableModule(CustomModule):
-    function: Chooser
-
-    @property
-    def weights(self) -> Arrays:
-        return self.function.weights
-
-    def can_give(self, answer: Answer) -> bool:
-        return answer in map(normalise, self.function.declaration.labels)
-
-    def with_weights(self, weights: Arrays) -> "TrainableModule":
-        return replace(self, function=replace(self.function, weights=weights))
-
-    def trained(
-        self, calls: Sequence[Call], answers: Sequence[Answer], seed: int
-    ) -> "TrainableModule":
-        """Answers that are none of its labels are left out."""
-        chooser = self.function
-        labels = {normalise(label): at for at, label in enumerate(chooser.declaration.labels)}
-        pairs = [(c, labels[a]) for c, a in zip(calls, answers, strict=True) if a in labels]
-        if not pairs:
-            return self
-        arguments = chooser.tensors([call for call, _ in pairs])
-        targets, network = torch.tensor([label for _, label in pairs]), chooser.network().train()
-        torch.manual_seed(seed)
-        optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
-        for rows in torch.randint(len(pairs), (_STEPS, _BATCH)):
-            logits = chooser.logits(network, [argument[rows] for argument in arguments])
-            optimiser.zero_grad()
-            with blaming(f"training module '{self.name}'", chooser.declaration.code):
-                nn.functional.cross_entropy(logits, targets[rows]).backward()  # type: ignore[no-untyped-call]
-            optimiser.step()
-        return self.with_weights(weights_of(network))
-
-
-def untrained(declaration: Declaration) -> TrainableModule:
-    chooser = Chooser(replace(declaration, batched=True))
-    if not list((network := chooser.network()).parameters()):
+def untrained(declaration: Declaration) -> Chooser:
+    if not list((network := Chooser(declaration)._network()).parameters()):
         place = place_of(declaration.code)
         raise InputError(f"{place}: module '{declaration.name}' has no parameter to train")
-    module = TrainableModule(declaration.name, declaration.takes, declaration.gives, chooser)
-    return module.with_weights(weights_of(network))
+    return Chooser(declaration, weights_of(network))

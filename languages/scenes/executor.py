@@ -6,7 +6,7 @@ attribute value. The tables come from calling the plain modules, so the two cann
 
 import contextlib
 import functools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,6 @@ import numpy as np
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
 from progsmith.data.answers import Answer, normalise, same
-from progsmith.data.questions import Triplet
 from progsmith.languages.language import Schema
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import EMPTY, Packed
@@ -67,9 +66,9 @@ class SceneTables:
         self._stack = functools.lru_cache(_SHARED_STACKS)(self._stack_scenes)
         self._encode = functools.cache(self._encode_answer)
 
-    def __call__(self, triplet: Triplet) -> SceneGrader:
-        expected = np.stack([self._encode(answer) for answer in triplet.answers], 1)
-        return SceneGrader(self._code, *self._stack(triplet.inputs), expected)
+    def __call__(self, names: Sequence[str], answers: Sequence[Answer]) -> SceneGrader:
+        expected = np.stack([self._encode(answer) for answer in answers], 1)
+        return SceneGrader(self._code, *self._stack(tuple(names)), expected)
 
     def _stack_scenes(self, names: tuple[str, ...]) -> tuple[Integers, Integers]:
         masks, tables = zip(*map(self._tabulate, names), strict=True)

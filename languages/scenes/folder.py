@@ -1,33 +1,30 @@
-"""Find and read the two files of a scenes data folder, in our layout or CLEVR's."""
+"""Find the two files of a scenes data folder, in our layout or CLEVR's."""
 
 from pathlib import Path
 
 from progsmith.common.errors import InputError
-from progsmith.data.questions import SUFFIXES, read_examples
-from progsmith.languages.language import Data
-from progsmith.languages.scenes.scene import read_scenes
+from progsmith.data.questions import SUFFIXES
 
 
 def recognise(path: Path) -> bool:
     return bool(_candidates(path if path.is_dir() else _root(path), "scenes", (".json",)))
 
 
-def read(path: Path, *, need_answers: bool, split: str = "train") -> Data:
-    """Read a folder, or a questions file with the scenes that belong to it."""
-    if path.is_dir():
-        folder, questions = path, _choose(path, "questions", SUFFIXES, split)
-    else:
-        folder, questions = _root(path), path
-    # CLEVR_val_questions.json goes with CLEVR_val_scenes.json, and with no other split's.
+def questions_file(data: Path, split: str) -> Path:
+    return _choose(data, "questions", SUFFIXES, split) if data.is_dir() else data
+
+
+def scenes_file(questions: Path) -> Path:
+    """CLEVR_val_questions.json goes with CLEVR_val_scenes.json, and with no other split's."""
     prefix, found, _ = questions.stem.lower().rpartition("_questions")
-    scenes_file = _choose(folder, "scenes", (".json",), prefix if found else None)
-    examples = read_examples(questions, need_answers=need_answers)
-    return Data(examples, read_scenes(scenes_file), questions, scenes_file)
+    return _choose(_root(questions), "scenes", (".json",), prefix if found else None)
 
 
 def _root(questions: Path) -> Path:
+    """CLEVR keeps its questions in a folder of their own."""
     folder = questions.absolute().parent
-    return folder.parent if folder.name.lower() == "questions" else questions.parent
+    is_apart = folder.name.lower() == "questions" and not _candidates(folder, "scenes", (".json",))
+    return folder.parent if is_apart else questions.parent
 
 
 def _candidates(folder: Path, kind: str, suffixes: tuple[str, ...]) -> list[Path]:

@@ -1,28 +1,54 @@
-"""The scene language: this module is a `Language`."""
+"""The language of questions about scenes."""
 
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
-from progsmith.languages.language import Data, Schema
-from progsmith.languages.scenes.executor import SceneTables as graders
-from progsmith.languages.scenes.folder import read
+from progsmith.languages.inputs import Inputs
+from progsmith.languages.interpreter import Graders
+from progsmith.languages.language import Language, Schema, Settings
+from progsmith.languages.module import Module
+from progsmith.languages.scenes import folder
+from progsmith.languages.scenes.executor import SceneTables
 from progsmith.languages.scenes.generator import generate
-from progsmith.languages.scenes.modules import OBJECT, OBJECTS, TRUTH
-from progsmith.languages.scenes.modules import scene_library as library
-from progsmith.languages.scenes.scene import Scene, find_schema
-from progsmith.languages.scenes.scene import read_scenes as read_inputs
-
-__all__ = ["describe", "generate", "graders", "library", "read", "read_inputs", "schema"]
-
-
-def schema(data: Data) -> Schema:
-    return find_schema(data.inputs.values())
+from progsmith.languages.scenes.modules import (
+    OBJECT,
+    OBJECTS,
+    answer_types,
+    scene_modules,
+)
+from progsmith.languages.scenes.scene import Scene, find_schema, read_scenes
 
 
-def describe(value: Any, kind: str, item: Scene) -> str:
-    if kind == OBJECT:
-        return f"#{value} ({', '.join(item.objects[value].values())})"
-    if kind == OBJECTS:
-        return "{" + ", ".join(f"#{position}" for position in sorted(value)) + "}"
-    if kind == TRUTH:
-        return "yes" if value else "no"
-    return str(value)
+class Scenes(Language):
+    def find_questions(self, data: Path, split: str) -> Path:
+        return folder.questions_file(data, split)
+
+    def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
+        return self.read_inputs(folder.scenes_file(questions))
+
+    def read_inputs(self, file: Path) -> Inputs:
+        return Inputs(read_scenes(file), file)
+
+    def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
+        return find_schema(inputs.values())
+
+    def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
+        return scene_modules(schema)
+
+    def answer_types(self, schema: Schema) -> Iterable[str]:
+        return answer_types(schema)
+
+    def fast_grader(self, schema: Schema, inputs: Mapping[str, Any]) -> Graders:
+        return SceneTables(schema, inputs)
+
+    def describe(self, value: Any, kind: str, input: Scene) -> str:
+        if kind == OBJECT:
+            return f"#{value} ({', '.join(input.objects[value].values())})"
+        if kind == OBJECTS:
+            return "{" + ", ".join(f"#{position}" for position in sorted(value)) + "}"
+        return super().describe(value, kind, input)
+
+
+language = Scenes("scenes", input=Scene)
+language.generator(generate)

@@ -42,7 +42,11 @@ class SceneModule(Module):
 
 
 def scene_library(schema: Schema) -> Library:
-    return Library(scene_modules(schema), [INTEGER, TRUTH, *map(value_type, schema["attributes"])])
+    return Library(scene_modules(schema), answer_types(schema))
+
+
+def answer_types(schema: Schema) -> list[str]:
+    return [INTEGER, TRUTH, *map(value_type, schema["attributes"])]
 
 
 def value_type(attribute: str) -> str:

@@ -21,7 +21,7 @@ FREE, TIED = 0, 1
 
 _OUT_OF_ORDER = 0.01
 _SKIPPING_ANY_WORD = 0.05
-_OPERATOR_ANYWHERE = 0.25  # The root and modules of two arguments are named before, amid or after.
+_OPERATOR_ANYWHERE = 0.25  # The word for a root or a branching module may stand anywhere.
 _ACROSS_A_GAP = 0.5
 _BRANCH_WITHOUT_A_GAP = 0.1
 _PRUNING_MARGIN = 16.0
@@ -48,14 +48,12 @@ def propose(meanings: Floats, roots: Floats, grammar: Grammar, width: int, max_s
     done, done_scores = np.zeros((width * max_size, max_size), np.int16), [0.0][:0]
     best_done = -np.inf
     orders, options = np.empty((width, words)), np.empty((width, modules))
-    filling, places = np.empty((width, 3), np.int64), np.empty(2 * max_size + 2, np.int64)
+    filling, places = np.empty((width, 3), np.int64), _room_for_places(grammar, max_size)
     for size in range(max_size):
         now, then = size % 2, 1 - size % 2
         top = scores[now, :beams].max()
         for beam in range(beams):
-            parent, slot, open_places = _next_place(
-                programs[now, beam], size, grammar.arity, places
-            )
+            parent, slot, open_places = _next_place(programs[now, beam], size, grammar, places)
             filling[beam, 0], filling[beam, 1], filling[beam, 2] = parent, slot, open_places
             _order(meanings, taken[now, beam], last[now, beam], slot, orders[beam])
             scale = np.exp(scores[now, beam] - top)
@@ -169,13 +167,13 @@ def _align(
 ) -> float:
     words = len(meanings)
     taken, order = np.zeros(words, np.bool_), np.empty(words)
-    places = np.empty(2 * len(program) + 2, np.int64)
+    places = _room_for_places(grammar, len(program))
     log_weight, last = 0.0, -1
     for size in range(len(program)):
         module = program[size]
         if module == EMPTY:
             break
-        parent, slot, _ = _next_place(program, size, grammar.arity, places)
+        parent, slot, _ = _next_place(program, size, grammar, places)
         if grammar.weights[FREE, parent, slot, module] == 0:
             return -np.inf
         _order(meanings, taken, last, slot, order)
@@ -195,19 +193,25 @@ def _align(
 
 
 @compiled
+def _room_for_places(grammar: Grammar, size: int) -> Integers:
+    return np.empty(grammar.weights.shape[2] * size + 2, np.int64)
+
+
+@compiled
 def _next_place(
-    program: Packed, size: int, arity: Integers, places: Integers
+    program: Packed, size: int, grammar: Grammar, places: Integers
 ) -> tuple[int, int, int]:
     """Return the parent and position of the place to fill next, and how many places are open."""
-    places[0], open_places = ROOT, 1
+    slots, arity = grammar.weights.shape[2], grammar.arity
+    places[0], open_places = slots * ROOT, 1
     for position in range(size):
         module = program[position]
         open_places -= 1
         for slot in range(arity[module] - 1, -1, -1):
-            places[open_places] = 2 * module + slot
+            places[open_places] = slots * module + slot
             open_places += 1
     place = places[max(open_places - 1, 0)]
-    return place // 2, place % 2, open_places
+    return place // slots, place % slots, open_places
 
 
 @compiled

@@ -1,24 +1,27 @@
 """One try at one triplet: seed its graph, search it, and weigh the programs that fit."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.seeds import stream
-from progsmith.languages.interpreter import Interpreter
-from progsmith.languages.language import Grader
+from progsmith.languages.interpreter import Grader
 from progsmith.languages.program import Packed, Program, pack
-from progsmith.search.questions.enumeration import best_programs
+from progsmith.search.questions.copies import CopyGrader
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.graph_search import GraphSearch
-from progsmith.search.questions.lexicon import Lesson
+from progsmith.search.questions.lexicon import Contrast
 from progsmith.search.questions.prior import Prior, Proposal, Ranking, Shortlist
 from progsmith.search.questions.settings import QuestionSettings
 
-_DOUBT = 0.02  # Fits that hold this share of the prior are trusted by half.
+_DOUBT = 0.02  # Fits that have only this share of the probability are trusted by half.
 _RAREST = 0.002
+
+
+Seeds = Callable[["Try"], Iterable[Program]]
+"""Finds programs to start a graph from. It is called on the worker, so it may be slow."""
 
 
 @dataclass
@@ -28,17 +31,14 @@ class Trial:
     question_id: int
     question: str
     grade: Grader
-    proposal: Proposal
-    neighbour: Program | None = None
-    graph: Graph = field(default_factory=Graph)
-    modules: Sequence[int] | None = None
-    """Those that mutations may bring in, if not all."""
     elsewhere: Grader | None = None
     """Gives the share of other inputs on which a program has this triplet's first answer."""
-    examples: Interpreter | None = None
-    """What to enumerate programs on, if they are to be."""
-    more_seeds: Sequence[tuple[Callable[[], list[Program]], str]] = ()
-    """Ways of finding seeds that are slow, and so wait for the worker, each with its origin."""
+    copies: CopyGrader | None = None
+    """Takes the place of `grade` in the search, where questions train their own networks."""
+    proposal: Proposal = field(default_factory=lambda: Proposal({}))
+    seeds: list[tuple[str, Seeds]] = field(default_factory=list)
+    """From the proposers, each under its origin."""
+    graph: Graph = field(default_factory=Graph)
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Attempt:
     """Programs at the boundary or above. Their weights add up to the trust in them."""
     evaluations: int
     """Programs that were run on the triplet's inputs."""
-    lesson: Lesson | None = None
+    contrast: Contrast | None = None
 
     def swapped(self, program: Program, accuracy: float, boundary: float) -> "Attempt":
         """Return the try as if it had ended on this swap of its best program."""
@@ -66,7 +66,7 @@ class Attempt:
 def attempt_all(
     trials: Sequence[Trial], prior: Prior, settings: QuestionSettings, seed: int, round: int
 ) -> list[Attempt]:
-    tries = [_Try(t, prior, settings, stream(seed, "search", round, t.question_id)) for t in trials]
+    tries = [Try(t, prior, settings, stream(seed, "search", round, t.question_id)) for t in trials]
     for one in tries:
         one.search()
     # The network ranks what the graphs have found in one batch.
@@ -79,32 +79,44 @@ def attempt_all(
 
 def is_settled(trial: Trial, settings: QuestionSettings) -> bool:
     """Whether the proposals already hold a perfect fit that is likely enough to believe."""
-    fits = _weigh(trial.proposal.ranking, trial.grade, 1.0, settings)
+    fits = _weigh(trial.proposal.ranking, trial.copies or trial.grade, 1.0, settings)
     return sum(weight for _, weight in fits) > 0.5
 
 
-class _Try:
+class Try:
     def __init__(
         self, trial: Trial, prior: Prior, settings: QuestionSettings, rng: np.random.Generator
     ) -> None:
         self.trial, self.ranking = trial, trial.proposal.ranking
-        self._prior, self._settings, self._rng = prior, settings, rng
+        self.prior, self.settings, self._rng = prior, settings, rng
         self._pin = prior.advice.pinned(trial.question)
-        self._is_settled = bool(self._pin) or is_settled(trial, settings)
-        self._heedful = prior.heeding(trial.question, trial.grade)
+        self.is_settled = bool(self._pin) or is_settled(trial, settings)
+        self.evaluations = trial.proposal.shortlist.evaluations
+        """Programs that were run to find seeds."""
+        self._grader = prior.without_rejected(trial.question, trial.copies or trial.grade)
         self._graded: set[bytes] = set()
-        self._evaluations = trial.proposal.shortlist.evaluations
         self._steps, self._stop_reason = 0, "pinned" if self._pin else "perfect"
-        modules = trial.modules or range(1, len(prior.library))
+        library = prior.library
+        # Frozen copies come as seeds. As mutations too, they would multiply every graph.
+        modules = library.originals
         graph = Graph() if prior.advice.rejected(trial.question) else trial.graph
-        self._search = GraphSearch(graph, prior.library, self._grade, settings.graph, modules)
+        self._search = GraphSearch(graph, library, self._grade, settings.graph, modules)
+
+    @property
+    def has_seed(self) -> bool:
+        return bool(self._search.visited)
+
+    def best_ranked(self) -> list[Program]:
+        """Return the most accurate of the ranked programs or, if none runs, the likeliest."""
+        fits = _weigh(self.ranking, self._grade, 0.0, self.settings)
+        return [fits[0][0]] if fits else [*self.ranking][:1]
 
     def search(self) -> None:
         for program, origin in self._seeds():
             self._search.seed(program, origin)
-        if self._is_settled or any(n.accuracy == 1 for n in self._search.visited.values()):
+        if self.is_settled or any(n.accuracy == 1 for n in self._search.visited.values()):
             return
-        while self._steps < self._settings.graph.steps:
+        while self._steps < self.settings.graph.steps:
             if (node := self._search.step(self._rng)) is None:
                 self._stop_reason = "exhausted"
                 return
@@ -114,14 +126,14 @@ class _Try:
         self._stop_reason = "budget"
 
     def new_fits(self) -> list[Program]:
-        boundary, canonical = self._settings.pools.boundary, self._prior.symmetry.canonical
+        boundary, canonical = self.settings.pools.boundary, self.prior.symmetry.canonical
         ran = [n for n in self._best_first() if n.accuracy is not None and n.accuracy >= boundary]
         found = [node.program for node in ran if node.program not in self.ranking]
         known = set(map(canonical, self.ranking)) if found else set()
-        return [p for p in found if canonical(p) not in known][: self._settings.fits.keep]
+        return [p for p in found if canonical(p) not in known][: self.settings.fits.keep]
 
     def conclude(self) -> Attempt:
-        trial, settings = self.trial, self._settings
+        trial, settings = self.trial, self.settings
         fits = _weigh(self.ranking, self._grade, settings.pools.boundary, settings, self._surprise)
         if self._pin:
             fits = [(self._pin, 1.0)]
@@ -129,48 +141,35 @@ class _Try:
             best = self._search.seed(fits[0][0], "pinned" if self._pin else "predictor")
         else:
             best = max(self._best_first(), key=lambda node: node.accuracy or 0)
-        lesson = None
+        contrast = None
         if fits and (rivals := trial.proposal.shortlist.rivals):
             programs = pack(list(dict.fromkeys([*self.ranking, *rivals])))
             accuracies = np.nan_to_num(self._grade(programs))
             best_ones, fit = accuracies == accuracies.max(), np.zeros(len(programs))
             fit[best_ones] = np.exp(self._surprise(programs[best_ones]))
-            lesson = Lesson(trial.question, programs, fit / fit.max())
+            contrast = Contrast(trial.question, programs, fit / fit.max())
         graph = self._search.graph(settings.graph.frontier)
-        ending = self._steps, self._stop_reason, best, fits, self._evaluations + len(self._graded)
-        return Attempt(trial.question_id, graph, *ending, lesson)
+        ending = self._steps, self._stop_reason, best, fits, self.evaluations + len(self._graded)
+        return Attempt(trial.question_id, graph, *ending, contrast)
 
     def _seeds(self) -> Iterator[tuple[Program, str]]:
-        trial, settings = self.trial, self._settings
         if self._pin:
             yield self._pin, "pinned"
             return
-        fits = _weigh(self.ranking, self._grade, 0.0, settings)  # The most accurate comes first.
-        if proposed := fits[0][0] if fits else next(iter(self.ranking), None):
-            yield proposed, "predictor"
-        if trial.neighbour:
-            yield trial.neighbour, "neighbour"
-        if settings.graph.shortest or not self._search.visited:
-            yield self._prior.library.shortest, "shortest"
-        if trial.examples and not self._is_settled:
-            listed, evaluations = best_programs(
-                trial.examples, settings.enumeration, settings.fits.keep, self._prior.symmetry
-            )
-            self._evaluations += evaluations
-            yield from ((p, "enumeration") for p in listed if len(p) <= settings.graph.max_size)
-        yield from ((program, origin) for find, origin in trial.more_seeds for program in find())
+        for origin, find in self.trial.seeds:
+            yield from ((program, origin) for program in find(self))
 
     def _grade(self, programs: Packed) -> Floats:
         self._graded.update(row.tobytes().rstrip(b"\0") for row in programs)
-        return self._heedful(programs)
+        return self._grader(programs)
 
     def _surprise(self, programs: Packed) -> Floats:
-        """Return how great a coincidence each fit would be, were its program not the one meant."""
+        """A program that seldom gives this answer on other inputs is less likely to be luck."""
         if self.trial.elsewhere is None or len(programs) == 1:
             return np.zeros(len(programs))
-        self._evaluations += len(programs)
+        self.evaluations += len(programs)
         shares = np.nan_to_num(self.trial.elsewhere(programs))
-        return -self._settings.fits.surprise * np.log(shares + _RAREST)
+        return -self.settings.fits.surprise * np.log(shares + _RAREST)
 
     def _best_first(self) -> list[Node]:
         """Return the legal programs that were visited, by their scores."""

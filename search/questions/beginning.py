@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.library import MAX_ARITY, Library
+from progsmith.languages.library import Library
 from progsmith.models.predictor import Predictor
 from progsmith.search.questions.idle import idle_links
 from progsmith.search.questions.lexicon import Lexicon
@@ -40,16 +40,18 @@ def inherited(blank: Prior, old: Prior, seed: int) -> Prior:
     positions = {name: at for at, name in enumerate(old.library.names)}
     shared = [(at, positions[n]) for at, n in enumerate(blank.library.names) if n in positions]
     modules = np.array(shared).T
-    places = (MAX_ARITY * modules[..., None] + range(MAX_ARITY)).reshape(2, -1)
+    slots = np.array([[blank.library.slots], [old.library.slots]])
+    kept = slots.min()
+    places = ((slots * modules)[..., None] + range(kept)).reshape(2, -1)
 
     weights = {"links": blank.lexicon.weights["links"].copy()}
-    from_parents = weights["links"][:, :, modules[0]]
-    _copy(from_parents, old.lexicon.weights["links"][:, :, modules[1]], modules, axis=-1)
-    weights["links"][:, :, modules[0]] = from_parents
+    from_parents = weights["links"][:, :, modules[0], :kept]
+    _copy(from_parents, old.lexicon.weights["links"][:, :, modules[1], :kept], modules, axis=-1)
+    weights["links"][:, :, modules[0], :kept] = from_parents
     for name in ("tags", "roots"):
         weights[name] = np.zeros((2, len(old.lexicon.features), len(blank.library)))
         _copy(weights[name], old.lexicon.weights[name], modules, axis=-1)
-    trained = (m for m in old.library.modules if m.weights)
+    trained = (old.library.modules[at] for at in old.library.shared_networks)
     lexicon = replace(blank.lexicon, features=old.lexicon.features, weights=weights)
     lexicon = replace(lexicon, library=blank.library.replacing(trained))
 

@@ -1,6 +1,6 @@
 """The heuristic search: visit the node of highest expectation, score it, and mutate it.
 
-Few nodes are ever visited, so only those are Python objects. `plain.PlainSearch` is the slow twin.
+Few nodes are ever visited, so only those are Python objects. The benchmarks have a plain twin.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.common.compiled import compiled
 from progsmith.common.settings import setting
-from progsmith.languages.language import Grader
+from progsmith.languages.interpreter import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.search.questions import arena, horizon, mutations, tournament
@@ -30,7 +30,6 @@ class GraphSettings:
     tolerance: int = setting(2, "Type mismatches that a program in the graph may have.")
     max_size: int = setting(25, "Modules in a program, at most.", 2, 62)
     frontier: int = setting(10, "Unvisited nodes of a graph that are stored for the next try.")
-    guided: bool = setting(False, "No effect. It is accepted so that older commands still work.")
     shortest: bool = setting(True, "Seed every graph with the shortest legal program.")
 
 

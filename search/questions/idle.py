@@ -33,7 +33,7 @@ def idle_links(library: Library, items: Sequence[Any]) -> Flags:
             try:
                 arguments = samples.arguments(module)
                 arguments[slot] = samples.result(library.modules[child])
-                result = module.function(item, *arguments)
+                result = module.call(item, *arguments)
             except Undefined:
                 continue
             tries[parent, slot, child] += 1

@@ -43,11 +43,13 @@ class LexiconSettings:
     ban_idle: bool = setting(True, "Refuse a module that changes nothing in its place.")
     beam: int = setting(128, "Partial programs that the lexicon keeps at each size.", 1, 100_000)
     learning_rate: float = setting(1.5, "AdaGrad's rate.", 0, 10)
-    skip_above: float = setting(0.9, "Go unasked if the network is this sure, and fits.", 0, 1)
+    skip_above: float = setting(
+        0.9, "Skip the lexicon if the network's best is this likely, and fits.", 0, 1
+    )
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Contrast:
     """A question's likeliest programs, and how well each one fits, from 0 to 1."""
 
     question: str
@@ -58,7 +60,7 @@ class Lesson:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Meanings:
     """What the lexicon makes of one question."""
 
     meanings: Floats
@@ -94,7 +96,7 @@ class Lexicon:
     def frozen(self) -> "Lexicon":
         return replace(self, weights={name: w[: _VALUE + 1] for name, w in self.weights.items()})
 
-    def read(self, question: str) -> Reading:
+    def read(self, question: str) -> Meanings:
         words = split_words(question)
         rows = np.array([self.features.get(name, -1) for name in _features(words)])
         terms = np.zeros((len(rows), len(self.library)))
@@ -111,45 +113,45 @@ class Lexicon:
         scale = 1 + odds.max(1, keepdims=True)
         odds[:, NOTHING] = 1
         roots = _ROOT_WEIGHT * self.weights["roots"][_VALUE, np.unique(rows[rows >= 0])].sum(0)
-        return Reading(odds / scale, roots, rows, slopes)
+        return Meanings(odds / scale, roots, rows, slopes)
 
-    def propose(self, reading: Reading, max_size: int) -> Packed:
+    def propose(self, reading: Meanings, max_size: int) -> Packed:
         """Return the likeliest programs, best first."""
         width = self.settings.beam
         return alignment.propose(reading.meanings, reading.roots, self._grammar, width, max_size)
 
-    def score(self, reading: Reading, programs: Packed) -> Floats:
+    def score(self, reading: Meanings, programs: Packed) -> Floats:
         """Return log-weights, comparable among the programs of one question."""
         scores = alignment.score(reading.meanings, self._grammar, programs)
         scores += reading.roots[programs[:, 0]]
         return scores
 
-    def learn(self, lessons: Sequence[Lesson]) -> "Lexicon":
+    def learn(self, contrasts: Sequence[Contrast]) -> "Lexicon":
         """Return the lexicon after one pass of AdaGrad on the log of the chance of a fit."""
         features = dict(self.features)
-        for lesson in lessons:
-            for name in _features(split_words(lesson.question)):
+        for contrast in contrasts:
+            for name in _features(split_words(contrast.question)):
                 if len(features) < _MAX_FEATURES:
                     features.setdefault(name, len(features))
         weights = {name: array.copy() for name, array in self.weights.items()}
         new_rows = len(features) - len(self.features)
         for name in ("tags", "roots"):
             weights[name] = np.pad(weights[name], [(0, 0), (0, new_rows), (0, 0)])
-        student = replace(self, features=features, weights=weights)
-        for start in range(0, len(lessons), _BATCH):
-            student._step(lessons[start : start + _BATCH])
-        return student
+        updated = replace(self, features=features, weights=weights)
+        for start in range(0, len(contrasts), _BATCH):
+            updated._step(contrasts[start : start + _BATCH])
+        return updated
 
-    def _step(self, lessons: Sequence[Lesson]) -> None:
+    def _step(self, contrasts: Sequence[Contrast]) -> None:
         gradients = {name: np.zeros_like(array[_VALUE]) for name, array in self.weights.items()}
-        for lesson in lessons:
-            reading, programs = self.read(lesson.question), lesson.programs
+        for contrast in contrasts:
+            reading, programs = self.read(contrast.question), contrast.programs
             scores = self.score(reading, programs)
             chances = np.exp((scores - scores.max()) / _TEMPERATURE)
             chances /= chances.sum()
-            expected_fit = chances @ lesson.fit
-            luck = 1e-30 if lesson.is_certain else _LUCK
-            pull = chances * (lesson.fit - expected_fit) / (expected_fit + luck)
+            expected_fit = chances @ contrast.fit
+            luck = 1e-30 if contrast.is_certain else _LUCK
+            pull = chances * (contrast.fit - expected_fit) / (expected_fit + luck)
             ties = alignment.count(
                 reading.meanings, self._grammar, programs, pull, gradients["links"]
             )

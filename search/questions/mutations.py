@@ -1,4 +1,4 @@
-"""The three ways in which one program leads to another. `plain.mutations` says it in words."""
+"""The three ways in which one program leads to another. The benchmarks have a plain twin."""
 
 from typing import NamedTuple
 
@@ -24,8 +24,9 @@ class Rules(NamedTuple):
 
 
 def most_mutations(rules: Rules) -> int:
-    """Each module may be inserted in two ways or swapped in, and either child may be kept."""
-    return 3 * len(rules.modules) + 2
+    """Each module may be swapped in, or inserted above any argument. Any child may be kept."""
+    slots: int = rules.accepts.shape[1]
+    return (1 + slots) * len(rules.modules) + slots
 
 
 @compiled
@@ -33,8 +34,8 @@ def mutate(arena: Arena, rules: Rules, node: int, position: int) -> None:
     """Join a node to each of its mutations at one position."""
     program, arity = arena.programs[node, : arena.nodes[node, LENGTH]], rules.arity
     head, end = program[position], _end(program, position, arity)
-    draft = np.empty(len(program) + 2, np.int16)
-    places = np.empty(len(draft) + 2, np.int64)
+    draft = np.empty(len(program) + rules.accepts.shape[1], np.int16)
+    places = np.empty((len(draft) + 1, 2), np.int64)
     _copy(program, 0, position, draft, 0)
 
     def offer(size: int, mutation: int) -> None:
@@ -47,7 +48,8 @@ def mutate(arena: Arena, rules: Rules, node: int, position: int) -> None:
     for module in rules.modules:
         draft[position] = module
         for slot in range(arity[module]):
-            draft[position + 1] = draft[end + 1] = EMPTY
+            for other in range(arity[module] - 1):  # The copy overwrites those in its way.
+                draft[position + 1 + other] = draft[end + 1 + other] = EMPTY
             _copy(program, position, end, draft, position + 1 + slot)
             offer(end + arity[module], _INSERT)
         if arity[module] == arity[head] and module != head:
@@ -79,12 +81,12 @@ def _end(program: Packed, start: int, arity: Integers) -> int:
 def _mismatches(
     program: Packed, size: int, arity: Integers, accepts: Flags, places: Integers
 ) -> int:
-    places[0], open_places, count = 2 * ROOT, 1, 0
+    places[0, 0], places[0, 1], open_places, count = ROOT, 0, 1, 0
     for position in range(size):
         module = program[position]
         open_places -= 1
-        count += not accepts[places[open_places] >> 1, places[open_places] & 1, module]
+        count += not accepts[places[open_places, 0], places[open_places, 1], module]
         for slot in range(arity[module] - 1, -1, -1):
-            places[open_places] = 2 * module + slot
+            places[open_places, 0], places[open_places, 1] = module, slot
             open_places += 1
     return count

@@ -1,18 +1,21 @@
-"""Which programs a question's words call for, in the joint view of the lexicon and the network."""
+"""Which programs a question's words call for, by the lexicon and the network together."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.language import Grader
+from progsmith.common.parallel import Parallel
+from progsmith.languages.interpreter import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed, Program, pack, unpack
 from progsmith.models.predictor import Predictor
 from progsmith.search.questions.advice import Advice
-from progsmith.search.questions.lexicon import Lesson, Lexicon
+from progsmith.search.questions.lexicon import Contrast, Lexicon
 from progsmith.search.questions.symmetry import Symmetry
 
 _BEST_GRADED, _OTHER_READINGS = 4, 3
@@ -20,6 +23,8 @@ _RIVALS = 16
 _FIRST_GRADED = 8
 _STEPS_TO_HALF_TRUST = 300
 _UNTRAINED_NATS_PER_MODULE = 2.0
+
+Asked = tuple[str, Grader]
 
 Ranking = dict[Program, float]
 """Programs with their log-weights, best first."""
@@ -40,7 +45,7 @@ class Proposal:
     ranking: Ranking
     shortlist: Shortlist = field(default_factory=Shortlist)
     support: float = 1.0
-    """The share of the network's belief that lies on these programs."""
+    """The share of the network's probability that lies on these programs."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,29 @@ class Prior:
         """Return it without the optimisers' state, which is most of what a worker would be sent."""
         return replace(self, lexicon=self.lexicon.frozen(), predictor=self.predictor.frozen())
 
-    def propose(self, asked: Sequence[tuple[str, Grader]], device: str) -> list[Proposal]:
-        """The three steps below. Only the first and the last can use a GPU."""
+    def with_library(self, library: Library) -> "Prior":
+        return replace(self, lexicon=replace(self.lexicon, library=library))
+
+    def propose(self, asked: Sequence[Asked], workers: Parallel, device: str) -> list[Proposal]:
+        """Guess, shortlist and rank: the network on its device, and the lexicon on every core."""
+        prior, has_lexicon = self.frozen(), self.lexicon.settings.enabled
+        if device == "cpu" and has_lexicon:
+            return workers.map(prior._all_on_cpu, asked, _question_length)
         questions = [question for question, _ in asked]
-        beams = self.guess(questions, device)
+        beams = workers.map(partial(prior.guess, device=device), questions, len, device)
+        if not has_lexicon:  # Then ranking is little work, and a grader may be large to send.
+            guesses = zip(questions, beams, strict=True)
+            return prior.rank([(*guess, Shortlist()) for guess in guesses], "cpu")
+        guessed = [(*one, beam) for one, beam in zip(asked, beams, strict=True)]
+        shortlists = workers.map(prior.shortlists, guessed, _question_length)
+        found = [*zip(questions, beams, shortlists, strict=True)]
+        return workers.map(partial(prior.rank, device=device), found, _question_length, device)
+
+    def _all_on_cpu(self, asked: Sequence[Asked]) -> list[Proposal]:
+        questions = [question for question, _ in asked]
+        beams = self.guess(questions, "cpu")
         found = self.shortlists([(*pair, beam) for pair, beam in zip(asked, beams, strict=True)])
-        return self.rank([*zip(questions, beams, found, strict=True)], device)
+        return self.rank([*zip(questions, beams, found, strict=True)], "cpu")
 
     def guess(self, questions: Sequence[str], device: str) -> list[Ranking]:
         """Return the network's beam for each question."""
@@ -92,19 +114,19 @@ class Prior:
             )
         ]
 
-    def heeding(self, question: str, grade: Grader) -> Grader:
+    def without_rejected(self, question: str, grade: Grader) -> Grader:
         """Return a grader on which a rejected program, in any order of its parts, does not run."""
         if not self.advice.rejected(question):
             return grade
 
-        def heedful(programs: Packed) -> Floats:
+        def grade_others(programs: Packed) -> Floats:
             rejected = [self._is_rejected(question, unpack(row)) for row in programs]
             return np.where(rejected, np.nan, grade(programs))
 
-        return heedful
+        return grade_others
 
-    def pinned_lessons(self, pins: Sequence[tuple[str, Program]]) -> list[Lesson]:
-        lessons = []
+    def pinned_contrasts(self, pins: Sequence[tuple[str, Program]]) -> list[Contrast]:
+        contrasts = []
         for question, pin in pins:
             reading = self.lexicon.read(question)
             found = self.lexicon.propose(reading, self.max_size)
@@ -112,13 +134,13 @@ class Prior:
             forms = [*map(self.symmetry.canonical, programs)]
             if np.isfinite(self.lexicon.score(reading, pack([pin]))[0]):
                 fit = np.array([form == forms[0] for form in forms], float)
-                lessons.append(Lesson(question, pack(programs), fit, is_certain=True))
-        return lessons
+                contrasts.append(Contrast(question, pack(programs), fit, is_certain=True))
+        return contrasts
 
     def _shortlist(self, question: str, grade: Grader, beam: Ranking) -> Shortlist:
         if not self.lexicon.settings.enabled or self.advice.pinned(question):
             return Shortlist()
-        grade = self.heeding(question, grade)
+        grade = self.without_rejected(question, grade)
         favourite, mark = next(iter(self.symmetry.merged(beam).items()), ((), -math.inf))
         if math.exp(mark) > self.lexicon.settings.skip_above and grade(pack([favourite]))[0] == 1:
             return Shortlist()
@@ -145,7 +167,8 @@ class Prior:
         steps = self.predictor.steps
         support = min(sum(map(math.exp, marks.values())), 1.0) if steps else 1.0
         if self.lexicon.settings.enabled:
-            support **= min(steps / _STEPS_TO_HALF_TRUST, 1)  # A young network doubts everything.
+            # Early in training the network's probabilities are all low, so discount them.
+            support **= min(steps / _STEPS_TO_HALF_TRUST, 1)
             scores = self.lexicon.score(self.lexicon.read(question), pack(list(marks)))
             scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(marks.values()))
             marks = dict(zip(marks, scores.tolist(), strict=True))
@@ -154,6 +177,10 @@ class Prior:
     def _is_rejected(self, question: str, program: Program) -> bool:
         canonical = self.symmetry.canonical
         return any(canonical(p) == canonical(program) for p in self.advice.rejected(question))
+
+
+def _question_length(entry: tuple[Any, ...]) -> int:
+    return len(entry[0])
 
 
 def _rivals(found: Packed) -> list[Program]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.seeds import stream
-from progsmith.languages.language import Grader
+from progsmith.languages.interpreter import Grader
 from progsmith.languages.program import Program, pack
 from progsmith.models.predictor import Predictor
 from progsmith.search.questions.attempt import Attempt
@@ -42,7 +42,7 @@ def reinforce_all(
     def advantages(samples: Sequence[Program], log_chances: Floats) -> Floats:
         episode = next(waiting)
         finished = list(dict.fromkeys(filter(None, samples))) or [prior.library.shortest]
-        grades = prior.heeding(episode.question, episode.grade)(pack(finished))
+        grades = prior.without_rejected(episode.question, episode.grade)(pack(finished))
         accuracies = dict(zip(finished, grades.tolist(), strict=True))
         attempts.append(_as_attempt(episode.question_id, accuracies, settings.pools.boundary))
         rewards = np.nan_to_num([accuracies.get(program, 0.0) for program in samples])

@@ -28,7 +28,7 @@ class Samples:
         return [self._pick(kind) for kind in module.takes]
 
     def result(self, module: Module) -> Any:
-        return module.function(self.item, *self.arguments(module))
+        return module.call(self.item, *self.arguments(module))
 
     def _pick(self, kind: str) -> Any:
         values = [value for one in kind.split("|") for value in self._values.get(one, ())]

@@ -1,10 +1,10 @@
-"""All the settings of the question search, and its presets."""
+"""All the settings of the question search."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from progsmith.common.settings import setting
-from progsmith.languages.language import LanguageSettings
 from progsmith.models.settings import DiscriminatorSettings, NeighbourSettings, PredictorSettings
 from progsmith.search.questions.enumeration import EnumerationSettings
 from progsmith.search.questions.graph_search import GraphSettings
@@ -16,10 +16,12 @@ from progsmith.search.questions.pools import PoolSettings
 class FitSettings:
     keep: int = setting(4, "Fitting programs of one question that the network learns from.", 1)
     doubt: bool = setting(True, "Trust an unlikely fit less.")
-    surprise: float = setting(1.0, "What a nat of a fit's rarity on other inputs is worth.", 0, 100)
+    surprise: float = setting(
+        1.0, "How much to prefer a fit whose answer is rare elsewhere.", 0, 100
+    )
     other_inputs: int = setting(256, "Inputs on which that rarity is measured, at most.", 1)
-    merge: bool = setting(True, "Merge programs that behave alike, and keep the simplest.")
-    accuracy: float = setting(50.0, "What all of a fit's accuracy is worth, in nats of the prior.")
+    merge: bool = setting(True, "Merge equivalent programs, and keep the simplest.")
+    accuracy: float = setting(50.0, "The weight of a fit's accuracy, against its log-probability.")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class ValidationSettings:
 class ReinforceSettings:
     samples: int = setting(16, "Programs that are sampled for a question.", 2, 1024)
     batch: int = setting(16, "Questions in a training step.", 1, 65536)
-    entropy: float = setting(0.003, "The reward for a nat of surprise in a sample.", 0, 10)
+    entropy: float = setting(0.003, "The weight of the entropy bonus.", 0, 10)
     standardise: bool = setting(False, "Divide a question's rewards by their deviation.")
 
 
@@ -49,31 +51,5 @@ class QuestionSettings:
     enumeration: EnumerationSettings = field(default_factory=EnumerationSettings)
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
     discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
-    language: LanguageSettings = field(default_factory=LanguageSettings)
-
-
-_NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
-STRATEGY_SETTINGS: dict[str, dict[str, Any]] = {
-    "graph": {},
-    "reinforce": _NO_GRAPH | {"predictor.dropout": 0},
-    "enumeration": _NO_GRAPH | {"enumeration.size": 7, "enumeration.part": 6},
-}
-"""What each strategy changes in the default settings."""
-
-PRESETS = {
-    "paper": {
-        "pools.batch": 128,
-        "pools.review": 0,
-        "graph.steps": 1000,
-        "graph.frontier": 1000,
-        "fits.keep": 1,
-        "fits.doubt": False,
-        "lexicon.enabled": False,
-        "lexicon.ban_idle": False,
-        "fits.merge": False,
-        "fits.surprise": 0,
-        "predictor.beam": 1,
-        "predictor.averaging": 1,
-        "neighbour.always": True,
-    }
-}
+    language: Mapping[str, Any] = field(default_factory=dict)
+    """The language's own options."""

@@ -119,13 +119,13 @@ def _laws(library: Library) -> Iterator[tuple[tuple[int, int], _Law]]:
 
 def _either_way_round(f: Module, samples: Samples) -> tuple[Callable[[], Any], Callable[[], Any]]:
     x, y = samples.arguments(f)
-    return partial(f.function, samples.item, x, y), partial(f.function, samples.item, y, x)
+    return partial(f.call, samples.item, x, y), partial(f.call, samples.item, y, x)
 
 
 def _inside_or_outside(
     outer: Module, inner: Module, samples: Samples
 ) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    f, g = (partial(module.function, samples.item) for module in (outer, inner))
+    f, g = (partial(module.call, samples.item) for module in (outer, inner))
     x, *rest = samples.arguments(outer)
     if not inner.takes:
         return lambda: f(g(), *rest), lambda: rest[0]

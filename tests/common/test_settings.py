@@ -2,7 +2,8 @@ import pytest
 
 from progsmith import InputError
 from progsmith.common.settings import configure, flatten, parse_assignments, read_config
-from progsmith.search.questions.settings import PRESETS, QuestionSettings
+from progsmith.jobs.questions.settings import PRESETS
+from progsmith.search.questions.settings import QuestionSettings
 
 
 def configured(changes):

@@ -77,7 +77,8 @@ def test_the_search_composes_programs_from_label_to_mark(run, tmp_path):
 
 def test_a_kind_that_was_never_met_borrows_a_program_that_runs(run, tmp_path):
     score = run.evaluate(write_charts(tmp_path, [DOT_LINE] * 3, ["less"], 1))
-    assert score["accuracy"] > 0.9
+    assert score["accuracy"] > 0.9 and "paper" not in score["kinds"][0]
+    score = run.using({"published": True}).evaluate(tmp_path)
     assert [(row["kind"], row["paper"]) for row in score["kinds"]] == [
         ("dot-line", 0.9311),
         ("all", 0.9528),

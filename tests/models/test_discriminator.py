@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from progsmith.jobs.questions.stored_models import networks_from_arrays, networks_to_arrays
 from progsmith.models.colour_layers import colour_layers
 from progsmith.models.densenet import DenseNet, masked
-from progsmith.models.discriminator import Discriminator, encode
+from progsmith.models.discriminator import Discriminator
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.sight import Mask, Sight, shown
 
@@ -22,7 +21,7 @@ def two_bars(count):
             picture[top:, left : left + 8] = rng.integers(0, 120, 3)
             masks.append(Mask(((left, top, left + 8, SIDE),)))
         sights.append(Sight(picture, tuple(masks)))
-        labels.append(tops[0] < tops[1])
+        labels.append("yes" if tops[0] < tops[1] else "no")
     return sights, np.array(labels)
 
 
@@ -49,17 +48,17 @@ def test_densenet_has_the_published_schedule():
 @pytest.mark.parametrize("network", ["compact", "densenet"])
 def test_a_discriminator_learns_a_small_task(network):
     settings, (sights, labels) = DiscriminatorSettings(network, batch=16), two_bars(160)
-    data, rows = encode(settings, sights), np.arange(160)
+    data, rows = Discriminator(settings).encode(sights), np.arange(160)
     trained = Discriminator(settings).trained(data, labels, rows[:120], 0, "cpu", epochs=5)
-    assert (trained.answers(data, rows[120:], "cpu") == labels[120:]).mean() >= 0.9
+    assert (trained.answers(data, rows[120:], "cpu") == (labels[120:] == "yes")).mean() >= 0.9
 
 
 @pytest.mark.parametrize("network", ["compact", "densenet"])
 def test_training_goes_on_from_a_stored_epoch_as_if_unbroken(network):
     settings, (sights, labels) = DiscriminatorSettings(network, batch=4), two_bars(8)
-    given = encode(settings, sights), labels, np.arange(8), 1, "cpu"
-    stored = networks_to_arrays({"one": Discriminator(settings).trained(*given)}, "kept/")
-    resumed = networks_from_arrays(stored, settings, "kept/")["one"].trained(*given)
+    given = Discriminator(settings).encode(sights), labels, np.arange(8), 1, "cpu"
+    stored = Discriminator(settings).trained(*given).to_arrays()
+    resumed = Discriminator(settings).with_arrays(stored).trained(*given)
     np.testing.assert_equal(resumed.weights, Discriminator(settings).trained(*given, 2).weights)
 
 

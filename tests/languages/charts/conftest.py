@@ -4,11 +4,12 @@ import pytest
 from matplotlib.figure import Figure
 
 import progsmith
-from progsmith.languages.charts import language as charts
 from progsmith.languages.charts.finding import Subject
 from progsmith.languages.charts.keywords import find_label
+from progsmith.languages.charts.language import language as charts
 from progsmith.languages.charts.picture import decode
 from progsmith.languages.charts.reader.read import read_chart
+from progsmith.languages.library import Library
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +34,7 @@ def drawn():
 @pytest.fixture(scope="session")
 def run():
     """Run a measuring program on a chart, with these keywords."""
-    library = charts.library({"library": "measuring"})
+    library = Library(charts.modules({"library": "measuring"}, {}), charts.answer_types({}))
 
     def value(program, chart, *keywords):
         subject = Subject(chart, tuple(find_label(chart, keyword) for keyword in keywords))

@@ -5,11 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from progsmith.data.answers import normalise
-from progsmith.data.questions import Triplet
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import pack
-from progsmith.languages.scenes import language as scenes
-from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene, find_schema
 
 
 def interpret(library, program, scene):
@@ -39,10 +38,10 @@ def inputs(toy_data):
 def test_the_executor_agrees_with_the_interpreter(toy_data, library, random_program, inputs, rng):
     programs = [random_program(rng) for _ in range(8)]
     values = [[interpret(library, p, scene) for scene in inputs.values()] for p in programs]
-    graders = scenes.graders(scenes.schema(toy_data), inputs)
+    graders = scenes.fast_grader(find_schema(toy_data.inputs.values()), inputs)
     for answers in values:
         answers = tuple("?" if answer is None else answer for answer in answers)
-        accuracies = graders(Triplet("", tuple(inputs), answers))(pack(programs))
+        accuracies = graders(tuple(inputs), answers)(pack(programs))
         for own, accuracy in zip(values, accuracies, strict=True):
             if set(own) == {None}:
                 assert math.isnan(accuracy)

@@ -6,7 +6,10 @@ import pytest
 import progsmith
 from progsmith import InputError
 from progsmith.data.answers import normalise
-from progsmith.languages.scenes import language as scenes
+from progsmith.languages.dataset import read_data
+from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
+from progsmith.languages.scenes.scene import find_schema
 
 
 def edit_scenes(folder, change):
@@ -26,7 +29,7 @@ def test_clevrs_own_layout_pairs_each_split_with_its_scenes(toys, tmp_path):
         shutil.copy(toys / "scenes.json", tmp_path / "scenes" / f"CLEVR_{split}_scenes.json")
 
     for split in ("train", "val"):
-        data = scenes.read(tmp_path, need_answers=True, split=split)
+        data = read_data(scenes, tmp_path, need_answers=True, split=split)
         assert data.examples[0].question == f"Is this {split}?"
         assert data.inputs_file.name == f"CLEVR_{split}_scenes.json"
     with pytest.raises(InputError, match="no file named clevr_test_scenes"):
@@ -71,8 +74,8 @@ def test_real_clevr_gives_its_forty_modules(shared_data):
 
 
 def test_true_clevr_programs_give_the_official_answers(shared_data):
-    data = scenes.read(shared_data / "clevr" / "valid", need_answers=True)
-    library = scenes.library(scenes.schema(data))
+    data = read_data(scenes, shared_data / "clevr" / "valid", need_answers=True)
+    library = scene_library(find_schema(data.inputs.values()))
     gold = (shared_data / "clevr" / "gold" / "valid.jsonl").read_text().splitlines()
     for example, line in zip(data.examples, gold, strict=True):
         value = library.run(library.parse(json.loads(line)["program"]), data.inputs[example.input])

@@ -1,14 +1,17 @@
 import pytest
 
 from progsmith.common.settings import configure
-from progsmith.data.questions import Triplet
+from progsmith.jobs.questions.settings import PRESETS
 from progsmith.languages.program import pack
-from progsmith.search.questions.attempt import Trial, attempt_all
+from progsmith.search.questions.attempt import Trial, Try, attempt_all
 from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.prior import Proposal
-from progsmith.search.questions.settings import PRESETS, QuestionSettings
+from progsmith.search.questions.proposers.proposer import Given
+from progsmith.search.questions.proposers.shortest import Shortest
+from progsmith.search.questions.settings import QuestionSettings
 
 RIGHT = "count(filter_color[red](scene))"
+PREDICTED = [("predictor", Try.best_ranked)]
 WRONG = "count(filter_shape[cone](scene))"
 
 
@@ -20,11 +23,11 @@ def attempt(library, graders, toy_data):
         settings = configure(QuestionSettings(), changes, PRESETS)
         names = tuple(toy_data.inputs)[:10]
         answers = [float(library.run(library.parse(RIGHT), toy_data.inputs[n])) for n in names]
-        grade = graders(Triplet("", names, ("?",) * spoilt + tuple(answers[spoilt:])))
+        grade = graders(names, ("?",) * spoilt + tuple(answers[spoilt:]))
         proposal = Proposal({library.parse(text): score for text, score in ranking.items()})
-        trial = Trial(
-            0, "Count red things", grade, proposal, neighbour and library.parse(neighbour)
-        )
+        trial = Trial(0, "Count red things", grade, proposal=proposal, seeds=[*PREDICTED])
+        trial.seeds += [("neighbour", Given([library.parse(neighbour)]))] if neighbour else []
+        Shortest().propose([trial], None)
         prior = blank_prior(library, settings)
         return attempt_all([trial], prior, settings, seed=0, round=1)[0]
 
@@ -71,14 +74,14 @@ def test_of_two_fits_the_one_that_other_inputs_seldom_allow_is_preferred(
     loose = library.parse("exist(filter_shape[cone](scene))")
     strict = library.parse("exist(same_size(unique(filter_shape[cone](scene))))")
     names = tuple(toy_data.inputs)
-    here = next(
-        g for n in names if (g := graders(Triplet("", (n,), ("yes",))))(pack([strict])) == 1
-    )
-    elsewhere = graders(Triplet("", names, ("yes",) * len(names)))
+    here = next(g for n in names if (g := graders((n,), ("yes",)))(pack([strict])) == 1)
+    elsewhere = graders(names, ("yes",) * len(names))
 
     def favourite(surprise):
         settings = configure(QuestionSettings(), {"fits.surprise": surprise})
-        trial = Trial(0, "Any?", here, Proposal({loose: 0, strict: -0.1}), elsewhere=elsewhere)
+        trial = Trial(
+            0, "Any?", here, elsewhere, None, Proposal({loose: 0, strict: -0.1}), PREDICTED
+        )
         return attempt_all([trial], blank_prior(library, settings), settings, 0, 1)[0].best.program
 
     assert (favourite(0), favourite(1)) == (loose, strict)

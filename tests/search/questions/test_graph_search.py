@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference import graph_search as plain
 
-from progsmith.data.questions import Triplet
-from progsmith.search.questions import plain, tournament
+from progsmith.search.questions import tournament
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.graph_search import GraphSearch, GraphSettings
 
@@ -16,7 +16,7 @@ def start(library, graders, toy_data):
     def start(target, names=None, graph=None, **changes):
         program, inputs = library.parse(target), list(toy_data.inputs)[:40]
         answers = tuple(float(library.run(program, toy_data.inputs[name])) for name in inputs)
-        grade = graders(Triplet("", tuple(inputs), answers))
+        grade = graders(tuple(inputs), answers)
         modules = [library.names.index(name) for name in names or library.names[1:]]
         settings = replace(GraphSettings(), **changes)
         search = GraphSearch(graph or Graph(), library, grade, settings, modules)

@@ -7,7 +7,7 @@ from progsmith.data.questions import group
 from progsmith.languages.program import pack, unpack
 from progsmith.search.questions import alignment
 from progsmith.search.questions.idle import idle_links
-from progsmith.search.questions.lexicon import Lesson, Lexicon, LexiconSettings
+from progsmith.search.questions.lexicon import Contrast, Lexicon, LexiconSettings
 
 
 @pytest.fixture
@@ -50,11 +50,17 @@ def test_expected_counts_are_the_gradient_of_the_score(lexicon, library):
 def test_synonyms_are_learned_from_answers_alone(lexicon, library, toy_data, graders):
     triplets = group(toy_data.examples)
     for start in range(0, len(triplets), 100):
-        lessons = []
+        contrasts = []
         for triplet in triplets[start : start + 100]:
             found = lexicon.propose(lexicon.read(triplet.question), 25)
-            lessons.append(Lesson(triplet.question, found, 1.0 * (graders(triplet)(found) == 1)))
-        lexicon = lexicon.learn(lessons)
+            contrasts.append(
+                Contrast(
+                    triplet.question,
+                    found,
+                    1.0 * (graders(triplet.inputs, triplet.answers)(found) == 1),
+                )
+            )
+        lexicon = lexicon.learn(contrasts)
     meanings = lexicon.read("little timber marble").meanings[:, 1:]
     assert [library.names[1 + best] for best in meanings.argmax(1)] == [
         "filter_size[small]",

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from progsmith.common.words import word_spans
-from progsmith.languages.language import Data
+from progsmith.languages.dataset import Data
 from progsmith.models.encoder import Encoded, encode
 from progsmith.store.readings import Readings
 from progsmith.store.runs import Store
+from progsmith.tasks.slow_reading import read_each
 from progsmith.tasks.workers import Workers
 
-_CHUNK, _CHUNKS_PER_WORKER = 32, 4
+_CHUNK = 32
 
 
 def encoded(
@@ -23,23 +27,15 @@ def encoded(
     """With no model, return the questions as they are."""
     if not model:
         return questions
-    kept = store and Readings(store, "words-1", ".safetensors")
+    kept = Readings(store, "words-1", ".safetensors") if store else None
     ordered = sorted(set(questions), key=lambda question: (len(question), question))
     chunks = [tuple(ordered[at : at + _CHUNK]) for at in range(0, len(ordered), _CHUNK)]
-    saved = {chunk: kept and kept.get_bytes(_key(model, chunk)) for chunk in chunks}
-    missing = [chunk for chunk in chunks if not saved[chunk]]
-    while wave := missing[: _CHUNKS_PER_WORKER * max(workers.count, 1)]:
-        jobs = [partial(_encode_chunk, model, chunk, device) for chunk in wave]
-        for chunk, content in zip(wave, workers.run(jobs, device), strict=True):
-            saved[chunk] = content
-            if kept:
-                kept.put_bytes(_key(model, chunk), content)
-        del missing[: len(wave)]
+    contents = [partial(str.encode, "\n".join([model, *chunk])) for chunk in chunks]
+    stacked = read_each(partial(_encode, device), _parse, contents, kept, workers, device)
     found: dict[str, str] = {}
-    for chunk, stored in saved.items():
+    for chunk, vectors in zip(chunks, stacked, strict=True):
         ends = np.cumsum([len(word_spans(question)) for question in chunk])
-        vectors = np.split(load(stored or b"")["vectors"], ends[:-1])
-        found |= dict(zip(chunk, map(Encoded.of, chunk, vectors), strict=True))
+        found |= dict(zip(chunk, map(Encoded.of, chunk, np.split(vectors, ends[:-1])), strict=True))
     return [found[question] for question in questions]
 
 
@@ -53,9 +49,13 @@ def with_vectors(
     return replace(data, examples=examples)
 
 
-def _key(model: str, chunk: Sequence[str]) -> bytes:
-    return "\n".join([model, *chunk]).encode()
+def _encode(device: str, content: bytes) -> bytes:
+    model, *questions = content.decode().split("\n")
+    return save({"vectors": np.concatenate(encode(model, questions, device))})
 
 
-def _encode_chunk(model: str, chunk: Sequence[str], device: str) -> bytes:
-    return save({"vectors": np.concatenate(encode(model, chunk, device))})
+def _parse(saved: bytes) -> NDArray[Any]:
+    try:
+        return load(saved)["vectors"]
+    except SafetensorError as error:
+        raise ValueError(error) from None

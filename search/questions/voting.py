@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.language import Grader
-from progsmith.languages.module import Undefined
+from progsmith.languages.interpreter import Grader
+from progsmith.languages.module import Crashed, Undefined
 from progsmith.languages.program import Packed, Program
 from progsmith.search.questions.prior import Prior, Proposal
 
@@ -32,7 +32,8 @@ def choose_program(
 ) -> tuple[Program, float]:
     """Return the likeliest program for the likeliest answer, and the confidence in that answer.
 
-    Belief in a program that fails counts against it. If all fail, the likeliest is returned.
+    The probability of a program that fails counts against the answer. If all fail, the likeliest
+    is returned.
     """
     programs = list(proposal.ranking) or [prior.library.shortest]
     scores = np.array(list(proposal.ranking.values())).clip(min=-1e9)
@@ -44,7 +45,9 @@ def choose_program(
             break
         try:
             given = answer(program)
-        except Undefined:
+        except Undefined as reason:
+            if isinstance(reason, Crashed) and not votes:
+                return program, 0.0  # A less likely program would answer another question.
             continue
         voters.setdefault(given, program)
         votes[given] += belief

@@ -9,9 +9,10 @@ import progsmith
 from progsmith import InputError
 from progsmith.data.inputs import read_rows
 from progsmith.languages.interpreter import Interpreter
+from progsmith.languages.library import Library
 
 Text, Words = NewType("Text", str), NewType("Words", list)
-EXAMPLE = Path(__file__).parents[3] / "examples" / "table.py"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "table.py"
 
 
 @pytest.fixture
@@ -86,7 +87,6 @@ def test_a_module_that_can_never_be_used_is_reported(language, texts):
 
 
 def untyped(found) -> int: ...
-def three(a: int, b: int, c: int) -> int: ...
 def either(found: Words) -> int | str: ...
 def count(found: Words) -> int: ...
 
@@ -95,7 +95,6 @@ def count(found: Words) -> int: ...
     ("function", "message"),
     [
         (untyped, "needs a type for 'found'"),
-        (three, "takes 3 arguments besides the input; the limit is 2"),
         (either, "must give one type"),
         (count, "two modules are named 'count'"),
         (lambda: 1, "needs a name"),
@@ -143,7 +142,7 @@ def test_a_batched_module_is_called_once_for_all_of_a_triplet(language):
         batches.append(len(found))
         return [own.count(word) if own else None for own in found]
 
-    library = language._adapter().library({"choices": {"hits": ["to", "a]b%"]}})
+    library = Library(language.modules({"choices": {"hits": ["to", "a]b%"]}}, {}), ["int"])
     examples = Interpreter(library, ["to be to", "", "a]b%"], [2.0, 0.0, 0.0])
     assert examples.column(library.parse("hits[to](words)")) == (2, None, 0)
     assert batches == [3]

@@ -1,0 +1,100 @@
+"""What a question run has learned, loaded from the store and ready to answer."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from progsmith.common.errors import InputError, suggest
+from progsmith.data.questions import Example, clean_question
+from progsmith.jobs.questions.encoding import with_vectors
+from progsmith.jobs.questions.languages import language_of, library_of
+from progsmith.jobs.questions.reading import reading_on
+from progsmith.jobs.questions.settings import stored_settings
+from progsmith.jobs.questions.stored_advice import read_advice
+from progsmith.jobs.questions.stored_data import triplet_rows
+from progsmith.languages.dataset import Data
+from progsmith.languages.library import Library
+from progsmith.languages.posing import pose
+from progsmith.languages.templates import template_and_kind, templates_in
+from progsmith.models.devices import choose_device
+from progsmith.search.questions.advice import wording
+from progsmith.search.questions.answerer import Answerer, Learned, Outcome
+from progsmith.search.questions.beginning import blank_prior
+from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.saving import prior_from_arrays
+from progsmith.store.runs import StoredRun
+from progsmith.tasks.budget import Budget
+from progsmith.tasks.workers import Workers
+
+# Below these, starting the workers would take longer than the work.
+_MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
+
+
+class Model:
+    def __init__(self, run: StoredRun, device: str) -> None:
+        self._run, self._device = run, device
+        self.language = language_of(run)
+        self.has_templates = self.language._has_templates
+        self.settings = stored_settings(self.language, run.spec)
+
+    @property
+    def library(self) -> Library:
+        return self.answerer.prior.library
+
+    @cached_property
+    def triplets(self) -> list[dict[str, Any]]:
+        return triplet_rows(self._run)
+
+    @cached_property
+    def answerer(self) -> Answerer:
+        prior = prior_from_arrays(
+            self._run.weights(), blank_prior(library_of(self._run), self.settings)
+        )
+        # New inputs may lack what some module needs, which only matters if its program is chosen.
+        library = prior.library.replacing(module.forgiving() for module in prior.library.modules)
+        prior = replace(prior.with_library(library), advice=read_advice(self._run, library))
+        return Answerer(prior, self._learned(prior) if self.has_templates else None)
+
+    def answer(self, data: Data) -> tuple[Data, list[Outcome]]:
+        """Return the examples as they were posed, and what came of each."""
+        schema, encoder = self._run.spec["schema"], self.settings.predictor.encoder
+        is_large = len(data.examples) > (_MANY_TO_ENCODE if encoder else _MANY_EXAMPLES)
+        is_large |= self.has_templates and len(data.inputs) > _MANY_TO_READ
+        device = choose_device(self._device)
+        with Workers(None if is_large else 0, Budget()) as workers:
+            if self.has_templates:
+                known = templates_in(row["question"] for row in self.triplets)
+                data = pose(
+                    self.language, data, schema, known, reading_on(workers, self._run.store)
+                )
+            else:
+                data = with_vectors(data, encoder, None, workers, device)
+            fast = self.language.fast_grader(schema, data.inputs)
+            return data, self.answerer.answer(data, fast, workers, device)
+
+    def template_and_kind(self, posed: Example) -> tuple[str, str]:
+        return template_and_kind(posed.question) if self.has_templates else (posed.question, "")
+
+    def triplet_text(self, question: str) -> str:
+        """Return the text under which the run keeps a pin or a rejection for this question."""
+        if not self.has_templates:
+            return self.language._split(clean_question(question))[0]
+        known = {wording(row["question"]): str(row["question"]) for row in self.triplets}
+        if wording(question) not in known:
+            hint = suggest(question, known.values())
+            raise InputError(f"Name the question as `show` does, with its kind of input. {hint}")
+        return known[wording(question)]
+
+    def unknown_words(self, question: str) -> list[str]:
+        return [] if self.has_templates else self.answerer.prior.predictor.unknown_words(question)
+
+    def _learned(self, prior: Prior) -> dict[str, Learned]:
+        learned = {}
+        for row in self.triplets:
+            question, examples = row["question"], row["examples"]
+            program = prior.library.parse(row["program"]) if row["accuracy"] else None
+            if pin := prior.advice.pinned(question):
+                learned[question] = Learned(pin, examples)
+            elif program and program not in prior.advice.rejected(question):
+                learned[question] = Learned(program, examples, row["accuracy"])
+        return learned

@@ -1,0 +1,79 @@
+"""The strategies and presets of a question run, and how a language's own are laid over them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from progsmith.common.errors import InputError
+from progsmith.common.settings import configure, flatten
+from progsmith.languages.language import Language
+from progsmith.search.questions.settings import QuestionSettings
+
+_NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
+STRATEGIES: dict[str, dict[str, Any]] = {
+    "graph": {},
+    "reinforce": _NO_GRAPH | {"predictor.dropout": 0},
+    "enumeration": _NO_GRAPH | {"enumeration.size": 7, "enumeration.part": 6},
+}
+"""What each strategy changes in the default settings."""
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "paper": {
+        "pools.batch": 128,
+        "pools.review": 0,
+        "graph.steps": 1000,
+        "graph.frontier": 1000,
+        "fits.keep": 1,
+        "fits.doubt": False,
+        "lexicon.enabled": False,
+        "lexicon.ban_idle": False,
+        "fits.merge": False,
+        "fits.surprise": 0,
+        "predictor.beam": 1,
+        "predictor.averaging": 1,
+        "neighbour.always": True,
+    }
+}
+
+# A template has hundreds of examples, so accuracy can be trusted and the prior matters little.
+_FOR_TEMPLATES = {
+    "pools.batch": 12,
+    "pools.review": 0,
+    "pools.max_tries": 2,
+    "graph.steps": 100,
+    "graph.max_size": 9,
+    "fits.keep": 1,
+    "fits.doubt": False,
+    "fits.merge": False,
+    "fits.surprise": 0,
+    "fits.accuracy": 10_000,
+    "lexicon.enabled": False,
+    "lexicon.ban_idle": False,
+    "enumeration.size": 9,
+}
+
+_RETIRED = ("graph.guided", "language.modules", "language.annotations")
+"""Every language once took these. They have no effect, unless they are a language's options."""
+
+
+def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) -> QuestionSettings:
+    if language._has_templates and strategy != "graph":
+        raise InputError(f"Strategy '{strategy}' cannot learn {language.name}. Use 'graph'.")
+    shared = _FOR_TEMPLATES if language._has_templates else {}
+    presets = {
+        name: PRESETS.get(name, {}) | shared | flatten(language._presets.get(name, {}))
+        for name in [*PRESETS, *language._presets]
+    }
+    defaults = QuestionSettings(language=language._options)
+    settings = configure(defaults, {**STRATEGIES[strategy], **changes}, presets, _RETIRED)
+    models = {
+        "neighbour.model": settings.neighbour.model,
+        "predictor.encoder": settings.predictor.encoder,
+    }
+    folders = {key: Path(m).resolve() for key, m in models.items() if m and Path(m).is_dir()}
+    return configure(settings, folders)
+
+
+def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
+    defaults = QuestionSettings(language=language._options)
+    return configure(defaults, spec["settings"], retired=_RETIRED)

@@ -1,0 +1,1 @@
+"""The ways of finding programs from which a question's graph starts."""
