@@ -31,7 +31,7 @@ def test_clevrs_own_layout_pairs_each_split_with_its_scenes(toys, tmp_path):
     for split in ("train", "val"):
         data = read_data(scenes, tmp_path, need_answers=True, split=split)
         assert data.examples[0].question == f"Is this {split}?"
-        assert data.inputs_file.name == f"CLEVR_{split}_scenes.json"
+        assert data.inputs.path.name == f"CLEVR_{split}_scenes.json"
     with pytest.raises(InputError, match="no file named clevr_test_scenes"):
         progsmith.check(tmp_path / "questions" / "CLEVR_test_questions.json")
 
