@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from progsmith.cli import options
-from progsmith.cli.entry import respond
+from progsmith.cli.responding import respond
 from progsmith.common.settings import parse_assignments
 
 

@@ -7,8 +7,8 @@ import io
 import sys
 from typing import Any
 
-import progsmith
-from progsmith.cli.exits import exit_with, with_exit_status
+from progsmith.cli.exits import with_exit_status
+from progsmith.cli.responding import respond
 
 _PLAIN_FLAGS = {"--strategy": str, "--time": float, "--seed": int}
 
@@ -22,18 +22,6 @@ def main() -> None:
         from progsmith.cli import main as commands
 
         commands.main()
-
-
-def respond(as_json: bool = False, **arguments: Any) -> None:
-    result = progsmith.synth(**arguments)
-    if as_json:
-        from progsmith.cli.output import print_json
-
-        print_json(result)
-    else:
-        print(result["response"])
-    if result["verdict"] == "fail":
-        exit_with(1, f"No verdict: {result['reason']}.")
 
 
 def _plain_synth(words: list[str]) -> dict[str, Any] | None:

@@ -110,5 +110,8 @@ class Run(ABC):
     def evaluate(self, data: PathLike) -> dict[str, Any]:
         """Score the run on labelled data."""
 
-    @abstractmethod
-    def _summary(self, limit: int) -> dict[str, Any]: ...
+    def _summary(self, limit: int) -> dict[str, Any]:
+        """Return what the run's job adds to `show`."""
+        from progsmith.store import views
+
+        return views.round_totals(self._stored)

@@ -1,7 +1,7 @@
-"""Merge programs that behave alike, by laws that hold on sample inputs.
+"""Merge observationally equivalent programs, by laws that hold on sample inputs.
 
 Two filters may come in either order, and intersecting with the red things is filtering for red.
-Left apart, such twins would fill every shortlist and split the belief in one reading of a question.
+Left apart, they would fill every shortlist, and split the probability of one reading.
 """
 
 import contextlib

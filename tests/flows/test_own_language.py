@@ -144,3 +144,17 @@ def test_a_slow_module_does_not_hold_a_run_past_its_time(tmp_path, prefect_url):
 
     run = progsmith.learn(tmp_path, language=language, time=12, workers=1, store=tmp_path / "s")
     assert (run.show()["stop_reason"], run.show()["rounds"]) == ("time", 0)
+
+
+def test_a_table_that_lacks_a_column_answers_the_questions_that_do_not_need_it(home, tmp_path):
+    (tmp_path / "short.csv").write_text("town,good\nOslo,tea\nLima,rye\n")
+    (tmp_path / "broken.parquet").write_text("town")
+    asked = [("Count sales?", "short"), ("Total weight?", "short"), ("Count sales?", "broken")]
+    lines = (json.dumps({"question": question, "input": name}) for question, name in asked)
+    (tmp_path / "questions.jsonl").write_text("\n".join(lines))
+    run = progsmith.load("cut", store=home / "progsmith-store", language=home / "table.py")
+    count, total, broken = run.predict(tmp_path)
+    assert count["prediction"] == 2
+    assert total["prediction"] is None and "KeyError: 'weight'" in total["reason"]
+    assert broken["prediction"] is None and "broken.parquet" in broken["reason"]
+    assert run.ask("Count sales?", tmp_path / "short.csv")["answer"] == 2

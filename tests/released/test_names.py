@@ -13,6 +13,8 @@ import progsmith
 from progsmith.cli.main import app
 from progsmith.common.settings import flatten
 from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.questions.languages import question_language
+from progsmith.jobs.questions.settings import new_settings
 from progsmith.jobs.series.pose_settings import PoseSettings
 from progsmith.jobs.series.sequence_settings import SequenceSettings
 from progsmith.search.circuits.settings import CircuitSettings
@@ -45,7 +47,18 @@ def surface():
     with tempfile.TemporaryDirectory() as store:
         for view in progsmith.sql("SHOW ALL TABLES", store=store):
             found[f"FROM {view['name']}"] = view["column_names"]
-    return found | {settings.__name__: [*flatten(settings())] for settings in SETTINGS}
+    found |= {settings.__name__: [*flatten(settings())] for settings in SETTINGS}
+    found["QuestionSettings"] += filter(is_accepted, pinned()["QuestionSettings"])
+    return found
+
+
+def is_accepted(name):
+    """A retired setting has no field, but can still be given."""
+    try:
+        new_settings(question_language("scenes"), "graph", {name: "false"})
+    except progsmith.InputError as error:
+        return not str(error).startswith("Unknown setting")
+    return True
 
 
 def pinned():
