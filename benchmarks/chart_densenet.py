@@ -25,8 +25,8 @@ if find_spec("progsmith") is None:  # Not installed: its subpackages are the clo
 from progsmith.common.arrays import Arrays
 from progsmith.models.densenet import DenseNet
 from progsmith.models.discriminator import Discriminator
+from progsmith.models.masked_picture import Mask, shown
 from progsmith.models.settings import DiscriminatorSettings
-from progsmith.models.sight import Mask, shown
 
 SETTINGS = DiscriminatorSettings(network="densenet", side=256)
 TRIPLET = "Is X the maximum? [vertical bar]"
@@ -46,9 +46,9 @@ def make(folder: Path, out: Path, triplet: str, program: str) -> None:
     posed, library = posed_charts(folder, schema), new_library(charts, schema, QuestionSettings())
     own = [e for e in posed.examples if e.question == triplet and not posed.fault(e)]
     examples = Interpreter.of(library, posed.inputs, [example.input for example in own], [])
-    sights = examples.features(library.parse(program))
+    views = examples.features(library.parse(program))
     labels = np.array([normalise(example.answer) == "yes" for example in own])
-    np.savez_compressed(out, labels=labels, **Discriminator(SETTINGS).encode(sights))
+    np.savez_compressed(out, labels=labels, **Discriminator(SETTINGS).encode(views))
     print(f"{out}: {len(labels)} examples")
 
 

@@ -4,19 +4,19 @@ import math
 
 from progsmith.flows.run import run_flow
 from progsmith.search.circuits.solver import Solver
-from progsmith.search.circuits.state import State, Tries
+from progsmith.search.circuits.state import CircuitState, Tries
 from progsmith.store.record import Record
 from progsmith.tasks import circuits as tasks
 from progsmith.tasks.rounds import commit, restore
 from progsmith.tasks.session import Session
 
 
-def learn_circuits(session: Session, solver: Solver, record: Record[State, Tries]) -> str:
+def learn_circuits(session: Session, solver: Solver, record: Record[CircuitState, Tries]) -> str:
     """Run the loop as a Prefect flow, and return why it stopped."""
     return run_flow("learn circuits", session, lambda: _loop(session, solver, record))
 
 
-def _loop(session: Session, solver: Solver, record: Record[State, Tries]) -> str:
+def _loop(session: Session, solver: Solver, record: Record[CircuitState, Tries]) -> str:
     most_tries = solver.settings.tries if session.budget.is_open_ended else math.inf
     state = restore(record)
     while batch := state.next_batch(solver, most_tries):

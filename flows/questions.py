@@ -7,7 +7,7 @@ from progsmith.flows.run import run_flow
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.standing import Standing
-from progsmith.search.questions.state import State
+from progsmith.search.questions.state import QuestionState
 from progsmith.tasks import networks
 from progsmith.tasks import questions as tasks
 from progsmith.tasks.budget import Budget
@@ -15,7 +15,7 @@ from progsmith.tasks.questions import QuestionRecord, Results
 from progsmith.tasks.rounds import commit, restore
 from progsmith.tasks.session import Session
 
-_Tried = tuple[State, list[Attempt]]
+_Tried = tuple[QuestionState, list[Attempt]]
 
 
 def learn_questions(session: Session, setup: Setup, record: QuestionRecord) -> str:
@@ -39,7 +39,9 @@ def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
     return "converged" if session.budget.is_open_ended else "rounds"
 
 
-def _search(setup: Setup, record: QuestionRecord, committed: State, batch: list[int]) -> _Tried:
+def _search(
+    setup: Setup, record: QuestionRecord, committed: QuestionState, batch: list[int]
+) -> _Tried:
     state, trials = tasks.initialise_graphs(setup, record, committed, batch)
     attempts = tasks.mutate_and_evaluate(setup, state, trials)
     if state.library.copies:
@@ -54,7 +56,9 @@ def _search(setup: Setup, record: QuestionRecord, committed: State, batch: list[
     return state, attempts
 
 
-def _reinforce(setup: Setup, record: QuestionRecord, committed: State, batch: list[int]) -> _Tried:
+def _reinforce(
+    setup: Setup, record: QuestionRecord, committed: QuestionState, batch: list[int]
+) -> _Tried:
     state, attempts = tasks.reinforce(setup, committed, batch)
     return tasks.promote(state, attempts), attempts
 

@@ -12,7 +12,7 @@ _BUSY = 503
 _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 
 
-def _patient(app: ASGIApp) -> ASGIApp:
+def _retrying_when_busy(app: ASGIApp) -> ASGIApp:
     """Try a request again while SQLite is busy. Prefect's client does so, but its UI does not."""
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
@@ -72,7 +72,7 @@ def _serve(port: int, temporary: bool) -> None:
 
     # A web page could otherwise reach it, by a name of its own that it points at loopback.
     app = TrustedHostMiddleware(
-        _patient(create_app(ephemeral=temporary, final=True)), ["127.0.0.1", "localhost"]
+        _retrying_when_busy(create_app(ephemeral=temporary, final=True)), ["127.0.0.1", "localhost"]
     )
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="error")
 

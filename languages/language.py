@@ -16,7 +16,7 @@ from progsmith.languages.blame import blamed, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration, Each, declare
 from progsmith.languages.custom.kinds import ANSWER_CLASSES, classes_of, kind_of
 from progsmith.languages.custom.modules import find_choices, modules_of
-from progsmith.languages.custom.values import released
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.declared import Declared
 from progsmith.languages.inputs import Inputs, read_file, read_folder
 from progsmith.languages.interpreter import Graders
@@ -175,7 +175,7 @@ class Language(Declared):
 
     def describe(self, value: Any, kind: str, input: Any) -> str:
         """Put a step's value, of the type `kind`, into words."""
-        value = released(value)
+        value = unwrapped(value)
         if isinstance(value, bool):
             return "yes" if value else "no"
         if isinstance(value, list | tuple | set | frozenset) and len(value) > 3:

@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from progsmith.models.sight import Mask, Sight, shown
+from progsmith.models.masked_picture import Mask, MaskedPicture, shown
 
 _LAYERS, _MOMENTS, _WIDTH = 12, 35, 48
 _FIRST_LAYERS = 3
@@ -49,7 +49,7 @@ class Compact(nn.Module):
         return scores
 
     @staticmethod
-    def encode(sights: Sequence[Sight], memo: dict[Any, Any]) -> dict[str, NDArray[Any]]:
+    def encode(views: Sequence[MaskedPicture], memo: dict[Any, Any]) -> dict[str, NDArray[Any]]:
         """`memo` keeps the layers of each picture and mask, for as long as the pictures live."""
         from progsmith.models.colour_layers import colour_layers  # DenseNet needs no Numba.
 
@@ -59,7 +59,7 @@ class Compact(nn.Module):
                 colour_layers(picture, shown(picture, mask), memo[id(picture), mask])
             return memo[id(picture), mask]
 
-        return {"layers": np.array([[layers(s.picture, m) for m in s.masks] for s in sights])}
+        return {"layers": np.array([[layers(s.picture, m) for m in s.masks] for s in views])}
 
     @staticmethod
     def inputs(data: dict[str, Tensor], rows: Tensor) -> tuple[Tensor, ...]:

@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from progsmith.models.sight import SAME_COLOUR, Sight
+from progsmith.models.masked_picture import SAME_COLOUR, MaskedPicture
 
 _FIRST_FILTERS, _GROWTH, _BLOCKS, _PAIRS = 64, 12, 3, 6
 _DROPS = (8, 12, 16, 20)
@@ -41,20 +41,20 @@ class DenseNet(nn.Module):
         return scores
 
     @staticmethod
-    def encode(sights: Sequence[Sight], memo: dict[Any, Any]) -> dict[str, NDArray[Any]]:
+    def encode(views: Sequence[MaskedPicture], memo: dict[Any, Any]) -> dict[str, NDArray[Any]]:
         """Hold each picture once, and masks as boxes, to be drawn batch by batch on the device."""
-        pictures = {id(sight.picture): sight.picture for sight in sights}
+        pictures = {id(view.picture): view.picture for view in views}
         places = {key: at for at, key in enumerate(pictures)}
-        most = max(len(mask.boxes) for sight in sights for mask in sight.masks)
-        boxes = np.zeros((len(sights), 2, most, 4), np.int16)
-        colours = np.full((len(sights), 2, 3), -1, np.int16)
-        for at, sight in enumerate(sights):
-            for side, mask in enumerate(sight.masks):
+        most = max(len(mask.boxes) for view in views for mask in view.masks)
+        boxes = np.zeros((len(views), 2, most, 4), np.int16)
+        colours = np.full((len(views), 2, 3), -1, np.int16)
+        for at, view in enumerate(views):
+            for side, mask in enumerate(view.masks):
                 boxes[at, side, : len(mask.boxes)] = mask.boxes
                 colours[at, side] = mask.colour or -1
         return {
             "pictures": np.stack(list(pictures.values())),
-            "picture": np.array([places[id(sight.picture)] for sight in sights]),
+            "picture": np.array([places[id(view.picture)] for view in views]),
             "boxes": boxes,
             "colours": colours,
         }

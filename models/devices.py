@@ -24,7 +24,7 @@ def choose_device(name: str) -> str:
     return name
 
 
-def halving(work: Callable[[int], _R], size: int) -> _R:
+def with_smaller_batches(work: Callable[[int], _R], size: int) -> _R:
     """Call `work` with a micro-batch size, and again with half of it while memory runs out."""
     while True:
         try:

@@ -1,4 +1,4 @@
-"""A network that answers yes or no from a sight.
+"""A network that answers yes or no from a masked picture.
 
 A discriminator never changes. An epoch returns a new one, optimiser and all, and depends only on
 the seed and the epoch's number. So training can stop after any epoch and go on in another process.
@@ -17,9 +17,9 @@ from progsmith.common.arrays import Arrays, Integers, prefixed, under
 from progsmith.common.seeds import stream
 from progsmith.models.compact import Compact
 from progsmith.models.densenet import DenseNet
-from progsmith.models.devices import halving
+from progsmith.models.devices import with_smaller_batches
+from progsmith.models.masked_picture import MaskedPicture
 from progsmith.models.settings import DiscriminatorSettings
-from progsmith.models.sight import Sight
 from progsmith.models.training import moments_of, put_moments, weights_of
 
 _NETWORKS: dict[str, type[Compact | DenseNet]] = {"compact": Compact, "densenet": DenseNet}
@@ -36,8 +36,10 @@ class Discriminator:
     def can_give(self, answer: str | float) -> bool:
         return answer in ("yes", "no")
 
-    def encode(self, features: Sequence[Sight], memo: dict[Any, Any] | None = None) -> Arrays:
-        """Put sights in the form that the network trains on."""
+    def encode(
+        self, features: Sequence[MaskedPicture], memo: dict[Any, Any] | None = None
+    ) -> Arrays:
+        """Put masked pictures in the form that the network trains on."""
         return _NETWORKS[self.settings.network].encode(features, {} if memo is None else memo)
 
     def trained(
@@ -61,7 +63,9 @@ class Discriminator:
             optimiser.param_groups[0]["lr"] = network.rate(epoch)
             order = torch.as_tensor(stream(seed, "epoch", epoch).permutation(rows), device=device)
             for batch in order.split(self.settings.batch):  # type: ignore[no-untyped-call]
-                halving(partial(self._find_gradient, network, tensors, batch), len(batch))
+                with_smaller_batches(
+                    partial(self._find_gradient, network, tensors, batch), len(batch)
+                )
                 optimiser.step()
         weights, moments = weights_of(network), moments_of(optimiser, network)
         return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
@@ -75,7 +79,7 @@ class Discriminator:
             return scores.argmax(1).bool().tolist()
 
         with torch.inference_mode():
-            return halving(run, self.settings.batch)
+            return with_smaller_batches(run, self.settings.batch)
 
     def frozen(self) -> "Discriminator":
         return replace(self, moments={})

@@ -21,7 +21,7 @@ def locate_embedder(name: str) -> Path:
 
 
 def embed(name: str, questions: Sequence[str], device: str) -> Vectors:
-    from progsmith.models.devices import halving
+    from progsmith.models.devices import with_smaller_batches
 
     model = _load(name, device)
 
@@ -29,7 +29,7 @@ def embed(name: str, questions: Sequence[str], device: str) -> Vectors:
         vectors = model.encode(list(questions), batch_size=size, show_progress_bar=False)
         return np.asarray(vectors, np.float32)
 
-    return halving(encode, 32)
+    return with_smaller_batches(encode, 32)
 
 
 @functools.cache

@@ -56,7 +56,7 @@ def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
     """Return a [word, feature] array for each question."""
     import torch
 
-    from progsmith.models.devices import halving
+    from progsmith.models.devices import with_smaller_batches
 
     tokenizer, model, lowest = _load(name, device)
 
@@ -73,7 +73,7 @@ def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
         return [vectors for at in starts for vectors in part(questions[at : at + size])]
 
     with torch.inference_mode():
-        return halving(run, 32)
+        return with_smaller_batches(run, 32)
 
 
 def _by_word(text: str, offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:

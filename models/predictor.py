@@ -16,7 +16,7 @@ from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.words import split_words
 from progsmith.models import encoder
 from progsmith.models.decoding import Tree, decode
-from progsmith.models.devices import halving
+from progsmith.models.devices import with_smaller_batches
 from progsmith.models.network import PADDING, Network, Text
 from progsmith.models.settings import PredictorSettings
 from progsmith.models.training import adam, moments_of, weights_of
@@ -70,7 +70,9 @@ class Predictor:
 
         def find_gradient(network: Network, batch: Sequence[tuple[str, Tree]]) -> None:
             questions, programs = zip(*batch, strict=True)
-            self._pull(network, questions, [[p] for p in programs], np.ones((len(batch), 1)))
+            self._find_gradient(
+                network, questions, [[p] for p in programs], np.ones((len(batch), 1))
+            )
 
         return self._stepped(batches, find_gradient, seed, device)
 
@@ -91,12 +93,12 @@ class Predictor:
                 drawn = decode(network, text, self.arity, samples, max_size, at_random=True)
             trees = [[tree for tree, _ in own] for own in drawn]
             log_chances = np.array([[score for _, score in own] for own in drawn])
-            pulls = np.array([*map(advantages, trees, log_chances)]) / samples
-            self._pull(network.train(), questions, trees, pulls)
+            weights = np.array([*map(advantages, trees, log_chances)]) / samples
+            self._find_gradient(network.train(), questions, trees, weights)
 
         return self._stepped(batches, find_gradient, seed, device)
 
-    def knowing(self, questions: Iterable[str], seed: int) -> "Predictor":
+    def with_words_of(self, questions: Iterable[str], seed: int) -> "Predictor":
         """Return a predictor with a row for each word in these questions, and all it had before."""
         words = dict(self.words)
         for question in questions:
@@ -149,7 +151,7 @@ class Predictor:
             return [result for part in parts for result in part]
 
         with torch.inference_mode():
-            return halving(run, 256)
+            return with_smaller_batches(run, 256)
 
     def _stepped(
         self,
@@ -177,24 +179,24 @@ class Predictor:
         moments = moments_of(optimiser, network)
         return replace(self, weights=weights, latest=latest, moments=moments, steps=steps)
 
-    def _pull(
+    def _find_gradient(
         self,
         network: Network,
         questions: Sequence[str],
         programs: Sequence[Sequence[Tree]],
-        pulls: Floats,
+        weights: Floats,
     ) -> None:
-        """Find the gradient that makes each question's programs likelier, each by its pull."""
+        """Find the gradient that makes each question's programs likelier, each by its weight."""
 
         def in_parts(size: int) -> None:
             network.zero_grad()
             for part in (slice(start, start + size) for start in range(0, len(questions), size)):
                 text = self._text(network, questions[part])
                 log_chances = self._log_chances(network, text, programs[part])
-                loss = -(log_chances * log_chances.new_tensor(pulls[part])).sum() / len(questions)
+                loss = -(log_chances * log_chances.new_tensor(weights[part])).sum() / len(questions)
                 loss.backward()  # type: ignore[no-untyped-call]
 
-        halving(in_parts, len(questions))
+        with_smaller_batches(in_parts, len(questions))
 
     def _log_chances(
         self, network: Network, text: Text, programs: Sequence[Sequence[Tree]]

@@ -10,7 +10,7 @@ from progsmith.languages.module import Network
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.copies import TrainingSet
 from progsmith.search.questions.setup import Setup
-from progsmith.search.questions.state import State
+from progsmith.search.questions.state import QuestionState
 from progsmith.tasks.questions import QuestionRecord
 from progsmith.tasks.step import step
 
@@ -30,7 +30,7 @@ class Winner:
 
 @step
 def gather_winners(
-    setup: Setup, record: QuestionRecord, state: State, attempts: Sequence[Attempt]
+    setup: Setup, record: QuestionRecord, state: QuestionState, attempts: Sequence[Attempt]
 ) -> list[Winner]:
     """Give each a new network, or the one that an interrupted round had got to."""
     library, saved, winners = state.library, record.unfinished(), []
@@ -63,7 +63,7 @@ def train_discriminators(setup: Setup, winners: Sequence[Winner]) -> list[Winner
 
 
 @step
-def checkpoint(record: QuestionRecord, committed: State, winners: Sequence[Winner]) -> None:
+def checkpoint(record: QuestionRecord, committed: QuestionState, winners: Sequence[Winner]) -> None:
     """Commit the unfinished networks. The round's search will find the same winners again."""
     arrays: Arrays = {}
     for winner in winners:
@@ -73,8 +73,8 @@ def checkpoint(record: QuestionRecord, committed: State, winners: Sequence[Winne
 
 @step
 def freeze(
-    setup: Setup, state: State, attempts: Sequence[Attempt], winners: Sequence[Winner]
-) -> tuple[State, list[Attempt]]:
+    setup: Setup, state: QuestionState, attempts: Sequence[Attempt], winners: Sequence[Winner]
+) -> tuple[QuestionState, list[Attempt]]:
     """Make each network the next copy, and judge its triplet by the accuracy that it has now."""
     library, by_id = state.library, {attempt.question_id: attempt for attempt in attempts}
     jobs = [partial(own.examples.accuracy, own.network, setup.device) for own in winners]

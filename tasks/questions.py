@@ -15,7 +15,7 @@ from progsmith.search.questions.pools import Pool
 from progsmith.search.questions.reinforce import Episode, reinforce_all
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.shared_networks import retrained, trainable_ending
-from progsmith.search.questions.state import State
+from progsmith.search.questions.state import QuestionState
 from progsmith.store.record import Record
 from progsmith.tasks.step import step
 
@@ -28,13 +28,13 @@ class Results(NamedTuple):
     validation: float | None
 
 
-class QuestionRecord(Record[State, Results]):
+class QuestionRecord(Record[QuestionState, Results]):
     @abstractmethod
-    def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
+    def graphs(self, state: QuestionState, question_ids: Sequence[int]) -> dict[int, Graph]:
         """Return the graph of each triplet's last try."""
 
     @abstractmethod
-    def checkpoint(self, committed: State, unfinished: Arrays) -> None:
+    def checkpoint(self, committed: QuestionState, unfinished: Arrays) -> None:
         """Keep these arrays until the round under way is committed."""
 
     @abstractmethod
@@ -43,7 +43,7 @@ class QuestionRecord(Record[State, Results]):
 
 
 @step
-def sample(setup: Setup, state: State) -> list[int]:
+def sample(setup: Setup, state: QuestionState) -> list[int]:
     """Draw this round's triplets from the pools, after those that users have pinned or rejected."""
     standing = state.standing
     rng = stream(setup.seed, "sample", standing.round)
@@ -53,8 +53,8 @@ def sample(setup: Setup, state: State) -> list[int]:
 
 @step
 def initialise_graphs(
-    setup: Setup, record: QuestionRecord, state: State, batch: Sequence[int]
-) -> tuple[State, list[Trial]]:
+    setup: Setup, record: QuestionRecord, state: QuestionState, batch: Sequence[int]
+) -> tuple[QuestionState, list[Trial]]:
     """Ask each proposer for seeds. An Unsolved triplet also gets back the graph of its last try."""
     trials = setup.trials(state.library, state.standing.questions, batch)
     proposers = [proposer.propose(trials, state.situation(setup)) for proposer in state.proposers]
@@ -69,7 +69,9 @@ def initialise_graphs(
 
 
 @step
-def mutate_and_evaluate(setup: Setup, state: State, trials: Sequence[Trial]) -> list[Attempt]:
+def mutate_and_evaluate(
+    setup: Setup, state: QuestionState, trials: Sequence[Trial]
+) -> list[Attempt]:
     """Search every graph, on all the workers."""
     settings, prior, round = setup.settings, state.prior.frozen(), state.standing.round
     search = partial(attempt_all, prior=prior, settings=settings, seed=setup.seed, round=round)
@@ -81,7 +83,9 @@ def mutate_and_evaluate(setup: Setup, state: State, trials: Sequence[Trial]) -> 
 
 
 @step
-def reinforce(setup: Setup, state: State, batch: Sequence[int]) -> tuple[State, list[Attempt]]:
+def reinforce(
+    setup: Setup, state: QuestionState, batch: Sequence[int]
+) -> tuple[QuestionState, list[Attempt]]:
     """Sample programs from the network, run them, and move it towards those that answer."""
     standing, device = state.standing, setup.device
     episodes = [
@@ -93,13 +97,15 @@ def reinforce(setup: Setup, state: State, batch: Sequence[int]) -> tuple[State, 
 
 
 @step
-def promote(state: State, attempts: Sequence[Attempt]) -> State:
+def promote(state: QuestionState, attempts: Sequence[Attempt]) -> QuestionState:
     """Move each triplet to Solved or Unsolved."""
     return replace(state, standing=state.standing.promoted(attempts))
 
 
 @step
-def train_predictor(setup: Setup, state: State, attempts: Sequence[Attempt]) -> State:
+def train_predictor(
+    setup: Setup, state: QuestionState, attempts: Sequence[Attempt]
+) -> QuestionState:
     """Let each proposer learn from the round."""
     now = state.situation(setup)
     return replace(state, proposers=[proposer.learn(attempts, now) for proposer in state.proposers])
@@ -107,8 +113,8 @@ def train_predictor(setup: Setup, state: State, attempts: Sequence[Attempt]) -> 
 
 @step
 def train_modules(
-    setup: Setup, state: State, trials: Sequence[Trial], attempts: Sequence[Attempt]
-) -> State:
+    setup: Setup, state: QuestionState, trials: Sequence[Trial], attempts: Sequence[Attempt]
+) -> QuestionState:
     """Train each network that all questions share, on those that seem to end in it."""
     library, endings = state.library, []
     for trial, attempt in zip(trials, attempts, strict=True):
@@ -120,7 +126,7 @@ def train_modules(
 
 
 @step
-def validate(setup: Setup, state: State) -> float | None:
+def validate(setup: Setup, state: QuestionState) -> float | None:
     """Return the share of validation questions that are answered rightly, if there are any."""
     (valid, fast), best = setup.validation(), state.standing.best
     triplets = {at: setup.triplets[at] for at in sorted(best) if setup.has_templates}

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from progsmith.languages.library import Library
 from progsmith.languages.program import EMPTY, Program
+from progsmith.search.questions.expectations import WEIGHTS
 from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.graph_search import COST_PER_NODE, CURIOSITY, NOISE, GraphSettings
-from progsmith.search.questions.horizon import WEIGHTS
+from progsmith.search.questions.graph_search import COST_PER_NODE, EXPLORATION, NOISE, GraphSettings
 
 
 def mutations(
@@ -31,7 +31,7 @@ def mutations(
 def expectations(graph: Graph) -> list[float]:
     best = [_score(node) for node in graph.nodes]
     totals = [
-        float("-inf") if n.tried == (1 << len(n.program)) - 1 else CURIOSITY / (n.visits + 1)
+        float("-inf") if n.tried == (1 << len(n.program)) - 1 else EXPLORATION / (n.visits + 1)
         for n in graph.nodes
     ]
     for distance, weight in enumerate(WEIGHTS.tolist()):

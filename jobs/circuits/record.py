@@ -7,7 +7,7 @@ from typing import Any
 
 from progsmith.languages.circuits.problem import Source
 from progsmith.search.circuits.solver import History, Try
-from progsmith.search.circuits.state import State, Tries
+from progsmith.search.circuits.state import CircuitState, Tries
 from progsmith.store import views
 from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
@@ -25,16 +25,16 @@ def read_sources(run: StoredRun) -> list[Source]:
 
 
 @dataclass(frozen=True)
-class CircuitRecord(Record[State, Tries]):
+class CircuitRecord(Record[CircuitState, Tries]):
     run: StoredRun
 
-    def restore(self) -> State:
+    def restore(self) -> CircuitState:
         problems = views.query(self.run, "FROM problems")
         [scored] = views.query(self.run, "SELECT count(*) AS count FROM scored")
         rows: dict[str, tuple[int, ...]] = defaultdict(tuple)
         for row in views.query(self.run, "FROM counterexamples ORDER BY round"):
             rows[row["problem"]] += (int(row["bits"][::-1] or "0", 2),)
-        return State(
+        return CircuitState(
             read_sources(self.run),
             scored["count"],
             {p["problem"]: History(p["tries"], rows[p["problem"]]) for p in problems},
@@ -45,11 +45,13 @@ class CircuitRecord(Record[State, Tries]):
             },
         )
 
-    def changes(self, round: int, before: State, after: State, work: Tries) -> Changes:
+    def changes(
+        self, round: int, before: CircuitState, after: CircuitState, work: Tries
+    ) -> Changes:
         return Changes({**after.pools, "searched": len(work)}, _round_rows(round, before, work))
 
 
-def _round_rows(round: int, before: State, tries: Tries) -> Tables:
+def _round_rows(round: int, before: CircuitState, tries: Tries) -> Tables:
     tables: dict[str, list[dict[str, Any]]] = {"tries": [], "scored": [], "counterexamples": []}
     for source, result in tries.items():
         place = {"round": round, "problem": source.name}

@@ -66,7 +66,7 @@ def inherited_settings(
 
 
 def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any]]:
-    """Leave out what is said of programs that the new run's modules cannot make."""
+    """Leave out the pins and rejections of programs that the new run's modules cannot make."""
     for row in advice_rows(old):
         try:
             library.parse(row["program"] or library.format(library.shortest))

@@ -11,7 +11,7 @@ from progsmith.jobs.questions.languages import new_library, question_language
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import new_settings
 from progsmith.languages.custom.contract import broken_clauses
-from progsmith.languages.custom.rehearsal import rehearse
+from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.posing import pose
 from progsmith.languages.templates import template_and_kind, templates_in
@@ -42,7 +42,7 @@ def check(request: Request) -> dict[str, Any]:
         with Workers(None, Budget()) as workers:
             data = pose(language, data, schema, [], reading_on(workers, None))
         found |= _templates(data)
-    return found | {"warnings": warnings + left_out(data) + rehearse(library, data.inputs)}
+    return found | {"warnings": warnings + left_out(data) + try_modules(library, data.inputs)}
 
 
 def contract(name: str, path: Path) -> list[str]:

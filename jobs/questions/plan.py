@@ -13,7 +13,7 @@ from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, new_library, question_language
 from progsmith.jobs.questions.settings import new_settings, stored_settings
 from progsmith.jobs.questions.sources import Sources
-from progsmith.languages.custom.rehearsal import rehearse
+from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.dataset import Data
 from progsmith.languages.interpreter import Graders
 from progsmith.store.writer import Writer
@@ -31,7 +31,7 @@ def plan(request: Request) -> Plan:
     schema = language.find_schema(train.inputs, flatten(settings))
     library = new_library(language, schema, settings)
     if not language._has_templates:
-        warn(rehearse(library, train.inputs))
+        warn(try_modules(library, train.inputs))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
     if programs := request.flags.get("--programs"):
         advice += advising.known_programs(Path(programs), language, library, settings)

@@ -20,7 +20,7 @@ from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.pools import Pool, Pools
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.standing import Standing, round_score
-from progsmith.search.questions.state import State, new_proposers
+from progsmith.search.questions.state import QuestionState, new_proposers
 from progsmith.store import views
 from progsmith.store.record import Changes
 from progsmith.store.runs import StoredRun
@@ -45,7 +45,7 @@ class StoredQuestions(QuestionRecord):
     session: Session
     setup: Setup
 
-    def restore(self) -> State:
+    def restore(self) -> QuestionState:
         run, setup = self.session.run, self.setup
         library, arrays = library_of(run), run.weights()
         if arrays:
@@ -56,20 +56,24 @@ class StoredQuestions(QuestionRecord):
         columns_of = partial(views.columns, run)
         proposers = [own.load(arrays, columns_of) for own in new_proposers(blank, setup.settings)]
         standing = _read_standing(run, library)
-        state = State(replace(standing, questions=self._encoded(standing.questions)), proposers)
+        state = QuestionState(
+            replace(standing, questions=self._encoded(standing.questions)), proposers
+        )
 
         advice = read_advice(run, library)
         pinned = self._encoded([question for question, _ in advice.pins.values()])
         pins = {
             key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)
         }
-        predictor = state.prior.predictor.knowing(
+        predictor = state.prior.predictor.with_words_of(
             [*standing.questions, *pinned], setup.torch_seed(0)
         )
         advice = replace(advice, pins=pins)
         return state.with_prior(replace(state.prior, predictor=predictor, advice=advice))
 
-    def changes(self, round: int, before: State, after: State, work: Results) -> Changes:
+    def changes(
+        self, round: int, before: QuestionState, after: QuestionState, work: Results
+    ) -> Changes:
         summary = {
             **after.standing.pools.sizes(),
             "searched": len(work.attempts),
@@ -79,7 +83,7 @@ class StoredQuestions(QuestionRecord):
         rows, arrays = _saved_proposers(before, after)
         return Changes(summary, rows | _round_rows(round, before, after, work.attempts), arrays)
 
-    def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
+    def graphs(self, state: QuestionState, question_ids: Sequence[int]) -> dict[int, Graph]:
         ids = {search_id(state.standing.pools.last_round[at], at): at for at in question_ids}
         graphs, run = {at: Graph() for at in question_ids}, self.session.run
         if not ids:
@@ -95,7 +99,7 @@ class StoredQuestions(QuestionRecord):
                 graphs[ids[row["search_id"]]].edges.append(edge)
         return graphs
 
-    def checkpoint(self, committed: State, unfinished: Arrays) -> None:
+    def checkpoint(self, committed: QuestionState, unfinished: Arrays) -> None:
         _, arrays = _saved_proposers(committed, committed)
         self.session.writer.commit({}, arrays | prefixed(_UNFINISHED, unfinished))
 
@@ -129,7 +133,7 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
     )
 
 
-def _saved_proposers(before: State, after: State) -> tuple[_Rows, Arrays]:
+def _saved_proposers(before: QuestionState, after: QuestionState) -> tuple[_Rows, Arrays]:
     rows, arrays = _Rows(), Arrays()
     for committed, proposer in zip(before.proposers, after.proposers, strict=True):
         saved = proposer.save(committed)
@@ -138,7 +142,9 @@ def _saved_proposers(before: State, after: State) -> tuple[_Rows, Arrays]:
     return rows, arrays
 
 
-def _round_rows(round: int, before: State, after: State, attempts: Sequence[Attempt]) -> _Rows:
+def _round_rows(
+    round: int, before: QuestionState, after: QuestionState, attempts: Sequence[Attempt]
+) -> _Rows:
     library, pools = after.library, after.standing.pools
     tables: _Rows = defaultdict(list)
     for attempt in attempts:

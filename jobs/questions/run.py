@@ -144,8 +144,8 @@ class QuestionRun(Run):
         with open_writer(self._stored) as writer:
             add_advice(writer, verdict, text, program)
         del self._model
-        said = {"run": self.name, "question": text, verdict: program or "its pin and rejections"}
-        return said | {"program": self._program_of(question)}
+        reply = {"run": self.name, "question": text, verdict: program or "its pin and rejections"}
+        return reply | {"program": self._program_of(question)}
 
     def _program_of(self, question: str) -> str | None:
         model = self._model

@@ -6,8 +6,8 @@ from progsmith.languages.charts.chart import SLICE
 from progsmith.languages.charts.finding import SOME, TRUTH, Found, Subject, each
 from progsmith.languages.language import Settings
 from progsmith.languages.module import Module, Undefined
+from progsmith.models.masked_picture import Mask, MaskedPicture
 from progsmith.models.settings import DiscriminatorSettings
-from progsmith.models.sight import Mask, Sight
 
 NO_MASK = "picture"
 MOST_FROZEN = 150
@@ -23,7 +23,9 @@ def discriminating_modules(settings: Settings) -> list[Module]:
     network = Discriminator(DiscriminatorSettings(**own))
     return [
         Module("whole_picture", (), NO_MASK, _whole_picture),
-        Module("discriminator", _TAKES, TRUTH, _sight, network=network, copies=MOST_FROZEN),
+        Module(
+            "discriminator", _TAKES, TRUTH, _masked_picture, network=network, copies=MOST_FROZEN
+        ),
     ]
 
 
@@ -31,11 +33,13 @@ def _whole_picture(_: Subject) -> tuple[int, ...]:
     return ()
 
 
-def _sight(subject: Subject, first: Found, second: Found) -> Sight:
+def _masked_picture(subject: Subject, first: Found, second: Found) -> MaskedPicture:
     if subject.thumbnail is None:
         raise Undefined("there is no picture to look at")
     side = len(subject.thumbnail)
-    return Sight(subject.thumbnail, (_mask(subject, first, side), _mask(subject, second, side)))
+    return MaskedPicture(
+        subject.thumbnail, (_mask(subject, first, side), _mask(subject, second, side))
+    )
 
 
 def _mask(subject: Subject, found: Found, side: int) -> Mask:

@@ -10,8 +10,8 @@ import numpy as np
 from progsmith.common.errors import InputError
 from progsmith.data.answers import normalise
 from progsmith.languages.blame import place_of
-from progsmith.languages.custom.rehearsal import Sample, never_used, samples
-from progsmith.languages.custom.values import content_of, released
+from progsmith.languages.custom.trying import SampleCall, never_used, samples
+from progsmith.languages.custom.values import content_of, unwrapped
 from progsmith.languages.interpreter import Graders, Interpreter
 from progsmith.languages.library import ROOT, Library
 from progsmith.languages.program import Program, pack
@@ -22,7 +22,7 @@ _GRADED_INPUTS, _GRADED_PROGRAMS, _DEEPEST = 16, 200, 6
 
 def broken_clauses(library: Library, inputs: Mapping[str, Any], fast: Graders | None) -> list[str]:
     before = {name: content_of(item) for name, item in inputs.items()}
-    by_module: dict[str, list[Sample]] = defaultdict(list)
+    by_module: dict[str, list[SampleCall]] = defaultdict(list)
     try:
         broken = never_used(library)
         for sample in samples(library, inputs):
@@ -39,13 +39,13 @@ def broken_clauses(library: Library, inputs: Mapping[str, Any], fast: Graders | 
     return list(dict.fromkeys(broken))
 
 
-def _changes(sample: Sample) -> Iterator[str]:
-    held = [argument for argument in sample.call[1:] if released(argument) is not argument]
-    if any(content_of(argument.value) != argument.content for argument in held):
+def _changes(sample: SampleCall) -> Iterator[str]:
+    wrapped = [argument for argument in sample.call[1:] if unwrapped(argument) is not argument]
+    if any(content_of(argument.value) != argument.content for argument in wrapped):
         yield _clause(sample, "changes its argument. Return a new value")
 
 
-def _repeats(own: Sequence[Sample]) -> Iterator[str]:
+def _repeats(own: Sequence[SampleCall]) -> Iterator[str]:
     module, results = own[0].module, [sample.result for sample in own]
     if [module.on_each([sample.call])[0] for sample in own] != results:
         yield _clause(own[0], "gives another result when it is called again")
@@ -86,6 +86,6 @@ def _random_program(
     return sum((_random_program(library, rng, module, at, depth + 1) for at in slots), (module,))
 
 
-def _clause(sample: Sample, fault: str) -> str:
+def _clause(sample: SampleCall, fault: str) -> str:
     own = sample.declaration
     return f"{place_of(own.code)}: module '{own.name}' {fault}"

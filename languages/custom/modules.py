@@ -7,7 +7,7 @@ from typing import Any
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.languages.blame import blame, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
-from progsmith.languages.custom.values import hold, released
+from progsmith.languages.custom.values import hashed, unwrapped
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
 
 _CHOICES = (str, int, float, bool)
@@ -22,9 +22,9 @@ class Caller:
 
     def __call__(self, *call: Any) -> Any:
         [result] = self.raw([call])
-        if (held := hold(result)) is None:
+        if (wrapped := hashed(result)) is None:
             raise Undefined(f"{self.declaration.name} has no value")
-        return held
+        return wrapped
 
     def raw(self, calls: Sequence[Call]) -> list[Any]:
         """Return what the function returned for each call. Unless it is batched, give just one."""
@@ -47,12 +47,12 @@ class Caller:
     def on_each(self, calls: Sequence[Call]) -> list[Any]:
         """Call a batched function once, unless it gives up on the whole batch."""
         try:
-            return list(map(hold, self.raw(calls)))
+            return list(map(hashed, self.raw(calls)))
         except Undefined:
             return [self.on_each([call])[0] for call in calls] if calls[1:] else [None]
 
     def positional(self, call: Call) -> list[Any]:
-        arguments = map(released, call[1:])
+        arguments = map(unwrapped, call[1:])
         return [next(arguments) if kind else call[0] for kind in self.declaration.parameters]
 
 

@@ -14,7 +14,7 @@ from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
-from progsmith.languages.custom.values import hold
+from progsmith.languages.custom.values import hashed
 from progsmith.models.training import weights_of
 
 _STEPS_PER_EPOCH, _BATCH, _LEARNING_RATE = 200, 64, 0.01
@@ -65,7 +65,7 @@ class Chooser:
         with torch.inference_mode():
             arguments = [torch.tensor(column[rows]) for column in data.values()]
             chosen = self._logits(self._for_answering, arguments).argmax(1)
-        return [hold(self.declaration.labels[at]) for at in chosen.tolist()]
+        return [hashed(self.declaration.labels[at]) for at in chosen.tolist()]
 
     def frozen(self) -> "Chooser":
         return replace(self, epochs=0)

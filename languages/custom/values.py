@@ -1,4 +1,4 @@
-"""Hold any value of a user's module so that it can be compared, and looked up by its content."""
+"""Wrap any value of a user's module so that it can be compared, and looked up by its content."""
 
 import contextlib
 import math
@@ -12,7 +12,7 @@ _PLAIN = (bool, int, str)
 _BY_IDENTITY: Any = object.__hash__
 
 
-class Held:
+class Hashed:
     __slots__ = ("content", "hash", "value")
 
     def __init__(self, value: Any) -> None:
@@ -23,23 +23,25 @@ class Held:
         return self.hash
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Held) and self.hash == other.hash and self.content == other.content
+        return (
+            isinstance(other, Hashed) and self.hash == other.hash and self.content == other.content
+        )
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:
-        return Held, (self.value,)  # Another process hashes text in another way.
+        return Hashed, (self.value,)  # Another process hashes text in another way.
 
 
-def hold(value: Any) -> Any:
+def hashed(value: Any) -> Any:
     """Return None for no value, which a number that is not finite also is."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float):
         return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, _PLAIN) else Held(value)
+    return value if value is None or isinstance(value, _PLAIN) else Hashed(value)
 
 
-def released(held: Any) -> Any:
-    return held.value if isinstance(held, Held) else held
+def unwrapped(wrapped: Any) -> Any:
+    return wrapped.value if isinstance(wrapped, Hashed) else wrapped
 
 
 def content_of(value: Any) -> Hashable:

@@ -10,7 +10,7 @@ Tries = Mapping[Source, Try]
 
 
 @dataclass(frozen=True)
-class State:
+class CircuitState:
     sources: Sequence[Source]
     candidates: int
     histories: Mapping[str, History]
@@ -28,11 +28,11 @@ class State:
         waiting.sort(key=lambda source: self.histories[source.name].tries)
         return waiting[: solver.settings.batch]
 
-    def after(self, tries: Tries) -> "State":
+    def after(self, tries: Tries) -> "CircuitState":
         latest = {source.name: result for source, result in tries.items()}
         histories = {name: self.histories[name].after(result) for name, result in latest.items()}
         scored = sum(result.score is not None for result in tries.values())
-        return State(
+        return CircuitState(
             self.sources,
             self.candidates + scored,
             {**self.histories, **histories},

@@ -1,4 +1,4 @@
-"""What users have said about questions: the programs that they pinned, and those they rejected."""
+"""The programs that users have pinned to questions, and those that they have rejected."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,10 +16,10 @@ class Advice:
     rejections: dict[str, list[Program]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, said: Iterable[tuple[str, str, Program]]) -> "Advice":
+    def of(cls, verdicts: Iterable[tuple[str, str, Program]]) -> "Advice":
         """Take each verdict, question and program in turn. A later one overrules an earlier."""
         advice = cls()
-        for verdict, question, program in said:
+        for verdict, question, program in verdicts:
             key = wording(question)
             if verdict != REJECT or advice.pinned(question) == program:
                 advice.pins.pop(key, None)

@@ -28,14 +28,14 @@ _PRUNING_MARGIN = 16.0
 _HANDICAP = 0.7
 
 
-class Grammar(NamedTuple):
+class Links(NamedTuple):
     weights: Floats
     """[FREE or TIED, parent, argument position, child]; zero where the child may not stand."""
     arity: Integers
 
 
 @compiled
-def propose(meanings: Floats, roots: Floats, grammar: Grammar, width: int, max_size: int) -> Packed:
+def propose(meanings: Floats, roots: Floats, grammar: Links, width: int, max_size: int) -> Packed:
     """Beam-search well-typed programs. The best comes first.
 
     `meanings` is [word, module], and `roots` adds a log-weight for each module at the root.
@@ -92,7 +92,7 @@ def propose(meanings: Floats, roots: Floats, grammar: Grammar, width: int, max_s
 @vectorised
 def _ties(
     meanings: Floats,
-    grammar: Grammar,
+    grammar: Links,
     order: Floats,
     parent: int,
     slot: int,
@@ -142,7 +142,7 @@ def _survivors(options: Floats, roots: Packed, best_done: float, width: int) -> 
 
 
 @compiled
-def score(meanings: Floats, grammar: Grammar, programs: Packed) -> Floats:
+def score(meanings: Floats, grammar: Links, programs: Packed) -> Floats:
     """Return each program's log-weight, or minus infinity if it breaks the grammar."""
     scores = np.empty(len(programs))
     for row in range(len(programs)):
@@ -152,7 +152,7 @@ def score(meanings: Floats, grammar: Grammar, programs: Packed) -> Floats:
 
 @compiled
 def count(
-    meanings: Floats, grammar: Grammar, programs: Packed, weights: Floats, links: Floats
+    meanings: Floats, grammar: Links, programs: Packed, weights: Floats, links: Floats
 ) -> Floats:
     """Return the programs' weighted [word, module] ties, and add their links to `links`."""
     tags = np.zeros_like(meanings)
@@ -163,7 +163,7 @@ def count(
 
 @compiled
 def _align(
-    meanings: Floats, grammar: Grammar, program: Packed, weight: float, tags: Floats, links: Floats
+    meanings: Floats, grammar: Links, program: Packed, weight: float, tags: Floats, links: Floats
 ) -> float:
     words = len(meanings)
     taken, order = np.zeros(words, np.bool_), np.empty(words)
@@ -193,13 +193,13 @@ def _align(
 
 
 @compiled
-def _room_for_places(grammar: Grammar, size: int) -> Integers:
+def _room_for_places(grammar: Links, size: int) -> Integers:
     return np.empty(grammar.weights.shape[2] * size + 2, np.int64)
 
 
 @compiled
 def _next_place(
-    program: Packed, size: int, grammar: Grammar, places: Integers
+    program: Packed, size: int, grammar: Links, places: Integers
 ) -> tuple[int, int, int]:
     """Return the parent and position of the place to fill next, and how many places are open."""
     slots, arity = grammar.weights.shape[2], grammar.arity
@@ -243,7 +243,7 @@ def _order(meanings: Floats, taken: Flags, last: int, slot: int, order: Floats) 
 def _tie_to(
     word: int,
     meanings: Floats,
-    grammar: Grammar,
+    grammar: Links,
     order: Floats,
     parent: int,
     slot: int,
@@ -258,7 +258,7 @@ def _tie_to(
 
 @compiled
 def _tie(
-    meanings: Floats, grammar: Grammar, order: Floats, parent: int, slot: int, module: int
+    meanings: Floats, grammar: Links, order: Floats, parent: int, slot: int, module: int
 ) -> tuple[float, int]:
     """Return a module's weight summed over its ties, and its best word, or -1 if free."""
     total = best = grammar.weights[FREE, parent, slot, module]

@@ -18,7 +18,7 @@ from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.setup import graders
-from progsmith.search.questions.voting import Runs, choose_program
+from progsmith.search.questions.voting import RunsOrNot, choose_program
 
 _DIGITS_COMPARED = 9
 _ENOUGH_EXAMPLES = 24  # On fewer, a wrong program may fit by luck.
@@ -74,7 +74,7 @@ class Answerer:
     ) -> Iterator[Outcome]:
         prior, make = self.prior, graders(self.prior.library, data.inputs, fast)
         asked = [
-            (e.question, Runs(None if data.fault(e) else make((e.input,), ("",))))
+            (e.question, RunsOrNot(None if data.fault(e) else make((e.input,), ("",))))
             for e in data.examples
         ]
         proposals = prior.propose(asked, workers, device)
@@ -93,10 +93,10 @@ class Answerer:
         own = learned.get(example.question)
         if own and own.examples >= _ENOUGH_EXAMPLES:
             return Outcome(own.program, own.confidence)
-        kin = [one for text, one in learned.items() if template_and_kind(text)[0] == template]
-        if not kin:
+        alike = [one for text, one in learned.items() if template_and_kind(text)[0] == template]
+        if not alike:
             return Outcome(reason=self.unknown(template))
-        for one in sorted(kin, key=lambda one: -one.examples):
+        for one in sorted(alike, key=lambda one: -one.examples):
             root = self.prior.library.modules[one.program[0]]
             # A network runs on anything, so that is no sign that it suits.
             if one is own or not root.network:

@@ -55,7 +55,7 @@ def inherited(blank: Prior, old: Prior, seed: int) -> Prior:
     lexicon = replace(blank.lexicon, features=old.lexicon.features, weights=weights)
     lexicon = replace(lexicon, library=blank.library.replacing(trained))
 
-    predictor = replace(blank.predictor, words=old.predictor.words).knowing([], seed)
+    predictor = replace(blank.predictor, words=old.predictor.words).with_words_of([], seed)
     rows = {"previous": modules, "choose": modules, "place": places}
     for name, array in old.predictor.weights.items():
         every_row = np.tile(np.arange(len(array)), (2, 1))

@@ -1,7 +1,7 @@
-"""Seed a graph by listing small programs, and merging the parts that behave alike.
+"""Seed a graph by listing small programs, and merging observationally equivalent parts.
 
-A program of eight modules answers by chance until the last of them is in place, which leaves
-mutation no slope to climb. But few subprograms differ on a sample of inputs, so all can be tried.
+A program of eight modules answers by chance until the last of them is in place, so mutation
+gets no hint of it. But few subprograms differ on a sample of inputs, so all can be tried.
 """
 
 import itertools

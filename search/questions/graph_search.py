@@ -15,11 +15,11 @@ from progsmith.common.settings import setting
 from progsmith.languages.interpreter import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
-from progsmith.search.questions import arena, horizon, mutations, tournament
+from progsmith.search.questions import arena, expectations, mutations, tournament
 from progsmith.search.questions.arena import EDGES, LENGTH, MISMATCHES, NODES, NONE, PARENT
 from progsmith.search.questions.graph import Graph, Node
 
-CURIOSITY = 0.05
+EXPLORATION = 0.05
 NOISE = 0.02
 COST_PER_NODE = 0.01
 
@@ -53,7 +53,7 @@ class GraphSearch:
             settings.max_size,
         )
         self._arena = arena.empty_arena(max(settings.max_size, len(library.shortest)))
-        self._horizon = horizon.empty_horizon()
+        self._table = expectations.empty()
         self._restore(graph)
 
     def seed(self, program: Program, origin: str) -> Node:
@@ -68,9 +68,9 @@ class GraphSearch:
         return self.visited[at]
 
     def step(self, rng: np.random.Generator) -> Node | None:
-        """Visit one node and return it, or return None if all are spent."""
+        """Visit one node and return it, or return None if all are exhausted."""
         coin, seed, place = rng.random(3).tolist()
-        at = tournament.winner(self._horizon.expectations, NOISE * (coin < 0.5), int(seed * 2**53))
+        at = tournament.winner(self._table.tree, NOISE * (coin < 0.5), int(seed * 2**53))
         if at == tournament.NOBODY:
             return None
         self._make_room(mutations.most_mutations(self._rules))
@@ -84,16 +84,16 @@ class GraphSearch:
         return node
 
     def expectations(self) -> Floats:
-        """Return each node's expectation, or minus infinity for one that is spent."""
-        return tournament.entrants(self._horizon.expectations)[: self._arena.counts[NODES]]
+        """Return each node's expectation, or minus infinity for one that is exhausted."""
+        return tournament.entrants(self._table.tree)[: self._arena.counts[NODES]]
 
     def graph(self, frontier: int | None = None) -> Graph:
         """Return the visited nodes, and the `frontier` most promising of the others."""
-        promise = self.expectations().copy()
-        promise[list(self.visited)] = np.inf
+        values = self.expectations().copy()
+        values[list(self.visited)] = np.inf
         most = None if frontier is None else len(self.visited) + frontier
-        kept = np.sort(np.argsort(-promise, kind="stable")[:most])
-        moved = np.full(len(promise), NONE)
+        kept = np.sort(np.argsort(-values, kind="stable")[:most])
+        moved = np.full(len(values), NONE)
         moved[kept] = range(len(kept))
         nodes = [self.visited.get(at) or self._node(at) for at in kept.tolist()]
         count = self._arena.counts[EDGES]
@@ -105,7 +105,7 @@ class GraphSearch:
         )
 
     def score(self, at: int) -> float:
-        return float(self._horizon.best[at, 0])
+        return float(self._table.best[at, 0])
 
     def _node(self, at: int, origin: str = "") -> Node:
         facts = self._arena.nodes[at].tolist()
@@ -127,9 +127,9 @@ class GraphSearch:
         """Score a visited node, and take in the nodes and edges that are new."""
         node = self.visited[at]
         score = (node.accuracy or 0) - COST_PER_NODE * len(node.program)
-        is_spent = node.tried == (1 << len(node.program)) - 1
-        curiosity = -math.inf if is_spent else CURIOSITY / (node.visits + 1)
-        _rescore(self._horizon, self._arena, at, score, curiosity, first_node, first_edge)
+        is_exhausted = node.tried == (1 << len(node.program)) - 1
+        bonus = -math.inf if is_exhausted else EXPLORATION / (node.visits + 1)
+        _rescore(self._table, self._arena, at, score, bonus, first_node, first_edge)
 
     def _restore(self, graph: Graph) -> None:
         self._make_room(max(len(graph.nodes), len(graph.edges), 1))
@@ -150,16 +150,16 @@ class GraphSearch:
         if needed > len(self._arena.programs):
             size = max(8, 1 << (needed - 1).bit_length())
             self._arena = arena.enlarged(self._arena, size)
-            self._horizon = horizon.widened(self._horizon, size)
+            self._table = expectations.enlarged(self._table, size)
 
 
 @compiled
 def _rescore(
-    outlook: horizon.Horizon,
+    table: expectations.Expectations,
     graph: arena.Arena,
     visited: int,
     score: float,
-    curiosity: float,
+    bonus: float,
     first_node: int,
     first_edge: int,
 ) -> None:
@@ -168,6 +168,6 @@ def _rescore(
     scores = np.empty(len(nodes))
     for at in range(len(nodes) - 1):
         scores[at] = 0.5 + 0.5 / graph.nodes[nodes[at], LENGTH]
-        outlook.curiosity[nodes[at]] = CURIOSITY
-    nodes[-1], scores[-1], outlook.curiosity[visited] = visited, score, curiosity
-    horizon.update(outlook, graph, nodes, scores, first_edge)
+        table.bonus[nodes[at]] = EXPLORATION
+    nodes[-1], scores[-1], table.bonus[visited] = visited, score, bonus
+    expectations.update(table, graph, nodes, scores, first_edge)

@@ -1,6 +1,6 @@
 """What each word means, and which module sits under which: a log-linear model of programs.
 
-It learns by contrast, moving weight from the programs that miss an answer to those that fit it.
+It is trained to move weight from the programs that miss an answer to those that fit it.
 Counting the fits alone, as EM does, drifts to programs that skip words or to ones full of junk.
 Its only head start is a word that begins like a module's own name.
 """
@@ -18,11 +18,11 @@ from progsmith.common.words import split_words
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
 from progsmith.search.questions import alignment
-from progsmith.search.questions.alignment import NOTHING, Grammar
+from progsmith.search.questions.alignment import NOTHING, Links
 
 # The odds that a word means a module rather than nothing, before any learning.
 _UNNAMED_ODDS, _SHARED_NAME_ODDS, _OWN_NAME_ODDS = 0.01, 2.0, 3000.0
-# With no ceiling, an early guess about a common word outgrows every rival and is never undone.
+# With no ceiling, an early guess about a common word outgrows every rival and is never corrected.
 _MAX_LEARNED_ODDS = 40.0
 # The weight of a module with no word: one among rivals, and one that ends a branch.
 _FREE, _FREE_LEAF, _TIED = 0.05, 0.5, 2.0
@@ -40,7 +40,7 @@ _VALUE = 0
 class LexiconSettings:
     enabled: bool = setting(True, "Propose and rank programs by tying modules to words.")
     name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
-    ban_idle: bool = setting(True, "Refuse a module that changes nothing in its place.")
+    ban_idle: bool = setting(True, "Refuse a module where it would change nothing.")
     beam: int = setting(128, "Partial programs that the lexicon keeps at each size.", 1, 100_000)
     learning_rate: float = setting(1.5, "AdaGrad's rate.", 0, 10)
     skip_above: float = setting(
@@ -194,14 +194,14 @@ class Lexicon:
         return [split_words(name.partition("[")[2] or name) for name in self.library.names]
 
     @cached_property
-    def _grammar(self) -> Grammar:
+    def _grammar(self) -> Links:
         arity = np.array(self.library.arity, np.int64)
         rivals = self.allowed.sum(-1, keepdims=True).clip(1)
         # A module needs no word where it has no rival, and hardly one where it ends a branch.
         free = np.maximum(np.where(rivals == 1, 1, _FREE / rivals), _FREE_LEAF * (arity == 0))
         learned = self.weights["links"][_VALUE] * _LINK_WEIGHT
         start = np.stack([free, np.full_like(free, _TIED)]) * self.allowed
-        return Grammar(start * np.exp(learned.clip(-_MAX_LINK, _MAX_LINK)), arity)
+        return Links(start * np.exp(learned.clip(-_MAX_LINK, _MAX_LINK)), arity)
 
 
 def _features(words: list[str]) -> list[str]:

@@ -24,7 +24,7 @@ class PoolSettings:
     review: float = setting(0.5, "Met triplets that are tried again, per draw.", 0, 100)
     max_tries: int = setting(10, "Tries after which an Unsolved triplet is only reviewed.", 1)
     short_first: bool = setting(True, "Draw short questions more often.")
-    law: bool = setting(True, "Share draws between Unmet and Unsolved by the published law.")
+    law: bool = setting(True, "Share draws between Unmet and Unsolved by the paper's formula.")
 
 
 @dataclass
@@ -52,7 +52,7 @@ class Pools:
     def draw(
         self, settings: PoolSettings, size: int, round: int, rng: np.random.Generator
     ) -> list[int]:
-        """Make `size` draws by the published law. A triplet drawn twice is returned once."""
+        """Make `size` draws by the paper's formula. A triplet drawn twice is returned once."""
         unmet = np.flatnonzero(self.pool == Pool.UNMET)
         unsolved = np.flatnonzero((self.pool == Pool.UNSOLVED) & (self.tries < settings.max_tries))
         chance = unmet_chance(len(unmet), len(unsolved), int((self.pool == Pool.SOLVED).sum()))

@@ -18,11 +18,11 @@ from progsmith.search.questions.advice import Advice
 from progsmith.search.questions.lexicon import Contrast, Lexicon
 from progsmith.search.questions.symmetry import Symmetry
 
-_BEST_GRADED, _OTHER_READINGS = 4, 3
+_BEST_GRADED, _OTHER_ROOTS = 4, 3
 _RIVALS = 16
 _FIRST_GRADED = 8
 _STEPS_TO_HALF_TRUST = 300
-_UNTRAINED_NATS_PER_MODULE = 2.0
+_UNTRAINED_COST_PER_MODULE = 2.0
 
 Asked = tuple[str, Grader]
 
@@ -36,7 +36,7 @@ class Shortlist:
 
     programs: list[Program] = field(default_factory=list)
     rivals: list[Program] = field(default_factory=list)
-    """The lexicon's own favourites, which it learns from."""
+    """The lexicon's likeliest programs, among which it learns to rank the fits first."""
     evaluations: int = 0
 
 
@@ -101,16 +101,16 @@ class Prior:
     def rank(self, found: Sequence[tuple[str, Ranking, Shortlist]], device: str) -> list[Proposal]:
         """Put each beam and shortlist on one scale, and then let users' advice overrule it."""
         extras = [[p for p in own.programs if p not in beam] for _, beam, own in found]
-        marks = [[-_UNTRAINED_NATS_PER_MODULE * len(p) for p in own] for own in extras]
+        scores = [[-_UNTRAINED_COST_PER_MODULE * len(p) for p in own] for own in extras]
         if self.predictor.steps and (wanted := [at for at, own in enumerate(extras) if own]):
             questions, programs = [found[at][0] for at in wanted], [extras[at] for at in wanted]
             scored = self.predictor.score(questions, programs, device)
-            for at, own_marks in zip(wanted, scored, strict=True):
-                marks[at] = own_marks
+            for at, own_scores in zip(wanted, scored, strict=True):
+                scores[at] = own_scores
         return [
-            self._proposal(question, beam | dict(zip(own, own_marks, strict=True)), shortlist)
-            for (question, beam, shortlist), own, own_marks in zip(
-                found, extras, marks, strict=True
+            self._proposal(question, beam | dict(zip(own, own_scores, strict=True)), shortlist)
+            for (question, beam, shortlist), own, own_scores in zip(
+                found, extras, scores, strict=True
             )
         ]
 
@@ -128,11 +128,11 @@ class Prior:
     def pinned_contrasts(self, pins: Sequence[tuple[str, Program]]) -> list[Contrast]:
         contrasts = []
         for question, pin in pins:
-            reading = self.lexicon.read(question)
-            found = self.lexicon.propose(reading, self.max_size)
+            meanings = self.lexicon.read(question)
+            found = self.lexicon.propose(meanings, self.max_size)
             programs = list(dict.fromkeys([pin, *_rivals(found)]))
             forms = [*map(self.symmetry.canonical, programs)]
-            if np.isfinite(self.lexicon.score(reading, pack([pin]))[0]):
+            if np.isfinite(self.lexicon.score(meanings, pack([pin]))[0]):
                 fit = np.array([form == forms[0] for form in forms], float)
                 contrasts.append(Contrast(question, pack(programs), fit, is_certain=True))
         return contrasts
@@ -141,38 +141,38 @@ class Prior:
         if not self.lexicon.settings.enabled or self.advice.pinned(question):
             return Shortlist()
         grade = self.without_rejected(question, grade)
-        favourite, mark = next(iter(self.symmetry.merged(beam).items()), ((), -math.inf))
-        if math.exp(mark) > self.lexicon.settings.skip_above and grade(pack([favourite]))[0] == 1:
+        likeliest, score = next(iter(self.symmetry.merged(beam).items()), ((), -math.inf))
+        if math.exp(score) > self.lexicon.settings.skip_above and grade(pack([likeliest]))[0] == 1:
             return Shortlist()
         found = self.lexicon.propose(self.lexicon.read(question), self.max_size)
-        marks = grade(found[:_FIRST_GRADED])
-        while len(marks) < len(found) and 1 not in marks:
-            marks = np.append(marks, grade(found[len(marks) : 2 * len(marks)]))
-        ran = np.flatnonzero(~np.isnan(marks))
+        accuracies = grade(found[:_FIRST_GRADED])
+        while len(accuracies) < len(found) and 1 not in accuracies:
+            accuracies = np.append(accuracies, grade(found[len(accuracies) : 2 * len(accuracies)]))
+        ran = np.flatnonzero(~np.isnan(accuracies))
         best: dict[Program, Program] = {}
-        for program in map(unpack, found[ran[np.argsort(-marks[ran], kind="stable")]]):
+        for program in map(unpack, found[ran[np.argsort(-accuracies[ran], kind="stable")]]):
             best.setdefault(self.symmetry.canonical(program), program)
             if len(best) == _BEST_GRADED:
                 break
-        # Another root is another reading of the whole question, however far down it stands.
-        readings = _best_of_each_root(found)
-        fitting = readings[grade(readings) == 1][:_OTHER_READINGS]
+        # Another root understands the whole question in another way, however low it ranks.
+        by_root = _best_of_each_root(found)
+        fitting = by_root[grade(by_root) == 1][:_OTHER_ROOTS]
         programs = dict.fromkeys([*map(unpack, [*found[:1], *fitting]), *best.values()])
-        return Shortlist(list(programs), _rivals(found), len(marks) + len(readings))
+        return Shortlist(list(programs), _rivals(found), len(accuracies) + len(by_root))
 
-    def _proposal(self, question: str, marks: Ranking, shortlist: Shortlist) -> Proposal:
+    def _proposal(self, question: str, ranking: Ranking, shortlist: Shortlist) -> Proposal:
         if pin := self.advice.pinned(question):
             return Proposal({pin: 0.0})
-        marks = {p: mark for p, mark in marks.items() if not self._is_rejected(question, p)}
+        ranking = {p: score for p, score in ranking.items() if not self._is_rejected(question, p)}
         steps = self.predictor.steps
-        support = min(sum(map(math.exp, marks.values())), 1.0) if steps else 1.0
+        support = min(sum(map(math.exp, ranking.values())), 1.0) if steps else 1.0
         if self.lexicon.settings.enabled:
             # Early in training the network's probabilities are all low, so discount them.
             support **= min(steps / _STEPS_TO_HALF_TRUST, 1)
-            scores = self.lexicon.score(self.lexicon.read(question), pack(list(marks)))
-            scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(marks.values()))
-            marks = dict(zip(marks, scores.tolist(), strict=True))
-        return Proposal(self.symmetry.merged(marks), shortlist, support)
+            scores = self.lexicon.score(self.lexicon.read(question), pack(list(ranking)))
+            scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(ranking.values()))
+            ranking = dict(zip(ranking, scores.tolist(), strict=True))
+        return Proposal(self.symmetry.merged(ranking), shortlist, support)
 
     def _is_rejected(self, question: str, program: Program) -> bool:
         canonical = self.symmetry.canonical

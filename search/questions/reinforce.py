@@ -15,7 +15,7 @@ from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
 
-_LEAF_NATS = 2.5
+_LEAF_BIAS = 2.5
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _ending_early(predictor: Predictor) -> Predictor:
     if predictor.steps:
         return predictor
     is_leaf = np.array(predictor.arity) == 0
-    bias = predictor.weights["choose.bias"] + np.float32(_LEAF_NATS) * is_leaf
+    bias = predictor.weights["choose.bias"] + np.float32(_LEAF_BIAS) * is_leaf
     return replace(predictor, weights=predictor.weights | {"choose.bias": bias})
 
 

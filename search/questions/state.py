@@ -30,7 +30,7 @@ def new_proposers(prior: Prior, settings: QuestionSettings) -> list[Proposer]:
 
 
 @dataclass(frozen=True)
-class State:
+class QuestionState:
     standing: Standing
     proposers: Sequence[Proposer]
     """The first holds the prior."""
@@ -43,10 +43,10 @@ class State:
     def library(self) -> Library:
         return self.prior.library
 
-    def with_prior(self, prior: Prior) -> "State":
+    def with_prior(self, prior: Prior) -> "QuestionState":
         return replace(self, proposers=[Predicted(prior), *self.proposers[1:]])
 
-    def with_library(self, library: Library) -> "State":
+    def with_library(self, library: Library) -> "QuestionState":
         return self.with_prior(self.prior.with_library(library))
 
     def situation(self, setup: Setup) -> Situation:

@@ -71,7 +71,7 @@ class Symmetry:
         return trees[0]
 
     def canonical(self, program: Program) -> Program:
-        """Return one form for all the programs that are alike."""
+        """Return one form for all equivalent programs."""
         trees: list[Program] = []
         for module in reversed(self.simplified(program)):
             arguments = [trees.pop() for _ in range(self.arity[module])]
@@ -86,7 +86,7 @@ class Symmetry:
         return trees[0]
 
     def merged(self, scores: dict[Program, float]) -> dict[Program, float]:
-        """Give the best of each kind, simplified, the log-weight of all. The best comes first."""
+        """Give the best of each equivalent set, simplified, its total log-weight. Best first."""
         leaders: dict[Program, Program] = {}
         totals: dict[Program, float] = {}
         for program in sorted(scores, key=lambda program: -scores[program]):

@@ -17,7 +17,7 @@ _PER_UNKNOWN_WORD = 0.4
 
 
 @dataclass(frozen=True)
-class Runs:
+class RunsOrNot:
     """A grader that is blind to answers: 1 for a program that runs, and NaN for any other."""
 
     grade: Grader | None
@@ -39,9 +39,9 @@ def choose_program(
     scores = np.array(list(proposal.ranking.values())).clip(min=-1e9)
     voters: dict[Hashable, Program] = {}
     votes: dict[Hashable, float] = defaultdict(float)
-    beliefs = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
-    for program, belief in zip(programs, beliefs, strict=False):
-        if votes and belief <= _NEGLIGIBLE * max(votes.values()):
+    chances = np.exp(scores - np.logaddexp.reduce(scores)).tolist()
+    for program, chance in zip(programs, chances, strict=False):
+        if votes and chance <= _NEGLIGIBLE * max(votes.values()):
             break
         try:
             given = answer(program)
@@ -50,7 +50,7 @@ def choose_program(
                 return program, 0.0  # A less likely program would answer another question.
             continue
         voters.setdefault(given, program)
-        votes[given] += belief
+        votes[given] += chance
     if not votes:
         return programs[0], 0.0
     winner = max(votes, key=votes.__getitem__)

@@ -5,24 +5,24 @@ import torch
 from progsmith.models.colour_layers import colour_layers
 from progsmith.models.densenet import DenseNet, masked
 from progsmith.models.discriminator import Discriminator
+from progsmith.models.masked_picture import Mask, MaskedPicture, shown
 from progsmith.models.settings import DiscriminatorSettings
-from progsmith.models.sight import Mask, Sight, shown
 
 SIDE = 32
 
 
 def two_bars(count):
     """Is the bar in the first mask taller than the one in the second?"""
-    rng, sights, labels = np.random.default_rng(0), [], []
+    rng, views, labels = np.random.default_rng(0), [], []
     for _ in range(count):
         picture, masks = np.full((SIDE, SIDE, 3), 255, np.uint8), []
         tops = rng.permutation([rng.integers(2, 12), rng.integers(18, 28)])
         for left, top in zip(rng.permutation([4, 18]), tops, strict=True):
             picture[top:, left : left + 8] = rng.integers(0, 120, 3)
             masks.append(Mask(((left, top, left + 8, SIDE),)))
-        sights.append(Sight(picture, tuple(masks)))
+        views.append(MaskedPicture(picture, tuple(masks)))
         labels.append("yes" if tops[0] < tops[1] else "no")
-    return sights, np.array(labels)
+    return views, np.array(labels)
 
 
 def test_densenet_has_the_published_shape():
@@ -47,31 +47,31 @@ def test_densenet_has_the_published_schedule():
 
 @pytest.mark.parametrize("network", ["compact", "densenet"])
 def test_a_discriminator_learns_a_small_task(network):
-    settings, (sights, labels) = DiscriminatorSettings(network, batch=16), two_bars(160)
-    data, rows = Discriminator(settings).encode(sights), np.arange(160)
+    settings, (views, labels) = DiscriminatorSettings(network, batch=16), two_bars(160)
+    data, rows = Discriminator(settings).encode(views), np.arange(160)
     trained = Discriminator(settings).trained(data, labels, rows[:120], 0, "cpu", epochs=5)
     assert (trained.answers(data, rows[120:], "cpu") == (labels[120:] == "yes")).mean() >= 0.9
 
 
 @pytest.mark.parametrize("network", ["compact", "densenet"])
 def test_training_goes_on_from_a_stored_epoch_as_if_unbroken(network):
-    settings, (sights, labels) = DiscriminatorSettings(network, batch=4), two_bars(8)
-    given = Discriminator(settings).encode(sights), labels, np.arange(8), 1, "cpu"
+    settings, (views, labels) = DiscriminatorSettings(network, batch=4), two_bars(8)
+    given = Discriminator(settings).encode(views), labels, np.arange(8), 1, "cpu"
     stored = Discriminator(settings).trained(*given).to_arrays()
     resumed = Discriminator(settings).with_arrays(stored).trained(*given)
     np.testing.assert_equal(resumed.weights, Discriminator(settings).trained(*given, 2).weights)
 
 
 def test_masks_made_in_a_batch_equal_those_made_one_by_one():
-    rng, sights = np.random.default_rng(1), []
+    rng, views = np.random.default_rng(1), []
     for _ in range(20):
         picture = rng.choice(np.array([0, 10, 200], np.uint8), (SIDE, SIDE, 3))
         corners = np.sort(rng.integers(SIDE + 1, size=(2, 3, 2, 2)), axis=2).reshape(2, 3, 4)
         first, second = (tuple(map(tuple, own[: rng.integers(1, 4)])) for own in corners)
-        sights.append(Sight(picture, (Mask(first), Mask(second, (0, 10, 200)))))
-    data = {name: torch.tensor(array) for name, array in DenseNet.encode(sights, {}).items()}
+        views.append(MaskedPicture(picture, (Mask(first), Mask(second, (0, 10, 200)))))
+    data = {name: torch.tensor(array) for name, array in DenseNet.encode(views, {}).items()}
     batch = masked(*DenseNet.inputs(data, torch.arange(20))).permute(0, 1, 3, 4, 2)
-    plain = [[(255 - s.picture) * shown(s.picture, m)[..., None] for m in s.masks] for s in sights]
+    plain = [[(255 - s.picture) * shown(s.picture, m)[..., None] for m in s.masks] for s in views]
     np.testing.assert_allclose(batch, np.array(plain) / 255, atol=1e-6)
 
 

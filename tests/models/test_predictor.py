@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from progsmith import ProgsmithError
-from progsmith.models.devices import halving
+from progsmith.models.devices import with_smaller_batches
 from progsmith.models.predictor import Predictor
 from progsmith.models.settings import PredictorSettings
 
@@ -23,7 +23,7 @@ def pairs(library):
 @pytest.fixture(scope="module")
 def trained(library, pairs):
     settings = PredictorSettings(width=32, learning_rate=0.01)
-    blank = Predictor(settings, library.accepts, library.arity, library.names).knowing(
+    blank = Predictor(settings, library.accepts, library.arity, library.names).with_words_of(
         TEXTS, seed=0
     )
     return blank.train([pairs] * 80, seed=0, device="cpu")
@@ -50,7 +50,7 @@ def test_training_can_be_repeated_and_leaves_the_predictor_unchanged(trained, pa
 
 
 def test_new_words_keep_what_was_learned(trained, pairs):
-    grown = trained.knowing(["Any zebras?"], seed=0)
+    grown = trained.with_words_of(["Any zebras?"], seed=0)
     assert grown.propose(list(TEXTS), 25, "cpu") == trained.propose(list(TEXTS), 25, "cpu")
     assert grown.train([[("Any zebras?", pairs[1][1])]], seed=0, device="cpu").steps == 81
 
@@ -60,6 +60,6 @@ def test_the_micro_batch_is_halved_while_memory_runs_out():
         np.empty(2**60 if size > 8 else 1, np.uint8)
         return size
 
-    assert halving(allocate, 64) == 8
+    assert with_smaller_batches(allocate, 64) == 8
     with pytest.raises(ProgsmithError, match="Out of memory"):
-        halving(lambda _: allocate(9), 64)
+        with_smaller_batches(lambda _: allocate(9), 64)

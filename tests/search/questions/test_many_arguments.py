@@ -40,7 +40,7 @@ def library(request):
 @pytest.fixture
 def prior(library):
     blank = blank_prior(library, QuestionSettings())
-    return replace(blank, predictor=blank.predictor.knowing([QUESTION], 0))
+    return replace(blank, predictor=blank.predictor.with_words_of([QUESTION], 0))
 
 
 def test_the_compiled_mutations_are_the_plain_ones(library):
@@ -83,7 +83,7 @@ def test_the_network_decodes_legal_programs_with_the_scores_that_it_gives_them(l
 def test_a_run_inherits_from_one_whose_modules_had_fewer_arguments(library, prior):
     narrow = Library([m for m in library.modules[1:] if len(m.takes) <= 2], ["a", "b"])
     old = blank_prior(narrow, QuestionSettings())
-    old = replace(old, predictor=old.predictor.knowing([QUESTION], 1))
+    old = replace(old, predictor=old.predictor.with_words_of([QUESTION], 1))
     new = inherited(prior, old, seed=0)
     was, now = narrow.names.index("join1"), library.names.index("join1")
     np.testing.assert_array_equal(

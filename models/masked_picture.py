@@ -19,14 +19,16 @@ SAME_COLOUR = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Sight:
+class MaskedPicture:
     picture: NDArray[np.uint8]
     """A square of [row, column, red green blue]."""
     masks: tuple[Mask, Mask]
 
     def __eq__(self, other: object) -> bool:
         return (
-            isinstance(other, Sight) and self.picture is other.picture and self.masks == other.masks
+            isinstance(other, MaskedPicture)
+            and self.picture is other.picture
+            and self.masks == other.masks
         )
 
     def __hash__(self) -> int:

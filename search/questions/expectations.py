@@ -21,56 +21,60 @@ WEIGHTS = np.array([0.5, 0.25, 0.15, 0.1])
 """How much the best score within each distance counts."""
 
 
-class Horizon(NamedTuple):
+class Expectations(NamedTuple):
     best: Floats
     """[node, distance]. At distance 0 is the node's own score."""
-    curiosity: Floats
-    """What each node adds to its expectation. For one that is spent, it is minus infinity."""
-    expectations: Floats
-    """A tournament of the nodes."""
+    bonus: Floats
+    """Each node's exploration bonus. For one with no mutation left, it is minus infinity."""
+    tree: Floats
+    """The expectations, as a tournament tree."""
     before: Floats
     """Room to work in: what a node's best was before this update, or NaN if it is unchanged."""
 
 
-def empty_horizon() -> Horizon:
-    return Horizon(np.zeros((0, len(WEIGHTS))), np.zeros(0), np.zeros(0), np.zeros(0))
+def empty() -> Expectations:
+    return Expectations(np.zeros((0, len(WEIGHTS))), np.zeros(0), np.zeros(0), np.zeros(0))
 
 
-def widened(horizon: Horizon, size: int) -> Horizon:
-    return Horizon(
-        padded(horizon.best, size, -np.inf),
-        padded(horizon.curiosity, size, -np.inf),
-        tournament.of(padded(tournament.entrants(horizon.expectations), size, -np.inf)),
+def enlarged(table: Expectations, size: int) -> Expectations:
+    return Expectations(
+        padded(table.best, size, -np.inf),
+        padded(table.bonus, size, -np.inf),
+        tournament.of(padded(tournament.entrants(table.tree), size, -np.inf)),
         np.full(size, np.nan),
     )
 
 
 @compiled
 def update(
-    horizon: Horizon, arena: Arena, nodes: Integers, scores: Floats, first_edge: int
+    table: Expectations, arena: Arena, nodes: Integers, scores: Floats, first_edge: int
 ) -> None:
-    """Take in these nodes' scores and curiosity, and the edges from `first_edge` on."""
-    best = horizon.best
+    """Take in these nodes' scores and bonus, and the edges from `first_edge` on."""
+    best = table.best
     changed = [(node, best[node, 0]) for node in nodes]
     stale = list(nodes)
     for at, node in enumerate(nodes):
         best[node, 0] = scores[at]
     for distance in range(1, len(WEIGHTS)):
-        changed = _spread(horizon, arena, changed, first_edge, distance)
+        changed = _spread(table, arena, changed, first_edge, distance)
         stale += [node for node, _ in changed]
     for node in stale:
-        expectation = horizon.curiosity[node]
+        expectation = table.bonus[node]
         for distance in range(len(WEIGHTS)):
             expectation += WEIGHTS[distance] * best[node, distance]
-        tournament.enter(horizon.expectations, node, expectation)
+        tournament.enter(table.tree, node, expectation)
 
 
 @compiled
 def _spread(
-    horizon: Horizon, arena: Arena, changed: list[tuple[int, float]], first_edge: int, distance: int
+    table: Expectations,
+    arena: Arena,
+    changed: list[tuple[int, float]],
+    first_edge: int,
+    distance: int,
 ) -> list[tuple[int, float]]:
     """Given the changes at one distance, each with its old value, make those at the next."""
-    nearer, best, before = horizon.best[:, distance - 1], horizon.best[:, distance], horizon.before
+    nearer, best, before = table.best[:, distance - 1], table.best[:, distance], table.before
     nodes, arcs = arena.nodes, arena.arcs
     touched = [0][:0]
 

@@ -12,7 +12,7 @@ from progsmith.languages.blame import place_of
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.kinds import is_of
 from progsmith.languages.custom.modules import Caller
-from progsmith.languages.custom.values import hold, released
+from progsmith.languages.custom.values import hashed, unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Call, Module, Undefined
 
@@ -21,21 +21,21 @@ _VALUES_PER_TYPE = 40
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleCall:
     module: Module
     declaration: Declaration
     call: Call
     result: Any
 
 
-def rehearse(library: Library, inputs: Mapping[str, Any]) -> list[str]:
+def try_modules(library: Library, inputs: Mapping[str, Any]) -> list[str]:
     """Refuse a module that raises or gives the wrong type. Warn of any that can never be used."""
     for _ in samples(library, inputs):
         pass
     return never_used(library)
 
 
-def samples(library: Library, inputs: Mapping[str, Any]) -> Iterator[Sample]:
+def samples(library: Library, inputs: Mapping[str, Any]) -> Iterator[SampleCall]:
     """Run the modules on each other's results. Slow ones get fewer tries."""
     rng, deadline = np.random.default_rng(0), time.monotonic() + _SECONDS
     names, declared = list(inputs), _declared(library)
@@ -48,7 +48,7 @@ def samples(library: Library, inputs: Mapping[str, Any]) -> Iterator[Sample]:
                 continue
             call = inputs[name], *(own[rng.integers(len(own))] for own in options)
             if (result := _checked(module, caller, call, name)) is not None:
-                yield Sample(module, caller.declaration, call, result)
+                yield SampleCall(module, caller.declaration, call, result)
                 if len(found := values.setdefault(module.gives, {})) < _VALUES_PER_TYPE:
                     found[result] = None
             if time.monotonic() > deadline:
@@ -83,7 +83,7 @@ def _declared(library: Library) -> dict[int, tuple[Module, Caller]]:
 
 def _checked(module: Module, caller: Caller, call: Call, input: str) -> Any:
     own = caller.declaration
-    given = ", ".join(f"{released(argument)!r:.40}" for argument in call[1:])
+    given = ", ".join(f"{unwrapped(argument)!r:.40}" for argument in call[1:])
     occasion = f"given ({given}) on input {input:.60}"
     try:
         [result] = module.on_each([call]) if module.network else caller.raw([call])
@@ -91,9 +91,9 @@ def _checked(module: Module, caller: Caller, call: Call, input: str) -> Any:
         return None
     except InputError as error:
         raise InputError(f"{error}, {occasion}. Return None where it has no value.") from None
-    if (held := hold(result)) is not None and not is_of(released(held), own.classes):
+    if (wrapped := hashed(result)) is not None and not is_of(unwrapped(wrapped), own.classes):
         raise InputError(
             f"{place_of(own.code)}: module '{own.name}' must give {own.gives}, but gave the "
             f"{type(result).__name__} {result!r:.40}, {occasion}"
         )
-    return held
+    return wrapped
