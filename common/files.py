@@ -1,16 +1,15 @@
-"""Users' files as text, JSON, TOML and rows, with errors that name the file and the place."""
+"""Users' files as text, JSON and TOML, with errors that name the file and the place."""
 
 import codecs
 import contextlib
-import csv
+import gzip
 import io
 import json
-import re
-from collections import Counter
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 from progsmith.common.errors import InputError
 from progsmith.common.printable import csv_line
@@ -18,12 +17,8 @@ from progsmith.common.printable import csv_line
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_TOML_BYTES = 1024**2
 MAX_LINE_CHARACTERS = 1024**2
-MAX_PARQUET_CELLS = 300_000_000
 MAX_NESTING = 100
-MAX_TITLE_ROWS = 100
-DELIMITERS = ",;\t|"
-_DECIMAL_COMMA = re.compile(r"[-+]?\d+(\.\d{3})*,\d+")
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Row = tuple[str, dict[str, Any]]
 """Where a row is, such as "line 3", and its values under lower-case column names."""
@@ -35,27 +30,59 @@ def require_data(path: Path) -> Path:
     return path
 
 
-def check_size(path: Path, limit: int = MAX_FILE_BYTES) -> None:
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def stem_of(path: Path) -> str:
+    """Return `a` for both `a.csv` and `a.csv.gz`."""
+    return Path(path.stem).stem if is_gzipped(path) else path.stem
+
+
+def suffix_of(path: Path) -> str:
+    """Return the lower-case rest of the name, such as `.csv` or `.csv.gz`."""
+    return path.name[len(stem_of(path)) :].lower()
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """Leave out hidden files, and the lock files of spreadsheets."""
+    found = (file for file in folder.iterdir() if file.is_file())
+    return sorted((f for f in found if not f.name.startswith((".", "~$"))), key=lambda f: f.name)
+
+
+def check_size(path: Path, limit: int = MAX_FILE_BYTES, unpacked: int = 0) -> None:
+    """`unpacked` is the size of what a compressed file holds, where that is known."""
     with _reading(path):
-        if path.stat().st_size > limit:
-            size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
-            raise InputError(f"{path}: larger than the limit of {size}")
+        packed = path.stat().st_size
+    if max(packed, unpacked) > limit:
+        size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+        when = "" if packed > limit else " once decompressed"
+        raise InputError(f"{path}: larger than the limit of {size}{when}")
+
+
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read a file, or what a `.gz` file holds."""
+    check_size(path, limit)
+    with _opened(path) as file:
+        if not is_gzipped(path):
+            return file.read()
+        content = io.BytesIO()
+        while content.write(file.read(1024**2)):
+            check_size(path, limit, unpacked=content.tell())
+        return content.getvalue()
 
 
 def encoding_of(path: Path) -> str:
     """Text is UTF-8, or UTF-16 with a byte-order mark."""
-    with _reading(path), path.open("rb") as file:
-        wide = file.read(2) in _WIDE_MARKS
-    return "utf-16" if wide else "utf-8-sig"
+    with _opened(path) as file:
+        return "utf-16" if file.read(2) in _UTF16_MARKS else "utf-8-sig"
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
     """Read text with any line ends."""
-    check_size(path, limit)
-    with _reading(path):
-        raw = path.read_bytes()
+    raw = read_bytes(path, limit)
     try:
-        text = raw.decode("utf-16" if raw.startswith(_WIDE_MARKS) else "utf-8-sig")
+        text = raw.decode("utf-16" if raw.startswith(_UTF16_MARKS) else "utf-8-sig")
     except UnicodeDecodeError as error:
         raise _not_text(path, raw.count(b"\n", 0, error.start) + 1) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
@@ -63,10 +90,12 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def first_lines(path: Path, count: int) -> list[str]:
     """Read the top of a text file, however large the rest is."""
-    with _reading(path), path.open(encoding=encoding_of(path), errors="replace") as file:
+    with _opened(path) as raw, io.TextIOWrapper(raw, encoding_of(path), "replace") as file:
         lines = list(islice(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), count))
     for number, line in enumerate(lines, 1):
-        if "\N{REPLACEMENT CHARACTER}" in line or "\0" in line:
+        if "\N{REPLACEMENT CHARACTER}" in line:
+            read_text(path)  # Raises, unless the text really holds that character.
+        if "\0" in line:
             raise _not_text(path, number)
         if len(line) > MAX_LINE_CHARACTERS:
             limit = f"{MAX_LINE_CHARACTERS:,} characters"
@@ -130,64 +159,6 @@ def read_toml(path: Path) -> dict[str, Any]:
     return content
 
 
-def csv_rows(path: Path, column: str) -> Iterator[Row]:
-    """Read the rows below the header that has `column`, whichever delimiter that header uses."""
-    text = read_text(path)
-    for delimiter in DELIMITERS:
-        rows = split_rows(path, io.StringIO(text), delimiter)
-        titles = (
-            (at, [c.strip().lower() for c in row]) for at, row in islice(rows, MAX_TITLE_ROWS)
-        )
-        line, header = next((title for title in titles if column in title[1]), (0, []))
-        if not header:
-            continue
-        if twice := [name for name, count in Counter(header).items() if name and count > 1]:
-            raise InputError(f"{path}, line {line}: two columns are named '{twice[0]}'")
-        for line, cells in _with_decimal_points(path, list(rows)) if delimiter == ";" else rows:
-            check_width(path, line, cells, len(header), delimiter)
-            if any(cell.strip() for cell in cells):
-                yield f"line {line}", {k: v.strip() for k, v in zip(header, cells, strict=False)}
-        return
-    raise InputError(f"{path}: no header with '{column}' in the first {MAX_TITLE_ROWS} rows")
-
-
-def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row's cells, after the number of the line that it ends on."""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    try:
-        for cells in reader:
-            yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
-
-
-def check_width(path: Path, line: int, cells: list[str], columns: int, delimiter: str) -> None:
-    if any(cell.strip() for cell in cells[columns:]):
-        raise InputError(
-            f"{path}, line {line}: {len(cells)} cells under {columns} columns. "
-            f"Put quotes around text that holds {delimiter!r}."
-        )
-
-
-def parquet_table(path: Path) -> Any:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    check_size(path)
-    try:
-        with pq.ParquetFile(path) as file:
-            if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
-                raise InputError(f"{path}: more than the limit of {MAX_PARQUET_CELLS:,} cells")
-            return file.read()
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{path}: not a whole Parquet file: {error}") from None
-
-
-def parquet_rows(path: Path) -> Iterator[Row]:
-    for number, record in enumerate(parquet_table(path).to_pylist(), 1):
-        yield as_row(path, f"row {number}", record)
-
-
 def as_row(path: Path, place: str, record: Any) -> Row:
     if not isinstance(record, dict):
         raise InputError(f"{path}, {place}: expected an object in braces")
@@ -198,26 +169,16 @@ def as_row(path: Path, place: str, record: Any) -> Row:
 def _reading(path: Path) -> Iterator[None]:
     try:
         yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: not a whole gzip file: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _with_decimal_points(
-    path: Path, rows: list[tuple[int, list[str]]]
-) -> list[tuple[int, list[str]]]:
-    """Spreadsheets put semicolons between cells where they put a comma before decimals."""
-    cells = [(line, cell.strip()) for line, row in rows for cell in row]
-    commas = [(line, cell) for line, cell in cells if _DECIMAL_COMMA.fullmatch(cell)]
-    if all(re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for _, cell in commas):
-        if not commas or any(re.fullmatch(r"[-+]?\d+\.\d+", cell) for _, cell in cells):
-            return rows
-        line, cell = commas[0]
-        raise InputError(
-            f"{path}, line {line}: '{cell}' could have decimals or thousands. Write it with a "
-            "decimal point, or with no mark."
-        )
-    points = {cell: cell.replace(".", "").replace(",", ".") for _, cell in commas}
-    return [(line, [points.get(cell.strip(), cell) for cell in row]) for line, row in rows]
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[IO[bytes]]:
+    with _reading(path), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+        yield cast(IO[bytes], file)
 
 
 def _not_text(path: Path, line: int) -> InputError:

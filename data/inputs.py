@@ -1,12 +1,14 @@
 """Read the files that questions are about, where a language has no reader of its own for them."""
 
-import math
-from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from progsmith.common.files import read_json, read_text
+from progsmith.common.files import read_json, read_text, suffix_of
+from progsmith.data.tables import formats
+
+if TYPE_CHECKING:
+    from progsmith.data.tables.table import Table
 
 
 class Row(dict[str, Any]):
@@ -18,24 +20,23 @@ class Row(dict[str, Any]):
 
 def read_rows(path: Path) -> tuple[Row, ...]:
     """A column of numbers holds floats, any other holds text, and a blank cell is None."""
-    from progsmith.data.tables.table import read_head
+    return tuple(map(Row, _table(path).typed().to_pylist()))
 
-    head = read_head(path)
-    if twice := [name for name, count in Counter(head.names).items() if name and count > 1]:
-        raise head.error(f"two columns are named '{twice[0]}'")
-    table, columns = head.read(), dict[str, list[Any]]()
-    for at, name in enumerate(head.names):
-        if name and head.looks_numeric(at):
-            columns[name] = [None if math.isnan(n) else n for n in table.numbers(at).tolist()]
-        elif name:
-            columns[name] = [text or None for text in table.texts(at)]
-    return tuple(Row(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+def notes(path: Path) -> list[str]:
+    """Return what `check` should say about how an input was read."""
+    return _table(path).notes() if suffix_of(path) in formats.SUFFIXES else []
+
+
+def _table(path: Path) -> "Table":
+    from progsmith.data.tables.head import read_head
+    from progsmith.data.tables.table import Table
+
+    return Table(read_head(path))
 
 
 READERS: dict[str, Callable[[Path], Any]] = {
-    ".csv": read_rows,
-    ".tsv": read_rows,
-    ".parquet": read_rows,
-    ".json": read_json,
-    ".txt": read_text,
+    **dict.fromkeys(formats.SUFFIXES, read_rows),
+    **dict.fromkeys((".json", ".json.gz"), read_json),
+    **dict.fromkeys((".txt", ".txt.gz"), read_text),
 }

@@ -11,10 +11,13 @@ from typing import Any
 from progsmith.common import files
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.tables import formats
 
 MAX_QUESTION_CHARACTERS = 2000
-SUFFIXES = (".jsonl", ".json", ".csv", ".tsv", ".parquet")
+SUFFIXES = (".jsonl", ".json", *formats.SUFFIXES, ".jsonl.gz", ".json.gz")
 INPUT_COLUMNS = ("input", "inputs", "image_index")
+_VALUE_COLUMNS = ("answer", "input", "image_index")
+_READ_COLUMNS = ("question", "answers", "inputs", "program", *_VALUE_COLUMNS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +44,10 @@ def find_questions(path: Path, split: str) -> Path:
     """Return a folder's questions file: the one so named, or the split's, or else its only one."""
     if not path.is_dir():
         return path
-    found = [f for f in sorted(path.iterdir()) if f.suffix.lower() in SUFFIXES and f.name[0] != "."]
+    readable = (file for file in files.visible_files(path) if files.suffix_of(file) in SUFFIXES)
+    found = formats.without_copies(readable)
     names = ["questions", *(["train"] if split == "train" else ["val", "valid", "dev", "test"])]
-    named = ([file for file in found if file.stem.lower() == name] for name in names)
+    named = ([file for file in found if files.stem_of(file).lower() == name] for name in names)
     chosen = next(filter(None, named), found)
     if not chosen:
         raise InputError(f"{path}: no file named questions{' or '.join(SUFFIXES)}")
@@ -108,13 +112,14 @@ def input_name(value: Any) -> str:
 
 
 def question_rows(path: Path, keep_programs: bool = False) -> Iterable[files.Row]:
-    suffix = path.suffix.lower()
+    suffix = files.suffix_of(path).removesuffix(".gz")
     if suffix == ".jsonl":
         return files.json_lines(path)
-    if suffix == ".parquet":
-        return files.parquet_rows(path)
+    if suffix == ".parquet":  # Its cells have types already, and may be lists.
+        stored = formats.read_parquet(path).to_pylist()
+        return (files.as_row(path, f"row {n}", record) for n, record in enumerate(stored, 1))
     if suffix != ".json":
-        return files.csv_rows(path, "question")
+        return _table_rows(path)
     content = files.read_json(path, drop=None if keep_programs else "program")
     records = (
         content.get("questions", content.get("qa_pairs")) if isinstance(content, dict) else content
@@ -122,6 +127,26 @@ def question_rows(path: Path, keep_programs: bool = False) -> Iterable[files.Row
     if not isinstance(records, list):
         raise InputError(f"{path}: expected a list under 'questions'")
     return (files.as_row(path, f"question {n}", record) for n, record in enumerate(records, 1))
+
+
+def _table_rows(path: Path) -> Iterator[files.Row]:
+    from progsmith.data.tables.head import read_head
+    from progsmith.data.tables.table import Table
+
+    head = read_head(path, lambda row: "question" in map(str.lower, row))
+    names = [name.lower() for name in head.written]
+    if "question" not in names:
+        raise head.error("no header with 'question'")
+    if twice := [name for name in _READ_COLUMNS if names.count(name) > 1]:
+        raise head.error(f"two columns are named '{twice[0]}'")
+    table = Table(head)
+    columns = [
+        table.texts_with_decimal_points(at) if name in _VALUE_COLUMNS else table.texts(at)
+        for at, name in enumerate(names)
+    ]
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        if any(cells):
+            yield table.place(row), dict(zip(names, cells, strict=True))
 
 
 def _examples_in(

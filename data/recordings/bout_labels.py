@@ -10,8 +10,9 @@ from progsmith.data.recordings.frame_labels import LABEL, SUBJECT
 from progsmith.data.recordings.labels import Bout, Labels
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.tables import cells
+from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import folded, key, listed
-from progsmith.data.tables.table import Head, Table
+from progsmith.data.tables.table import Table
 
 # BORIS's own come first, since an observation may have variables named like the rest.
 _STARTS = {"starts": 1.0} | clock.time_keys("start", "starttime", "onset", "begin", "from")
@@ -29,7 +30,7 @@ def holds_bouts(head: Head) -> bool:
 
 
 def read_bout_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
-    table = head.read()
+    table = Table(head)
     named = head.column(*map(key, listed(settings.column)), *LABEL, "event", "name")
     behaviours = ["behaviour"] * len(table) if named is None else table.texts(named)
     if "" in behaviours:
@@ -60,7 +61,7 @@ def read_bout_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
             aliases=(*videos, *([section] if section else _stated(table, rows, "observationid"))),
             section=section if len(sections) > 1 else "",
             rates=tuple(rate for rate in _numbers(table, rows, "fps", "fpsframes") if rate > 0),
-            rates_place=f"line {head.header_line + 1 + (rows[0] if len(rows) else 0)}",
+            rates_place=table.place(rows[0]) if len(rows) else head.place(head.header_line),
             duration=lengths[0] if len(lengths) == 1 else None,
         )
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.data.tables import cells
 from progsmith.data.tables.names import key
 from progsmith.data.tables.table import Table
 
@@ -40,7 +39,8 @@ def frames_in(table: Table, column: int) -> Integers:
 
 
 def seconds_in(table: Table, column: int, units: dict[str, float] = TIME) -> Floats:
-    times = table.numbers(column, cells.seconds) * units[key(table.head.names[column])]
+    unit = units[key(table.head.written[column])]
+    times = table.numbers(column, as_seconds=unit >= 1) * unit
     if not np.isfinite(times).all():
         row = int(np.isfinite(times).argmin())
         raise table.error(row, f"'{table.head.names[column]}' is missing")

@@ -12,9 +12,11 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings.clock import first_repeat, frames_in
 from progsmith.data.recordings.tracks import MAX_FRAMES, MAX_POINTS, Tracks, laid_out
+from progsmith.data.tables.head import MAX_COLUMNS, Head
 from progsmith.data.tables.names import key, quoted
-from progsmith.data.tables.table import MAX_COLUMNS, Head
+from progsmith.data.tables.table import Table
 
+UPPER_HEADER_ROWS = ("scorer", "individuals", "bodyparts")
 _COORDINATES = {"x": "x", "y": "y", "likelihood": "score"}
 _LANDMARKS = "single"
 """The individual under which DeepLabCut keeps points that belong to no animal."""
@@ -23,25 +25,26 @@ _Column = tuple[Sequence[str], Callable[[], Floats]]
 """A column's header, ending in its part and its coordinate, and what reads its values."""
 
 
-def is_csv(head: Head) -> bool:
-    return key(head.names[0]) == "coords"
+def is_header(row: list[str]) -> bool:
+    """Say whether this is the last of DeepLabCut's header rows."""
+    return key(row[0]) == "coords"
 
 
 def read_csv(head: Head) -> Tracks:
     levels = {key(row[0]): row for row in head.above if row}
     if "bodyparts" not in levels:
         raise InputError(f"{head.path}: no 'bodyparts' row above the 'coords' row")
-    width = len(head.names)
-    animals = _spread(levels.get("individuals", []), width)
-    parts = _spread(levels["bodyparts"], width)
-    table = head.read(numeric=range(width))
+    width = len(head.written)
+    animals = _unmerged(levels.get("individuals", []), width)
+    parts = _unmerged(levels["bodyparts"], width)
+    table = Table(head, numeric=range(width))
     frames = frames_in(table, 0)
     if (twice := first_repeat(frames)) is not None:
         raise table.error(twice, f"a second row for frame {frames[twice]}")
     columns = [
-        (("", animals[at], parts[at], head.names[at]), partial(table.numbers, at))
+        (("", animals[at], parts[at], head.written[at]), partial(table.numbers, at))
         for at in range(1, width)
-        if head.names[at]
+        if head.written[at]
     ]
     return _tracks(head.path, "DeepLabCut CSV", frames, columns)
 
@@ -126,7 +129,7 @@ def _tracks(path: Path, format: str, frames: Integers, columns: Sequence[_Column
     return Tracks(path, format, **fields, notes=notes)
 
 
-def _spread(row: list[str], width: int) -> list[str]:
+def _unmerged(row: list[str], width: int) -> list[str]:
     """A spreadsheet may merge equal cells of a header row, which leaves all but the first blank."""
     names = ["", *(row + [""] * width)[1:width]]
     for at in range(1, width):

@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import stem_of, suffix_of, visible_files
+from progsmith.data.tables import formats
+from progsmith.data.tables.names import quoted
 
-TABLES = (".csv", ".tsv", ".txt", ".parquet")
+TABLES = (*formats.SUFFIXES, ".txt", ".txt.gz")
 H5 = (".h5", ".hdf5")
-_UNREADABLE = {
+_ADVICE = {
     ".slp": "Export it from SLEAP as an analysis H5 or CSV file.",
     ".boris": "Export its events from BORIS as CSV or TSV.",
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), "Save it as CSV."),
+    **dict.fromkeys((".xls", ".ods"), "Save it as .xlsx or CSV."),
 }
 
 
@@ -31,14 +34,14 @@ class Files(NamedTuple):
 
 def recognise(path: Path) -> bool:
     """Loose tables count too, unless they lie beside another language's files."""
-    loose = _within(path) if path.is_dir() else [path]
+    loose = visible_files(path) if path.is_dir() else [path]
     if (path / "data.npy").exists():
         return False
     if _subfolder(path, "poses"):
         return True
     if any("questions" in file.stem.lower() for file in loose):
         return False
-    return any(file.suffix.lower() in (*TABLES, *H5) and not _is_prose(file) for file in loose)
+    return any(_is_data(file, (*TABLES, *H5)) for file in loose)
 
 
 def find_files(path: Path) -> Files:
@@ -46,24 +49,24 @@ def find_files(path: Path) -> Files:
     poses, labels = _subfolder(path, "poses") or path, _subfolder(path, "labels")
     found = _readable(poses, (*TABLES, *H5), notes)
     if not found:
-        raise InputError(" ".join(notes) or f"{poses}: holds no CSV, TSV, Parquet or H5 file")
+        raise InputError(" ".join([f"{poses}: holds no table or H5 file.", *notes]))
+    beside = visible_files(path) if poses != path else []
+    if tables := [file.name for file in beside if _is_data(file, (*TABLES, *H5))]:
+        notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
     return Files(found, _readable(labels, TABLES, notes) if labels else [], notes)
 
 
 def _readable(path: Path, suffixes: tuple[str, ...], notes: list[str]) -> list[Path]:
-    files = _within(path) if path.is_dir() else [path]
-    notes += [
-        f"{file}: not read. {_UNREADABLE[file.suffix.lower()]}"
-        for file in files
-        if file.suffix.lower() in _UNREADABLE
-    ]
-    return [file for file in files if file.suffix.lower() in suffixes and not _is_prose(file)]
-
-
-def _within(folder: Path) -> list[Path]:
-    """Leave out hidden files, and the lock files of spreadsheets."""
-    found = (file for file in folder.iterdir() if file.is_file())
-    return sorted((f for f in found if not f.name.startswith((".", "~$"))), key=lambda f: f.name)
+    """Return the files to read, and name all the others in `notes`."""
+    files = visible_files(path) if path.is_dir() else [path]
+    kept = formats.without_copies(file for file in files if _is_data(file, suffixes))
+    reasons: dict[str, list[str]] = {}
+    for file in sorted(set(files) - set(kept)):
+        reason = _ADVICE.get(suffix_of(file), "It is not a table of tracks or labels.")
+        reason = "A plain file has the same name." if _is_data(file, suffixes) else reason
+        reasons.setdefault(reason, []).append(file.name)
+    notes += [f"{files[0].parent}: not read: {quoted(own)}. {why}" for why, own in reasons.items()]
+    return kept
 
 
 def _subfolder(path: Path, name: str) -> Path | None:
@@ -71,5 +74,6 @@ def _subfolder(path: Path, name: str) -> Path | None:
     return next((folder for folder in folders if folder.name.lower() == name), None)
 
 
-def _is_prose(file: Path) -> bool:
-    return file.suffix.lower() == ".txt" and file.stem.lower() in ("readme", "notes", "license")
+def _is_data(file: Path, suffixes: tuple[str, ...]) -> bool:
+    is_prose = suffix_of(file) == ".txt" and stem_of(file).lower() in ("readme", "notes", "license")
+    return suffix_of(file) in suffixes and not is_prose

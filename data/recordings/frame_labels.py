@@ -13,9 +13,9 @@ from progsmith.data.recordings import clock
 from progsmith.data.recordings.labels import Bout, Labels
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.tables import cells
+from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import folded, key, listed, quoted, require
-from progsmith.data.tables.table import Head, Table
-from progsmith.languages.poses.features import runs
+from progsmith.data.tables.table import Table
 
 LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
 SUBJECT = ("subject", "animal", "individual", "track")
@@ -37,13 +37,13 @@ def label_columns(head: Head, named: str) -> list[int]:
 
 def read_frame_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
     frame, time = head.column(*clock.FRAME), head.column(*clock.TIME)
-    if frame is None and not head.names[0] and len(head.names) > 1:
+    if frame is None and not head.written[0] and len(head.names) > 1:
         frame = 0  # The index that pandas writes.
     subject, recording = head.column(*SUBJECT), head.column(*clock.RECORDING)
     numeric = [at for at in (frame, time) if at is not None and head.looks_numeric(at)]
-    table, others = head.read(numeric), (frame, time, subject, recording)
+    table, others = Table(head, numeric), (frame, time, subject, recording)
     columns = label_columns(head, settings.column) or [
-        at for at, name in enumerate(head.names) if name and at not in others
+        at for at, name in enumerate(head.written) if name and at not in others
     ]
     if not columns or not len(table):
         raise InputError(f"{head.path}: holds no labels. Its columns are {quoted(head.names)}.")
@@ -143,8 +143,6 @@ def _stops(starts: Floats, timed: bool) -> Floats:
 
 def _spans(on: Flags, starts: Floats, stops: Floats) -> list[tuple[float, float]]:
     """Join the rows that are on and follow one another."""
-    breaks = np.flatnonzero(starts[1:] > stops[:-1]) + 1
-    spread = np.insert(on, breaks, False)
-    rows = np.insert(np.arange(len(on)), breaks, 0)
-    first, after = runs(spread)
-    return list(zip(starts[rows[first]].tolist(), stops[rows[after - 1]].tolist(), strict=True))
+    joined = on[:-1] & on[1:] & (starts[1:] <= stops[:-1])
+    first, last = on & ~np.r_[False, joined], on & ~np.r_[joined, False]
+    return list(zip(starts[first].tolist(), stops[last].tolist(), strict=True))

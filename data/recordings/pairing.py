@@ -9,7 +9,8 @@ from progsmith.data.recordings.labels import Labels
 from progsmith.data.tables.names import quoted, words
 
 _ENDINGS = re.compile(
-    r"(\.(csv|tsv|txt|parquet|h5|hdf5|slp|analysis|predictions|mp4|avi|mov|mkv|mpg|mpeg|wmv|m4v))+$",
+    r"(\.(csv|tsv|txt|parquet|xlsx|gz|h5|hdf5|slp|analysis|predictions"
+    r"|mp4|avi|mov|mkv|mpg|mpeg|wmv|m4v))+$",
     re.IGNORECASE,
 )
 _DEEPLABCUT = re.compile(r"(?<=.)(DLC|DeepCut)_.*shuffle\d.*|(?<=.)DLC_.*")

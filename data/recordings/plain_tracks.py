@@ -14,12 +14,13 @@ from progsmith.data.recordings.frame_labels import label_columns, labels_in_rows
 from progsmith.data.recordings.labels import Labels
 from progsmith.data.recordings.settings import RecordingSettings
 from progsmith.data.recordings.tracks import Tracks, laid_out
+from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import key, quoted
-from progsmith.data.tables.table import Head, Table
+from progsmith.data.tables.table import Table
 
 _ANIMAL = ("track", "individual", "animal")
 _WEARER = ("subject", "participant", "user")
-_UNREAD = ("", "index", "id", "instancescore", "trackscore", "videoidx", "unnamed0")
+_UNREAD = ("index", "id", "instancescore", "trackscore", "videoidx", "unnamed0")
 _COORDINATE = re.compile(r"(?:(.*?)[\s._-]+)?(x|y|score|likelihood|confidence|conf|p)", re.I)
 _LONGEST_GAP = 1000
 """Frames that stand for a pause in a clock, however long it was."""
@@ -31,25 +32,29 @@ def read_plain(head: Head, settings: RecordingSettings) -> Iterator[tuple[Tracks
     animal, recording = head.column(*_ANIMAL), head.column(*clock.RECORDING, *_WEARER)
     labelled = label_columns(head, settings.labels.column)
     others = {frame, time, animal, recording, head.column(*_WEARER), *labelled}
-    rest = [at for at, name in enumerate(head.names) if at not in others]
+    rest = [at for at in head.measured_columns() if at not in others]
     rest = [at for at in rest if key(head.names[at]) not in _UNREAD]
-    measured = [at for at in rest if head.looks_numeric(at)]
+    numeric = [at for at in (*rest, frame, time) if at is not None and head.looks_numeric(at)]
+    table = Table(head, numeric)
+    # A column of remarks may be blank in all of the first rows.
+    measured = [
+        at for at in rest if at in numeric and (head.sample(at) or not table.is_mostly_text(at))
+    ]
     if not measured:
         raise InputError(
             f"{head.path}: no column of measurements. Its columns are {quoted(head.names)}."
         )
-    names = [head.names[at] for at in measured]
-    if twice := [name for name in names if names.count(name) > 1]:
+    names = [head.written[at] for at in measured]
+    if twice := [name for name in names if names.count(name) > 1 and _COORDINATE.fullmatch(name)]:
         raise head.error(f"two columns are named '{twice[0]}'")
-    texts = [head.names[at] for at in rest if at not in measured]
-    notes = [f"{head.path}: {quoted(texts)} hold text, and are left out"] if texts else []
+    notes = head.notes(measured)
+    if texts := [head.names[at] for at in rest if at not in measured]:
+        notes.append(f"{head.path}: {quoted(texts)} hold text, and are left out")
 
     is_sleap = head.column("frameidx") is not None and animal is not None
     keypoints = _keypoints(head, measured) if is_sleap or settings.poses.keypoints else None
     parts = keypoints or {head.names[at]: {"x": at} for at in measured}
     format = "SLEAP CSV" if is_sleap else "keypoint table" if keypoints else "sensor table"
-    numeric = [at for at in (frame, time) if at is not None and head.looks_numeric(at)]
-    table = head.read(numeric=[*measured, *numeric])
     if not len(table):
         raise InputError(f"{head.path}: holds no frames")
     numbers = cache(table.numbers)

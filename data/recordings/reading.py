@@ -17,8 +17,11 @@ from progsmith.data.recordings.plain_tracks import read_plain
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import RecordingSettings
 from progsmith.data.recordings.tracks import Tracks
-from progsmith.data.tables.names import quoted
-from progsmith.data.tables.table import read_head
+from progsmith.data.tables.cells import is_number
+from progsmith.data.tables.head import read_head
+from progsmith.data.tables.names import key, quoted
+
+_HEADER_WORDS = {"label", "behavior", "behaviour", "frame", "time"}
 
 
 def read_recordings(
@@ -30,11 +33,11 @@ def read_recordings(
     found = [
         (_name(tracks), tracks, labels)
         for file in _one_for_each_video(files.poses, notes)
-        for tracks, labels in _read_tracks(file, settings)
+        for tracks, labels in _read_tracks(file, settings, notes)
     ]
     notes += dict.fromkeys(note for _, tracks, _ in found for note in tracks.notes)
     try:
-        labels = [own for file in files.labels for own in _read_labels(file, settings)]
+        labels = [own for file in files.labels for own in _read_labels(file, settings, notes)]
         pairs = pair([tracks.section or name for name, tracks, _ in found], labels)
     except InputError as error:
         if need_labels:
@@ -55,10 +58,13 @@ def read_recordings(
     return [_with_rate(own, settings.poses.fps, notes) for own in recordings]
 
 
-def _read_tracks(path: Path, settings: RecordingSettings) -> Iterator[tuple[Tracks, Labels | None]]:
+def _read_tracks(
+    path: Path, settings: RecordingSettings, notes: list[str]
+) -> Iterator[tuple[Tracks, Labels | None]]:
     if path.suffix.lower() in H5:
         yield read_h5(path), None
-    elif deeplabcut.is_csv(head := read_head(path)):
+    elif deeplabcut.is_header((head := read_head(path, _is_header)).written):
+        notes += head.unread
         yield deeplabcut.read_csv(head), None
     elif holds_bouts(head):
         raise InputError(f"{path}: holds labels. Put it in labels/, and the tracks in poses/.")
@@ -66,9 +72,19 @@ def _read_tracks(path: Path, settings: RecordingSettings) -> Iterator[tuple[Trac
         yield from read_plain(head, settings)
 
 
-def _read_labels(path: Path, settings: RecordingSettings) -> Iterator[Labels]:
-    head = read_head(path)
+def _read_labels(path: Path, settings: RecordingSettings, notes: list[str]) -> Iterator[Labels]:
+    head = read_head(path, _is_header)
+    from_boris = any(key(row[0]) == "observationid" for row in head.above if row)
+    notes += head.unread if from_boris else head.notes()  # BORIS always writes lines above it.
     return (read_bout_labels if holds_bouts(head) else read_frame_labels)(head, settings.labels)
+
+
+def _is_header(row: list[str]) -> bool:
+    if key(row[0]) in deeplabcut.UPPER_HEADER_ROWS:
+        return False
+    names = [key(cell) for cell in row if cell]
+    has_word = len(names) > 1 and not _HEADER_WORDS.isdisjoint(names)
+    return deeplabcut.is_header(row) or (has_word and not any(map(is_number, row)))
 
 
 def _name(tracks: Tracks) -> str:

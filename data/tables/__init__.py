@@ -1,1 +1,1 @@
-"""Tables as people save them: their headers, names and numbers."""
+"""The one reader of tables: `Table(read_head(path))`."""

@@ -1,4 +1,4 @@
-"""Numbers and times, as spreadsheets spell them."""
+"""One number or time, as spreadsheets spell it. columns.py applies the same patterns in bulk."""
 
 import math
 import re
@@ -6,24 +6,43 @@ from datetime import UTC, datetime
 
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-")
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?(inf|Inf|infinity|Infinity)")
+MINUS = "\N{MINUS SIGN}"
+SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
+"""What may stand between thousands, whichever the decimal mark is."""
+OTHER_MARK = {".": ",", ",": "."}
+
+
+def _pattern(decimal: str) -> str:
+    spacer = f"[{SPACERS}{OTHER_MARK[decimal]}]"
+    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""  # As in India: 1,08,400.
+    whole = rf"(\d+|[1-9]\d{{0,2}}({spacer}\d{{3}})+{lakhs})"
+    digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+{MINUS}]?\d+)?"
+    return rf"^([-+{MINUS}] ?)?({digits}|[iI]nf(inity)?)$"
+
+
+NUMBER = {decimal: _pattern(decimal) for decimal in OTHER_MARK}
+"""The pattern of a number, for each decimal mark."""
+
+_ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
-_GROUPED = r"[-+]?[1-9]\d{{0,2}}(\{}\d{{3}})+(\{}\d*)?"
-_COMMA_GROUPED, _DOT_GROUPED = (re.compile(_GROUPED.format(*marks)) for marks in (",.", ".,"))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_ANY_NUMBER.match(cell.strip()))
+
+
+def is_text(cell: str) -> bool:
+    return cell not in MISSING and not is_number(cell)
 
 
 def number(cell: str, decimal: str = ".") -> float:
     """Return NaN for a missing value. Raise ValueError for what is not a number."""
-    if cell.strip() in MISSING:
+    if (cell := cell.strip()) in MISSING:
         return math.nan
-    text = re.sub(r"[\s']", "", cell).replace("\N{MINUS SIGN}", "-")
-    grouping, grouped = (",", _COMMA_GROUPED) if decimal == "." else (".", _DOT_GROUPED)
-    if grouped.fullmatch(text):
-        text = text.replace(grouping, "")
-    text = text.replace(decimal, ".")
-    if not _NUMBER.fullmatch(text):
+    if not re.match(NUMBER[decimal], cell):
         raise ValueError(cell)
-    return float(text)
+    bare = re.sub(f"[{SPACERS}{OTHER_MARK[decimal]}]", "", cell)
+    return float(bare.replace(decimal, ".").replace(MINUS, "-"))
 
 
 def seconds(cell: str, decimal: str = ".") -> float:
@@ -35,19 +54,3 @@ def seconds(cell: str, decimal: str = ".") -> float:
     except ValueError:
         moment = datetime.fromisoformat(cell.strip())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-
-
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(re.sub(r"[\s,']", "", cell)))
-
-
-def decimal_mark(cells: list[str], delimiter: str) -> str | None:
-    """Say which mark these cells put before decimals, or None if `1,234` could be either."""
-    marked = [cell.strip() for cell in cells if ("," in cell or "." in cell) and is_number(cell)]
-    if any("." in cell and not _DOT_GROUPED.fullmatch(cell) for cell in marked):
-        return "."
-    commas = [cell for cell in marked if "," in cell]
-    if not commas:
-        return "."
-    unclear = delimiter == "," and all(_COMMA_GROUPED.fullmatch(cell) for cell in commas)
-    return None if unclear else ","

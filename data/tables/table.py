@@ -1,94 +1,41 @@
-"""A table of any length, from delimited text or Parquet. Arrow parses it where it can."""
+"""A table of any length, whose columns can be had as text, as numbers, or as whichever they are."""
 
-import csv
-import io
-import statistics
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv as arrow_csv
+import pyarrow.compute as pc
 
-from progsmith.common import files
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.tables import cells
-from progsmith.data.tables.names import key
-
-MAX_COLUMNS = 3000
-_HEAD_LINES = 200
-_HEADER_WORDS = {"label", "behavior", "behaviour", "frame", "time", "start"}
+from progsmith.data.tables.body import read_body
+from progsmith.data.tables.columns import Numbers, TextColumn, as_text, holds_numbers
+from progsmith.data.tables.head import Head
 
 
-@dataclass(frozen=True)
-class Head:
-    """What the top of a file says about its table."""
-
-    path: Path
-    names: list[str]
-    above: list[list[str]] = field(default_factory=list)
-    below: list[list[str]] = field(default_factory=list)
-    """The first rows of data."""
-    delimiter: str = ""
-    """Empty for Parquet."""
-    header_line: int = 0
-
-    def column(self, *wanted: str) -> int | None:
-        """Return the column of the first of these keys that the header has."""
-        keys = [key(name) for name in self.names]
-        return next((keys.index(name) for name in wanted if name in keys), None)
-
-    def error(self, cause: str) -> InputError:
-        place = f", line {self.header_line}" if self.delimiter else ""
-        return InputError(f"{self.path}{place}: {cause}")
-
-    def looks_numeric(self, column: int) -> bool:
-        """One slip in a column of numbers does not make it text, so that it is reported."""
-        found = [row[column] for row in self.below if column < len(row)]
-        found = [cell for cell in found if cell not in cells.MISSING]
-        return 2 * sum(map(cells.is_number, found)) >= len(found)
-
-    def read(self, numeric: Collection[int] = ()) -> "Table":
-        """Read the rows. The `numeric` columns are parsed at once, which is far quicker."""
-        content = _delimited(self, numeric) if self.delimiter else _parquet(self.path)
-        filled = np.zeros(content.num_rows, bool)
-        for column in content.columns:
-            if not filled.all():
-                filled |= _filled(column)
-        if len(self.names) == 1:  # Here a blank row is a blank cell, and keeps its place.
-            filled = np.logical_or.accumulate(filled[::-1])[::-1]
-        content = content if filled.all() else content.filter(filled)
-        return Table(self, content, np.flatnonzero(filled))
-
-
-@dataclass(frozen=True)
 class Table:
-    head: Head
-    content: Any
-    rows: Integers
-    """Where each row stood before the blank ones were dropped."""
+    def __init__(self, head: Head, numeric: Collection[int] = ()) -> None:
+        """Read the rows. Columns that should be `numeric` are parsed at once, which is quicker."""
+        self.head = head
+        self._content, self._lines, self._marks_parsed = read_body(head, set(numeric))
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(self._lines)
+
+    def place(self, row: int) -> str:
+        return self.head.place(self._lines[row])
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.head.path}, {self.place(row)}: {' '.join(cause.split())}")
 
-    def place(self, row: int) -> str:
-        if not self.head.delimiter:
-            return f"row {self.rows[row] + 1}"
-        line, _ = next(islice(_body(self.head), self.rows[row], None))
-        return f"line {line}"
-
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's different texts, and each row's position among them."""
-        coded = _as_text(self.content[column]).combine_chunks().dictionary_encode()
-        texts = [unicodedata.normalize("NFC", t.strip()) for t in coded.dictionary.to_pylist()]
+        coded = as_text(self._content[column]).combine_chunks().dictionary_encode()
+        texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
         positions = {text: at for at, text in enumerate(dict.fromkeys(texts))}
         merged = np.array([positions[text] for text in texts], np.int64)
         return list(positions), merged[coded.indices.to_numpy()]
@@ -99,127 +46,99 @@ class Table:
         texts, codes = self.categories(column)
         return [texts[code] for code in codes.tolist()]
 
-    def numbers(self, column: int, parse: Callable[[str, str], float] = cells.number) -> Floats:
-        """Return a column, with NaN for what is missing."""
-        values = self.content[column]
-        if pa.types.is_floating(values.type) or pa.types.is_integer(values.type):
-            return np.asarray(values.to_numpy(), np.float64)
-        texts, codes = self.categories(column)
-        sample = [cell for row in self.head.below[:20] for cell in row]
-        decimal = cells.decimal_mark(texts + sample, self.head.delimiter)
-        parsed = np.empty(len(texts))
-        for at, text in enumerate(texts):
-            cause = "is not a number"
+    def texts_with_decimal_points(self, column: int) -> list[str]:
+        """Return a column that may mix words and numbers, with `2,5` written as `2.5`."""
+        texts, found = self.texts(column), self._numbers(column)
+        if self.head.delimiter != "," or not found.text.any():  # Else "3,4" may be a list.
+            for row in np.flatnonzero(found.decimal_comma):
+                texts[row] = texts[row].replace(".", "").replace(",", ".")
+        return texts
+
+    def numbers(self, column: int, as_seconds: bool = False) -> Floats:
+        """Return a column, with NaN for what is missing. Text is an error.
+
+        Seconds may also be times or dates, and are usually written with three decimals.
+        """
+        if holds_numbers(self._content[column]):
+            return np.asarray(self._content[column].to_numpy(), np.float64)
+        found = self._numbers(column, usually_decimals=as_seconds)
+        texts = self.texts(column) if found.text.any() else []
+        for row in np.flatnonzero(found.text).tolist():
             try:
-                if decimal is None and "," in text and cells.is_number(text):
-                    cause = "could have decimals or thousands. Save numbers with a decimal point"
-                    raise ValueError(text)
-                parsed[at] = parse(text, decimal or ".")
+                if not as_seconds:
+                    raise ValueError(texts[row])
+                found.values[row] = cells.seconds(texts[row])
             except ValueError:
-                name = self.head.names[column] or column + 1
-                row = int(np.argmax(codes == at))
-                raise self.error(row, f"'{text[:40]}' in column '{name}' {cause}") from None
-        return parsed[codes]
+                raise self.error(row, f"{self._cell(row, column)} is not a number") from None
+        return found.values
+
+    def is_mostly_text(self, column: int) -> bool:
+        if holds_numbers(self._content[column]):
+            return False
+        own = TextColumn(self._content[column])
+        return bool(own.is_text.sum() > own.is_number.sum())
+
+    def typed(self) -> Any:
+        """Return an Arrow table of float64 and string columns, with null for a blank cell.
+
+        A column is numbers if every cell is a number or missing, and floats lose no digit of it.
+        """
+        return pa.table({self.head.names[at]: self._typed(at) for at in self._used_columns})
+
+    def notes(self) -> list[str]:
+        """Say what in `typed` could surprise: the header, and numbers that are kept as text."""
+        notes = self.head.notes(self._used_columns)
+        for at in self._used_columns:
+            if not holds_numbers(self._content[at]) and not self.is_mostly_text(at):
+                text = TextColumn(self._content[at]).is_text
+                if text.any():
+                    cause = f"{self._cell(_first(text), at)} is not a number, so the column is text"
+                    notes.append(str(self.error(_first(text), cause)))
+        return notes
+
+    @cached_property
+    def _used_columns(self) -> list[int]:
+        """A column with no name and no values is only a spare delimiter."""
+        names = enumerate(self.head.written)
+        return [at for at, name in names if name or any(self.categories(at)[0])]
+
+    def _typed(self, column: int) -> Any:
+        values = self._content[column]
+        if pa.types.is_floating(values.type):
+            return pa.array(self.numbers(column), from_pandas=True)
+        if not any(map(cells.is_text, self.head.sample(column))):
+            own = TextColumn(values)
+            if not own.is_text.any() and not own.holds_codes():
+                found = self._numbers(column, own)
+                if not found.text.any():
+                    return pa.array(found.values, from_pandas=True)
+        texts = pc.utf8_normalize(as_text(values), "NFC")
+        return pc.if_else(pc.equal(texts, ""), None, texts)
+
+    def _numbers(
+        self, column: int, own: TextColumn | None = None, usually_decimals: bool = False
+    ) -> Numbers:
+        own = own or TextColumn(self._content[column])
+        found = own.numbers(self.head.delimiter, lambda: self._decimal_marks, usually_decimals)
+        if found.unsettled.any():
+            row = _first(found.unsettled)
+            raise self.error(
+                row,
+                f"{self._cell(row, column)} could have decimals or thousands. Write thousands "
+                "with no mark, or decimals with one more digit.",
+            )
+        return found
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        """Those that the file's columns of numbers show."""
+        texts = (TextColumn(own) for own in self._content.columns if not holds_numbers(own))
+        return self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
+
+    def _cell(self, row: int, column: int) -> str:
+        text = as_text(self._content[column][row : row + 1])[0].as_py()
+        return f"'{text[:40]}' in column '{self.head.names[column]}'"
 
 
-def read_head(path: Path) -> Head:
-    """Find the delimiter and the header, below any title rows."""
-    files.check_size(path)
-    if path.suffix.lower() == ".parquet":
-        content = _parquet(path)
-        columns = (_as_text(column[:_HEAD_LINES]).to_pylist() for column in content.columns)
-        head = Head(path, content.column_names, below=list(map(list, zip(*columns, strict=True))))
-    else:
-        lines = files.first_lines(path, _HEAD_LINES)
-        found = [_head_by(path, lines, delimiter) for delimiter in files.DELIMITERS]
-        score, head = max(found, key=lambda pair: pair[0])
-        if not score:
-            cause = "no header that names the columns" if "".join(lines).strip() else "empty"
-            raise InputError(f"{path}: {cause}")
-    if len(head.names) > MAX_COLUMNS:
-        raise InputError(f"{path}: {len(head.names):,} columns; the limit is {MAX_COLUMNS:,}")
-    return head
-
-
-def _head_by(path: Path, lines: list[str], delimiter: str) -> tuple[float, Head]:
-    """The header is the first row with the most names, of those as wide as the rows below."""
-    numbered = list(files.split_rows(path, lines, delimiter))
-    rows = [[cell.strip() for cell in row] for _, row in numbered]
-    widths = [len(row) if any(row) else 0 for row in rows]
-
-    def score(at: int) -> float:
-        row, below = rows[at], [width for width in widths[at + 1 :] if width]
-        names = [cell for cell in row if cell and not cells.is_number(cell)]
-        width = min(len(names), statistics.median_high(below) if below else len(names))
-        if row[:1] and key(row[0]) == "coords":  # The last of DeepLabCut's header rows.
-            return width + 0.75
-        return width + 0.5 * any(key(name) in _HEADER_WORDS for name in names[:30])
-
-    at = max(range(min(len(rows), files.MAX_TITLE_ROWS)), key=score, default=None)
-    if at is None:
-        return 0, Head(path, [])
-    return score(at), Head(path, rows[at], rows[:at], rows[at + 1 :], delimiter, numbered[at][0])
-
-
-def _delimited(head: Head, numeric: Collection[int]) -> Any:
-    names = [str(column) for column in range(len(head.names))]
-    sample = [cell for row in head.below[:20] for cell in row]
-    decimal = cells.decimal_mark(sample, head.delimiter) or "."
-
-    def parse(source: Any, skipped: int, encoding: str, typed: Collection[int]) -> Any:
-        types = {name: pa.float64() if int(name) in typed else pa.string() for name in names}
-        return arrow_csv.read_csv(
-            source,
-            arrow_csv.ReadOptions(skip_rows=skipped, column_names=names, encoding=encoding),
-            arrow_csv.ParseOptions(
-                delimiter=head.delimiter, ignore_empty_lines=False, newlines_in_values=not typed
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=types, null_values=cells.MISSING, decimal_point=decimal
-            ),
-        )
-
-    try:
-        wide = files.encoding_of(head.path) == "utf-16"
-        return parse(head.path, head.header_line, "utf-16" if wide else "utf8", numeric)
-    except (pa.ArrowInvalid, UnicodeError):
-        return parse(io.BytesIO(_squared(head).encode() or b"\n"), 0, "utf8", ())
-
-
-def _squared(head: Head) -> str:
-    """Write the rows again, each as wide as the header, or say which cannot be."""
-    text, width = io.StringIO(), len(head.names)
-    writer = csv.writer(text, delimiter=head.delimiter)
-    line, row = 0, head.names
-    for line, row in _body(head):
-        files.check_width(head.path, line, row, width, head.delimiter)
-        writer.writerow((row + [""] * width)[:width])
-    named = max(at + 1 for at, name in enumerate(head.names) if name)
-    if any(row) and len(row) < named and not files.read_text(head.path).endswith("\n"):
-        raise InputError(f"{head.path}, line {line}: cut short, with {len(row)} of {named} cells")
-    return text.getvalue()
-
-
-def _body(head: Head) -> Iterator[tuple[int, list[str]]]:
-    rows = files.split_rows(head.path, io.StringIO(files.read_text(head.path)), head.delimiter)
-    return ((line, row) for line, row in rows if line > head.header_line)
-
-
-def _parquet(path: Path) -> Any:
-    content = files.parquet_table(path)
-    for column in content.schema:
-        if pa.types.is_nested(column.type):
-            raise InputError(f"{path}: column '{column.name}' holds lists, not single values")
-    return content
-
-
-def _as_text(column: Any) -> Any:
-    return column.cast(pa.string()).fill_null("")
-
-
-def _filled(column: Any) -> Any:
-    import pyarrow.compute as pc
-
-    if pa.types.is_string(column.type):
-        return pc.not_equal(pc.utf8_trim_whitespace(column.fill_null("")), "").to_numpy()
-    return column.is_valid().to_numpy()
+def _first(flags: Flags) -> int:
+    return int(flags.argmax())

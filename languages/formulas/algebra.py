@@ -106,7 +106,9 @@ def _written(
 ) -> ast.expr:
     parts = [_written(argument, schema, column, number) for argument in formula.arguments]
     if formula.name in schema.leaves:
-        parts, body = [column(formula.name)], "_1 * _0" if formula.constants else "_0"
+        parts, body = [column(formula.name)], "(_0 - _2)" if formula.constants[1:] else "_0"
+        if formula.constants and formula.constants[0] != 1:
+            body = f"_1 * {body}"
     elif formula.name == RESCALE:
         slope, offset = formula.constants
         body = ("_0" if slope == 1 else "_1 * _0") + (" + _2" if offset else "")

@@ -23,8 +23,8 @@ def evaluate(
 
     def value(part: Formula) -> Tensor:
         if part.name in schema.leaves:
-            (factor,) = part.constants or (1,)
-            return torch.from_numpy(columns[schema.leaves[part.name]] * factor)
+            factor, origin = part.constants + (1, 0)[len(part.constants) :]
+            return torch.from_numpy((columns[schema.leaves[part.name]] - origin) * factor)
         arguments = [value(argument) for argument in part.arguments]
         if part.name == RESCALE:
             return part.constants[0] * arguments[0] + part.constants[1]

@@ -79,8 +79,7 @@ class FormulaProblem:
     def formula(self, term: Term) -> Formula:
         name = term.rule.name
         if name in self.schema.leaves:
-            factor = self.schema.factors[self.schema.leaves[name]]
-            return Formula(name, () if factor == 1 else (factor,))
+            return Formula(name, self.schema.constants(self.schema.leaves[name]))
         assert term.parameters is not None
         constants = tuple(map(_rounded, term.parameters.tolist()))
         return Formula(name, constants, tuple(map(self.formula, term.arguments)))

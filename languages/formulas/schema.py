@@ -4,7 +4,7 @@ import json
 import keyword
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -19,6 +19,8 @@ NUMBER = "Tensor"
 
 _MODEST = 30
 """A column is left as it is, if its typical size is within this factor of 1."""
+_FAR = 100
+"""A column is measured from its least value, if it lies this many times its range from zero."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,22 @@ class Schema:
     factors: dict[str, float]
     """Each feature, with the power of ten that brings it near 1."""
     rules: list[Signature]
+    origins: dict[str, float] = field(default_factory=dict)
+    """What is first subtracted from a feature that lies far from zero, such as a clock."""
 
     @classmethod
     def of(cls, table: Table, rules: Sequence[Signature], rescale: bool) -> "Schema":
-        factors = {name: _factor(v) if rescale else 1.0 for name, v in table.features.items()}
-        return cls(table.target, factors, list(rules))
+        if not rescale:
+            return cls(table.target, dict.fromkeys(table.features, 1.0), list(rules))
+        features = table.features.items()
+        origins = {name: float(v.min()) for name, v in features if _is_far_from_zero(v)}
+        factors = {name: _factor(v - origins.get(name, 0)) for name, v in features}
+        return cls(table.target, factors, list(rules), origins)
 
     @classmethod
     def decode(cls, record: Mapping[str, Any]) -> "Schema":
         rules = [Signature(**rule) for rule in record["rules"]]
-        return cls(record["target"], record["factors"], rules)
+        return cls(record["target"], record["factors"], rules, record.get("origins", {}))
 
     @cached_property
     def leaves(self) -> dict[str, str]:
@@ -65,7 +73,19 @@ class Schema:
 
     def matrix(self, table: Table) -> Floats:
         """Return features x rows, as the rules see them."""
-        return np.array([table.features[name] * by for name, by in self.factors.items()])
+        moved = {name: table.features[name] - self.origins.get(name, 0) for name in self.factors}
+        return np.array([moved[name] * by for name, by in self.factors.items()])
+
+    def constants(self, feature: str) -> tuple[float, ...]:
+        """Return what a formula stores with a feature: nothing, a factor, or that and an origin."""
+        factor = self.factors[feature]
+        if feature in self.origins:
+            return factor, self.origins[feature]
+        return () if factor == 1 else (factor,)
+
+
+def _is_far_from_zero(values: Floats) -> bool:
+    return bool(np.abs(values).min() > _FAR * np.ptp(values))
 
 
 def _factor(values: Floats) -> float:

@@ -1,7 +1,6 @@
-"""The data: one CSV or Parquet table of numbers, or a folder that holds one."""
+"""The data: one table of numbers, or a folder that holds one."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,15 +9,16 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
+from progsmith.common.files import suffix_of, visible_files
 from progsmith.common.settings import setting
-from progsmith.data.tables import cells, names
-from progsmith.data.tables.table import Head, read_head
+from progsmith.data.tables import formats, names
+from progsmith.data.tables import table as tables
+from progsmith.data.tables.head import Head, read_head
 
 MAX_FEATURES = 100
 MIN_ROWS = 10
 
-_SUFFIXES = (".csv", ".tsv", ".parquet")
-_INDEX = ("", "__index_level_0__", "Unnamed: 0")
+_INDEX = ("__index_level_0__", "Unnamed: 0")
 """What pandas calls its row numbers."""
 
 
@@ -56,8 +56,9 @@ class Table:
 
 def read_training(data: Path, settings: TableSettings) -> Table:
     """Choose the target and the features, and read them."""
-    head = _head(data)
-    named = [name for name in head.names if name not in _INDEX]
+    head = read_head(_file(data))
+    used = [at for at in head.measured_columns() if head.names[at] not in _INDEX]
+    named = [head.names[at] for at in used]
     if len(named) < 2:
         raise head.error("a formula needs two named columns or more: features, and a target")
     target = names.require(settings.target or named[-1], named, "column", head.path)
@@ -70,25 +71,39 @@ def read_training(data: Path, settings: TableSettings) -> Table:
         raise head.error(
             f"{len(features)} features; the limit is {MAX_FEATURES}. Choose with data.features."
         )
-    table = read_known(head.path, features, target)
+    table = _known(head, features, target)
     varied = {name: values for name, values in table.features.items() if np.ptp(values)}
     if not varied:
         raise InputError(f"{head.path}: no column of numbers varies, apart from '{target}'")
     left_out = [
-        f"{head.path}: column '{name}' {'never varies' if name in features else 'is not numbers'}, "
-        "so no formula will use it"
+        f"{head.path}: column '{name}' {_why_unused(head, name)}, so no formula will use it"
         for name in others
         if name not in varied
     ]
+    unread = (
+        [file.name for file in visible_files(data) if file != head.path] if data.is_dir() else []
+    )
+    notes = [f"{data}: not read: {names.quoted(unread)}"] if unread else []
     guess = f"{head.path}: the target is the last column, '{target}', unless data.target names one"
-    warnings = [*left_out, *table.warnings, *([] if settings.target else [guess])]
-    return replace(table, features=varied, warnings=warnings)
+    notes += [*head.notes(used), *left_out, *table.warnings, *([] if settings.target else [guess])]
+    return replace(table, features=varied, warnings=notes)
 
 
 def read_known(data: Path, features: Sequence[str], target: str) -> Table:
     """Read the rows that have all of these columns' values."""
-    path = _file(data)
-    columns, count = read_columns(path, [*features, target])
+    head = read_head(_file(data))
+    table = _known(head, features, target)
+    return replace(table, warnings=[*head.notes(), *table.warnings])
+
+
+def read_columns(data: Path, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]:
+    """Return columns by name, with NaN for a missing value, and the number of rows."""
+    return _columns(read_head(_file(data)), wanted)
+
+
+def _known(head: Head, features: Sequence[str], target: str) -> Table:
+    path = head.path
+    columns, count = _columns(head, [*features, target])
     known = np.isfinite(list(columns.values())).all(axis=0)
     kept = int(known.sum())
     gaps = names.quoted(name for name, values in columns.items() if not np.isfinite(values).all())
@@ -103,15 +118,14 @@ def read_known(data: Path, features: Sequence[str], target: str) -> Table:
     return table.take(np.flatnonzero(known))
 
 
-def read_columns(data: Path, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]:
-    """Return columns by name, with NaN for a missing value, and the number of rows."""
-    head, places = _head(data), {}
+def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]:
+    places = {}
     exact = set(wanted := list(wanted)) & set(head.names)
     for name in wanted:
         # A column that has one wanted name cannot also pass for a similar one.
         free = [other for other in head.names if other == name or other not in exact]
         places[name] = head.names.index(names.require(name, free, "column", head.path))
-    table = head.read(set(places.values()))
+    table = tables.Table(head, numeric=places.values())
     if not len(table):
         raise InputError(f"{head.path}: no rows below the header")
     return {name: table.numbers(place) for name, place in places.items()}, len(table)
@@ -119,23 +133,22 @@ def read_columns(data: Path, wanted: Iterable[str]) -> tuple[dict[str, Floats], 
 
 def _holds_numbers(head: Head, name: str) -> bool:
     column = head.names.index(name)
-    filled = any(row[column] not in cells.MISSING for row in head.below if column < len(row))
-    return filled and head.looks_numeric(column)
+    return bool(head.sample(column)) and head.looks_numeric(column)
 
 
-def _head(data: Path) -> Head:
-    head = read_head(_file(data))
-    if twice := [name for name, count in Counter(head.names).items() if name and count > 1]:
-        raise head.error(f"two columns are named '{twice[0]}'")
-    return head
+def _why_unused(head: Head, name: str) -> str:
+    if _holds_numbers(head, name):
+        return "never varies"
+    return "is not numbers" if head.sample(head.names.index(name)) else "is blank in the first rows"
 
 
 def _file(data: Path) -> Path:
+    """A folder's one table. Beside a plain one, workbooks and `.gz` files do not count."""
     if not data.is_dir():
         return data
-    files = (path for path in sorted(data.iterdir()) if not path.name.startswith("."))
-    tables = [path for path in files if path.suffix.lower() in _SUFFIXES]
-    if len(tables) != 1:
-        found = names.quoted(path.name for path in tables)
-        raise InputError(f"{data}: expected one CSV or Parquet file, and found {found}. Name one.")
-    return tables[0]
+    found = [path for path in visible_files(data) if suffix_of(path) in formats.SUFFIXES]
+    found = [path for path in found if not formats.is_packed(path)] or found
+    if len(found) != 1:
+        listed = names.quoted(path.name for path in found)
+        raise InputError(f"{data}: expected one table, and found {listed}. Name one.")
+    return found[0]

@@ -61,7 +61,6 @@ def test_what_is_left_out_is_reported(table):
         ("1,2\n3,4\n", "no header"),
         ("a,y\n", "no rows"),
         ("y\n1\n2\n", "two named columns"),
-        ("a,a,y\n1,2,3\n", "line 1: two columns are named 'a'"),
         ("a,y\n1,2\n2,3\n", "2 whole rows, but learning needs 10"),
         ("a,y\n" + "1,2\n2,2\n" * 6, "the target 'y' never varies"),
         ("a,y\n" + "1,2\n1,3\n" * 6, "no column of numbers varies"),

@@ -161,7 +161,7 @@ def test_copies_of_one_videos_tracks_count_once(folder):
         ("1,2\n3,4\n", "no header"),
         ("time,x\n", "holds no frames"),
         ("frame,v\n0,1\n\n1,oops\n2,3\n", "line 4: 'oops' in column 'v' is not a number"),
-        ('frame,v\n0,"1,234"\n', "line 2: '1,234'.*decimals or thousands"),
+        ("frame\tv\n0\t1,234\n", "line 2: '1,234'.*decimals or thousands"),
         ("frame,v\n0,1\n0,2\n", "line 3: a second row for frame 0"),
         ("frame,v\n0,1\n1,2\n2,3,4\n3,4\n", "line 4: 3 cells under 2 columns"),
         ("frame,v,w\n0,1,2\n1,2,3\n2,3", "line 4: cut short"),
