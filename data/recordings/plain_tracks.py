@@ -19,7 +19,7 @@ from progsmith.data.tables.names import key, quoted
 from progsmith.data.tables.table import Table
 
 _ANIMAL = ("track", "individual", "animal")
-_WEARER = ("subject", "participant", "user")
+_PERSON = ("subject", "participant", "user")
 _UNREAD = ("index", "id", "instancescore", "trackscore", "videoidx", "unnamed0")
 _COORDINATE = re.compile(r"(?:(.*?)[\s._-]+)?(x|y|score|likelihood|confidence|conf|p)", re.I)
 _LONGEST_GAP = 1000
@@ -29,9 +29,9 @@ _LONGEST_GAP = 1000
 def read_plain(head: Head, settings: RecordingSettings) -> Iterator[tuple[Tracks, Labels | None]]:
     """Read each recording of a table, with the labels that its own rows hold, if any."""
     frame, time = head.column(*clock.FRAME), head.column(*clock.TIME)
-    animal, recording = head.column(*_ANIMAL), head.column(*clock.RECORDING, *_WEARER)
+    animal, recording = head.column(*_ANIMAL), head.column(*clock.RECORDING, *_PERSON)
     labelled = label_columns(head, settings.labels.column)
-    others = {frame, time, animal, recording, head.column(*_WEARER), *labelled}
+    others = {frame, time, animal, recording, head.column(*_PERSON), *labelled}
     rest = [at for at in head.measured_columns() if at not in others]
     rest = [at for at in rest if key(head.names[at]) not in _UNREAD]
     numeric = [at for at in (*rest, frame, time) if at is not None and head.looks_numeric(at)]

@@ -48,12 +48,12 @@ def read_recordings(
         Recording(name, tracks, labels[pairs[at]] if at in pairs else own)
         for at, (name, tracks, own) in enumerate(found)
     ]
-    lone_poses = [own.tracks.path.name for own in recordings if own.labels is None]
-    lone_labels = [own.title for at, own in enumerate(labels) if at not in pairs.values()]
-    if need_labels and labels and (lone_poses or lone_labels):
+    unpaired_poses = [own.tracks.path.name for own in recordings if own.labels is None]
+    unpaired_labels = [own.title for at, own in enumerate(labels) if at not in pairs.values()]
+    if need_labels and labels and (unpaired_poses or unpaired_labels):
         notes.append(
-            f"{path}: unmatched, and left out of learning. Poses: {quoted(lone_poses)}. "
-            f"Labels: {quoted(lone_labels)}. Give each pair one name."
+            f"{path}: unmatched, and left out of learning. Poses: {quoted(unpaired_poses)}. "
+            f"Labels: {quoted(unpaired_labels)}. Give each pair one name."
         )
     return [_with_rate(own, settings.poses.fps, notes) for own in recordings]
 

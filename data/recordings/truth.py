@@ -90,8 +90,8 @@ def _truth(
     for (subject, behaviour), times in spans.items():
         if subject not in animals:
             continue
-        lane = animals[subject], behaviour
-        marked[lane] = marked.get(lane, False) | recording.during(times, labels.unit)
+        whose = animals[subject], behaviour
+        marked[whose] = marked.get(whose, False) | recording.during(times, labels.unit)
     return Truth(recording, scored, marked)
 
 
@@ -118,15 +118,15 @@ def _animals(
         return require(given[folded(subject)], tracks, "track", recording.tracks.path)
 
     found = {subject: track_of(subject) for subject in subjects}
-    strangers = [subject for subject, track in found.items() if subject and track is None]
-    if strangers and len({folded(subject) for subject in subjects if subject}) > 1:
+    unmatched = [subject for subject, track in found.items() if subject and track is None]
+    if unmatched and len({folded(subject) for subject in subjects if subject}) > 1:
         raise InputError(
-            f"{labels.path}: no track is named like the subject {quoted(strangers)}. Named "
+            f"{labels.path}: no track is named like the subject {quoted(unmatched)}. Named "
             f"tracks: {quoted(filter(None, tracks))}. Pair them with --set "
             f"labels.subjects=SUBJECT=TRACK,..., or leave one out with SUBJECT={_UNTRACKED}."
         )
     if len(tracks) > 1 and None in found.values():
-        whose = f"The labels of '{strangers[0]}'" if strangers else "Labels with no subject"
+        whose = f"The labels of '{unmatched[0]}'" if unmatched else "Labels with no subject"
         notes.append(
             f"{whose} are taken to be about '{tracks[0]}' and the animal nearest to it. "
             "labels.subjects can name another track."

@@ -47,7 +47,7 @@ def read_body(head: Head, numeric: Collection[int]) -> Body:
 
 def _by_arrow(head: Head, numeric: Collection[int]) -> Body | None:
     sample = pa.array([cell for at in numeric for cell in head.sample(at)], pa.string())
-    marks = columns.TextColumn(sample).decimal_marks
+    marks = columns.TextColumn(sample, head.delimiter).decimal_marks if numeric else set()
     if len(marks) > 1 or (not marks and head.delimiter == ";"):
         numeric = ()  # Only the whole text can say what `1.250` is.
     names = [str(at) for at in range(len(head.written))]

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from datetime import UTC, datetime
 
 MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-")
@@ -24,11 +25,20 @@ NUMBER = {decimal: _pattern(decimal) for decimal in OTHER_MARK}
 """The pattern of a number, for each decimal mark."""
 
 _ANY_NUMBER = re.compile("|".join(NUMBER.values()))
+_FULL_WIDTH = str.maketrans("\uff0b\uff0c\uff0d\uff0e", "+,-.")
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)")
 
 
+def with_ascii_digits(cell: str) -> str:
+    """Respell the digits of other scripts, and full-width signs and points."""
+    if cell.isascii():
+        return cell
+    digits = re.sub(r"\d", lambda digit: str(unicodedata.digit(digit[0])), cell)
+    return digits.translate(_FULL_WIDTH)
+
+
 def is_number(cell: str) -> bool:
-    return bool(_ANY_NUMBER.match(cell.strip()))
+    return bool(_ANY_NUMBER.match(with_ascii_digits(cell.strip())))
 
 
 def is_text(cell: str) -> bool:
@@ -37,7 +47,7 @@ def is_text(cell: str) -> bool:
 
 def number(cell: str, decimal: str = ".") -> float:
     """Return NaN for a missing value. Raise ValueError for what is not a number."""
-    if (cell := cell.strip()) in MISSING:
+    if (cell := with_ascii_digits(cell.strip())) in MISSING:
         return math.nan
     if not re.match(NUMBER[decimal], cell):
         raise ValueError(cell)

@@ -3,8 +3,7 @@
 All typing of columns is here. It works on whole Arrow arrays, with no loop over rows.
 """
 
-import re
-import unicodedata
+import contextlib
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,9 +13,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from progsmith.common.arrays import Flags, Floats
-from progsmith.data.tables.cells import MINUS, MISSING, NUMBER, OTHER_MARK, SPACERS
+from progsmith.data.tables.cells import (
+    MINUS,
+    MISSING,
+    NUMBER,
+    OTHER_MARK,
+    SPACERS,
+    with_ascii_digits,
+)
 
 _AMBIGUOUS = rf"^([-+{MINUS}] ?)?[1-9]\d{{0,2}}[.,]\d{{3}}$"
+_MISSING = pa.array(MISSING)
 _EXACT_INTEGERS = 2**53
 
 
@@ -39,8 +46,8 @@ def holds_numbers(column: Any) -> bool:
 
 
 class TextColumn:
-    def __init__(self, column: Any) -> None:
-        self._texts = _with_ascii_digits(as_text(column))
+    def __init__(self, column: Any, delimiter: str) -> None:
+        self._texts, self._delimiter = _with_ascii_digits(as_text(column)), delimiter
 
     @property
     def is_number(self) -> Flags:
@@ -48,31 +55,43 @@ class TextColumn:
 
     @cached_property
     def is_text(self) -> Flags:
-        return ~(self.is_number | np.asarray(pc.is_in(self._texts, pa.array(MISSING)), bool))
+        return ~(self.is_number | np.asarray(pc.is_in(self._texts, _MISSING), bool))
 
     @cached_property
     def decimal_marks(self) -> set[str]:
         """The marks that some cell must have as its decimal mark, as `2.5` and `1,234,567` do."""
         only = {mark: self._fits[mark] & ~self._fits[other] for mark, other in OTHER_MARK.items()}
-        ordinal = np.asarray(pc.ends_with(self._texts, "."), bool)
-        return {mark for mark, cells in only.items() if (cells & ~ordinal).any()}
+        only["."] &= ~np.asarray(pc.ends_with(self._texts, "."), bool)  # As in "1." for first.
+        if self._delimiter == "," and only[","].any():
+            # Among thousands, "09,380" is padded, and a rare "13,5000" is mistyped.
+            long, ambiguous = self._matching(r",\d{4,}$"), self._matching(_AMBIGUOUS)
+            only[","] &= ~(
+                self._matching(r"^0\d+,\d{3}$") | (long & (long.sum() < ambiguous.sum()))
+            )
+        return {mark for mark, cells in only.items() if cells.any()}
 
     def holds_codes(self) -> bool:
         """Say whether floats would lose digits: leading zeros, or the end of a long id."""
         lengths = np.asarray(pc.binary_length(self._texts))
-        padded = self._matching(r"^0\d+$")
+        digits = pc.and_(pc.ascii_is_decimal(self._texts), pc.starts_with(self._texts, "0"))
+        padded = np.asarray(digits, bool) & (lengths > 1)
         if padded.any() and (lengths[self._fits["."]] != 2).any():  # 01 to 12 are numbers.
             return True
         long = self._texts.filter(lengths >= len(str(_EXACT_INTEGERS)))
+        if not len(long):
+            return False
         whole = long.filter(pc.match_substring_regex(long, r"^[-+]?\d+$"))
         return bool((np.abs(np.asarray(whole.cast(pa.float64()))) >= _EXACT_INTEGERS).any())
 
-    def numbers(
-        self, delimiter: str, marks_in_file: Callable[[], set[str]], usually_decimals: bool = False
-    ) -> Numbers:
+    def numbers(self, marks_in_file: Callable[[], set[str]], usually_decimals: bool) -> Numbers:
         """A cell such as `1,250` follows its column, or else its file, or else the delimiter."""
-        point, comma, marks = self._fits["."], self._fits[","], self.decimal_marks
-        if delimiter == "," and "," in marks and "." in marks | marks_in_file():
+        point, comma = self._fits["."], self._fits[","]
+        marks, delimiter = self.decimal_marks, self._delimiter
+        if (
+            delimiter == ","
+            and (comma & ~point).any()
+            and (marks != {","} or "." in marks_in_file())
+        ):
             comma, marks = comma & point, {"."}  # Beside 2.5, "3,4" is a list.
         decimal_comma, unsettled = comma & ~point, np.zeros_like(point)
         ambiguous = self._matching(_AMBIGUOUS) if marks != {"."} else unsettled
@@ -93,7 +112,8 @@ class TextColumn:
                     unsettled = commas | points
         values = np.full(len(point), np.nan)
         for mark, cells in (".", point & ~decimal_comma & ~unsettled), (",", decimal_comma):
-            values[cells] = _floats(self._texts.filter(cells), mark)
+            if cells.any():
+                values[cells] = _floats(self._texts.filter(cells), mark)
         text = self.is_text | (self._fits[","] & ~comma)
         return Numbers(values, text, unsettled, decimal_comma)
 
@@ -105,23 +125,25 @@ class TextColumn:
     @cached_property
     def _fits(self) -> dict[str, Flags]:
         """For each decimal mark, the cells that are numbers with it."""
-        return {mark: self._matching(pattern) for mark, pattern in NUMBER.items()}
+        whole = np.asarray(pc.ascii_is_decimal(self._texts), bool)
+        return {mark: whole if whole.all() else self._matching(NUMBER[mark]) for mark in NUMBER}
 
     def _matching(self, pattern: str) -> Flags:
         return np.asarray(pc.match_substring_regex(self._texts, pattern), bool)
 
 
 def _floats(texts: Any, decimal: str) -> Floats:
-    unwanted = f"[{SPACERS}{OTHER_MARK[decimal]}]"
-    if pc.any(pc.match_substring_regex(texts, f"{unwanted}|[,{MINUS}]")).as_py():
-        texts = pc.replace_substring_regex(texts, unwanted, "")
-        texts = pc.replace_substring(pc.replace_substring(texts, ",", "."), MINUS, "-")
+    if decimal == ".":
+        with contextlib.suppress(pa.ArrowInvalid):  # Most columns need no respelling.
+            return np.asarray(texts.cast(pa.float64()))
+    texts = pc.replace_substring_regex(texts, f"[{SPACERS}{OTHER_MARK[decimal]}]", "")
+    texts = pc.replace_substring(pc.replace_substring(texts, ",", "."), MINUS, "-")
     return np.asarray(texts.cast(pa.float64()))
 
 
 def _with_ascii_digits(texts: Any) -> Any:
     """Arrow knows only 0 to 9, and not the digits of other scripts."""
-    if not pc.any(pc.match_substring_regex(texts, r"[^\P{Nd}0-9]")).as_py():
+    others = texts.filter(pc.invert(pc.string_is_ascii(texts)))
+    if not len(others) or not pc.any(pc.match_substring_regex(others, r"[^\P{Nd}0-9]")).as_py():
         return texts
-    plain = (re.sub(r"\d", lambda d: str(unicodedata.digit(d[0])), t) for t in texts.to_pylist())
-    return pa.array(plain, pa.string())
+    return pa.array(map(with_ascii_digits, texts.to_pylist()), pa.string())

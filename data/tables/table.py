@@ -15,12 +15,16 @@ from progsmith.data.tables import cells
 from progsmith.data.tables.body import read_body
 from progsmith.data.tables.columns import Numbers, TextColumn, as_text, holds_numbers
 from progsmith.data.tables.head import Head
+from progsmith.data.tables.names import key
+
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 
 
 class Table:
     def __init__(self, head: Head, numeric: Collection[int] = ()) -> None:
         """Read the rows. Columns that should be `numeric` are parsed at once, which is quicker."""
         self.head = head
+        self._text_columns: dict[int, TextColumn] = {}
         self._content, self._lines, self._marks_parsed = read_body(head, set(numeric))
 
     def __len__(self) -> int:
@@ -75,7 +79,7 @@ class Table:
     def is_mostly_text(self, column: int) -> bool:
         if holds_numbers(self._content[column]):
             return False
-        own = TextColumn(self._content[column])
+        own = self._text(column)
         return bool(own.is_text.sum() > own.is_number.sum())
 
     def typed(self) -> Any:
@@ -86,15 +90,21 @@ class Table:
         return pa.table({self.head.names[at]: self._typed(at) for at in self._used_columns})
 
     def notes(self) -> list[str]:
-        """Say what in `typed` could surprise: the header, and numbers that are kept as text."""
-        notes = self.head.notes(self._used_columns)
+        """Say what in `typed` could surprise, such as numbers that are kept as text."""
+        notes = self.head.notes(self._used_columns) + self.totals_note()
         for at in self._used_columns:
             if not holds_numbers(self._content[at]) and not self.is_mostly_text(at):
-                text = TextColumn(self._content[at]).is_text
+                text = self._text(at).is_text
                 if text.any():
                     cause = f"{self._cell(_first(text), at)} is not a number, so the column is text"
                     notes.append(str(self.error(_first(text), cause)))
         return notes
+
+    def totals_note(self) -> list[str]:
+        """Spreadsheets often end with a row of sums, which would be counted again."""
+        if not len(self) or key(as_text(self._content[0][-1:])[0].as_py()) not in _TOTALS:
+            return []
+        return [str(self.error(len(self) - 1, "this looks like a total, but is read as a row"))]
 
     @cached_property
     def _used_columns(self) -> list[int]:
@@ -107,19 +117,21 @@ class Table:
         if pa.types.is_floating(values.type):
             return pa.array(self.numbers(column), from_pandas=True)
         if not any(map(cells.is_text, self.head.sample(column))):
-            own = TextColumn(values)
+            own = self._text(column)
             if not own.is_text.any() and not own.holds_codes():
-                found = self._numbers(column, own)
+                found = self._numbers(column)
                 if not found.text.any():
                     return pa.array(found.values, from_pandas=True)
         texts = pc.utf8_normalize(as_text(values), "NFC")
         return pc.if_else(pc.equal(texts, ""), None, texts)
 
-    def _numbers(
-        self, column: int, own: TextColumn | None = None, usually_decimals: bool = False
-    ) -> Numbers:
-        own = own or TextColumn(self._content[column])
-        found = own.numbers(self.head.delimiter, lambda: self._decimal_marks, usually_decimals)
+    def _text(self, column: int) -> TextColumn:
+        if column not in self._text_columns:
+            self._text_columns[column] = TextColumn(self._content[column], self.head.delimiter)
+        return self._text_columns[column]
+
+    def _numbers(self, column: int, usually_decimals: bool = False) -> Numbers:
+        found = self._text(column).numbers(lambda: self._decimal_marks, usually_decimals)
         if found.unsettled.any():
             row = _first(found.unsettled)
             raise self.error(
@@ -132,7 +144,8 @@ class Table:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """Those that the file's columns of numbers show."""
-        texts = (TextColumn(own) for own in self._content.columns if not holds_numbers(own))
+        columns = enumerate(self._content.columns)
+        texts = (self._text(at) for at, own in columns if not holds_numbers(own))
         return self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
 
     def _cell(self, row: int, column: int) -> str:

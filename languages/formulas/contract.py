@@ -17,8 +17,8 @@ from progsmith.languages.formulas.text import Formula, parse
 _ROWS = 64
 
 
-def broken_clauses(meanings: Mapping[str, Meaning], table: Table, rescale: bool) -> list[str]:
-    """Return one line for each. Rules are tried on the table's values and on each other's."""
+def rule_faults(meanings: Mapping[str, Meaning], table: Table, rescale: bool) -> list[str]:
+    """Return one line for each fault. Rules are tried on the table's values and on each other's."""
     rng = np.random.default_rng(0)
     columns = Schema.of(table, [], rescale).matrix(table)
     # A formula's inner values need not look like any column.
@@ -29,7 +29,7 @@ def broken_clauses(meanings: Mapping[str, Meaning], table: Table, rescale: bool)
         for meaning in ready:
             waiting.remove(meaning)
             arguments = [torch.tensor(rng.choice(samples[k], _ROWS)) for k in meaning.arguments]
-            found = rng.random(_ROWS)  # So that its readers can be tried, even if it fails.
+            found = rng.random(_ROWS)  # If it fails, later rules are tried on these.
             try:
                 start = meaning.initial(rng)
                 constants = torch.tensor(start + rng.normal(0, 0.01, len(start)))
@@ -44,7 +44,7 @@ def broken_clauses(meanings: Mapping[str, Meaning], table: Table, rescale: bool)
 
 
 def _values(meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
-    """Call a rule on copies, and refuse a result that no other clause could be checked on."""
+    """Call a rule on copies, and refuse a result that nothing else could be checked on."""
     values = meaning(constants.clone(), *(argument.clone() for argument in arguments))
     if not isinstance(values, Tensor):
         raise meaning.fault(f"returns {type(values).__name__}, not a Tensor")
@@ -111,12 +111,14 @@ def _without_gradient(meaning: Meaning, constants: Tensor, arguments: Sequence[T
     return " or ".join(flat)
 
 
-def _unusable(meanings: list[Meaning], starved: list[Meaning], made: set[str]) -> Iterator[str]:
-    fed, wanted = [meaning for meaning in meanings if meaning not in starved], {NUMBER}
-    for _ in fed:
-        wanted |= {kind for m in fed if m.result in wanted for kind in m.arguments}
+def _unusable(
+    meanings: list[Meaning], lacking_input: list[Meaning], made: set[str]
+) -> Iterator[str]:
+    usable, wanted = [meaning for meaning in meanings if meaning not in lacking_input], {NUMBER}
+    for _ in usable:
+        wanted |= {kind for m in usable if m.result in wanted for kind in m.arguments}
     for meaning in meanings:
-        if meaning in starved:
+        if meaning in lacking_input:
             kind = next(kind for kind in meaning.arguments if kind not in made)
             yield str(meaning.fault(f"can never be used, since no usable rule returns {kind}"))
         elif meaning.result not in wanted:

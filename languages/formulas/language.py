@@ -8,7 +8,7 @@ from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.languages.blame import place_of
 from progsmith.languages.declared import Declared
-from progsmith.languages.formulas.contract import broken_clauses
+from progsmith.languages.formulas.contract import rule_faults
 from progsmith.languages.formulas.meaning import Meaning
 from progsmith.languages.formulas.schema import Schema
 from progsmith.languages.formulas.table import Table, TableSettings, read_training
@@ -50,7 +50,7 @@ class DifferentiableLanguage(Declared):
         return code
 
     def _contract(self, data: Path) -> list[str]:
-        """Try every rule on the table at `data`, and return a line for each broken clause."""
+        """Try every rule on the table at `data`, and return a line for each fault."""
         own = flatten(self._settings).items()
         changes = {name[len("data.") :]: value for name, value in own if name.startswith("data.")}
         settings = configure(TableSettings(), changes)
@@ -59,7 +59,7 @@ class DifferentiableLanguage(Declared):
     def _faults(self, table: Table, settings: TableSettings) -> list[str]:
         if not self._meanings:
             return [f"Language '{self.name}' has no rules. Add one with @language.rule."]
-        return broken_clauses(self._meanings, table, settings.rescale)
+        return rule_faults(self._meanings, table, settings.rescale)
 
     def _meanings_for(self, schema: Schema, run: str) -> dict[str, Meaning]:
         """Return the code of a run's rules, which must still be what they were."""

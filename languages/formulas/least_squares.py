@@ -6,7 +6,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 
-_NUDGE = 1e-6
+_DIFFERENCE_STEP = 1e-6
 _LEAST_GAIN = 5e-3
 _TRIES = 4
 
@@ -26,9 +26,9 @@ def minimise(residuals: Callable[[Floats], Floats], start: Floats, steps: int) -
     """Take Levenberg-Marquardt steps until one gains little. None goes where residuals are NaN."""
     point, errors, damping = start, residuals(start), 1e-3
     for _ in range(steps if len(start) else 0):
-        nudges, reach = _NUDGE * np.maximum(np.abs(point), 1e-2), 1 + np.abs(point)
-        slopes = np.array([residuals(point + row) - errors for row in np.diag(nudges)])
-        slopes /= nudges[:, None]
+        deltas, reach = _DIFFERENCE_STEP * np.maximum(np.abs(point), 1e-2), 1 + np.abs(point)
+        slopes = np.array([residuals(point + row) - errors for row in np.diag(deltas)])
+        slopes /= deltas[:, None]
         curvature, gradient, loss = slopes @ slopes.T, slopes @ errors, errors @ errors
         if not np.isfinite(curvature).all():
             break

@@ -29,7 +29,7 @@ from progsmith.languages.formulas.text import RESCALE, Formula
 _DIGITS = 4
 _FEW_CONSTANTS = 24
 _MIX_LIMIT = 100.0
-"""In a mix, each rule's value is kept within this, so that one pole cannot drown the others."""
+"""In a mix, each rule's value is kept within this, so that a huge one cannot hide the others."""
 
 _Batch = tuple[Rows, Tensor]
 

@@ -17,9 +17,9 @@ from progsmith.languages.formulas.text import RESCALE
 NUMBER = "Tensor"
 """The type of a column, and of a whole formula."""
 
-_MODEST = 30
+_NEAR_ONE = 30
 """A column is left as it is, if its typical size is within this factor of 1."""
-_FAR = 100
+_FAR = 1000
 """A column is measured from its least value, if it lies this many times its range from zero."""
 
 
@@ -90,4 +90,4 @@ def _is_far_from_zero(values: Floats) -> bool:
 
 def _factor(values: Floats) -> float:
     size = float(np.abs(values).mean())
-    return 1.0 if 1 / _MODEST < size < _MODEST else float(f"1e{-round(math.log10(size))}")
+    return 1.0 if 1 / _NEAR_ONE < size < _NEAR_ONE else float(f"1e{-round(math.log10(size))}")

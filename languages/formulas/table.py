@@ -98,14 +98,15 @@ def read_known(data: Path, features: Sequence[str], target: str) -> Table:
 
 def read_columns(data: Path, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]:
     """Return columns by name, with NaN for a missing value, and the number of rows."""
-    return _columns(read_head(_file(data)), wanted)
+    columns, read = _columns(read_head(_file(data)), wanted)
+    return columns, len(read)
 
 
 def _known(head: Head, features: Sequence[str], target: str) -> Table:
     path = head.path
-    columns, count = _columns(head, [*features, target])
+    columns, read = _columns(head, [*features, target])
     known = np.isfinite(list(columns.values())).all(axis=0)
-    kept = int(known.sum())
+    kept, count = int(known.sum()), len(read)
     gaps = names.quoted(name for name, values in columns.items() if not np.isfinite(values).all())
     if kept < MIN_ROWS:
         cause = f" The others lack a value for {gaps}." if kept < count else ""
@@ -114,11 +115,11 @@ def _known(head: Head, features: Sequence[str], target: str) -> Table:
     if not np.ptp(truth[known]):
         raise InputError(f"{path}: the target '{target}' never varies. Choose with data.target.")
     warning = f"{path}: left out {count - kept:,} of {count:,} rows, which lack a value for {gaps}"
-    table = Table(path, columns, target, truth, [warning] if kept < count else [])
+    table = Table(path, columns, target, truth, [warning] * (kept < count) + read.totals_note())
     return table.take(np.flatnonzero(known))
 
 
-def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]:
+def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], tables.Table]:
     places = {}
     exact = set(wanted := list(wanted)) & set(head.names)
     for name in wanted:
@@ -128,7 +129,7 @@ def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], int]
     table = tables.Table(head, numeric=places.values())
     if not len(table):
         raise InputError(f"{head.path}: no rows below the header")
-    return {name: table.numbers(place) for name, place in places.items()}, len(table)
+    return {name: table.numbers(place) for name, place in places.items()}, table
 
 
 def _holds_numbers(head: Head, name: str) -> bool:

@@ -1,3 +1,5 @@
+import gzip
+
 import pytest
 
 from progsmith import InputError
@@ -22,6 +24,15 @@ def test_a_toml_file_past_its_size_is_refused(tmp_path):
     (tmp_path / "a.toml").write_bytes(b"#" * (files.MAX_TOML_BYTES + 1))
     with pytest.raises(InputError, match="limit of 1 MiB"):
         files.read_toml(tmp_path / "a.toml")
+
+
+def test_the_size_limit_holds_for_what_a_gzip_file_holds(tmp_path):
+    path, limit = tmp_path / "a.txt.gz", 1024**2
+    path.write_bytes(gzip.compress(b"a" * limit))
+    assert len(files.read_text(path, limit)) == limit
+    path.write_bytes(gzip.compress(b"a" * (limit + 1)))
+    with pytest.raises(InputError, match="limit of 1 MiB once decompressed"):
+        files.read_text(path, limit)
 
 
 def test_written_text_cannot_become_a_formula(tmp_path):

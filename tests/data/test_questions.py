@@ -1,11 +1,14 @@
+import gzip
 import json
+import subprocess
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from progsmith import InputError
-from progsmith.data.questions import Triplet, conflicts, group, read_examples
+from progsmith.data.questions import Triplet, conflicts, find_questions, group, read_examples
 
 TRIPLETS = [
     Triplet("Is it red, or not?", ("0", "1"), ("yes", "no")),
@@ -52,6 +55,10 @@ def read(tmp_path, name, content):
         ("q.json", clevr(program=[{"function": "scene", "inputs": []}])),
         ("q.json", clevr(program=[{"type": "scene", "inputs": []}])),
         ("q.csv", CSV.encode()),
+        ("q.csv", CSV.replace(",yes", ', "yes"').encode()),
+        ("q.csv", ("By,Ann,2024\n" + CSV).encode()),
+        ("q.csv.gz", gzip.compress(CSV.encode(), mtime=0)),
+        ("q.jsonl.gz", gzip.compress(LINES.encode(), mtime=0)),
         (
             "q.csv",
             "My survey;;\r\n\r\nAnswer;QUESTION; Input\r\nTRUE;Is it red, or not?;0\r\n;;\r\n"
@@ -83,6 +90,7 @@ def test_parquet_gives_the_same_triplets(tmp_path):
         ("q.jsonl", json.dumps({"question": "x" * 3000}).encode(), "limit of 2000"),
         ("q.csv", CSV.encode("cp1252"), "line 3: not UTF-8"),
         ("q.csv", CSV.replace('"', "").encode(), "line 2: 4 cells under 3 columns"),
+        ("q.csv", b"question;input;answer\nWhy?;1;1,250\n", "line 2: '1,250'.*or thousands"),
         ("q.csv", b"text,input,answer\n", "no header with 'question'"),
         ("q.csv", b"question,answer,input,Answer\n", "line 1: two columns are named 'answer'"),
     ],
@@ -91,6 +99,41 @@ def test_parquet_gives_the_same_triplets(tmp_path):
 def test_a_bad_file_names_its_place_and_cause(tmp_path, name, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("delimiter", "written", "answers"),
+    [
+        (";", ["2,5", "1,250", "1.000,5", "yes"], [2.5, 1.25, 1000.5, "yes"]),
+        (";", ["1,250", "2.5"], [1250, 2.5]),
+        (";", ["1.250", "980"], [1250, 980]),
+        ("\t", ["1,250", "0,5"], [1.25, 0.5]),
+        (",", ['"1,250"', "yes"], [1250, "yes"]),
+        (",", ['"3,4"', '"1,2,3"'], ["3,4", "1,2,3"]),
+    ],
+)
+def test_answers_follow_the_files_decimal_mark(tmp_path, delimiter, written, answers):
+    rows = [("question", "input", "answer"), *(("Why?", "a", cell) for cell in written)]
+    [triplet] = group(read(tmp_path, "q.csv", "\n".join(map(delimiter.join, rows)).encode()))
+    assert list(triplet.answers) == answers
+
+
+def test_a_folders_questions_may_be_packed_but_a_plain_copy_comes_first(tmp_path):
+    for name in ("sales.csv", "questions.csv.gz"):
+        (tmp_path / name).touch()
+    assert find_questions(tmp_path, "train").name == "questions.csv.gz"
+    (tmp_path / "questions.csv").touch()
+    assert find_questions(tmp_path, "train").name == "questions.csv"
+
+
+def test_json_questions_load_neither_arrow_nor_openpyxl(tmp_path):
+    (tmp_path / "q.jsonl").write_text(LINES)
+    script = (
+        "import pathlib, sys; sys.modules.update(pyarrow=None, openpyxl=None); "
+        "from progsmith.data import inputs, questions; "
+        "questions.read_examples(pathlib.Path('q.jsonl'), need_answers=True)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
 
 
 def test_two_answers_for_one_input_are_reported(tmp_path):

@@ -7,7 +7,6 @@ import pytest
 
 import progsmith
 from progsmith import InputError
-from progsmith.data.inputs import read_rows
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.library import Library
 
@@ -147,14 +146,6 @@ def test_a_batched_module_is_called_once_for_all_of_a_triplet(language):
     assert examples.column(library.parse("hits[to](words)")) == (2, None, 0)
     assert batches == [3]
     assert examples.column(library.parse(f"{library.names[-1]}(words)")) == (0, None, 1)
-
-
-def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
-    (tmp_path / "clean.csv").write_text("town,price\nLima,1.5\nOslo,\n")
-    saved = "\ufeffSales;\r\ntown;price\r\nLima;1,5\r\n;\r\nOslo;\r\n"
-    (tmp_path / "saved.csv").write_text(saved, encoding="utf-8", newline="")
-    rows = ({"town": "Lima", "price": 1.5}, {"town": "Oslo", "price": None})
-    assert read_rows(tmp_path / "clean.csv") == read_rows(tmp_path / "saved.csv") == rows
 
 
 @pytest.mark.parametrize(

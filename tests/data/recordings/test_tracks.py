@@ -1,5 +1,6 @@
 """Each format of tracks, clean and as people save it."""
 
+import gzip
 import json
 import pickle
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -141,6 +143,44 @@ def test_a_sensor_table_brings_its_clock_its_recordings_and_its_labels(folder):
     assert [b[2:] for b in bo.labels.bouts if b.behaviour == "run"] == [(2, 3), (5, 6)]
 
 
+def test_gzipped_tracks_and_a_workbook_of_labels_are_read_and_paired(folder):
+    plain = folder.poses("aDLC_resnet50_shuffle1.csv", frames=4)
+    clean = folder.tracks()
+    folder.write(f"poses/{plain.name}.gz", gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    book = openpyxl.Workbook()
+    for row in ["label", "start", "stop"], ["dig", 1.125, 2]:
+        book.active.append(row)
+    book.save(folder.write("labels/a.xlsx", ""))
+    [recording] = folder.recordings()
+    np.testing.assert_equal(recording.tracks.points, clean.points)
+    assert (recording.name, recording.labels.bouts) == ("a", [("", "dig", 1.125, 2)])
+    assert folder.notes == []
+
+
+def test_every_file_that_is_passed_over_is_named(folder):
+    folder.poses("a.csv", frames=4)
+    others = ["poses/a.xlsx", "poses/b.csv.bz2", "poses/c.slp", "labels/d.boris", "e.csv"]
+    for name in others:
+        folder.write(name, "")
+    assert len(folder.recordings()) == 1
+    assert all(f"'{Path(name).name}'" in " ".join(folder.notes) for name in others)
+
+
+def test_a_sensor_table_keeps_every_row_and_column_whatever_its_cells_say(folder):
+    rows = ["Wrist", "t,ax,ax,,phase", "0,1,2,3,start", "1,4,5,6,stop"]
+    folder.write("trial.csv", "\n".join(rows))
+    tracks = folder.tracks()
+    assert (tracks.parts, len(tracks)) == (("ax", "ax_2", "column_4"), 2)
+    assert "the header is on line 2" in folder.notes[0]
+
+
+def test_remarks_that_begin_late_are_not_a_measurement(folder):
+    folder.write("trial.csv", "ax,remark\n" + "1,\n" * 300 + "2,fell over\n")
+    assert folder.tracks().parts == ("ax",)
+    assert "'remark' hold text" in folder.notes[0]
+
+
 def test_rounded_times_still_give_the_true_rate(folder):
     rows = (f"{at / 58.83:.2f},{at}\n" for at in range(3000))
     folder.write("trial.csv", "time,volts\n" + "".join(rows))
@@ -169,6 +209,7 @@ def test_copies_of_one_videos_tracks_count_once(folder):
         ("frame,v\n0,1\n99999999999,2\n", "frames; the limit is 10,000,000"),
         (",".join(f"c{at}" for at in range(3001)), "3,001 columns; the limit"),
         ("v,café\n1,2\n".encode("cp1252"), "line 1: not UTF-8"),
+        ("a_x,a_y,a_x,a_y\n1,2,3,4\n", "line 1: two columns are named 'a_x'"),
         ("start,stop\n1,2\n", "holds labels"),
     ],
     ids=lambda value: str(value)[:20],

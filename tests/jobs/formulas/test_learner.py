@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from progsmith import DifferentiableLanguage, InputError
 from progsmith.jobs.formulas.learner import Learner
 from progsmith.languages import plugins
-from progsmith.languages.formulas.algebra import equation
+from progsmith.languages.formulas.algebra import equation, source
 from progsmith.languages.formulas.text import parse
 from progsmith.search.derivation.search import STRATEGIES
 from progsmith.search.derivation.state import Phase
@@ -86,6 +86,20 @@ def test_it_finds_a_formula_in_large_units_among_rules_that_are_not_always_defin
     found = equation(parse(state.chosen.program), search.problem.schema)
     assert found == "y = 50000 * (b / (1e-05 * a)) + 1000000"
     assert state.dropped and len(set(state.dropped)) == len(state.dropped)
+
+
+def test_a_clock_is_measured_from_its_start_in_the_search_and_in_the_export(tmp_path):
+    seconds, load = np.arange(0, 600, 4), np.random.default_rng(0).uniform(0, 9, 150)
+    table = np.c_[1_712_345_678 + seconds, load, seconds * load]
+    np.savetxt(tmp_path / "t.csv", table, "%.6f", ",", header="clock,load,y", comments="")
+    language = plugins.from_file(EXAMPLE).language
+    search = Learner.prepare(language, tmp_path, None, QUICK).search(0)
+    chosen, schema = search.run().chosen, search.problem.schema
+    assert chosen.score > 0.9999
+    assert "(clock - 1712345678)" in equation(parse(chosen.program), schema)
+    exec(source(parse(chosen.program), schema), exported := {})
+    predicted = exported["predict"]({"clock": table[:, 0], "load": load})
+    assert predicted == pytest.approx(table[:, 2], abs=1)
 
 
 def test_it_fits_the_constants_of_a_rule_of_another_type(search_for):

@@ -1,3 +1,5 @@
+import gzip
+
 import pyarrow.csv
 import pyarrow.parquet
 import pytest
@@ -81,3 +83,35 @@ def test_columns_are_matched_by_name_and_an_absent_one_is_named(table):
     assert [values[0] for values in columns.values()] == [3, 2, 1]
     with pytest.raises(InputError, match="no column is named 'x1'"):
         read_columns(table, ["x1", "x_1"])
+
+
+@pytest.mark.parametrize(
+    ("header", "features"),
+    [("450,550,y", ["450", "550"]), ("a,a,y", ["a", "a_2"]), ("a,,y", ["a", "column_2"])],
+)
+def test_features_may_be_named_by_numbers_or_twice_or_not_at_all(table, header, features):
+    clean = read(table).fingerprint()
+    table.write_text(table.read_text().replace("a,b,y", f"Spectra\n{header}"))
+    found = read(table)
+    assert (list(found.features), found.fingerprint()) == (features, clean)
+    assert "the header is on line 2" in found.warnings[0]
+
+
+def test_a_gzipped_table_is_read_and_any_file_that_is_passed_over_is_named(table):
+    clean = read(table).fingerprint()
+    table.with_name("more.csv.gz").write_bytes(gzip.compress(table.read_bytes()))
+    assert "not read: 'more.csv.gz'" in read(table.parent).warnings[0]
+    table.unlink()
+    assert read(table.parent).fingerprint() == clean
+
+
+def test_a_row_of_missing_values_keeps_its_place_and_a_blank_row_does_not(table):
+    table.write_text("a,b\n1,2\nNA,NA\n\n3,4\n")
+    columns, count = read_columns(table, ["a", "b"])
+    assert (count, columns["a"][2]) == (3, 3)
+
+
+def test_a_row_of_totals_is_reported(table):
+    header, *lines = table.read_text().splitlines()
+    table.write_text("\n".join([f"who,{header}", *(f"Bo,{own}" for own in lines), "Total,9,9,9"]))
+    assert any("line 42: this looks like a total" in note for note in read(table).warnings)
