@@ -80,11 +80,12 @@ def _read_labels(path: Path, settings: RecordingSettings, notes: list[str]) -> I
 
 
 def _is_header(row: list[str]) -> bool:
-    if key(row[0]) in deeplabcut.UPPER_HEADER_ROWS:
+    if deeplabcut.is_header(row):
+        return True
+    if key(row[0]) in deeplabcut.UPPER_HEADER_ROWS or any(map(is_number, row)):
         return False
     names = [key(cell) for cell in row if cell]
-    has_word = len(names) > 1 and not _HEADER_WORDS.isdisjoint(names)
-    return deeplabcut.is_header(row) or (has_word and not any(map(is_number, row)))
+    return len(names) > 1 and not _HEADER_WORDS.isdisjoint(names)
 
 
 def _name(tracks: Tracks) -> str:

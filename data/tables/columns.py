@@ -55,7 +55,8 @@ class TextColumn:
 
     @cached_property
     def is_text(self) -> Flags:
-        return ~(self.is_number | np.asarray(pc.is_in(self._texts, _MISSING), bool))
+        missing: Flags = np.asarray(pc.is_in(self._texts, _MISSING), bool)
+        return ~(self.is_number | missing)
 
     @cached_property
     def decimal_marks(self) -> set[str]:

@@ -31,8 +31,9 @@ def header_row(rows: Sequence[list[str]], is_header: HeaderTest | None = None) -
         for at in top
         if len(rows[at]) > 1 and (filled[at][-1] >= last or 2 * len(filled[at]) >= width)
     ]
-    if is_header and (known := [at for at in wide + narrow if is_header(rows[at])]):
-        return known[0]
+    for at in dict.fromkeys(wide + narrow):
+        if is_header and is_header(rows[at]):
+            return at
     if not wide:
         return next(iter(narrow or top), None)
 
