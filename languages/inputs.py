@@ -1,27 +1,27 @@
 """The things that questions are about, and how they are found when each has a file of its own."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import check_size
+from progsmith.common.files import check_size, visible_files
+from progsmith.data.inputs import READERS, notes
 from progsmith.data.questions import input_name
+from progsmith.data.tables.formats import is_packed
 from progsmith.languages.blame import blaming
 
 Readers = Mapping[str, Callable[[Path], Any]]
 """By the lower-case ending of a file's name."""
-
-# These often lie beside the table that was saved from them, so they are read only if needed.
-_ORIGINALS = (".xlsx", ".gz")
 
 
 class Inputs(dict[str, Any]):
     """Each input by its name, and where they were read from.
 
     `files` has the file of each input that has its own, and `faults` says why one cannot be used.
-    A run notices a changed input by its `repr`, unless it is given `fingerprints`.
+    A run notices a changed input by its `repr`, unless it is given `fingerprints`. Only `check`
+    and `learn` go through `warnings`, so they may come from a slow generator.
     """
 
     def __init__(
@@ -32,7 +32,7 @@ class Inputs(dict[str, Any]):
         files: Mapping[str, Path] | None = None,
         faults: Mapping[str, str] | None = None,
         fingerprints: Mapping[str, str] | None = None,
-        warnings: Sequence[str] = (),
+        warnings: Iterable[str] = (),
     ) -> None:
         super().__init__(by_name)
         self.path, self.files, self.faults = path, files or {}, faults or {}
@@ -48,18 +48,14 @@ def read_file(path: Path, readers: Readers) -> Inputs:
         return Inputs({name: reader(path)}, path, files={name: path})
 
 
-def read_folder(
-    questions: Path, named: Collection[str], readers: Readers, originals: bool
-) -> Inputs:
-    """Read the files in `inputs/`, or else beside the questions. A bad one stops no other.
-
-    `named` are the inputs that the questions ask for. Without `originals`, a spreadsheet or a
-    compressed file is read only if it is one of those, or if there is nothing else.
-    """
+def read_folder(questions: Path, named: Collection[str], readers: Readers) -> Inputs:
+    """Read the files in `inputs/`, or else beside the questions. A bad one stops no other."""
     folder = questions.parent
     folder = folder / "inputs" if (folder / "inputs").is_dir() else folder
-    found = [file for file in sorted(folder.iterdir()) if _may_be_input(file, questions)]
-    files = _by_name([file for file in found if _ending(file, readers)], named, readers, originals)
+    found = [
+        f for f in visible_files(folder) if f != questions and "questions" not in f.stem.lower()
+    ]
+    files = _by_name([file for file in found if _ending(file, readers)], named, readers)
     if not files:
         raise InputError(f"{folder}: no inputs. Expected {', '.join(readers)} files.")
 
@@ -72,18 +68,29 @@ def read_folder(
     if not inputs:
         raise InputError(next(iter(faults.values())))
     digests = {name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in inputs}
-    unread = set(found) - set(files.values())
-    names = ", ".join(file.name for file in sorted(unread) if file.suffix.lower() != ".py")
-    warnings = [f"{folder}: not read as inputs: {names}"] if names else []
+    warnings = _warnings(
+        folder, found, [*files.values()], [files[name] for name in inputs], readers
+    )
     return Inputs(
         inputs, folder, files=files, faults=faults, fingerprints=digests, warnings=warnings
     )
 
 
-def _by_name(
-    readable: list[Path], named: Collection[str], readers: Readers, originals: bool
-) -> dict[str, Path]:
-    spare = [] if originals else [f for f in readable if f.name.lower().endswith(_ORIGINALS)]
+def _warnings(
+    folder: Path, found: list[Path], chosen: list[Path], read: list[Path], readers: Readers
+) -> Iterator[str]:
+    if unread := [f.name for f in sorted({*found} - {*chosen}) if f.suffix.lower() != ".py"]:
+        yield f"{folder}: not read as inputs: {', '.join(unread)}"
+    for file in read if readers is READERS else ():
+        yield from notes(file)
+
+
+def _by_name(readable: list[Path], named: Collection[str], readers: Readers) -> dict[str, Path]:
+    """A workbook or a .gz file often lies beside the table that was saved from it.
+
+    So it is read only if the questions name it, or if there is nothing else.
+    """
+    spare = [file for file in readable if readers is READERS and is_packed(file)]
     chosen = sorted(set(readable) - set(spare))
     missing = {name.casefold() for name in named}
     missing -= {spelling for file in chosen for spelling in _spellings(file, readers)}
@@ -93,11 +100,6 @@ def _by_name(
         if (other := files.setdefault(_name(file, readers), file)) != file:
             raise InputError(f"{file.parent}: {other.name} and {file.name} name the same input")
     return files
-
-
-def _may_be_input(file: Path, questions: Path) -> bool:
-    is_questions = file == questions or "questions" in file.stem.lower()
-    return file.is_file() and not is_questions and not file.name.startswith(".")
 
 
 def _ending(path: Path, readers: Readers) -> str:

@@ -136,7 +136,7 @@ class Language(Declared):
 
     def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
         """Read the inputs that go with a questions file, which asks for those `named`."""
-        return read_folder(questions, named, self._readers or READERS, bool(self._readers))
+        return read_folder(questions, named, self._readers or READERS)
 
     def read_inputs(self, file: Path) -> Inputs:
         """Read the one file that `ask` is given."""

@@ -57,6 +57,8 @@ class Network(Protocol):
 
 @dataclass(frozen=True)
 class Module:
+    """Only its fields are public. Its methods are for the search."""
+
     name: str
     takes: tuple[str, ...]
     """The type of each argument. "a|b" takes either."""

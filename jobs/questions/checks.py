@@ -60,10 +60,10 @@ def contract(name: str, path: Path) -> list[str]:
 
 
 def data_warnings(data: Data) -> list[str]:
-    found = [f"{data.file}, {conflict}" for conflict in conflicts(data.examples)]
+    found = [*data.inputs.warnings, *(f"{data.file}, {own}" for own in conflicts(data.examples))]
     if (more := len(found) - _WARNINGS_SHOWN) > 0:
-        found[_WARNINGS_SHOWN:] = [f"{data.file}: {more} more conflicts"]
-    return [*data.inputs.warnings, *found]
+        found[_WARNINGS_SHOWN:] = [f"{data.file}: {more} more warnings"]
+    return found
 
 
 def left_out(data: Data) -> list[str]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import stem_of, suffix_of
 from progsmith.data.questions import INPUT_COLUMNS, SUFFIXES, find_questions, question_rows
 
 
@@ -11,10 +12,10 @@ def recognise(path: Path) -> bool:
         file = find_questions(path, "train")
     except InputError:
         return False
-    if file.suffix.lower() not in SUFFIXES:
+    if suffix_of(file) not in SUFFIXES:
         return False
     try:
         _, first = next(iter(question_rows(file)), ("", {}))
     except InputError:
-        return file.stem.lower() == "questions" or file.suffix.lower() == ".jsonl"
+        return stem_of(file).lower() == "questions" or suffix_of(file) == ".jsonl"
     return "question" in first and not first.keys() & set(INPUT_COLUMNS)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from progsmith.common.errors import InputError
 from progsmith.data.questions import SUFFIXES, input_name
+from progsmith.data.tables.formats import without_copies
 from progsmith.languages.inputs import Inputs
 
 MAX_PICTURE_BYTES = 64 * 1024**2
@@ -33,6 +34,7 @@ def questions_file(data: Path) -> Path:
     found = (
         [file for name in _QUESTIONS if (file := child(data, name))] if data.is_dir() else [data]
     )
+    found = without_copies(found)
     if not found:
         raise InputError(f"{data}: no file named {' or '.join(_QUESTIONS)}")
     if len(found) > 1:

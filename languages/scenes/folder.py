@@ -3,11 +3,15 @@
 from pathlib import Path
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import stem_of, suffix_of
 from progsmith.data.questions import SUFFIXES
+from progsmith.data.tables.formats import without_copies
+
+_JSON = ".json", ".json.gz"
 
 
 def recognise(path: Path) -> bool:
-    return bool(_candidates(path if path.is_dir() else _root(path), "scenes", (".json",)))
+    return bool(_candidates(path if path.is_dir() else _root(path), "scenes", _JSON))
 
 
 def questions_file(data: Path, split: str) -> Path:
@@ -16,31 +20,31 @@ def questions_file(data: Path, split: str) -> Path:
 
 def scenes_file(questions: Path) -> Path:
     """CLEVR_val_questions.json goes with CLEVR_val_scenes.json, and with no other split's."""
-    prefix, found, _ = questions.stem.lower().rpartition("_questions")
-    return _choose(_root(questions), "scenes", (".json",), prefix if found else None)
+    prefix, found, _ = stem_of(questions).lower().rpartition("_questions")
+    return _choose(_root(questions), "scenes", _JSON, prefix if found else None)
 
 
 def _root(questions: Path) -> Path:
     """CLEVR keeps its questions in a folder of their own."""
     folder = questions.absolute().parent
-    is_apart = folder.name.lower() == "questions" and not _candidates(folder, "scenes", (".json",))
+    is_apart = folder.name.lower() == "questions" and not _candidates(folder, "scenes", _JSON)
     return folder.parent if is_apart else questions.parent
 
 
 def _candidates(folder: Path, kind: str, suffixes: tuple[str, ...]) -> list[Path]:
-    return sorted(
+    return without_copies(
         file
-        for file in (*folder.glob("*"), *folder.glob(f"{kind}/*"))
-        if file.stem.lower().rpartition("_")[2] == kind
-        and file.suffix.lower() in suffixes
+        for file in sorted([*folder.glob("*"), *folder.glob(f"{kind}/*")])
+        if stem_of(file).lower().rpartition("_")[2] == kind
+        and suffix_of(file) in suffixes
         and not file.name.startswith(".")
     )
 
 
 def _choose(folder: Path, kind: str, suffixes: tuple[str, ...], split: str | None) -> Path:
     found = _candidates(folder, kind, suffixes)
-    of_split = [file for file in found if split and f"{split}_{kind}" in file.stem.lower()]
-    plain = [file for file in found if file.stem.lower() == kind]
+    of_split = [file for file in found if split and f"{split}_{kind}" in stem_of(file).lower()]
+    plain = [file for file in found if stem_of(file).lower() == kind]
     may_take_any = kind == "questions" or split is None
     chosen = plain or of_split or (found if may_take_any else [])
     if kind == "scenes" and of_split:

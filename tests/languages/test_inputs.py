@@ -54,3 +54,10 @@ def test_a_question_must_name_its_input_where_there_are_several(tmp_path):
         (tmp_path / name).write_bytes(TABLE)
     with pytest.raises(progsmith.InputError, match="line 2: 'input' is missing"):
         read(tmp_path, "a", None)
+
+
+def test_check_says_on_which_line_a_header_is(tmp_path):
+    (tmp_path / "sales.csv").write_bytes(b"Sales\n\n" + TABLE)
+    assert read(tmp_path, None).inputs["sales"] == ({"town": "Lima", "price": 2},)
+    [warning] = progsmith.check(tmp_path, language=EXAMPLE)["warnings"]
+    assert warning.endswith("sales.csv: the header is on line 3")

@@ -39,7 +39,9 @@ def surface():
             found[f"{name}()"] = [*parameters(thing)]
             continue
         for member, method in inspect.getmembers(thing, inspect.isfunction):
-            is_public = member[0] != "_" or (member == "__init__" and name != "Run")
+            is_public = (member[0] != "_" and name != "Module") or (
+                member == "__init__" and name != "Run"
+            )
             if is_public and method.__module__.startswith("progsmith"):
                 found[f"{name}.{member}()"] = [*parameters(method)]
     for name, command in typer.main.get_command(app).commands.items():

@@ -18,14 +18,14 @@ _SIZED = r"""
 """
 _TYPICAL = f"""{_SIZED}
     SELECT question, program, accuracy, examples, size FROM (
-        SELECT *, count(*) OVER (PARTITION BY root) AS similar,
+        SELECT *, count(*) OVER (PARTITION BY root) AS frequency,
                median(size) OVER (PARTITION BY root) AS usual
         FROM sized WHERE pool = 'solved'
     )
     QUALIFY row_number() OVER (
         PARTITION BY root ORDER BY abs(size - usual), examples DESC, round DESC, question_id
     ) = 1
-    ORDER BY similar DESC, root LIMIT 6
+    ORDER BY frequency DESC, root LIMIT 6
 """
 _SIZES = f"""{_SIZED}
     SELECT size, count(*) FILTER (pool = 'solved') AS solved,
