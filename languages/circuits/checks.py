@@ -1,4 +1,7 @@
-"""The two checks of an answer. They read the file's own terms, and share nothing with a search."""
+"""The two checks of an answer: that the grammar derives it, and that it meets the constraints.
+
+They work on the file's own terms, so a bug in a search cannot hide from them.
+"""
 
 import math
 from collections.abc import Mapping
@@ -86,9 +89,9 @@ def _script(commands: Commands, answer: Term) -> str:
     late: list[str] = []
     needs_answer = {unknown.name}
     for name, function in commands.functions.items():
-        waits = _mentions(function.body, needs_answer)
-        needs_answer |= {name} if waits else set()
-        (late if waits else early).append(define(name, *function))
+        calls_answer = _mentions(function.body, needs_answer)
+        needs_answer |= {name} if calls_answer else set()
+        (late if calls_answer else early).append(define(name, *function))
     goal = " ".join(write(term, variables) for term in commands.constraints)
     return "\n".join(
         [

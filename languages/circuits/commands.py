@@ -1,23 +1,23 @@
-"""The commands of a SyGuS file, in version 1 or 2, checked for their shape."""
+"""The commands of a SyGuS file, in version 1 or 2, checked for their syntax."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from progsmith.languages.circuits.meaning import Function, is_name
-from progsmith.languages.circuits.syntax import Fault, Term, brief, parse
+from progsmith.languages.circuits.syntax import SygusError, Term, excerpt, parse
 
 MAX_INPUTS = 1000
 
 _IGNORED = {"set-logic", "set-option", "set-options", "set-info", "set-feature", "check-synth"}
-_SHAPES = {
+_SYNTAX = {
     "declare-var": "(declare-var name sort)",
     "define-fun": "(define-fun name ((name sort) ...) sort term)",
     "synth-fun": "(synth-fun name ((name sort) ...) sort grammar)",
     "constraint": "(constraint term)",
     "assume": "(assume term)",
 }
-_FREE_GATES: tuple[Term, ...] = (
+_DEFAULT_GATES: tuple[Term, ...] = (
     ("not", "(start)"),
     *((gate, "(start)", "(start)") for gate in ("and", "or", "xor")),
 )
@@ -46,16 +46,16 @@ def read_commands(text: str) -> Commands:
     found, names = Commands(), set[str]()
     for command in parse(text):
         if isinstance(command, str) or not command or not isinstance(command[0], str):
-            raise Fault(command, f"expected a SyGuS command, not {brief(command)}")
+            raise SygusError(command, f"expected a SyGuS command, not {excerpt(command)}")
         if command[0] in _IGNORED:
             continue
-        if command[0] not in _SHAPES:
-            raise Fault(command, f"the command {brief(command[0])} is not supported")
+        if command[0] not in _SYNTAX:
+            raise SygusError(command, f"the command {excerpt(command[0])} is not supported")
         if command[0] not in ("constraint", "assume") and len(command) > 1:
             names.add(_new_name(command[1], names))
         _add(found, command)
     if not found.unknowns:
-        raise Fault(0, "there is no synth-fun, so this is not a SyGuS problem")
+        raise SygusError(0, "there is no synth-fun, so this is not a SyGuS problem")
     return found
 
 
@@ -65,13 +65,13 @@ def _add(found: Commands, command: tuple[Term, ...]) -> None:
             _sort(sort, "Bool")
             found.variables.append(name)
             if len(found.variables) > MAX_INPUTS:
-                raise Fault(command, f"more than {MAX_INPUTS:,} variables")
+                raise SygusError(command, f"more than {MAX_INPUTS:,} variables")
         case ("define-fun", str(name), tuple(parameters), sort, body):
             sorts = _parameters(parameters, "Bool", "Int")
             found.functions[name] = Function(sorts, _sort(sort, "Bool", "Int"), body)
         case ("synth-fun", str(name), tuple(parameters), sort, *grammar) if len(grammar) <= 2:
             if found.unknowns:
-                raise Fault(command, "a second synth-fun; a file may have only one")
+                raise SygusError(command, "a second synth-fun; a file may have only one")
             inputs, sort = tuple(_parameters(parameters, "Bool")), _sort(sort, "Bool", "Int")
             productions = _productions(command, grammar, inputs, sort)
             found.unknowns.append(Unknown(name, inputs, sort, productions))
@@ -80,20 +80,22 @@ def _add(found: Commands, command: tuple[Term, ...]) -> None:
         case ("assume", term):
             found.assumptions.append(term)
         case _:
-            raise Fault(command, f"write this command as {_SHAPES[str(command[0])]}")
+            raise SygusError(command, f"write this command as {_SYNTAX[str(command[0])]}")
 
 
 def _new_name(name: Term, taken: set[str] | Mapping[str, object]) -> str:
     if not isinstance(name, str) or not is_name(name):
-        raise Fault(name, f"{brief(name)} cannot be a name")
+        raise SygusError(name, f"{excerpt(name)} cannot be a name")
     if name in taken:
-        raise Fault(name, f"{brief(name)} is declared twice")
+        raise SygusError(name, f"{excerpt(name)} is declared twice")
     return name
 
 
 def _sort(sort: Term, *allowed: str) -> str:
     if sort not in allowed:
-        raise Fault(sort, f"the sort {brief(sort)} is not supported; use {' or '.join(allowed)}")
+        raise SygusError(
+            sort, f"the sort {excerpt(sort)} is not supported; use {' or '.join(allowed)}"
+        )
     return str(sort)
 
 
@@ -101,10 +103,10 @@ def _parameters(parameters: tuple[Term, ...], *allowed: str) -> dict[str, str]:
     sorts: dict[str, str] = {}
     for parameter in parameters:
         if isinstance(parameter, str) or len(parameter) != 2:
-            raise Fault(parameter, f"write {brief(parameter)} as (name sort)")
+            raise SygusError(parameter, f"write {excerpt(parameter)} as (name sort)")
         sorts[_new_name(parameter[0], sorts)] = _sort(parameter[1], *allowed)
     if len(sorts) > MAX_INPUTS:
-        raise Fault(parameters, f"more than {MAX_INPUTS:,} inputs")
+        raise SygusError(parameters, f"more than {MAX_INPUTS:,} inputs")
     return sorts
 
 
@@ -113,28 +115,28 @@ def _productions(
 ) -> dict[str, tuple[Term, ...]]:
     if not grammar:
         if result != "Bool":
-            raise Fault(command, "an integer result needs a grammar that builds it from bits")
-        return {"(start)": (*inputs, "false", "true", *_FREE_GATES)}
+            raise SygusError(command, "an integer result needs a grammar that builds it from bits")
+        return {"(start)": (*inputs, "false", "true", *_DEFAULT_GATES)}
     if isinstance(grammar[-1], str) or not grammar[-1]:
-        raise Fault(command, "the grammar has no rules")
+        raise SygusError(command, "the grammar has no rules")
     productions: dict[str, tuple[Term, ...]] = {}
     sorts: dict[str, str] = {}
     for group in grammar[-1]:
         if isinstance(group, str) or len(group) != 3 or isinstance(group[2], str):
-            raise Fault(group, f"write {brief(group)} as (name sort (rule ...))")
+            raise SygusError(group, f"write {excerpt(group)} as (name sort (rule ...))")
         symbol = _new_name(group[0], {*productions, *inputs})
         sorts[symbol] = _sort(group[1], "Bool", "Int")
         productions[symbol] = tuple(term for rule in group[2] for term in _expand(rule, inputs))
     if len(grammar) == 2 and (
         isinstance(grammar[0], str) or _parameters(grammar[0], "Bool", "Int") != sorts
     ):
-        raise Fault(grammar[0], "these non-terminals differ from those that have rules")
+        raise SygusError(grammar[0], "these non-terminals differ from those that have rules")
     # Version 1 starts at Start, wherever that stands. Version 2 starts at the first it declares.
     listed = grammar[0][0][0] if len(grammar) == 2 else "Start"
     start = next((symbol for symbol in sorts if symbol == listed), next(iter(sorts)))
     for symbol, sort in sorts.items():
         if sort != (wanted := result if symbol == start else "Bool"):
-            raise Fault(symbol, f"the non-terminal {brief(symbol)} must be {wanted}")
+            raise SygusError(symbol, f"the non-terminal {excerpt(symbol)} must be {wanted}")
     return {start: productions[start]} | productions
 
 

@@ -1,4 +1,4 @@
-"""Random problems of two kinds: inputs at fixed depths, and a bounded depth of and and or."""
+"""Random problems of two kinds: with inputs at fixed depths, or with few levels of and/or gates."""
 
 import random
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def timed(rng: random.Random) -> str:
 
 
 def shallow(rng: random.Random, most_inputs: int = 8) -> str:
-    """Xor and not are free, but and and or may nest less deeply than in the given circuit.
+    """`xor` and `not` are unlimited, but `and` and `or` must nest less deeply than they do now.
 
     The bound is the least that the circuit's inputs allow for any function, so a solution exists.
     """

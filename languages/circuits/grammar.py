@@ -8,17 +8,19 @@ from typing import NamedTuple
 
 from progsmith.languages.circuits.logic import Wire, apply
 from progsmith.languages.circuits.meaning import Interpreter, Scope
-from progsmith.languages.circuits.syntax import Fault, Term, brief
+from progsmith.languages.circuits.syntax import SygusError, Term, excerpt
 
 MAX_RULES = 20_000
 MAX_ARITY = 4
-"""Of any gate but and, or and xor, which are split into pairs."""
+"""The most arguments of a gate. `and`, `or` and `xor` may have more: they are split into pairs."""
 
 _CHAIN, _SPLICE = "(chain)", "(splice)"
+"""Heads that add no gate: a rule that is another symbol, and the tail of a long argument list."""
 _IDENTITY = 0b10
+_ASSOCIATIVE = "and", "or", "xor"
 
 Productions = Mapping[str, Sequence[Term]]
-"""Each Boolean non-terminal's rules, as the file has them."""
+"""Each Boolean non-terminal's rules, as written in the file."""
 
 
 class Rule(NamedTuple):
@@ -115,9 +117,9 @@ def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -
     def gate(term: Term, head: str, arity: int) -> int:
         try:
             return interpreter.gate(head, arity)
-        except Fault:
-            cause = f"{brief(head)} is not a Boolean gate of {arity} Boolean argument(s)"
-            raise Fault(term, f"{cause}, which is all that a grammar may use") from None
+        except SygusError:
+            cause = f"{excerpt(head)} is not a Boolean gate of {arity} Boolean argument(s)"
+            raise SygusError(term, f"{cause}, which is all that a grammar may use") from None
 
     def add(symbol: str, term: Term) -> None:
         if isinstance(term, str) and term in productions:
@@ -126,9 +128,9 @@ def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -
             rules.append(Rule(symbol, term, (), interpreter.wire(term, inputs)))
         else:
             head, arguments = str(term[0]), term[1:]
-            if len(arguments) > MAX_ARITY and head not in ("and", "or", "xor"):
-                raise Fault(term, f"a rule's {brief(head)} has over {MAX_ARITY} arguments")
-            paired = head in ("and", "or", "xor") and len(arguments) > 2
+            if len(arguments) > MAX_ARITY and head not in _ASSOCIATIVE:
+                raise SygusError(term, f"a rule's {excerpt(head)} has over {MAX_ARITY} arguments")
+            paired = head in _ASSOCIATIVE and len(arguments) > 2
             table = gate(term, head, 2 if paired else len(arguments))
             symbols = [symbol_for(argument) for argument in arguments]
             while paired and len(symbols) > 2:
@@ -137,7 +139,9 @@ def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -
                 symbols[-2:] = [tail]
             rules.append(Rule(symbol, head, tuple(symbols), table))
         if len(rules) + len(inner) > MAX_RULES:
-            raise Fault(term, f"the grammar has more than {MAX_RULES:,} rules and parts of rules")
+            raise SygusError(
+                term, f"the grammar has more than {MAX_RULES:,} rules and parts of rules"
+            )
 
     inner: list[tuple[str, Term]] = []
     for symbol, terms in productions.items():

@@ -1,7 +1,7 @@
-"""A relaxed circuit's tape, run forwards and backwards. tests/ has its twin in torch.
+"""A relaxed circuit's tape, run forwards and backwards. The tests check it against torch.
 
-A step is its kind, a gate's truth table or a mixture's first weight, a count, and then a gate's
-arguments or where a mixture's are listed.
+Each step is a row of integers. A gate is (kind, truth table, argument count, *arguments). A mixture
+is (MIX, index of its first weight, part count, index of its first part in `mixed`).
 """
 
 import numpy as np

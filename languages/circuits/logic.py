@@ -1,4 +1,4 @@
-"""Boolean functions as a shared graph of and and xor gates, and as truth tables.
+"""Boolean functions as a shared graph of `and` and `xor` gates, and as truth tables.
 
 A wire is an integer: twice a node's number, plus one if it is negated. A truth table is an integer
 with one bit for each row.
@@ -130,7 +130,7 @@ def apply(gate: int, arguments: Sequence[int], ones: int) -> int:
 
 
 def polynomial(table: int, inputs: int) -> int:
-    """Return the products whose xor is the function: bit m says if the product of set m is one."""
+    """Return the algebraic normal form: bit m is set if the product of inputs m is a term of it."""
     for i, column in enumerate(full_columns(inputs)):
         table ^= (table & ~column) << (1 << i)
     return table

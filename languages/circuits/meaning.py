@@ -7,7 +7,7 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from progsmith.languages.circuits.logic import FALSE, TRUE, Logic, Wire, every_row, full_columns
-from progsmith.languages.circuits.syntax import MAX_NESTING, Fault, Term, brief
+from progsmith.languages.circuits.syntax import MAX_NESTING, SygusError, Term, excerpt
 
 MAX_STEPS = 500_000
 
@@ -16,11 +16,11 @@ Number = dict[int, Wire]
 Value = Wire | Number
 Scope = Mapping[str, Value]
 
-_SUMS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
-_ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul}
+_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ARITY = {"not": (1, 1), "ite": (3, 3)}
-_ARITY |= dict.fromkeys(["and", "or", "xor", *_SUMS], (1, MAX_STEPS))
-_ARITY |= dict.fromkeys(["=>", "=", "distinct", *_ORDERS], (2, MAX_STEPS))
+_ARITY |= dict.fromkeys(["and", "or", "xor", *_ARITHMETIC], (1, MAX_STEPS))
+_ARITY |= dict.fromkeys(["=>", "=", "distinct", *_COMPARISONS], (2, MAX_STEPS))
 BUILT_IN = {*_ARITY, "true", "false", "let"}
 
 
@@ -38,7 +38,7 @@ class Interpreter:
         self.logic = logic
         self.functions = dict(functions or {})
         self.unknown: dict[str, Callable[[Term, Sequence[Value]], Value]] = {}
-        """Stands for the function to synthesize."""
+        """What to call in place of the function to synthesize, by its name."""
         self._calls: dict[tuple[str, str], Value] = {}
         self._steps = self._unknown_calls = 0
 
@@ -54,7 +54,7 @@ class Interpreter:
     def value(self, term: Term, scope: Scope, depth: int = 0) -> Value:
         self.spend(term, 1)
         if depth > MAX_NESTING:
-            raise Fault(term, f"nested more than {MAX_NESTING:,} deep, counting calls")
+            raise SygusError(term, f"nested more than {MAX_NESTING:,} deep, counting calls")
         if isinstance(term, str):
             if term in scope:
                 return scope[term]
@@ -64,7 +64,7 @@ class Interpreter:
                 return {int(term): TRUE}
             return self._call(term, term, [], depth)
         if not term or not isinstance(term[0], str):
-            raise Fault(term, f"{brief(term)} is not a Boolean or integer term")
+            raise SygusError(term, f"{excerpt(term)} is not a Boolean or integer term")
         if term[0] == "let":
             bound = {name: self.value(part, scope, depth + 1) for name, part in bindings(term)}
             self.spend(term, len(scope) // 50)
@@ -76,7 +76,7 @@ class Interpreter:
     def spend(self, where: Term, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
-            raise Fault(where, f"too large: the file expands to more than {MAX_STEPS:,} gates")
+            raise SygusError(where, f"too large: the file expands to more than {MAX_STEPS:,} gates")
 
     def _call(self, term: Term, name: str, values: list[Value], depth: int) -> Value:
         if name in self.unknown:
@@ -93,15 +93,15 @@ class Interpreter:
                 self._calls[key] = result
             return result
         if name not in _ARITY:
-            raise Fault(
+            raise SygusError(
                 term,
-                f"{brief(name)} is not declared, or is not supported. Only Booleans, and sums "
-                "of integers chosen by them, are: no strings or bit-vectors",
+                f"{excerpt(name)} is not declared, or is not supported. Terms may use Booleans "
+                "and arithmetic on integer constants, but no strings or bit-vectors",
             )
         fewest, most = _ARITY[name]
         if not fewest <= len(values) <= most:
             amount = fewest if fewest == most else f"at least {fewest}"
-            raise Fault(term, f"'{name}' takes {amount} argument(s), not {len(values)}")
+            raise SygusError(term, f"'{name}' takes {amount} argument(s), not {len(values)}")
         return self._operate(term, name, values)
 
     def _operate(self, term: Term, name: str, values: list[Value]) -> Value:
@@ -113,13 +113,17 @@ class Interpreter:
         if name == "distinct":
             self.spend(term, len(values) ** 2)
             return logic.all(self._equal(term, a, b) ^ 1 for a, b in combinations(values, 2))
-        if name in _ORDERS:
+        if name in _COMPARISONS:
             pairs = pairwise(_numbers(term, values))
-            return logic.all(self._pair(term, _ORDERS[name], *ab).get(1, FALSE) for ab in pairs)
-        if name in _SUMS:
+            return logic.all(
+                self._combine_numbers(term, _COMPARISONS[name], *ab).get(1, FALSE) for ab in pairs
+            )
+        if name in _ARITHMETIC:
             negation = [{0: TRUE}] if name == "-" and len(values) == 1 else []
             numbers = negation + _numbers(term, values)
-            return reduce(lambda a, b: self._pair(term, _SUMS[name], a, b), numbers)
+            return reduce(
+                lambda a, b: self._combine_numbers(term, _ARITHMETIC[name], a, b), numbers
+            )
         *rest, last = bits = wires(term, values)
         if name == "not":
             return last ^ 1
@@ -137,15 +141,17 @@ class Interpreter:
     def _equal(self, term: Term, a: Value, b: Value) -> Wire:
         if isinstance(a, int):
             return self.logic.differ(*wires(term, [a, b])) ^ 1
-        return self._pair(term, operator.eq, *_numbers(term, [a, b])).get(1, FALSE)
+        return self._combine_numbers(term, operator.eq, *_numbers(term, [a, b])).get(1, FALSE)
 
-    def _pair(self, term: Term, combine: Callable[[int, int], int], a: Number, b: Number) -> Number:
+    def _combine_numbers(
+        self, term: Term, combine: Callable[[int, int], int], a: Number, b: Number
+    ) -> Number:
         self.spend(term, len(a) * len(b) // 4)
         result: Number = {}
         for x, when_x in a.items():
             for y, when_y in b.items():
                 if abs(z := int(combine(x, y))) >= 10**18:
-                    raise Fault(term, "an integer has more than 18 digits")
+                    raise SygusError(term, "an integer has more than 18 digits")
                 if when := self.logic.both(when_x, when_y):
                     result[z] = self.logic.either(result.get(z, FALSE), when)
         return result
@@ -163,23 +169,23 @@ def sort_of(value: Value) -> str:
 def wires(term: Term, values: Sequence[Value]) -> list[Wire]:
     found = [value for value in values if isinstance(value, int)]
     if len(found) < len(values):
-        raise Fault(term, f"{brief(term)} has an integer where a Boolean is needed")
+        raise SygusError(term, f"{excerpt(term)} has an integer where a Boolean is needed")
     return found
 
 
 def _numbers(term: Term, values: Sequence[Value]) -> list[Number]:
     found = [value for value in values if not isinstance(value, int)]
     if len(found) < len(values):
-        raise Fault(term, f"{brief(term)} has a Boolean where an integer is needed")
+        raise SygusError(term, f"{excerpt(term)} has a Boolean where an integer is needed")
     return found
 
 
 def check_arguments(term: Term, name: str, sorts: Sequence[str], values: Sequence[Value]) -> None:
     if len(values) != len(sorts):
-        raise Fault(term, f"{brief(name)} takes {len(sorts)} argument(s), not {len(values)}")
+        raise SygusError(term, f"{excerpt(name)} takes {len(sorts)} argument(s), not {len(values)}")
     for position, (sort, value) in enumerate(zip(sorts, values, strict=True), 1):
         if sort_of(value) != sort:
-            raise Fault(term, f"argument {position} of {brief(name)} must be {sort}")
+            raise SygusError(term, f"argument {position} of {excerpt(name)} must be {sort}")
 
 
 def bindings(let: tuple[Term, ...]) -> list[tuple[str, Term]]:
@@ -191,7 +197,7 @@ def bindings(let: tuple[Term, ...]) -> list[tuple[str, Term]]:
         if not isinstance(pair, str) and len(pair) in (2, 3) and is_name(pair[0])
     }
     if not found or len(found) < len(pairs):
-        raise Fault(let, "write 'let' as (let ((name term) ...) term), with different names")
+        raise SygusError(let, "write 'let' as (let ((name term) ...) term), with different names")
     return [(str(name), term) for name, term in found.items()]
 
 

@@ -28,7 +28,7 @@ from progsmith.languages.circuits.meaning import (
     sort_of,
     wires,
 )
-from progsmith.languages.circuits.syntax import Fault, Term, brief, room_to_recurse, spell
+from progsmith.languages.circuits.syntax import SygusError, Term, excerpt, room_to_recurse, spell
 
 MAX_FILE_BYTES = 2 * 1024**2
 MAX_BITS = 6
@@ -63,7 +63,7 @@ class Problem:
         return len(self.unknown.inputs)
 
     def assemble(self, bits: Sequence[Term]) -> Term:
-        return _fill(self.frame, self.unknown, iter(bits))
+        return _fill_holes(self.frame, self.unknown, iter(bits))
 
     def bits(self, circuit: Term) -> list[Term]:
         """Undo `assemble`."""
@@ -106,8 +106,8 @@ class Problem:
         return spell(("define-fun", name, tuple((at, "Bool") for at in inputs), sort, circuit))
 
 
-class Facts(NamedTuple):
-    """What is worth keeping of each file in a folder, whose problems may not all fit in memory."""
+class ProblemFacts(NamedTuple):
+    """What is kept of each file, since a folder's parsed problems may not all fit in memory."""
 
     inputs: int
     recursive: bool
@@ -116,7 +116,7 @@ class Facts(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """A problem as its file has it. This is what is stored, and what workers are sent."""
+    """A problem's file name and text. This is what is stored, and what workers are sent."""
 
     name: str
     text: str
@@ -125,29 +125,29 @@ class Source:
     def read(cls, path: Path) -> "Source":
         """Read a file, and check that it is a problem."""
         source = cls(path.name, read_text(path, MAX_FILE_BYTES))
-        source._parse(path, _remembered)
-        _ = source.facts  # While its problem is still remembered.
+        source._parse(path, _read_cached)
+        _ = source.facts  # While its problem is still in the cache.
         return source
 
     @cached_property
-    def facts(self) -> Facts:
+    def facts(self) -> ProblemFacts:
         problem = self.problem
         recursive = any(goal.grammar.height is None for goal in problem.goals)
-        return Facts(problem.inputs, recursive, bool(problem.commands.constraints))
+        return ProblemFacts(problem.inputs, recursive, bool(problem.commands.constraints))
 
     @property
     def problem(self) -> Problem:
-        return self._parse(self.name, _remembered)
+        return self._parse(self.name, _read_cached)
 
     def fresh_problem(self) -> Problem:
-        """For a search, which adds to the logic, and must not depend on what an earlier one did."""
+        """Parse again, uncached: a search adds nodes to the logic, and must start from none."""
         return self._parse(self.name, _read)
 
     def _parse(self, file: Path | str, read: Callable[[str], Problem]) -> Problem:
         try:
             return read(self.text)
-        except Fault as fault:
-            raise InputError(f"{file}{fault}") from None
+        except SygusError as error:
+            raise InputError(f"{file}{error}") from None
 
 
 def _read(text: str) -> Problem:
@@ -155,7 +155,7 @@ def _read(text: str) -> Problem:
         return _Reader(read_commands(text)).problem()
 
 
-_remembered = lru_cache(maxsize=4)(_read)
+_read_cached = lru_cache(maxsize=4)(_read)
 
 
 class _Reader:
@@ -176,14 +176,14 @@ class _Reader:
         frame: Term = start
         if unknown.sort == "Int":
             if len(unknown.productions[start]) != 1:
-                raise Fault(start, "an integer result needs exactly one rule, built from bits")
+                raise SygusError(start, "an integer result needs exactly one rule, built from bits")
             frame = unknown.productions[start][0]
         boolean = {s: unknown.productions[s] for s in ([start] if frame == start else []) + others}
         scope = dict(zip(unknown.inputs, self.inputs, strict=True))
         rules = productive(flatten(boolean, scope, self.interpreter))
         holes = [atom for atom in _atoms(frame) if atom in boolean]
         results = self._results(frame, len(holes))
-        breaks = self._breaches(results)
+        breaks = self._violations(results)
 
         def forced(bit: int, value: Wire) -> Wire:
             return logic.all(wire for bits, wire in breaks.items() if bits[bit] != value)
@@ -205,7 +205,7 @@ class _Reader:
             }
             self.interpreter.unknown = {self.unknown.name: lambda *_: self._any_result()}
             if sort_of(self.interpreter.value(function.body, scope)) != function.sort:
-                raise Fault(name, f"the body of {brief(name)} is not {function.sort}")
+                raise SygusError(name, f"the body of {excerpt(name)} is not {function.sort}")
             self.interpreter.functions[name] = function
         self.interpreter.unknown = {}
 
@@ -217,17 +217,22 @@ class _Reader:
         if self.unknown.sort == "Bool":
             return {(FALSE,): FALSE, (TRUE,): TRUE}
         if not 1 <= bits <= MAX_BITS:
-            raise Fault(frame, f"an integer result must be built from 1 to {MAX_BITS} bits")
+            raise SygusError(frame, f"an integer result must be built from 1 to {MAX_BITS} bits")
         results: dict[tuple[Wire, ...], Value] = {}
         for setting in product((FALSE, TRUE), repeat=bits):
             constants = iter("true" if bit else "false" for bit in setting)
-            result = self.interpreter.value(_fill(frame, self.unknown, constants), {})
-            if isinstance(result, int) or (number := _certain(result)) in results.values():
-                raise Fault(frame, "this rule must give another integer for each setting of bits")
+            result = self.interpreter.value(_fill_holes(frame, self.unknown, constants), {})
+            if (
+                isinstance(result, int)
+                or (number := _without_impossible_values(result)) in results.values()
+            ):
+                raise SygusError(
+                    frame, "this rule must give a different integer for each setting of bits"
+                )
             results[setting] = number
         return results
 
-    def _breaches(self, results: dict[tuple[Wire, ...], Value]) -> dict[tuple[Wire, ...], Wire]:
+    def _violations(self, results: dict[tuple[Wire, ...], Value]) -> dict[tuple[Wire, ...], Wire]:
         """Return, for each result, the inputs on which it would break a constraint."""
         logic, breaks = self.logic, dict.fromkeys(results, FALSE)
         assumed = logic.all(
@@ -237,7 +242,7 @@ class _Reader:
             call: list[Sequence[Wire]] = []
             for bits, result in results.items():
                 broken = logic.both(assumed, self._holds(constraint, result, call) ^ 1)
-                seen = self._in_inputs(constraint, broken, call[0] if call else [])
+                seen = self._eliminate_variables(constraint, broken, call[0] if call else [])
                 breaks[bits] = logic.either(breaks[bits], seen)
             self.calls += call
         return breaks
@@ -245,18 +250,18 @@ class _Reader:
     def _holds(self, constraint: Term, result: Value, call: list[Sequence[Wire]]) -> Wire:
         """Evaluate a constraint as if the function gave `result`, and note its arguments."""
 
-        def stand_in(term: Term, values: Sequence[Value]) -> Value:
+        def record_call(term: Term, values: Sequence[Value]) -> Value:
             check_arguments(term, self.unknown.name, ["Bool"] * len(self.inputs), values)
             if call and call[0] != wires(term, values):
-                cause = f"calls {brief(self.unknown.name)} on different arguments"
-                raise Fault(term, f"one constraint {cause}, which is not supported")
+                cause = f"calls {excerpt(self.unknown.name)} on different arguments"
+                raise SygusError(term, f"one constraint {cause}, which is not supported")
             call[:] = [wires(term, values)]
             return result
 
-        self.interpreter.unknown = {self.unknown.name: stand_in}
+        self.interpreter.unknown = {self.unknown.name: record_call}
         return self.interpreter.wire(constraint, self.variables)
 
-    def _in_inputs(self, constraint: Term, wire: Wire, arguments: Sequence[Wire]) -> Wire:
+    def _eliminate_variables(self, constraint: Term, wire: Wire, arguments: Sequence[Wire]) -> Wire:
         """Return the inputs for which some values of the variables make `wire` true."""
         logic, count = self.logic, len(self.inputs)
         same = [*self.inputs, *self.variables.values()]
@@ -276,7 +281,7 @@ class _Reader:
         return wire
 
 
-def _certain(number: Number) -> Number:
+def _without_impossible_values(number: Number) -> Number:
     return {value: when for value, when in number.items() if when}
 
 
@@ -295,9 +300,9 @@ def _atoms(term: Term) -> list[str]:
     return [term] if isinstance(term, str) else [atom for t in term[1:] for atom in _atoms(t)]
 
 
-def _fill(term: Term, unknown: Unknown, bits: Iterator[Term]) -> Term:
+def _fill_holes(term: Term, unknown: Unknown, bits: Iterator[Term]) -> Term:
     if isinstance(term, str):
         start = next(iter(unknown.productions))
         is_hole = term in unknown.productions and (term != start or unknown.sort == "Bool")
         return next(bits) if is_hole else term
-    return (*term[:1], *[_fill(part, unknown, bits) for part in term[1:]])
+    return (*term[:1], *[_fill_holes(part, unknown, bits) for part in term[1:]])

@@ -1,7 +1,7 @@
 """A circuit grammar as a differentiable one, with values between 0 and 1.
 
-And is min, and or is max. Any other gate is the polynomial that agrees with it on 0 and 1, which
-makes xor a + b - 2ab, and not 1 - a.
+`and` becomes min, and `or` becomes max. Any other gate becomes the polynomial that agrees with it
+on 0 and 1: a + b - 2ab for `xor`, and 1 - a for `not`.
 """
 
 from collections.abc import Callable, Sequence

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from progsmith.common.errors import ProgsmithError
 
-_LONGEST = 2**31 - 1
+_MAX_MILLISECONDS = 2**31 - 1
 
 
 class Undecided(ProgsmithError):
@@ -30,7 +30,7 @@ def decide(script: str, count: int, seconds: float) -> int | None:
 
     try:
         declared = "".join(f"(declare-const v{at} Bool)" for at in range(count))
-        limit = round(max(1, min(1000 * seconds, _LONGEST)))
+        limit = round(max(1, min(1000 * seconds, _MAX_MILLISECONDS)))
         verdict = ask(f"(set-option :timeout {limit}){declared}{script}(check-sat-using smt)")
         if verdict == "unsat":
             return None
@@ -56,7 +56,7 @@ def _library() -> ctypes.CDLL:
 
 
 def _locate() -> str:
-    """The wheel holds the library. Other builds of the package leave it with the system's."""
+    """Look inside the z3-solver wheel first, and then among the system's libraries."""
     package = importlib.util.find_spec("z3")
     if package and package.origin:
         for name in ("libz3.so*", "libz3*.dylib", "libz3.dll"):

@@ -29,7 +29,7 @@ class Form(tuple[Term, ...]):
     line: int
 
 
-class Fault(Exception):
+class SygusError(Exception):
     """What is wrong with a file's text, and where. The reader adds the file's name."""
 
     def __init__(self, where: Term | int, cause: str) -> None:
@@ -37,7 +37,7 @@ class Fault(Exception):
         super().__init__(f", line {line}: {cause}" if line else f": {cause}")
 
 
-def parse(text: str, deepest: int = MAX_NESTING) -> list[Term]:
+def parse(text: str, max_depth: int = MAX_NESTING) -> list[Term]:
     """Return the top-level terms. `|a|` is spelt `a`, since they are one symbol."""
     terms: list[Term] = []
     unclosed: list[tuple[int, list[Term]]] = []
@@ -45,15 +45,15 @@ def parse(text: str, deepest: int = MAX_NESTING) -> list[Term]:
     for match in _TOKEN.finditer(text):
         token = match[0]
         if match["stray"]:
-            raise Fault(line, f"this {token} is never closed")
+            raise SygusError(line, f"this {token} is never closed")
         if token == "(":
-            if len(unclosed) == deepest:
-                raise Fault(line, f"nested more than {deepest:,} deep")
+            if len(unclosed) == max_depth:
+                raise SygusError(line, f"nested more than {max_depth:,} deep")
             unclosed.append((line, terms))
             terms = []
         elif token == ")":
             if not unclosed:
-                raise Fault(line, "this ) closes nothing")
+                raise SygusError(line, "this ) closes nothing")
             form = Form(terms)
             form.line, terms = unclosed.pop()
             terms.append(form)
@@ -62,7 +62,7 @@ def parse(text: str, deepest: int = MAX_NESTING) -> list[Term]:
             terms.append(Atom.at(line, bare[0] if bare and bare[0] not in _RESERVED else token))
         line += token.count("\n")
     if unclosed:
-        raise Fault(unclosed[0][0], "this ( is never closed")
+        raise SygusError(unclosed[0][0], "this ( is never closed")
     return terms
 
 
@@ -87,7 +87,7 @@ def spell(term: Term) -> str:
     return "".join(words)
 
 
-def brief(term: Term) -> str:
+def excerpt(term: Term) -> str:
     """Return the start of a term, to quote in a message."""
     text = " ".join(spell(term).split())
     text = text if text.isprintable() else ascii(text)[1:-1]
@@ -106,7 +106,7 @@ def size(term: Term) -> int:
 
 @contextlib.contextmanager
 def room_to_recurse() -> Iterator[None]:
-    """Let a few Python frames stand for each level of the deepest term."""
+    """Raise the recursion limit to a few frames for each level of the deepest allowed term."""
     before = sys.getrecursionlimit()
     sys.setrecursionlimit(max(before, 8 * MAX_NESTING))
     try:

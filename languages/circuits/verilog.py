@@ -11,7 +11,7 @@ _PRIMITIVES = ("and", "or", "xor", "not")
 
 
 class Names:
-    """Hands out Verilog names that are all different."""
+    """Makes unique Verilog identifiers."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)

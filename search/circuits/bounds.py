@@ -12,13 +12,13 @@ from progsmith.search.circuits.forms import Forms
 def has_unreachable_product(grammar: Grammar, forms: Forms, table: int, effort: Effort) -> bool:
     """Say whether the function's polynomial has a product that no term of the grammar has.
 
-    Xor makes no new product, and and only joins a product from each side. Where xor is free and
-    only the depth of and is bounded, this decides the problem.
+    `xor` makes no new product, and `and` multiplies one product from each side. In a grammar that
+    limits only the depth of `and`, this test decides the problem.
     """
     inputs, columns = forms.inputs, full_columns(forms.inputs)
 
-    def joined(first: int, second: int) -> int:
-        effort.spend(first.bit_count() * inputs * (1 + (1 << inputs) // 4096))
+    def multiplied(first: int, second: int) -> int:
+        effort.spend(first.bit_count() * forms.table_cost)
         found = 0
         for product in set_bits(first):
             grown = second
@@ -38,6 +38,8 @@ def has_unreachable_product(grammar: Grammar, forms: Forms, table: int, effort: 
                 continue
             sides = [products[argument] for argument in rule.arguments]
             terms = set_bits(polynomial(rule.meaning, len(sides)))
-            reached = (reduce(joined, [sides[at] for at in set_bits(term)], 1) for term in terms)
+            reached = (
+                reduce(multiplied, [sides[at] for at in set_bits(term)], 1) for term in terms
+            )
             products[rule.symbol] |= reduce(or_, reached, 0)
     return bool(polynomial(table, inputs) & ~products[grammar.start])

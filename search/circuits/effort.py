@@ -1,11 +1,11 @@
-"""How much a search may do. Steps and bytes are counted, so a result never depends on speed."""
+"""A search's budget. Steps and bytes are counted, so a result never depends on speed."""
 
 import math
 import time
 from dataclasses import dataclass
 
 
-class Spent(Exception):
+class SearchStopped(Exception):
     """Ends a search. The message says what ran out, such as "steps" or "time"."""
 
 
@@ -21,8 +21,8 @@ class Effort:
         self.steps -= steps
         self.bytes -= bytes
         if self.bytes < 0:
-            raise Spent("memory")
+            raise SearchStopped("memory")
         if self.steps < 0:
-            raise Spent("steps")
+            raise SearchStopped("steps")
         if time.monotonic() > self.deadline:
-            raise Spent("time")
+            raise SearchStopped("time")

@@ -1,4 +1,4 @@
-"""A complete search of any grammar: list terms by size, as they behave on a few examples.
+"""A complete search of any grammar: list terms by size, one for each behaviour on some examples.
 
 If no term fits the examples, none fits at all. If the first that fits is right everywhere, it is
 the smallest. Otherwise a row that it gets wrong joins the examples.

@@ -11,7 +11,7 @@ from progsmith.languages.circuits.problem import Goal, Problem
 from progsmith.languages.circuits.satisfying import satisfying_row
 from progsmith.search.circuits import enumeration
 from progsmith.search.circuits.bounds import has_unreachable_product
-from progsmith.search.circuits.effort import Effort, Spent
+from progsmith.search.circuits.effort import Effort, SearchStopped
 from progsmith.search.circuits.fitting import Fitter
 from progsmith.search.circuits.forms import Forms
 from progsmith.search.circuits.splitting import Splitter
@@ -26,13 +26,13 @@ _FEW_GATES = 300
 class Outcome:
     derivation: Derivation | None = None
     complete: bool = False
-    """There is no smaller derivation; or, without one, there is none at all."""
+    """Whether the derivation is proved smallest or, without one, the goal is proved infeasible."""
     method: str = ""
     ran_out: str = ""
 
 
 def solve(problem: Problem, goal: Goal, effort: Effort, polish: int) -> Outcome:
-    """Try each method in turn, with the same effort. `polish` replaces it once one succeeds."""
+    """Try each method with the same budget, or with `polish` steps once a circuit is found."""
     if goal.grammar.start not in goal.grammar.rules:
         return Outcome(complete=True, method="empty grammar")
     search = _Search(problem, goal)
@@ -40,9 +40,9 @@ def solve(problem: Problem, goal: Goal, effort: Effort, polish: int) -> Outcome:
         own = replace(effort, steps=polish) if search.best.derivation else replace(effort)
         try:
             method(own, polish)
-        except Spent as spent:
-            if str(spent) != "steps" or not search.best.ran_out:
-                search.best = replace(search.best, ran_out=str(spent))
+        except SearchStopped as stop:
+            if str(stop) != "steps" or not search.best.ran_out:
+                search.best = replace(search.best, ran_out=str(stop))
         if search.best.complete or search.best.ran_out == "time":
             break
     return search.best
@@ -74,8 +74,7 @@ class _Search:
         fitter = Fitter(logic, goal.grammar, effort)
         wires: list[Callable[[], Wire]] = [lambda: goal.on, lambda: goal.off ^ 1]
         if self.has_tables:
-            forms = Forms(logic, self.problem.inputs, effort)
-            on, off = forms.table(goal.on), forms.table(goal.off)
+            forms, on, off = self._goal_tables(effort)
 
             def shallow_forms(wire: Wire) -> list[Wire]:
                 if logic.nodes[wire >> 1][0] != AND:
@@ -98,17 +97,15 @@ class _Search:
                     effort.steps = min(effort.steps, polish)
 
     def _bound(self, effort: Effort, _: int) -> None:
-        forms = Forms(self.logic, self.problem.inputs, effort)
-        on, off = forms.table(self.goal.on), forms.table(self.goal.off)
+        forms, on, off = self._goal_tables(effort)
         if on | off == forms.ones and has_unreachable_product(self.goal.grammar, forms, on, effort):
             self.best = Outcome(complete=True, method="degree bound")
 
     def _split(self, effort: Effort, polish: int) -> None:
-        forms = Forms(self.logic, self.problem.inputs, effort)
-        on, off = forms.table(self.goal.on), forms.table(self.goal.off)
+        forms, on, off = self._goal_tables(effort)
         below = self.best.derivation.size if self.best.derivation else math.inf
         for found in Splitter(self.goal.grammar, forms, effort).improve(on, off, below):
-            self.best = Outcome(_printable(found), method="splitting")
+            self.best = Outcome(_within_size_limit(found), method="splitting")
             effort.steps = min(effort.steps, polish)
         self._finish("splitting")
 
@@ -116,12 +113,17 @@ class _Search:
         goal, logic = self.goal, self.logic
 
         def wrong_row(derivation: Derivation) -> int | None:
-            wire = self.problem.wire(_printable(derivation).term())
+            wire = self.problem.wire(_within_size_limit(derivation).term())
             return self._row_where(logic.choose(wire, goal.off, goal.on), effort)
 
         found = enumeration.smallest(logic, self.problem.inputs, goal, wrong_row, effort)
         self._keep(found, "enumeration")
         self._finish("enumeration")
+
+    def _goal_tables(self, effort: Effort) -> tuple[Forms, int, int]:
+        """Return the rows on which the goal must be true, and those on which it must be false."""
+        forms = Forms(self.logic, self.problem.inputs, effort)
+        return forms, forms.table(self.goal.on), forms.table(self.goal.off)
 
     def _row_where(self, wire: Wire, effort: Effort) -> int | None:
         if wire == FALSE:
@@ -139,7 +141,7 @@ class _Search:
         self.best = Outcome(found, True, self.best.method if found else method)
 
 
-def _printable(derivation: Derivation) -> Derivation:
+def _within_size_limit(derivation: Derivation) -> Derivation:
     if derivation.size > MAX_SIZE:
-        raise Spent("size")
+        raise SearchStopped("size")
     return derivation

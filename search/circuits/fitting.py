@@ -13,10 +13,11 @@ from progsmith.languages.circuits.grammar import Derivation, Grammar, Rule
 from progsmith.languages.circuits.logic import AND, FALSE, INPUT, XOR, Logic, Wire, apply
 from progsmith.search.circuits.effort import Effort
 
-Ways = tuple[dict[str, Derivation], dict[str, Derivation]]
+Derivations = tuple[dict[str, Derivation], dict[str, Derivation]]
 """The smallest known derivation from each symbol: of a function, and of its negation."""
-_Recipe = tuple[Rule, tuple[int, ...], int]
-"""A rule, the source of each argument, and whether it gives the negation of what is wanted."""
+_RuleUse = tuple[Rule, tuple[int, ...], int]
+"""A way to compute a function with one rule: the rule, the source of each of its arguments, and
+whether it gives the function's negation."""
 
 # A source is x, y or false, or a negation of one. These are their truth tables over x and y.
 _SOURCES = (0b1010, 0b0101, 0b1100, 0b0011, 0b0000, 0b1111)
@@ -27,42 +28,42 @@ _MAX_GROUP = 4096
 class Fitter:
     def __init__(self, logic: Logic, grammar: Grammar, effort: Effort) -> None:
         self.logic, self.grammar, self.effort = logic, grammar, effort
-        self._recipes = {table: self._find_recipes(table) for table in (_X, _BOTH, _DIFFER, _NEVER)}
-        self._paddings: dict[str, list[_Recipe]] = defaultdict(list)
-        for recipe in self._recipes[_X]:
-            for argument in dict.fromkeys(recipe[0].arguments):
-                self._paddings[argument].append(recipe)
-        self._leaves: dict[int, Ways] = defaultdict(lambda: ({}, {}))
+        self._uses = {table: self._find_uses(table) for table in (_X, _BOTH, _DIFFER, _NEVER)}
+        self._paddings: dict[str, list[_RuleUse]] = defaultdict(list)
+        for use in self._uses[_X]:
+            for argument in dict.fromkeys(use[0].arguments):
+                self._paddings[argument].append(use)
+        self._leaves: dict[int, Derivations] = defaultdict(lambda: ({}, {}))
         for rule in grammar.used:
             if not rule.arguments:
                 leaf = self._leaves[rule.meaning >> 1][rule.meaning & 1]
                 leaf.setdefault(rule.symbol, Derivation.of(rule))
-        self._false: Ways = ({}, {})
+        self._false: Derivations = ({}, {})
         self._false = self._find_constants()
-        self._known: dict[Wire, Ways] = {FALSE: self._false}
+        self._known: dict[Wire, Derivations] = {FALSE: self._false}
         self.alternatives: Callable[[Wire], Iterable[Wire]] = lambda _: ()
-        """Other forms of an inner gate, which are fitted as they stand."""
+        """Other forms of an inner gate, which are fitted with no alternatives of their own."""
 
     def fit(self, wire: Wire) -> Derivation | None:
-        return self._ways(wire, self.alternatives)[0].get(self.grammar.start)
+        return self._derive(wire, self.alternatives)[0].get(self.grammar.start)
 
-    def _ways(self, wire: Wire, alternatives: Callable[[Wire], Iterable[Wire]]) -> Ways:
+    def _derive(self, wire: Wire, alternatives: Callable[[Wire], Iterable[Wire]]) -> Derivations:
         if wire & 1:
-            return _negated(self._ways(wire ^ 1, alternatives))
+            return _negated(self._derive(wire ^ 1, alternatives))
         if wire not in self._known:
             kind = self.logic.nodes[wire >> 1][0]
-            ways = self._pad(self._leaves[wire >> 1])
+            derived = self._pad(self._leaves[wire >> 1])
             if kind != INPUT:
-                parts = [self._ways(part, alternatives) for part in self._operands(wire)]
-                ways = _best_of(ways, self._gather(kind, parts))
-                self._known[wire] = ways
+                parts = [self._derive(part, alternatives) for part in self._operands(wire)]
+                derived = _best_of(derived, self._regroup(kind, parts))
+                self._known[wire] = derived
                 for other in alternatives(wire):
-                    ways = _best_of(ways, self._ways(other, lambda _: ()))
-            self._known[wire] = ways
+                    derived = _best_of(derived, self._derive(other, lambda _: ()))
+            self._known[wire] = derived
         return self._known[wire]
 
     def _operands(self, wire: Wire) -> list[Wire]:
-        """Return what a whole cluster of and gates, or of xor gates, reads."""
+        """Return the inputs of the connected cluster of `and` gates, or `xor` gates, at a wire."""
         kind = self.logic.nodes[wire >> 1][0]
         found: dict[Wire, int] = defaultdict(int)
         pending, opened = [wire], 0
@@ -77,13 +78,13 @@ class Fitter:
         self.effort.spend(opened)
         return [part for part, times in found.items() if kind == AND or times % 2]
 
-    def _gather(self, kind: str, parts: list[Ways]) -> Ways:
-        """As Huffman would: join the two parts that may lie deepest, until one is left."""
+    def _regroup(self, kind: str, parts: list[Derivations]) -> Derivations:
+        """As in Huffman coding, join the two parts that may lie deepest until one is left."""
         order, distance = count(), self.grammar.distance
 
-        def entry(ways: Ways) -> tuple[int, int, Ways]:
-            room = max([distance[symbol] for side in ways for symbol in side], default=-1)
-            return -room, next(order), ways
+        def entry(derived: Derivations) -> tuple[int, int, Derivations]:
+            room = max([distance[symbol] for side in derived for symbol in side], default=-1)
+            return -room, next(order), derived
 
         heap = sorted(map(entry, parts))
         while len(heap) > 1:
@@ -91,21 +92,21 @@ class Fitter:
             heapq.heappush(heap, entry(self._xor(x, y) if kind == XOR else self._and(x, y)))
         return heap[0][2] if heap else self._false
 
-    def _and(self, x: Ways, y: Ways) -> Ways:
-        return self._pad(self._cook(self._recipes[_BOTH], x, y))
+    def _and(self, x: Derivations, y: Derivations) -> Derivations:
+        return self._pad(self._apply(self._uses[_BOTH], x, y))
 
-    def _xor(self, x: Ways, y: Ways) -> Ways:
-        ways = self._pad(self._cook(self._recipes[_DIFFER], x, y))
-        if any(ways):
-            return ways
+    def _xor(self, x: Derivations, y: Derivations) -> Derivations:
+        derived = self._pad(self._apply(self._uses[_DIFFER], x, y))
+        if any(derived):
+            return derived
         neither = self._and(_negated(x), _negated(y))
         return self._and(_negated(self._and(x, y)), _negated(neither))
 
-    def _cook(self, recipes: Sequence[_Recipe], x: Ways, y: Ways) -> Ways:
-        self.effort.spend(len(recipes))
+    def _apply(self, uses: Sequence[_RuleUse], x: Derivations, y: Derivations) -> Derivations:
+        self.effort.spend(len(uses))
         sources = (*x, *y, *self._false)
-        ways: Ways = ({}, {})
-        for rule, picks, negated in recipes:
+        derived: Derivations = ({}, {})
+        for rule, picks, negated in uses:
             size, parts = rule.size, []
             for argument, pick in zip(rule.arguments, picks, strict=True):
                 if (part := sources[pick].get(argument)) is None:
@@ -113,37 +114,37 @@ class Fitter:
                 size += part.size
                 parts.append(part)
             else:
-                if (held := ways[negated].get(rule.symbol)) is None or size < held.size:
-                    ways[negated][rule.symbol] = Derivation(size, rule, tuple(parts))
-        return ways
+                if (held := derived[negated].get(rule.symbol)) is None or size < held.size:
+                    derived[negated][rule.symbol] = Derivation(size, rule, tuple(parts))
+        return derived
 
-    def _pad(self, ways: Ways) -> Ways:
+    def _pad(self, derived: Derivations) -> Derivations:
         """Carry a function up to every symbol that can wrap it, as in (and x x) or (not x)."""
-        ways = (dict(ways[0]), dict(ways[1]))
-        changed = dict.fromkeys([*ways[0], *ways[1]])
+        derived = (dict(derived[0]), dict(derived[1]))
+        changed = dict.fromkeys([*derived[0], *derived[1]])
         while changed:
             symbol = max(changed, key=self.grammar.distance.__getitem__)
             del changed[symbol]
-            cooked = self._cook(self._paddings[symbol], ways, ways)
-            for side, offers in zip(ways, cooked, strict=True):
+            wrapped = self._apply(self._paddings[symbol], derived, derived)
+            for side, offers in zip(derived, wrapped, strict=True):
                 for parent, offer in offers.items():
                     if parent not in side or offer.size < side[parent].size:
                         side[parent], changed[parent] = offer, None
-        return ways
+        return derived
 
-    def _find_constants(self) -> Ways:
+    def _find_constants(self) -> Derivations:
         """Constants that the grammar lacks can be made, as in (xor x x)."""
         false = self._leaves[FALSE]
-        unlike = {
+        distinct = {
             (*plain, "", *negated): (plain, negated) for plain, negated in self._leaves.values()
         }
-        for leaf in unlike.values():
+        for leaf in distinct.values():
             padded = self._pad(leaf)
-            false = _best_of(false, self._cook(self._recipes[_NEVER], padded, padded))
+            false = _best_of(false, self._apply(self._uses[_NEVER], padded, padded))
         self._false = self._pad(false)
         return self._pad(self._false)
 
-    def _find_recipes(self, wanted: int) -> list[_Recipe]:
+    def _find_uses(self, wanted: int) -> list[_RuleUse]:
         return [
             (rule, picks, negated)
             for rule in self.grammar.used
@@ -164,14 +165,14 @@ def _sources(gate: int, arity: int, wanted: int) -> list[tuple[tuple[int, ...], 
     ]
 
 
-def _negated(ways: Ways) -> Ways:
-    return ways[1], ways[0]
+def _negated(derived: Derivations) -> Derivations:
+    return derived[1], derived[0]
 
 
-def _best_of(first: Ways, second: Ways) -> Ways:
+def _best_of(first: Derivations, second: Derivations) -> Derivations:
     plain, negated = (
         a
-        | {symbol: way for symbol, way in b.items() if symbol not in a or way.size < a[symbol].size}
+        | {symbol: b[symbol] for symbol in b if symbol not in a or b[symbol].size < a[symbol].size}
         for a, b in zip(first, second, strict=True)
     )
     return plain, negated

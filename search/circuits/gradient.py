@@ -10,7 +10,7 @@ from progsmith.common.settings import configure
 from progsmith.languages.circuits.grammar import Derivation, Grammar
 from progsmith.languages.circuits.problem import Goal, Problem
 from progsmith.languages.circuits.relaxation import Relaxation
-from progsmith.search.circuits.effort import Effort, Spent
+from progsmith.search.circuits.effort import Effort, SearchStopped
 from progsmith.search.circuits.settings import GradientSettings
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
@@ -42,7 +42,7 @@ def fit(
     for _ in range(searches):
         search = Search(relaxation, chosen, seed=int(rng.integers(2**32)))
         state = search.step(search.start())
-        # With equal weights, a gate's two arguments would get the same gradient, and stay twins.
+        # With equal weights, a gate's two arguments would get the same gradient, and stay equal.
         (network,) = state.queue
         noise = rng.normal(0, settings.noise, network.values.shape).astype(np.float32)
         state.queue = [replace(network, values=noise)]
@@ -65,13 +65,13 @@ def _depth(grammar: Grammar, relaxation: Relaxation, settings: GradientSettings)
         return 1 + sum(nodes(child, depth - 1) for _, child in children)
 
     if grammar.start not in grammar.rules:
-        raise Spent("grammar")
+        raise SearchStopped("grammar")
     wanted = grammar.height or settings.depth + max(grammar.distance.values())
     for depth in range(min(wanted, _MAX_DEPTH), 0, -1):
         ends = relaxation.grammar.options(grammar.start, depth)
         if ends and nodes(grammar.start, depth) <= settings.max_nodes:
             return depth
-    raise Spent("nodes")
+    raise SearchStopped("nodes")
 
 
 def _search_settings(settings: GradientSettings, depth: int) -> SearchSettings:

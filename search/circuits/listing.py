@@ -36,7 +36,7 @@ class Listing:
     def _index_of(self, on: int, off: int) -> int:
         left, rows, steps = (1 << len(self.entries)) - 1, on | off, 0
         while rows and left:
-            # Rows from both ends in turn, since neighbours rule out the same functions.
+            # Rows from both ends in turn, since adjacent rows rule out the same functions.
             row = (rows if steps % 2 else rows & -rows).bit_length() - 1
             left &= self._true_on[row] if on >> row & 1 else ~self._true_on[row]
             rows ^= 1 << row
@@ -56,7 +56,7 @@ class Listing:
 class Lister:
     def __init__(self, grammar: Grammar, forms: Forms, effort: Effort) -> None:
         self.grammar, self.forms, self.effort = grammar, forms, effort
-        self.width = 0
+        self.max_pairs = 0
         """The most pairs of arguments to try for one listing."""
         self._listings: dict[tuple[str, int | None], Listing] = {}
         self.reads = cache(self._reads)
@@ -65,7 +65,7 @@ class Lister:
         return self._listings.get((symbol, None))
 
     def listing(self, symbol: str, input: int | None = None) -> Listing | None:
-        """Return the functions, or None if there are too many for now.
+        """Return the functions, or None if that would take more than `max_pairs`.
 
         Given an input, return at least those that depend on it, which may be far fewer.
         """
@@ -74,7 +74,7 @@ class Lister:
         if (symbol, input) not in self._listings:
             self.effort.spend(len(self.grammar.rules[symbol]))
             plan = self._plan(symbol, input)
-            if plan is None or sum(len(a) * len(b) for _, a, b in plan) > self.width:
+            if plan is None or sum(len(a) * len(b) for _, a, b in plan) > self.max_pairs:
                 return None
             found: dict[int, Derivation] = {}
             for rule, first, second in plan:
@@ -82,22 +82,22 @@ class Lister:
             self._listings[symbol, input] = Listing(found, 1 << self.forms.inputs, self.effort)
         return self._listings[symbol, input]
 
-    def _plan(self, symbol: str, input: int | None) -> list["_Task"] | None:
-        plan: list[_Task] = []
+    def _plan(self, symbol: str, input: int | None) -> list["_Combination"] | None:
+        plan: list[_Combination] = []
         for rule in self.grammar.rules[symbol]:
             if not rule.arguments and (input is None or input in self._leaf_reads(rule)):
-                plan.append((rule, _ONCE, _ONCE))
-            for carrier in self.carriers(rule, input):
+                plan.append((rule, _NO_ARGUMENT, _NO_ARGUMENT))
+            for reader in self.positions_reading(rule, input):
                 sides = []
                 for at, argument in enumerate(rule.arguments):
-                    if (side := self.listing(argument, input if at == carrier else None)) is None:
+                    if (side := self.listing(argument, input if at == reader else None)) is None:
                         return None
                     sides.append(side.entries)
-                plan.append((rule, sides[0], sides[1] if sides[1:] else _ONCE))
+                plan.append((rule, sides[0], sides[1] if sides[1:] else _NO_ARGUMENT))
         return plan
 
-    def carriers(self, rule: Rule, input: int | None) -> list[int]:
-        """Return argument positions. Up to symmetry, one must depend on the input."""
+    def positions_reading(self, rule: Rule, input: int | None) -> list[int]:
+        """Return the arguments through which the rule can depend on `input`, up to symmetry."""
         positions = range(len(rule.arguments))[: 1 if input is None or rule.is_symmetric else 2]
         return [at for at in positions if input is None or input in self.reads(rule.arguments[at])]
 
@@ -136,6 +136,6 @@ class Lister:
 
 
 _Entries = list[tuple[int, Derivation]]
-_Task = tuple[Rule, _Entries, _Entries]
-_ONCE: _Entries = [(0, Derivation(0, Rule("", "", (), 0)))]
+_Combination = tuple[Rule, _Entries, _Entries]
+_NO_ARGUMENT: _Entries = [(0, Derivation(0, Rule("", "", (), 0)))]
 """Stands for an argument that a rule does not have."""

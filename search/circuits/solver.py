@@ -11,7 +11,7 @@ from progsmith.languages.circuits.problem import Problem, Source
 from progsmith.languages.circuits.smt import Undecided
 from progsmith.languages.circuits.syntax import parse_term, room_to_recurse, size, spell
 from progsmith.search.circuits import exact
-from progsmith.search.circuits.effort import Effort, Spent
+from progsmith.search.circuits.effort import Effort, SearchStopped
 from progsmith.search.circuits.settings import CircuitSettings
 
 STRATEGIES = ("auto", "exact", "gradient")
@@ -22,11 +22,11 @@ LIMITS = {
     "grammar": "the grammar derives no term",
     "size": f"the smallest circuit has more than {exact.MAX_SIZE:,} nodes",
 }
-"""What can stop a strategy for good, and what to say about it."""
+"""The limits that another try cannot get past, each with its message."""
 
 
 class History(NamedTuple):
-    """What earlier tries at a problem have left."""
+    """How often a problem has been tried, and the counterexamples that those tries found."""
 
     tries: int = 0
     counterexamples: tuple[int, ...] = ()
@@ -71,15 +71,15 @@ class Solver:
         return result.verdict != OPEN or stuck
 
     def propose(self, source: Source, history: History) -> Try:
-        # The exact search nearly always wins, so gradients get a turn only after it has had three.
+        # The exact search nearly always wins, so gradients get a turn only after three tries.
         turn = self.strategy == "auto" and history.tries > 2 and history.tries % 2
         by_gradient = self.strategy == "gradient" or turn
         with room_to_recurse():
             try:
                 search = self._by_gradient if by_gradient else self._exactly
                 return search(source.fresh_problem(), history)
-            except Spent as spent:
-                return Try("gradient", ran_out=str(spent))
+            except SearchStopped as stop:
+                return Try("gradient", ran_out=str(stop))
             except Undecided:
                 return Try("gradient" if by_gradient else "exact", ran_out="time")
 
@@ -91,9 +91,11 @@ class Solver:
         with room_to_recurse():
             term = problem.assemble(bits)
             if not checks.derives(problem.commands, term):
-                raise ProgsmithError(f"{proposal.method} left the grammar. Please report this.")
+                raise ProgsmithError(
+                    f"{proposal.method} gave a term outside the grammar. Please report this."
+                )
             try:
-                # A circuit in hand is worth a moment past the deadline.
+                # Run a little past the deadline, rather than lose a circuit that was found.
                 seconds = max(self.deadline - time.monotonic(), 0.5)
                 variables = checks.counterexample(problem.commands, term, seconds)
             except Undecided:

@@ -1,6 +1,7 @@
-"""A complete search of a finite grammar: list the low symbols, and split goals at the high ones.
+"""A complete search of a finite grammar: list small symbols, and split the goal at large ones.
 
-Once one argument of a gate is picked from a listing, the other has a goal of its own.
+Symbols near the leaves derive few functions, which are all listed. At a gate higher up, picking one
+argument from a listing leaves a smaller goal for the other.
 """
 
 import math
@@ -12,14 +13,14 @@ from progsmith.search.circuits.effort import Effort
 from progsmith.search.circuits.forms import Forms
 from progsmith.search.circuits.listing import Lister, Listing
 
-_FIRST_WIDTH = 4000
+_FIRST_MAX_PAIRS = 4000
 
 
 class Splitter:
     def __init__(self, grammar: Grammar, forms: Forms, effort: Effort) -> None:
         self.grammar, self.forms, self.effort = grammar, forms, effort
         self._lister = Lister(grammar, forms, effort)
-        self._lister.width = _FIRST_WIDTH
+        self._lister.max_pairs = _FIRST_MAX_PAIRS
         self._failed: dict[tuple[str, int, int], float] = {}
         """Goals that have no derivation smaller than some size."""
         self._skips = 0
@@ -38,7 +39,7 @@ class Splitter:
                 yield found
                 below = found.size
             elif self._skips:
-                self._lister.width *= 4
+                self._lister.max_pairs *= 4
             else:
                 return
 
@@ -72,7 +73,7 @@ class Splitter:
             self._skips += 1
         for at, listing in sides or ():
             least = rule.size + self._least(rule.arguments[1 - at])
-            for table, part in listing.matching(*self._demands(rule, at, on, off)):
+            for table, part in listing.matching(*self._forced_rows(rule, at, on, off)):
                 if least + part.size >= below:
                     break
                 if found := self._complete(rule, at, table, (part,), on, off, below):
@@ -85,19 +86,19 @@ class Splitter:
         whole = [(at, lister.listing(argument)) for at, argument in enumerate(rule.arguments)]
         options = [[(at, listing)] for at, listing in whole if listing]
         for input in [] if options else sorted(needed):
-            carriers = lister.carriers(rule, input)
-            parts = [(at, lister.listing(rule.arguments[at], input)) for at in carriers]
+            positions = lister.positions_reading(rule, input)
+            parts = [(at, lister.listing(rule.arguments[at], input)) for at in positions]
             if all(listing for _, listing in parts):
                 options.append([(at, listing) for at, listing in parts if listing])
         return min(options, key=lambda o: sum(len(each.entries) for _, each in o), default=None)
 
-    def _demands(self, rule: Rule, at: int, on: int, off: int) -> tuple[int, int]:
+    def _forced_rows(self, rule: Rule, at: int, on: int, off: int) -> tuple[int, int]:
         """Return where an argument must be true and false, whatever the other one is."""
-        barred = [0, 0]
+        forced = [0, 0]
         for value in (0, 1):
             low, high = _outputs(rule, at, value)
-            barred[value] = 0 if low != high else off if low else on
-        return barred[0], barred[1]
+            forced[value] = 0 if low != high else off if low else on
+        return forced[0], forced[1]
 
     def _complete(
         self,

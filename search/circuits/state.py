@@ -41,7 +41,7 @@ class CircuitState:
 
     @property
     def pools(self) -> dict[str, int]:
-        """As for questions: never tried, tried in vain, and decided one way or the other."""
+        """Count the problems that are untried, tried but open, and solved or infeasible."""
         unsolved = sum(result.verdict == OPEN for result in self.latest.values())
         unmet = len(self.histories) - len(self.latest)
         return {"unmet": unmet, "unsolved": unsolved, "solved": len(self.latest) - unsolved}

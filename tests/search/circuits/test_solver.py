@@ -100,7 +100,7 @@ def test_the_exact_strategy_finds_the_smallest_circuit_or_that_there_is_none(rec
 
 
 def test_splitting_alone_is_complete_however_little_it_may_list(monkeypatch):
-    monkeypatch.setattr(splitting, "_FIRST_WIDTH", 3)
+    monkeypatch.setattr(splitting, "_FIRST_MAX_PAIRS", 3)
     for seed in range(100, 220):
         for source, table, size in cases(seed, recursive=False):
             problem, effort = source.problem, Effort(math.inf)
