@@ -19,7 +19,7 @@ TYPES = {
     chart.DOT_LINE: "dot_line",
 }
 
-_EXACT = 1e-6
+_PRECISION = 1e-6
 
 Record = dict[str, Any]
 
@@ -45,7 +45,7 @@ def annotated_chart(
             raise chart.Unreadable(f"its annotation has the unknown type '{record['type']}'")
         is_bars = kind in (chart.VERTICAL, chart.HORIZONTAL)
         elements = _bars(record, kind) if is_bars else _series(record, kind, colour_at)
-        return Chart.of(kind, size, elements, _EXACT)
+        return Chart.of(kind, size, elements, _PRECISION)
     except KeyError as error:
         raise chart.Unreadable(f"its annotation lacks {error}") from None
     except (AttributeError, IndexError, TypeError, ValueError) as error:

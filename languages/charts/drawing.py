@@ -11,7 +11,7 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from progsmith.languages.charts.annotations import TYPES
+from progsmith.languages.charts.annotations import TYPES, Record
 from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, PIE, VERTICAL
 from progsmith.languages.charts.figures import Figure
 
@@ -19,8 +19,6 @@ _HEIGHT, _DPI = 400, 100
 _FONTS = ("DejaVu Sans", "DejaVu Serif", "DejaVu Sans Mono", "STIXGeneral")
 _DASHES = ("solid", "solid", "dashed", "dotted", "dashdot")
 _CORNERS = ("upper left", "upper right", "lower left", "lower right")
-
-Record = dict[str, Any]
 
 
 def draw(figure: Figure, path: Path, rng: np.random.Generator) -> Record:
@@ -45,7 +43,7 @@ def draw(figure: Figure, path: Path, rng: np.random.Generator) -> Record:
             record = (_pie if figure.kind == PIE else _curves)(figure, axes, rng)
         painter.draw()  # type: ignore[no-untyped-call]
         Image.fromarray(np.asarray(painter.buffer_rgba())[..., :3]).save(path)  # type: ignore[no-untyped-call]
-        return {"type": TYPES[figure.kind], **_resolved(record)}
+        return {"type": TYPES[figure.kind], **_with_boxes(record)}
 
 
 def _bars(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
@@ -118,12 +116,12 @@ def _hex(figure: Figure) -> list[str]:
     return ["#" + bytes(colour).hex() for colour in figure.colours]
 
 
-def _resolved(value: Any) -> Any:
-    """Put the box of each thing that was drawn in its place."""
+def _with_boxes(value: Any) -> Any:
+    """Replace each matplotlib artist in a record with its bounding box."""
     if isinstance(value, dict):
-        return {name: _resolved(inner) for name, inner in value.items()}
+        return {name: _with_boxes(inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return [_resolved(inner) for inner in value]
+        return [_with_boxes(inner) for inner in value]
     if isinstance(value, str | float):
         return value
     box = value if isinstance(value, Bbox) else value.get_window_extent()

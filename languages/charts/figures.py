@@ -16,7 +16,7 @@ _NAMES = (
     "Apples, Barley, Cocoa, Green Tea, Lentils, Maize, Olive Oil, Rice, Sugar, Tea, Wheat",
     "Design, Finance, Legal, Logistics, Marketing, Research, Sales, Support, Team 1, Team 2",
 )
-_PER_ANSWER = 2
+_QUESTIONS_PER_ANSWER = 2
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,9 @@ def make_questions(figure: Figure, rng: np.random.Generator) -> Iterator[tuple[s
         cases = list(permutations(series, truths.ndim))
         yes, no = ([case for case in cases if truths[case] == want] for want in (True, False))
         for answer, options in ((True, yes), (False, no)):
-            for at in rng.permutation(len(options))[: min(_PER_ANSWER, len(yes), len(no))]:
+            for at in rng.permutation(len(options))[
+                : min(_QUESTIONS_PER_ANSWER, len(yes), len(no))
+            ]:
                 yield template.format(*(figure.names[one] for one in options[at])), answer
 
 

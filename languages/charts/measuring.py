@@ -13,7 +13,7 @@ from progsmith.languages.module import Module, Undefined
 
 MEASURES = "measures"
 
-_AVERAGED = 0.02  # A measure that is taken over many pixels is this much finer than one.
+_AVERAGED_ERROR = 0.02  # The error of a mean over many pixels, relative to that of one pixel.
 
 Marks = Sequence[Element]
 
@@ -86,7 +86,7 @@ def _measure(
 def _size(role: str, marks: Marks, precision: float) -> tuple[float, float]:
     if marks[0].role != role:
         raise Undefined(f"that measure needs a {role}, and this is a {marks[0].role}")
-    return marks[0].size, precision * _AVERAGED
+    return marks[0].size, precision * _AVERAGED_ERROR
 
 
 def _curve(marks: Marks) -> tuple[Floats, Floats]:
@@ -99,9 +99,9 @@ def _curve(marks: Marks) -> tuple[Floats, Floats]:
 
 
 def _area_under(marks: Marks, precision: float) -> tuple[float, float]:
-    """As the mean height, since the picture does not say where zero is."""
+    """Return the mean height, since the picture does not say where zero is."""
     xs, heights = _curve(marks)
-    return float(np.trapezoid(heights, xs) / (xs[-1] - xs[0])), precision * _AVERAGED
+    return float(np.trapezoid(heights, xs) / (xs[-1] - xs[0])), precision * _AVERAGED_ERROR
 
 
 def _extreme(
@@ -111,23 +111,27 @@ def _extreme(
 
 
 def _roughness(marks: Marks, precision: float) -> tuple[float, float]:
-    """Add up the changes of slope, at the corners that are more than the reader's error."""
+    """Add up the changes of slope, at the corners that exceed the reader's error."""
     xs, heights = _curve(marks)
     kept = [0, *_corners(xs, heights, 0, len(xs) - 1, precision), len(xs) - 1]
     return float(np.abs(np.diff(np.diff(heights[kept]) / np.diff(xs[kept]))).sum()), 0.0
 
 
-def _corners(xs: Floats, heights: Floats, first: int, last: int, least: float) -> list[int]:
+def _corners(xs: Floats, heights: Floats, first: int, last: int, tolerance: float) -> list[int]:
     between, ends = slice(first + 1, last), [first, last]
     off = np.abs(heights[between] - np.interp(xs[between], xs[ends], heights[ends]))
-    if not len(off) or off.max() < least:
+    if not len(off) or off.max() < tolerance:
         return []
     at = first + 1 + int(off.argmax())
-    return [*_corners(xs, heights, first, at, least), at, *_corners(xs, heights, at, last, least)]
+    return [
+        *_corners(xs, heights, first, at, tolerance),
+        at,
+        *_corners(xs, heights, at, last, tolerance),
+    ]
 
 
 def _ranked(halves: int, round_up: int, _: Subject, measures: Measures) -> tuple[int, ...]:
-    """Return the series that is so many halves of the way up the order, and any that tie."""
+    """Return the least (`halves` is 0), median (1) or greatest (2) series, and any that tie."""
     chosen = measures[(halves * (len(measures) - 1) + round_up) // 2]
     tied = (m for m in measures if abs(m.value - chosen.value) <= chosen.error)
     return tuple(sorted(at for measure in tied for at in measure.marks))

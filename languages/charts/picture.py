@@ -38,7 +38,7 @@ def decode(content: bytes) -> Pixels:
 
 
 def thumbnail(pixels: Pixels, side: int) -> Pixels:
-    """Shrink to a square. Each cell keeps its boldest pixel, so thin lines keep their colour."""
+    """Shrink to a square. Each cell keeps its least white pixel, so thin lines survive."""
     red, green, blue = (pixels[..., channel].astype(np.int32) for channel in range(3))
     palest, deepest = (
         np.maximum(np.maximum(red, green), blue),

@@ -1,14 +1,14 @@
-"""Find bars, and the label of each. Horizontal bars are found as upright ones, transposed."""
+"""Find bars, and the label of each. Horizontal bars are found as upright ones in a rotated copy."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from progsmith.languages.charts.chart import BAR, HORIZONTAL, VERTICAL, Box, Element, Unreadable
-from progsmith.languages.charts.reader.page import Page, blobs, opened, usual_colour
+from progsmith.languages.charts.reader.page import Page, blobs, median_colour, morph_open
 from progsmith.languages.charts.reader.ticks import labels_below, labels_beside
 
-_SWATCH = 34
+_MAX_SWATCH = 34
 
 
 @dataclass(frozen=True)
@@ -21,23 +21,23 @@ class Bars:
 
 
 def find_bars(page: Page) -> list[Bars]:
-    """Return each way in which the rectangles are equally wide and share a baseline."""
+    """Return each orientation in which the rectangles are equally wide and share a baseline."""
     height = page.ink.shape[0]
-    parts, _ = blobs(opened(page.solid, 5, 5))
+    parts, _ = blobs(morph_open(page.solid, 5, 5))
     boxes = [part.box for part in parts if part.area > 0.93 * part.box.width * part.box.height]
     if not boxes or max(max(box.width, box.height) for box in boxes) < 0.15 * height:
         return []
     found = []
     for kind in (VERTICAL, HORIZONTAL):
-        upright = boxes if kind == VERTICAL else [_turned(box, page) for box in boxes]
+        upright = boxes if kind == VERTICAL else [_rotated(box, page) for box in boxes]
         ends = np.array([(box.bottom, box.top) for box in upright])
         support = [(np.abs(ends - end).min(1) <= 3).sum() for end in ends.T.ravel()]
         baseline = float(ends.T.ravel()[np.argmax(support)])
-        # The swatch of a legend is the one rectangle that may be out of line.
+        # The swatch of a legend is the one rectangle that may be off the baseline.
         upright = [
             box
             for box, own in zip(upright, ends, strict=True)
-            if np.abs(own - baseline).min() <= 3 or max(box.width, box.height) > _SWATCH
+            if np.abs(own - baseline).min() <= 3 or max(box.width, box.height) > _MAX_SWATCH
         ]
         widths = [box.width for box in upright]
         if max(support) == len(upright) and np.ptp(widths) <= 3 + 0.1 * max(widths):
@@ -46,11 +46,11 @@ def find_bars(page: Page) -> list[Bars]:
     return found
 
 
-def read_bars(page: Page, ways: list[Bars]) -> tuple[str, list[Element]]:
-    readings = [(bars.kind, elements) for bars in ways if (elements := _read(page, bars))]
+def read_bars(page: Page, layouts: list[Bars]) -> tuple[str, list[Element]]:
+    readings = [(bars.kind, elements) for bars in layouts if (elements := _read(page, bars))]
     if not readings:
         raise Unreadable("its bars do not each have a label on the axis")
-    # A lone bar fits both ways, but only one axis has words.
+    # A lone bar fits both orientations, but only one axis has words.
     return max(readings, key=lambda r: np.mean([e.text[:1].isalpha() for e in r[1] if e.text]))
 
 
@@ -68,18 +68,18 @@ def _read(page: Page, bars: Bars) -> list[Element]:
         box = next((box for box in unnamed if abs(box.x - place) < max(6, width / 3)), None)
         if box:
             unnamed.remove(box)
-        bar = _measured(bars, box) if box else _sliver(bars, place, width)
+        bar = _measure_bar(bars, box) if box else _measure_thin_bar(bars, place, width)
         if bars.kind == HORIZONTAL:
-            bar = replace(bar, box=_turned_back(bar.box, page))
+            bar = replace(bar, box=_rotated_back(bar.box, page))
         elements += [label, bar]
     return [] if unnamed or not any(label.text for label in labels) else elements
 
 
-def _measured(bars: Bars, box: Box) -> Element:
+def _measure_bar(bars: Bars, box: Box) -> Element:
     """Place the bar's free end to a fraction of a pixel, by how much its last rows are inked."""
-    colour = usual_colour(bars.page.pixels[box.grown(-1).pixels])
+    colour = median_colour(bars.page.pixels[box.grown(-1).pixels])
     along = np.median(bars.page.pixels[box.grown(-1).pixels], axis=1)
-    if opened(np.abs(along - colour).max(1, keepdims=True) > 50, 7, 1).any():
+    if morph_open(np.abs(along - colour).max(1, keepdims=True) > 50, 7, 1).any():
         raise Unreadable("its bars are stacked")
     rises = abs(box.bottom - bars.baseline) <= abs(box.top - bars.baseline)
     end = box.top if rises else box.bottom
@@ -89,7 +89,7 @@ def _measured(bars: Bars, box: Box) -> Element:
     return Element(BAR, box, colour, size=bars.baseline - end + (beyond if rises else -beyond))
 
 
-def _sliver(bars: Bars, place: float, width: float) -> Element:
+def _measure_thin_bar(bars: Bars, place: float, width: float) -> Element:
     """Measure a bar that is too short to be solid, or has no length at all."""
     area = Box(place - width / 3, bars.baseline - 6, place + width / 3, bars.baseline + 6).pixels
     rows = np.median(bars.page.pixels[area], axis=1)
@@ -105,11 +105,11 @@ def _sliver(bars: Bars, place: float, width: float) -> Element:
     return Element(BAR, box, tuple(rows[ink.argmax()].astype(int).tolist()), size=length)
 
 
-def _turned(box: Box, page: Page) -> Box:
+def _rotated(box: Box, page: Page) -> Box:
     width = page.ink.shape[1]
     return Box(box.top, width - box.right, box.bottom, width - box.left)
 
 
-def _turned_back(box: Box, page: Page) -> Box:
+def _rotated_back(box: Box, page: Page) -> Box:
     width = page.ink.shape[1]
     return Box(width - box.bottom, box.left, width - box.top, box.right)

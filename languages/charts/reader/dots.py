@@ -1,4 +1,4 @@
-"""Find the dots of each series, those that other dots partly or wholly cover included."""
+"""Find the dots of each series, including those that other dots partly or wholly cover."""
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from progsmith.languages.charts.chart import Colour, Element, Unreadable, dot
 from progsmith.languages.charts.reader.layers import Layers, Shares
 from progsmith.languages.charts.reader.page import blobs
 
-_LEAST_INK = 1.5  # Pixels of a dot that must show.
+_MIN_INK = 1.5  # Pixels of a dot that must show.
 
 
 def read_dots(layers: Layers, colours: list[Colour]) -> list[Element]:
@@ -22,7 +22,7 @@ def read_dots(layers: Layers, colours: list[Colour]) -> list[Element]:
     elements = []
     for colour, own in zip(colours, heights, strict=True):
         if np.isfinite(own).any():
-            filled = _with_hidden(own, heights, columns, layers) if shared else own
+            filled = _fill_hidden_dots(own, heights, columns, layers) if shared else own
             points = zip(columns.tolist(), filled.tolist(), strict=True)
             elements += [dot((x, y), radius, colour) for x, y in points if np.isfinite(y)]
     return elements
@@ -72,11 +72,11 @@ def _disc(radius: float) -> np.ndarray:
 
 
 def _height(own: Shares, layers: Layers, x: float, radius: float) -> float:
-    """Place a disc so that it holds the series' ink and no blank paper. NaN if too little shows."""
+    """Place a disc so that it holds the series' ink and no background. NaN if too little shows."""
     strip = slice(max(0, int(x - radius - 1)), int(x + radius + 2))
     ink, blank = own[:, strip], (1 - layers.inked[:, strip]) * ~layers.hidden[:, strip]
     sure = ink * (ink > 0.7)
-    if sure.sum() < _LEAST_INK:
+    if sure.sum() < _MIN_INK:
         return np.nan
     across = np.arange(strip.start, strip.start + ink.shape[1]) + 0.5 - x
 
@@ -84,44 +84,46 @@ def _height(own: Shares, layers: Layers, x: float, radius: float) -> float:
         down = np.arange(len(ink))[rows] + 0.5 - ys[:, None]
         return np.asarray((radius + 0.5 - np.hypot(down[..., None], across)).clip(0, 1))
 
-    def merits(ys: Floats) -> Floats:
+    def fit_scores(ys: Floats) -> Floats:
         rows = slice(max(0, int(ys[0] - radius - 1)), int(ys[-1] + radius + 2))
         shapes = discs(ys, rows)
         held = np.minimum(shapes, ink[rows]).sum((1, 2))
         return np.asarray(held - (shapes + blank[rows] - 1).clip(0).sum((1, 2)))
 
     near = np.convolve(sure.sum(1), np.ones(2 * round(radius) + 1), "same")
-    best, height = _LEAST_INK - 0.15 * radius**2, np.nan
+    best, height = _MIN_INK - 0.15 * radius**2, np.nan
     for _ in range(3):  # Specks of text, or the rim of another dot, may have the colour too.
         middle = float(near.argmax()) + 0.5
         ys = np.arange(middle - 2 * radius, middle + 2 * radius, 0.5)
-        ys = ys[merits(ys).argmax()] + np.arange(-2, 2, 0.05)
-        merit = merits(ys)
-        y = float(ys[merit >= merit.max() - 0.3].mean())
+        ys = ys[fit_scores(ys).argmax()] + np.arange(-2, 2, 0.05)
+        scores = fit_scores(ys)
+        y = float(ys[scores >= scores.max() - 0.3].mean())
         rows = slice(max(0, int(y - radius - 1)), int(y + radius + 2))
-        if merit.max() > best and (discs(np.array([y]), rows) * sure[rows]).sum() >= _LEAST_INK:
-            best, height = merit.max(), y
+        if scores.max() > best and (discs(np.array([y]), rows) * sure[rows]).sum() >= _MIN_INK:
+            best, height = scores.max(), y
         near[max(0, int(middle - 2 * radius)) : int(middle + 2 * radius)] = 0
-        if near.max() < max(_LEAST_INK, best):
+        if near.max() < max(_MIN_INK, best):
             break
     return height
 
 
-def _with_hidden(own: Floats, heights: Floats, columns: Floats, layers: Layers) -> Floats:
-    """A dot that does not show is under the legend, or under the dot nearest to where it is due."""
+def _fill_hidden_dots(own: Floats, heights: Floats, columns: Floats, layers: Layers) -> Floats:
+    """Place each unseen dot under the legend, or under the dot nearest to its expected height."""
     filled = own.copy()
     while len(missing := np.flatnonzero(np.isnan(filled))):
         known = np.flatnonzero(np.isfinite(filled))
         at = missing[np.abs(missing[:, None] - known).min(1).argmin()]
         nearest = known[np.argsort(np.abs(known - at), kind="stable")[:3]]
         if known[0] < at < known[-1] or len(known) == 1:
-            due = float(np.interp(columns[at], columns[known], filled[known]))
+            expected = float(np.interp(columns[at], columns[known], filled[known]))
         else:
-            due = float(np.polyval(np.polyfit(columns[nearest], filled[nearest], 1), columns[at]))
+            expected = float(
+                np.polyval(np.polyfit(columns[nearest], filled[nearest], 1), columns[at])
+            )
         others = heights[np.isfinite(heights[:, at]), at]
         rows = np.flatnonzero(layers.hidden[:, int(columns[at])]) + 0.5
-        to_legend = np.abs(rows - due).min(initial=np.inf)
-        to_dot = np.abs(others - due).min(initial=np.inf)
+        to_legend = np.abs(rows - expected).min(initial=np.inf)
+        to_dot = np.abs(others - expected).min(initial=np.inf)
         is_under_dot = to_dot < to_legend + 1
-        filled[at] = others[np.abs(others - due).argmin()] if is_under_dot else due
+        filled[at] = others[np.abs(others - expected).argmin()] if is_under_dot else expected
     return filled

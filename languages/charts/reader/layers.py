@@ -1,4 +1,4 @@
-"""Share out the ink inside the plot among the series, by the colours in the legend."""
+"""Split the plot into a layer for each series, by the colours in the legend."""
 
 from dataclasses import dataclass
 
@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags
 from progsmith.languages.charts.chart import Box
-from progsmith.languages.charts.reader.legend import Entry
-from progsmith.languages.charts.reader.page import Page, opened, spread
+from progsmith.languages.charts.reader.legend import Entry, legend_elements
+from progsmith.languages.charts.reader.page import Page, dilated, morph_open
 
 Shares = NDArray[np.float32]
 
 _FAINT = 0.3
-_CLEAN, _SPECKLED = 14.0, 70.0
+_CLEAN_NOISE, _JPEG_NOISE = 14.0, 70.0
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,8 @@ class Layers:
     """How much of a pixel any series covers."""
     hidden: Flags
     """Where the legend hides any mark."""
-    veiled: Flags
-    """Where it may: there, and all over the inside of its frame."""
+    maybe_hidden: Flags
+    """`hidden`, and the whole inside of the legend's frame."""
 
 
 def separate(page: Page, legend: list[Entry]) -> Layers:
@@ -38,38 +38,41 @@ def separate(page: Page, legend: list[Entry]) -> Layers:
     for entry in legend:
         hidden[entry.swatch.box.grown(2.4).pixels] = True
         text = entry.label.box.grown(2).pixels
-        hidden[text] |= spread(page.grey[text] & (page.shade[text] > 30), 1, 1)
-    noise, veiled = _noise(page), np.zeros_like(usable)
-    if frame := _frame(page, Box.around(e.box for n in legend for e in (n.label, n.swatch))):
+        hidden[text] |= dilated(page.grey[text] & (page.shade[text] > 30), 1, 1)
+    noise, maybe_hidden = _noise(page), np.zeros_like(usable)
+    if frame := _frame(page, Box.around(e.box for e in legend_elements(legend))):
         border = np.zeros_like(usable)
         border[frame.grown(2).pixels] = True
         border[frame.grown(-2).pixels] = False
         hidden |= border
-        veiled[frame.pixels] = True
-        _see_through(ink, inks, frame.grown(-2), hidden, noise)
+        maybe_hidden[frame.pixels] = True
+        _restore_behind_legend(ink, inks, frame.grown(-2), hidden, noise)
     usable &= ~hidden & ~_grid(page) & (ink.max(2) > 14)
 
     rows, columns = np.nonzero(usable)
-    cover, miss = _unmix(ink[rows, columns], inks)
-    # The soft edge of a dark line can pass for the core of a pale one. A core is the boldest near.
-    bold = ink.sum(2) * usable
-    nearby = cv2.dilate(bold, np.ones((3, 3), np.uint8))[rows, columns]
-    boldness = nearby[:, None] / inks.sum(1)
-    too_pale = (boldness - 1.1).clip(0, 1) * (bold[rows, columns] < 0.9 * nearby)[:, None]
-    too_dark = (0.9 - boldness).clip(0)
-    best = (miss + 8 * too_pale + 12 * too_dark).argmin(1)
+    cover, error = _unmix(ink[rows, columns], inks)
+    # The anti-aliased edge of a dark line has the colour of a pale line's centre. But a centre is
+    # as dark as any pixel beside it.
+    darkness = ink.sum(2) * usable
+    nearby = cv2.dilate(darkness, np.ones((3, 3), np.uint8))[rows, columns]
+    relative_darkness = nearby[:, None] / inks.sum(1)
+    too_pale = (relative_darkness - 1.1).clip(0, 1) * (darkness[rows, columns] < 0.9 * nearby)[
+        :, None
+    ]
+    too_dark = (0.9 - relative_darkness).clip(0)
+    best = (error + 8 * too_pale + 12 * too_dark).argmin(1)
     chosen = np.arange(len(best)), best
-    pure = miss[chosen] < noise * (0.5 + 0.5 * cover[chosen])
+    pure = error[chosen] < noise * (0.5 + 0.5 * cover[chosen])
     own = np.zeros((len(legend), *usable.shape), np.float32)
     own[best, rows, columns] = cover[chosen] * pure
     inked = np.zeros(usable.shape, np.float32)
     inked[rows, columns] = np.where(page.grey[rows, columns] & ~pure, 0, cover[chosen])
-    inked[opened(inked > 0.3, 3, 3) & ~spread(inked < 0.3, 1, 1)] = 1
-    return Layers(own, inked, hidden, veiled | hidden)
+    inked[morph_open(inked > 0.3, 3, 3) & ~dilated(inked < 0.3, 1, 1)] = 1
+    return Layers(own, inked, hidden, maybe_hidden | hidden)
 
 
 def _unmix(found: Shares, inks: Shares) -> tuple[Shares, Shares]:
-    """Explain each pixel as each ink on white. Return how much it covers, and what is left."""
+    """Fit each pixel as a blend of each ink with white. Return the ink's share, and the error."""
     cover = (found @ inks.T / (inks**2).sum(1)).clip(0, 1)
     return cover, np.linalg.norm(found[:, None] - cover[..., None] * inks, axis=2)
 
@@ -77,7 +80,7 @@ def _unmix(found: Shares, inks: Shares) -> tuple[Shares, Shares]:
 def _noise(page: Page) -> float:
     """How far a pixel may stray from its colour. JPEG leaves specks in the white around marks."""
     specks = ((page.ink > 0) & (page.ink < 6)).sum() / max(1, (page.ink > 40).sum())
-    return _SPECKLED if specks > 0.5 else _CLEAN
+    return _JPEG_NOISE if specks > 0.5 else _CLEAN_NOISE
 
 
 def _grid(page: Page) -> Flags:
@@ -113,17 +116,19 @@ def _frame(page: Page, entries: Box) -> Box | None:
     return Box(left or loose.left, top or loose.top, right or loose.right, bottom or loose.bottom)
 
 
-def _see_through(ink: Shares, inks: Shares, inside: Box, hidden: Flags, noise: float) -> None:
+def _restore_behind_legend(
+    ink: Shares, inks: Shares, inside: Box, hidden: Flags, noise: float
+) -> None:
     """Restore the marks that show faintly through a legend, or else mark all of it as hidden."""
     area = inside.pixels
     behind = ink[area][~hidden[area]]
     behind = behind[np.ptp(behind, axis=1) >= 2]
-    cover, miss = _unmix(behind, inks)
-    covers = cover[np.arange(len(behind)), miss.argmin(1)]
+    cover, error = _unmix(behind, inks)
+    covers = cover[np.arange(len(behind)), error.argmin(1)]
     strength = float(np.percentile(covers, 85)) if len(covers) > 10 else 0.0
     if strength > _FAINT:
         return
-    if strength and noise == _CLEAN:  # Amplified, the specks of a JPEG would drown the marks.
+    if strength and noise == _CLEAN_NOISE:  # Amplifying a JPEG would amplify its noise too.
         ink[area] = (ink[area] / strength).clip(0, 255)
     else:
         hidden[area] = True

@@ -1,4 +1,4 @@
-"""Find the legend: lines of text, in line with each other, that each have a swatch on the left."""
+"""Find the legend: aligned lines of text that each have a swatch on the left."""
 
 from dataclasses import dataclass, replace
 
@@ -6,13 +6,13 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats
 from progsmith.languages.charts.chart import SWATCH, Box, Colour, Element
-from progsmith.languages.charts.reader.page import GREY, Page, opened, usual_colour
+from progsmith.languages.charts.reader.page import GREY, Page, median_colour, morph_open
 from progsmith.languages.charts.reader.text import Line, find_lines, letter_ink, read_label
 
 _WORD_GAP = 13
-_FURTHEST, _LONGEST = 30, 34  # From a label to its swatch, and of a swatch.
+_MAX_SWATCH_GAP, _MAX_SWATCH_WIDTH = 30, 34
 _DASH_GAP = 8
-_MOST_ENTRIES = 40
+_MAX_ENTRIES = 40
 
 
 @dataclass(frozen=True)
@@ -31,25 +31,39 @@ def find_legend(page: Page, pie: Box | None = None) -> list[Entry]:
     letters = letter_ink(page)
     lines = find_lines(letters, _WORD_GAP)
     # A grey line's swatch is straight too, but shorter than any axis or frame.
-    short = opened(page.rules, 1, 21) & ~opened(page.rules, 1, _LONGEST + 4)
-    marks = (page.ink > 40) & (~page.rules | short)
+    short = morph_open(page.straight_lines, 1, 21) & ~morph_open(
+        page.straight_lines, 1, _MAX_SWATCH_WIDTH + 4
+    )
+    marks = (page.ink > 40) & (~page.straight_lines | short)
     if pie:
         rows, columns = np.arange(len(marks))[:, None], np.arange(marks.shape[1])
         marks &= np.hypot((columns - pie.x) / pie.width, (rows - pie.y) / pie.height) > 0.52
     for line in lines:
         marks[line.box.grown(1).pixels] &= ~page.grey[line.box.grown(1).pixels]
     pairs = [_Pair(line, box) for line in lines if (box := _swatch_beside(line, marks))]
-    groups = [_evened(group, lines) for group in _aligned_groups(pairs[: 10 * _MOST_ENTRIES])]
-    groups = [group for group in groups if _merit(page, group) > 0]
-    for group in sorted(groups, key=lambda group: -_merit(page, group))[:3]:
+    groups = [
+        _with_uniform_swatches(group, lines)
+        for group in _aligned_groups(pairs[: 10 * _MAX_ENTRIES])
+    ]
+    groups = [group for group in groups if _legend_score(page, group) > 0]
+    for group in sorted(groups, key=lambda group: -_legend_score(page, group))[:3]:
         entries = [
             Entry(read_label(page, pair.line.box), Element(SWATCH, pair.swatch, colour))
-            for pair in group[:_MOST_ENTRIES]
+            for pair in group[:_MAX_ENTRIES]
             if (colour := _colour_in(page, pair.swatch))
         ]
         if entries := list(filter(_is_name, entries)):
             return entries
     return []
+
+
+def legend_elements(legend: list[Entry]) -> list[Element]:
+    return [element for entry in legend for element in (entry.label, entry.swatch)]
+
+
+def is_patch(swatch: Box) -> bool:
+    """Whether a swatch is a dot or a square, and not a piece of line."""
+    return swatch.height > 4 and swatch.width < 2 * swatch.height
 
 
 def _is_name(entry: Entry) -> bool:
@@ -62,13 +76,15 @@ def _swatch_beside(line: Line, marks: Flags) -> Box | None:
     """Return the nearest run of marks to the left, level with the middle of the small letters."""
     middle = round(line.baseline - 0.42 * (line.baseline - line.box.top))
     end = max(0, int(line.box.left) - 2)
-    start = max(0, end - _FURTHEST - _LONGEST)
+    start = max(0, end - _MAX_SWATCH_GAP - _MAX_SWATCH_WIDTH)
     columns = start + np.flatnonzero(marks[max(0, middle - 2) : middle + 2, start:end].any(0))
-    if not len(columns) or end - columns[-1] > _FURTHEST:
+    if not len(columns) or end - columns[-1] > _MAX_SWATCH_GAP:
         return None
     breaks = np.flatnonzero(np.diff(columns) > _DASH_GAP)
     right = int(columns[-1]) + 1
-    left = max(int(columns[breaks[-1] + 1] if len(breaks) else columns[0]), right - _LONGEST)
+    left = max(
+        int(columns[breaks[-1] + 1] if len(breaks) else columns[0]), right - _MAX_SWATCH_WIDTH
+    )
     first = max(0, middle - 11)
     filled = marks[first : middle + 11, left:right].sum(1)
     top = bottom = max(0, middle - 2 - first) + int(
@@ -82,7 +98,7 @@ def _swatch_beside(line: Line, marks: Flags) -> Box | None:
     return Box(left, first + top, right, first + bottom) if right - left > 3 else None
 
 
-def _in_line(first: Line, second: Line) -> bool:
+def _are_aligned(first: Line, second: Line) -> bool:
     one, other = sorted([first.box, second.box])
     in_column = other.left - one.left <= 3 and 8 < abs(first.baseline - second.baseline) < 60
     return in_column or (
@@ -93,16 +109,16 @@ def _in_line(first: Line, second: Line) -> bool:
 def _aligned_groups(pairs: list[_Pair]) -> list[list[_Pair]]:
     groups: list[list[_Pair]] = []
     for pair in pairs:
-        joined = [g for g in groups if any(_in_line(pair.line, other.line) for other in g)]
+        joined = [g for g in groups if any(_are_aligned(pair.line, other.line) for other in g)]
         groups = [g for g in groups if g not in joined]
         groups.append([*(member for group in joined for member in group), pair])
     return groups
 
 
-def _evened(group: list[_Pair], lines: list[Line]) -> list[_Pair]:
-    """Give every entry the usual swatch, since marks that pass behind a legend mislead about one.
+def _with_uniform_swatches(group: list[_Pair], lines: list[Line]) -> list[_Pair]:
+    """Give every entry the median swatch box, since a mark behind the legend can distort one.
 
-    A line whose start such a mark hides, or adds to, is put back in the legend's column.
+    A line of text whose start such a mark hides or extends is moved back to the legend's column.
     """
     members = [pair.line for pair in group]
     for line in [*lines, *reversed(lines)]:
@@ -117,10 +133,10 @@ def _evened(group: list[_Pair], lines: list[Line]) -> list[_Pair]:
     offsets = np.array(
         [np.subtract(p.swatch, (p.line.box.left, p.line.baseline) * 2) for p in group]
     )
-    # Of two, the smaller: a mark behind a swatch can only add to it.
-    strays = np.abs(offsets - np.median(offsets, axis=0)).sum(1)
+    # In a tie take the smaller, since a mark behind a swatch can only enlarge it.
+    deviations = np.abs(offsets - np.median(offsets, axis=0)).sum(1)
     sizes = [pair.swatch.width + pair.swatch.height for pair in group]
-    usual = offsets[np.lexsort((sizes, strays))[0]]
+    usual = offsets[np.lexsort((sizes, deviations))[0]]
     return [
         _Pair(line, Box(*(usual + (line.box.left, line.baseline) * 2).tolist()))
         for line in sorted(members, key=lambda line: (line.baseline, line.box.left))
@@ -129,31 +145,31 @@ def _evened(group: list[_Pair], lines: list[Line]) -> list[_Pair]:
 
 def _colour_in(page: Page, box: Box) -> Colour:
     """Return a swatch's colour, or none if there is no ink."""
-    if box.height > 4 and box.width < 2 * box.height:
+    if is_patch(box):
         inner = box.grown(-min(box.width, box.height) / 3.5).pixels
-        return usual_colour(page.pixels[inner]) if (page.ink[inner] > 40).sum() > 2 else ()
+        return median_colour(page.pixels[inner]) if (page.ink[inner] > 40).sum() > 2 else ()
     stroke = Box(box.left, box.y - 2, box.right, box.y + 2)
-    inks = _boldest_inks(page, stroke)
+    inks = _darkest_inks(page, stroke)
     if not len(inks):
         return ()
     # A line that passes behind the swatch goes on past its ends.
     beside = [Box(x, box.y - 3, x + 2, box.y + 3) for x in (box.left - 6, box.right + 2)]
-    passing = np.concatenate([_boldest_inks(page, side) for side in beside])
+    passing = np.concatenate([_darkest_inks(page, side) for side in beside])
     alike = _same_hue(inks, inks)
     votes = alike.sum(1) * np.where(_same_hue(inks, passing).sum(1) > 1, 0.2, 1)
     found = inks[alike[votes.argmax()]]
     # Only the middle of a dash has the full colour.
     full = found[found.sum(1) >= 0.95 * np.percentile(found.sum(1), 90)]
-    return usual_colour((255 - full).astype(np.uint8))
+    return median_colour((255 - full).astype(np.uint8))
 
 
-def _boldest_inks(page: Page, box: Box) -> Floats:
-    """Return the ink of the boldest pixel in each column that has any."""
+def _darkest_inks(page: Page, box: Box) -> Floats:
+    """Return the ink of the darkest pixel in each column that has any."""
     inks = 255.0 - page.pixels[box.pixels]
     if not inks.size:
         return np.zeros((0, 3))
-    boldest = inks[inks.sum(2).argmax(0), np.arange(inks.shape[1])]
-    return np.asarray(boldest[boldest.max(1) >= 40])
+    darkest = inks[inks.sum(2).argmax(0), np.arange(inks.shape[1])]
+    return np.asarray(darkest[darkest.max(1) >= 40])
 
 
 def _same_hue(first: Floats, second: Floats) -> Flags:
@@ -161,10 +177,10 @@ def _same_hue(first: Floats, second: Floats) -> Flags:
     return np.asarray(first @ second.T > 0.998)
 
 
-def _merit(page: Page, group: list[_Pair]) -> float:
-    """Count the colours. Tick labels beside an axis title are in line too, but all is grey."""
+def _legend_score(page: Page, group: list[_Pair]) -> float:
+    """Score by the number of colours: tick labels beside an axis title align too, but are grey."""
     colours = {colour for pair in group if (colour := _colour_in(page, pair.swatch))}
     bright = sum(max(colour) - min(colour) > GREY for colour in colours)
-    wordy = sum(min(pair.line.letters, 4) for pair in group) / (4 * len(group))
+    letter_share = sum(min(pair.line.letters, 4) for pair in group) / (4 * len(group))
     wide = all(pair.swatch.width > 15 or pair.swatch.height > 5 for pair in group)
-    return wordy * (bright + 0.2 * (len(colours) - bright) * wide)
+    return letter_share * (bright + 0.2 * (len(colours) - bright) * wide)

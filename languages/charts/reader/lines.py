@@ -7,15 +7,15 @@ from progsmith.common.compiled import compiled
 from progsmith.languages.charts.chart import Colour, Element, Unreadable, line_pieces
 from progsmith.languages.charts.reader.layers import Layers, Shares
 
-_CORE = 0.55
-_CLIMB = 0.04  # The cost of a pixel up or down, where a column on the line's own ink gains 1.
-_BENEATH = 0.12  # The gain on another line's ink, beneath which this one may run.
-_MOST_CORNERS = 40
-_FINE = 5
+_MIN_COVER = 0.55
+_CLIMB_COST = 0.04  # For each pixel up or down. A column on the line's own ink gains 1.
+_HIDDEN_GAIN = 0.12  # For a column on another line's ink, which may cover this line.
+_MAX_CORNERS = 40
+_FINE_SPACING = 5
 
 
 def read_lines(layers: Layers, colours: list[Colour]) -> list[Element]:
-    cores = layers.own > _CORE
+    cores = layers.own > _MIN_COVER
     traces = [_trace(own, layers) for own in layers.own]
     seen = np.flatnonzero(np.any([weights > 0.01 for _, weights in traces], axis=0))
     if len(seen) < 20 or not cores.any():
@@ -43,12 +43,14 @@ def _span(seen: Integers) -> tuple[int, int]:
 
 def _trace(own: Shares, layers: Layers) -> tuple[Floats, Floats]:
     """Return the line's height in each column, and how far that can be trusted."""
-    unseen = np.where(layers.veiled, 1.01 * _BENEATH, _BENEATH * (layers.inked > _CORE))
-    gain = np.where(own > _CORE, own, unseen).astype(np.float64)
+    unseen = np.where(
+        layers.maybe_hidden, 1.01 * _HIDDEN_GAIN, _HIDDEN_GAIN * (layers.inked > _MIN_COVER)
+    )
+    gain = np.where(own > _MIN_COVER, own, unseen).astype(np.float64)
     path = _best_path(np.ascontiguousarray(gain.T))
     columns = np.arange(len(path))
     rows = (path + np.arange(-12, 13)[:, None]).clip(0, len(own) - 1)
-    on_own = own[path, columns] > _CORE
+    on_own = own[path, columns] > _MIN_COVER
     # The middle of the unbroken run of ink that the path is on.
     ink = np.where(on_own, own[rows, columns], layers.inked[rows, columns])
     joined = np.vstack([np.cumprod(ink[12::-1] > 0, 0)[:0:-1], np.cumprod(ink[12:] > 0, 0)])
@@ -58,7 +60,7 @@ def _trace(own: Shares, layers: Layers) -> tuple[Floats, Floats]:
         rows, columns
     ]
     touched = (crowded & (np.roll(joined, 1, 0) | np.roll(joined, -1, 0)).astype(bool)).any(0)
-    beneath = (mass.sum(0) > _CORE) & ~layers.veiled[path, columns]
+    beneath = (mass.sum(0) > _MIN_COVER) & ~layers.maybe_hidden[path, columns]
     weights = np.where(on_own, np.where(touched, 0.03, 1.0), 0.001 * beneath)
     return heights, weights
 
@@ -73,11 +75,11 @@ def _best_path(gain: Floats) -> Integers:
         source = came_from[column]
         source[:] = np.arange(rows)
         for row in range(1, rows):
-            if total[row - 1] - _CLIMB > total[row]:
-                total[row], source[row] = total[row - 1] - _CLIMB, source[row - 1]
+            if total[row - 1] - _CLIMB_COST > total[row]:
+                total[row], source[row] = total[row - 1] - _CLIMB_COST, source[row - 1]
         for row in range(rows - 2, -1, -1):
-            if total[row + 1] - _CLIMB > total[row]:
-                total[row], source[row] = total[row + 1] - _CLIMB, source[row + 1]
+            if total[row + 1] - _CLIMB_COST > total[row]:
+                total[row], source[row] = total[row + 1] - _CLIMB_COST, source[row + 1]
         total += gain[column]
     path = np.empty(columns, np.int64)
     row = int(total.argmax())
@@ -94,9 +96,9 @@ def _corners(xs: Floats, heights: Floats, weights: Floats) -> Floats:
         corners = np.linspace(xs[0], xs[-1], count)
         return sum(_fit(xs, *line, corners, 2)[1] for line in zip(heights, weights, strict=True))
 
-    fine = max(2, len(xs) // _FINE)
-    misfits = {count: misfit(count) for count in range(2, min(fine, _MOST_CORNERS) + 1)}
-    # More corners always fit a little better, so each must pay for itself.
+    fine = max(2, len(xs) // _FINE_SPACING)
+    misfits = {count: misfit(count) for count in range(2, min(fine, _MAX_CORNERS) + 1)}
+    # More corners always fit a little better, so each one is penalised.
     count = min(
         misfits, key=lambda count: (misfits[count] + 0.01 * len(heights)) * (1 + count / 20)
     )
@@ -108,7 +110,7 @@ def _corners(xs: Floats, heights: Floats, weights: Floats) -> Floats:
 def _fit(
     xs: Floats, heights: Floats, weights: Floats, corners: Floats, passes: int = 5
 ) -> tuple[Floats, float]:
-    """Return the heights at the corners, by least squares that discounts strays, and the misfit."""
+    """Return the heights at the corners, by robust least squares, and the error."""
     count = len(corners)
     place = (xs - corners[0]) / (corners[1] - corners[0])
     before = place.astype(int).clip(0, count - 2)

@@ -13,14 +13,14 @@ import numpy as np
 from progsmith.common.errors import ProgsmithError
 from progsmith.languages.charts.picture import Pixels
 
-_HEIGHT, _WIDEST = 48, 1600
+_HEIGHT, _MAX_WIDTH = 48, 1600
 
 
 @dataclass(frozen=True)
 class Text:
     text: str
     confidence: float
-    """That of its least certain character."""
+    """The probability of its least certain character."""
 
 
 def recognise(crop: Pixels) -> Text:
@@ -33,15 +33,15 @@ def _recognise(content: bytes, width: int) -> Text:
     crop = np.frombuffer(content, np.uint8).reshape(-1, width)
     margin = max(2, len(crop) // 4)
     crop = np.pad(crop, [(margin, margin), (2 * margin, 2 * margin)], constant_values=255)
-    size = min(_WIDEST, round(_HEIGHT * crop.shape[1] / len(crop))), _HEIGHT
+    size = min(_MAX_WIDTH, round(_HEIGHT * crop.shape[1] / len(crop))), _HEIGHT
     line = cv2.resize(crop, size, interpolation=cv2.INTER_CUBIC).astype(np.float32) / 127.5 - 1
     session, alphabet = _model()
-    chances = session.run(None, {"x": np.tile(line, (1, 3, 1, 1))})[0][0]
-    best = chances.argmax(1)
+    probabilities = session.run(None, {"x": np.tile(line, (1, 3, 1, 1))})[0][0]
+    best = probabilities.argmax(1)
     kept = np.flatnonzero((best != 0) & (best != np.roll(best, 1)))
     letters = [at for at in kept if alphabet[best[at]] != " "]
     text = " ".join("".join(alphabet[at] for at in best[kept]).split())
-    return Text(text, float(min(chances[letters, best[letters]], default=0)))
+    return Text(text, float(min(probabilities[letters, best[letters]], default=0)))
 
 
 @cache

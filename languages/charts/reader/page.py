@@ -1,4 +1,4 @@
-"""A picture made ready for reading: on white, at a usual size, with its kinds of ink told apart."""
+"""A picture made ready for reading: on white, at a standard size, with masks of what it holds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ Levels = NDArray[np.int16]
 _LONGEST_SIDE = 2400
 _USUAL_LETTER, _TALL_LETTER = 10, 14
 GREY = 26  # The most that the channels of a grey differ by, JPEG's noise included.
-_RULE = 26  # No stroke of a letter is this long.
+_STRAIGHT_LINE = 26  # No stroke of a letter is this long.
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,19 @@ def blobs(mask: Flags) -> tuple[list[Blob], NDArray[Any]]:
     return [Blob(Box(x, y, x + w, y + h), area, n) for n, (x, y, w, h, area) in rows], numbers
 
 
-def opened(mask: Flags, height: int, width: int) -> Flags:
+def morph_open(mask: Flags, height: int, width: int) -> Flags:
     """Keep the pixels that a rectangle of this odd size can cover without leaving the mask."""
     shape = np.ones((height | 1, width | 1), np.uint8)
     return np.asarray(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_OPEN, shape), bool)
 
 
-def spread(mask: Flags, rows: int, columns: int) -> Flags:
+def dilated(mask: Flags, rows: int, columns: int) -> Flags:
     """Grow a mask by so many pixels on each side."""
     shape = np.ones((2 * rows + 1, 2 * columns + 1), np.uint8)
     return np.asarray(cv2.dilate(mask.astype(np.uint8), shape), bool)
 
 
-def usual_colour(pixels: Pixels) -> Colour:
+def median_colour(pixels: Pixels) -> Colour:
     return tuple(np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist())
 
 
@@ -87,13 +87,13 @@ class Page:
         marked = self.ink > 36
         change = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         even = np.maximum(np.maximum(change[..., 0], change[..., 1]), change[..., 2]) < 30
-        return spread(opened(marked & even, 3, 3), 2, 2) & marked
+        return dilated(morph_open(marked & even, 3, 3), 2, 2) & marked
 
     @cached_property
-    def rules(self) -> Flags:
+    def straight_lines(self) -> Flags:
         """Long, straight, grey lines: axes, grids and frames."""
         strong = self.grey & (self.ink > 50) & ~self.solid
-        return opened(strong, 1, _RULE) | opened(strong, _RULE, 1)
+        return morph_open(strong, 1, _STRAIGHT_LINE) | morph_open(strong, _STRAIGHT_LINE, 1)
 
     @cached_property
     def plot(self) -> Box:
@@ -101,10 +101,10 @@ class Page:
         height, width = self.ink.shape
         dark = (self.grey & (self.ink > 100)) | (self.shade > 150)
         # Only the outer side of an axis is sure, since dark bars may stand on the inner one.
-        upright = sorted(part.box for part in blobs(opened(dark, height // 3, 1))[0])[:20]
+        upright = sorted(part.box for part in blobs(morph_open(dark, height // 3, 1))[0])[:20]
         corners = [
             Box(y_axis.left + 3, y_axis.top, x_axis.right, x_axis.bottom - 3)
-            for x_axis in (part.box for part in blobs(opened(dark, 1, width // 4))[0][-20:])
+            for x_axis in (part.box for part in blobs(morph_open(dark, 1, width // 4))[0][-20:])
             for y_axis in upright
             if abs(x_axis.left - y_axis.left) < 12 and abs(y_axis.bottom - x_axis.bottom) < 12
         ]
@@ -121,12 +121,12 @@ def _shrunk(pixels: Pixels, scale: float) -> Pixels:
 
 
 def _on_white(pixels: Pixels) -> Pixels:
-    """Invert a dark picture, and bleach a tinted page or panel."""
-    if max(usual_colour(np.concatenate([pixels[0], pixels[-1]]))) < 100:
+    """Invert a dark picture, and whiten a tinted background."""
+    if max(median_colour(np.concatenate([pixels[0], pixels[-1]]))) < 100:
         pixels = 255 - pixels
     sample = pixels[::4, ::4].reshape(-1, 3)
     tinted = sample[(sample.min(1) > 215) & (sample.min(1) < 250)]
     if len(tinted) > len(sample) / 3:
-        gain = 255 / np.array(usual_colour(tinted))
+        gain = 255 / np.array(median_colour(tinted))
         return np.asarray((pixels * gain).round().clip(0, 255), np.uint8)
     return pixels

@@ -5,8 +5,8 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.charts.chart import SLICE, SWATCH, Box, Colour, Element, Unreadable
-from progsmith.languages.charts.reader.legend import Entry
-from progsmith.languages.charts.reader.page import Page, blobs, opened, spread, usual_colour
+from progsmith.languages.charts.reader.legend import Entry, legend_elements
+from progsmith.languages.charts.reader.page import Page, blobs, dilated, median_colour, morph_open
 from progsmith.languages.charts.reader.text import find_lines, letter_ink, read_label
 
 _RAYS = 3600
@@ -16,8 +16,8 @@ _SAME_COLOUR = 40
 
 def find_disc(page: Page) -> Box | None:
     """Return the box of a large ellipse of ink. It may have a hole, and thin gaps."""
-    closed = ~spread(~spread(page.solid, 3, 3), 3, 3)
-    parts, numbers = blobs(opened(closed, 9, 9))
+    closed = ~dilated(~dilated(page.solid, 3, 3), 3, 3)
+    parts, numbers = blobs(morph_open(closed, 9, 9))
     largest = max(parts, key=lambda part: part.area, default=None)
     if largest is None or min(largest.box.width, largest.box.height) < 50:
         return None
@@ -51,7 +51,7 @@ def read_pie(page: Page, disc: Box, legend: list[Entry]) -> list[Element]:
     shares = _shares(samples, colours)
     if shares.sum(1).mean() < 0.9:
         raise Unreadable("the pie has slices that nothing names")
-    elements = [element for entry in legend for element in (entry.label, entry.swatch)]
+    elements = legend_elements(legend)
     for colour, share in zip(colours, shares.T, strict=True):
         rays = np.flatnonzero(share > 0.5)
         across, down = [disc.x, *xs[rays, -1].tolist()], [disc.y, *ys[rays, -1].tolist()]
@@ -86,14 +86,14 @@ def _shares(samples: Floats, colours: list[Colour]) -> Floats:
 
 
 def _labels_at_the_rim(page: Page, disc: Box, samples: Floats) -> list[Entry]:
-    """Give each such label an unseen swatch, so that the programs for legends serve here too."""
+    """Give each label at the rim a made-up swatch, so that programs for legends work here too."""
     entries: dict[Colour, tuple[float, Entry]] = {}
     for line in find_lines(letter_ink(page), 9):
         box = line.box
         x = (box.left if box.x > disc.x else box.right) - disc.x
         if 1 < (reach := 2 * np.hypot(x / disc.width, (box.y - disc.y) / disc.height)) < 1.3:
             ray = round(np.arctan2(box.y - disc.y, x) / (2 * np.pi) * _RAYS)
-            colour = usual_colour(samples[ray].astype(np.uint8))
+            colour = median_colour(samples[ray].astype(np.uint8))
             swatch = Element(SWATCH, box._replace(left=box.left - 2, right=box.left - 1), colour)
             off = abs(reach - 1.1)
             if colour not in entries or off < entries[colour][0]:

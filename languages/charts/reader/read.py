@@ -11,7 +11,7 @@ from progsmith.languages.charts.picture import Pixels, decode
 from progsmith.languages.charts.reader.bars import find_bars, read_bars
 from progsmith.languages.charts.reader.dots import read_dots
 from progsmith.languages.charts.reader.layers import separate
-from progsmith.languages.charts.reader.legend import Entry, find_legend
+from progsmith.languages.charts.reader.legend import Entry, find_legend, is_patch, legend_elements
 from progsmith.languages.charts.reader.lines import read_lines
 from progsmith.languages.charts.reader.page import Page
 from progsmith.languages.charts.reader.pie import find_disc, read_pie
@@ -36,7 +36,7 @@ def read_chart(pixels: Pixels) -> Chart:
     except Unreadable as reason:
         raise Unreadable(f"no chart could be read in the picture: {reason}") from None
     except (cv2.error, IndexError, ValueError) as error:
-        # A picture can be anything. One that defeats the geometry must not end a whole batch.
+        # An unusual picture can break the geometry code. That must not end a whole batch.
         raise Unreadable(
             f"no chart could be read in the picture: {error}".splitlines()[0]
         ) from error
@@ -47,24 +47,23 @@ def read_chart(pixels: Pixels) -> Chart:
 
 def _read(page: Page) -> tuple[str, list[Element]]:
     if disc := find_disc(page):
-        return PIE, read_pie(page, disc, _distinct(find_legend(page, disc)))
-    if ways := find_bars(page):
-        return read_bars(page, ways)
-    legend = _distinct(find_legend(page))
+        return PIE, read_pie(page, disc, _require_distinct(find_legend(page, disc)))
+    if layouts := find_bars(page):
+        return read_bars(page, layouts)
+    legend = _require_distinct(find_legend(page))
     if not legend:
         raise Unreadable("it has no pie, no bars on one baseline, and no legend")
     if page.solid[page.plot.pixels].mean() > 0.2:
         raise Unreadable("its filled areas are neither a pie nor plain bars")
     layers, colours = separate(page, legend), [entry.swatch.colour for entry in legend]
-    named = [element for entry in legend for element in (entry.label, entry.swatch)]
-    boxes = [entry.swatch.box for entry in legend]
-    if np.median([box.height > 4 and box.width < 2 * box.height for box in boxes]):
+    named = legend_elements(legend)
+    if np.median([is_patch(entry.swatch.box) for entry in legend]):
         return DOT_LINE, named + read_dots(layers, colours)
     return LINE, named + read_lines(layers, colours)
 
 
-def _distinct(legend: list[Entry]) -> list[Entry]:
-    """Colour alone ties a mark to its name, so with a colour used twice any answer is a guess."""
+def _require_distinct(legend: list[Entry]) -> list[Entry]:
+    """Refuse a legend that uses a colour twice, since only colour ties a mark to its name."""
     for first, second in combinations(legend, 2):
         if first.swatch.colour == second.swatch.colour:
             raise Unreadable(f"'{first.label.text}' and '{second.label.text}' have the same colour")

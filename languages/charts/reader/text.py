@@ -8,11 +8,11 @@ from progsmith.common.arrays import Flags
 from progsmith.languages.charts.chart import LABEL, Box, Element, Unreadable
 from progsmith.languages.charts.picture import Pixels
 from progsmith.languages.charts.reader.ocr import Text, recognise
-from progsmith.languages.charts.reader.page import Levels, Page, blobs, opened, spread
+from progsmith.languages.charts.reader.page import Levels, Page, blobs, dilated, morph_open
 
-_SURE, _SURE_WHEN_CROSSED = 0.9, 0.995
-_TALLEST = 24
-_MOST_LETTERS = 1500
+_MIN_CONFIDENCE, _MIN_CONFIDENCE_IF_CROSSED = 0.9, 0.995
+_MAX_LETTER_HEIGHT = 24
+_MAX_LETTERS = 1500
 
 
 @dataclass(frozen=True)
@@ -23,14 +23,16 @@ class Line:
 
 
 def letter_ink(page: Page) -> Flags:
-    grey_areas = spread(opened(page.solid & page.grey, 5, 5), 1, 1)
-    return page.grey & (page.shade > 80) & ~grey_areas & ~page.rules
+    grey_areas = dilated(morph_open(page.solid & page.grey, 5, 5), 1, 1)
+    return page.grey & (page.shade > 80) & ~grey_areas & ~page.straight_lines
 
 
 def find_lines(mask: Flags, gap: int) -> list[Line]:
-    """Chain letters from left to right, over gaps of up to so many pixels."""
-    parts = [p.box for p in blobs(mask)[0] if 4 < p.box.height <= _TALLEST and p.box.width < 80]
-    if len(parts) > _MOST_LETTERS:
+    """Chain letters from left to right, over gaps of up to `gap` pixels."""
+    parts = [
+        p.box for p in blobs(mask)[0] if 4 < p.box.height <= _MAX_LETTER_HEIGHT and p.box.width < 80
+    ]
+    if len(parts) > _MAX_LETTERS:
         raise Unreadable("it has too much text or fine detail")
     chains: list[list[Box]] = []
     for part in sorted(parts):
@@ -39,13 +41,13 @@ def find_lines(mask: Flags, gap: int) -> list[Line]:
             chains.append([part])
         else:
             chain.append(part)
-    # The baseline is well up the order, since most letters of a word may have tails.
+    # The baseline is the first quartile of the bottoms, since most letters may have descenders.
     lines = [
         Line(Box.around(chain), sorted(b.bottom for b in chain)[(len(chain) - 1) // 4], len(chain))
         for chain in chains
     ]
     words = [line.box for line in lines if line.letters > 1]
-    # The tail of a letter may come loose, and pass for a line.
+    # A descender may be found apart from its letter, and must not count as a line.
     return [
         one for one in lines if one.letters > 1 or not any(map(one.box.grown(1).overlaps, words))
     ]
@@ -54,7 +56,7 @@ def find_lines(mask: Flags, gap: int) -> list[Line]:
 def read_label(page: Page, box: Box, turns: int = 0) -> Element:
     """Read the text in a box, after some quarter turns to the left."""
     found = read_box(page, box, turns)
-    is_crossed = (~page.grey[box.pixels]).any() and found.confidence < _SURE_WHEN_CROSSED
+    is_crossed = (~page.grey[box.pixels]).any() and found.confidence < _MIN_CONFIDENCE_IF_CROSSED
     return label(box, found, cut=bool(is_crossed) or _is_cut(page, box))
 
 
@@ -62,7 +64,7 @@ def read_box(page: Page, box: Box, turns: int = 0) -> Text:
     area = box.grown(2).pixels
     shade = page.shade[area]
     found = recognise(np.rot90(_as_crop(shade), turns))
-    if found.confidence < _SURE and (coloured := ~page.grey[area]).any():
+    if found.confidence < _MIN_CONFIDENCE and (coloured := ~page.grey[area]).any():
         # A line runs behind the text. Try again with the colour wiped off.
         wiped = np.where(coloured, (2 * shade - page.ink[area]).clip(0), shade)
         return max(found, recognise(np.rot90(_as_crop(wiped), turns)), key=lambda t: t.confidence)
@@ -70,7 +72,7 @@ def read_box(page: Page, box: Box, turns: int = 0) -> Text:
 
 
 def label(box: Box, found: Text, *, cut: bool = False) -> Element:
-    return Element(LABEL, box, text=found.text, doubtful=cut or found.confidence < _SURE)
+    return Element(LABEL, box, text=found.text, doubtful=cut or found.confidence < _MIN_CONFIDENCE)
 
 
 def _as_crop(shade: Levels) -> Pixels:

@@ -8,7 +8,7 @@ import numpy as np
 from progsmith.common.arrays import Flags
 from progsmith.languages.charts.chart import Box, Element
 from progsmith.languages.charts.reader.ocr import recognise
-from progsmith.languages.charts.reader.page import Page, blobs, spread
+from progsmith.languages.charts.reader.page import Page, blobs, dilated
 from progsmith.languages.charts.reader.text import (
     find_lines,
     label,
@@ -18,7 +18,7 @@ from progsmith.languages.charts.reader.text import (
 )
 
 _WORD_GAP, _WIDE_GAP = 9, 14
-_MOST_LABELS = 100
+_MAX_LABELS = 100
 
 
 def labels_beside(page: Page, edge: float) -> list[Element]:
@@ -28,11 +28,12 @@ def labels_beside(page: Page, edge: float) -> list[Element]:
     letters[:, max(0, int(min(edge, page.plot.left or edge)) - 3) :] = False
     letters &= ~_tick_marks(page, letters.T, page.plot.left).T
     boxes = [
-        Box(width - b.right, b.top, width - b.left, b.bottom) for b in _outwards(letters[:, ::-1])
+        Box(width - b.right, b.top, width - b.left, b.bottom)
+        for b in _lines_from_axis(letters[:, ::-1])
     ]
     boxes = [box for box in boxes if page.plot.top < box.y < page.plot.bottom]
     nearest = max((box.right for box in boxes), default=0)
-    boxes = [box for box in boxes if box.right > nearest - 6][:_MOST_LABELS]
+    boxes = [box for box in boxes if box.right > nearest - 6][:_MAX_LABELS]
     return [read_label(page, box) for box in boxes]
 
 
@@ -43,7 +44,7 @@ def labels_below(page: Page, edge: float, bars: list[Box]) -> list[Element]:
     letters[: int(max(edge, page.plot.bottom if has_axis else 0)) + 4] = False
     letters &= ~_tick_marks(page, letters, page.plot.bottom)
     letters[:, : max(0, int(page.plot.left) - 60)] = False
-    words, numbers = blobs(spread(letters, 2, 2))
+    words, numbers = blobs(dilated(letters, 2, 2))
     words = [word for word in words if word.area > 50 and word.box.right > page.plot.left + 4]
     if not words:
         return []
@@ -57,17 +58,18 @@ def labels_below(page: Page, edge: float, bars: list[Box]) -> list[Element]:
         return [one if one.box in flat else replace(one, doubtful=True) for one in labels]
     if abs(slant) < 78:
         return _slanted(page, letters, slant, top, bars)
-    on_end = [box.transposed() for box in _outwards(letters.T)]
+    on_end = [box.transposed() for box in _lines_from_axis(letters.T)]
     boxes = _first_row(on_end, page, top)
     longest = sorted(boxes, key=lambda box: -box.height)[:2]
     turns = max((1, 3), key=lambda n: sum(read_box(page, box, n).confidence for box in longest))
     return [read_label(page, box, turns) for box in boxes]
 
 
-def _outwards(letters: Flags) -> list[Box]:
+def _lines_from_axis(letters: Flags) -> list[Box]:
     """Find lines that run from the axis to the right, and keep them clear of the axis's title.
 
-    That lies across them, so beyond a wide gap it shows as a lone letter, where a word has more.
+    The title is turned by 90 degrees, so it looks like single letters. Only wider text is joined
+    across a wide gap.
     """
     boxes: list[Box] = []
     for box in sorted(line.box for line in find_lines(letters, _WORD_GAP) if line.box.width > 2):
@@ -88,7 +90,7 @@ def _tick_marks(page: Page, letters: Flags, axis: float) -> Flags:
 
 def _first_row(boxes: list[Box], page: Page, top: float) -> list[Box]:
     inside = [box for box in boxes if box.top < top + 6 and box.x > page.plot.left]
-    return sorted(inside)[:_MOST_LABELS]
+    return sorted(inside)[:_MAX_LABELS]
 
 
 def _slant(mask: Flags) -> float:
@@ -98,7 +100,7 @@ def _slant(mask: Flags) -> float:
 
 
 def _split(box: Box, bars: list[Box], letters: Flags) -> list[Box]:
-    """Part labels that run together. Each is centred on its bar, which tells where it ends."""
+    """Separate labels that run together. Each is centred on its bar, which tells where it ends."""
     above = [bar.x for bar in bars if box.left < bar.x < box.right]
     parts, left = [], box.left
     for middle in above[:-1]:
@@ -116,11 +118,11 @@ def _slanted(
     side = int(np.hypot(*letters.shape))
     turn = cv2.getRotationMatrix2D((letters.shape[1] / 2, len(letters) / 2), slant, 1)
     turn[:, 2] += (side - np.array(letters.shape[::-1])) / 2
-    shade = np.where(spread(letters, 1, 1), page.shade, 0).astype(np.uint8)
+    shade = np.where(dilated(letters, 1, 1), page.shade, 0).astype(np.uint8)
     turned = np.asarray(cv2.warpAffine(shade, turn, (side, side), flags=cv2.INTER_CUBIC), np.uint8)
     back = cv2.invertAffineTransform(turn)
     found = []
-    for line in find_lines(turned > 80, _WIDE_GAP)[:_MOST_LABELS]:
+    for line in find_lines(turned > 80, _WIDE_GAP)[:_MAX_LABELS]:
         box = line.box
         ends = [back @ (x, box.y, 1) for x in (box.left, box.right)]
         upper = min(ends, key=lambda end: end[1])
