@@ -4,7 +4,8 @@
 
 OUT is a new folder, for the data, the runs and results.md. A SECTION is part of a heading. The
 commands need a POSIX shell, the extra [benchmarks], and the public data in ../shared/data. FigureQA
-also needs its sample, in the folder that $SAMPLE names. A failure stops only its section.
+also needs its sample in the folder $SAMPLE, and the comparison with a release needs that install's
+Python in $RELEASE. Without its variable, a section is skipped. A failure stops only its section.
 """
 
 import argparse
@@ -48,6 +49,10 @@ def main() -> int:
     with (out / "results.md").open("w", buffering=1) as results:
         for title, commands in chosen.items():
             print(f"\n## {title}\n", file=results)
+            if unset := sorted(set(re.findall(r"\$([A-Z]+)", commands)) - set(environment)):
+                print(f"Skipped {title}: set {', '.join(unset)}.", file=sys.stderr)
+                print("SKIPPED", file=results)
+                continue
             shell = ["sh", "-euxc", commands]
             if subprocess.run(shell, cwd=out, env=environment, stdout=results).returncode:
                 print("FAILED", file=results)

@@ -1,4 +1,9 @@
-"""Follow the README and each tutorial in an empty folder. That of poses is in test_behaviours."""
+"""Follow the README and each tutorial as written, and compare the output that they show.
+
+A code block with no language shows some consecutive lines of what a command in the `sh` block
+before it prints. A line of `...` stands for any lines. Spacing is ignored, and so is the value of a
+number with a decimal point, since weights and scores round differently on another CPU.
+"""
 
 import contextlib
 import re
@@ -12,64 +17,124 @@ from typer.testing import CliRunner
 from progsmith.cli.main import app
 
 ROOT = Path(__file__).parent.parent
-SMALL_NETWORK = "--set=predictor.width=16 --set=validation.size=10 --set=neighbour.enabled=false"
-SMALL_QUESTIONS = f"{SMALL_NETWORK} --set=pools.batch=16 --set=graph.steps=2"
-SMALL_GRAPH = "--set=graph.attempts=1 --set=graph.epochs=2 --set=graph.max_looks=1"
-SMALL_ENCODER = "--set=predictor.encoder=sentence-transformers/all-MiniLM-L6-v2"
-BUDGETS = {
-    "scenes": (60, SMALL_QUESTIONS),
-    "charts": (30, f"{SMALL_QUESTIONS} --set=enumeration.size=0"),
-    "arithmetic": (20, f"{SMALL_QUESTIONS} {SMALL_ENCODER}"),
-    "sequences": (100, f"{SMALL_GRAPH} --set=program.depth=2"),
-    "poses": (2000, f"{SMALL_GRAPH} --set=program.depth=2 --set=program.refinements=0"),
-    "circuits": (2, "--set=batch=2"),
-    "table.py": (40, SMALL_QUESTIONS),
-    "formula.py": (100, f"{SMALL_GRAPH} --set=program.refinements=1"),
-}
-"""For each language: the size of its sample data, and the settings of a short search."""
+README = (ROOT / "README.md").read_text("utf-8")
+PAGES = {path.name: path.read_text("utf-8") for path in sorted((ROOT / "docs").glob("*.md"))}
+TUTORIALS = [
+    name for name in PAGES if "```sh\nprogsmith generate" in PAGES[name] and name != "benchmarks.md"
+]
+# The README's example is the start of this tutorial, so one run serves both.
+README_TUTORIAL = "scenes.md"
 
 
-def run(*words):
+def blocks(page):
+    """Return the language and the text of each code block."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+
+
+def texts(page, language):
+    return [text for own, text in blocks(page) if own == language]
+
+
+def normalised(text):
+    masked = re.sub(r"\d+\.\d+(e-?\d+)?", "0.0", text)
+    return [" ".join(line.split()) for line in masked.splitlines() if line.strip()]
+
+
+def is_excerpt(shown, printed):
+    lines = (r"(.*\n)*?" if line == "..." else re.escape(line) + "\n" for line in normalised(shown))
+    return bool(re.search("(?m)^" + "".join(lines), "\n".join([*normalised(printed), ""])))
+
+
+def run(line):
+    program, *words = shlex.split(line, comments=True)
+    assert program == "progsmith"
+    if words[0] in ("learn", "resume"):
+        words.append("--workers=1")  # This changes no result.
     result = CliRunner().invoke(app, words, catch_exceptions=False)
-    assert result.exit_code == 0, f"{shlex.join(words)}: {result.stderr}"
+    assert result.exit_code == 0, f"{line}: {result.stderr}"
     assert result.stdout.strip()
+    return result.stdout
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+def follow(page, printed):
+    """`printed` keeps the output of each command, so that none runs twice in a folder."""
+    latest = []
+    for language, text in blocks(page):
+        if language == "sh":
+            for line in text.splitlines():
+                printed[line] = printed.get(line) or run(line)
+            latest = [printed[line] for line in text.splitlines()]
+        elif not language:
+            assert any(is_excerpt(text, output) for output in latest), "\n".join([text, *latest])
 
 
 @pytest.fixture
 def folder(tmp_path, prefect_url):
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    for example in (ROOT / "examples").glob("*.py"):
-        shutil.copy(example, tmp_path)
+    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
     with contextlib.chdir(tmp_path):
         yield tmp_path
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["README", "scenes", "charts", "arithmetic", "sequences", "circuits", "languages", "formulas"],
-)
-def test_every_command_of_a_tutorial_works(folder, page):
-    page = "README.md" if page == "README" else f"docs/{page}.md"
-    lines = "".join(blocks(page, "sh")).splitlines()
-    assert len(lines) >= 3
-    for _, command, *words in map(shlex.split, lines):
-        if command == "generate":
-            size, settings = BUDGETS[words[0]]
-            words.append(f"--size={size}")
-        elif command == "learn":
-            words += ["--workers=1", *settings.split()]
-        run(command, *words)
-    for source in blocks(page, "python") if page == "docs/languages.md" else []:
+@pytest.mark.parametrize("name", TUTORIALS)
+def test_a_tutorial_prints_what_it_shows(folder, name):
+    page, printed = PAGES[name], {}
+    assert texts(page, ""), "A tutorial shows what it prints."
+    if saved := re.search(r"Save this as `(.+?)`.*?```\w+\n(.*?)```", page, re.DOTALL):
+        Path(saved[1]).write_text(saved[2], encoding="utf-8")
+    if name == README_TUTORIAL:
+        assert texts(README, "")
+        follow(README, printed)
+    follow(page, printed)
+    for source in texts(page, "python") if name == "languages.md" else []:
         exec(source, {})
 
 
-def test_every_demo_in_the_readme_works(folder, monkeypatch):
-    demos = re.findall(r"`progsmith demo (\S+)`", (ROOT / "README.md").read_text("utf-8"))
-    assert len(demos) >= 6
-    for language in demos:
-        size, settings = BUDGETS[Path(language).name]
-        run("demo", language, f"--size={size}", *settings.split())
+def test_the_readmes_table_agrees_with_the_tutorials():
+    """A demo generates data and learns from it, as its tutorial does, so it is not run again."""
+    rows = re.findall(r"^\|(.*)\|(.*)\| `progsmith demo ?(\S*)` \|$", README, re.MULTILINE)
+    assert len(rows) >= 7
+    linked = set()
+    for brought, result, language in rows:
+        names = re.findall(r"docs/(\w+\.md)", brought)
+        linked.update(names)
+        pages = "".join(PAGES[name] for name in names)
+        assert f"progsmith generate {Path(language or 'scenes').name} " in pages
+        assert "/" not in language or (ROOT / language).is_file()
+        for program in re.findall(r"`(.+?)`", result):
+            assert program in "".join(texts(pages, ""))
+    assert linked == set(TUTORIALS)
+
+
+def test_no_page_shows_a_session_that_is_not_run():
+    assert [name for name, page in PAGES.items() if "\n$ progsmith" in page] == []
+
+
+def test_output_that_was_not_printed_is_noticed():
+    printed = "answer   2\nprogram  count(filter_shape[cube](scene))\n\nconfidence  91.5%\n"
+    assert is_excerpt("answer 2\n...\nconfidence 88.0%\n", printed)
+    for shown in (
+        "program count(filter_shape[brick](scene))",
+        "answer 3",
+        "answer 2\nconfidence 1.0%",
+    ):
+        assert not is_excerpt(shown, printed)
+
+
+def prose(page):
+    return re.sub(r"```.*?```|`.*?`", "code", page, flags=re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    broken = []
+    for path in ROOT / "README.md", *(ROOT / "docs" / name for name in PAGES):
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(path.read_text("utf-8"))):
+            name, _, anchor = link.partition("#")
+            target = path.parent / (name or path.name)
+            if not target.exists() or (anchor and anchor not in anchors(target.read_text("utf-8"))):
+                broken.append(f"{path.name}: {link}")
+    assert broken == []
