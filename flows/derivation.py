@@ -8,13 +8,13 @@ from collections.abc import Mapping
 
 from progsmith.flows.run import run_flow
 from progsmith.search.derivation.search import Search
-from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.store.record import Record
 from progsmith.tasks.derivation import PHASE_TASKS
 from progsmith.tasks.rounds import commit, restore
 from progsmith.tasks.session import Session
 
-_Record = Record[Mapping[str, State], Mapping[str, Phase]]
+_Record = Record[Mapping[str, DerivationState], Mapping[str, Phase]]
 
 
 def learn_derivation(
@@ -44,5 +44,5 @@ def _loop(session: Session, searches: Mapping[str, Search], record: _Record) -> 
     return "; ".join(dict.fromkeys(state.stop_reason or "done" for state in committed.values()))
 
 
-def _unfinished(states: Mapping[str, State]) -> list[str]:
+def _unfinished(states: Mapping[str, DerivationState]) -> list[str]:
     return [target for target, state in states.items() if state.phase != Phase.DONE]

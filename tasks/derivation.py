@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from progsmith.search.derivation.search import Search
-from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.tasks.session import Session
 from progsmith.tasks.step import step
 
@@ -21,7 +21,7 @@ _DESCRIPTIONS = {
 }
 
 
-def _advance(session: Session, search: Search, state: State) -> State:
+def _advance(session: Session, search: Search, state: DerivationState) -> DerivationState:
     """Take a few steps within one phase. A spent budget stops it between two batches."""
     phase = state.phase
     if session.workers.is_remote:

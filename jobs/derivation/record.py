@@ -8,21 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar
-from progsmith.search.derivation.state import Phase, State
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
 
 ONLY = ""
 """The name of the target, in a run whose data can have no other."""
 
-States = Mapping[str, State]
+States = Mapping[str, DerivationState]
 
 
 @dataclass(frozen=True)
 class DerivationRecord(Record[States, Mapping[str, Phase]]):
     run: StoredRun
-    grammars: Mapping[str, Grammar]
+    grammars: Mapping[str, DifferentiableGrammar]
     """By target."""
     unmeasured: Collection[str] = ()
     """The targets that have no held-out example, and so no score that means anything."""
@@ -33,7 +33,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
         for target, prefix in self._prefixes.items() if arrays else ():
             own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
             notes = json.loads(own["notes"].tobytes())
-            states[target] = State.decode(self.grammars[target], notes, own)
+            states[target] = DerivationState.decode(self.grammars[target], notes, own)
         return states
 
     def changes(

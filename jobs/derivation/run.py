@@ -6,8 +6,8 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.run import Run
-from progsmith.languages.differentiable.grammar import Grammar
-from progsmith.search.derivation.state import Phase, State
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 
@@ -43,10 +43,10 @@ class DerivationRun(Run):
             "listing": self._listing(state),
         }
 
-    def _state(self) -> State | None:
+    def _state(self) -> DerivationState | None:
         return DerivationRecord(self._stored, {ONLY: self._grammar()}).restore().get(ONLY)
 
-    def _begun(self) -> State:
+    def _begun(self) -> DerivationState:
         """Return the last committed state, or say how to get one."""
         state = self._state()
         if state is None or not (state.candidates or state.phase == Phase.DONE):
@@ -55,15 +55,15 @@ class DerivationRun(Run):
         return state
 
     @abstractmethod
-    def _grammar(self) -> Grammar: ...
+    def _grammar(self) -> DifferentiableGrammar: ...
 
     @abstractmethod
     def _metric(self) -> str: ...
 
     @abstractmethod
-    def _outline(self, state: State, rules: int) -> str:
+    def _outline(self, state: DerivationState, rules: int) -> str:
         """Return one row's program, without its numbers."""
 
     @abstractmethod
-    def _listing(self, state: State) -> list[str]:
+    def _listing(self, state: DerivationState) -> list[str]:
         """Return the program in use, for reading."""

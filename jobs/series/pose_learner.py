@@ -13,14 +13,14 @@ from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth, truths_of
 from progsmith.jobs.series.pose_settings import PoseRuleSettings, PoseSettings
-from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.poses.features import runs
 from progsmith.languages.poses.problem import BehaviourProblem, schema_of
 from progsmith.languages.poses.recipe import coverage_notes, recipe_for
-from progsmith.languages.poses.samples import Sample, draw_samples
+from progsmith.languages.poses.samples import FrameSample, draw_samples
 from progsmith.languages.poses.study import Study, Target, caution, is_learnable
 from progsmith.languages.sequences.rules import sequence_grammar
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import FRAME
 from progsmith.search.derivation.search import Search, check_search
 
@@ -28,7 +28,7 @@ _SLOW_RATE = 10
 """The default windows are stretched for recordings with fewer frames a second than this."""
 
 
-def grammar_for(settings: PoseSettings, schema: Schema) -> Grammar:
+def grammar_for(settings: PoseSettings, schema: SeriesSchema) -> DifferentiableGrammar:
     return sequence_grammar(settings.rules.for_grammar, schema, settings.rules.parsed_windows())
 
 
@@ -84,8 +84,8 @@ class Learner:
     strategy: str
     study: Study
     targets: list[Target]
-    samples: list[tuple[Sample, Sample]]
-    schemas: list[Schema]
+    samples: list[tuple[FrameSample, FrameSample]]
+    schemas: list[SeriesSchema]
 
     @classmethod
     def prepare(

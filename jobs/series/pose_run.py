@@ -28,9 +28,9 @@ from progsmith.languages.poses.recipe import adjustable, coverage_notes
 from progsmith.languages.poses.runtime import untracked
 from progsmith.languages.poses.study import caution
 from progsmith.languages.poses.words import Clause, in_words
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_text
-from progsmith.search.derivation.state import Candidate, State
+from progsmith.search.derivation.state import Candidate, DerivationState
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 
@@ -177,7 +177,7 @@ class PoseRun(Run):
             raise InputError("A zone can move, but cannot change between a point and an area.")
         return PoseClassifier(self._design | {"recipe": recipe}, programs, self._settings.bouts)
 
-    def _row(self, behaviour: str, state: State) -> Candidate:
+    def _row(self, behaviour: str, state: DerivationState) -> Candidate:
         """With `rules`, each behaviour takes its largest program that is no larger."""
         if state.chosen is None:
             raise InputError(f"Every program for '{behaviour}' diverged. Try a lower program.rate.")
@@ -223,7 +223,9 @@ class PoseRun(Run):
 
 def record_of(run: StoredRun) -> DerivationRecord:
     settings, behaviours = pose_settings(run.spec["settings"]), run.spec["design"]["behaviours"]
-    grammars = {own["name"]: grammar_for(settings, Schema(**own["schema"])) for own in behaviours}
+    grammars = {
+        own["name"]: grammar_for(settings, SeriesSchema(**own["schema"])) for own in behaviours
+    }
     unmeasured = [own["name"] for own in behaviours if not own["counts"]["held_out"]["positive"]]
     return DerivationRecord(run, grammars, unmeasured)
 
@@ -232,7 +234,7 @@ def _layout(recipe: dict[str, Any]) -> list[list[str]]:
     return [list(group) for group in catalogue(recipe).values()]
 
 
-def _standing(behaviour: Mapping[str, Any], state: State) -> dict[str, Any]:
+def _standing(behaviour: Mapping[str, Any], state: DerivationState) -> dict[str, Any]:
     """Put a behaviour's F1 beside its counts, and beside the F1 of saying yes to every frame."""
     training, held = behaviour["counts"]["training"], behaviour["counts"]["held_out"]
     measured = held["positive"] and state.chosen

@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from progsmith.common.errors import require_known
 from progsmith.common.seeds import stream
 from progsmith.jobs.series.sequence_settings import WHOLE_EPOCHS, SequenceSettings
-from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked_groups
 from progsmith.languages.sequences.datasets import DATA_SETS
 from progsmith.languages.sequences.problem import SequenceProblem, class_weights
 from progsmith.languages.sequences.rules import sequence_grammar, windows_of
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.search.derivation import search as derivation
 from progsmith.search.derivation.search import Search, check_search
 from progsmith.search.derivation.settings import ProgramSettings
-from progsmith.search.derivation.state import State
+from progsmith.search.derivation.state import DerivationState
 from progsmith.search.derivation.trainer import TrainSettings
 
 STRATEGIES = (*derivation.STRATEGIES, "lstm")
@@ -25,7 +25,7 @@ STRATEGIES = (*derivation.STRATEGIES, "lstm")
 class Design:
     """What a run is, apart from its data. It is enough to read the run's state."""
 
-    schema: Schema
+    schema: SeriesSchema
     settings: SequenceSettings
     strategy: str
 
@@ -35,7 +35,7 @@ class Design:
     ) -> "Design":
         """Find every fault in the data and the settings. None depends on the seed."""
         require_known("strategy", strategy, STRATEGIES)
-        schema = Schema.of(_with_groups(train, settings.data.groups))
+        schema = SeriesSchema.of(_with_groups(train, settings.data.groups))
         design = Design(schema, settings, strategy)
         if valid is None:
             train.held_counts(settings.data.holdout)
@@ -68,14 +68,14 @@ class Design:
         programs = SequenceProblem(grammar, windows, schema, train, valid, data, seed, device)
         return Learner(schema, settings, strategy, Search(programs, settings, strategy, seed))
 
-    def grammar(self) -> Grammar:
+    def grammar(self) -> DifferentiableGrammar:
         if self.strategy != "lstm":
             return sequence_grammar(self.settings.rules, self.schema)
         from progsmith.languages.sequences.recurrent import lstm_grammar
 
         return lstm_grammar(self.schema, self.settings.lstm.units)
 
-    def classifier(self, state: State, rules: int | None = None) -> Classifier:
+    def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
         """Return the row of the state's table with this many rules, or else the chosen one."""
         row = state.row(rules)
         if self.strategy != "lstm":

@@ -17,7 +17,7 @@ from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import fingerprints, read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.store.writer import Writer
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def check_with(language: str, path: Path, changes: dict[str, Any]) -> dict[str, 
         return found | {
             "warnings": [f"{data.sources.labels}: absent, so only predict can use this"]
         }
-    schema = Schema.of(data)
+    schema = SeriesSchema.of(data)
     return found | {
         "groups": {
             name: [schema.names[at] for at in group] for name, group in schema.groups.items()
@@ -96,7 +96,7 @@ def _class_counts(data: Sequences) -> dict[str, int]:
     return dict(zip(map(str, classes.tolist()), counts.tolist(), strict=True))
 
 
-def _warnings(data: Sequences, schema: Schema) -> list[str]:
+def _warnings(data: Sequences, schema: SeriesSchema) -> list[str]:
     constant = [
         f"{data.sources.data}: feature '{name}' never varies, so no program will use it"
         for name, low, high in zip(schema.names, schema.low, schema.high, strict=True)
@@ -115,7 +115,9 @@ def _train(train: Sequences, valid: Sequences | None, session: "Session") -> str
     spec = session.writer.run.spec
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
     device = session.named_device
-    design = Design(Schema(**spec["schema"]), sequence_settings(spec["settings"]), spec["strategy"])
+    design = Design(
+        SeriesSchema(**spec["schema"]), sequence_settings(spec["settings"]), spec["strategy"]
+    )
     search = design.learner(train, valid, spec["seed"], device).search
     record = DerivationRecord(session.run, {ONLY: search.problem.grammar})
     return learn_derivation(session, {ONLY: search}, record)

@@ -12,12 +12,12 @@ from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
 from progsmith.jobs.series.sequence_learner import Design
 from progsmith.jobs.series.sequence_settings import sequence_settings
-from progsmith.languages.differentiable.grammar import Grammar
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
 from progsmith.languages.sequences.folder import read_folder
-from progsmith.languages.sequences.schema import Schema
-from progsmith.search.derivation.state import State
+from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.search.derivation.state import DerivationState
 
 
 class SequenceRun(DerivationRun):
@@ -25,7 +25,7 @@ class SequenceRun(DerivationRun):
     def _design(self) -> Design:
         spec = self._stored.spec
         settings = sequence_settings(spec["settings"])
-        return Design(Schema(**spec["schema"]), settings, spec["strategy"])
+        return Design(SeriesSchema(**spec["schema"]), settings, spec["strategy"])
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
         classifier = self._classifier()
@@ -50,17 +50,17 @@ class SequenceRun(DerivationRun):
     def export(self, out: PathLike) -> Path:
         return write_text(Path(out), self._classifier().source())
 
-    def _grammar(self) -> Grammar:
+    def _grammar(self) -> DifferentiableGrammar:
         return self._design.grammar()
 
     def _metric(self) -> str:
         schema = self._design.schema
         return f"F1 of class {schema.classes[1]}" if schema.width == 1 else "weighted F1"
 
-    def _outline(self, state: State, rules: int) -> str:
+    def _outline(self, state: DerivationState, rules: int) -> str:
         return self._design.classifier(state, rules).outline()
 
-    def _listing(self, state: State) -> list[str]:
+    def _listing(self, state: DerivationState) -> list[str]:
         return self._design.classifier(state, self._rules).lines()
 
     def _classifier(self) -> Classifier:

@@ -34,7 +34,7 @@ class Relaxation:
         self.column = cache(self._column)
         self.targets = self.column(goal.on)
         self._rules = {(rule.symbol, _name(rule)): rule for rule in goal.grammar.used}
-        self.grammar = differentiable.Grammar(
+        self.grammar = differentiable.DifferentiableGrammar(
             goal.grammar.start,
             (
                 differentiable.Rule(

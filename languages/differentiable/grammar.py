@@ -67,7 +67,7 @@ class Term:
         return 1 + max((argument.depth for argument in self.arguments), default=0)
 
 
-class Grammar:
+class DifferentiableGrammar:
     """Rules by the symbol that they expand.
 
     `stand_ins` has, for each symbol, a small network to use where that symbol is not yet
@@ -86,7 +86,7 @@ class Grammar:
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when it is sent to a worker."""
         rules = [rule for by_name in self.rules.values() for rule in by_name.values()]
-        return Grammar, (self.start, rules, list(self.stand_ins.values()))
+        return DifferentiableGrammar, (self.start, rules, list(self.stand_ins.values()))
 
     def _options(self, symbol: str, depth: int) -> tuple[Rule, ...]:
         """Return the rules for `symbol` that can end in a program of at most `depth` levels."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from progsmith.languages.differentiable.grammar import Grammar, Rule
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 
 
 class Edge(NamedTuple):
@@ -32,7 +32,7 @@ class Graph:
 
     def __init__(
         self,
-        grammar: Grammar,
+        grammar: DifferentiableGrammar,
         kept: Mapping[Edge, tuple[str, ...]] | None = None,
         shared: bool = True,
     ) -> None:

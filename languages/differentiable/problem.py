@@ -2,7 +2,7 @@
 
 from typing import Protocol, runtime_checkable
 
-from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
 
 
@@ -23,9 +23,9 @@ class Solvable(Protocol):
     def solve(self, values: Vector, steps: int) -> Vector: ...
 
 
-class Problem(Protocol):
+class DerivationProblem(Protocol):
     @property
-    def grammar(self) -> Grammar: ...
+    def grammar(self) -> DifferentiableGrammar: ...
 
     @property
     def batches(self) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
 
 
@@ -23,7 +23,7 @@ def autograd(loss: Callable[[Tensor], Tensor], values: Vector, device: str) -> V
 class TensorProblem:
     """Batches of (inputs, targets), a loss, and a measure of outputs that is at most 1."""
 
-    grammar: Grammar
+    grammar: DifferentiableGrammar
     train: Sequence[tuple[Any, Tensor]]
     valid: tuple[Any, Tensor]
     loss: Callable[[Tensor, Tensor], Tensor]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar, Rule, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
 from progsmith.languages.formulas.schema import NUMBER, Schema, Signature
 
 if TYPE_CHECKING:
@@ -23,7 +23,9 @@ class Rows(NamedTuple):
     """For the stand-ins: rows x standardised features, and then a column of ones."""
 
 
-def formula_grammar(schema: Schema, meanings: "Mapping[str, Meaning] | None" = None) -> Grammar:
+def formula_grammar(
+    schema: Schema, meanings: "Mapping[str, Meaning] | None" = None
+) -> DifferentiableGrammar:
     """Without `meanings`, the grammar serves only to read a stored search."""
 
     def declared(rule: Signature) -> Rule:
@@ -36,7 +38,7 @@ def formula_grammar(schema: Schema, meanings: "Mapping[str, Meaning] | None" = N
     weights = partial(_normal, (len(schema.leaves) + 2) * _STAND_IN_UNITS)
     kinds = dict.fromkeys([NUMBER, *(rule.result for rule in schema.rules)])
     stand_ins = (Rule("(network)", kind, (), _network, initial=weights) for kind in kinds)
-    return Grammar(NUMBER, [*columns, *map(declared, schema.rules)], stand_ins)
+    return DifferentiableGrammar(NUMBER, [*columns, *map(declared, schema.rules)], stand_ins)
 
 
 def _apply(

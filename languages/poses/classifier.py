@@ -12,7 +12,7 @@ from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import BoutSettings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import arranged
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines
 
 EXPORT_FORMAT = 1
@@ -50,8 +50,8 @@ class PoseClassifier:
     bouts: BoutSettings
 
     @cached_property
-    def schemas(self) -> dict[str, Schema]:
-        return {own["name"]: Schema(**own["schema"]) for own in self.design["behaviours"]}
+    def schemas(self) -> dict[str, SeriesSchema]:
+        return {own["name"]: SeriesSchema(**own["schema"]) for own in self.design["behaviours"]}
 
     @cached_property
     def model(self) -> dict[str, Any]:

@@ -9,16 +9,16 @@ import numpy as np
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.seeds import stream
 from progsmith.common.settings import setting
-from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.features import Recipe, catalogue
-from progsmith.languages.poses.samples import Sample
+from progsmith.languages.poses.samples import FrameSample
 from progsmith.languages.sequences import kernel
 from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.expression import expression_of
 from progsmith.languages.sequences.metrics import f1_score, smooth_f1
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tape import compile_graph
 from progsmith.languages.sequences.text import to_text
 from progsmith.languages.sequences.windows import Window
@@ -41,14 +41,14 @@ class FrameSettings:
     softness: float = setting(0.7, "How far to smooth the F1 that ranks programs; 0 is plain F1.")
 
 
-def schema_of(recipe: Recipe, train: Sample) -> Schema:
+def schema_of(recipe: Recipe, train: FrameSample) -> SeriesSchema:
     names: list[str] = []
     groups = {}
     for group, members in catalogue(recipe).items():
         groups[group] = list(range(len(names), len(names) + len(members)))
         names += members
     low, high, mean, spread = np.array([_range(values) for values in train.values[0]]).T.tolist()
-    return Schema(names, True, groups, [False, True], False, low, high, mean, spread)
+    return SeriesSchema(names, True, groups, [False, True], False, low, high, mean, spread)
 
 
 def _range(values: Floats) -> tuple[float, float, float, float]:
@@ -65,10 +65,10 @@ def _range(values: Floats) -> tuple[float, float, float, float]:
 class BehaviourProblem:
     def __init__(
         self,
-        grammar: Grammar,
+        grammar: DifferentiableGrammar,
         windows: Sequence[Window],
-        schema: Schema,
-        samples: tuple[Sample, Sample],
+        schema: SeriesSchema,
+        samples: tuple[FrameSample, FrameSample],
         settings: FrameSettings,
         seed: int,
     ) -> None:
@@ -104,7 +104,9 @@ class BehaviourProblem:
         predicted = np.broadcast_to(runtime.logit(expression, read) >= 0, truth.shape)
         return to_text(expression, self.schema.names), f1_score(truth, 1 * predicted, 2)
 
-    def _batches(self, sample: Sample, order: Integers, size: int, weights: Floats) -> list[Batch]:
+    def _batches(
+        self, sample: FrameSample, order: Integers, size: int, weights: Floats
+    ) -> list[Batch]:
         schema = self.schema
         standard = np.empty(sample.values.shape, np.float32)
         for column, (mean, spread) in enumerate(zip(schema.mean, schema.spread, strict=True)):

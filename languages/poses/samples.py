@@ -15,7 +15,7 @@ from progsmith.languages.poses.study import Study, Target
 from progsmith.languages.sequences.windows import Window
 
 
-class Sample(NamedTuple):
+class FrameSample(NamedTuple):
     values: NDArray[np.float64]
     """Windows x features x frames. NaN is missing."""
     positive: Flags
@@ -27,12 +27,12 @@ class _Draw(NamedTuple):
     recordings: Integers
     animals: Integers
     frames: Integers
-    sample: Sample
+    sample: FrameSample
 
 
 def draw_samples(
     study: Study, targets: Sequence[Target], windows: Sequence[Window], most: int
-) -> list[tuple[Sample, Sample]]:
+) -> list[tuple[FrameSample, FrameSample]]:
     """Return each target's training and held-out frames, up to `most` of each.
 
     Training keeps as many as it can of a rare behaviour's frames. Held-out frames are drawn evenly.
@@ -78,5 +78,5 @@ def _draw(
     for members, count in ((rare, quota), (common, min(len(common), most - quota))):
         weights[rng.choice(members, count, replace=False)] = len(members) / max(count, 1)
     recordings, animals, frames, on = rows[:, weights > 0]
-    sample = Sample(np.empty((*shape, len(frames))), on > 0, weights[weights > 0])
+    sample = FrameSample(np.empty((*shape, len(frames))), on > 0, weights[weights > 0])
     return _Draw(recordings, animals, frames, sample)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from progsmith.languages.sequences.expression import Expression
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 
 _MINOR = 0.25
 """A term that counts for less than this share of its neighbour's weight goes unsaid."""
@@ -34,7 +34,7 @@ class Clause(NamedTuple):
         return [self.text + (":" if below else ""), *below]
 
 
-def in_words(behaviour: str, program: Expression, schema: Schema) -> Clause:
+def in_words(behaviour: str, program: Expression, schema: SeriesSchema) -> Clause:
     clause = _clause(program, schema, (), decisive=True)
     if clause.parts and program["rule"] != "if":
         return Clause(
@@ -43,7 +43,9 @@ def in_words(behaviour: str, program: Expression, schema: Schema) -> Clause:
     return Clause(f"It is “{behaviour}” when", [clause])
 
 
-def _clause(node: Expression, schema: Schema, window: Sequence[Any], decisive: bool) -> Clause:
+def _clause(
+    node: Expression, schema: SeriesSchema, window: Sequence[Any], decisive: bool
+) -> Clause:
     """A part is `decisive` if its sign settles the matter, so that it has a threshold to state."""
     rule = node["rule"]
     if rule == "affine":
@@ -60,7 +62,7 @@ def _clause(node: Expression, schema: Schema, window: Sequence[Any], decisive: b
     return Clause(text, [own for p in parts for own in (p.parts if p.text == text else [p])])
 
 
-def _terms(node: Expression, schema: Schema, decisive: bool) -> str:
+def _terms(node: Expression, schema: SeriesSchema, decisive: bool) -> str:
     weights = dict(zip(node["columns"], node["weights"][0], strict=True))
     if not weights:
         return "always" if node["bias"][0] >= 0 else "never"

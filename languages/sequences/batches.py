@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.runtime import summarise
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import FRAME, Window
 
 
@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 
 def make_batches(
     data: Sequences,
-    schema: Schema,
+    schema: SeriesSchema,
     windows: Sequence[Window],
     rows: Sequence[NDArray[np.int64]],
     class_weights: NDArray[np.float64],

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from progsmith.languages.sequences import runtime
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.metrics import f1_score
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines, to_text
 
 EXPORT_FORMAT = 1
@@ -35,7 +35,7 @@ def predict(data: ArrayLike, lengths: ArrayLike | None = None) -> Any:
 
 @dataclass(frozen=True)
 class Classifier:
-    schema: Schema
+    schema: SeriesSchema
     program: str
 
     def logits(self, data: Sequences) -> NDArray[Any]:

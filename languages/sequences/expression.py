@@ -6,7 +6,7 @@ import numpy as np
 
 from progsmith.languages.differentiable.grammar import Term
 from progsmith.languages.sequences.rules import Affine, Windowed
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import FRAME, Window
 
 Expression = dict[str, Any]
@@ -17,7 +17,7 @@ _NEGLIGIBLE = 5e-4
 """A term that one deviation of its feature moves by less than this is left out."""
 
 
-def expression_of(term: Term, schema: Schema, window: Window = FRAME) -> Expression:
+def expression_of(term: Term, schema: SeriesSchema, window: Window = FRAME) -> Expression:
     meaning = term.rule.meaning
     if isinstance(meaning, Affine):
         assert term.parameters is not None
@@ -29,7 +29,7 @@ def expression_of(term: Term, schema: Schema, window: Window = FRAME) -> Express
     return node | {"arguments": [expression_of(part, schema, window) for part in term.arguments]}
 
 
-def _affine(affine: Affine, parameters: Any, schema: Schema, window: Window) -> Expression:
+def _affine(affine: Affine, parameters: Any, schema: SeriesSchema, window: Window) -> Expression:
     rows = parameters.reshape(affine.kind.width, -1)
     standard, carried, bias = np.split(rows, [len(affine.columns), -1], axis=1)
     varies = np.less(schema.low, schema.high)[list(affine.columns)]

@@ -10,7 +10,7 @@ from progsmith.common.seeds import stream
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.datasets import DataSet
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 
 _FEATURES = {
     "gap_cm": (12.0, 4.0),
@@ -79,7 +79,7 @@ def _planted(
     features = data.frames.shape[2]
     names = list(data.names) or [f"x{column}" for column in range(features)]
     low, high = [-np.inf] * features, [np.inf] * features
-    schema = Schema(names, False, {}, classes, per_frame, low, high, mean=[], spread=[])
+    schema = SeriesSchema(names, False, {}, classes, per_frame, low, high, mean=[], spread=[])
     labels = Classifier(schema, program).predict(data)
     random = rng.choice(classes, labels.shape)
     return replace(data, labels=np.where(rng.random(labels.shape) < noise, random, labels))

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
 from progsmith.common.settings import setting
-from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences import kernel, runtime
 from progsmith.languages.sequences.batches import Batch, make_batches
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.expression import expression_of
 from progsmith.languages.sequences.metrics import f1_score, smooth_f1
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tape import compile_graph
 from progsmith.languages.sequences.text import to_text
 from progsmith.languages.sequences.windows import FRAME, Window
@@ -62,9 +62,9 @@ class SequenceProblem:
 
     def __init__(
         self,
-        grammar: Grammar,
+        grammar: DifferentiableGrammar,
         windows: Sequence[Window],
-        schema: Schema,
+        schema: SeriesSchema,
         train: Sequences,
         valid: Sequences,
         settings: DataSettings,
@@ -138,7 +138,9 @@ class _Objective:
         return smooth_f1(problem.truth, logits, problem.settings.softness)
 
 
-def class_weights(settings: DataSettings, schema: Schema, train: Sequences) -> NDArray[np.float64]:
+def class_weights(
+    settings: DataSettings, schema: SeriesSchema, train: Sequences
+) -> NDArray[np.float64]:
     classes = schema.classes
     if not settings.class_weights:
         labels = schema.positions(train)

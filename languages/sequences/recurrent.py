@@ -8,20 +8,20 @@ import torch
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
-from progsmith.languages.differentiable.grammar import Grammar, Rule, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Term, Vector
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.problem import SequenceProblem
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
 from progsmith.models.lstm import Lstm
 
 _PREDICTION_BATCH = 256
 
 
-def lstm_grammar(schema: Schema, units: int) -> Grammar:
+def lstm_grammar(schema: SeriesSchema, units: int) -> DifferentiableGrammar:
     network = Lstm(len(schema.names), units, schema.width)
 
     def meaning(parameters: torch.Tensor, x: SequenceReader) -> torch.Tensor:
@@ -31,7 +31,9 @@ def lstm_grammar(schema: Schema, units: int) -> Grammar:
         # torch's own default, but drawn from the run's stream.
         return np.asarray(rng.uniform(-1, 1, network.size) / np.sqrt(units), np.float32)
 
-    return Grammar("network", [Rule(f"lstm({units} units)", "network", (), meaning, 1.0, initial)])
+    return DifferentiableGrammar(
+        "network", [Rule(f"lstm({units} units)", "network", (), meaning, 1.0, initial)]
+    )
 
 
 class LstmProblem(SequenceProblem):
@@ -70,5 +72,5 @@ class LstmClassifier(Classifier):
         raise InputError("An LSTM is not a program, so it cannot be exported.")
 
 
-def _labelled(logits: torch.Tensor, lengths: torch.Tensor, schema: Schema) -> torch.Tensor:
+def _labelled(logits: torch.Tensor, lengths: torch.Tensor, schema: SeriesSchema) -> torch.Tensor:
     return logits if schema.per_frame else logits[lengths - 1, torch.arange(len(lengths))][None]

@@ -12,8 +12,8 @@ import numpy as np
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import setting
-from progsmith.languages.differentiable.grammar import Grammar, Rule, Vector
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import FRAME, Window
 
 _Function = Callable[["Reader"], Any]
@@ -146,7 +146,7 @@ class StandIn:
         return np.concatenate([first, second]).astype(np.float32)
 
 
-def windows_of(settings: RuleSettings, schema: Schema) -> list[Window]:
+def windows_of(settings: RuleSettings, schema: SeriesSchema) -> list[Window]:
     windows = [Window.parse(name) for name in _words(settings.windows)]
     if timed := [window.name for window in windows if window.milliseconds]:
         raise InputError(f"The window '{timed[0]}' is for poses. Sequences count in frames.")
@@ -156,8 +156,8 @@ def windows_of(settings: RuleSettings, schema: Schema) -> list[Window]:
 
 
 def sequence_grammar(
-    settings: RuleSettings, schema: Schema, windows: Sequence[Window] = ()
-) -> Grammar:
+    settings: RuleSettings, schema: SeriesSchema, windows: Sequence[Window] = ()
+) -> DifferentiableGrammar:
     """Given `windows`, those of the settings are not read."""
     width, features = schema.width, len(schema.names)
     windows = windows or windows_of(settings, schema)
@@ -205,7 +205,9 @@ def sequence_grammar(
     kinds = [Kind(reads, w) for reads in ("frame", "sequence", "series") for w in widths]
     kinds += [Kind("frame", w, carried) for carried in widths for w in widths if w <= carried]
     start = Kind("series" if schema.per_frame else "sequence", width)
-    return Grammar(start.symbol, (r for kind in kinds for r in rules(kind)), map(stand_in, kinds))
+    return DifferentiableGrammar(
+        start.symbol, (r for kind in kinds for r in rules(kind)), map(stand_in, kinds)
+    )
 
 
 def _words(text: str) -> list[str]:

@@ -14,7 +14,7 @@ MAX_CLASSES = 100
 
 
 @dataclass(frozen=True)
-class Schema:
+class SeriesSchema:
     """Plain lists throughout, so that `vars(schema)` is its JSON form."""
 
     names: list[str]
@@ -30,7 +30,7 @@ class Schema:
     spread: list[float]
 
     @classmethod
-    def of(cls, train: Sequences) -> "Schema":
+    def of(cls, train: Sequences) -> "SeriesSchema":
         classes = np.unique(train.real_labels).tolist()
         if len(classes) == 1:
             raise InputError(
@@ -119,3 +119,7 @@ def _default_names(groups: Mapping[str, tuple[int, ...]], features: int) -> list
         for position, column in enumerate(members):
             names[column] = f"{group}_{position}" if len(members) > 1 else group
     return names if len(set(names)) == features else by_column
+
+
+Schema = SeriesSchema
+"""Its name in the estimators that release 0.1.0 pickled."""

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from progsmith.common.errors import InputError, suggest
 from progsmith.languages.sequences.expression import Expression
 from progsmith.languages.sequences.rules import OPERATORS, Kind
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
 
 _WORD = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -58,7 +58,7 @@ def to_lines(node: Expression, names: Sequence[str], width: int = 96) -> list[st
     return [f"{_head(node)}(", *(line for part in parts for line in part)]
 
 
-def parse(text: str, schema: Schema) -> Expression:
+def parse(text: str, schema: SeriesSchema) -> Expression:
     """Read a program, and check its types and its names against the schema."""
     parser = _Parser(text, schema)
     node = parser.expression(Kind("series" if schema.per_frame else "sequence", schema.width), 0)
@@ -93,7 +93,7 @@ def _terms(node: Expression, names: Sequence[str]) -> list[list[str]]:
 
 
 class _Parser:
-    def __init__(self, text: str, schema: Schema) -> None:
+    def __init__(self, text: str, schema: SeriesSchema) -> None:
         self.schema = schema
         self.tokens = [(match[0], match.start()) for match in _TOKEN.finditer(text)]
         self.tokens.append(("", len(text)))

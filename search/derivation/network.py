@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar, Term, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.languages.differentiable.layout import Layout
 
@@ -23,7 +23,9 @@ class Network:
         return cls._filled(graph, {}, rng)
 
     @classmethod
-    def of_term(cls, grammar: Grammar, program: Term, rng: np.random.Generator) -> "Network":
+    def of_term(
+        cls, grammar: DifferentiableGrammar, program: Term, rng: np.random.Generator
+    ) -> "Network":
         """Make a program's network, with whichever parameters it has."""
         empty = Graph(grammar)
         kept: dict[Edge, tuple[str, ...]] = {}

@@ -1,12 +1,10 @@
 """The phases of derivation-graph search: unfold, train, prune, select, simplify and fine-tune."""
 
-from collections.abc import Iterator
-
-from progsmith.languages.differentiable.grammar import Grammar, Term
 from progsmith.languages.differentiable.graph import Graph
+from progsmith.search.derivation.edits import cheaper
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
-from progsmith.search.derivation.state import Phase
+from progsmith.search.derivation.state import CHOSE_BEST, CHOSE_WITHIN_BUDGET, Phase
 from progsmith.search.derivation.workbench import Workbench
 
 
@@ -71,13 +69,13 @@ def select(bench: Workbench) -> None:
     if not state.queue:
         return _end_attempt(bench, "every graph diverged")
     splits = state.counters.get("splits", 0)
-    hurried = splits >= bench.settings.select.max_splits
-    if hurried:
+    is_over_budget = splits >= bench.settings.select.max_splits
+    if is_over_budget:
         del state.queue[1:]
     network = state.queue[0]
     graph = network.graph
     if graph.whole:
-        return _end_attempt(bench, "selected, at the split limit" if hurried else "selected")
+        return _end_attempt(bench, CHOSE_WITHIN_BUDGET if is_over_budget else CHOSE_BEST)
     if not graph.undecided:
         state.phase = Phase.UNFOLD
         return None
@@ -104,21 +102,10 @@ def simplify(bench: Workbench) -> None:
     state = bench.state
     if not state.queue and state.chosen:
         state.queue = [state.best[state.chosen.rules][1]]
-    programs = _cheaper(bench.grammar, state.queue[0].strongest(bench.depth)) if state.queue else ()
+    programs = cheaper(bench, state.queue[0].strongest(bench.depth)) if state.queue else ()
     state.queue = bench.ranked(bench.fit_programs(programs))[:1]
     if not state.queue:
         state.phase = bench.after_simplify
-
-
-def _cheaper(grammar: Grammar, program: Term) -> Iterator[Term]:
-    """Put one of its own arguments in a rule's place, or a cheaper rule of the same type."""
-    for place, term in program.walk():
-        for argument in term.arguments:
-            if argument.rule.symbol == term.rule.symbol:
-                yield program.replaced(place, argument)
-        for rule in grammar.rules[term.rule.symbol].values():
-            if rule.arguments == term.rule.arguments and rule.cost < term.rule.cost:
-                yield program.replaced(place, Term(rule, term.arguments))
 
 
 def fine_tune(bench: Workbench) -> None:

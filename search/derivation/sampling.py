@@ -8,7 +8,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar, Rule, Term
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Term
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.workbench import Workbench
 
@@ -17,7 +17,7 @@ _Holes = tuple[tuple[str, int], ...]
 """The symbols still to expand, left-most first, each with the levels that it may use."""
 
 
-def programs_by_cost(grammar: Grammar, depth: int) -> Iterator[Term]:
+def programs_by_cost(grammar: DifferentiableGrammar, depth: int) -> Iterator[Term]:
     """Yield every program of at most `depth` levels, cheapest first."""
     order = count()
     heap: list[tuple[float, int, float, _Derivation, _Holes]]

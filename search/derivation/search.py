@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
-from progsmith.languages.differentiable.grammar import Grammar
-from progsmith.languages.differentiable.problem import Problem
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.languages.differentiable.problem import DerivationProblem
 from progsmith.search.derivation import near, phases, refining, sampling
 from progsmith.search.derivation.settings import SearchSettings
-from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.search.derivation.trainer import Spread, Trainer
 from progsmith.search.derivation.workbench import Workbench
 
@@ -33,7 +33,7 @@ _BASELINES: dict[str, Callable[[Workbench], None]] = {
 STRATEGIES = ("derivation", *_BASELINES)
 
 
-def check_search(grammar: Grammar, settings: SearchSettings, strategy: str) -> None:
+def check_search(grammar: DifferentiableGrammar, settings: SearchSettings, strategy: str) -> None:
     """Refuse a search that could not begin. This needs no data."""
     require_known("strategy", strategy, STRATEGIES)
     for part, depth in (("program", settings.program.depth), ("graph", settings.graph_depth)):
@@ -45,7 +45,7 @@ def check_search(grammar: Grammar, settings: SearchSettings, strategy: str) -> N
 
 @dataclass(frozen=True)
 class Search:
-    problem: Problem
+    problem: DerivationProblem
     settings: SearchSettings
     strategy: str = "derivation"
     seed: int = 0
@@ -54,10 +54,12 @@ class Search:
     def __post_init__(self) -> None:
         check_search(self.problem.grammar, self.settings, self.strategy)
 
-    def start(self) -> State:
-        return State(Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD)
+    def start(self) -> DerivationState:
+        return DerivationState(Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD)
 
-    def step(self, state: State, before_batch: Callable[[], None] = lambda: None) -> State:
+    def step(
+        self, state: DerivationState, before_batch: Callable[[], None] = lambda: None
+    ) -> DerivationState:
         """Return the next state, which depends on this one and the seed alone.
 
         `before_batch` may raise to abandon the step. The given state is never changed.
@@ -71,7 +73,7 @@ class Search:
             bench.finish("tried as many programs as allowed")
         return bench.state
 
-    def run(self, out_of_time: Callable[[], bool] = lambda: False) -> State:
+    def run(self, out_of_time: Callable[[], bool] = lambda: False) -> DerivationState:
         """Step to the end. Once out of time, only polish the programs found so far."""
         state = self.start()
         while state.phase != Phase.DONE:
@@ -82,7 +84,7 @@ class Search:
             state = self.step(state)
         return state
 
-    def _workbench(self, state: State, before_batch: Callable[[], None]) -> Workbench:
+    def _workbench(self, state: DerivationState, before_batch: Callable[[], None]) -> Workbench:
         following = state.copy()
         following.steps += 1
         following.weighed = []

@@ -6,10 +6,14 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from progsmith.common.errors import InputError
-from progsmith.languages.differentiable.grammar import Grammar, Vector
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Vector
 from progsmith.languages.differentiable.graph import Edge, Graph, Size
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.search.derivation.network import Network
+
+CHOSE_BEST = "chose the best program found"
+CHOSE_WITHIN_BUDGET = "chose the best program found within the search budget"
+_OLDER_WORDING = {"selected": CHOSE_BEST, "selected, at the split limit": CHOSE_WITHIN_BUDGET}
 
 
 class Phase(StrEnum):
@@ -48,7 +52,7 @@ class EdgeWeight(NamedTuple):
 
 
 @dataclass
-class State:
+class DerivationState:
     phase: Phase
     steps: int = 0
     fits: int = 0
@@ -92,7 +96,7 @@ class State:
             raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
         return self.chosen if rules is None else rows[rules]
 
-    def copy(self) -> "State":
+    def copy(self) -> "DerivationState":
         """Return a state that can be changed without changing this one."""
         return type(self)(**{name: copy.copy(value) for name, value in vars(self).items()})
 
@@ -116,7 +120,9 @@ class State:
         return record, arrays
 
     @classmethod
-    def decode(cls, grammar: Grammar, record: dict[str, Any], arrays: dict[str, Vector]) -> "State":
+    def decode(
+        cls, grammar: DifferentiableGrammar, record: dict[str, Any], arrays: dict[str, Vector]
+    ) -> "DerivationState":
         def unpack(packed: dict[str, Any]) -> Network:
             kept = {Edge(*edge): tuple(names) for edge, names in packed["kept"]}
             layout = Layout(Graph(grammar, kept, packed["shared"]))
@@ -136,4 +142,5 @@ class State:
             weighed=[EdgeWeight(*row) for row in record["weighed"]],
             dropped=[tuple(derivation) for derivation in record.get("dropped", [])],
             largest=Size(*record["largest"]),
+            stop_reason=_OLDER_WORDING.get(record["stop_reason"], record["stop_reason"]),
         )

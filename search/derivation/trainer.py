@@ -14,7 +14,7 @@ from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.differentiable.problem import Objective, Problem, Solvable
+from progsmith.languages.differentiable.problem import DerivationProblem, Objective, Solvable
 from progsmith.search.derivation.network import Network
 
 _Epochs = list[list[tuple[int, int, int]]]
@@ -35,7 +35,7 @@ class TrainSettings:
     max_batches: int = setting(20, "An epoch samples large data down to this many batches.", low=1)
 
 
-class Lesson(NamedTuple):
+class PlannedFit(NamedTuple):
     """A fit with its random choices made, so that it gives the same result wherever it runs."""
 
     network: Network
@@ -43,38 +43,42 @@ class Lesson(NamedTuple):
     rate: float
 
 
-Spread = Callable[[Problem, Sequence[Callable[[Problem], Any]]], list[Any]]
+Spread = Callable[[DerivationProblem, Sequence[Callable[[DerivationProblem], Any]]], list[Any]]
 """Calls each job with the problem, side by side and elsewhere."""
 
 
 @dataclass(frozen=True)
 class Trainer:
-    problem: Problem
+    problem: DerivationProblem
     settings: TrainSettings
     before_batch: Callable[[], None] = lambda: None
     """May raise, to abandon a long fit."""
     spread: Spread | None = None
 
     def fit(self, network: Network, epochs: int, rate: float, rng: np.random.Generator) -> Network:
-        return self.teach_all([self.plan(network, epochs, rate, rng)])[0]
+        return self.run_all([self.plan(network, epochs, rate, rng)])[0]
 
-    def plan(self, network: Network, epochs: int, rate: float, rng: np.random.Generator) -> Lesson:
+    def plan(
+        self, network: Network, epochs: int, rate: float, rng: np.random.Generator
+    ) -> PlannedFit:
         turns = [self._turns(network, rng) if len(network.values) else [] for _ in range(epochs)]
-        return Lesson(network, turns, rate)
+        return PlannedFit(network, turns, rate)
 
-    def teach_all(self, lessons: Sequence[Lesson]) -> list[Network]:
+    def run_all(self, fits: Sequence[PlannedFit]) -> list[Network]:
         if self.spread is None:
-            return [self.teach(lesson) for lesson in lessons]
+            return [self.run(fit) for fit in fits]
         jobs = [
-            partial(_teach, self.settings, n.graph.kept, n.graph.shared, n.values, epochs, rate)
-            for n, epochs, rate in lessons
+            partial(
+                _run_on_worker, self.settings, n.graph.kept, n.graph.shared, n.values, epochs, rate
+            )
+            for n, epochs, rate in fits
         ]
-        results = zip(lessons, self.spread(self.problem, jobs), strict=True)
-        return [Network(lesson.network.layout, *numbers) for lesson, numbers in results]
+        results = zip(fits, self.spread(self.problem, jobs), strict=True)
+        return [Network(fit.network.layout, *numbers) for fit, numbers in results]
 
-    def teach(self, lesson: Lesson) -> Network:
+    def run(self, fit: PlannedFit) -> Network:
         """Train by Adam. If that diverges, return the last finite numbers with a NaN quality."""
-        network, epochs, rate = lesson.network, len(lesson.epochs), lesson.rate
+        network, epochs, rate = fit.network, len(fit.epochs), fit.rate
         settings, bounds = self.settings, network.layout.bounds
         objective = self.problem.objective(network.layout)
         if isinstance(objective, Solvable):
@@ -85,7 +89,7 @@ class Trainer:
         moments = np.zeros((3, len(values)))
         mixed = softmax_edges(values, bounds)
         best = Network(network.layout, values)
-        for epoch, turns in enumerate(lesson.epochs):
+        for epoch, turns in enumerate(fit.epochs):
             for turn, (batch, start, end) in enumerate(turns):
                 self.before_batch()
                 progress = (epoch + turn / len(turns)) / epochs if settings.anneal else 0.0
@@ -129,19 +133,19 @@ class Trainer:
         ]
 
 
-def _teach(
+def _run_on_worker(
     settings: TrainSettings,
     kept: Mapping[Edge, tuple[str, ...]],
     shared: bool,
     values: Vector,
     epochs: _Epochs,
     rate: float,
-    problem: Problem,
+    problem: DerivationProblem,
 ) -> tuple[Vector, float]:
     """On a worker, the graph is built again on that worker's copy of the grammar."""
     network = Network(Layout(Graph(problem.grammar, kept, shared)), values)
-    taught = Trainer(problem, settings).teach(Lesson(network, epochs, rate))
-    return taught.values, taught.quality
+    fitted = Trainer(problem, settings).run(PlannedFit(network, epochs, rate))
+    return fitted.values, fitted.quality
 
 
 def _judged(objective: Objective, network: Network) -> Network:

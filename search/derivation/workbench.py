@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar, Term
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term
 from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.search.derivation.divergence import cut_diverging
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.settings import SearchSettings
-from progsmith.search.derivation.state import Candidate, EdgeWeight, Phase, State
+from progsmith.search.derivation.state import Candidate, DerivationState, EdgeWeight, Phase
 from progsmith.search.derivation.trainer import Trainer
 
 _OVERSIZE = 1000.0
@@ -23,11 +23,11 @@ class Workbench:
 
     trainer: Trainer
     settings: SearchSettings
-    state: State
+    state: DerivationState
     rng: np.random.Generator
 
     @property
-    def grammar(self) -> Grammar:
+    def grammar(self) -> DifferentiableGrammar:
         return self.trainer.problem.grammar
 
     @property
@@ -39,9 +39,9 @@ class Workbench:
 
     def fit_all(self, wanted: Iterable[tuple[Network, int]], rate: float) -> list[Network]:
         """Train each network for its epochs. These fits can run side by side."""
-        lessons = [self.trainer.plan(network, epochs, rate, self.rng) for network, epochs in wanted]
-        taught = zip(lessons, self.trainer.teach_all(lessons), strict=True)
-        return [self._settle(network, len(lesson.epochs), rate) for lesson, network in taught]
+        fits = [self.trainer.plan(network, epochs, rate, self.rng) for network, epochs in wanted]
+        done = zip(fits, self.trainer.run_all(fits), strict=True)
+        return [self._recover_and_record(network, len(fit.epochs), rate) for fit, network in done]
 
     def fit_program(self, program: Term) -> Network:
         return self.fit_programs([program])[0]
@@ -71,6 +71,10 @@ class Workbench:
         """Return those that have not diverged, best first."""
         return sorted((network for network in networks if not network.diverged), key=self.penalty)
 
+    def chosen_program(self) -> Term | None:
+        chosen = self.state.chosen
+        return self.state.best[chosen.rules][1].strongest(self.depth) if chosen else None
+
     def report_weights(self, network: Network, kept: Graph) -> None:
         self.state.weighed = [
             EdgeWeight(edge.node, edge.parent_rule, name, weight, name in kept.kept.get(edge, ()))
@@ -88,7 +92,7 @@ class Workbench:
     def after_simplify(self) -> Phase:
         return Phase.REFINE if self.settings.program.refinements else Phase.FINE_TUNE
 
-    def _settle(self, network: Network, epochs: int, rate: float) -> Network:
+    def _recover_and_record(self, network: Network, epochs: int, rate: float) -> Network:
         """Cut whichever branches diverged, and train again. The result has diverged if all do."""
         self.state.fits += 1
         self.state.largest = max(self.state.largest, network.graph.size, key=lambda s: s.rules)

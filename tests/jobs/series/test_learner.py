@@ -12,7 +12,7 @@ from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice, shaped_like
 from progsmith.languages.sequences.text import parse
 from progsmith.search.derivation.network import Network
-from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.state import DerivationState, Phase
 
 QUICK = {"graph.attempts": 1, "graph.epochs": 3, "baseline.programs": 60, "lstm.epochs": 10}
 FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"
@@ -76,7 +76,7 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
 
     search = Learner.prepare(data, None, settings, seed=seed).search
     graph = Graph(search.problem.grammar).unfolded(3, 3)
-    state = State(
+    state = DerivationState(
         Phase.SELECT,
         queue=[replace(Network.fresh(graph, np.random.default_rng(seed)), quality=0.0)],
     )
@@ -155,7 +155,9 @@ def test_a_branch_that_overflows_inside_a_fold_is_cut_and_the_fold_stays():
     network = Network.fresh(graph, np.random.default_rng(0))
     (body,) = (edge for edge in graph.kept if edge.parent_rule == "fold")
     network.values[network.layout.parameters[body.node, "affine:gap"][1]] = 3e38
-    state = search.step(State(Phase.TRAIN, queue=[network], counters={"looks": 0, "keep": 2}))
+    state = search.step(
+        DerivationState(Phase.TRAIN, queue=[network], counters={"looks": 0, "keep": 2})
+    )
     (survivor,) = state.queue
     assert state.cuts == 1
     assert set(graph.kept[body]) - set(survivor.graph.kept[body]) == {"affine:gap"}

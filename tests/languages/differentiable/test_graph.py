@@ -1,6 +1,6 @@
 import numpy as np
 
-from progsmith.languages.differentiable.grammar import Grammar, Rule
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 
@@ -10,7 +10,7 @@ def arithmetic(calls):
         calls.append(x)
         return x
 
-    return Grammar(
+    return DifferentiableGrammar(
         "n",
         [
             Rule("x", "n", (), leaf),

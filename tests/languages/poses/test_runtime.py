@@ -10,7 +10,7 @@ from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.features import without_short_runs
 from progsmith.languages.poses.runtime import label_keypoints, over_window
 from progsmith.languages.poses.words import in_words
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse
 
 series = st.lists(st.integers(-99, 99) | st.just(np.nan), min_size=1, max_size=30)
@@ -19,7 +19,7 @@ series = st.lists(st.integers(-99, 99) | st.just(np.nan), min_size=1, max_size=3
 def schema(names):
     ones = np.ones(len(names))
     ranges = [(value * ones).tolist() for value in (-99, 99, 0, 1)]
-    return Schema(names, True, {}, [False, True], False, *ranges)
+    return SeriesSchema(names, True, {}, [False, True], False, *ranges)
 
 
 def labels(values, thresholds, exclusive=False, otherwise="none", **bouts):

@@ -10,7 +10,7 @@ from progsmith.languages.sequences.rules import (
     sequence_grammar,
     windows_of,
 )
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.search.derivation.network import Network
 
 AWKWARD_NAMES = ["N", "class", "temp_%", "nose speed", "x_1", "x_11", "acc", 'a"\\\n{b}é']
@@ -33,7 +33,7 @@ def random_case():
         labels = np.resize(np.arange(classes), (6, 15)).T if per_frame else np.arange(15) % classes
         groups = {"if": [0, 1, 2], "two words": [3], "rest": [4, 5, 6, 7]}
         data = checked(frames, labels, rng.integers(1, 7, 15), AWKWARD_NAMES, groups)
-        schema = Schema.of(data)
+        schema = SeriesSchema.of(data)
         grammar = sequence_grammar(EVERY_RULE, schema)
         windows = windows_of(EVERY_RULE, schema)
         problem = SequenceProblem(grammar, windows, schema, data, data, DataSettings())

@@ -15,11 +15,11 @@ from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import checked
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 from progsmith.languages.sequences.metrics import f1_score
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines, to_text
 
 DATA = mice(50, seed=0)
-SCHEMA = Schema.of(DATA)
+SCHEMA = SeriesSchema.of(DATA)
 CLASSIFIER = Classifier(SCHEMA, SAMPLE_PROGRAM)
 
 

@@ -6,7 +6,7 @@ import pytest
 from progsmith.common.errors import InputError
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
-from progsmith.languages.sequences.schema import Schema
+from progsmith.languages.sequences.schema import SeriesSchema
 
 DATA = mice(12, seed=0)
 
@@ -69,7 +69,7 @@ def test_a_faulty_file_is_named_with_the_cause(folder, name, content, message):
     else:
         np.save(folder / name, content)
     with pytest.raises(InputError, match=message) as caught:
-        Schema.of(read_folder(folder, need_labels=True))
+        SeriesSchema.of(read_folder(folder, need_labels=True))
     assert name in str(caught.value)
 
 
@@ -83,8 +83,8 @@ def test_padding_may_hold_anything(folder):
     np.save(folder / "data.npy", np.where(DATA.real[..., None], DATA.frames, np.nan))
     np.save(folder / "labels.npy", np.where(DATA.real, np.arange(20) % 2, np.nan))
     data = read_folder(folder, need_labels=True)
-    schema = Schema.of(data)
-    assert (schema.classes, schema.high) == ([0, 1], Schema.of(DATA).high)
+    schema = SeriesSchema.of(data)
+    assert (schema.classes, schema.high) == ([0, 1], SeriesSchema.of(DATA).high)
     assert np.isfinite(schema.standardised(data)).all()
 
 

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from progsmith.common.settings import configure
-from progsmith.languages.differentiable.grammar import Grammar, Rule
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 from progsmith.languages.differentiable.tensors import TensorProblem
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
@@ -49,7 +49,7 @@ def formula_search():
         batches = [(x, 2 * x[:, 0] * x[:, 1] + x[:, 0]) for x in inputs]
         stand_in = Rule("network", "n", (), network, initial=normal(24))
         problem = TensorProblem(
-            Grammar("n", [*RULES, *extra_rules], [stand_in]),
+            DifferentiableGrammar("n", [*RULES, *extra_rules], [stand_in]),
             batches[:5],
             batches[5],
             torch.nn.functional.mse_loss,

@@ -8,7 +8,7 @@ import torch
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure
-from progsmith.languages.differentiable.grammar import Grammar, Rule
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.tensors import TensorProblem
 from progsmith.search.derivation.network import Network
@@ -16,7 +16,7 @@ from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rule
 from progsmith.search.derivation.sampling import programs_by_cost
 from progsmith.search.derivation.search import STRATEGIES, Search
 from progsmith.search.derivation.settings import SearchSettings
-from progsmith.search.derivation.state import Phase, State
+from progsmith.search.derivation.state import DerivationState, Phase
 
 ABLATIONS = [
     {"graph.sharing": False},
@@ -64,7 +64,7 @@ def test_a_search_restored_before_every_step_equals_an_unbroken_one(
     while state.phase != Phase.DONE:
         record, arrays = state.encode()
         record = json.loads(json.dumps(record, allow_nan=False))
-        state = search.step(State.decode(search.problem.grammar, record, arrays))
+        state = search.step(DerivationState.decode(search.problem.grammar, record, arrays))
     assert state.candidates == search.run().candidates
     assert state.stop_reason
     assert state.chosen in state.table
@@ -96,7 +96,7 @@ def test_a_diverging_rule_is_cut_and_the_search_goes_on(formula_search):
 
 
 def test_a_search_in_which_everything_diverges_ends_and_says_so():
-    grammar = Grammar("n", [Rule(name, "n", (), lambda _, x: x / 0) for name in "ab"])
+    grammar = DifferentiableGrammar("n", [Rule(name, "n", (), lambda _, x: x / 0) for name in "ab"])
     batch = torch.ones(3), torch.ones(3)
     problem = TensorProblem(grammar, [batch], batch, torch.nn.functional.mse_loss, lambda *_: 1.0)
     state = Search(problem, SearchSettings()).run()
@@ -114,7 +114,7 @@ def test_a_grammar_without_parameters_or_stand_ins_finds_a_circuit():
     batch = inputs, (inputs[:, 0] != inputs[:, 2]).float()
     error = torch.nn.functional.mse_loss
     problem = TensorProblem(
-        Grammar("bit", rules), [batch], batch, error, lambda *p: 1 - float(error(*p))
+        DifferentiableGrammar("bit", rules), [batch], batch, error, lambda *p: 1 - float(error(*p))
     )
     settings = configure(
         SearchSettings(),
