@@ -16,7 +16,7 @@ import torch
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from progsmith.common.settings import parse_assignments
-from progsmith.jobs.formulas.learner import Learner
+from progsmith.jobs.formulas.learner import FormulaLearner
 from progsmith.languages import plugins
 from progsmith.languages.formulas.evaluation import evaluate, r_squared
 from progsmith.languages.formulas.text import parse
@@ -48,7 +48,7 @@ def trial(name: str, seed: int, strategy: str, changes: dict[str, str]) -> list[
     with tempfile.TemporaryDirectory() as folder:
         path, header = Path(folder, "table.csv"), ",".join([*NAMES, "y"])
         np.savetxt(path, np.c_[inputs, targets], "%.4f", ",", header=header, comments="")
-        learner = Learner.prepare(
+        learner = FormulaLearner.prepare(
             plugins.from_file(EXAMPLE).language, path, None, changes, strategy
         )
     started = time.process_time()

@@ -16,10 +16,10 @@ from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.settings import parse_assignments
-from progsmith.jobs.series.pose_learner import Learner
+from progsmith.jobs.series.pose_learner import PoseLearner
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.recipe import animals_in
+from progsmith.languages.poses.recipe import signals_in
 from progsmith.languages.sequences.text import parse
 from progsmith.languages.sequences.windows import FRAME
 
@@ -29,7 +29,7 @@ GUARD_SECONDS = 2.5
 def every_frame(learner, target, truth):
     """Yield each subject's windows x features x frames, with its labels."""
     windows = [FRAME, *learner.settings.rules.parsed_windows()]
-    animals = animals_in(learner.study.recipe, truth.recording)
+    animals = signals_in(learner.study.recipe, truth.recording)
     for at in runtime.subjects_of(target.about, truth.recording.tracks.animals):
         read, columns = runtime.summaries_of(animals[at]), range(len(learner.schemas[0].names))
         values = [[read(c, w.statistic, w.milliseconds) for c in columns] for w in windows]
@@ -83,7 +83,7 @@ def unseen(folder, changes, whole, folds, seeds, scores):
         }
         declared = "; ".join(without(truth.recording, frames) for truth, frames in hidden.items())
         settings = pose_settings(changes | {"labels.annotated": declared})
-        learner = Learner.prepare(folder, None, settings, "derivation", [])
+        learner = PoseLearner.prepare(folder, None, settings, "derivation", [])
         for target, samples, schema in zip(
             learner.targets, learner.samples, learner.schemas, strict=True
         ):
@@ -120,7 +120,9 @@ def main():
     arguments = parser.parse_args()
     changes, scores = parse_assignments(arguments.set), {}
     with threadpool_limits(1):
-        whole = Learner.prepare(arguments.folder, None, pose_settings(changes), "derivation", [])
+        whole = PoseLearner.prepare(
+            arguments.folder, None, pose_settings(changes), "derivation", []
+        )
         held_out(whole, arguments.seeds, scores)
         unseen(arguments.folder, changes, whole, arguments.folds, arguments.seeds, scores)
     for names, values in sorted(scores.items()):

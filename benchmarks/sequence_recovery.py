@@ -5,7 +5,7 @@ python benchmarks/sequence_recovery.py
 
 import numpy as np
 
-from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
@@ -26,9 +26,9 @@ def main() -> None:
         same, scores = 0, []
         for seed in SEEDS:
             data = mice(size, seed, program, per_frame, noise=0.05)
-            learner = Learner.prepare(data, None, sequence_settings({}), seed=seed)
-            found = learner.classifier(learner.search.run())
-            planted = Classifier(learner.schema, program)
+            learner = SequenceLearner.prepare(data, None, sequence_settings({}))
+            found = learner.design.classifier(learner.search(seed).run())
+            planted = Classifier(learner.design.schema, program)
             same += words(found) == words(planted)
             scores.append(found.evaluate(mice(1000, 99, program, per_frame, noise=0))["f1"])
         spread = f"{np.mean(scores):.3f} ± {np.std(scores):.3f}"

@@ -14,16 +14,14 @@ from typing import Any
 import numpy as np
 import psutil
 import torch
+from reference.data_sets import DATA_SETS, shaped_like
+from reference.sequences import frame_by_frame
 
-from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.differentiable.tensors import autograd
-from progsmith.languages.sequences.datasets import DATA_SETS
-from progsmith.languages.sequences.generate import shaped_like
-from progsmith.languages.sequences.plain import frame_by_frame
-from progsmith.languages.sequences.problem import SequenceProblem
-from progsmith.languages.sequences.tensors import TensorGraph, loss
+from progsmith.languages.sequences.problem import SeriesProblem
+from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.trainer import Trainer, softmax_edges
@@ -31,15 +29,15 @@ from progsmith.search.derivation.trainer import Trainer, softmax_edges
 CRIM13 = DATA_SETS["crim13"]
 
 
-def prepared(examples: int, frames: int) -> Learner:
+def prepared(examples: int, frames: int) -> SequenceLearner:
     data = shaped_like(CRIM13._replace(examples=examples + 200, frames=frames), seed=0)
     train, valid = data.take(slice(examples)), data.take(slice(examples, None))
-    return Learner.prepare(train, valid, sequence_settings({"preset": "crim13"}))
+    return SequenceLearner.prepare(train, valid, sequence_settings({"preset": "crim13"}))
 
 
 def unfolded_graphs() -> dict[str, Network]:
     """Return the graph that the search trains after its second unfolding, and the full one."""
-    search = prepared(1000, 100).search
+    search = prepared(1000, 100).search()
     state = search.start()
     while state.phase != Phase.TRAIN or state.queue[0].graph.holes:
         state = search.step(state)
@@ -65,8 +63,8 @@ def difference(found: Any, expected: Any) -> str:
     return f"{np.abs(found - expected).max() / np.abs(expected).max():.0e}"
 
 
-def compare(name: str, network: Network, problem: SequenceProblem) -> None:
-    batch, layout = problem.train_batches[0], network.layout
+def compare(name: str, network: Network, problem: SeriesProblem) -> None:
+    batch, layout = problem.examples.train_batches[0], network.layout
     values = softmax_edges(network.values, layout.bounds)
     frames = torch.tensor(batch.frames[:, : CRIM13.features]).transpose(1, 2).contiguous()
 
@@ -79,7 +77,8 @@ def compare(name: str, network: Network, problem: SequenceProblem) -> None:
     devices = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     paths = {"kernel": problem.runnable(layout)}
     paths |= {
-        f"torch, {d}": TensorGraph(layout, problem.windows, CRIM13.features, d) for d in devices
+        f"torch, {d}": TensorGraph(layout, problem.examples.windows, CRIM13.features, d)
+        for d in devices
     }
     for path, graph in paths.items():
         fast, found = timed(
@@ -93,8 +92,8 @@ def compare(name: str, network: Network, problem: SequenceProblem) -> None:
 
 
 def step() -> None:
-    problem = prepared(1000, 100).search.problem
-    assert isinstance(problem, SequenceProblem)
+    problem = prepared(1000, 100).search().problem
+    assert isinstance(problem, SeriesProblem)
     for name, network in unfolded_graphs().items():
         compare(name, network, problem)
 
@@ -103,7 +102,7 @@ def scaling() -> None:
     network = unfolded_graphs()["unfolded"]
 
     def epoch(examples: int, frames: int) -> float:
-        search = prepared(examples, frames).search
+        search = prepared(examples, frames).search()
         trainer = Trainer(search.problem, search.settings.train)
         return timed(lambda: trainer.fit(network, 1, 1e-4, np.random.default_rng(0)), 3)[0]
 
@@ -119,8 +118,8 @@ def memory() -> None:
     )
     start = time.process_time()
     settings = sequence_settings({"data.groups": "crim13", "graph.attempts": 1})
-    learner = Learner.prepare(train, valid, settings)
-    chosen = learner.search.run().chosen
+    learner = SequenceLearner.prepare(train, valid, settings)
+    chosen = learner.search().run().chosen
     assert chosen is not None
     print(f"{train.frames.shape}: {time.process_time() - start:.0f} CPU seconds, ", end="")
     print(f"peak {peak_bytes() / 1e9:.2f} GB, validation F1 {chosen.score:.3f}\n{chosen.program}")

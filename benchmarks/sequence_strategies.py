@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import read_folder
@@ -63,10 +63,10 @@ def search(name: str, splits: Splits, seed: int, budget: float) -> list[float]:
     train, valid, test = splits
     strategy, changes = SEARCHES[name]
     start = time.process_time()
-    learner = Learner.prepare(train, valid, sequence_settings(changes), strategy, seed)
-    state = learner.search.run(lambda: time.process_time() - start > budget)
+    learner = SequenceLearner.prepare(train, valid, sequence_settings(changes), strategy)
+    state = learner.search(seed).run(lambda: time.process_time() - start > budget)
     seconds = time.process_time() - start
-    classifier, chosen = learner.classifier(state), state.chosen
+    classifier, chosen = learner.design.classifier(state), state.chosen
     assert chosen is not None
     scores = classifier.evaluate(test)
     sizes = [np.nan] * 3 if strategy == "lstm" else [chosen.rules, *state.largest[:2]]

@@ -26,7 +26,7 @@ _R = TypeVar("_R")
 
 _GPU = "GPU"
 _CONNECT_SECONDS = 15
-_PATIENCE = 300
+_WAIT_SECONDS = 300
 """Seconds to wait while the cluster has no worker for a job."""
 
 # Jobs seed torch's one generator, so two must not share a process.
@@ -43,7 +43,6 @@ class Cluster(Workers):
         super().__init__(1, budget)
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address = address
-        self._shared: dict[int, tuple[Any, Any]] = {}
         # Jobs go as plain functions, not as Prefect tasks, so workers need no way to our server.
         runner = DaskTaskRunner(address=address, client_kwargs={"timeout": _CONNECT_SECONDS})
         self._connection = contextlib.ExitStack()
@@ -64,21 +63,25 @@ class Cluster(Workers):
     def choose_device(self, name: str) -> str:
         """Resolve "auto" to CUDA if a worker has declared a GPU."""
         if name.lower() == "auto":
-            return "cuda" if self._able("cuda") else "cpu"
-        if name.lower() != "cpu" and self._able("cpu") and not self._able(name):
+            return "cuda" if self._workers_for("cuda") else "cpu"
+        if name.lower() != "cpu" and self._workers_for("cpu") and not self._workers_for(name):
             raise InputError(f"No worker at {self._address} has --resources {_GPU}=1.")
         return name.lower()
 
     def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
         return self._gather(jobs, device)
 
-    def run_on(
-        self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
-    ) -> list[_R]:
+    def send_ahead(self, shared: Any, workers: int) -> None:
+        """Dask copies it to each worker when that worker first needs it."""
         if id(shared) not in self._shared:
             # As a task, unlike scattered data, it is made again if its worker dies.
             future = self._client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
             self._shared[id(shared)] = shared, future
+
+    def run_on(
+        self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
+    ) -> list[_R]:
+        self.send_ahead(shared, len(jobs))
         return self._gather(jobs, device, self._shared[id(shared)][1])
 
     def _gather(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
@@ -96,17 +99,17 @@ class Cluster(Workers):
             raise ProgsmithError(f"The Dask scheduler at {self._address} went away") from None
 
     def _wait(self, futures: list[Any], device: str) -> None:
-        looked = staffed = time.monotonic()
+        checked = had_workers = time.monotonic()
         while not all(future.done() for future in futures):
             self.budget.check()
             time.sleep(0.005)
-            if time.monotonic() - looked > 5:
-                looked = time.monotonic()
-                staffed = looked if self._able(device) else staffed
-                if looked - staffed > _PATIENCE:
-                    raise ProgsmithError(f"No worker at {self._address} for {_PATIENCE} s")
+            if time.monotonic() - checked > 5:
+                checked = time.monotonic()
+                had_workers = checked if self._workers_for(device) else had_workers
+                if checked - had_workers > _WAIT_SECONDS:
+                    raise ProgsmithError(f"No worker at {self._address} for {_WAIT_SECONDS} s")
 
-    def _able(self, device: str) -> list[str]:
+    def _workers_for(self, device: str) -> list[str]:
         workers = self._client.scheduler_info(n_workers=-1).get("workers", {})
         return [at for at, w in workers.items() if device == "cpu" or w["resources"].get(_GPU)]
 

@@ -1,14 +1,19 @@
-"""The tasks of the derivation loop: one for each phase."""
+"""The tasks of the derivation loop, one for each phase, and where their work is done."""
 
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from progsmith.search.derivation.search import Search
+from progsmith.search.derivation.search import Search, advance_encoded
 from progsmith.search.derivation.state import DerivationState, Phase
 from progsmith.tasks.session import Session
 from progsmith.tasks.step import step
 
-_STEPS_PER_TASK = 5
+_R = TypeVar("_R")
+
 _DESCRIPTIONS = {
     Phase.UNFOLD: "Replace the stand-in networks with the next levels of rules.",
     Phase.TRAIN: "Train the graph's parameters and edge weights until that stops paying.",
@@ -21,19 +26,62 @@ _DESCRIPTIONS = {
 }
 
 
-def _advance(session: Session, search: Search, state: DerivationState) -> DerivationState:
-    """Take a few steps within one phase. A spent budget stops it between two batches."""
-    phase = state.phase
-    if session.workers.is_remote:
-        spread = partial(session.workers.run_on, device=session.named_device)
-        search = replace(search, spread=spread)
-    for _ in range(_STEPS_PER_TASK):
-        state = search.step(state, session.budget.check)
-        if state.phase != phase:
-            break
-    return state
+def _call(work: Callable[[], DerivationState]) -> DerivationState:
+    return work()
 
 
-PHASE_TASKS = {
-    phase: step(_advance, phase.replace("-", " "), text) for phase, text in _DESCRIPTIONS.items()
+_TASKS = {
+    phase: step(_call, phase.replace("-", " "), text) for phase, text in _DESCRIPTIONS.items()
 }
+
+
+class PhaseRunner:
+    """Runs the targets' searches wherever that is quickest. The place changes no result.
+
+    On a cluster, or where fits are slow, each step's fits are spread over all the workers. Other
+    fits are quicker than a message. Then each of several targets has its whole phases run by one
+    worker, and a single target needs none.
+    """
+
+    def __init__(self, session: Session, searches: Mapping[str, Search], slow_fits: bool) -> None:
+        workers = session.workers
+        self._session, self._searches = session, dict(searches)
+        self._side_by_side = len(searches) > 1 and (workers.is_remote or workers.count > 1)
+        self._spreads_fits = workers.is_remote or slow_fits
+        for target, search in searches.items():
+            if self._spreads_fits:
+                device = session.named_device if workers.is_remote else "cpu"
+                self._searches[target] = replace(
+                    search, spread=partial(workers.run_on, device=device)
+                )
+                workers.send_ahead(search.problem, workers.count)
+            elif self._side_by_side:
+                workers.send_ahead(search, 1)
+
+    def advance(self, target: str, state: DerivationState) -> DerivationState:
+        """Take a few steps of a target's phase, as a task with the phase's name."""
+        is_away = self._side_by_side and not self._spreads_fits
+        work = self._on_worker if is_away else self._here
+        return _TASKS[state.phase](partial(work, self._searches[target], state))
+
+    def for_each(self, targets: Sequence[str], work: Callable[[str], _R]) -> dict[str, _R]:
+        """Side by side, each target has a thread that waits for its workers."""
+        if not self._side_by_side:
+            return {target: work(target) for target in targets}
+        with ThreadPoolExecutor(len(targets)) as threads:
+            # Prefect finds the flow run in the context.
+            futures = {name: threads.submit(copy_context().run, work, name) for name in targets}
+            try:
+                while wait(futures.values(), timeout=0.1).not_done:
+                    pass  # A wait with no end would hold back Ctrl-C on Windows.
+            except BaseException:  # Only this thread hears that the flow is cancelled.
+                self._session.budget.interrupted = True
+                raise
+        return {target: future.result() for target, future in futures.items()}
+
+    def _here(self, search: Search, state: DerivationState) -> DerivationState:
+        return search.advance(state, self._session.budget.check)
+
+    def _on_worker(self, search: Search, state: DerivationState) -> DerivationState:
+        [result] = self._session.workers.run_on(search, [partial(advance_encoded, state.encode())])
+        return DerivationState.decode(search.problem.grammar, *result)

@@ -1,8 +1,9 @@
-"""Worker processes. They keep no state and share no disk, so their number changes no result."""
+"""Worker processes. They share no disk and keep only data, so their number changes no result."""
 
 import contextlib
 import importlib
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -12,6 +13,7 @@ from concurrent.futures import wait
 from functools import partial
 from typing import Any, Self, TypeVar
 
+import cloudpickle
 import loky
 import psutil
 
@@ -27,6 +29,8 @@ ENVIRONMENT = {
     # loky would take a loaded model for a leak, and restart the worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }
+_kept: dict[int, Any] = {}
+"""In a worker: what `run_on` has sent to it."""
 
 
 class Workers:
@@ -38,6 +42,10 @@ class Workers:
         self.count: int = loky.cpu_count() if count is None else count
         self.budget = budget
         self._pool: Any = None
+        self._keepers: dict[int, _Keeper] = {}
+        self._shared: dict[int, Any] = {}
+        """By id, in order of first use. Holding each keeps its id from passing to another."""
+        self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -46,6 +54,7 @@ class Workers:
         self.close()
 
     def close(self) -> None:
+        self._stop(list(self._keepers.values()))
         if self._pool is not None:
             self._pool.shutdown(wait=True, kill_workers=True)
             self._pool = None
@@ -60,11 +69,31 @@ class Workers:
 
         return choose_device(name)
 
+    def send_ahead(self, shared: Any, workers: int) -> None:
+        """Start the workers that `run_on` would use for this many jobs, and do not wait."""
+        for keeper in self._keepers_of(shared, workers):
+            keeper.send(shared)
+
     def run_on(
         self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
     ) -> list[_R]:
-        """Run jobs that all read one large thing."""
-        return self.run([partial(job, shared) for job in jobs], device)
+        """Run jobs that all read one large thing, which a worker is sent only once.
+
+        Several threads may call this at once, each with a thing of its own.
+        """
+        if device != "cpu" or not self.count:
+            return self.run([partial(job, shared) for job in jobs], device)
+        keepers = self._keepers_of(shared, len(jobs))
+        count = len(keepers)
+        try:
+            sent = [keeper.send(shared) for keeper in keepers]
+            # A job may take less time than a message does, so each worker gets one share of them.
+            working = [keeper.run_on(shared, jobs[at::count]) for at, keeper in enumerate(keepers)]
+            shares = self._results(sent + working)[count:]
+        except loky.BrokenProcessPool:
+            self._stop(keepers)  # The task's retry starts new workers.
+            raise
+        return [shares[at % count][at // count] for at in range(len(jobs))]
 
     def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
         """Run jobs side by side. Those for a GPU run here, so that only one process holds it."""
@@ -75,10 +104,7 @@ class Workers:
                 results.append(job())
             return results
         try:
-            futures = [self._submit(job) for job in jobs]
-            while wait(futures, timeout=0.1).not_done:
-                self.budget.check()
-            return [future.result() for future in futures]
+            return self._results([self._submit(job) for job in jobs])
         except loky.BrokenProcessPool:
             self.close()  # The task's retry starts new workers.
             raise
@@ -100,12 +126,64 @@ class Workers:
 
     def _submit(self, job: Callable[[], Any]) -> Any:
         if self._pool is None:
-            # Unlike multiprocessing, loky does not run the user's script again in each worker.
-            self._pool = loky.ProcessPoolExecutor(
-                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=ENVIRONMENT
-            )
+            self._pool = _new_pool(self.count)
         with _ctrl_c_held_back():
             return self._pool.submit(job)
+
+    def _results(self, futures: Sequence[Any]) -> list[Any]:
+        while wait(futures, timeout=0.1).not_done:
+            self.budget.check()
+        return [future.result() for future in futures]
+
+    def _keepers_of(self, shared: Any, wanted: int) -> list["_Keeper"]:
+        """A thing always goes to the same workers, and each new thing begins at the next one."""
+        self.budget.check()
+        with self._lock:
+            self._shared[id(shared)] = shared
+            first = list(self._shared).index(id(shared))
+            places = [(first + n) % self.count for n in range(min(wanted, self.count))]
+            self._keepers |= {place: _Keeper() for place in places if place not in self._keepers}
+            return [self._keepers[place] for place in places]
+
+    def _stop(self, keepers: Sequence["_Keeper"]) -> None:
+        with self._lock:
+            self._keepers = {at: own for at, own in self._keepers.items() if own not in keepers}
+            for keeper in keepers:
+                keeper.pool.shutdown(wait=True, kill_workers=True)
+
+
+class _Keeper:
+    """A worker that keeps what it is sent. It is a pool of one, since a pool picks its worker."""
+
+    def __init__(self) -> None:
+        self.pool = _new_pool(1)
+        self._sent: dict[int, Any] = {}
+
+    def send(self, shared: Any) -> Any:
+        """Return a future, which raises if the worker could not load it."""
+        if id(shared) not in self._sent:
+            packed = cloudpickle.dumps(shared)
+            with _ctrl_c_held_back():
+                self._sent[id(shared)] = self.pool.submit(_keep, id(shared), packed)
+        return self._sent[id(shared)]
+
+    def run_on(self, shared: Any, jobs: Sequence[Callable[[Any], Any]]) -> Any:
+        return self.pool.submit(_run_on_kept, id(shared), jobs)
+
+
+def _keep(key: int, packed: bytes) -> None:
+    _kept[key] = pickle.loads(packed)
+
+
+def _run_on_kept(key: int, jobs: Sequence[Callable[[Any], _R]]) -> list[_R]:
+    return [job(_kept[key]) for job in jobs]
+
+
+def _new_pool(count: int) -> Any:
+    # Unlike multiprocessing, loky does not run the user's script again in each worker.
+    return loky.ProcessPoolExecutor(
+        count, initializer=_start_worker, initargs=(os.getpid(),), env=ENVIRONMENT
+    )
 
 
 @contextlib.contextmanager
@@ -132,10 +210,10 @@ def _start_worker(owner: int) -> None:
 
 def exit_with(owner: int) -> None:
     """End this process when that one ends, however it does."""
-    threading.Thread(target=_outlive, args=(owner,), daemon=True).start()
+    threading.Thread(target=_exit_after, args=(owner,), daemon=True).start()
 
 
-def _outlive(owner: int) -> None:
+def _exit_after(owner: int) -> None:
     with contextlib.suppress(psutil.NoSuchProcess):
         process = psutil.Process(owner)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:

@@ -1,1 +1,1 @@
-"""Plain, slow twins of the fast paths. Tests and benchmarks hold the fast ones against them."""
+"""Plain, slow twins of the fast paths, and made-up data, for the tests and the benchmarks."""

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
-from progsmith.search.derivation.state import DerivationState, Phase
+from progsmith.search.derivation.state import DerivationState, Phase, States
 from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
 
 ONLY = ""
 """The name of the target, in a run whose data can have no other."""
-
-States = Mapping[str, DerivationState]
 
 
 @dataclass(frozen=True)

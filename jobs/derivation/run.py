@@ -1,69 +1,71 @@
-"""What the runs of one derivation search share: a table of programs by size."""
+"""A run of the derivation search: for each of its targets, a table of programs by size."""
 
+import copy
 from abc import abstractmethod
 from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.run import Run
-from progsmith.languages.differentiable.grammar import DifferentiableGrammar
-from progsmith.search.derivation.state import DerivationState, Phase
+from progsmith.search.derivation.state import Candidate, DerivationState, Phase, States
 from progsmith.store import views
-from progsmith.store.runs import StoredRun
 
 
 class DerivationRun(Run):
-    def __init__(self, stored: StoredRun, device: str, rules: int | None = None) -> None:
-        super().__init__(stored, device)
-        self._rules = rules
+    _rules: int | None = None
 
     def row(self, rules: int | None) -> Run:
-        return type(self)(self._stored, self._device, rules)
+        sized = copy.copy(self)
+        sized._rules = rules
+        return sized
 
     def _summary(self, limit: int) -> dict[str, Any]:
-        summary = views.round_totals(self._stored)
-        state = self._state()
-        if state is None or (chosen := state.chosen) is None:
+        summary, record = views.round_totals(self._stored), self._record()
+        states = record.restore()
+        if not states or not all(state.chosen for state in states.values()):
             return summary | {"programs": []}
         return summary | {
-            "validation": chosen.score,
+            "validation": record.mean_score(states),
             "metric": self._metric(),
-            "candidates": len(state.candidates),
-            "diverged": state.cuts,
-            "programs": [
-                {
-                    "rules": row.rules,
-                    "score": row.score,
-                    "chosen": row is chosen,
-                    "outline": self._outline(state, row.rules),
-                    "program": row.program,
-                }
-                for row in state.table
-            ],
-            "listing": self._listing(state),
+            "candidates": sum(len(state.candidates) for state in states.values()),
+            "diverged": sum(state.cuts for state in states.values()),
+            **self._tables(states),
+            "listing": self._listing(states),
         }
 
-    def _state(self) -> DerivationState | None:
-        return DerivationRecord(self._stored, {ONLY: self._grammar()}).restore().get(ONLY)
+    def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
+        programs = [
+            ({} if target == ONLY else {"behaviour": target})
+            | {
+                "rules": row.rules,
+                "score": row.score,
+                "chosen": row is state.chosen,
+                "outline": self._outline(target, state, row),
+                "program": row.program,
+            }
+            for target, state in states.items()
+            for row in state.table
+        ]
+        return {"programs": programs}
 
-    def _begun(self) -> DerivationState:
-        """Return the last committed state, or say how to get one."""
-        state = self._state()
-        if state is None or not (state.candidates or state.phase == Phase.DONE):
+    def _states(self) -> States:
+        """Return the last committed states, or say how to get them."""
+        states = self._record().restore()
+        if not states or not all(s.candidates or s.phase == Phase.DONE for s in states.values()):
             command = self._stored.resume_command()
             raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")
-        return state
+        return states
 
     @abstractmethod
-    def _grammar(self) -> DifferentiableGrammar: ...
+    def _record(self) -> DerivationRecord: ...
 
     @abstractmethod
     def _metric(self) -> str: ...
 
     @abstractmethod
-    def _outline(self, state: DerivationState, rules: int) -> str:
+    def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
         """Return one row's program, without its numbers."""
 
     @abstractmethod
-    def _listing(self, state: DerivationState) -> list[str]:
-        """Return the program in use, for reading."""
+    def _listing(self, states: States) -> list[str]:
+        """Return the programs in use, for reading."""

@@ -1,55 +1,37 @@
 """The job of learning a formula in a user's differentiable language."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from progsmith.jobs.candidates import BEST_SCORED
-from progsmith.jobs.derivation.tables import CATALOG, PROGRAMS
-from progsmith.jobs.job import Job, Plan, Request, Sample, Train
+from progsmith.jobs.derivation.job import DerivationJob
+from progsmith.jobs.job import Sample
 from progsmith.languages.plugins import declared
 
 if TYPE_CHECKING:
     from progsmith._report.history import History
     from progsmith._report.page import Contents
+    from progsmith.jobs.derivation.learner import Learner
     from progsmith.jobs.run import Run
     from progsmith.store.runs import StoredRun
-    from progsmith.store.writer import Writer
 
 
-class FormulaJob(Job):
+class FormulaJob(DerivationJob):
     name = "formulas"
     sample = Sample(600)
     main_settings = ("data.target", "data.features", "program.max_rules", "program.cost_weight")
-    catalog, programs, highlights = CATALOG, PROGRAMS, BEST_SCORED
 
-    def strategies(self, language: str) -> Sequence[str]:
-        from progsmith.search.derivation.search import STRATEGIES
+    def learner(self, language: str) -> type["Learner"]:
+        from progsmith.jobs.formulas.learner import FormulaLearner
 
-        return STRATEGIES
+        return FormulaLearner
 
     def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
         declared(language)._generate(folder, size, seed)
-
-    def check(self, request: Request) -> dict[str, Any]:
-        from progsmith.jobs.formulas.plan import check
-
-        return check(request)
 
     def contract(self, language: str, data: Path) -> list[str]:
         from progsmith.jobs.formulas.run import own_language
 
         return own_language(language)._contract(data)
-
-    def plan(self, request: Request) -> Plan:
-        from progsmith.jobs.formulas.plan import plan
-
-        return plan(request)
-
-    def reopen(self, writer: "Writer", data: Path, valid: Path | None) -> Train:
-        from progsmith.jobs.formulas.plan import reopen
-
-        return reopen(writer, data, valid)
 
     def load(self, run: "StoredRun", device: str) -> "Run":
         from progsmith.jobs.formulas.run import FormulaRun

@@ -1,16 +1,20 @@
-"""Put a user's language, a table and the derivation search together, with no server or store."""
+"""Read a table, to learn a formula from it in a user's language."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
-from progsmith.common.settings import configure, gather
+from progsmith.common.settings import configure, flatten, gather
+from progsmith.jobs.derivation.learner import Learner
+from progsmith.jobs.derivation.record import ONLY
+from progsmith.jobs.formulas.run import own_language
 from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.job import Request
 from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.language import DifferentiableLanguage
 from progsmith.languages.formulas.meaning import Meaning
@@ -18,13 +22,16 @@ from progsmith.languages.formulas.problem import FormulaProblem
 from progsmith.languages.formulas.schema import Schema
 from progsmith.languages.formulas.table import Table, read_known, read_training
 from progsmith.search.derivation.search import Search, check_search
+from progsmith.store.runs import StoredRun
 
 _LEAST_ROWS = 3
 """On each side of a split."""
 
 
 @dataclass(frozen=True)
-class Learner:
+class FormulaLearner(Learner):
+    has_slow_fits = True
+
     settings: FormulaSettings
     strategy: str
     schema: Schema
@@ -40,8 +47,7 @@ class Learner:
         valid: Path | None,
         changes: Mapping[str, Any],
         strategy: str = "derivation",
-    ) -> "Learner":
-        """Find every fault in the settings, the data and the rules. None depends on the seed."""
+    ) -> Self:
         settings = configure(FormulaSettings(), gather(None, language._settings, changes))
         train = read_training(data, settings.data)
         held = read_known(valid, list(train.features), train.target) if valid else None
@@ -51,6 +57,53 @@ class Learner:
         schema = Schema.of(train, rules, settings.data.rescale)
         check_search(formula_grammar(schema), settings, strategy)
         return cls(settings, strategy, schema, language._meanings, train, held)
+
+    @classmethod
+    def check(cls, request: Request) -> dict[str, Any]:
+        learner = cls.read(request, [])
+        return {
+            "examples": len(learner.train),
+            "target": learner.schema.target,
+            "features": list(learner.schema.factors),
+            "rules": list(learner.meanings),
+            "warnings": learner.train.warnings,
+        }
+
+    @classmethod
+    def read(cls, request: Request, warnings: list[str]) -> Self:
+        language = own_language(request.language)
+        learner = cls.prepare(
+            language, request.data, request.valid, request.changes, request.strategy
+        )
+        warnings += (warning for table in learner.tables for warning in table.warnings)
+        return learner
+
+    @classmethod
+    def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
+        spec = run.spec
+        schema = Schema.decode(spec["schema"])
+        settings = configure(FormulaSettings(), spec["settings"])
+        meanings = own_language(spec["language"])._meanings_for(schema, run.name)
+        train = read_training(data, replace(settings.data, target=schema.target))
+        held = read_known(valid, list(schema.factors), schema.target) if valid else None
+        if train.features.keys() != schema.factors.keys():
+            raise run.refusal(train.path)
+        learner = cls(settings, spec["strategy"], schema, meanings, train, held)
+        for table, fingerprint in zip(learner.tables, spec["fingerprints"], strict=True):
+            if table.fingerprint() != fingerprint:
+                raise run.refusal(table.path)
+        return learner
+
+    def spec(self) -> dict[str, Any]:
+        return {
+            "settings": flatten(self.settings),
+            "schema": asdict(self.schema),
+            "metric": "R²",
+            "fingerprints": [table.fingerprint() for table in self.tables],
+        }
+
+    def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
+        return {ONLY: self.search(seed)}
 
     @property
     def tables(self) -> list[Table]:

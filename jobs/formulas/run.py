@@ -11,16 +11,16 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
 from progsmith.common.files import require_data, write_text
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
-from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.formulas import algebra
 from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.schema import Schema
 from progsmith.languages.formulas.table import read_columns
 from progsmith.languages.formulas.text import Formula, parse
 from progsmith.languages.plugins import declared, require_code
-from progsmith.search.derivation.state import DerivationState
+from progsmith.search.derivation.state import Candidate, DerivationState, States
 
 if TYPE_CHECKING:
     from progsmith.languages.formulas.language import DifferentiableLanguage
@@ -71,20 +71,20 @@ class FormulaRun(DerivationRun):
     def _schema(self) -> Schema:
         return Schema.decode(self._stored.spec["schema"])
 
-    def _grammar(self) -> DifferentiableGrammar:
-        return formula_grammar(self._schema)
+    def _record(self) -> DerivationRecord:
+        return DerivationRecord(self._stored, {ONLY: formula_grammar(self._schema)})
 
     def _metric(self) -> str:
         return f"R² of {self._schema.target}"
 
-    def _outline(self, state: DerivationState, rules: int) -> str:
-        return parse(state.row(rules).program).outline()
+    def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
+        return parse(row.program).outline()
 
-    def _listing(self, state: DerivationState) -> list[str]:
-        return [algebra.equation(parse(state.row(self._rules).program), self._schema)]
+    def _listing(self, states: States) -> list[str]:
+        return [algebra.equation(parse(states[ONLY].row(self._rules).program), self._schema)]
 
     def _formula(self) -> Formula:
-        return parse(self._begun().row(self._rules).program)
+        return parse(self._states()[ONLY].row(self._rules).program)
 
     def _meanings(self) -> Mapping[str, "Meaning"]:
         require_code(self.name, self._stored.spec)

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from progsmith.common.errors import InputError
-from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
@@ -66,10 +66,10 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
         settings = sequence_settings(self.settings or {})
-        learner = Learner.prepare(labels, held, settings, self.strategy, seed, self._device())
-        state = learner.search.run()
+        learner = SequenceLearner.prepare(labels, held, settings, self.strategy)
+        state = learner.search(seed, self._device()).run()
         sizes = [None, *(row.rules for row in state.table)]
-        self._classifiers = {rules: learner.classifier(state, rules) for rules in sizes}
+        self._classifiers = {rules: learner.design.classifier(state, rules) for rules in sizes}
         self.program_ = self._classifiers[None].program
         self.table_ = [
             {"rules": c.rules, "score": c.score, "program": c.program, "chosen": c is state.chosen}

@@ -4,22 +4,18 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import truths_of
-from progsmith.jobs.series.pose_learner import study_of, suited_to
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.pose_reading import read_with_coverage, study_of, with_windows_stretched
+from progsmith.jobs.series.pose_settings import PoseSettings
 from progsmith.languages.poses.features import catalogue
-from progsmith.languages.poses.recipe import coverage_notes, recipe_for
+from progsmith.languages.poses.recipe import recipe_for
 from progsmith.languages.poses.study import Target
 
 
-def check_with(language: str, data: Path, changes: dict[str, Any]) -> dict[str, Any]:
-    settings, notes = pose_settings(changes), list[str]()
-    recordings = read_recordings(data, settings, notes)
-    confidence = settings.poses.min_confidence
-    for recording in recordings:
-        notes += coverage_notes(recording.tracks, confidence)
+def describe(data: Path, settings: PoseSettings) -> dict[str, Any]:
+    notes, confidence = list[str](), settings.poses.min_confidence
+    recordings = read_with_coverage(data, settings, notes)
     found: dict[str, Any] = {
         "frames": sum(map(len, recordings)),
         "recordings": list(map(_pairing, recordings)),
@@ -39,7 +35,7 @@ def check_with(language: str, data: Path, changes: dict[str, Any]) -> dict[str, 
         found["behaviours"] = [{"behaviour": name, "bouts": n} for name, n in sorted(bouts.items())]
     else:
         truths = truths_of(labelled, settings.labels, notes)
-        study = study_of(truths, [], suited_to(labelled, settings), notes)
+        study = study_of(truths, [], with_windows_stretched(labelled, settings), notes)
         recipe = study.recipe
         found["annotated_frames"] = sum(int(truth.scored.sum()) for truth in truths)
         found["behaviours"] = [row for target in study.targets for row in _counts(target)]

@@ -1,7 +1,7 @@
 """Use a run that has learned behaviours from poses."""
 
+import copy
 import json
-import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,55 +11,44 @@ import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import require_data, write_csv, write_text, writing_to
-from progsmith.common.settings import flatten
-from progsmith.data.recordings.reading import read_recordings
+from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.truth import Truth, truths_of
+from progsmith.data.recordings.truth import Truth
 from progsmith.data.tables.names import quoted
-from progsmith.jobs.derivation.record import DerivationRecord, States
+from progsmith.jobs.derivation.job import warn
+from progsmith.jobs.derivation.record import DerivationRecord
+from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike, Run
-from progsmith.jobs.series.pose_learner import grammar_for, require_labels
+from progsmith.jobs.series.pose_reading import checked_truths, read_with_coverage
 from progsmith.jobs.series.pose_settings import pose_settings
-from progsmith.languages.poses.classifier import PoseClassifier
+from progsmith.languages.poses.classifier import PoseClassifier, schemas_of
 from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
 from progsmith.languages.poses.features import catalogue
 from progsmith.languages.poses.frame_lines import frame_lines, listed_frames
-from progsmith.languages.poses.recipe import adjustable, coverage_notes
+from progsmith.languages.poses.recipe import adjustable
 from progsmith.languages.poses.runtime import untracked
-from progsmith.languages.poses.study import caution
-from progsmith.languages.poses.words import Clause, in_words
-from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.poses.study import caution, is_measured
+from progsmith.languages.poses.words import Clause
 from progsmith.languages.sequences.text import parse, to_text
-from progsmith.search.derivation.state import Candidate, DerivationState
-from progsmith.store import views
+from progsmith.search.derivation.state import Candidate, DerivationState, States
 from progsmith.store.runs import StoredRun
 
 _ADJUSTABLE = (
     *("poses.fps", "poses.pixels_per_cm", "poses.min_confidence", "poses.max_"),
     *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "bouts.", "zones."),
 )
-_log = logging.getLogger("progsmith")
 
 
-class PoseRun(Run):
-    def __init__(
-        self,
-        stored: StoredRun,
-        device: str,
-        rules: int | None = None,
-        changes: Mapping[str, Any] | None = None,
-    ) -> None:
+class PoseRun(DerivationRun):
+    def __init__(self, stored: StoredRun, device: str) -> None:
         super().__init__(stored, device)
-        self._rules, self._changes, self._design = rules, dict(changes or {}), stored.spec["design"]
+        self._design = stored.spec["design"]
         # New recordings have their own rate. The run's is only the last resort.
-        self._settings = pose_settings(stored.spec["settings"] | {"poses.fps": 0} | self._changes)
-
-    def row(self, rules: int | None) -> Run:
-        return PoseRun(self._stored, self._device, rules, self._changes)
+        self._settings = pose_settings(stored.spec["settings"] | {"poses.fps": 0})
 
     def using(self, settings: Mapping[str, Any]) -> Run:
-        changes = {name.strip().lower(): value for name, value in flatten(settings).items()}
-        changed = PoseRun(self._stored, self._device, self._rules, self._changes | changes)
+        changes, changed = gather(None, settings, {}), copy.copy(self)
+        changed._settings = pose_settings(flatten(self._settings) | changes)
         now, learned = flatten(changed._settings), flatten(self._settings)
         for name in changes:
             fixed = not name.startswith(_ADJUSTABLE) and now.get(name) != learned.get(name)
@@ -115,62 +104,50 @@ class PoseRun(Run):
         """Return each labelled recording's predictions, with its labels."""
         classifier, notes = self._classifier(), list[str]()
         recordings = self._read(data, notes, need_labels=True)
-        require_labels(Path(data), recordings, notes)
-        truths = truths_of(recordings, self._settings.labels, notes)
-        _warn(notes)
+        truths = checked_truths(Path(data), recordings, self._settings, notes)
+        warn(notes)
         return [(Ethogram(t.recording, classifier.lanes(t.recording)), t) for t in truths]
 
     def in_words(self) -> dict[str, Clause]:
         """Return each behaviour's program in plain words."""
-        classifier = self._classifier()
-        return {
-            own["name"]: in_words(own["name"], own["program"], classifier.schemas[own["name"]])
-            for own in classifier.model["behaviours"]
-        }
+        return self._classifier().in_words()
 
     def export(self, out: PathLike) -> Path:
         return write_text(Path(out), self._classifier().source())
 
-    def _summary(self, limit: int) -> dict[str, Any]:
-        summary, states = views.round_totals(self._stored), self._states()
-        if not states or not all(state.chosen for state in states.values()):
-            return summary | {"programs": []}
-        classifier, behaviours = self._classifier(), self._design["behaviours"]
-        words = self.in_words()
+    def _record(self) -> DerivationRecord:
+        rules, behaviours = self._settings.rules, self._design["behaviours"]
+        grammars = {name: rules.grammar(own) for name, own in schemas_of(self._design).items()}
+        unmeasured = [own["name"] for own in behaviours if not is_measured(own["counts"])]
+        return DerivationRecord(self._stored, grammars, unmeasured)
+
+    def _metric(self) -> str:
+        return "F1 over frames" + (
+            ", mean of the behaviours" if self._design["behaviours"][1:] else ""
+        )
+
+    def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
+        behaviours = self._design["behaviours"]
         cautions = (caution(own["name"], own["counts"]) for own in behaviours)
-        return summary | {
-            "validation": record_of(self._stored).mean_score(states),
-            "metric": "F1 over frames" + (", mean of the behaviours" if len(states) > 1 else ""),
-            "candidates": sum(len(state.candidates) for state in states.values()),
-            "behaviours": [_standing(own, states[own["name"]]) for own in behaviours],
-            "programs": [
-                {
-                    "behaviour": name,
-                    "rules": row.rules,
-                    "score": row.score,
-                    "chosen": row is state.chosen,
-                    "outline": to_text(parse(row.program, classifier.schemas[name]), None),
-                    "program": row.program,
-                }
-                for name, state in states.items()
-                for row in state.table
-            ],
+        return {
+            "behaviours": [_score_row(own, states[own["name"]]) for own in behaviours],
+            **super()._tables(states),
             "warnings": [{"warning": text} for text in cautions if text],
-            "listing": [
-                line
-                for name in states
-                for line in ("", *words[name].lines(), "", *classifier.lines(name))
-            ][1:],
         }
 
-    def _states(self) -> States:
-        return record_of(self._stored).restore()
+    def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
+        return to_text(parse(row.program, schemas_of(self._design)[target]), None)
 
-    def _classifier(self) -> PoseClassifier:
-        states = self._states()
-        if not states:
-            command = self._stored.resume_command()
-            raise InputError(f"Run '{self.name}' has no program yet. Go on with: {command}")
+    def _listing(self, states: States) -> list[str]:
+        classifier = self._classifier(states)
+        return [
+            line
+            for name, words in classifier.in_words().items()
+            for line in ("", *words.lines(), "", *classifier.lines(name))
+        ][1:]
+
+    def _classifier(self, states: States | None = None) -> PoseClassifier:
+        states = states or self._states()
         programs = {name: self._row(name, state).program for name, state in states.items()}
         recipe = self._design["recipe"] | adjustable(self._settings)
         if _layout(recipe) != _layout(self._design["recipe"]):
@@ -191,12 +168,12 @@ class PoseRun(Run):
     def _ethograms(self, classifier: PoseClassifier, data: PathLike) -> Iterator[Ethogram]:
         notes: list[str] = []
         recordings = self._read(data, notes, need_labels=False)
-        _warn(notes)
+        warn(notes)
         return (Ethogram(recording, classifier.lanes(recording)) for recording in recordings)
 
     def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
         require_data(Path(data))
-        recordings = read_recordings(Path(data), self._settings, notes, need_labels=need_labels)
+        recordings = read_with_coverage(Path(data), self._settings, notes, need_labels=need_labels)
         fps, recipe = self._design["fps"], self._design["recipe"]
         if untimed := [own.name for own in recordings if own.rate is None]:
             notes.append(
@@ -204,13 +181,12 @@ class PoseRun(Run):
                 "is used. --fps gives another."
             )
         for own in recordings:
-            notes += coverage_notes(own.tracks, self._settings.poses.min_confidence)
-            notes += self._strangers(own)
+            notes += self._unknown_track_notes(own)
             if recipe["social"] and len(own.tracks.animals) == 1:
                 notes.append(f"{own.tracks.path}: has one animal, but the run learned from several")
         return [own if own.rate else replace(own, rate=fps) for own in recordings]
 
-    def _strangers(self, recording: Recording) -> list[str]:
+    def _unknown_track_notes(self, recording: Recording) -> list[str]:
         animals = recording.tracks.animals
         known = {name for own in self._design["behaviours"] for name in own["subjects"]}
         if len(animals) == 1 or known & {name.casefold() for name in animals}:
@@ -221,20 +197,11 @@ class PoseRun(Run):
         ]
 
 
-def record_of(run: StoredRun) -> DerivationRecord:
-    settings, behaviours = pose_settings(run.spec["settings"]), run.spec["design"]["behaviours"]
-    grammars = {
-        own["name"]: grammar_for(settings, SeriesSchema(**own["schema"])) for own in behaviours
-    }
-    unmeasured = [own["name"] for own in behaviours if not own["counts"]["held_out"]["positive"]]
-    return DerivationRecord(run, grammars, unmeasured)
-
-
 def _layout(recipe: dict[str, Any]) -> list[list[str]]:
     return [list(group) for group in catalogue(recipe).values()]
 
 
-def _standing(behaviour: Mapping[str, Any], state: DerivationState) -> dict[str, Any]:
+def _score_row(behaviour: Mapping[str, Any], state: DerivationState) -> dict[str, Any]:
     """Put a behaviour's F1 beside its counts, and beside the F1 of saying yes to every frame."""
     training, held = behaviour["counts"]["training"], behaviour["counts"]["held_out"]
     measured = held["positive"] and state.chosen
@@ -246,8 +213,3 @@ def _standing(behaviour: Mapping[str, Any], state: DerivationState) -> dict[str,
         "held_out": f"{held['positive']:,} of {held['frames']:,} frames",
         "split_by": behaviour["split"],
     }
-
-
-def _warn(notes: list[str]) -> None:
-    for note in dict.fromkeys(notes):
-        _log.warning("%s", note)

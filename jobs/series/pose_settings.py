@@ -7,9 +7,11 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten, setting
 from progsmith.data.recordings.settings import RecordingSettings
-from progsmith.languages.poses.problem import FrameSettings
-from progsmith.languages.sequences.rules import RuleSettings
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.languages.poses.examples import FrameSettings
+from progsmith.languages.sequences.rules import RuleSettings, sequence_grammar
+from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.windows import Window, parse_windows
 from progsmith.search.derivation.settings import (
     GraphSettings,
     ProgramSettings,
@@ -32,18 +34,18 @@ class PoseRuleSettings:
     all_features_cost: float = setting(0.0, "Cost of an affine map of every feature. 0 omits it.")
     stand_in_units: int = setting(8, "Hidden units of a stand-in network.", low=1, high=1024)
 
-    @property
-    def for_grammar(self) -> RuleSettings:
-        return RuleSettings(**vars(self), fold=False)
+    def grammar(self, schema: SeriesSchema) -> DifferentiableGrammar:
+        rules = RuleSettings(**vars(self), fold=False)
+        return sequence_grammar(rules, schema, self.parsed_windows())
 
     def parsed_windows(self) -> list[Window]:
-        windows = [Window.parse(name) for name in self.windows.replace(",", " ").split()]
+        windows = parse_windows(self.windows)
         if not windows or not all(window.milliseconds for window in windows):
             raise InputError(
                 "Setting 'rules.windows' must list windows such as mean_over_500ms, with mean, "
                 f"min or max, not '{self.windows}'."
             )
-        return list(dict.fromkeys(windows))
+        return windows
 
 
 @dataclass(frozen=True)

@@ -1,94 +1,37 @@
-"""Put the sequence language and the derivation search together. This needs no server or store."""
+"""Read arrays of sequences, to learn one classifier from them. They need no featuriser."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
 
-from progsmith.common.errors import require_known
+import numpy as np
+
+from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
-from progsmith.jobs.series.sequence_settings import WHOLE_EPOCHS, SequenceSettings
-from progsmith.languages.differentiable.grammar import DifferentiableGrammar
-from progsmith.languages.sequences.classifier import Classifier
+from progsmith.common.settings import flatten
+from progsmith.jobs.derivation.learner import Learner
+from progsmith.jobs.derivation.record import ONLY
+from progsmith.jobs.job import Request
+from progsmith.jobs.series.sequence_design import SequenceDesign, design_for, stored_design
+from progsmith.jobs.series.sequence_settings import SequenceSettings, sequence_settings
 from progsmith.languages.sequences.data import Sequences, checked_groups
-from progsmith.languages.sequences.datasets import DATA_SETS
-from progsmith.languages.sequences.problem import SequenceProblem, class_weights
-from progsmith.languages.sequences.rules import sequence_grammar, windows_of
+from progsmith.languages.sequences.datasets import GROUPS
+from progsmith.languages.sequences.examples import class_weights
+from progsmith.languages.sequences.folder import fingerprints, read_folder
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.search.derivation import search as derivation
-from progsmith.search.derivation.search import Search, check_search
-from progsmith.search.derivation.settings import ProgramSettings
-from progsmith.search.derivation.state import DerivationState
-from progsmith.search.derivation.trainer import TrainSettings
+from progsmith.search.derivation.search import Search
+from progsmith.store.runs import StoredRun
 
-STRATEGIES = (*derivation.STRATEGIES, "lstm")
+_FEW_LABELS = 20
 
 
 @dataclass(frozen=True)
-class Design:
-    """What a run is, apart from its data. It is enough to read the run's state."""
+class SequenceLearner(Learner):
+    strategies = (*Learner.strategies, "lstm")
 
-    schema: SeriesSchema
-    settings: SequenceSettings
-    strategy: str
-
-    @classmethod
-    def checked(
-        cls, train: Sequences, valid: Sequences | None, settings: SequenceSettings, strategy: str
-    ) -> "Design":
-        """Find every fault in the data and the settings. None depends on the seed."""
-        require_known("strategy", strategy, STRATEGIES)
-        schema = SeriesSchema.of(_with_groups(train, settings.data.groups))
-        design = Design(schema, settings, strategy)
-        if valid is None:
-            train.held_counts(settings.data.holdout)
-        else:
-            schema.positions(schema.aligned(valid))
-        class_weights(settings.data, schema, train)
-        if strategy != "lstm":
-            check_search(design.grammar(), settings, strategy)
-        return design
-
-    def learner(
-        self, train: Sequences, valid: Sequences | None, seed: int, device: str
-    ) -> "Learner":
-        """Without `valid`, part of `train` is held out."""
-        schema, settings, strategy, grammar = (
-            self.schema,
-            self.settings,
-            self.strategy,
-            self.grammar(),
-        )
-        if valid is None:
-            train, valid = train.split(settings.data.holdout, stream(seed, "holdout"))
-        if strategy == "lstm":
-            from progsmith.languages.sequences.recurrent import LstmProblem
-
-            only = _for_lstm(settings)
-            problem = LstmProblem(grammar, (), schema, train, valid, only.data, seed, device)
-            return Learner(schema, settings, strategy, Search(problem, only, "enumeration", seed))
-        windows, data = windows_of(settings.rules, schema), settings.data
-        programs = SequenceProblem(grammar, windows, schema, train, valid, data, seed, device)
-        return Learner(schema, settings, strategy, Search(programs, settings, strategy, seed))
-
-    def grammar(self) -> DifferentiableGrammar:
-        if self.strategy != "lstm":
-            return sequence_grammar(self.settings.rules, self.schema)
-        from progsmith.languages.sequences.recurrent import lstm_grammar
-
-        return lstm_grammar(self.schema, self.settings.lstm.units)
-
-    def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
-        """Return the row of the state's table with this many rules, or else the chosen one."""
-        row = state.row(rules)
-        if self.strategy != "lstm":
-            return Classifier(self.schema, row.program)
-        from progsmith.languages.sequences.recurrent import LstmClassifier
-
-        _, network = state.best[row.rules]
-        return LstmClassifier(self.schema, row.program, self.settings.lstm.units, network.values)
-
-
-@dataclass(frozen=True)
-class Learner(Design):
-    search: Search
+    design: SequenceDesign
+    train: Sequences
+    valid: Sequences | None
 
     @classmethod
     def prepare(
@@ -97,27 +40,113 @@ class Learner(Design):
         valid: Sequences | None,
         settings: SequenceSettings,
         strategy: str = "derivation",
-        seed: int = 0,
-        device: str = "cpu",
-    ) -> "Learner":
-        return Design.checked(train, valid, settings, strategy).learner(train, valid, seed, device)
+    ) -> Self:
+        require_known("strategy", strategy, cls.strategies)
+        schema = SeriesSchema.of(_with_groups(train, settings.data.groups))
+        # Each of these raises now what the search would raise later.
+        if valid is None:
+            train.held_counts(settings.data.holdout)
+        else:
+            schema.positions(schema.aligned(valid))
+        class_weights(settings.data, schema, train)
+        design = design_for(schema, settings, strategy)
+        design.check()
+        return cls(design, train, valid)
+
+    @classmethod
+    def check(cls, request: Request) -> dict[str, Any]:
+        _settings(request)
+        data = read_folder(request.data, need_labels=(request.data / "labels.npy").exists())
+        found: dict[str, Any] = {
+            "examples": len(data),
+            "shortest": int(data.lengths.min()),
+            "longest": int(data.lengths.max()),
+            "features": data.frames.shape[2],
+        }
+        if data.labels is None:
+            return found | {
+                "warnings": [f"{data.sources.labels}: absent, so only predict can use this"]
+            }
+        schema = SeriesSchema.of(data)
+        return found | {
+            "groups": {
+                name: [schema.names[at] for at in group] for name, group in schema.groups.items()
+            },
+            "labelled": "each frame" if schema.per_frame else "each example",
+            "classes": _class_counts(data),
+            "warnings": _warnings(data, schema),
+        }
+
+    @classmethod
+    def read(cls, request: Request, warnings: list[str]) -> Self:
+        settings = _settings(request)
+        learner = cls.prepare(*_read(request.data, request.valid), settings, request.strategy)
+        warnings += _warnings(learner.train, learner.design.schema)
+        return learner
+
+    @classmethod
+    def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
+        learner = cls(stored_design(run.spec), *_read(data, valid))
+        pairs = zip(learner._fingerprints(), run.spec["fingerprints"], strict=True)
+        for folder, (found, stored) in zip(filter(None, (data, valid)), pairs, strict=True):
+            if changed := [file for file in found if found[file] != stored[file]]:
+                raise run.refusal(folder / changed[0])
+        return learner
+
+    def spec(self) -> dict[str, Any]:
+        return {
+            "settings": flatten(self.design.settings),
+            "schema": vars(self.design.schema),
+            "fingerprints": self._fingerprints(),
+        }
+
+    def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
+        return {ONLY: self.search(seed, device)}
+
+    def search(self, seed: int = 0, device: str = "cpu") -> Search:
+        """Without validation data, part of the training data is held out."""
+        train, valid = self.train, self.valid
+        if valid is None:
+            train, valid = train.split(self.design.settings.data.holdout, stream(seed, "holdout"))
+        return self.design.search(train, valid, seed, device)
+
+    def _fingerprints(self) -> list[dict[str, str]]:
+        return [fingerprints(split) for split in (self.train, self.valid) if split]
+
+
+def _settings(request: Request) -> SequenceSettings:
+    if request.flags:
+        raise InputError("--fps is for poses and sensor tables. Sequences count in frames.")
+    return sequence_settings(request.changes)
 
 
 def _with_groups(train: Sequences, data_set: str) -> Sequences:
     if not data_set:
         return train
-    require_known("data.groups", data_set, DATA_SETS)
+    require_known("data.groups", data_set, GROUPS)
     source = f"{train.sources.data}, with the groups of {data_set}"
-    groups = checked_groups(DATA_SETS[data_set].groups, (), train.frames.shape[2], source)
+    groups = checked_groups(GROUPS[data_set], (), train.frames.shape[2], source)
     return replace(train, groups=groups)
 
 
-def _for_lstm(settings: SequenceSettings) -> SequenceSettings:
-    """Return the settings that train the one program of the LSTM's grammar in the usual way."""
-    lstm = settings.lstm
-    return replace(
-        settings,
-        data=replace(settings.data, batch=lstm.batch, softness=0.0),
-        program=ProgramSettings(epochs=lstm.epochs, rate=lstm.rate, final_epochs=0, simplify=False),
-        train=TrainSettings(decay=0.0, anneal=False, keep_best=True, max_batches=WHOLE_EPOCHS),
-    )
+def _read(data: Path, valid: Path | None) -> tuple[Sequences, Sequences | None]:
+    train = read_folder(data, need_labels=True)
+    return train, None if valid is None else read_folder(valid, need_labels=True)
+
+
+def _class_counts(data: Sequences) -> dict[str, int]:
+    classes, counts = np.unique(data.real_labels, return_counts=True)
+    return dict(zip(map(str, classes.tolist()), counts.tolist(), strict=True))
+
+
+def _warnings(data: Sequences, schema: SeriesSchema) -> list[str]:
+    constant = [
+        f"{data.sources.data}: feature '{name}' never varies, so no program will use it"
+        for name, low, high in zip(schema.names, schema.low, schema.high, strict=True)
+        if low == high
+    ]
+    return constant + [
+        f"{data.sources.labels}: class {label} has only {count} labels, so its score is unreliable"
+        for label, count in _class_counts(data).items()
+        if count < _FEW_LABELS
+    ]

@@ -8,24 +8,20 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.files import require_data, write_text
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
-from progsmith.jobs.series.sequence_learner import Design
-from progsmith.jobs.series.sequence_settings import sequence_settings
-from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.jobs.series.sequence_design import SequenceDesign, stored_design
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
 from progsmith.languages.sequences.folder import read_folder
-from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.search.derivation.state import DerivationState
+from progsmith.search.derivation.state import Candidate, DerivationState, States
 
 
 class SequenceRun(DerivationRun):
     @cached_property
-    def _design(self) -> Design:
-        spec = self._stored.spec
-        settings = sequence_settings(spec["settings"])
-        return Design(SeriesSchema(**spec["schema"]), settings, spec["strategy"])
+    def _design(self) -> SequenceDesign:
+        return stored_design(self._stored.spec)
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
         classifier = self._classifier()
@@ -50,21 +46,21 @@ class SequenceRun(DerivationRun):
     def export(self, out: PathLike) -> Path:
         return write_text(Path(out), self._classifier().source())
 
-    def _grammar(self) -> DifferentiableGrammar:
-        return self._design.grammar()
+    def _record(self) -> DerivationRecord:
+        return DerivationRecord(self._stored, {ONLY: self._design.grammar()})
 
     def _metric(self) -> str:
         schema = self._design.schema
         return f"F1 of class {schema.classes[1]}" if schema.width == 1 else "weighted F1"
 
-    def _outline(self, state: DerivationState, rules: int) -> str:
-        return self._design.classifier(state, rules).outline()
+    def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
+        return self._design.classifier(state, row.rules).outline()
 
-    def _listing(self, state: DerivationState) -> list[str]:
-        return self._design.classifier(state, self._rules).lines()
+    def _listing(self, states: States) -> list[str]:
+        return self._design.classifier(states[ONLY], self._rules).lines()
 
     def _classifier(self) -> Classifier:
-        return self._design.classifier(self._begun(), self._rules)
+        return self._design.classifier(self._states()[ONLY], self._rules)
 
     def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
         require_data(Path(data))

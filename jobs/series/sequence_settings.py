@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from progsmith.common.settings import configure, setting
-from progsmith.languages.sequences.problem import DataSettings
+from progsmith.languages.sequences.examples import DataSettings
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.search.derivation.settings import SearchSettings
 

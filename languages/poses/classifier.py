@@ -1,35 +1,24 @@
 """A learned pose classifier is a printed program for each behaviour, and the run's design."""
 
-import pprint
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import resources
 from typing import Any
 
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import BoutSettings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import arranged
+from progsmith.languages.poses.words import Clause, in_words
+from progsmith.languages.sequences.export import exported
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines
 
-EXPORT_FORMAT = 1
-
-_SOURCES = (("sequences", "runtime.py"), ("poses", "features.py"), ("poses", "runtime.py"))
-_OWN_IMPORT = re.compile(r"^from progsmith\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
-_EXPORT = '''\
-# A behaviour classifier learned by progsmith. It needs only NumPy: call predict(keypoints).
-#
-{programs}
-
-{sources}
-
-FORMAT_VERSION = {version}
-MODEL = {model}
-
-
+_RUNTIME = (
+    *("common.spans", "languages.sequences.runtime", "languages.poses.signals"),
+    *(f"languages.poses.{name}" for name in ("sensors", "animals", "features", "runtime")),
+)
+_PREDICT = '''\
 def predict(keypoints, fps=None, parts=None, animals=None):
     """Return the `labels` of the frames, and each behaviour's `probabilities`.
 
@@ -51,7 +40,7 @@ class PoseClassifier:
 
     @cached_property
     def schemas(self) -> dict[str, SeriesSchema]:
-        return {own["name"]: SeriesSchema(**own["schema"]) for own in self.design["behaviours"]}
+        return schemas_of(self.design)
 
     @cached_property
     def model(self) -> dict[str, Any]:
@@ -69,18 +58,21 @@ class PoseClassifier:
         animals = recording.tracks.animals
         return runtime.label(self.model, points, confidence, recording.fps, animals)
 
+    def in_words(self) -> dict[str, Clause]:
+        return {
+            own["name"]: in_words(own["name"], own["program"], self.schemas[own["name"]])
+            for own in self.model["behaviours"]
+        }
+
     def lines(self, behaviour: str) -> list[str]:
         """Return a program, indented for reading."""
         schema = self.schemas[behaviour]
         return to_lines(parse(self.programs[behaviour], schema), schema.names)
 
     def source(self) -> str:
-        """Return a Python file that predicts the same: the runtime, with the model as data."""
-        files = (resources.files(f"progsmith.languages.{name}") / file for name, file in _SOURCES)
         lines = (line for name in self.programs for line in (f"For {name!a}", *self.lines(name)))
-        return _EXPORT.format(
-            programs="\n".join(f"# {line}" for line in lines),
-            sources="\n\n".join(_OWN_IMPORT.sub("", file.read_text("utf-8")) for file in files),
-            version=EXPORT_FORMAT,
-            model=pprint.pformat(self.model, width=92, compact=True, sort_dicts=False),
-        )
+        return exported("behaviour", lines, _RUNTIME, self.model, _PREDICT)
+
+
+def schemas_of(design: Mapping[str, Any]) -> dict[str, SeriesSchema]:
+    return {own["name"]: SeriesSchema(**own["schema"]) for own in design["behaviours"]}

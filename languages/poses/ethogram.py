@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from progsmith.common.spans import runs
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth
-from progsmith.languages.poses.features import runs
 from progsmith.languages.poses.runtime import Lane
 
 BOUT_COLUMNS = (

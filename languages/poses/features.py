@@ -1,295 +1,34 @@
-"""Named measurements of an animal, from its keypoints, with NumPy alone.
-
-A point is the complex number x + iy, time runs along the last axis, and NaN is missing. A recipe
-is plain data: `parts`, `nose`, `tail`, `social`, `zones`, `pixels_per_cm`, `min_confidence`,
-`max_gap`, `max_partner_gap` and `sensor`.
-"""
+"""Turn a recording into named features, with NumPy alone. Each kind of track has a featuriser."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-Series = NDArray[Any]
-Recipe = dict[str, Any]
-Measure = Callable[["Animal"], Series]
-
-MOTION_SECONDS = 0.1
-"""A speed is measured across about this long, at any frame rate."""
+from progsmith.languages.poses.animals import animal_features, animals_of
+from progsmith.languages.poses.sensors import sensor_features, sensors_of
+from progsmith.languages.poses.signals import FeatureGroups, Recipe, Series, Signals
 
 
-def runs(on: Series) -> tuple[Series, Series]:
-    """Return the first frame of each run of True, and the frame after its last."""
-    edges = np.flatnonzero(np.diff(on, prepend=False, append=False))
-    return edges[::2], edges[1::2]
+class Featuriser(NamedTuple):
+    signals: Callable[[Recipe, Series, Any, float], Sequence[Signals]]
+    """Cleans subjects x parts x frames, given their confidence and the frame rate."""
+    features: Callable[[Recipe], FeatureGroups]
 
 
-def without_short_runs(on: Series, frames: float, keep_ends: bool = False) -> Series:
-    first, after = runs(on)
-    short = after - first < frames - 1e-6
-    if keep_ends:
-        short &= (first > 0) & (after < len(on))
-    changes = np.zeros(len(on) + 1, np.int8)
-    changes[first[~short]], changes[after[~short]] = 1, -1
-    return np.cumsum(changes[:-1]) > 0
-
-
-def lost(seen: Any, fps: float, max_gap: float) -> Series:
-    """Return the frames of the gaps that are too long to bridge, or that have only one side."""
-    return without_short_runs(~seen, np.floor(max_gap * fps + 1e-6) + 1, keep_ends=True)
-
-
-def mended(points: Series, fps: float, max_gap: float) -> Series:
-    """Fill the gaps in one animal's parts x frames, in place.
-
-    A lost part moves with the rest of the body, while it closes in on where it is next seen. If
-    the whole animal is lost for longer than `max_gap`, it stays missing.
-    """
-    seen = np.isfinite(points)
-    if seen.all():
-        return points
-    is_body = np.iscomplexobj(points)
-    drift = np.zeros(points.shape[1], points.dtype)
-    if is_body:
-        steps, counted = np.diff(points), seen[:, 1:] & seen[:, :-1]
-        drift[1:] = np.cumsum(steps.sum(axis=0, where=counted) / counted.sum(axis=0).clip(min=1))
-    away = lost(seen.any(axis=0), fps, max_gap)
-    for part, known in zip(points, seen, strict=True):
-        at, gaps = np.flatnonzero(known), np.flatnonzero(~known)
-        if len(at) and len(gaps):
-            part[gaps] = drift[gaps] + np.interp(gaps, at, part[at] - drift[at])
-            part[away if is_body else lost(known, fps, max_gap)] = np.nan
-    return points
-
-
-def animals_of(recipe: Recipe, points: Series, confidence: Any, fps: float) -> list["Animal"]:
-    """Take animals x parts x frames, with the parts in the recipe's order.
-
-    A tracker loses one animal under another, so as a partner it is bridged for longer.
-    """
-    subjects, partners = [], []
-    partner_gap = max(recipe["max_gap"], recipe["max_partner_gap"] * (len(points) > 1))
-    for at, own in enumerate(points):
-        own = own * (1 / (recipe["pixels_per_cm"] or 1))
-        if confidence is not None:
-            own[confidence[at] < recipe["min_confidence"]] = np.nan
-        away = lost(np.isfinite(own).any(axis=0), fps, recipe["max_gap"])
-        partners.append(Animal(recipe, mended(own, fps, partner_gap), fps))
-        subjects.append(np.where(away, np.nan, own) if away.any() else own)
-    return [
-        Animal(recipe, own, fps, partners[:at] + partners[at + 1 :])
-        for at, own in enumerate(subjects)
-    ]
-
-
-class Animal:
-    def __init__(
-        self, recipe: Recipe, points: Series, fps: float, others: Sequence["Animal"] = ()
-    ) -> None:
-        self.recipe, self.points, self.fps, self.others = recipe, points, fps, others
-
-    def part(self, name: str) -> Series:
-        part: Series = self.points[self.recipe["parts"].index(name)]
-        return part
-
-    @cached_property
-    def seen(self) -> Series:
-        return np.asarray(np.isfinite(self.points).any(axis=0))
-
-    @cached_property
-    def centre(self) -> Series:
-        tracked = np.isfinite(self.points).any(axis=1)
-        points = self.points if tracked.all() or not tracked.any() else self.points[tracked]
-        return np.asarray(points.mean(axis=0))
-
-    @property
-    def nose(self) -> Series:
-        return self.part(self.recipe["nose"])
-
-    @property
-    def tail(self) -> Series:
-        return self.part(self.recipe["tail"])
-
-    @cached_property
-    def heading(self) -> Series:
-        """The direction from tail to nose, of length 1."""
-        return _direction(self.nose - self.tail)
-
-    @cached_property
-    def velocity(self) -> Series:
-        return self.change(self.centre)
-
-    def change(self, values: Series) -> Series:
-        """Return the change a second, between a frame before and a frame after."""
-        reach = max(round(MOTION_SECONDS / 2 * self.fps), 1)
-        frames = np.arange(len(values))
-        before, after = (frames - reach).clip(min=0), (frames + reach).clip(max=len(values) - 1)
-        return np.asarray((values[after] - values[before]) * (self.fps / (after - before).clip(1)))
-
-    def facing(self, target: Any) -> Series:
-        """Return the angle between the heading and the way to a target: 0 is straight at it."""
-        return _angle(target - self.centre, self.heading)
-
-    def other(self, measure: Measure) -> Series:
-        """Measure the animal that is nearest to this one in each frame."""
-        if not self.others:
-            return measure(self) * np.nan
-        if len(self.others) == 1:
-            return measure(self.others[0])
-        values = np.stack([measure(animal) for animal in self.others])
-        return np.asarray(values[self._nearest, np.arange(values.shape[1])])
-
-    def reach(self, point: Series) -> Series:
-        """Return the distance from a point to the nearest part of this animal."""
-        return np.asarray(np.fmin.reduce([np.abs(part - point) for part in self.points]))
-
-    @cached_property
-    def _nearest(self) -> Series:
-        gaps = np.abs([animal.centre - self.centre for animal in self.others])
-        return np.asarray(np.nan_to_num(gaps, nan=np.inf).argmin(axis=0))
-
-
-def catalogue(recipe: Recipe) -> dict[str, dict[str, Measure]]:
-    """Return each group's features by name. None is computed until it is called."""
+def featuriser(recipe: Recipe) -> Featuriser:
     if recipe["sensor"]:
-        groups = [(name, _of_channel(name)) for name in recipe["parts"]]
-    else:
-        unit = "cm" if recipe["pixels_per_cm"] else "px"
-        oriented = recipe["nose"] != recipe["tail"]
-        ends = recipe["nose"], recipe["tail"]
-        groups = list(_of_body(unit, oriented).items())
-        groups += [(name, _of_part(name, unit)) for name in recipe["parts"] if name not in ends]
-        groups += _of_pair(unit, oriented).items() if recipe["social"] else ()
-        for name, zone in recipe["zones"].items():
-            groups.append(
-                (name, _of_zone(name, zone, recipe["pixels_per_cm"] or 1, unit, oriented))
-            )
+        return Featuriser(sensors_of, sensor_features)
+    return Featuriser(animals_of, animal_features)
+
+
+def catalogue(recipe: Recipe) -> dict[str, dict[str, Callable[[Signals], Series]]]:
+    """Return each group's features by name. None is computed until it is called."""
     # A user's name for a part or a zone may be one of ours.
-    found: dict[str, dict[str, Measure]] = {}
+    found: dict[str, dict[str, Callable[[Signals], Series]]] = {}
     taken: set[str] = set()
-    for group, members in groups:
+    for group, members in featuriser(recipe).features(recipe):
         own = found[_unused(group, found)] = {_unused(n, taken): m for n, m in members.items()}
         taken |= set(own)
     return found
-
-
-def _of_channel(name: str) -> dict[str, Measure]:
-    return {
-        name: lambda a: a.part(name),
-        f"{name}_change_per_s": lambda a: a.change(a.part(name)),
-        f"{name}_jitter_per_s": lambda a: abs(np.diff(a.part(name), prepend=np.nan)) * a.fps,
-    }
-
-
-def _of_body(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
-    groups: dict[str, dict[str, Measure]] = {
-        "speed": {f"speed_{unit}_s": lambda a: abs(a.velocity)},
-        "acceleration": {
-            f"acceleration_{unit}_s2": lambda a: abs(a.change(a.velocity)),
-            f"speeding_up_{unit}_s2": lambda a: a.change(abs(a.velocity)),
-        },
-    }
-    if not oriented:
-        return groups
-    groups["speed"] |= {
-        f"nose_speed_{unit}_s": lambda a: abs(a.change(a.nose)),
-        f"tail_speed_{unit}_s": lambda a: abs(a.change(a.tail)),
-    }
-    return groups | {
-        "heading": {
-            "turning_deg_s": lambda a: np.degrees(abs(a.change(a.heading))),
-            f"forward_speed_{unit}_s": lambda a: (a.velocity * a.heading.conj()).real,
-            f"sideways_speed_{unit}_s": lambda a: abs((a.velocity * a.heading.conj()).imag),
-        },
-        "body": {
-            f"body_length_{unit}": lambda a: abs(a.nose - a.tail),
-            "body_bend_deg": lambda a: _angle(a.nose - a.centre, a.centre - a.tail),
-        },
-    }
-
-
-def _of_part(name: str, unit: str) -> dict[str, Measure]:
-    return {
-        f"{name}_to_nose_{unit}": lambda a: abs(a.part(name) - a.nose),
-        f"{name}_to_tail_{unit}": lambda a: abs(a.part(name) - a.tail),
-        f"{name}_speed_{unit}_s": lambda a: abs(a.change(a.part(name))),
-    }
-
-
-def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
-    def between(a: Animal) -> Series:
-        return np.asarray(a.other(lambda o: o.centre) - a.centre)
-
-    def approach(a: Animal) -> Series:
-        closing = a.velocity - a.other(lambda o: o.velocity)
-        return np.asarray((closing * _direction(between(a)).conj()).real)
-
-    groups: dict[str, dict[str, Measure]] = {
-        "distance": {f"distance_to_other_{unit}": lambda a: abs(between(a))},
-        "approach": {
-            f"approach_speed_{unit}_s": approach,
-            f"other_speed_{unit}_s": lambda a: a.other(lambda o: abs(o.velocity)),
-        },
-    }
-    if not oriented:
-        return groups
-    return groups | {
-        "contact": {
-            f"nose_to_other_nose_{unit}": lambda a: a.other(lambda o: abs(a.nose - o.nose)),
-            f"nose_to_other_body_{unit}": lambda a: a.other(lambda o: o.reach(a.nose)),
-            f"nose_to_other_tail_{unit}": lambda a: a.other(lambda o: abs(a.nose - o.tail)),
-        },
-        "other_body": {
-            f"other_nose_to_body_{unit}": lambda a: a.reach(a.other(lambda o: o.nose)),
-            f"other_nose_to_tail_{unit}": lambda a: a.other(lambda o: abs(o.nose - a.tail)),
-            f"other_body_length_{unit}": lambda a: a.other(lambda o: abs(o.nose - o.tail)),
-        },
-        "facing": {
-            "facing_other_deg": lambda a: a.facing(a.other(lambda o: o.centre)),
-            "other_facing_deg": lambda a: a.other(lambda o: o.facing(a.centre)),
-            "heading_difference_deg": lambda a: _angle(a.heading, a.other(lambda o: o.heading)),
-        },
-    }
-
-
-def _of_zone(
-    name: str, zone: dict[str, Any], scale: float, unit: str, oriented: bool
-) -> dict[str, Measure]:
-    corners = np.array([complex(*corner) for corner in zone["corners"]]) / scale
-
-    radius: float = zone["radius"] / scale
-
-    def outside(point: Series) -> Series:
-        return _distance_outside(point, corners) - radius
-
-    measures: dict[str, Measure] = {f"distance_to_{name}_{unit}": lambda a: outside(a.centre)}
-    if zone["radius"] or len(corners) > 1:
-        measures[f"in_{name}"] = lambda a: np.heaviside(-outside(a.centre), 1)
-    if oriented:
-        measures[f"nose_to_{name}_{unit}"] = lambda a: outside(a.nose)
-        measures[f"facing_{name}_deg"] = lambda a: a.facing(corners.mean())
-    return measures
-
-
-def _distance_outside(point: Series, corners: Series) -> Series:
-    """Return the distance to a polygon's edge, which is negative inside it."""
-    distance, winding = np.abs(point - corners[0]), np.zeros(len(point))
-    for start, end in zip(corners, np.roll(corners, -1), strict=True):
-        if start != end:
-            along = ((point - start) * (1 / (end - start))).real.clip(0, 1)
-            distance = np.minimum(distance, np.abs(point - start - along * (end - start)))
-            winding += np.angle((end - point) * (start - point).conj())
-    return np.asarray(np.where(np.abs(winding) > np.pi, -distance, distance))
-
-
-def _direction(vector: Series) -> Series:
-    return np.asarray(vector * (1 / np.maximum(np.abs(vector), 1e-12)))
-
-
-def _angle(one: Series, other: Series) -> Series:
-    return np.asarray(np.abs(np.angle(one * other.conj(), deg=True)))
 
 
 def _unused(name: str, taken: Any) -> str:

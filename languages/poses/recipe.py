@@ -11,7 +11,8 @@ from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import RecordingSettings
 from progsmith.data.recordings.tracks import Tracks
 from progsmith.data.tables.names import find, key, listed, quoted, require
-from progsmith.languages.poses.features import Animal, Recipe, animals_of
+from progsmith.languages.poses.features import featuriser
+from progsmith.languages.poses.signals import Recipe, Signals
 
 MAX_CORNERS = 100
 _FRONT = ("nose", "snout", "beak", "mouth", "head")
@@ -88,8 +89,8 @@ def arranged(recipe: Recipe, tracks: Tracks) -> tuple[Any, Any]:
     return tracks.points[:, columns], confidence
 
 
-def animals_in(recipe: Recipe, recording: Recording) -> list[Animal]:
-    return animals_of(recipe, *arranged(recipe, recording.tracks), recording.fps)
+def signals_in(recipe: Recipe, recording: Recording) -> Sequence[Signals]:
+    return featuriser(recipe).signals(recipe, *arranged(recipe, recording.tracks), recording.fps)
 
 
 def coverage_notes(tracks: Tracks, min_confidence: float) -> list[str]:

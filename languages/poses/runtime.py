@@ -6,14 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from progsmith.languages.poses.features import (
-    Animal,
-    Series,
-    animals_of,
-    catalogue,
-    without_short_runs,
-)
-from progsmith.languages.sequences.runtime import OPERATORS, sigmoid
+from progsmith.common.spans import without_short_runs
+from progsmith.languages.poses.features import catalogue, featuriser
+from progsmith.languages.poses.signals import Series, Signals
+from progsmith.languages.sequences.runtime import operate, sigmoid
 
 Summaries = Callable[[int, str, int], Series]
 """Gives a feature's statistic, over a window of so many milliseconds about each frame."""
@@ -49,12 +45,12 @@ def over_window(values: Series, statistic: str, reach: int) -> Series:
     return padded
 
 
-def summaries_of(animal: Animal) -> Summaries:
-    measures = [m for group in catalogue(animal.recipe).values() for m in group.values()]
-    feature = cache(lambda column: measures[column](animal))
+def summaries_of(signals: Signals) -> Summaries:
+    measures = [m for group in catalogue(signals.recipe).values() for m in group.values()]
+    feature = cache(lambda column: measures[column](signals))
 
     def summary(column: int, statistic: str, milliseconds: int) -> Series:
-        return over_window(feature(column), statistic, round(milliseconds / 2000 * animal.fps))
+        return over_window(feature(column), statistic, round(milliseconds / 2000 * signals.fps))
 
     return summary
 
@@ -74,7 +70,7 @@ def logit(
         return sum((w * read(column, window[0], window[2]) for column, w in terms), node["bias"][0])
     if node["rule"] == "window":
         return logit(node["arguments"][0], read, node["window"])
-    return OPERATORS[node["rule"]](*(logit(part, read, window) for part in node["arguments"]))
+    return operate(node["rule"], (logit(part, read, window) for part in node["arguments"]))
 
 
 def subjects_of(behaviour: dict[str, Any], animals: Sequence[str]) -> list[int]:
@@ -86,26 +82,26 @@ def subjects_of(behaviour: dict[str, Any], animals: Sequence[str]) -> list[int]:
 def label(
     model: dict[str, Any], points: Series, confidence: Any, fps: float, names: Sequence[str]
 ) -> list[Lane]:
-    """Label animals x parts x frames, whose parts are in the order of the model's recipe."""
-    lanes = []
-    for at, animal in enumerate(animals_of(model["recipe"], points, confidence, fps)):
+    """Label subjects x parts x frames, whose parts are in the order of the model's recipe."""
+    lanes, recipe = [], model["recipe"]
+    for at, signals in enumerate(featuriser(recipe).signals(recipe, points, confidence, fps)):
         own = [b for b in model["behaviours"] if at in subjects_of(b, names)]
         if own:
-            chances = _chances(own, animal)
+            chances = _chances(own, signals)
             flags = _decide(model, chances, fps)
             subject = names[at] if len(names) > 1 else ""
             lanes += [Lane(subject, b["name"], chances[n], flags[n]) for n, b in enumerate(own)]
     return lanes
 
 
-def _chances(behaviours: list[dict[str, Any]], animal: Animal) -> Series:
-    summary = summaries_of(animal)
+def _chances(behaviours: list[dict[str, Any]], signals: Signals) -> Series:
+    summary = summaries_of(signals)
 
     def chance(behaviour: dict[str, Any]) -> Series:
         def read(column: int, statistic: str, milliseconds: int) -> Series:
             return bounded(summary(column, statistic, milliseconds), behaviour, column)
 
-        return np.where(animal.seen, sigmoid(logit(behaviour["program"], read)), np.nan)
+        return np.where(signals.seen, sigmoid(logit(behaviour["program"], read)), np.nan)
 
     return np.stack([chance(behaviour) for behaviour in behaviours])
 
@@ -146,17 +142,12 @@ def frame_labels(model: dict[str, Any], lanes: Sequence[Lane]) -> tuple[list[Any
     firsts = np.flatnonzero(np.append(True, (flags[:, 1:] != flags[:, :-1]).any(axis=0)))
     patterns, kinds = np.unique(flags[:, firsts].T, axis=0, return_inverse=True)
     spelt = {behaviour["name"]: behaviour["spelling"] for behaviour in model["behaviours"]}
+    otherwise = "none" if model["otherwise"] is None else model["otherwise"]
 
     def text(pattern: Series) -> Any:
         names = [name for name, on in zip(lane_names(lanes), pattern, strict=False) if on]
         if not names:
-            return (
-                None
-                if pattern[-1]
-                else "none"
-                if model["otherwise"] is None
-                else model["otherwise"]
-            )
+            return None if pattern[-1] else otherwise
         return " + ".join(names) if names[1:] else spelt.get(names[0], names[0])
 
     lengths = np.diff(firsts, append=len(unknown))

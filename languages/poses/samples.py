@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.seeds import stream
 from progsmith.languages.poses.features import catalogue
-from progsmith.languages.poses.recipe import animals_in
+from progsmith.languages.poses.recipe import signals_in
 from progsmith.languages.poses.runtime import subjects_of, summaries_of
 from progsmith.languages.poses.study import Study, Target
 from progsmith.languages.sequences.windows import Window
@@ -45,9 +45,9 @@ def draw_samples(
         for frames in (target.split.train, target.split.valid)
     ]
     for recording, truth in enumerate(study.truths):
-        for at, animal in enumerate(animals_in(study.recipe, truth.recording)):
+        for at, signals in enumerate(signals_in(study.recipe, truth.recording)):
             rows = [np.flatnonzero((d.recordings == recording) & (d.animals == at)) for d in draws]
-            summary = summaries_of(animal)
+            summary = summaries_of(signals)
             for place in np.ndindex(shape if any(map(len, rows)) else (0, 0)):
                 window = windows[place[0]]
                 values = summary(place[1], window.statistic, window.milliseconds)

@@ -7,21 +7,21 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.seeds import stream
-from progsmith.languages.poses.features import runs
+from progsmith.common.spans import runs
 from progsmith.languages.poses.runtime import over_window
 
 _BLOCKS = 20
 _FEWEST_BLOCKS = 5
-_GUARDS_IN_A_BLOCK = 4
+_MARGINS_IN_A_BLOCK = 4
 _TRIES = 50
 
 
-class Material(NamedTuple):
-    """What one recording offers for one behaviour."""
+class LabelledFrames(NamedTuple):
+    """Which frames of one recording can be used, and which show one behaviour."""
 
     usable: Flags
     positive: Flags
-    guard: int
+    margin: int
     """Frames this close to one another share some of their inputs."""
 
 
@@ -33,16 +33,16 @@ class Split(NamedTuple):
     method: str
 
 
-def split(materials: Sequence[Material], share: float, number: int = 0) -> Split:
+def split(recordings: Sequence[LabelledFrames], share: float, number: int = 0) -> Split:
     """Of some random splits, return the one that gives each side its fairest share of bouts.
 
     Recordings are kept whole, unless the behaviour is in just one of them. That one is cut up.
     """
-    showing = [at for at, own in enumerate(materials) if (own.positive & own.usable).any()]
+    showing = [at for at, own in enumerate(recordings) if (own.positive & own.usable).any()]
     cut = showing[0] if len(showing) == 1 else None
-    whole = [at for at, own in enumerate(materials) if at != cut and own.usable.any()]
+    whole = [at for at, own in enumerate(recordings) if at != cut and own.usable.any()]
     rng = stream(number, "split")
-    tallies = np.array([_tally(own, own.usable) for own in materials])
+    tallies = np.array([_tally(own, own.usable) for own in recordings])
 
     def draw(count: int, least: int) -> Flags:
         return np.asarray(rng.permutation(count) < max(round(share * count), least))
@@ -52,28 +52,28 @@ def split(materials: Sequence[Material], share: float, number: int = 0) -> Split
         counts = np.array([tallies[list(side)].sum(axis=0) for side in (set(whole) - held, held)])
         if cut is None:
             return _unfairness(counts, share), held, None
-        own = materials[cut]
+        own = recordings[cut]
         frames = np.flatnonzero(own.usable)
         blocks = int(
-            np.clip(len(frames) // (_GUARDS_IN_A_BLOCK * own.guard), _FEWEST_BLOCKS, _BLOCKS)
+            np.clip(len(frames) // (_MARGINS_IN_A_BLOCK * own.margin), _FEWEST_BLOCKS, _BLOCKS)
         )
         valid = np.zeros_like(own.usable)
         valid[frames] = draw(blocks, 1)[np.arange(len(frames)) * blocks // len(frames)]
-        sides = own.usable & (over_window(valid.astype(float), "max", own.guard) == 0), valid
+        sides = own.usable & (over_window(valid.astype(float), "max", own.margin) == 0), valid
         return _unfairness(counts + [_tally(own, side) for side in sides], share), held, sides
 
     _, held, sides = min((attempt() for _ in range(_TRIES)), key=lambda found: found[0])
-    train = [own.usable & (at not in held) for at, own in enumerate(materials)]
-    valid = [own.usable & (at in held) for at, own in enumerate(materials)]
+    train = [own.usable & (at not in held) for at, own in enumerate(recordings)]
+    valid = [own.usable & (at in held) for at, own in enumerate(recordings)]
     if cut is None or sides is None:
         return Split(train, valid, "recordings")
     train[cut], valid[cut] = sides
     return Split(train, valid, "blocks of time")
 
 
-def _tally(material: Material, frames: Flags) -> tuple[int, int, int]:
+def _tally(recording: LabelledFrames, frames: Flags) -> tuple[int, int, int]:
     """Count the frames without the behaviour, those with it, and its bouts."""
-    on = material.positive & frames
+    on = recording.positive & frames
     return int(frames.sum() - on.sum()), int(on.sum()), len(runs(on)[0])
 
 

@@ -9,15 +9,16 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
+from progsmith.common.spans import runs
 from progsmith.data.recordings.frame_labels import MAX_BEHAVIOURS
 from progsmith.data.recordings.labels import Labels
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.recordings.truth import Truth, declared_spans
 from progsmith.data.tables.names import folded, listed, quoted, require
-from progsmith.languages.poses.features import MOTION_SECONDS, Recipe, runs
-from progsmith.languages.poses.recipe import animals_in
+from progsmith.languages.poses.recipe import signals_in
 from progsmith.languages.poses.runtime import subjects_of
-from progsmith.languages.poses.splits import Material, Split, split
+from progsmith.languages.poses.signals import MOTION_SECONDS, Recipe
+from progsmith.languages.poses.splits import LabelledFrames, Split, split
 
 _FEW_BOUTS = 5
 
@@ -65,15 +66,15 @@ class Study:
             require(name, (t.recording.name for t in truths), "recording", "labels.annotated")
         labels = [truth.recording.labels for truth in train if truth.recording.labels]
         spellings, otherwise = _behaviours(train, labels, settings)
-        seen = [[animal.seen for animal in animals_in(recipe, t.recording)] for t in truths]
+        seen = [[own.seen for own in signals_in(recipe, t.recording)] for t in truths]
         targets = []
         for name, spelling in spellings.items():
             about = {"name": name, "spelling": spelling, **_subjects(train, name)}
-            materials = [
-                _material(truth, tracked, about, window_seconds)
+            labelled = [
+                _labelled_frames(truth, tracked, about, window_seconds)
                 for truth, tracked in zip(truths, seen, strict=True)
             ]
-            sides = _as_given(materials, len(train)) if valid else split(materials, *holdout)
+            sides = _as_given(labelled, len(train)) if valid else split(labelled, *holdout)
             counts = {
                 side: _count(truths, seen, about, frames)
                 for side, frames in (("training", sides.train), ("held_out", sides.valid))
@@ -88,6 +89,10 @@ def is_learnable(counts: dict[str, dict[str, int]]) -> bool:
     return 0 < training["positive"] < training["frames"]
 
 
+def is_measured(counts: dict[str, dict[str, int]]) -> bool:
+    return counts["held_out"]["positive"] > 0
+
+
 def caution(name: str, counts: dict[str, dict[str, int]]) -> str | None:
     """Say why a behaviour's score cannot be trusted, if it cannot."""
     training, held = counts["training"], counts["held_out"]
@@ -97,7 +102,7 @@ def caution(name: str, counts: dict[str, dict[str, int]]) -> str | None:
     )
     if not is_learnable(counts):
         return f"{found}, so it cannot be learned"
-    if not held["positive"]:
+    if not is_measured(counts):
         return f"{found}, so its program cannot be validated. Label more bouts."
     if held["bouts"] < _FEW_BOUTS:
         return f"{found}. Its F1 rests on {held['bouts']} held-out bout(s), so it is rough."
@@ -150,24 +155,24 @@ def _subjects(truths: Sequence[Truth], behaviour: str) -> dict[str, Any]:
     }
 
 
-def _material(
+def _labelled_frames(
     truth: Truth, seen: Sequence[Flags], about: dict[str, Any], window_seconds: float
-) -> Material:
+) -> LabelledFrames:
     recording = truth.recording
     subjects = subjects_of(about, recording.tracks.animals)
     usable = truth.scored & np.any([seen[at] for at in subjects], axis=0)
     positive = np.any([truth.of(at, about["name"]) & seen[at] for at in subjects], axis=0)
     # An acceleration reaches twice as far as a speed, on each side.
-    guard = round(window_seconds * recording.fps) + 4 * max(
+    margin = round(window_seconds * recording.fps) + 4 * max(
         round(MOTION_SECONDS / 2 * recording.fps), 1
     )
-    return Material(usable, positive, guard + 1)
+    return LabelledFrames(usable, positive, margin + 1)
 
 
-def _as_given(materials: Sequence[Material], training: int) -> Split:
+def _as_given(labelled: Sequence[LabelledFrames], training: int) -> Split:
     return Split(
-        [own.usable & (at < training) for at, own in enumerate(materials)],
-        [own.usable & (at >= training) for at, own in enumerate(materials)],
+        [own.usable & (at < training) for at, own in enumerate(labelled)],
+        [own.usable & (at >= training) for at, own in enumerate(labelled)],
         "--valid",
     )
 

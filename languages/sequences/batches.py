@@ -1,15 +1,14 @@
-"""Sequences laid out for training. Windows have no parameters, so they are computed once."""
+"""Series laid out for training. Windows have no parameters, so they are computed once."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.runtime import summarise
+from progsmith.languages.sequences.expression import Expression
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import FRAME, Window
+from progsmith.languages.sequences.windows import Window
 
 
 class Batch(NamedTuple):
@@ -26,36 +25,23 @@ class Batch(NamedTuple):
     """Each label's share of the batch's loss."""
 
 
-def make_batches(
-    data: Sequences,
-    schema: SeriesSchema,
-    windows: Sequence[Window],
-    rows: Sequence[NDArray[np.int64]],
-    class_weights: NDArray[np.float64],
-) -> list[Batch]:
-    """Make one batch for each array of `rows`. The first window must be the frame itself."""
-    assert windows[0] == FRAME
-    labels, features = schema.positions(data), len(schema.names)
+class Examples(Protocol):
+    """Labelled series of any kind, split for training and validation.
 
-    def batch(members: NDArray[np.int64]) -> Batch:
-        part = data.take(members)
-        frames = schema.standardised(part)[:, : part.lengths.max()]
-        last = part.lengths[:, None] - 1
-        at = np.minimum(np.arange(frames.shape[1]), last) if schema.per_frame else last
-        summaries = np.empty((at.shape[1], len(windows) * features, len(part)), np.float32)
-        for position, window in enumerate(windows):
-            summary = summarise(frames, part.lengths, at, *window) * window.gain
-            summaries[:, position * features : (position + 1) * features] = summary.transpose(
-                1, 2, 0
-            )
-        own = np.ascontiguousarray(labels[members, : at.shape[1]].T)
-        weights = np.where(own >= 0, class_weights[own], 0)
-        return Batch(
-            summaries if schema.per_frame else frames.transpose(1, 2, 0).astype(np.float32, "C"),
-            summaries,
-            part.lengths,
-            own,
-            (weights / max(weights.sum(), 1e-12)).astype(np.float32),
-        )
+    The batches are made on first use, so that they are not sent to a worker but made there.
+    """
 
-    return [batch(members) for members in rows]
+    schema: SeriesSchema
+    windows: Sequence[Window]
+    """Those that the batches sum up. The first is the frame itself."""
+    batch_count: int
+
+    @property
+    def train_batches(self) -> Sequence[Batch]: ...
+
+    @property
+    def ranking_batches(self) -> Sequence[Batch]:
+        """Those on which the search compares graphs."""
+
+    def score(self, program: Expression) -> float:
+        """Return the F1 of a program on the held-out examples, as `predict` would run it."""

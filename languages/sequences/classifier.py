@@ -1,8 +1,6 @@
 """A learned classifier is its printed program and the training schema, and nothing else."""
 
-import pprint
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -10,23 +8,12 @@ from numpy.typing import NDArray
 
 from progsmith.languages.sequences import runtime
 from progsmith.languages.sequences.data import Sequences
+from progsmith.languages.sequences.export import exported
 from progsmith.languages.sequences.metrics import f1_score
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines, to_text
 
-EXPORT_FORMAT = 1
-
-_EXPORT = '''\
-# A sequence classifier learned by progsmith. It needs only NumPy: call predict(data, lengths).
-#
-{program}
-
-{runtime}
-
-FORMAT_VERSION = {version}
-MODEL = {model}
-
-
+_PREDICT = '''\
 def predict(data: ArrayLike, lengths: ArrayLike | None = None) -> Any:
     """Label examples x frames x features, whose features are in the order of MODEL["names"]."""
     return classify(MODEL, data, lengths)
@@ -66,13 +53,8 @@ class Classifier:
         return to_lines(parse(self.program, self.schema), self.schema.names)
 
     def source(self) -> str:
-        """Return a Python file that predicts the same: the runtime, with the model as data."""
-        return _EXPORT.format(
-            program="\n".join(f"# {line}" for line in self.lines()),
-            runtime=resources.files(__package__).joinpath("runtime.py").read_text("utf-8"),
-            version=EXPORT_FORMAT,
-            model=pprint.pformat(self._model(), width=92, compact=True, sort_dicts=False),
-        )
+        modules = ["languages.sequences.runtime"]
+        return exported("sequence", self.lines(), modules, self._model(), _PREDICT)
 
     def _model(self) -> dict[str, Any]:
         needed = ("names", "classes", "per_frame", "low", "high")

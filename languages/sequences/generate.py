@@ -1,6 +1,7 @@
 """Sample data, labelled by a planted program and then made noisy."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from progsmith.common.seeds import stream
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
-from progsmith.languages.sequences.datasets import DataSet
+from progsmith.languages.sequences.folder import write_folder
 from progsmith.languages.sequences.schema import SeriesSchema
 
 _FEATURES = {
@@ -38,29 +39,16 @@ def mice(
     """Return 10 to 20 frames of two mice. `noise` is the share of labels drawn at random."""
     rng = stream(seed, "mice")
     mean, spread = np.array(list(_FEATURES.values())).T
-    frames = (_drifting(rng, size, 20, len(mean)) * spread + mean).astype(np.float32)
+    frames = (drifting(rng, size, 20, len(mean)) * spread + mean).astype(np.float32)
     data = checked(frames, None, rng.integers(10, 21, size), list(_FEATURES), _GROUPS)
-    return _planted(data, program, ["other", "social"], per_frame, noise, rng)
+    return planted(data, program, ["other", "social"], per_frame, noise, rng)
 
 
-def shaped_like(shape: DataSet, seed: int, noise: float = 0.03) -> Sequences:
-    """Return data of a published data set's shape, labelled by a window over its first group."""
-    rng = stream(seed, "shaped")
-    data = checked(_drifting(rng, shape.examples, shape.frames, shape.features))
-    group, columns = next(iter(shape.groups.items()))
-    # Each class lies in a direction of its own, so all are about as common.
-    angles = 2 * np.pi * np.arange(1 if shape.classes == 2 else shape.classes) / shape.classes
-    weights = 3 * np.cos(angles[:, None] - np.pi / 2 * np.arange(len(columns)))
-    sums = (
-        " ".join(f"{w:+.2f}*x{c}" for w, c in zip(row, columns, strict=True)) for row in weights
-    )
-    program = f"mean_last_5({group}[{'; '.join(sums)}])"
-    if shape.per_frame:
-        program = f"map_prefixes({program})"
-    return _planted(data, program, list(range(shape.classes)), shape.per_frame, noise, rng)
+def write_sample(folder: Path, size: int, seed: int) -> None:
+    write_folder(folder, mice(size, seed))
 
 
-def _drifting(rng: np.random.Generator, size: int, frames: int, features: int) -> NDArray[Any]:
+def drifting(rng: np.random.Generator, size: int, frames: int, features: int) -> NDArray[Any]:
     """Return features of unit variance, in which each frame is near the one before."""
     values = rng.standard_normal((size, frames, features), np.float32)
     for frame in range(1, frames):
@@ -68,7 +56,7 @@ def _drifting(rng: np.random.Generator, size: int, frames: int, features: int) -
     return values
 
 
-def _planted(
+def planted(
     data: Sequences,
     program: str,
     classes: list[Any],

@@ -1,4 +1,4 @@
-"""Run a tape forwards and backwards over a batch. plain.py says what this computes.
+"""Run a tape forwards and backwards over a batch. Its twin is benchmarks/reference/sequences.py.
 
 A register holds one number for every example, so each operation is one SIMD loop, and the cost
 of interpreting it is shared by the whole batch.

@@ -13,7 +13,7 @@ from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.problem import SequenceProblem
+from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
 from progsmith.models.lstm import Lstm
@@ -36,14 +36,15 @@ def lstm_grammar(schema: SeriesSchema, units: int) -> DifferentiableGrammar:
     )
 
 
-class LstmProblem(SequenceProblem):
+class LstmProblem(SeriesProblem):
     def runnable(self, layout: Layout) -> TensorGraph:
-        return TensorGraph(layout, self.windows, len(self.schema.names), self.device)
+        examples = self.examples
+        return TensorGraph(layout, examples.windows, len(examples.schema.names), self.device)
 
     def spell(self, program: Term) -> tuple[str, float]:
         assert program.parameters is not None
         graph = self.runnable(Layout(Graph(self.grammar).unfolded(1, 1)))
-        return program.rule.name, self.f1(self.valid_logits(graph, program.parameters))
+        return program.rule.name, self.ranking_f1(self.ranking_logits(graph, program.parameters))
 
 
 @dataclass(frozen=True)

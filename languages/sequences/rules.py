@@ -1,4 +1,4 @@
-"""The sequence language. Each rule's meaning is written once, against a `Reader`.
+"""The rules of the series language, as they are trained: against a `Reader` of the data.
 
 Every value is computed at all the labelled positions together: the last frame of a sequence, or
 each of its frames. So MapPrefixes has nothing left to do, and costs one pass.
@@ -6,6 +6,7 @@ each of its frames. So MapPrefixes has nothing left to do, and costs one pass.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,8 +14,9 @@ import numpy as np
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
+from progsmith.languages.sequences.runtime import OPERATORS, Arithmetic
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import FRAME, Window
+from progsmith.languages.sequences.windows import FRAME, Window, parse_windows
 
 _Function = Callable[["Reader"], Any]
 _STAND_IN_WINDOWS = 3
@@ -53,30 +55,15 @@ class Reader(Protocol):
         """Run `body` along the frames, each time on the accumulator that it last gave."""
 
 
-def _if(_: Any, x: Reader, test: _Function, then: _Function, otherwise: _Function) -> Any:
-    base = otherwise(x)
-    return base + test(x).sigmoid() * (then(x) - base)
+_TRAINABLE = Arithmetic(
+    sigmoid=lambda value: value.sigmoid(),
+    minimum=lambda left, right: left - (left - right).relu(),
+    maximum=lambda left, right: left + (right - left).relu(),
+)
 
 
-def _min(_: Any, x: Reader, left: _Function, right: _Function) -> Any:
-    base = left(x)
-    return base - (base - right(x)).relu()
-
-
-def _max(_: Any, x: Reader, left: _Function, right: _Function) -> Any:
-    base = left(x)
-    return base + (right(x) - base).relu()
-
-
-OPERATORS: dict[str, tuple[int, Callable[..., Any]]] = {
-    "add": (2, lambda _, x, left, right: left(x) + right(x)),
-    "multiply": (2, lambda _, x, left, right: left(x) * right(x)),
-    "if": (3, _if),
-    "min": (2, _min),
-    "max": (2, _max),
-    "threshold": (1, lambda _, x, value: value(x).sigmoid()),
-}
-"""Each operator's number of arguments and its meaning."""
+def _operator(meaning: Callable[..., Any], _: Any, x: Reader, *arguments: _Function) -> Any:
+    return meaning(_TRAINABLE, *arguments, x)
 
 
 class Kind(NamedTuple):
@@ -147,7 +134,7 @@ class StandIn:
 
 
 def windows_of(settings: RuleSettings, schema: SeriesSchema) -> list[Window]:
-    windows = [Window.parse(name) for name in _words(settings.windows)]
+    windows = parse_windows(settings.windows)
     if timed := [window.name for window in windows if window.milliseconds]:
         raise InputError(f"The window '{timed[0]}' is for poses. Sequences count in frames.")
     if schema.per_frame:
@@ -156,11 +143,9 @@ def windows_of(settings: RuleSettings, schema: SeriesSchema) -> list[Window]:
 
 
 def sequence_grammar(
-    settings: RuleSettings, schema: SeriesSchema, windows: Sequence[Window] = ()
+    settings: RuleSettings, schema: SeriesSchema, windows: Sequence[Window]
 ) -> DifferentiableGrammar:
-    """Given `windows`, those of the settings are not read."""
     width, features = schema.width, len(schema.names)
-    windows = windows or windows_of(settings, schema)
     groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
     if settings.all_features_cost and all(len(c) < features for c, _ in groups.values()):
         name = "all"
@@ -172,7 +157,8 @@ def sequence_grammar(
         for name in names:
             count, meaning = OPERATORS[require_known("operator", name, OPERATORS)]
             first = kind._replace(width=1) if name == "if" else kind
-            yield Rule(name, kind.symbol, (first.symbol, *[kind.symbol] * (count - 1)), meaning)
+            arguments = first.symbol, *[kind.symbol] * (count - 1)
+            yield Rule(name, kind.symbol, arguments, partial(_operator, meaning))
 
     def rules(kind: Kind) -> Iterator[Rule]:
         symbol, frame = kind.symbol, (Kind("frame", kind.width).symbol,)

@@ -1,6 +1,7 @@
 """Run a sequence program with NumPy alone."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,16 +20,37 @@ def sigmoid(values: Floats) -> Floats:
     return result
 
 
-OPERATORS: dict[str, Any] = {
-    "add": np.add,
-    "multiply": np.multiply,
-    "min": np.minimum,
-    "max": np.maximum,
-    "threshold": sigmoid,
-    "if": lambda test, then, otherwise: otherwise + sigmoid(test) * (then - otherwise),
-    "map": lambda values: values,
-    "map_prefixes": lambda values: values,
+class Arithmetic(NamedTuple):
+    """What the operators need of a kind of value, besides + - *."""
+
+    sigmoid: Callable[[Any], Any]
+    minimum: Callable[[Any, Any], Any]
+    maximum: Callable[[Any, Any], Any]
+
+
+def _if(on: Arithmetic, test: Any, then: Any, otherwise: Any, x: Any) -> Any:
+    base = otherwise(x)
+    return base + on.sigmoid(test(x)) * (then(x) - base)
+
+
+OPERATORS: dict[str, tuple[int, Callable[..., Any]]] = {
+    "add": (2, lambda on, left, right, x: left(x) + right(x)),
+    "multiply": (2, lambda on, left, right, x: left(x) * right(x)),
+    "if": (3, _if),
+    "min": (2, lambda on, left, right, x: on.minimum(left(x), right(x))),
+    "max": (2, lambda on, left, right, x: on.maximum(left(x), right(x))),
+    "threshold": (1, lambda on, value, x: on.sigmoid(value(x))),
 }
+"""Each operator's number of arguments, and its meaning in both training and prediction.
+
+An argument is a function of the input `x`, since the order of evaluation fixes how gradients round.
+"""
+
+
+def operate(name: str, values: Iterable[Any]) -> Any:
+    """Apply an operator to arrays."""
+    arguments = (lambda _, value=value: value for value in values)
+    return OPERATORS[name][1](Arithmetic(sigmoid, np.minimum, np.maximum), *arguments, None)
 
 
 def summarise(
@@ -48,10 +70,9 @@ def summarise(
     example = np.arange(len(frames))[:, None]
     if statistic in ("min", "max") or (size == 1 and statistic == "mean"):
         extreme: Floats = frames[example, last]
+        pick = np.minimum if statistic == "min" else np.maximum
         for offset in range(min(size, frames.shape[1]) - 1):
-            extreme = OPERATORS[statistic](
-                extreme, frames[example, np.maximum(last - 1 - offset, first)]
-            )
+            extreme = pick(extreme, frames[example, np.maximum(last - 1 - offset, first)])
         return extreme
 
     def total(values: Floats) -> Floats:
@@ -85,7 +106,7 @@ def evaluate(
             held.append(np.clip(step, -ACCUMULATOR_LIMIT, ACCUMULATOR_LIMIT))
         return np.take_along_axis(np.concatenate(held[1:], axis=1), at[..., None], axis=1)
     parts = (evaluate(argument, frames, lengths, at, acc) for argument in arguments)
-    return np.asarray(OPERATORS[rule](*parts))
+    return next(parts) if rule in ("map", "map_prefixes") else np.asarray(operate(rule, parts))
 
 
 def _width(node: dict[str, Any]) -> int:

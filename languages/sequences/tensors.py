@@ -12,7 +12,6 @@ from torch.nn import functional
 
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.differentiable.tensors import autograd
 from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
 from progsmith.languages.sequences.windows import Window
@@ -87,6 +86,13 @@ class TensorGraph:
         )
         logits: Tensor = self.layout.evaluate(values, reader)
         return logits
+
+
+def autograd(loss: Callable[[Tensor], Tensor], values: Vector, device: str) -> Vector:
+    """Return the gradient of `loss` at `values`, computed on `device`."""
+    leaf = torch.tensor(values, device=device, requires_grad=True)
+    (gradient,) = torch.autograd.grad(loss(leaf), leaf)
+    return gradient.cpu().numpy()
 
 
 def loss(logits: Tensor, batch: Batch) -> Tensor:

@@ -12,7 +12,8 @@ from collections.abc import Sequence
 
 from progsmith.common.errors import InputError, suggest
 from progsmith.languages.sequences.expression import Expression
-from progsmith.languages.sequences.rules import OPERATORS, Kind
+from progsmith.languages.sequences.rules import Kind
+from progsmith.languages.sequences.runtime import OPERATORS
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
 

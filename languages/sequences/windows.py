@@ -45,3 +45,8 @@ class Window(NamedTuple):
 
 FRAME = Window("mean", "last", 1)
 """The labelled frame itself."""
+
+
+def parse_windows(names: str) -> list[Window]:
+    """Read the setting `rules.windows`."""
+    return list(dict.fromkeys(map(Window.parse, names.replace(",", " ").split())))

@@ -9,7 +9,7 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.differentiable.problem import DerivationProblem
 from progsmith.search.derivation import near, phases, refining, sampling
 from progsmith.search.derivation.settings import SearchSettings
-from progsmith.search.derivation.state import DerivationState, Phase
+from progsmith.search.derivation.state import DerivationState, EncodedState, Phase
 from progsmith.search.derivation.trainer import Spread, Trainer
 from progsmith.search.derivation.workbench import Workbench
 
@@ -31,6 +31,7 @@ _BASELINES: dict[str, Callable[[Workbench], None]] = {
     "ids-bb-near": near.iterative_deepening,
 }
 STRATEGIES = ("derivation", *_BASELINES)
+_STEPS_PER_ROUND = 5
 
 
 def check_search(grammar: DifferentiableGrammar, settings: SearchSettings, strategy: str) -> None:
@@ -73,6 +74,17 @@ class Search:
             bench.finish("tried as many programs as allowed")
         return bench.state
 
+    def advance(
+        self, state: DerivationState, before_batch: Callable[[], None] = lambda: None
+    ) -> DerivationState:
+        """Take a few steps within one phase."""
+        phase = state.phase
+        for _ in range(_STEPS_PER_ROUND):
+            state = self.step(state, before_batch)
+            if state.phase != phase:
+                break
+        return state
+
     def run(self, out_of_time: Callable[[], bool] = lambda: False) -> DerivationState:
         """Step to the end. Once out of time, only polish the programs found so far."""
         state = self.start()
@@ -91,3 +103,8 @@ class Search:
         rng = stream(self.seed, "derivation", state.steps)
         trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
         return Workbench(trainer, self.settings, following, rng)
+
+
+def advance_encoded(state: EncodedState, search: Search) -> EncodedState:
+    """For a worker, which must build the graphs again on its own copy of the grammar."""
+    return search.advance(DerivationState.decode(search.problem.grammar, *state)).encode()

@@ -1,6 +1,7 @@
 """All that a search knows between two steps, as plain data."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Ve
 from progsmith.languages.differentiable.graph import Edge, Graph, Size
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.search.derivation.network import Network
+
+EncodedState = tuple[dict[str, Any], dict[str, Vector]]
 
 CHOSE_BEST = "chose the best program found"
 CHOSE_WITHIN_BUDGET = "chose the best program found within the search budget"
@@ -100,7 +103,7 @@ class DerivationState:
         """Return a state that can be changed without changing this one."""
         return type(self)(**{name: copy.copy(value) for name, value in vars(self).items()})
 
-    def encode(self) -> tuple[dict[str, Any], dict[str, Vector]]:
+    def encode(self) -> EncodedState:
         """Return the state as JSON data and named arrays."""
         arrays: dict[str, Vector] = {}
 
@@ -144,3 +147,7 @@ class DerivationState:
             largest=Size(*record["largest"]),
             stop_reason=_OLDER_WORDING.get(record["stop_reason"], record["stop_reason"]),
         )
+
+
+States = Mapping[str, DerivationState]
+"""A run has one for each of its targets."""

@@ -12,6 +12,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from typer.testing import CliRunner
 
@@ -52,7 +53,7 @@ def home(tmp_path_factory, prefect_url):
         Path("mice.toml").write_text(blocks("toml")[0])
         for line in "".join(blocks("sh")).splitlines():
             _, *words = shlex.split(line)
-            command(*words, *(FLAGS if words[0] == "learn" else []))
+            command(*words, *([*FLAGS, "--workers=1"] if words[0] == "learn" else []))
         yield folder
 
 
@@ -114,8 +115,8 @@ def test_the_report_has_the_words_and_the_ethogram_even_when_the_data_is_gone():
     assert "It is “sniff” when" in page and "data has moved" in page
 
 
-def test_a_killed_run_resumes_to_the_same_rows(cli):
-    words = "learn", "mice", "--config=mice.toml", "--run=killed", *FLAGS
+def test_a_run_on_two_workers_killed_and_resumed_equals_an_unbroken_one_on_none(cli):
+    words = "learn", "mice", "--config=mice.toml", "--run=killed", "--workers=2", *FLAGS
     with cli.start(*words) as process:
         next(line for line in process.stderr if "round 2," in line)
         process.kill()
@@ -125,7 +126,13 @@ def test_a_killed_run_resumes_to_the_same_rows(cli):
     labels.write_bytes(original.replace(b"sniff", b"nuzzle"))
     assert "labels/trial_2.csv was changed" in command("resume", "killed", status=2).stderr
     labels.write_bytes(original)
-    progsmith.resume("killed")
+    busy = set()
+
+    def note_workers(_):
+        busy.update(p.pid for p in psutil.Process().children() if "LokyProcess" in str(p.cmdline()))
+
+    progsmith.resume("killed", workers=5, progress=note_workers)
+    assert len(busy) == 2  # One for each behaviour.
     for view in ("candidates", "derivations"):
         assert rows(view, "killed") == rows(view, "mice")
 

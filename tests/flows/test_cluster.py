@@ -54,10 +54,12 @@ def test_jobs_for_a_gpu_go_to_the_worker_that_has_one(cluster):
         assert set(workers.run(jobs, "cuda")) == {"gpu"}
 
 
-def test_sequence_candidates_train_on_the_cluster_as_they_do_here(cluster, tmp_path, prefect_url):
-    data = progsmith.generate("sequences", tmp_path / "data", size=100)
-    options = {"run": "run", "settings": {"graph.attempts": 1, "program.depth": 3}, "device": "cpu"}
-    progsmith.learn(data, store=tmp_path / "here", **options)
+def test_several_behaviours_train_on_the_cluster_as_they_do_here(cluster, tmp_path, prefect_url):
+    data = progsmith.generate("poses", tmp_path / "data", size=3000)
+    settings = {"data.frames": 200, "rules.windows": "mean_over_200ms", "program.refinements": 0}
+    settings |= {"graph.attempts": 1, "graph.epochs": 2, "graph.first_keep": 2, "program.depth": 2}
+    options = {"run": "run", "settings": settings, "device": "cpu"}
+    progsmith.learn(data, store=tmp_path / "here", workers=1, **options)
     with distributed.Client(cluster[0], set_as_default=False) as client:
 
         def jobs_done():

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
-from progsmith.jobs.series.sequence_learner import Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
@@ -46,7 +46,7 @@ def rows(home, view, run):
 
 def test_the_flow_finds_what_the_search_alone_finds(home):
     splits = (read_folder(home / name, need_labels=True) for name in ("train", "valid"))
-    state = Learner.prepare(*splits, sequence_settings(QUICK)).search.run()
+    state = SequenceLearner.prepare(*splits, sequence_settings(QUICK)).search().run()
     candidates = rows(home, "candidates", "whole")
     assert [row["program"] for row in candidates] == [c.program for c in state.candidates]
     assert [row["program"] for row in candidates if row["chosen"]] == [state.chosen.program]

@@ -17,7 +17,7 @@ import pytest
 import progsmith
 from progsmith import InputError
 from progsmith.jobs.series.pose_settings import pose_settings
-from progsmith.languages.poses.recipe import animals_in, recipe_for
+from progsmith.languages.poses.recipe import recipe_for, signals_in
 
 WRITTEN_BY_PANDAS = Path(__file__).parent / "data"
 SLEAP_HEADER = "track,frame_idx,instance.score,nose.x,nose.y,nose.score,tail.x,tail.y,tail.score\n"
@@ -103,7 +103,7 @@ def test_sleap_rows_are_aligned_by_frame_with_no_jump_in_speed(folder, max_gap):
     settings = {"poses.fps": 10, "poses.max_gap": max_gap}
     [recording] = folder.recordings(settings)
     np.testing.assert_equal(recording.tracks.points[0, 1].real, [0, 1, np.nan, np.nan, 4, 5])
-    [animal] = animals_in(recipe_for([recording.tracks], pose_settings(settings), []), recording)
+    [animal] = signals_in(recipe_for([recording.tracks], pose_settings(settings), []), recording)
     speeds = np.abs(animal.velocity)
     assert speeds[np.isfinite(speeds)] == pytest.approx(10)
     assert animal.seen.sum() == (6 if max_gap else 4)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import NewType
 
@@ -8,15 +7,12 @@ import torch
 from torch import Tensor, nn
 
 from progsmith import DifferentiableLanguage, InputError
-from progsmith.jobs.formulas.learner import Learner
+from progsmith.jobs.formulas.learner import FormulaLearner
 from progsmith.languages import plugins
 from progsmith.languages.formulas.algebra import equation, source
 from progsmith.languages.formulas.text import parse
 from progsmith.search.derivation.search import STRATEGIES
 from progsmith.search.derivation.state import Phase
-from progsmith.tasks.budget import Budget
-from progsmith.tasks.shares import in_shares
-from progsmith.tasks.workers import Workers
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "formula.py"
 Truth = NewType("Truth", Tensor)
@@ -62,7 +58,7 @@ def search_for(tmp_path):
         language = DifferentiableLanguage("mine", settings=QUICK)
         for rule in rules:
             language.rule(rule)
-        return Learner.prepare(language, tmp_path, None, dict(changes), strategy).search(0)
+        return FormulaLearner.prepare(language, tmp_path, None, dict(changes), strategy).search(0)
 
     return prepare
 
@@ -71,7 +67,7 @@ def test_the_example_is_short_and_its_planted_formula_is_found(tmp_path):
     assert len(EXAMPLE.read_text(encoding="utf-8").splitlines()) <= 50
     language = plugins.from_file(EXAMPLE).language
     language._generate(tmp_path, 600, 0)
-    search = Learner.prepare(language, tmp_path, None, {}).search(0)
+    search = FormulaLearner.prepare(language, tmp_path, None, {}).search(0)
     state = search.start()
     while not (state.chosen and state.chosen.score > 0.999 and state.chosen.rules == 9):
         assert state.phase != Phase.DONE
@@ -117,17 +113,6 @@ def test_a_module_with_many_parameters_is_trained_by_gradient(search_for):
 def test_every_strategy_serves_a_users_language(search_for, strategy):
     few = {"baseline.programs": 6, "baseline.samples": 3, "select.epochs": 1}
     assert search_for(lambda a, b: b / a, [divide], few, strategy).run().chosen.score > 0.999
-
-
-@pytest.mark.parametrize("count", [1, 3])
-def test_the_number_of_shares_changes_nothing(search_for, count):
-    class InTurn(Workers):
-        def run(self, jobs):
-            return [job() for job in jobs]
-
-    search = search_for(lambda a, b: a * b, [when, Above, divide], {"program.refinements": 1})
-    shared = replace(search, spread=in_shares(InTurn(count, Budget()), search.problem))
-    assert shared.run().candidates == search.run().candidates
 
 
 def test_a_bad_rule_stops_a_search_before_it_begins(search_for):

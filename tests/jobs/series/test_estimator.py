@@ -1,3 +1,5 @@
+import pickle
+import re
 import runpy
 
 import pytest
@@ -39,3 +41,19 @@ def test_it_labels_frames_in_the_users_words_with_any_row_of_its_table(tmp_path)
         assert (exported(data.frames) == model.predict(data.frames, rules=row["rules"])).all()
     with pytest.raises(InputError, match="No row of the table has 99 rules"):
         model.predict(data.frames, rules=99)
+
+
+def test_an_estimator_pickled_under_the_released_names_still_predicts():
+    data = mice(50, 0)
+    model = SequenceClassifier(settings=QUICK | {"program.depth": 2}).fit(data.frames, data.labels)
+    pickled = pickle.dumps(model, protocol=0)  # In which names are lines of text.
+    ours = set(re.findall(rb"progsmith[\w.]+\n\w+\n", pickled))
+    released = {
+        b"SequenceClassifier": b"progsmith._estimator\nSequenceClassifier\n",
+        b"Classifier": b"progsmith.languages.sequences.classifier\nClassifier\n",
+        b"SeriesSchema": b"progsmith.languages.sequences.schema\nSchema\n",
+    }
+    for name in ours:
+        pickled = pickled.replace(name, released[name.split()[1]])
+    assert len(ours) == len(released)
+    assert (pickle.loads(pickled).predict(data.frames) == model.predict(data.frames)).all()

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference.data_sets import DATA_SETS, shaped_like
 
 from progsmith.common.errors import InputError
-from progsmith.jobs.series.sequence_learner import STRATEGIES, Learner
+from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.sequences.datasets import DATA_SETS
 from progsmith.languages.sequences.folder import read_folder
-from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice, shaped_like
+from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 from progsmith.languages.sequences.text import parse
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import DerivationState, Phase
@@ -19,9 +19,9 @@ FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"
 
 
 def learn(train, changes=(), strategy="derivation", valid=None):
-    learner = Learner.prepare(train, valid, sequence_settings(dict(changes)), strategy)
-    state = learner.search.run()
-    return learner.classifier(state), state
+    learner = SequenceLearner.prepare(train, valid, sequence_settings(dict(changes)), strategy)
+    state = learner.search().run()
+    return learner.design.classifier(state), state
 
 
 def planted(program):
@@ -51,7 +51,7 @@ def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
     found = []
     for seed in range(3):
         data = mice(500, seed, f"map_prefixes({FOLD})", per_frame=True, noise=0.05)
-        search = Learner.prepare(data, None, sequence_settings({}), seed=seed).search
+        search = SequenceLearner.prepare(data, None, sequence_settings({})).search(seed)
         found.append(search.run().chosen.derivation)
     assert found.count(("map_prefixes", "fold", "affine:speed")) >= 2
 
@@ -70,11 +70,11 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
         "graph.attempts": 1,
     }
     data, settings = mice(1000, seed), sequence_settings(small)
-    everything = Learner.prepare(data, None, settings, "enumeration", seed).search.run()
+    everything = SequenceLearner.prepare(data, None, settings, "enumeration").search(seed).run()
     assert everything.stop_reason == "tried every program"
     assert len(everything.candidates) == 72
 
-    search = Learner.prepare(data, None, settings, seed=seed).search
+    search = SequenceLearner.prepare(data, None, settings).search(seed)
     graph = Graph(search.problem.grammar).unfolded(3, 3)
     state = DerivationState(
         Phase.SELECT,
@@ -86,15 +86,15 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
     assert len(state.candidates) < len(everything.candidates)
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("strategy", SequenceLearner.strategies)
 def test_every_strategy_learns_and_every_row_scores_as_stored(strategy):
     valid = mice(200, 1, FOLD)
-    learner = Learner.prepare(mice(500, 0, FOLD), valid, sequence_settings(QUICK), strategy)
-    state = learner.search.run()
+    learner = SequenceLearner.prepare(mice(500, 0, FOLD), valid, sequence_settings(QUICK), strategy)
+    state = learner.search().run()
     assert state.chosen.score > 0.8
     assert state.chosen in state.table
     for row in state.table:
-        assert learner.classifier(state, row.rules).evaluate(valid)["f1"] == row.score
+        assert learner.design.classifier(state, row.rules).evaluate(valid)["f1"] == row.score
 
 
 @pytest.mark.parametrize("name", DATA_SETS)
@@ -132,13 +132,13 @@ def test_a_heavier_class_is_predicted_more_often():
 )
 def test_a_faulty_setting_is_explained(changes, message):
     with pytest.raises(InputError, match=message):
-        Learner.prepare(mice(20, 0), None, sequence_settings(changes))
+        SequenceLearner.prepare(mice(20, 0), None, sequence_settings(changes))
 
 
 def test_a_validation_label_that_training_lacks_is_named():
     valid = replace(mice(5, 1), labels=np.array(["attack"] * 5))
     with pytest.raises(InputError, match="'attack' is not among the training classes"):
-        Learner.prepare(mice(20, 0), valid, sequence_settings({}))
+        SequenceLearner.prepare(mice(20, 0), valid, sequence_settings({}))
 
 
 def test_the_defaults_learn_calms21_with_few_rules(shared_data):
@@ -150,7 +150,7 @@ def test_the_defaults_learn_calms21_with_few_rules(shared_data):
 
 
 def test_a_branch_that_overflows_inside_a_fold_is_cut_and_the_fold_stays():
-    search = Learner.prepare(mice(300, 0, FOLD), None, sequence_settings(QUICK)).search
+    search = SequenceLearner.prepare(mice(300, 0, FOLD), None, sequence_settings(QUICK)).search()
     graph = Graph(search.problem.grammar).unfolded(2, 2)
     network = Network.fresh(graph, np.random.default_rng(0))
     (body,) = (edge for edge in graph.kept if edge.parent_rule == "fold")

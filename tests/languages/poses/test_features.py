@@ -3,7 +3,8 @@ import pytest
 
 from progsmith import InputError
 from progsmith.jobs.series.pose_settings import pose_settings
-from progsmith.languages.poses.features import animals_of, catalogue, mended
+from progsmith.languages.poses.animals import animals_of
+from progsmith.languages.poses.features import catalogue, featuriser
 from progsmith.languages.poses.recipe import adjustable
 
 
@@ -94,11 +95,13 @@ def test_a_doubtful_part_moves_with_the_body_for_however_long():
     assert measured(points, confidence=confidence)["body_length_px"] == pytest.approx(20)
 
 
-@pytest.mark.parametrize("kind", [float, complex])
-def test_a_lost_animal_is_bridged_only_across_short_gaps(kind):
-    points = np.arange(40, dtype=kind)[None].copy()
-    points[:, [0, *range(5, 10), *range(20, 26)]] = np.nan
-    [filled] = mended(points, fps=10, max_gap=0.5)
+@pytest.mark.parametrize("kind", [complex, float], ids=["animal", "sensor"])
+def test_a_lost_subject_is_bridged_only_across_short_gaps(kind):
+    recipe = {"sensor": kind is float, **adjustable(pose_settings({"poses.max_gap": 0.5}))}
+    points = np.arange(40, dtype=kind)[None, None].copy()
+    points[..., [0, *range(5, 10), *range(20, 26)]] = np.nan
+    [signals] = featuriser(recipe).signals(recipe, points, None, 10)
+    [filled] = signals.points
     assert np.flatnonzero(np.isnan(filled)).tolist() == [0, *range(20, 26)]
     assert filled[5:10] == pytest.approx(range(5, 10))
 

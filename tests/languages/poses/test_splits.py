@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from progsmith.languages.poses.splits import Material, split
+from progsmith.languages.poses.splits import LabelledFrames, split
 
 
-def material(*bouts, frames=2000, guard=20):
+def material(*bouts, frames=2000, margin=20):
     positive = np.zeros(frames, bool)
     for start in bouts:
         positive[start : start + 30] = True
-    return Material(np.ones(frames, bool), positive, guard)
+    return LabelledFrames(np.ones(frames, bool), positive, margin)
 
 
 @pytest.mark.parametrize("number", range(5))
@@ -26,6 +26,6 @@ def test_the_only_recording_with_the_behaviour_is_cut_into_blocks_that_do_not_to
     train, valid, method = split([own, *[material()] * others], 0.3)
     assert method == "blocks of time"
     apart = np.abs(np.flatnonzero(train[0])[:, None] - np.flatnonzero(valid[0]))
-    assert apart.min() == own.guard + 1
+    assert apart.min() == own.margin + 1
     assert (own.positive & train[0]).any() and (own.positive & valid[0]).any()
     assert valid[0].mean() == pytest.approx(0.3)

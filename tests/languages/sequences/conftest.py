@@ -3,13 +3,14 @@ import pytest
 
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.data import checked
-from progsmith.languages.sequences.problem import DataSettings, SequenceProblem
+from progsmith.languages.sequences.examples import DataSettings, SequenceExamples
+from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.rules import (
-    OPERATORS,
     RuleSettings,
     sequence_grammar,
     windows_of,
 )
+from progsmith.languages.sequences.runtime import OPERATORS
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.search.derivation.network import Network
 
@@ -34,9 +35,10 @@ def random_case():
         groups = {"if": [0, 1, 2], "two words": [3], "rest": [4, 5, 6, 7]}
         data = checked(frames, labels, rng.integers(1, 7, 15), AWKWARD_NAMES, groups)
         schema = SeriesSchema.of(data)
-        grammar = sequence_grammar(EVERY_RULE, schema)
         windows = windows_of(EVERY_RULE, schema)
-        problem = SequenceProblem(grammar, windows, schema, data, data, DataSettings())
+        grammar = sequence_grammar(EVERY_RULE, schema, windows)
+        examples = SequenceExamples(schema, windows, data, data, DataSettings(), seed=0)
+        problem = SeriesProblem(grammar, examples, softness=0.7)
         graph = Graph(grammar)
         for _ in range(5 if whole else rng.integers(1, 5)):
             holes, graph = graph.holes, graph.unfolded(1, 5 if whole else 4)

@@ -29,7 +29,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
     random_case, seed, classes, per_frame
 ):
     problem, network = random_case(seed, classes, per_frame, whole=True)
-    schema, data = problem.schema, problem.valid
+    schema, data = problem.examples.schema, problem.examples.valid
     text, score = problem.spell(network.strongest(5))
     assert to_text(parse(text, schema), schema.names) == text
     classifier = Classifier(schema, text)
@@ -37,7 +37,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
         text, schema
     )
     assert classifier.evaluate(data)["f1"] == score
-    trained = problem.valid_logits(problem.runnable(network.layout), network.values)
+    trained = problem.ranking_logits(problem.runnable(network.layout), network.values)
     printed = classifier.logits(data)[schema.labelled(data)]
     np.testing.assert_allclose(printed, trained, rtol=0.02, atol=0.02)
 
@@ -45,9 +45,9 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
 @pytest.mark.parametrize("seed", range(8))
 def test_an_export_predicts_the_same(random_case, tmp_path, seed):
     problem, network = random_case(seed, 2 + seed % 2, per_frame=seed > 3, whole=True)
-    classifier = Classifier(problem.schema, problem.spell(network.strongest(5))[0])
+    classifier = Classifier(problem.examples.schema, problem.spell(network.strongest(5))[0])
     (tmp_path / "model.py").write_text(classifier.source(), encoding="utf-8")
-    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.valid
+    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.examples.valid
     assert (exported["predict"](data.frames, data.lengths) == classifier.predict(data)).all()
     assert exported["MODEL"]["names"] == list(data.names)
 

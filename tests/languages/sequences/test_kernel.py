@@ -3,10 +3,9 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reference.sequences import frame_by_frame
 
-from progsmith.languages.differentiable.tensors import autograd
-from progsmith.languages.sequences.plain import frame_by_frame
-from progsmith.languages.sequences.tensors import TensorGraph, loss
+from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.trainer import softmax_edges
 
 CASES = {
@@ -19,7 +18,7 @@ NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA
 
 def plain_logits(problem, layout, values, batch):
     """Run each example alone and frame by frame, without its padding."""
-    features, per_frame = len(problem.schema.names), problem.schema.per_frame
+    features, per_frame = len(problem.examples.schema.names), problem.examples.schema.per_frame
     frames = torch.tensor(batch.frames[:, :features]).transpose(1, 2)
     alone = [
         frame_by_frame(layout, values, frames[:length, [example]], per_frame)[:, 0]
@@ -29,7 +28,7 @@ def plain_logits(problem, layout, values, batch):
 
 
 def assert_matches_plain(problem, network, graph):
-    layout, batch = network.layout, problem.train_batches[0]
+    layout, batch = network.layout, problem.examples.train_batches[0]
     values = softmax_edges(network.values, layout.bounds)
     real = batch.labels >= 0
     expected = plain_logits(problem, layout, torch.tensor(values), batch).numpy()
@@ -57,7 +56,9 @@ def test_the_torch_path_has_the_outputs_and_gradients_of_the_plain_twin(
     random_case, device, seed, classes, per_frame
 ):
     problem, network = random_case(seed, classes, per_frame, whole=False)
-    graph = TensorGraph(network.layout, problem.windows, len(problem.schema.names), device)
+    graph = TensorGraph(
+        network.layout, problem.examples.windows, len(problem.examples.schema.names), device
+    )
     assert_matches_plain(problem, network, graph)
 
 
@@ -67,5 +68,5 @@ def test_a_fold_that_blows_up_saturates_alike_in_both(random_case):
     network = type(network).of_term(problem.grammar, program, np.random.default_rng(0))
     network.values[:] = [1.0, 300.0, 0.5]
     graph = problem.runnable(network.layout)
-    assert np.abs(graph.outputs(network.values, problem.train_batches[0])).max() == 1e4
+    assert np.abs(graph.outputs(network.values, problem.examples.train_batches[0])).max() == 1e4
     assert_matches_plain(problem, network, graph)

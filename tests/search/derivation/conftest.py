@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 import torch
+from reference.tensor_problem import TensorProblem
 
 from progsmith.common.settings import configure
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
-from progsmith.languages.differentiable.tensors import TensorProblem
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
 

@@ -5,12 +5,12 @@ from itertools import groupby, product
 import numpy as np
 import pytest
 import torch
+from reference.tensor_problem import TensorProblem
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.differentiable.tensors import TensorProblem
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
 from progsmith.search.derivation.sampling import programs_by_cost

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from progsmith._report.blocks import Section, code, counted, figure, side_by_side, table
@@ -12,25 +12,23 @@ from progsmith._report.page import Contents
 from progsmith._report.program_tree import program_tree
 from progsmith.common.errors import InputError
 from progsmith.jobs.derivation import report as derivation
+from progsmith.jobs.series.ethogram_picture import draw_ethogram
+from progsmith.jobs.series.pose_run import PoseRun
+from progsmith.languages.poses.words import Clause
 from progsmith.store.locations import find_location
-
-if TYPE_CHECKING:
-    from progsmith.jobs.series.pose_run import PoseRun
-    from progsmith.languages.poses.words import Clause
 
 _MAX_RECORDINGS = 20
 
 
 def contents(history: History) -> Contents:
-    classes = history.run.spec.get("schema", {}).get("classes", [])
-    shared = derivation.contents(history, "Validation F1", classes)
-    if (run := _learned(history)) is None:
+    shared, run = derivation.contents(history, "Validation F1"), PoseRun(history.run, "cpu")
+    if not (shown := run.show())["programs"]:
         return shared
-    return replace(shared, sections=[_plain_words(run), _ethogram(history, run), *shared.sections])
+    own = _plain_words(shown, run.in_words()), _ethogram(history, run)
+    return replace(shared, sections=[*own, *shared.sections])
 
 
-def _plain_words(run: "PoseRun") -> Section:
-    shown, words = run.show(), run.in_words()
+def _plain_words(shown: dict[str, Any], words: dict[str, Clause]) -> Section:
     rows = (
         {
             "Behaviour": row["behaviour"],
@@ -62,7 +60,7 @@ def _plain_words(run: "PoseRun") -> Section:
     )
 
 
-def _ethogram(history: History, run: "PoseRun") -> Section:
+def _ethogram(history: History, run: PoseRun) -> Section:
     """This alone reads the run's data, as a store keeps no tracks."""
     try:
         figures = list(_figures(history, run))
@@ -77,18 +75,7 @@ def _ethogram(history: History, run: "PoseRun") -> Section:
     )
 
 
-def _learned(history: History) -> "PoseRun | None":
-    if not history.rows("FROM scored WHERE behaviour IS NOT NULL LIMIT 1"):
-        return None
-    from progsmith.jobs.series.pose_run import PoseRun
-
-    run = PoseRun(history.run, "cpu")
-    return run if run.show()["programs"] else None
-
-
-def _figures(history: History, run: "PoseRun") -> Iterator[Element]:
-    from progsmith.jobs.series.ethogram_picture import draw_ethogram
-
+def _figures(history: History, run: PoseRun) -> Iterator[Element]:
     spec, store = history.run.spec, history.run.store
     held = {own["name"]: own["held_out"] for own in spec["design"]["behaviours"]}
     pairs = [
@@ -106,6 +93,6 @@ def _figures(history: History, run: "PoseRun") -> Iterator[Element]:
         yield tag("p", f"Not drawn: {counted(len(rest), 'more recording')}.", class_="lead")
 
 
-def _item(clause: "Clause") -> Element:
+def _item(clause: Clause) -> Element:
     below = tag("ul", map(_item, clause.parts)) if clause.parts else None
     return tag("li", clause.text + (":" if clause.parts else ""), below)

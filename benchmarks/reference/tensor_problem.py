@@ -10,13 +10,7 @@ from torch import Tensor
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
-
-
-def autograd(loss: Callable[[Tensor], Tensor], values: Vector, device: str) -> Vector:
-    """Return the gradient of `loss` at `values`, computed on `device`."""
-    leaf = torch.tensor(values, device=device, requires_grad=True)
-    (gradient,) = torch.autograd.grad(loss(leaf), leaf)
-    return gradient.cpu().numpy()
+from progsmith.languages.sequences.tensors import autograd
 
 
 @dataclass(frozen=True)

@@ -1,29 +1,26 @@
-"""One behaviour, as a problem for the derivation search. An example is a frame."""
+"""The frames of one behaviour, as examples to learn from."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.seeds import stream
 from progsmith.common.settings import setting
-from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
-from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.features import Recipe, catalogue
+from progsmith.languages.poses.features import catalogue
 from progsmith.languages.poses.samples import FrameSample
-from progsmith.languages.sequences import kernel
+from progsmith.languages.poses.signals import Recipe
 from progsmith.languages.sequences.batches import Batch
-from progsmith.languages.sequences.expression import expression_of
-from progsmith.languages.sequences.metrics import f1_score, smooth_f1
+from progsmith.languages.sequences.expression import Expression
+from progsmith.languages.sequences.metrics import f1_score
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.tape import compile_graph
-from progsmith.languages.sequences.text import to_text
 from progsmith.languages.sequences.windows import Window
 
-_GLITCHES = 0.001
+_OUTLIERS = 0.001
 """This share of a feature's values, at each end, lies outside its range."""
 _RANKING_BATCH = 512
 
@@ -56,53 +53,56 @@ def _range(values: Floats) -> tuple[float, float, float, float]:
     if not len(values) or np.ptp(values) <= 1e-9 * max(np.abs(values).max(), 1):
         constant = float(values[0]) if len(values) else 0.0
         return constant, constant, constant, 1.0
-    low, high = np.quantile(values, [_GLITCHES, 1 - _GLITCHES])
+    low, high = np.quantile(values, [_OUTLIERS, 1 - _OUTLIERS])
     low, high = (low, high) if low < high else (values.min(), values.max())
     values = values.clip(low, high)
     return low, high, values.mean(), values.std()
 
 
-class BehaviourProblem:
+class FrameExamples:
     def __init__(
         self,
-        grammar: DifferentiableGrammar,
-        windows: Sequence[Window],
         schema: SeriesSchema,
+        windows: Sequence[Window],
         samples: tuple[FrameSample, FrameSample],
         settings: FrameSettings,
         seed: int,
     ) -> None:
-        self.grammar, self.windows, self.schema, self.settings = grammar, windows, schema, settings
-        train, self.valid = samples
+        self.schema, self.windows, self.settings, self.seed = schema, windows, settings, seed
+        self.train, self.valid = samples
+        self.batch_count = math.ceil(len(self.train.weights) / settings.batch)
+
+    @cached_property
+    def train_batches(self) -> list[Batch]:
+        train, settings = self.train, self.settings
         totals = np.bincount(train.positive, train.weights)
         rarity = ((totals.max() / totals) ** settings.balance).clip(max=settings.max_weight)
         weights = train.weights * rarity[1 * train.positive]
-        order = stream(seed, "batches").permutation(len(weights))
-        self.train_batches = self._batches(train, order, settings.batch, weights)
-        # A few held-out bouts would pick a program by luck, so the training frames vote too.
-        evenly = stream(0, "ranking").random(len(order)) < train.weights / train.weights.max()
-        voters = (train, np.flatnonzero(evenly)), (self.valid, np.arange(len(self.valid.weights)))
-        self.ranking_batches = [
+        order = stream(self.seed, "batches").permutation(len(weights))
+        return self._batches(train, order, settings.batch, weights)
+
+    @cached_property
+    def ranking_batches(self) -> list[Batch]:
+        """A few held-out bouts would pick a program by luck, so training frames count too."""
+        train, valid = self.train, self.valid
+        draws = stream(0, "ranking").random(len(train.weights))
+        evenly = np.flatnonzero(draws < train.weights / train.weights.max())
+        return [
             batch
-            for sample, rows in voters
+            for sample, rows in ((train, evenly), (valid, np.arange(len(valid.weights))))
             if len(rows)
             for batch in self._batches(sample, rows, _RANKING_BATCH, sample.weights)
         ]
-        self.ranking_labels = np.concatenate([batch.labels[0] for batch in self.ranking_batches])
-        self.batches = len(self.train_batches)
 
-    def objective(self, layout: Layout) -> "_Objective":
-        return _Objective(self, compile_graph(layout, self.windows, len(self.schema.names)))
-
-    def spell(self, program: Term) -> tuple[str, float]:
-        expression, truth = expression_of(program, self.schema), 1 * self.valid.positive
-
+    def score(self, program: Expression) -> float:
         def read(column: int, statistic: str, milliseconds: int) -> Floats:
             window = self.windows.index(Window(statistic, "over", milliseconds))
             return runtime.bounded(self.valid.values[window, column], vars(self.schema), column)
 
-        predicted = np.broadcast_to(runtime.logit(expression, read) >= 0, truth.shape)
-        return to_text(expression, self.schema.names), f1_score(truth, 1 * predicted, 2)
+        truth = 1 * self.valid.positive
+        return f1_score(
+            truth, 1 * np.broadcast_to(runtime.logit(program, read) >= 0, truth.shape), 2
+        )
 
     def _batches(
         self, sample: FrameSample, order: Integers, size: int, weights: Floats
@@ -121,20 +121,3 @@ class BehaviourProblem:
             return Batch(summaries, summaries, np.ones(len(rows), np.int64), labels, shares)
 
         return [batch(rows) for rows in parts]
-
-
-@dataclass(frozen=True)
-class _Objective:
-    problem: BehaviourProblem
-    tape: kernel.Tape
-
-    def gradient(self, values: Vector, batch: int) -> Vector:
-        return kernel.gradient(self.tape, values, self.problem.train_batches[batch])
-
-    def quality(self, values: Vector) -> float:
-        problem = self.problem
-        outputs = [kernel.outputs(self.tape, values, batch)[0] for batch in problem.ranking_batches]
-        logits = np.concatenate(outputs, axis=1).T
-        if not np.isfinite(logits).all():
-            return math.nan
-        return smooth_f1(problem.ranking_labels, logits, problem.settings.softness)

@@ -1,0 +1,44 @@
+"""Made-up data in the shape of each data set of the dPads paper."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from progsmith.common.seeds import stream
+from progsmith.languages.sequences.data import Sequences, checked
+from progsmith.languages.sequences.datasets import GROUPS
+from progsmith.languages.sequences.generate import drifting, planted
+
+
+class DataSet(NamedTuple):
+    examples: int
+    frames: int
+    features: int
+    classes: int
+    per_frame: bool
+    groups: dict[str, list[int]]
+
+
+DATA_SETS = {
+    "crim13": DataSet(12_404, 100, 19, 2, True, GROUPS["crim13"]),
+    "fly-vs-fly": DataSet(5_341, 300, 53, 7, False, GROUPS["fly-vs-fly"]),
+    "basketball": DataSet(18_000, 25, 22, 6, True, GROUPS["basketball"]),
+    "sk152": DataSet(8_721, 100, 75, 10, False, GROUPS["sk152"]),
+}
+
+
+def shaped_like(shape: DataSet, seed: int, noise: float = 0.03) -> Sequences:
+    """Return data of a published data set's shape, labelled by a window over its first group."""
+    rng = stream(seed, "shaped")
+    data = checked(drifting(rng, shape.examples, shape.frames, shape.features))
+    group, columns = next(iter(shape.groups.items()))
+    # Each class lies in a direction of its own, so all are about as common.
+    angles = 2 * np.pi * np.arange(1 if shape.classes == 2 else shape.classes) / shape.classes
+    weights = 3 * np.cos(angles[:, None] - np.pi / 2 * np.arange(len(columns)))
+    sums = (
+        " ".join(f"{w:+.2f}*x{c}" for w, c in zip(row, columns, strict=True)) for row in weights
+    )
+    program = f"mean_last_5({group}[{'; '.join(sums)}])"
+    if shape.per_frame:
+        program = f"map_prefixes({program})"
+    return planted(data, program, list(range(shape.classes)), shape.per_frame, noise, rng)

@@ -1,0 +1,56 @@
+"""The one plan of every job that learns by the derivation search."""
+
+import logging
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from progsmith.jobs.candidates import BEST_SCORED
+from progsmith.jobs.derivation.tables import CATALOG, PROGRAMS
+from progsmith.jobs.job import Job, Plan, Request, Train
+
+if TYPE_CHECKING:
+    from progsmith.jobs.derivation.learner import Learner
+    from progsmith.store.writer import Writer
+    from progsmith.tasks.session import Session
+
+
+class DerivationJob(Job):
+    catalog, programs, highlights = CATALOG, PROGRAMS, BEST_SCORED
+
+    @abstractmethod
+    def learner(self, language: str) -> type["Learner"]: ...
+
+    def strategies(self, language: str) -> Sequence[str]:
+        return self.learner(language).strategies
+
+    def check(self, request: Request) -> dict[str, Any]:
+        return self.learner(request.language).check(request)
+
+    def plan(self, request: Request) -> Plan:
+        warnings: list[str] = []
+        learner = self.learner(request.language).read(request, warnings)
+        warn(warnings)
+        return Plan(learner.spec(), partial(_train, learner))
+
+    def reopen(self, writer: "Writer", data: Path, valid: Path | None) -> Train:
+        run = writer.run
+        return partial(_train, self.learner(run.spec["language"]).reread(run, data, valid))
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        logging.getLogger("progsmith").warning("%s", warning)
+
+
+def _train(learner: "Learner", session: "Session") -> str:
+    from progsmith.flows.derivation import learn_derivation
+    from progsmith.jobs.derivation.record import DerivationRecord
+
+    # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
+    searches = learner.searches(session.run.spec["seed"], session.named_device)
+    grammars = {target: search.problem.grammar for target, search in searches.items()}
+    record = DerivationRecord(session.run, grammars, learner.unmeasured)
+    return learn_derivation(session, searches, record, learner.flow, learner.has_slow_fits)

@@ -1,0 +1,41 @@
+"""The features of a sensor's channels, with NumPy alone."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from progsmith.languages.poses.signals import (
+    FeatureGroups,
+    Recipe,
+    Series,
+    Signals,
+    longest_bridged,
+    lost,
+)
+
+
+def sensors_of(recipe: Recipe, values: Series, confidence: Any, fps: float) -> list[Signals]:
+    """Take sensors x channels x frames, and bridge each short gap by a straight line."""
+    values, longest = values.copy(), longest_bridged(recipe, len(values))
+    for channels in values:
+        away = lost(np.isfinite(channels).any(axis=0), fps, recipe["max_gap"])
+        for channel in channels:
+            known = np.isfinite(channel)
+            if known.any() and not known.all():
+                at, gaps = np.flatnonzero(known), np.flatnonzero(~known)
+                channel[gaps] = np.interp(gaps, at, channel[at])
+                channel[away | lost(known, fps, longest)] = np.nan
+    return [Signals(recipe, channels, fps) for channels in values]
+
+
+def sensor_features(recipe: Recipe) -> FeatureGroups:
+    return [(name, _of_channel(name)) for name in recipe["parts"]]
+
+
+def _of_channel(name: str) -> dict[str, Callable[[Signals], Series]]:
+    return {
+        name: lambda s: s.part(name),
+        f"{name}_change_per_s": lambda s: s.change(s.part(name)),
+        f"{name}_jitter_per_s": lambda s: abs(np.diff(s.part(name), prepend=np.nan)) * s.fps,
+    }

@@ -1,0 +1,54 @@
+"""What was recorded of one subject. Time runs along the last axis, and NaN is missing.
+
+A recipe is plain data that says what to measure: `parts`, `nose`, `tail`, `social`, `zones`,
+`pixels_per_cm`, `min_confidence`, `max_gap`, `max_partner_gap` and `sensor`.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.spans import without_short_runs
+
+Series = NDArray[Any]
+Recipe = dict[str, Any]
+FeatureGroups = list[tuple[str, dict[str, Callable[[Any], Series]]]]
+"""Each group's name, and its features as named functions of a subject's signals."""
+
+MOTION_SECONDS = 0.1
+"""A speed is measured across about this long, at any frame rate."""
+
+
+class Signals:
+    """A sensor's channels or an animal's body parts: parts x frames, in the recipe's order."""
+
+    def __init__(self, recipe: Recipe, points: Series, fps: float) -> None:
+        self.recipe, self.points, self.fps = recipe, points, fps
+
+    def part(self, name: str) -> Series:
+        part: Series = self.points[self.recipe["parts"].index(name)]
+        return part
+
+    @cached_property
+    def seen(self) -> Series:
+        return np.asarray(np.isfinite(self.points).any(axis=0))
+
+    def change(self, values: Series) -> Series:
+        """Return the change a second, between a frame before and a frame after."""
+        reach = max(round(MOTION_SECONDS / 2 * self.fps), 1)
+        frames = np.arange(len(values))
+        before, after = (frames - reach).clip(min=0), (frames + reach).clip(max=len(values) - 1)
+        return np.asarray((values[after] - values[before]) * (self.fps / (after - before).clip(1)))
+
+
+def lost(seen: Any, fps: float, max_gap: float) -> Series:
+    """Return the frames of the gaps that are too long to bridge, or that have only one side."""
+    return without_short_runs(~seen, np.floor(max_gap * fps + 1e-6) + 1, keep_ends=True)
+
+
+def longest_bridged(recipe: Recipe, subjects: int) -> float:
+    """A tracker loses one subject under another, so where there are several it may be longer."""
+    return float(max(recipe["max_gap"], recipe["max_partner_gap"] * (subjects > 1)))
