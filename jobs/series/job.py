@@ -1,8 +1,8 @@
 """The job of learning classifiers of time series, from arrays or from recordings."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from progsmith.jobs.derivation.job import DerivationJob
 from progsmith.jobs.job import BuiltIn, Form, Sample
@@ -15,104 +15,47 @@ if TYPE_CHECKING:
     from progsmith.store.runs import StoredRun
 
 
-class SeriesKind(ABC):
-    """One kind of series data. Each method imports only what it needs."""
+class SeriesKind(NamedTuple):
+    """All that differs between the kinds of series data."""
 
-    language: BuiltIn
-
-    @abstractmethod
-    def recognises(self, data: Path) -> bool: ...
-
-    @abstractmethod
-    def generate(self, folder: Path, size: int, seed: int) -> None: ...
-
-    @abstractmethod
-    def learner(self) -> type["Learner"]: ...
-
-    @abstractmethod
-    def load(self, run: "StoredRun", device: str) -> "Run": ...
-
-    @abstractmethod
-    def report(self, history: "History") -> "Contents": ...
+    learner: type["Learner"]
+    run: Callable[["StoredRun", str], "Run"]
+    report: Callable[["History"], "Contents"]
+    generate: Callable[[Path, int, int], None]
 
 
-class Arrays(SeriesKind):
-    language = BuiltIn(
-        "sequences",
-        "data.npy and labels.npy",
-        Form("learn derivation", "a classifier of sequences"),
-        Sample(2000),
-    )
+def _arrays() -> SeriesKind:
+    from progsmith.jobs.derivation.report import contents
+    from progsmith.jobs.series.sequence_learner import SequenceLearner
+    from progsmith.jobs.series.sequence_run import SequenceRun
+    from progsmith.languages.sequences.generate import write_sample
 
-    def recognises(self, data: Path) -> bool:
-        from progsmith.languages.sequences.folder import recognise
-
-        return recognise(data)
-
-    def generate(self, folder: Path, size: int, seed: int) -> None:
-        from progsmith.languages.sequences.generate import write_sample
-
-        write_sample(folder, size, seed)
-
-    def learner(self) -> type["Learner"]:
-        from progsmith.jobs.series.sequence_learner import SequenceLearner
-
-        return SequenceLearner
-
-    def load(self, run: "StoredRun", device: str) -> "Run":
-        from progsmith.jobs.series.sequence_run import SequenceRun
-
-        return SequenceRun(run, device)
-
-    def report(self, history: "History") -> "Contents":
-        from progsmith.jobs.derivation.report import contents
-
+    def report(history: "History") -> "Contents":
         return contents(history, "Validation F1", history.run.spec["schema"]["classes"])
 
-
-class Recordings(SeriesKind):
-    """Pose tracks and sensor tables."""
-
-    language = BuiltIn(
-        "poses",
-        "poses/ and labels/",
-        Form("learn behaviours", "behaviours from pose tracks"),
-        Sample(14_400),
-        is_loose=True,
-    )
-
-    def recognises(self, data: Path) -> bool:
-        from progsmith.data.recordings.folder import recognise
-
-        return recognise(data)
-
-    def generate(self, folder: Path, size: int, seed: int) -> None:
-        from progsmith.languages.poses.generate import write_sample
-
-        write_sample(folder, size, seed)
-
-    def learner(self) -> type["Learner"]:
-        from progsmith.jobs.series.pose_learner import PoseLearner
-
-        return PoseLearner
-
-    def load(self, run: "StoredRun", device: str) -> "Run":
-        from progsmith.jobs.series.pose_run import PoseRun
-
-        return PoseRun(run, device)
-
-    def report(self, history: "History") -> "Contents":
-        from progsmith.jobs.series.pose_report import contents
-
-        return contents(history)
+    return SeriesKind(SequenceLearner, SequenceRun, report, write_sample)
 
 
-_KINDS = {kind.language.name: kind for kind in (Arrays(), Recordings())}
+def _recordings() -> SeriesKind:
+    from progsmith.jobs.series.pose_learner import PoseLearner
+    from progsmith.jobs.series.pose_report import contents
+    from progsmith.jobs.series.pose_run import PoseRun
+    from progsmith.languages.poses.generate import write_sample
+
+    return SeriesKind(PoseLearner, PoseRun, contents, write_sample)
+
+
+_KINDS = {"sequences": _arrays, "poses": _recordings}
+_SEQUENCES = Form("learn derivation", "a classifier of sequences")
+_POSES = Form("learn behaviours", "behaviours from pose tracks")
 
 
 class SeriesJob(DerivationJob):
     name = "series"
-    languages = tuple(kind.language for kind in _KINDS.values())
+    languages = (
+        BuiltIn("sequences", "data.npy and labels.npy", _SEQUENCES, Sample(2000)),
+        BuiltIn("poses", "poses/ and labels/", _POSES, Sample(14_400), is_loose=True),
+    )
     flags = ("--fps",)
     main_settings = (
         *("data.holdout", "program.max_rules", "program.cost_weight", "rules.windows"),
@@ -121,23 +64,27 @@ class SeriesJob(DerivationJob):
     )
 
     def recognises(self, language: str, data: Path) -> bool:
-        return _KINDS[language].recognises(data)
+        """Other jobs' folders are offered too, so this must not load the search."""
+        from progsmith.data.recordings import folder as recordings
+        from progsmith.languages.sequences import folder as arrays
+
+        return {"sequences": arrays.recognise, "poses": recordings.recognise}[language](data)
 
     def language_for(self, named: str, data: Path) -> str:
         """Poses are sequences too, so that name serves for both."""
         return "poses" if self.recognises("poses", data) else named
 
     def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
-        _KINDS[language].generate(folder, size, seed)
+        _KINDS[language]().generate(folder, size, seed)
 
     def learner(self, language: str) -> type["Learner"]:
-        return _KINDS[language].learner()
+        return _KINDS[language]().learner
 
     def load(self, run: "StoredRun", device: str) -> "Run":
-        return _KINDS[run.spec["language"]].load(run, device)
+        return _KINDS[run.spec["language"]]().run(run, device)
 
     def report(self, history: "History") -> "Contents":
-        return _KINDS[history.run.spec["language"]].report(history)
+        return _KINDS[history.run.spec["language"]]().report(history)
 
 
 JOB = SeriesJob()

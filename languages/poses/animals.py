@@ -11,6 +11,7 @@ from progsmith.languages.poses.signals import (
     Recipe,
     Series,
     Signals,
+    bridge,
     longest_bridged,
     lost,
 )
@@ -31,11 +32,8 @@ def with_gaps_filled(points: Series, fps: float, max_gap: float) -> Series:
     steps, counted = np.diff(points), seen[:, 1:] & seen[:, :-1]
     drift[1:] = np.cumsum(steps.sum(axis=0, where=counted) / counted.sum(axis=0).clip(min=1))
     away = lost(seen.any(axis=0), fps, max_gap)
-    for part, known in zip(points, seen, strict=True):
-        at, gaps = np.flatnonzero(known), np.flatnonzero(~known)
-        if len(at) and len(gaps):
-            part[gaps] = drift[gaps] + np.interp(gaps, at, part[at] - drift[at])
-            part[away] = np.nan
+    for part in points:
+        bridge(part, drift, away)
     return points
 
 

@@ -10,6 +10,7 @@ from progsmith.languages.poses.signals import (
     Recipe,
     Series,
     Signals,
+    bridge,
     longest_bridged,
     lost,
 )
@@ -21,11 +22,8 @@ def sensors_of(recipe: Recipe, values: Series, confidence: Any, fps: float) -> l
     for channels in values:
         away = lost(np.isfinite(channels).any(axis=0), fps, recipe["max_gap"])
         for channel in channels:
-            known = np.isfinite(channel)
-            if known.any() and not known.all():
-                at, gaps = np.flatnonzero(known), np.flatnonzero(~known)
-                channel[gaps] = np.interp(gaps, at, channel[at])
-                channel[away | lost(known, fps, longest)] = np.nan
+            too_long = lost(np.isfinite(channel), fps, longest)
+            bridge(channel, np.zeros_like(channel), away | too_long)
     return [Signals(recipe, channels, fps) for channels in values]
 
 

@@ -49,6 +49,15 @@ def lost(seen: Any, fps: float, max_gap: float) -> Series:
     return without_short_runs(~seen, np.floor(max_gap * fps + 1e-6) + 1, keep_ends=True)
 
 
+def bridge(values: Series, drift: Series, left_out: Series) -> None:
+    """Fill the gaps in place, by a straight line on top of `drift`. `left_out` stays missing."""
+    known = np.isfinite(values)
+    at, gaps = np.flatnonzero(known), np.flatnonzero(~known)
+    if len(at) and len(gaps):
+        values[gaps] = drift[gaps] + np.interp(gaps, at, values[at] - drift[at])
+        values[left_out] = np.nan
+
+
 def longest_bridged(recipe: Recipe, subjects: int) -> float:
     """A tracker loses one subject under another, so where there are several it may be longer."""
     return float(max(recipe["max_gap"], recipe["max_partner_gap"] * (subjects > 1)))
