@@ -9,7 +9,6 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
-from progsmith.common.spans import runs
 from progsmith.data.recordings import clock
 from progsmith.data.recordings.labels import Bout, Labels
 from progsmith.data.recordings.settings import LabelSettings

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from progsmith.common.arrays import prefixed, under
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.search.derivation.state import DerivationState, Phase, States
 from progsmith.store.record import Changes, Record
@@ -29,7 +30,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
         """Before the first round, there are none."""
         arrays, states = self.run.weights(), {}
         for target, prefix in self._prefixes.items() if arrays else ():
-            own = {n.removeprefix(prefix): a for n, a in arrays.items() if n.startswith(prefix)}
+            own = under(prefix, arrays)
             notes = json.loads(own["notes"].tobytes())
             states[target] = DerivationState.decode(self.grammars[target], notes, own)
         return states
@@ -55,7 +56,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
         for target, prefix in self._prefixes.items():
             notes, arrays = after[target].encode()
             weights[f"{prefix}notes"] = np.frombuffer(json.dumps(notes).encode(), np.uint8)
-            weights |= {prefix + name: array for name, array in arrays.items()}
+            weights |= prefixed(prefix, arrays)
         return Changes(summary, rows, weights)
 
     def mean_score(self, states: States) -> float | None:

@@ -10,10 +10,10 @@ from progsmith._report.blocks import time_unit
 from progsmith._report.markup import tag
 from progsmith._report.plot import Axis
 from progsmith.common.arrays import Flags
-from progsmith.common.spans import runs
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.ethogram import Ethogram
 from progsmith.languages.poses.runtime import lane_names
+from progsmith.languages.poses.signals import runs
 
 _LEFT, _SPAN, _TOP, _LANE, _BAR = 170, 940, 34, 54, 16
 _COLUMNS = 2 * _SPAN

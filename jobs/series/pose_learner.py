@@ -9,7 +9,6 @@ import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import flatten, gather
-from progsmith.common.spans import runs
 from progsmith.data.recordings.folder import find_files
 from progsmith.data.recordings.truth import Truth
 from progsmith.jobs.derivation.learner import Learner
@@ -24,6 +23,7 @@ from progsmith.jobs.series.pose_reading import (
 from progsmith.jobs.series.pose_settings import PoseSettings, pose_settings
 from progsmith.languages.poses.examples import FrameExamples, schema_of
 from progsmith.languages.poses.samples import FrameSample, draw_samples
+from progsmith.languages.poses.signals import runs
 from progsmith.languages.poses.study import Study, Target, caution, is_learnable, is_measured
 from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.schema import SeriesSchema

@@ -15,7 +15,7 @@ from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse, to_lines
 
 _RUNTIME = (
-    *("common.spans", "languages.sequences.runtime", "languages.poses.signals"),
+    *("languages.sequences.runtime", "languages.poses.signals"),
     *(f"languages.poses.{name}" for name in ("sensors", "animals", "features", "runtime")),
 )
 _PREDICT = '''\

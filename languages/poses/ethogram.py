@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.spans import runs
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.runtime import Lane
+from progsmith.languages.poses.signals import runs
 
 BOUT_COLUMNS = (
     *("recording", "subject", "behaviour", "start_s", "stop_s", "duration_s"),

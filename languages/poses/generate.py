@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats
 from progsmith.common.seeds import stream
-from progsmith.common.spans import runs
+from progsmith.languages.poses.signals import runs
 
 FPS = 30.0
 ANIMALS = ("resident", "intruder")

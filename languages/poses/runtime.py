@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from progsmith.common.spans import without_short_runs
 from progsmith.languages.poses.features import catalogue, featuriser
-from progsmith.languages.poses.signals import Series, Signals
+from progsmith.languages.poses.signals import Series, Signals, without_short_runs
 from progsmith.languages.sequences.runtime import operate, sigmoid
 
 Summaries = Callable[[int, str, int], Series]

@@ -11,8 +11,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.common.spans import without_short_runs
-
 Series = NDArray[Any]
 Recipe = dict[str, Any]
 FeatureGroups = list[tuple[str, dict[str, Callable[[Any], Series]]]]
@@ -42,6 +40,22 @@ class Signals:
         frames = np.arange(len(values))
         before, after = (frames - reach).clip(min=0), (frames + reach).clip(max=len(values) - 1)
         return np.asarray((values[after] - values[before]) * (self.fps / (after - before).clip(1)))
+
+
+def runs(on: Series) -> tuple[Series, Series]:
+    """Return the first frame of each run of True, and the frame after its last."""
+    edges = np.flatnonzero(np.diff(on, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def without_short_runs(on: Series, frames: float, keep_ends: bool = False) -> Series:
+    first, after = runs(on)
+    short = after - first < frames - 1e-6
+    if keep_ends:
+        short &= (first > 0) & (after < len(on))
+    changes = np.zeros(len(on) + 1, np.int8)
+    changes[first[~short]], changes[after[~short]] = 1, -1
+    return np.cumsum(changes[:-1]) > 0
 
 
 def lost(seen: Any, fps: float, max_gap: float) -> Series:

@@ -7,8 +7,8 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.seeds import stream
-from progsmith.common.spans import runs
 from progsmith.languages.poses.runtime import over_window
+from progsmith.languages.poses.signals import runs
 
 _BLOCKS = 20
 _FEWEST_BLOCKS = 5

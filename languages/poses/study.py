@@ -9,7 +9,6 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
-from progsmith.common.spans import runs
 from progsmith.data.recordings.frame_labels import MAX_BEHAVIOURS
 from progsmith.data.recordings.labels import Labels
 from progsmith.data.recordings.settings import LabelSettings
@@ -17,7 +16,7 @@ from progsmith.data.recordings.truth import Truth, declared_spans
 from progsmith.data.tables.names import folded, listed, quoted, require
 from progsmith.languages.poses.recipe import signals_in
 from progsmith.languages.poses.runtime import subjects_of
-from progsmith.languages.poses.signals import MOTION_SECONDS, Recipe
+from progsmith.languages.poses.signals import MOTION_SECONDS, Recipe, runs
 from progsmith.languages.poses.splits import LabelledFrames, Split, split
 
 _FEW_BOUTS = 5

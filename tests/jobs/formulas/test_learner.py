@@ -89,7 +89,7 @@ def test_a_clock_is_measured_from_its_start_in_the_search_and_in_the_export(tmp_
     table = np.c_[1_712_345_678 + seconds, load, seconds * load]
     np.savetxt(tmp_path / "t.csv", table, "%.6f", ",", header="clock,load,y", comments="")
     language = plugins.from_file(EXAMPLE).language
-    search = Learner.prepare(language, tmp_path, None, QUICK).search(0)
+    search = FormulaLearner.prepare(language, tmp_path, None, QUICK).search(0)
     chosen, schema = search.run().chosen, search.problem.schema
     assert chosen.score > 0.9999
     assert "(clock - 1712345678)" in equation(parse(chosen.program), schema)

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from progsmith.common.spans import without_short_runs
 from progsmith.data.recordings.settings import BoutSettings
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.runtime import label_keypoints, over_window
+from progsmith.languages.poses.signals import without_short_runs
 from progsmith.languages.poses.words import in_words
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import parse
