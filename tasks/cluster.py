@@ -12,7 +12,7 @@ from concurrent.futures import BrokenExecutor, CancelledError
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.errors import InputError, ProgsmithError, warn
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import ENVIRONMENT, Workers
 
@@ -31,7 +31,6 @@ _WAIT_SECONDS = 300
 
 # Jobs seed torch's one generator, so two must not share a process.
 _ONE_AT_A_TIME = threading.Lock()
-_log = logging.getLogger("progsmith")
 
 
 class Cluster(Workers):
@@ -122,7 +121,7 @@ class Cluster(Workers):
                 has = f"progsmith {theirs}" if isinstance(theirs, str) else "no progsmith"
                 raise InputError(f"The Dask worker at {worker} has {has}, but needs {ours}.")
         if not found:
-            _log.warning("The cluster at %s has no worker yet.", self._address)
+            warn([f"The cluster at {self._address} has no worker yet."])
 
 
 def _call(job: bytes, *shared: Any) -> bytes:

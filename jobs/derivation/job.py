@@ -1,12 +1,12 @@
 """The one plan of every job that learns by the derivation search."""
 
-import logging
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from progsmith.common.errors import warn
 from progsmith.jobs.candidates import BEST_SCORED
 from progsmith.jobs.derivation.tables import CATALOG, PROGRAMS
 from progsmith.jobs.job import Job, Plan, Request, Train
@@ -38,11 +38,6 @@ class DerivationJob(Job):
     def reopen(self, writer: "Writer", data: Path, valid: Path | None) -> Train:
         run = writer.run
         return partial(_train, self.learner(run.spec["language"]).reread(run, data, valid))
-
-
-def warn(warnings: list[str]) -> None:
-    for warning in dict.fromkeys(warnings):
-        logging.getLogger("progsmith").warning("%s", warning)
 
 
 def _train(learner: "Learner", session: "Session") -> str:

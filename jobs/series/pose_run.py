@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.errors import InputError
+from progsmith.common.errors import InputError, warn
 from progsmith.common.files import require_data, write_csv, write_text, writing_to
 from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth
 from progsmith.data.tables.names import quoted
-from progsmith.jobs.derivation.job import warn
 from progsmith.jobs.derivation.record import DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike, Run
