@@ -19,8 +19,8 @@ from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.language import DifferentiableLanguage
 from progsmith.languages.formulas.meaning import Meaning
 from progsmith.languages.formulas.problem import FormulaProblem
-from progsmith.languages.formulas.schema import Schema
-from progsmith.languages.formulas.table import Table, read_known, read_training
+from progsmith.languages.formulas.schema import FormulaSchema
+from progsmith.languages.formulas.table import FormulaTable, read_known, read_training
 from progsmith.search.derivation.search import Search, check_search
 from progsmith.store.runs import StoredRun
 
@@ -34,10 +34,10 @@ class FormulaLearner(Learner):
 
     settings: FormulaSettings
     strategy: str
-    schema: Schema
+    schema: FormulaSchema
     meanings: Mapping[str, Meaning]
-    train: Table
-    valid: Table | None
+    train: FormulaTable
+    valid: FormulaTable | None
 
     @classmethod
     def prepare(
@@ -54,7 +54,7 @@ class FormulaLearner(Learner):
         if faults := language._faults(train, settings.data):
             raise InputError("\n".join(faults))
         rules = [meaning.signature for meaning in language._meanings.values()]
-        schema = Schema.of(train, rules, settings.data.rescale)
+        schema = FormulaSchema.of(train, rules, settings.data.rescale)
         check_search(formula_grammar(schema), settings, strategy)
         return cls(settings, strategy, schema, language._meanings, train, held)
 
@@ -81,7 +81,7 @@ class FormulaLearner(Learner):
     @classmethod
     def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
         spec = run.spec
-        schema = Schema.decode(spec["schema"])
+        schema = FormulaSchema.decode(spec["schema"])
         settings = configure(FormulaSettings(), spec["settings"])
         meanings = own_language(spec["language"])._meanings_for(schema, run.name)
         train = read_training(data, replace(settings.data, target=schema.target))
@@ -106,7 +106,7 @@ class FormulaLearner(Learner):
         return {ONLY: self.search(seed)}
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[FormulaTable]:
         return [self.train, self.valid] if self.valid else [self.train]
 
     def search(self, seed: int) -> Search:

@@ -16,7 +16,7 @@ from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
 from progsmith.languages.formulas import algebra
 from progsmith.languages.formulas.grammar import formula_grammar
-from progsmith.languages.formulas.schema import Schema
+from progsmith.languages.formulas.schema import FormulaSchema
 from progsmith.languages.formulas.table import read_columns
 from progsmith.languages.formulas.text import Formula, parse
 from progsmith.languages.plugins import declared, require_code
@@ -68,8 +68,8 @@ class FormulaRun(DerivationRun):
         return write_text(Path(out), algebra.source(self._formula(), schema))
 
     @cached_property
-    def _schema(self) -> Schema:
-        return Schema.decode(self._stored.spec["schema"])
+    def _schema(self) -> FormulaSchema:
+        return FormulaSchema.decode(self._stored.spec["schema"])
 
     def _record(self) -> DerivationRecord:
         return DerivationRecord(self._stored, {ONLY: formula_grammar(self._schema)})

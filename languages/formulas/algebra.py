@@ -13,7 +13,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.printable import printable
-from progsmith.languages.formulas.schema import Schema
+from progsmith.languages.formulas.schema import FormulaSchema
 from progsmith.languages.formulas.text import QUOTED, RESCALE, Formula
 
 EXPORT_FORMAT = 1
@@ -67,7 +67,7 @@ def body_of(function: Any, constants: Sequence[str] | None) -> str | None:
     return ast.unparse(body) if modules == others <= set(_LIBRARIES) else None
 
 
-def equation(formula: Formula, schema: Schema) -> str:
+def equation(formula: Formula, schema: FormulaSchema) -> str:
     """Return the formula for people to read."""
     text = ast.unparse(_written(formula, schema, ast.Name, _number))
     shorter = {"+ -": "- ", "torch.": "", "math.": ""}
@@ -75,7 +75,7 @@ def equation(formula: Formula, schema: Schema) -> str:
     return f"{schema.target} = {tidied}"
 
 
-def source(formula: Formula, schema: Schema) -> str:
+def source(formula: Formula, schema: FormulaSchema) -> str:
     """Return a Python file that predicts the same."""
     names = list(dict.fromkeys(formula.names()))
     for rule in schema.rules:
@@ -100,7 +100,7 @@ def source(formula: Formula, schema: Schema) -> str:
 
 def _written(
     formula: Formula,
-    schema: Schema,
+    schema: FormulaSchema,
     column: Callable[[str], ast.expr],
     number: Callable[[float], ast.expr],
 ) -> ast.expr:

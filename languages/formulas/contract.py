@@ -10,17 +10,17 @@ from torch import Tensor
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming
 from progsmith.languages.formulas.meaning import Meaning
-from progsmith.languages.formulas.schema import NUMBER, Schema
-from progsmith.languages.formulas.table import Table
+from progsmith.languages.formulas.schema import NUMBER, FormulaSchema
+from progsmith.languages.formulas.table import FormulaTable
 from progsmith.languages.formulas.text import Formula, parse
 
 _ROWS = 64
 
 
-def rule_faults(meanings: Mapping[str, Meaning], table: Table, rescale: bool) -> list[str]:
+def rule_faults(meanings: Mapping[str, Meaning], table: FormulaTable, rescale: bool) -> list[str]:
     """Return one line for each fault. Rules are tried on the table's values and on each other's."""
     rng = np.random.default_rng(0)
-    columns = Schema.of(table, [], rescale).matrix(table)
+    columns = FormulaSchema.of(table, [], rescale).matrix(table)
     # A formula's inner values need not look like any column.
     numbers = np.r_[rng.choice(columns.ravel(), _ROWS), rng.normal(0, 2, _ROWS)]
     samples = {NUMBER: numbers}

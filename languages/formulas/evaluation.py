@@ -8,13 +8,13 @@ from torch import Tensor
 
 from progsmith.common.arrays import Floats
 from progsmith.languages.formulas.meaning import Meaning
-from progsmith.languages.formulas.schema import Schema
+from progsmith.languages.formulas.schema import FormulaSchema
 from progsmith.languages.formulas.text import RESCALE, Formula
 
 
 def evaluate(
     formula: Formula,
-    schema: Schema,
+    schema: FormulaSchema,
     meanings: Mapping[str, Meaning],
     columns: Mapping[str, Floats],
     count: int,

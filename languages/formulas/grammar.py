@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
-from progsmith.languages.formulas.schema import NUMBER, Schema, Signature
+from progsmith.languages.formulas.schema import NUMBER, FormulaSchema, Signature
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -24,7 +24,7 @@ class Rows(NamedTuple):
 
 
 def formula_grammar(
-    schema: Schema, meanings: "Mapping[str, Meaning] | None" = None
+    schema: FormulaSchema, meanings: "Mapping[str, Meaning] | None" = None
 ) -> DifferentiableGrammar:
     """Without `meanings`, the grammar serves only to read a stored search."""
 

@@ -10,8 +10,8 @@ from progsmith.languages.blame import place_of
 from progsmith.languages.declared import Declared
 from progsmith.languages.formulas.contract import rule_faults
 from progsmith.languages.formulas.meaning import Meaning
-from progsmith.languages.formulas.schema import Schema
-from progsmith.languages.formulas.table import Table, TableSettings, read_training
+from progsmith.languages.formulas.schema import FormulaSchema
+from progsmith.languages.formulas.table import FormulaTable, TableSettings, read_training
 from progsmith.languages.formulas.text import RESCALE
 
 _Code = TypeVar("_Code", bound=Callable[..., Any])
@@ -56,12 +56,12 @@ class DifferentiableLanguage(Declared):
         settings = configure(TableSettings(), changes)
         return self._faults(read_training(data, settings), settings)
 
-    def _faults(self, table: Table, settings: TableSettings) -> list[str]:
+    def _faults(self, table: FormulaTable, settings: TableSettings) -> list[str]:
         if not self._meanings:
             return [f"Language '{self.name}' has no rules. Add one with @language.rule."]
         return rule_faults(self._meanings, table, settings.rescale)
 
-    def _meanings_for(self, schema: Schema, run: str) -> dict[str, Meaning]:
+    def _meanings_for(self, schema: FormulaSchema, run: str) -> dict[str, Meaning]:
         """Return the code of a run's rules, which must still be what they were."""
         for stored in schema.rules:
             if (meaning := self._meanings.get(stored.name)) is None:

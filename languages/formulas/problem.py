@@ -22,8 +22,8 @@ from progsmith.languages.formulas import least_squares
 from progsmith.languages.formulas.evaluation import evaluate, r_squared
 from progsmith.languages.formulas.grammar import Rows, formula_grammar
 from progsmith.languages.formulas.meaning import Meaning
-from progsmith.languages.formulas.schema import Schema
-from progsmith.languages.formulas.table import Table
+from progsmith.languages.formulas.schema import FormulaSchema
+from progsmith.languages.formulas.table import FormulaTable
 from progsmith.languages.formulas.text import RESCALE, Formula
 
 _DIGITS = 4
@@ -37,10 +37,10 @@ _Batch = tuple[Rows, Tensor]
 class FormulaProblem:
     def __init__(
         self,
-        schema: Schema,
+        schema: FormulaSchema,
         meanings: Mapping[str, Meaning],
-        train: Table,
-        valid: Table,
+        train: FormulaTable,
+        valid: FormulaTable,
         batch: int,
     ) -> None:
         self.schema, self.meanings, self.train, self.valid = schema, meanings, train, valid
@@ -84,10 +84,10 @@ class FormulaProblem:
         constants = tuple(map(_rounded, term.parameters.tolist()))
         return Formula(name, constants, tuple(map(self.formula, term.arguments)))
 
-    def _values(self, formula: Formula, table: Table) -> Floats:
+    def _values(self, formula: Formula, table: FormulaTable) -> Floats:
         return evaluate(formula, self.schema, self.meanings, table.features, len(table))
 
-    def _batch(self, table: Table) -> _Batch:
+    def _batch(self, table: FormulaTable) -> _Batch:
         columns, known = self.schema.matrix(table), self.schema.matrix(self.train)
         standard = (columns.T - known.mean(axis=1)) / np.maximum(known.std(axis=1), 1e-12)
         rows = Rows(

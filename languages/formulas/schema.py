@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.formulas.table import Table
+from progsmith.languages.formulas.table import FormulaTable
 from progsmith.languages.formulas.text import RESCALE
 
 NUMBER = "Tensor"
@@ -38,7 +38,7 @@ class Signature:
 
 
 @dataclass(frozen=True)
-class Schema:
+class FormulaSchema:
     target: str
     factors: dict[str, float]
     """Each feature, with the power of ten that brings it near 1."""
@@ -47,7 +47,7 @@ class Schema:
     """What is first subtracted from a feature that lies far from zero, such as a clock."""
 
     @classmethod
-    def of(cls, table: Table, rules: Sequence[Signature], rescale: bool) -> "Schema":
+    def of(cls, table: FormulaTable, rules: Sequence[Signature], rescale: bool) -> "FormulaSchema":
         if not rescale:
             return cls(table.target, dict.fromkeys(table.features, 1.0), list(rules))
         features = table.features.items()
@@ -56,7 +56,7 @@ class Schema:
         return cls(table.target, factors, list(rules), origins)
 
     @classmethod
-    def decode(cls, record: Mapping[str, Any]) -> "Schema":
+    def decode(cls, record: Mapping[str, Any]) -> "FormulaSchema":
         rules = [Signature(**rule) for rule in record["rules"]]
         return cls(record["target"], record["factors"], rules, record.get("origins", {}))
 
@@ -71,7 +71,7 @@ class Schema:
 
         return {spelt(name): name for name in self.factors}
 
-    def matrix(self, table: Table) -> Floats:
+    def matrix(self, table: FormulaTable) -> Floats:
         """Return features x rows, as the rules see them."""
         moved = {name: table.features[name] - self.origins.get(name, 0) for name in self.factors}
         return np.array([moved[name] * by for name, by in self.factors.items()])

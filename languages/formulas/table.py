@@ -12,8 +12,8 @@ from progsmith.common.errors import InputError
 from progsmith.common.files import suffix_of, visible_files
 from progsmith.common.settings import setting
 from progsmith.data.tables import formats, names
-from progsmith.data.tables import table as tables
 from progsmith.data.tables.head import Head, read_head
+from progsmith.data.tables.table import Table
 
 MAX_FEATURES = 100
 MIN_ROWS = 10
@@ -33,7 +33,7 @@ class TableSettings:
 
 
 @dataclass(frozen=True)
-class Table:
+class FormulaTable:
     """Rows in which every value is known."""
 
     path: Path
@@ -45,7 +45,7 @@ class Table:
     def __len__(self) -> int:
         return len(self.truth)
 
-    def take(self, rows: Integers) -> "Table":
+    def take(self, rows: Integers) -> "FormulaTable":
         features = {name: values[rows] for name, values in self.features.items()}
         return replace(self, features=features, truth=self.truth[rows])
 
@@ -54,7 +54,7 @@ class Table:
         return hashlib.sha256(np.array(columns).data).hexdigest()
 
 
-def read_training(data: Path, settings: TableSettings) -> Table:
+def read_training(data: Path, settings: TableSettings) -> FormulaTable:
     """Choose the target and the features, and read them."""
     head = read_head(_file(data))
     used = [at for at in head.measured_columns() if head.names[at] not in _INDEX]
@@ -89,7 +89,7 @@ def read_training(data: Path, settings: TableSettings) -> Table:
     return replace(table, features=varied, warnings=notes)
 
 
-def read_known(data: Path, features: Sequence[str], target: str) -> Table:
+def read_known(data: Path, features: Sequence[str], target: str) -> FormulaTable:
     """Read the rows that have all of these columns' values."""
     head = read_head(_file(data))
     table = _known(head, features, target)
@@ -102,7 +102,7 @@ def read_columns(data: Path, wanted: Iterable[str]) -> tuple[dict[str, Floats], 
     return columns, len(read)
 
 
-def _known(head: Head, features: Sequence[str], target: str) -> Table:
+def _known(head: Head, features: Sequence[str], target: str) -> FormulaTable:
     path = head.path
     columns, read = _columns(head, [*features, target])
     known = np.isfinite(list(columns.values())).all(axis=0)
@@ -115,18 +115,20 @@ def _known(head: Head, features: Sequence[str], target: str) -> Table:
     if not np.ptp(truth[known]):
         raise InputError(f"{path}: the target '{target}' never varies. Choose with data.target.")
     warning = f"{path}: left out {count - kept:,} of {count:,} rows, which lack a value for {gaps}"
-    table = Table(path, columns, target, truth, [warning] * (kept < count) + read.totals_note())
+    table = FormulaTable(
+        path, columns, target, truth, [warning] * (kept < count) + read.totals_note()
+    )
     return table.take(np.flatnonzero(known))
 
 
-def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], tables.Table]:
+def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], Table]:
     places = {}
     exact = set(wanted := list(wanted)) & set(head.names)
     for name in wanted:
         # A column that has one wanted name cannot also pass for a similar one.
         free = [other for other in head.names if other == name or other not in exact]
         places[name] = head.names.index(names.require(name, free, "column", head.path))
-    table = tables.Table(head, numeric=places.values())
+    table = Table(head, numeric=places.values())
     if not len(table):
         raise InputError(f"{head.path}: no rows below the header")
     return {name: table.numbers(place) for name, place in places.items()}, table

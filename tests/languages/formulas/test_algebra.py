@@ -11,7 +11,7 @@ from progsmith import InputError
 from progsmith.languages.formulas.algebra import equation, source
 from progsmith.languages.formulas.evaluation import evaluate
 from progsmith.languages.formulas.meaning import Meaning
-from progsmith.languages.formulas.schema import Schema
+from progsmith.languages.formulas.schema import FormulaSchema
 from progsmith.languages.formulas.text import Formula, parse
 
 
@@ -36,7 +36,7 @@ class Bump(nn.Module):
 
 MEANINGS = {meaning.name: meaning for meaning in (Meaning(c, 1) for c in (minus, twice, Bump))}
 NAMES = ["N", "class", "temp_%", 'a "b", (c)[d]', "minus", "größe"]
-SCHEMA = Schema("y", dict.fromkeys(NAMES, 1.0), [m.signature for m in MEANINGS.values()])
+SCHEMA = FormulaSchema("y", dict.fromkeys(NAMES, 1.0), [m.signature for m in MEANINGS.values()])
 NUMBERS = st.sampled_from([-2.5, 1e-7, 0.0, 1.0, 3e4])
 SHAPES = st.recursive(
     st.builds(Formula, st.sampled_from(list(SCHEMA.leaves)), st.just(()) | st.tuples(NUMBERS)),
