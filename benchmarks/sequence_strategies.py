@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from reference.timed_search import run_until
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score, f1_score
@@ -64,7 +65,7 @@ def search(name: str, splits: Splits, seed: int, budget: float) -> list[float]:
     strategy, changes = SEARCHES[name]
     start = time.process_time()
     learner = SequenceLearner.prepare(train, valid, sequence_settings(changes), strategy)
-    state = learner.search(seed).run(lambda: time.process_time() - start > budget)
+    state = run_until(learner.search(seed), lambda: time.process_time() - start > budget)
     seconds = time.process_time() - start
     classifier, chosen = learner.design.classifier(state), state.chosen
     assert chosen is not None

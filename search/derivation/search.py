@@ -65,14 +65,19 @@ class Search:
 
         `before_batch` may raise to abandon the step. The given state is never changed.
         """
-        bench = self._workbench(state, before_batch)
+        following = state.copy()
+        following.steps += 1
+        following.weighed = []
+        rng = stream(self.seed, "derivation", state.steps)
+        trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
+        bench = Workbench(trainer, self.settings, following, rng)
         if state.phase != Phase.EXPLORE:
             _PHASES[state.phase](bench)
         elif state.fits < self.settings.baseline.programs:
             _BASELINES[self.strategy](bench)
         else:
             bench.finish("tried as many programs as allowed")
-        return bench.state
+        return following
 
     def advance(
         self, state: DerivationState, before_batch: Callable[[], None] = lambda: None
@@ -85,24 +90,12 @@ class Search:
                 break
         return state
 
-    def run(self, out_of_time: Callable[[], bool] = lambda: False) -> DerivationState:
-        """Step to the end. Once out of time, only polish the programs found so far."""
+    def run(self) -> DerivationState:
+        """Step to the end."""
         state = self.start()
         while state.phase != Phase.DONE:
-            if state.candidates and not state.stop_reason and out_of_time():
-                bench = self._workbench(state, lambda: None)
-                bench.finish("time limit")
-                state = bench.state
             state = self.step(state)
         return state
-
-    def _workbench(self, state: DerivationState, before_batch: Callable[[], None]) -> Workbench:
-        following = state.copy()
-        following.steps += 1
-        following.weighed = []
-        rng = stream(self.seed, "derivation", state.steps)
-        trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
-        return Workbench(trainer, self.settings, following, rng)
 
 
 def advance_encoded(state: EncodedState, search: Search) -> EncodedState:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from reference.tensor_problem import TensorProblem
+from reference.timed_search import run_until
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure
@@ -78,7 +79,7 @@ def test_a_step_can_be_retried_because_it_leaves_its_state_alone(formula_search)
 
 def test_a_search_that_is_out_of_time_at_once_still_has_a_program(formula_search):
     for strategy in STRATEGIES:
-        state = formula_search(strategy).run(out_of_time=lambda: True)
+        state = run_until(formula_search(strategy), out_of_time=lambda: True)
         assert state.stop_reason == "time limit"
         assert math.isfinite(state.chosen.score)
 
