@@ -12,9 +12,7 @@ def a_star(bench: Workbench) -> None:
     state = bench.state
     network = state.queue.pop(0) if state.fits else _empty(bench)
     children = _expand(bench, network)
-    state.queue = _promising(bench, bench.ranked(state.queue + children))
-    if not state.queue:
-        bench.finish("no partial program can do better")
+    _keep_promising(bench, bench.ranked(state.queue + children))
 
 
 def iterative_deepening(bench: Workbench) -> None:
@@ -30,9 +28,7 @@ def iterative_deepening(bench: Workbench) -> None:
     else:
         network = _empty(bench)
     children = _expand(bench, network)
-    state.queue = _promising(bench, children + state.queue)
-    if not state.queue:
-        bench.finish("no partial program can do better")
+    _keep_promising(bench, children + state.queue)
 
 
 def _empty(bench: Workbench) -> Network:
@@ -49,8 +45,10 @@ def _expand(bench: Workbench, network: Network) -> list[Network]:
     return children
 
 
-def _promising(bench: Workbench, networks: list[Network]) -> list[Network]:
+def _keep_promising(bench: Workbench, networks: list[Network]) -> None:
     """Branch and bound: keep the partial programs whose estimate beats the best whole one."""
     chosen = bench.state.chosen
     limit = chosen.penalty if chosen else math.inf
-    return [n for n in networks if not n.graph.whole and bench.penalty(n) < limit]
+    bench.state.queue = [n for n in networks if not n.graph.whole and bench.penalty(n) < limit]
+    if not bench.state.queue:
+        bench.finish("no partial program can do better")
