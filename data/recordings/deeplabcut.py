@@ -2,6 +2,7 @@
 
 import pickletools
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -125,8 +126,8 @@ def _tracks(path: Path, format: str, frames: Integers, columns: Sequence[_Column
         notes.append(
             f"{path}: the columns {quoted(unread)} are not x, y or likelihood, so go unread"
         )
-    fields = laid_out(path, frames, kept, int(frames.min()) if len(frames) else 0)
-    return Tracks(path, format, **fields, notes=notes)
+    tracks = laid_out(path, format, frames, kept, int(frames.min()) if len(frames) else 0)
+    return replace(tracks, notes=notes)
 
 
 def _unmerged(row: list[str], width: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -75,28 +76,26 @@ def read_plain(head: Head, settings: RecordingSettings) -> Iterator[tuple[Tracks
         else:
             raise InputError(f"{head.path}: several animals need a 'frame' or a 'time' column")
         columns: dict[tuple[str, str], dict[str, Any]] = {}
+        subjects = {}
         for name, own in animals.items():
             mine = np.searchsorted(rows, own)
+            subjects[name] = own, frames[mine]
             _check_once_each(table, own, frames[mine], name)
             for part, places in parts.items():
                 reads = {c: partial(_take, numbers, at, rows) for c, at in places.items()}
                 columns[name, part] = reads | {"rows": mine}
         first = 0 if is_sleap else int(frames.min())
-        fields = laid_out(head.path, frames, columns, first)
+        tracks = laid_out(head.path, format, frames, columns, first)
         listed, firsts = np.unique(frames - first, return_index=True)
-        if times is not None:
-            fields |= _clock(table, rows[firsts], listed, times[firsts])
-        tracks = Tracks(
-            head.path,
-            format,
-            **fields,
+        if times is not None and len(listed) > 1:
+            _check_forwards(table, rows[firsts], times[firsts])
+            tracks = _with_clock(tracks, listed, times[firsts])
+        tracks = replace(
+            tracks,
             rows=None if is_sleap else listed,
             section=section if len(sections) > 1 else "",
             notes=notes,
         )
-        subjects = {
-            name: (own, frames[np.searchsorted(rows, own)]) for name, own in animals.items()
-        }
         yield tracks, labels_in_rows(table, labelled, subjects) if labelled else None
 
 
@@ -152,17 +151,12 @@ def _frames_by_clock(table: Table, rows: Integers, times: Floats, animals: int) 
     return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)[positions]
 
 
-def _clock(table: Table, rows: Integers, frames: Integers, times: Floats) -> dict[str, Any]:
-    if len(frames) < 2:
-        return {}
-    _check_forwards(table, rows, times)
+def _with_clock(tracks: Tracks, frames: Integers, times: Floats) -> Tracks:
     steps = np.diff(frames)
     unbroken = steps < _LONGEST_GAP if steps.min() < _LONGEST_GAP else steps > 0
     fps = steps[unbroken].sum() / np.diff(times)[unbroken].sum()
-    return {
-        "times": np.interp(np.arange(frames[-1] + 1), frames, times),
-        "fps": float(f"{fps:.9g}"),
-    }
+    every_time = np.interp(np.arange(frames[-1] + 1), frames, times)
+    return replace(tracks, times=every_time, fps=float(f"{fps:.9g}"))
 
 
 def _check_forwards(table: Table, rows: Integers, times: Floats) -> None:

@@ -83,11 +83,12 @@ def check_size(path: Path, animals: int, parts: int, frames: int) -> None:
 
 def laid_out(
     path: Path,
+    format: str,
     frames: Integers,
     columns: Mapping[tuple[str, str], Mapping[str, Any]],
     first_frame: int,
-) -> dict[str, Any]:
-    """Put rows at their frames, and return the fields of `Tracks` that hold them.
+) -> Tracks:
+    """Put rows at their frames.
 
     Each (animal, part) has a function for its `x`, and perhaps for its `y` and its `score`.
     Under `rows` it may say which of the rows are its own.
@@ -109,13 +110,7 @@ def laid_out(
         if confidence is not None and "score" in own:
             confidence[at][places] = own["score"]()[rows].clip(-1, 2)
         blank_out_absurd(points[at])
-    return {
-        "animals": animals,
-        "parts": parts,
-        "points": points,
-        "confidence": confidence,
-        "first_frame": first_frame,
-    }
+    return Tracks(path, format, animals, parts, points, confidence, first_frame)
 
 
 def blank_out_absurd(points: NDArray[Any]) -> None:
