@@ -16,7 +16,7 @@ Recipe = dict[str, Any]
 FeatureGroups = list[tuple[str, dict[str, Callable[[Any], Series]]]]
 """Each group's name, and its features as named functions of a subject's signals."""
 
-MOTION_SECONDS = 0.1
+_MOTION_SECONDS = 0.1
 """A speed is measured across about this long, at any frame rate."""
 
 
@@ -36,10 +36,14 @@ class Signals:
 
     def change(self, values: Series) -> Series:
         """Return the change a second, between a frame before and a frame after."""
-        reach = max(round(MOTION_SECONDS / 2 * self.fps), 1)
-        frames = np.arange(len(values))
+        reach, frames = motion_reach(self.fps), np.arange(len(values))
         before, after = (frames - reach).clip(min=0), (frames + reach).clip(max=len(values) - 1)
         return np.asarray((values[after] - values[before]) * (self.fps / (after - before).clip(1)))
+
+
+def motion_reach(fps: float) -> int:
+    """Return how many frames a speed looks back, and ahead."""
+    return max(round(_MOTION_SECONDS / 2 * fps), 1)
 
 
 def runs(on: Series) -> tuple[Series, Series]:

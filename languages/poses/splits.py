@@ -1,6 +1,6 @@
 """Hold out whole recordings, or blocks of time, so that no frame has a neighbour on both sides."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -63,12 +63,17 @@ def split(recordings: Sequence[LabelledFrames], share: float, number: int = 0) -
         return _unfairness(counts + [_tally(own, side) for side in sides], share), held, sides
 
     _, held, sides = min((attempt() for _ in range(_TRIES)), key=lambda found: found[0])
+    fairest = holding_out(recordings, held, "recordings" if cut is None else "blocks of time")
+    if cut is not None and sides is not None:
+        fairest.train[cut], fairest.valid[cut] = sides
+    return fairest
+
+
+def holding_out(recordings: Sequence[LabelledFrames], held: Collection[int], method: str) -> Split:
+    """Hold out the whole of the recordings at these positions."""
     train = [own.usable & (at not in held) for at, own in enumerate(recordings)]
     valid = [own.usable & (at in held) for at, own in enumerate(recordings)]
-    if cut is None or sides is None:
-        return Split(train, valid, "recordings")
-    train[cut], valid[cut] = sides
-    return Split(train, valid, "blocks of time")
+    return Split(train, valid, method)
 
 
 def _tally(recording: LabelledFrames, frames: Flags) -> tuple[int, int, int]:

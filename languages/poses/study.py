@@ -16,8 +16,8 @@ from progsmith.data.recordings.truth import Truth, declared_spans
 from progsmith.data.tables.names import folded, listed, quoted, require
 from progsmith.languages.poses.recipe import signals_in
 from progsmith.languages.poses.runtime import subjects_of
-from progsmith.languages.poses.signals import MOTION_SECONDS, Recipe, runs
-from progsmith.languages.poses.splits import LabelledFrames, Split, split
+from progsmith.languages.poses.signals import Recipe, motion_reach, runs
+from progsmith.languages.poses.splits import LabelledFrames, Split, holding_out, split
 
 _FEW_BOUTS = 5
 
@@ -66,14 +66,14 @@ class Study:
         labels = [truth.recording.labels for truth in train if truth.recording.labels]
         spellings, otherwise = _behaviours(train, labels, settings)
         seen = [[own.seen for own in signals_in(recipe, t.recording)] for t in truths]
-        targets = []
+        targets, given = [], range(len(train), len(truths))
         for name, spelling in spellings.items():
             about = {"name": name, "spelling": spelling, **_subjects(train, name)}
             labelled = [
                 _labelled_frames(truth, tracked, about, window_seconds)
                 for truth, tracked in zip(truths, seen, strict=True)
             ]
-            sides = _as_given(labelled, len(train)) if valid else split(labelled, *holdout)
+            sides = holding_out(labelled, given, "--valid") if valid else split(labelled, *holdout)
             counts = {
                 side: _count(truths, seen, about, frames)
                 for side, frames in (("training", sides.train), ("held_out", sides.valid))
@@ -162,18 +162,8 @@ def _labelled_frames(
     usable = truth.scored & np.any([seen[at] for at in subjects], axis=0)
     positive = np.any([truth.of(at, about["name"]) & seen[at] for at in subjects], axis=0)
     # An acceleration reaches twice as far as a speed, on each side.
-    margin = round(window_seconds * recording.fps) + 4 * max(
-        round(MOTION_SECONDS / 2 * recording.fps), 1
-    )
+    margin = round(window_seconds * recording.fps) + 4 * motion_reach(recording.fps)
     return LabelledFrames(usable, positive, margin + 1)
-
-
-def _as_given(labelled: Sequence[LabelledFrames], training: int) -> Split:
-    return Split(
-        [own.usable & (at < training) for at, own in enumerate(labelled)],
-        [own.usable & (at >= training) for at, own in enumerate(labelled)],
-        "--valid",
-    )
 
 
 def _count(
