@@ -60,9 +60,7 @@ class PhaseRunner:
 
     def advance(self, target: str, state: DerivationState) -> DerivationState:
         """Take a few steps of a target's phase, as a task with the phase's name."""
-        is_away = self._side_by_side and not self._spreads_fits
-        work = self._on_worker if is_away else self._here
-        return _TASKS[state.phase](partial(work, self._searches[target], state))
+        return _TASKS[state.phase](partial(self._advance, self._searches[target], state))
 
     def for_each(self, targets: Sequence[str], work: Callable[[str], _R]) -> dict[str, _R]:
         """Side by side, each target has a thread that waits for its workers."""
@@ -79,9 +77,8 @@ class PhaseRunner:
                 raise
         return {target: future.result() for target, future in futures.items()}
 
-    def _here(self, search: Search, state: DerivationState) -> DerivationState:
-        return search.advance(state, self._session.budget.check)
-
-    def _on_worker(self, search: Search, state: DerivationState) -> DerivationState:
+    def _advance(self, search: Search, state: DerivationState) -> DerivationState:
+        if self._spreads_fits or not self._side_by_side:
+            return search.advance(state, self._session.budget.check)
         [result] = self._session.workers.run_on(search, [partial(advance_encoded, state.encode())])
         return DerivationState.decode(search.problem.grammar, *result)

@@ -121,9 +121,8 @@ class PoseRun(DerivationRun):
         return DerivationRecord(self._stored, grammars, unmeasured)
 
     def _metric(self) -> str:
-        return "F1 over frames" + (
-            ", mean of the behaviours" if self._design["behaviours"][1:] else ""
-        )
+        several = len(self._design["behaviours"]) > 1
+        return "F1 over frames, mean of the behaviours" if several else "F1 over frames"
 
     def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
         behaviours = self._design["behaviours"]
@@ -171,8 +170,8 @@ class PoseRun(DerivationRun):
         return (Ethogram(recording, classifier.lanes(recording)) for recording in recordings)
 
     def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
-        require_data(Path(data))
-        recordings = read_with_coverage(Path(data), self._settings, notes, need_labels=need_labels)
+        folder = require_data(Path(data))
+        recordings = read_with_coverage(folder, self._settings, notes, need_labels=need_labels)
         fps, recipe = self._design["fps"], self._design["recipe"]
         if untimed := [own.name for own in recordings if own.rate is None]:
             notes.append(

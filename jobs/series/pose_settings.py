@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.settings import configure, flatten, setting
+from progsmith.common.settings import configure, gather, setting
 from progsmith.data.recordings.settings import RecordingSettings
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.poses.examples import FrameSettings
@@ -59,7 +59,7 @@ class PoseSettings(SearchSettings, RecordingSettings):
 
 def pose_settings(changes: Mapping[str, Any]) -> PoseSettings:
     """Apply changes to the defaults. Any name may follow `zones.`."""
-    changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
+    changes = gather(None, changes, {})
     zones = {name: str(changes.pop(name)) for name in list(changes) if name.startswith(_ZONES)}
     named = {name.removeprefix(_ZONES): shape for name, shape in zones.items()}
     return replace(configure(PoseSettings(), changes), zones=named)

@@ -63,5 +63,5 @@ class SequenceRun(DerivationRun):
         return self._design.classifier(self._states()[ONLY], self._rules)
 
     def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
-        require_data(Path(data))
-        return read_folder(Path(data), need_labels=need_labels, allow_gaps=not need_labels)
+        folder = require_data(Path(data))
+        return read_folder(folder, need_labels=need_labels, allow_gaps=not need_labels)

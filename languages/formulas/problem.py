@@ -157,10 +157,8 @@ class _SmallProgram(_Program):
 def _function(term: Term, rows: Rows) -> Callable[[Rows], Tensor]:
     """Return a program as a function of these rows. A part with no constants is run only once."""
     assert term.parameters is not None
-    constants, parts = (
-        torch.from_numpy(term.parameters),
-        [_function(a, rows) for a in term.arguments],
-    )
+    constants = torch.from_numpy(term.parameters)
+    parts = [_function(argument, rows) for argument in term.arguments]
     if any(part.rule.size for _, part in term.walk()):
         return lambda rows: term.rule.meaning(constants, rows, *parts)
     value: Tensor = term.rule.meaning(constants, rows, *parts).detach()

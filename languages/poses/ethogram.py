@@ -66,10 +66,8 @@ def agreement(pairs: Sequence[tuple[Ethogram, Truth]]) -> dict[str, Any]:
     for ethogram, truth in pairs:
         wrong, answered = np.zeros((2, len(truth.scored)), bool)
         for lane in ethogram.lanes:
-            labelled, scored = (
-                ethogram.labelled(truth, lane),
-                truth.scored & ~np.isnan(lane.probability),
-            )
+            labelled = ethogram.labelled(truth, lane)
+            scored = truth.scored & ~np.isnan(lane.probability)
             own = np.bincount((2 * labelled + lane.on)[scored], minlength=4)
             counts[lane.behaviour] = counts.get(lane.behaviour, 0) + own
             wrong |= scored & (labelled != lane.on)

@@ -1,7 +1,7 @@
 """Predictions as JSON Lines, one for each frame. Arrow joins the text, as Python would be slow."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -26,9 +26,7 @@ def frame_lines(classifier: PoseClassifier, ethogram: Ethogram) -> Iterator[Any]
     """Yield whole lines as UTF-8. `probability` and `program` are the likeliest behaviour's."""
     recording, lanes = ethogram.recording, ethogram.lanes
     labels, kinds = frame_labels(classifier.model, lanes)
-    openings = _texts(
-        [{"prediction": v} | ({"reason": _REASON} if v is None else {}) for v in labels]
-    )
+    openings = pa.array(map(_opening, labels), pa.string())
     programs = pa.array([json.dumps(classifier.programs[lane.behaviour]) for lane in lanes])
     chances = np.stack([lane.probability for lane in lanes])
     frames = listed_frames(ethogram)
@@ -53,9 +51,9 @@ def frame_lines(classifier: PoseClassifier, ethogram: Ethogram) -> Iterator[Any]
         yield text[: int(np.frombuffer(offsets, np.int32)[len(lines)])]
 
 
-def _texts(records: Sequence[Mapping[str, Any]]) -> Any:
-    """Return JSON objects, left open at the end."""
-    return pa.array([json.dumps(record)[:-1] for record in records])
+def _opening(label: Any) -> str:
+    """Return a JSON object, left open at the end."""
+    return json.dumps({"prediction": label} | ({"reason": _REASON} if label is None else {}))[:-1]
 
 
 def _numbers(values: Floats) -> Any:
