@@ -115,10 +115,8 @@ def _known(head: Head, features: Sequence[str], target: str) -> FormulaTable:
     if not np.ptp(truth[known]):
         raise InputError(f"{path}: the target '{target}' never varies. Choose with data.target.")
     warning = f"{path}: left out {count - kept:,} of {count:,} rows, which lack a value for {gaps}"
-    table = FormulaTable(
-        path, columns, target, truth, [warning] * (kept < count) + read.totals_note()
-    )
-    return table.take(np.flatnonzero(known))
+    notes = [warning] * (kept < count) + read.totals_note()
+    return FormulaTable(path, columns, target, truth, notes).take(np.flatnonzero(known))
 
 
 def _columns(head: Head, wanted: Iterable[str]) -> tuple[dict[str, Floats], Table]:
