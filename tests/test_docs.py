@@ -4,6 +4,7 @@ from pathlib import Path
 import progsmith
 from progsmith.common.settings import flatten
 from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.registry import all_jobs
 from progsmith.jobs.series.pose_settings import PoseSettings
 from progsmith.jobs.series.sequence_settings import SequenceSettings
 from progsmith.search.circuits.settings import CircuitSettings
@@ -19,9 +20,15 @@ def page(name):
 def test_every_setting_is_listed_with_its_default():
     jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings(), PoseSettings())
     jobs += (FormulaSettings(),)
+    listed = (page("settings.md") + page("tuning.md")).lower()
     for name, value in (item for settings in jobs for item in flatten(settings).items()):
         default = "empty" if value == "" else f"`{value}`"
-        assert f"| `{name}` | {default} |".lower() in page("settings.md").lower()
+        assert f"| `{name}` | {default} |".lower() in listed
+
+
+def test_the_first_page_has_the_jobs_main_settings_and_no_others():
+    shown = re.findall(r"^\| `([\w.]+)` \|", page("settings.md"), re.MULTILINE)
+    assert set(shown) == {name for job in all_jobs().values() for name in job.main_settings}
 
 
 def test_every_column_is_listed_under_its_view(tmp_path):

@@ -44,26 +44,30 @@ def recognise(path: Path) -> bool:
     return any(_is_data(file, (*TABLES, *H5)) for file in loose)
 
 
-def find_files(path: Path) -> Files:
+def find_files(path: Path, plain_only: bool = False) -> Files:
     notes: list[str] = []
     poses, labels = _subfolder(path, "poses") or path, _subfolder(path, "labels")
-    found = _readable(poses, (*TABLES, *H5), notes)
+    found = _readable(poses, (*TABLES, *H5), plain_only, notes)
     if not found:
         raise InputError(" ".join([f"{poses}: holds no table or H5 file.", *notes]))
     beside = visible_files(path) if poses != path else []
     if tables := [file.name for file in beside if _is_data(file, (*TABLES, *H5))]:
         notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
-    return Files(found, _readable(labels, TABLES, notes) if labels else [], notes)
+    return Files(found, _readable(labels, TABLES, plain_only, notes) if labels else [], notes)
 
 
-def _readable(path: Path, suffixes: tuple[str, ...], notes: list[str]) -> list[Path]:
+def _readable(
+    path: Path, suffixes: tuple[str, ...], plain_only: bool, notes: list[str]
+) -> list[Path]:
     """Return the files to read, and name all the others in `notes`."""
     files = visible_files(path) if path.is_dir() else [path]
-    kept = formats.without_copies(file for file in files if _is_data(file, suffixes))
+    wanted = [file for file in files if not (plain_only and formats.is_packed(file))]
+    kept = formats.without_copies(file for file in wanted if _is_data(file, suffixes))
     reasons: dict[str, list[str]] = {}
     for file in sorted(set(files) - set(kept)):
         reason = _ADVICE.get(suffix_of(file), "It is not a table of tracks or labels.")
         reason = "A plain file has the same name." if _is_data(file, suffixes) else reason
+        reason = reason if file in wanted else "The setting poses.plain_only is on."
         reasons.setdefault(reason, []).append(file.name)
     notes += [f"{files[0].parent}: not read: {quoted(own)}. {why}" for why, own in reasons.items()]
     return kept

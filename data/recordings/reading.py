@@ -28,7 +28,7 @@ def read_recordings(
     path: Path, settings: RecordingSettings, notes: list[str], *, need_labels: bool = True
 ) -> list[Recording]:
     """Add to `notes` what a user should know. Without `need_labels`, their faults are notes too."""
-    files = find_files(path)
+    files = find_files(path, settings.poses.plain_only)
     notes += files.notes
     found = [
         (_name(tracks), tracks, labels)

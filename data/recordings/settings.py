@@ -17,6 +17,7 @@ class TrackSettings:
     nose: str = setting("", "The part at the front of the body. By default, found by name.")
     tail: str = setting("", "The part at its back, likewise.")
     keypoints: bool = setting(True, "Read a plain table of x and y pairs as body parts.")
+    plain_only: bool = setting(False, "Pass over .xlsx and .gz files.")
 
 
 @dataclass(frozen=True)

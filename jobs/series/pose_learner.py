@@ -20,7 +20,7 @@ from progsmith.jobs.series.pose_reading import (
     study_of,
     with_windows_stretched,
 )
-from progsmith.jobs.series.pose_settings import PoseSettings, pose_settings
+from progsmith.jobs.series.pose_settings import PoseSettings, pose_settings, stored_pose_settings
 from progsmith.languages.poses.examples import FrameExamples, schema_of
 from progsmith.languages.poses.samples import FrameSample, draw_samples
 from progsmith.languages.poses.signals import runs
@@ -77,9 +77,9 @@ class PoseLearner(Learner):
 
     @classmethod
     def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
-        spec = run.spec
+        spec, settings = run.spec, stored_pose_settings(run.spec)
         for folder, stored in zip(filter(None, (data, valid)), spec["fingerprints"], strict=True):
-            found = find_files(folder).fingerprints()
+            found = _fingerprints(folder, settings)
             for file in sorted(stored.keys() | found.keys()):
                 if stored.get(file) != found.get(file):
                     change = "changed" if file in stored else "added"
@@ -87,13 +87,13 @@ class PoseLearner(Learner):
                         f"{folder}: {file} was {change if file in found else 'removed'} since run "
                         f"'{run.name}' began. Undo that, or start a new run."
                     )
-        return cls.prepare(data, valid, pose_settings(spec["settings"]), spec["strategy"], [])
+        return cls.prepare(data, valid, settings, spec["strategy"], [])
 
     def spec(self) -> dict[str, Any]:
         return {
             "settings": flatten(self.settings),
             "design": self._design(),
-            "fingerprints": [find_files(folder).fingerprints() for folder in self.folders],
+            "fingerprints": [_fingerprints(folder, self.settings) for folder in self.folders],
         }
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
@@ -134,6 +134,10 @@ class PoseLearner(Learner):
                 for target, schema in zip(self.targets, self.schemas, strict=True)
             ],
         }
+
+
+def _fingerprints(folder: Path, settings: PoseSettings) -> dict[str, str]:
+    return find_files(folder, settings.poses.plain_only).fingerprints()
 
 
 def _settings(request: Request) -> PoseSettings:

@@ -20,7 +20,7 @@ from progsmith.jobs.derivation.record import DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike, Run
 from progsmith.jobs.series.pose_reading import checked_truths, read_with_coverage
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.pose_settings import pose_settings, stored_pose_settings
 from progsmith.languages.poses.classifier import PoseClassifier, schemas_of
 from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
 from progsmith.languages.poses.features import catalogue
@@ -35,6 +35,7 @@ from progsmith.store.runs import StoredRun
 
 _ADJUSTABLE = (
     *("poses.fps", "poses.pixels_per_cm", "poses.min_confidence", "poses.max_"),
+    "poses.plain_only",
     *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "bouts.", "zones."),
 )
 
@@ -44,7 +45,9 @@ class PoseRun(DerivationRun):
         super().__init__(stored, device)
         self._design = stored.spec["design"]
         # New recordings have their own rate. The run's is only the last resort.
-        self._settings = pose_settings(stored.spec["settings"] | {"poses.fps": 0})
+        self._settings = pose_settings(
+            flatten(stored_pose_settings(stored.spec)) | {"poses.fps": 0}
+        )
 
     def using(self, settings: Mapping[str, Any]) -> Run:
         changes, changed = gather(None, settings, {}), copy.copy(self)

@@ -63,3 +63,8 @@ def pose_settings(changes: Mapping[str, Any]) -> PoseSettings:
     zones = {name: str(changes.pop(name)) for name in list(changes) if name.startswith(_ZONES)}
     named = {name.removeprefix(_ZONES): shape for name, shape in zones.items()}
     return replace(configure(PoseSettings(), changes), zones=named)
+
+
+def stored_pose_settings(spec: Mapping[str, Any]) -> PoseSettings:
+    """A run from before `poses.plain_only` passed over those files, and must go on doing so."""
+    return pose_settings({"poses.plain_only": True} | spec["settings"])

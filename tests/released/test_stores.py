@@ -73,6 +73,8 @@ def test_every_row_is_there(release, home):
 def test_a_run_predicts_the_same_and_reports_and_resumes(release, name, home, prefect_url):
     old = EXPECTED[release]["runs"][name]
     given = {"store": home / "store", "language": old["file"] and home / old["file"]}
+    if name == "poses":  # That release passed over workbooks.
+        (home / name / "poses" / "weights.xlsx").write_bytes(b"")
     rows = progsmith.load(name, **given).predict(home / name)
     assert with_fields_of(old["predicted"], rows) == nearly(old["predicted"])
     assert_reports(name, home)
