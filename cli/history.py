@@ -8,6 +8,7 @@ from typer import Argument, Option, confirm
 
 import progsmith
 from progsmith.cli import options, output
+from progsmith.cli.exits import say
 from progsmith.jobs.registry import open_store
 
 _SomeRuns = Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, all.")]
@@ -36,9 +37,9 @@ def compare(
         return
     output.print_side_by_side(result["runs"], result["settings"])
     if result["solved_by_all"]:
-        print(f"\nOf {result['solved_by_all']} solved by all, {result['same_program']} are alike.")
+        say(f"\nOf {result['solved_by_all']} solved by all, {result['same_program']} are alike.")
     for row in result["different"]:
-        print()
+        say()
         output.print_indented(row["subject"], row["programs"])
 
 
@@ -63,7 +64,7 @@ def compact(
     elif results:
         output.print_records(results)
     else:
-        print(f"No runs in {open_store(store).root}.")
+        say(f"No runs in {open_store(store).root}.")
 
 
 def delete(

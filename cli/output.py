@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from progsmith.cli.exits import say
 from progsmith.common.printable import csv_line, printable
 
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
@@ -25,16 +26,16 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
     fields = {_label(name): _show(name, v) for name, v in result.items() if name not in lists}
     _print_columns([[label, text] for label, text in fields.items() if text])
     for records in lists.values():
-        print()
+        say()
         if "question" in records[0]:
             for record in records:
-                print(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
+                say(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
         elif "outline" in records[0]:
             print_records([{k: v for k, v in row.items() if k != "program"} for row in records])
         else:
             print_records(records)
     if listing:
-        print("", *map(_plain, listing), sep="\n")
+        say("", *map(_plain, listing))
 
 
 def print_records(records: Sequence[Mapping[str, Any]]) -> None:
@@ -52,7 +53,7 @@ def print_side_by_side(
 
 
 def print_indented(heading: str, values: Mapping[str, Any]) -> None:
-    print(_plain(heading))
+    say(_plain(heading))
     _print_columns([["", _plain(name), _plain(value)] for name, value in values.items()])
 
 
@@ -63,11 +64,11 @@ def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
 
 def print_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     for row in [names, *rows]:
-        print(csv_line(row))
+        say(csv_line(row))
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(_json_safe(value), indent=2, default=str))
+    say(json.dumps(_json_safe(value), indent=2, default=str))
 
 
 def _json_safe(value: Any) -> Any:
@@ -83,7 +84,7 @@ def _json_safe(value: Any) -> Any:
 def _print_columns(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _is_records(value: Any) -> bool:

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import progsmith
 from progsmith.cli import options, output
+from progsmith.cli.exits import say
 from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.registry import open_store
 
@@ -27,7 +28,7 @@ def runs(store: options.Store = None, as_json: options.Json = False) -> None:
     elif found:
         output.print_records(found)
     else:
-        print(f"No runs in {open_store(store).root}. Try: progsmith demo")
+        say(f"No runs in {open_store(store).root}. Try: progsmith demo")
 
 
 def show(
@@ -140,7 +141,7 @@ def export(
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write a classifier as a Python file, or circuits as SyGuS (.sl), Verilog (.v) or both."""
+    """Write what was learned as Python, as JSON for questions, or as .sl or .v for circuits."""
     learned = progsmith.load(run, store=store, language=language)
     written = learned.row(rules).problem(problem).export(out)
     output.print_result({"wrote": str(written)}, as_json)

@@ -3,7 +3,7 @@
 from typing import Any
 
 import progsmith
-from progsmith.cli.exits import exit_with
+from progsmith.cli.exits import exit_with, say
 
 
 def respond(as_json: bool = False, **arguments: Any) -> None:
@@ -13,6 +13,6 @@ def respond(as_json: bool = False, **arguments: Any) -> None:
 
         print_json(result)
     else:
-        print(result["response"])
+        say(result["response"])
     if result["verdict"] == "fail":
         exit_with(1, f"No verdict: {result['reason']}.")

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import progsmith
 from progsmith.cli import options
+from progsmith.cli.exits import say
 from progsmith.common.settings import parse_assignments
 
 
@@ -37,7 +38,7 @@ def serve(
     """Start and watch runs in the Prefect UI, and go on with one on a schedule."""
 
     def ready(address: str) -> None:
-        print(address, flush=True)
+        say(address, flush=True)
         print("Serving. Start a run under Deployments there. Ctrl-C stops.", file=sys.stderr)
 
     progsmith.serve(

@@ -3,13 +3,14 @@
 import contextlib
 import json
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from progsmith.common import files
 from progsmith.common.errors import InputError
+from progsmith.common.words import MAX_WORDS, split_words
 from progsmith.data.answers import Answer, normalise, same
 from progsmith.data.tables import formats
 
@@ -29,6 +30,8 @@ class Example:
     place: str
     written: Any = None
     """The answer's own spelling, where a language had to put another in its place."""
+    origin: str = ""
+    """What the file says of its input's source, as CLEVR's do."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,12 +99,25 @@ def conflicts(examples: Iterable[Example]) -> Iterator[str]:
             )
 
 
+def too_long(examples: Iterable[Example]) -> Iterator[str]:
+    """Describe each question of which the models read only a part."""
+    for example in examples:
+        could_be = len(example.question) > 2 * MAX_WORDS
+        if could_be and (words := len(split_words(example.question, None))) > MAX_WORDS:
+            yield f"{example.place}: only the first {MAX_WORDS} of its {words} words are read"
+
+
 def clean_question(text: Any) -> str:
     if not isinstance(text, str) or not text.strip():
         raise InputError("'question' is missing or is not text")
     if len(text) > MAX_QUESTION_CHARACTERS:
         raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARACTERS} characters")
     return " ".join(_storable(text).split())
+
+
+def origin_of(record: Mapping[str, Any]) -> str:
+    """CLEVR's questions and scenes both name their picture, which also tells the split."""
+    return str(record.get("image_filename") or "")
 
 
 def input_name(value: Any) -> str:
@@ -160,7 +176,9 @@ def _examples_in(
         if isinstance(answer, str):  # GSM8K has the working first, which learning must not see.
             answer = answer.rpartition("####")[2].strip() if "#### " in answer else answer
         inputs, answers = [default_input if _is_blank(name) else name], [answer]
+        origin = origin_of(row)
     else:
+        origin = ""
         inputs = _as_list(row, "inputs")
         has_answers = not _is_blank(row.get("answers"))
         answers = _as_list(row, "answers") if has_answers else [None] * len(inputs)
@@ -175,7 +193,9 @@ def _examples_in(
             raise InputError("expected one input and one answer; lists go in 'inputs', 'answers'")
         if not isinstance(answer, int | float | None):
             answer = _storable(answer)
-        yield Example(question, input_name(name), None if _is_blank(answer) else answer, place)
+        yield Example(
+            question, input_name(name), None if _is_blank(answer) else answer, place, origin=origin
+        )
 
 
 def _as_list(row: dict[str, Any], column: str) -> list[Any]:

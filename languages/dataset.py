@@ -66,6 +66,7 @@ def read_data(language: Language, path: Path, *, need_answers: bool, split: str 
     spellings |= {_UNNAMED: names[0]} if len(names) == 1 else {}
     for at, example in enumerate(examples):
         if example.input in inputs:
+            _require_same_origin(example, file, inputs)
             continue
         if (name := spellings.get(example.input.casefold(), example.input)) == _UNNAMED:
             raise InputError(f"{file}, {example.place}: 'input' is missing")
@@ -89,6 +90,17 @@ def _with_answer_read(language: Language, example: Example, file: Path) -> Examp
     if answer is example.answer:
         return example
     return replace(example, answer=answer, written=example.answer)
+
+
+def _require_same_origin(example: Example, file: Path, inputs: Inputs) -> None:
+    theirs = inputs.origins.get(example.input)
+    if not (example.origin and theirs) or example.origin == theirs:
+        return
+    if Path(example.origin).stem != Path(theirs).stem:  # The folder and the format may differ.
+        raise InputError(
+            f"{file}, {example.place}: it is about {example.origin}, but input {example.input} of "
+            f"{inputs.path} is {theirs}. The two files are of different splits."
+        )
 
 
 def _self_contained(language: Language, examples: list[Example], file: Path) -> Data:

@@ -1,6 +1,7 @@
 """What every language that a user declares has in common."""
 
 import copyreg
+import functools
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import Any, ClassVar, NewType
 
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming
+
+FILE_MODULES = "progsmith_language_"
+"""How the module of a language's file is named, before the file's own name."""
 
 Generator = Callable[[Path, int, int], None]
 
@@ -23,6 +27,20 @@ def _by_value(kind: Any) -> tuple[Any, ...]:
 # A user's functions go to the workers with their annotations. A NewType would go by its name alone,
 # and a worker cannot import the file that has that name.
 copyreg.pickle(NewType, _by_value)
+
+
+def _cached(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    return functools.lru_cache(**options)(function)
+
+
+def _cached_by_value(cached: Any) -> Any:
+    if cached.__module__ == "__main__" or cached.__module__.startswith(FILE_MODULES):
+        return _cached, (cached.__wrapped__, cached.cache_parameters())
+    return cached.__reduce__()
+
+
+# So would a function under @lru_cache.
+copyreg.pickle(type(functools.cache(len)), _cached_by_value)
 
 
 class Declared:

@@ -20,6 +20,7 @@ class Inputs(dict[str, Any]):
     """Each input by its name, and where they were read from.
 
     `files` has the file of each input that has its own, and `faults` says why one cannot be used.
+    `origins` has each one's `image_filename`, with which a question's own must agree.
     A run notices a changed input by its `repr`, unless it is given `fingerprints`. Only `check`
     and `learn` go through `warnings`, so they may come from a slow generator.
     """
@@ -32,11 +33,12 @@ class Inputs(dict[str, Any]):
         files: Mapping[str, Path] | None = None,
         faults: Mapping[str, str] | None = None,
         fingerprints: Mapping[str, str] | None = None,
+        origins: Mapping[str, str] | None = None,
         warnings: Iterable[str] = (),
     ) -> None:
         super().__init__(by_name)
         self.path, self.files, self.faults = path, files or {}, faults or {}
-        self.fingerprints, self.warnings = fingerprints, warnings
+        self.fingerprints, self.origins, self.warnings = fingerprints, origins or {}, warnings
 
 
 def read_file(path: Path, readers: Readers) -> Inputs:

@@ -14,7 +14,7 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_text
 from progsmith.languages.blame import blaming
-from progsmith.languages.declared import Declared
+from progsmith.languages.declared import FILE_MODULES, Declared
 
 ENTRY_POINTS = "progsmith.languages"
 
@@ -73,7 +73,7 @@ def from_file(path: Path) -> Plugin:
     import cloudpickle
 
     source, path = read_text(path, _MAX_FILE_BYTES), path.resolve()
-    module = types.ModuleType(f"progsmith_language_{path.stem}".replace(".", "_"))
+    module = types.ModuleType(f"{FILE_MODULES}{path.stem}".replace(".", "_"))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     if str(path.parent) not in sys.path:

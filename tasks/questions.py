@@ -129,6 +129,9 @@ def train_modules(
 def validate(setup: Setup, state: QuestionState) -> float | None:
     """Return the share of validation questions that are answered rightly, if there are any."""
     (valid, fast), best = setup.validation(), state.standing.best
+    if not setup.has_templates:  # A pinned question has been told its program.
+        unseen = [e for e in valid.examples if not state.prior.advice.pinned(e.question)]
+        valid = replace(valid, examples=unseen)
     triplets = {at: setup.triplets[at] for at in sorted(best) if setup.has_templates}
     learned = {own.question: Learned(best[at], len(own.inputs)) for at, own in triplets.items()}
     answerer = Answerer(state.prior, learned if setup.has_templates else None)

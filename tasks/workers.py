@@ -205,6 +205,7 @@ def _import(module: str) -> None:
 
 def _start_worker(owner: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr  # What a user's module prints is no part of a command's result.
     exit_with(owner)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.settings import flatten
-from progsmith.data.questions import conflicts
+from progsmith.data.questions import conflicts, too_long
 from progsmith.jobs.job import Request
 from progsmith.jobs.questions.languages import new_library, question_language
 from progsmith.jobs.questions.reading import reading_on
@@ -60,7 +60,8 @@ def contract(name: str, path: Path) -> list[str]:
 
 
 def data_warnings(data: Data) -> list[str]:
-    found = [*data.inputs.warnings, *(f"{data.file}, {own}" for own in conflicts(data.examples))]
+    faults = [*conflicts(data.examples), *too_long(data.examples)]
+    found = [*data.inputs.warnings, *(f"{data.file}, {fault}" for fault in faults)]
     if (more := len(found) - _WARNINGS_SHOWN) > 0:
         found[_WARNINGS_SHOWN:] = [f"{data.file}: {more} more warnings"]
     return found

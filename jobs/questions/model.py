@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from progsmith.common.errors import InputError, suggest
-from progsmith.data.questions import Example, clean_question
+from progsmith.common.errors import InputError, suggest, warn
+from progsmith.data.questions import Example, clean_question, too_long
 from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, library_of
 from progsmith.jobs.questions.reading import reading_on
@@ -28,6 +28,7 @@ from progsmith.tasks.workers import Workers
 
 # Below these, starting the workers would take longer than the work.
 _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
+_WARNINGS_SHOWN = 10
 
 
 class Model:
@@ -61,6 +62,7 @@ class Model:
         is_large = len(data.examples) > (_MANY_TO_ENCODE if encoder else _MANY_EXAMPLES)
         is_large |= self.has_templates and len(data.inputs) > _MANY_TO_READ
         device = choose_device(self._device)
+        warn([*too_long(data.examples)][:_WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
             if self.has_templates:
                 known = templates_in(row["question"] for row in self.triplets)

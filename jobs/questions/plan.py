@@ -13,6 +13,7 @@ from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, new_library, question_language
 from progsmith.jobs.questions.settings import new_settings, stored_settings
 from progsmith.jobs.questions.sources import Sources
+from progsmith.languages.custom.modules import ModuleFault
 from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.dataset import Data
 from progsmith.languages.interpreter import Graders
@@ -86,4 +87,7 @@ def _train(sources: Sources, session: Session) -> str:
         session.workers,
         session.device,
     )
-    return learn_questions(session, setup, StoredQuestions(session, setup))
+    try:
+        return learn_questions(session, setup, StoredQuestions(session, setup))
+    except ModuleFault as fault:
+        raise fault.naming({**dataset.valid.inputs, **dataset.inputs}) from None

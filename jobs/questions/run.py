@@ -76,7 +76,9 @@ class QuestionRun(Run):
         if not inputs and model.has_templates:
             return reply | self._programs_of_template(question)
 
-        data, [outcome] = model.answer(Data([Example(text, chosen, None, "")], Path(), inputs))
+        data, [outcome] = model.answer(
+            Data([Example(text, chosen, None, "the question")], Path(), inputs)
+        )
         [example], row = data.examples, self._prediction(outcome)
         if not inputs:
             return reply | {"program": row["program"]} | self._sureness(outcome, text)

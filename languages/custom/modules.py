@@ -1,16 +1,29 @@
 """Make a user's declarations into the modules of a library."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import reprlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.languages.blame import blame, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
-from progsmith.languages.custom.values import hashed, unwrapped
+from progsmith.languages.custom.values import content_of, hashed, unwrapped
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
 
 _CHOICES = (str, int, float, bool)
+
+
+class ModuleFault(InputError):
+    """A message, and the input that a module raised on. A worker does not know its name."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+    def naming(self, inputs: Mapping[str, Any]) -> InputError:
+        content = content_of(self.args[1])
+        names = (name for name, item in inputs.items() if content_of(item) == content)
+        return InputError(f"{self}, on input {next(names, reprlib.repr(self.args[1])):.60}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,8 @@ class Caller:
         except (Undefined, ProgsmithError):
             raise
         except Exception as error:
-            raise blame(f"module '{own.name}'", own.code, error) from None
+            fault = blame(f"module '{own.name}'", own.code, error)
+            raise (fault if calls[1:] else ModuleFault(str(fault), calls[0][0])) from None
         if len(results) != len(calls):
             counts = f"{len(results)} results for {len(calls)} examples"
             raise InputError(f"{place_of(own.code)}: module '{own.name}' returned {counts}")

@@ -28,7 +28,7 @@ class Scenes(Language):
         return self.read_inputs(folder.scenes_file(questions))
 
     def read_inputs(self, file: Path) -> Inputs:
-        return Inputs(read_scenes(file), file)
+        return read_scenes(file)
 
     def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
         return find_schema(inputs.values())

@@ -10,7 +10,8 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_json
 from progsmith.data.answers import normalise
-from progsmith.data.questions import input_name
+from progsmith.data.questions import input_name, origin_of
+from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Schema
 
 MAX_OBJECTS = 63
@@ -26,7 +27,7 @@ class Scene:
     """relations["left"][i] lists the objects to the left of object i."""
 
 
-def read_scenes(path: Path) -> dict[str, Scene]:
+def read_scenes(path: Path) -> Inputs:
     """Read a file of scenes, or of one scene, by `image_index`."""
     content = read_json(path)
     if isinstance(content, dict):
@@ -34,6 +35,7 @@ def read_scenes(path: Path) -> dict[str, Scene]:
     if not isinstance(content, list) or not content:
         raise InputError(f"{path}: expected a list under 'scenes', or one scene with 'objects'")
     scenes: dict[str, Scene] = {}
+    origins = {}
     for position, record in enumerate(content):
         if not isinstance(record, dict):
             raise InputError(f"{path}, scene {position}: expected an object in braces")
@@ -41,10 +43,10 @@ def read_scenes(path: Path) -> dict[str, Scene]:
         try:
             if name in scenes:
                 raise InputError("two scenes have this image_index")
-            scenes[name] = _scene(record)
+            scenes[name], origins[name] = _scene(record), origin_of(record)
         except InputError as error:
             raise InputError(f"{path}, scene {name}: {error}") from None
-    return scenes
+    return Inputs(scenes, path, origins=origins)
 
 
 def find_schema(scenes: Iterable[Scene]) -> Schema:

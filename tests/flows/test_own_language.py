@@ -158,3 +158,54 @@ def test_a_table_that_lacks_a_column_answers_the_questions_that_do_not_need_it(h
     assert total["prediction"] is None and "KeyError: 'weight'" in total["reason"]
     assert broken["prediction"] is None and "broken.parquet" in broken["reason"]
     assert run.ask("Count sales?", tmp_path / "short.csv")["answer"] == 2
+
+
+UNTIDY = """
+from functools import lru_cache
+from typing import NewType
+import progsmith
+
+Numbers = NewType("Numbers", list)
+settings = {"neighbour.enabled": False, "predictor.width": 8, "validation.holdout": 0.5}
+language = progsmith.Language("untidy", input=Numbers, answers=[int], settings=settings)
+
+@lru_cache
+def summed(numbers):
+    return numbers[0] + summed(numbers[1:]) if numbers else 0
+
+@language.module
+def total(numbers: Numbers) -> int:
+    print("debug", numbers)
+    return summed(tuple(numbers)) + 0 * numbers[0]
+"""
+
+
+@pytest.fixture
+def untidy(tmp_path):
+    """A language that prints and caches, and whose module raises on an empty list."""
+    (tmp_path / "untidy.py").write_text(UNTIDY)
+    (tmp_path / "inputs").mkdir()
+    for at in range(30):
+        (tmp_path / "inputs" / f"{at:c>2}.json").write_text(json.dumps([at, 1]))
+    rows = [
+        {"question": f"Total {at}?", "input": f"{at:c>2}", "answer": at + 1} for at in range(30)
+    ]
+    (tmp_path / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    pins = ({"question": row["question"], "program": "total"} for row in rows)
+    (tmp_path / "pins.jsonl").write_text("\n".join(map(json.dumps, pins)))
+    return tmp_path
+
+
+def test_a_module_may_print_and_cache_and_its_pins_are_not_held_out(cli, untidy):
+    words = ".", "--language=untidy.py", "--rounds=1", "--workers=1", "--programs=pins.jsonl"
+    printed = cli("learn", *words, "--json", cwd=untidy)
+    shown = json.loads(printed.stdout)
+    assert 0 < shown["solved"] < 30 and shown["validation"] is None
+    assert "debug [" in printed.stderr
+
+
+def test_a_module_that_raises_while_learning_is_named_with_its_input(untidy, prefect_url):
+    (untidy / "inputs" / "11.json").write_text("[]")
+    message = r"untidy.py, line 17: module 'total' raised IndexError.*, on input 11\. Go on with"
+    with pytest.raises(progsmith.InputError, match=message):
+        progsmith.learn(untidy, language=untidy / "untidy.py", workers=1, store=untidy / "s")

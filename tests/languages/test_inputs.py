@@ -61,3 +61,13 @@ def test_check_says_on_which_line_a_header_is(tmp_path):
     assert read(tmp_path, None).inputs["sales"] == ({"town": "Lima", "price": 2},)
     [warning] = progsmith.check(tmp_path, language=EXAMPLE)["warnings"]
     assert warning.endswith("sales.csv: the header is on line 3")
+
+
+@pytest.mark.parametrize(("words", "is_reported"), [(100, False), (101, True)])
+def test_a_question_that_is_too_long_to_read_whole_is_reported(tmp_path, words, is_reported):
+    (tmp_path / "sales.csv").write_bytes(TABLE)
+    (tmp_path / "questions.jsonl").write_text(json.dumps({"question": "a " * words, "answer": 1}))
+    warning = (
+        f"{tmp_path / 'questions.jsonl'}, line 1: only the first 100 of its 101 words are read"
+    )
+    assert progsmith.check(tmp_path, language=EXAMPLE)["warnings"] == [warning] * is_reported

@@ -87,3 +87,16 @@ def test_generation_follows_the_seed_and_spares_existing_files(toys, tmp_path):
     assert (again / "questions.jsonl").read_text() == (toys / "questions.jsonl").read_text()
     with pytest.raises(InputError, match="not empty"):
         progsmith.generate("scenes", again)
+
+
+def test_the_scenes_of_another_split_are_refused(tmp_path):
+    def write(kind, split, **record):
+        record |= {"image_index": 0, "image_filename": f"TOY_{split}_0.png"}
+        (tmp_path / f"{kind}.json").write_text(json.dumps({kind: [record]}))
+
+    write("questions", "valA", question="Any?", answer="no")
+    write("scenes", "valA", objects=[])
+    assert len(read_data(scenes, tmp_path, need_answers=True).examples) == 1
+    write("scenes", "valB", objects=[])
+    with pytest.raises(InputError, match=r"question 1: it is about TOY_valA_0.* is TOY_valB_0"):
+        read_data(scenes, tmp_path, need_answers=True)
