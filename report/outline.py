@@ -21,10 +21,6 @@ class Outline:
     """What it is to an `if`."""
 
     @property
-    def size(self) -> int:
-        return 1 + sum(argument.size for argument in self.arguments)
-
-    @property
     def terms(self) -> list[str]:
         """The detail, cut before each sign if it is a sum."""
         return _TERM.findall(self.detail) if "*" in self.detail else [self.detail]

@@ -76,10 +76,14 @@ class Plot:
             )
             floor = roof
 
-    def bar(self, x: float, height: float, colour: str, base: float = 0) -> None:
-        (left, top), (right, bottom) = self.at(x - 0.4, base + height), self.at(x + 0.4, base)
-        size = {"width": right - left, "height": bottom - top}
-        self.shapes.append(tag("rect", x=left, y=top, fill=colour, **size))
+    def bar(self, x: float, heights: Sequence[float]) -> None:
+        """Pile up a part for each name in the key, the first at the bottom."""
+        base = 0.0
+        for colour, height in zip(self.key.values(), heights, strict=True):
+            (left, top), (right, bottom) = self.at(x - 0.4, base + height), self.at(x + 0.4, base)
+            size = {"width": right - left, "height": bottom - top}
+            self.shapes.append(tag("rect", x=left, y=top, fill=colour, **size))
+            base += height
 
     def dot(self, point: Point, colour: str, radius: float, tip: str = "") -> None:
         self.shapes.append(draw.dot(*self.at(*point), radius, tip, fill=colour))

@@ -149,8 +149,5 @@ def _by_inputs(problems: list[Row]) -> Element:
     across = Axis.counting(title, [max(totals) + 0.5])
     plot = Plot(across, Axis.counting("Problems", totals.values()), _VERDICTS)
     for inputs in sorted(totals):
-        base = 0
-        for verdict, colour in _VERDICTS.items():
-            plot.bar(inputs, counts[inputs, verdict.lower()], colour, base)
-            base += counts[inputs, verdict.lower()]
+        plot.bar(inputs, [counts[inputs, verdict.lower()] for verdict in _VERDICTS])
     return plot.drawn()

@@ -48,6 +48,5 @@ def _moves(moves: list[Row], rounds: int) -> Element:
         {"Into Solved": draw.GREEN, "Into Unsolved": draw.RED},
     )
     for row in moves:
-        plot.bar(row["round"], row["solved"], draw.GREEN)
-        plot.bar(row["round"], row["unsolved"], draw.RED, base=row["solved"])
+        plot.bar(row["round"], [row["solved"], row["unsolved"]])
     return plot.drawn()

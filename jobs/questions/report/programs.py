@@ -54,8 +54,7 @@ def program_sizes(history: History) -> Section | None:
     counts = Axis.counting("Questions", (row["solved"] + row["unsolved"] for row in rows))
     bars = Plot(sizes, counts, {"Solved": draw.GREEN, "Unsolved": draw.RED})
     for row in rows:
-        bars.bar(row["size"], row["solved"], draw.GREEN)
-        bars.bar(row["size"], row["unsolved"], draw.RED, base=row["solved"])
+        bars.bar(row["size"], [row["solved"], row["unsolved"]])
     scores = Plot(sizes, Axis.share("Accuracy on training examples"))
     scores.marked_line([(row["size"], row["accuracy"] or 0) for row in rows], draw.BLUE)
     return Section(
