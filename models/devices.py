@@ -35,3 +35,13 @@ def with_smaller_batches(work: Callable[[int], _R], size: int) -> _R:
             if size == 1:
                 raise ProgsmithError("Out of memory, even with one example at a time.") from error
             size //= 2
+
+
+def infer_in_batches(work: Callable[[slice], list[_R]], count: int, size: int) -> list[_R]:
+    """Join what `work` returns for each slice of `count` items. No gradient is kept."""
+
+    def run(size: int) -> list[_R]:
+        return [result for at in range(0, count, size) for result in work(slice(at, at + size))]
+
+    with torch.inference_mode():
+        return with_smaller_batches(run, size)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
 from progsmith.common.words import word_spans
-from progsmith.models.hub import locate_model
+from progsmith.models.hub import locate_model, quieten_transformers
 
 Vectors = NDArray[np.float16]
 
@@ -56,11 +56,12 @@ def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
     """Return a [word, feature] array for each question."""
     import torch
 
-    from progsmith.models.devices import with_smaller_batches
+    from progsmith.models.devices import infer_in_batches
 
     tokenizer, model, lowest = _load(name, device)
 
-    def part(texts: Sequence[str]) -> list[Vectors]:
+    def encode_part(part: slice) -> list[Vectors]:
+        texts = questions[part]
         options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
         tokens = tokenizer([*texts], return_tensors="pt", return_offsets_mapping=True, **options)
         offsets = tokens.pop("offset_mapping").numpy()
@@ -68,12 +69,7 @@ def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
         states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
         return list(map(_by_word, texts, offsets, states))
 
-    def run(size: int) -> list[Vectors]:
-        starts = range(0, len(questions), size)
-        return [vectors for at in starts for vectors in part(questions[at : at + size])]
-
-    with torch.inference_mode():
-        return with_smaller_batches(run, 32)
+    return infer_in_batches(encode_part, len(questions), 32)
 
 
 def _by_word(text: str, offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
@@ -85,8 +81,6 @@ def _by_word(text: str, offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
 @functools.cache
 def _load(name: str, device: str) -> tuple[Any, Any, int]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-    from progsmith.models.hub import quieten_transformers
 
     quieten_transformers()
     folder = locate_encoder(name)

@@ -16,13 +16,14 @@ from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.words import split_words
 from progsmith.models import encoder
 from progsmith.models.decoding import Tree, decode
-from progsmith.models.devices import with_smaller_batches
+from progsmith.models.devices import infer_in_batches, with_smaller_batches
 from progsmith.models.network import PADDING, Network, Text
 from progsmith.models.settings import PredictorSettings
-from progsmith.models.training import adam, moments_of, weights_of
+from progsmith.models.training import moments_of, put_moments, weights_of
 
 _UNKNOWN = 1
 _STEPS_TO_HALF_RATE = 2000
+_INFERENCE_BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -44,24 +45,27 @@ class Predictor:
         self, questions: Sequence[str], max_size: int, device: str
     ) -> list[list[tuple[Tree, float]]]:
         """Return each question's likeliest well-typed programs, with their log-probabilities."""
+        network = self._network(self.weights, device)
 
-        def beam(network: Network, part: Sequence[str]) -> list[list[tuple[Tree, float]]]:
-            text = self._text(network, part)
+        def beam(part: slice) -> list[list[tuple[Tree, float]]]:
+            text = self._text(network, questions[part])
             beams = decode(network, text, self.arity, self.settings.beam, max_size, False)
             return [[(tree, score) for tree, score in own if tree] for own in beams]
 
-        return self._in_parts(beam, device, questions)
+        return infer_in_batches(beam, len(questions), _INFERENCE_BATCH)
 
     def score(
         self, questions: Sequence[str], programs: Sequence[Sequence[Tree]], device: str
     ) -> list[list[float]]:
         """Return the log-probability of each question's own programs."""
+        network = self._network(self.weights, device)
 
-        def score(network: Network, part: Sequence[str], trees: Sequence[Sequence[Tree]]) -> Any:
-            table = self._log_chances(network, self._text(network, part), trees).tolist()
+        def score(part: slice) -> list[list[float]]:
+            text, trees = self._text(network, questions[part]), programs[part]
+            table = self._log_chances(network, text, trees).tolist()
             return [row[: len(own)] for row, own in zip(table, trees, strict=True)]
 
-        return self._in_parts(score, device, questions, programs)
+        return infer_in_batches(score, len(questions), _INFERENCE_BATCH)
 
     def train(
         self, batches: Iterable[Sequence[tuple[str, Tree]]], seed: int, device: str
@@ -140,19 +144,6 @@ class Predictor:
             network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         return network.to(device).eval()
 
-    def _in_parts(
-        self, work: Callable[..., list[Any]], device: str, *columns: Sequence[Any]
-    ) -> list[Any]:
-        network = self._network(self.weights, device)
-
-        def run(size: int) -> list[Any]:
-            starts = range(0, len(columns[0]), size)
-            parts = (work(network, *(c[at : at + size] for c in columns)) for at in starts)
-            return [result for part in parts for result in part]
-
-        with torch.inference_mode():
-            return with_smaller_batches(run, 256)
-
     def _stepped(
         self,
         batches: Iterable[Any],
@@ -163,7 +154,8 @@ class Predictor:
         network = self._network(self.latest or self.weights, device).train()
         average = self._network(self.weights, device).requires_grad_(False)
         torch.manual_seed(seed)
-        optimiser, steps = adam(network, self.moments, device), self.steps
+        optimiser, steps = torch.optim.Adam(network.parameters(), fused=device == "cpu"), self.steps
+        put_moments(optimiser, network, self.moments, device)
         for batch in batches:
             find_gradient(network, batch)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)

@@ -25,9 +25,3 @@ def put_moments(
         name, _, moment = key.rpartition(".")
         place = "cpu" if moment == "step" else device
         optimiser.state[parameters[name]][moment] = torch.tensor(array, device=place)
-
-
-def adam(network: torch.nn.Module, moments: Arrays, device: str) -> torch.optim.Adam:
-    optimiser = torch.optim.Adam(network.parameters(), fused=device == "cpu")
-    put_moments(optimiser, network, moments, device)
-    return optimiser
