@@ -75,6 +75,10 @@ class Logic:
         """Return a wire's truth table, given one for each input. `ones` has a bit for each row."""
         return self._fold(wire, columns, ones, int.__and__, int.__xor__)
 
+    def full_table(self, wire: Wire, inputs: int) -> int:
+        """Return a wire's truth table over all rows."""
+        return self.table(wire, full_columns(inputs), every_row(inputs))
+
     def substitute(self, wire: Wire, inputs: Sequence[Wire]) -> Wire:
         return self._fold(wire, inputs, TRUE, self.both, self.differ)
 

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from progsmith.languages.circuits.logic import FALSE, TRUE, Logic, Wire, every_row, full_columns
+from progsmith.languages.circuits.logic import FALSE, TRUE, Logic, Wire
 from progsmith.languages.circuits.syntax import MAX_NESTING, SygusError, Term, excerpt
 
 MAX_STEPS = 500_000
@@ -48,8 +48,7 @@ class Interpreter:
     def gate(self, name: str, arity: int) -> int:
         """Return an operator's truth table over its arguments."""
         holes = {f"({at})": self.logic.input(at) for at in range(arity)}
-        wire = self.wire((name, *holes), holes)
-        return self.logic.table(wire, full_columns(arity), every_row(arity))
+        return self.logic.full_table(self.wire((name, *holes), holes), arity)
 
     def value(self, term: Term, scope: Scope, depth: int = 0) -> Value:
         self.spend(term, 1)

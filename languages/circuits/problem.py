@@ -1,6 +1,6 @@
 """A SyGuS problem, reduced to one goal for each bit of its result."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
@@ -67,14 +67,7 @@ class Problem:
 
     def bits(self, circuit: Term) -> list[Term]:
         """Undo `assemble`."""
-        found, pending = [], [(self.frame, circuit)]
-        while pending:
-            part, term = pending.pop()
-            if not isinstance(part, str):
-                pending += reversed(list(zip(part[1:], term[1:], strict=True)))
-            elif part in self.unknown.productions:
-                found.append(term)
-        return found
+        return _in_holes(self.frame, circuit, self.unknown.productions)
 
     def wire(self, bit: Term) -> Wire:
         inputs = {name: self.logic.input(at) for at, name in enumerate(self.unknown.inputs)}
@@ -181,7 +174,7 @@ class _Reader:
         boolean = {s: unknown.productions[s] for s in ([start] if frame == start else []) + others}
         scope = dict(zip(unknown.inputs, self.inputs, strict=True))
         rules = productive(flatten(boolean, scope, self.interpreter))
-        holes = [atom for atom in _atoms(frame) if atom in boolean]
+        holes = _in_holes(frame, frame, boolean)
         results = self._results(frame, len(holes))
         breaks = self._violations(results)
 
@@ -296,8 +289,12 @@ def _conjuncts(terms: Sequence[Term]) -> list[Term]:
     return found
 
 
-def _atoms(term: Term) -> list[str]:
-    return [term] if isinstance(term, str) else [atom for t in term[1:] for atom in _atoms(t)]
+def _in_holes(frame: Term, filled: Term, holes: Container[str]) -> list[Term]:
+    """Return what `filled` has in place of each hole of the frame, from left to right."""
+    if isinstance(frame, str):
+        return [filled] if frame in holes else []
+    pairs = zip(frame[1:], filled[1:], strict=True)
+    return [term for pair in pairs for term in _in_holes(*pair, holes)]
 
 
 def _fill_holes(term: Term, unknown: Unknown, bits: Iterator[Term]) -> Term:

@@ -3,20 +3,13 @@
 import math
 import time
 
-from progsmith.languages.circuits.logic import (
-    INPUT,
-    MAX_TABLE_INPUTS,
-    Logic,
-    Wire,
-    every_row,
-    full_columns,
-)
+from progsmith.languages.circuits.logic import INPUT, MAX_TABLE_INPUTS, Logic, Wire
 from progsmith.languages.circuits.smt import decide
 
 
 def satisfying_row(logic: Logic, wire: Wire, inputs: int, deadline: float = math.inf) -> int | None:
     if inputs <= MAX_TABLE_INPUTS:
-        table = logic.table(wire, full_columns(inputs), every_row(inputs))
+        table = logic.full_table(wire, inputs)
         return (table & -table).bit_length() - 1 if table else None
 
     def name(wire: Wire) -> str:

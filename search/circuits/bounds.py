@@ -4,7 +4,7 @@ from functools import reduce
 from operator import or_
 
 from progsmith.languages.circuits.grammar import Grammar
-from progsmith.languages.circuits.logic import full_columns, polynomial, set_bits
+from progsmith.languages.circuits.logic import polynomial, set_bits
 from progsmith.search.circuits.effort import Effort
 from progsmith.search.circuits.forms import Forms
 
@@ -15,7 +15,7 @@ def has_unreachable_product(grammar: Grammar, forms: Forms, table: int, effort: 
     `xor` makes no new product, and `and` multiplies one product from each side. In a grammar that
     limits only the depth of `and`, this test decides the problem.
     """
-    inputs, columns = forms.inputs, full_columns(forms.inputs)
+    inputs, columns = forms.inputs, forms.columns
 
     def multiplied(first: int, second: int) -> int:
         effort.spend(first.bit_count() * forms.table_cost)

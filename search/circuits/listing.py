@@ -111,8 +111,10 @@ class Lister:
             before = len(found)
             if arity == 2:
                 low, high = (apply(rule.meaning, [a, b], ones) for b in (0, ones))
+            elif arity == 1:
+                low = high = apply(rule.meaning, [a], ones)
             else:
-                low = high = apply(rule.meaning, [a], ones) if arity else self._leaf_table(rule)
+                low = high = self.forms.table(rule.meaning)
             change, base = low ^ high, rule.size + left.size
             for b, right in others:
                 held = found.get(table := low ^ b & change)
@@ -120,9 +122,6 @@ class Lister:
                     found[table] = Derivation(base + right.size, rule, (left, right)[:arity])
             grown = (len(found) - before) * (_ENTRY_BYTES + ones.bit_length() // 8)
             self.effort.spend(4 + weight * len(others), grown)
-
-    def _leaf_table(self, rule: Rule) -> int:
-        return self.forms.table(rule.meaning)
 
     def _leaf_reads(self, rule: Rule) -> set[int]:
         return self.forms.logic.reads(rule.meaning)
