@@ -1,7 +1,7 @@
 """Read charts from FigureQA's annotations, in place of their pixels."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from progsmith.common.files import read_json
 from progsmith.data.questions import input_name
 from progsmith.languages.charts import chart
 from progsmith.languages.charts.chart import Box, Chart, Colour, Element, Point
+from progsmith.languages.charts.picture import Pixels
 
 TYPES = {
     chart.VERTICAL: "vbar_categorical",
@@ -35,17 +36,15 @@ def read_annotations(path: Path) -> dict[str, Record]:
     return {input_name(record["image_index"]): record for record in records}
 
 
-def annotated_chart(
-    record: Record, size: tuple[int, int], colour_at: Callable[[Point], Colour]
-) -> Chart:
-    """`colour_at` looks in the picture, for the slices that are annotated without a colour."""
+def annotated_chart(record: Record, pixels: Pixels) -> Chart:
+    """The picture gives its size, and the colour of any slice that is annotated without one."""
     try:
         kind = {name: kind for kind, name in TYPES.items()}.get(record["type"])
         if kind is None:
             raise chart.Unreadable(f"its annotation has the unknown type '{record['type']}'")
         is_bars = kind in (chart.VERTICAL, chart.HORIZONTAL)
-        elements = _bars(record, kind) if is_bars else _series(record, kind, colour_at)
-        return Chart.of(kind, size, elements, _PRECISION)
+        elements = _bars(record, kind) if is_bars else _series(record, kind, pixels)
+        return Chart.of(kind, (pixels.shape[1], len(pixels)), elements, _PRECISION)
     except KeyError as error:
         raise chart.Unreadable(f"its annotation lacks {error}") from None
     except (AttributeError, IndexError, TypeError, ValueError) as error:
@@ -66,11 +65,14 @@ def _bars(record: Record, kind: str) -> Iterator[Element]:
         yield Element(chart.BAR, box, _colour(colour), size=value * scale)
 
 
-def _series(record: Record, kind: str, colour_at: Callable[[Point], Colour]) -> Iterator[Element]:
+def _series(record: Record, kind: str, pixels: Pixels) -> Iterator[Element]:
     models = {model["label"]: model for model in record["models"]}
     for item in record["general_figure_info"]["legend"]["items"]:
         model, swatch = models[item["model"]], _box(item["preview"]["bbox"])
-        colour = _colour(model["color"]) if "color" in model else colour_at((swatch.x, swatch.y))
+        if "color" in model:
+            colour = _colour(model["color"])
+        else:
+            colour = tuple(pixels[int(swatch.y), int(swatch.x)].tolist())
         yield Element(chart.LABEL, _box(item["label"]["bbox"]), text=str(item["label"]["text"]))
         yield Element(chart.SWATCH, swatch if swatch.height else swatch.grown(2), colour)
         if kind == chart.PIE:

@@ -7,23 +7,17 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from progsmith.languages.charts.chart import DOT_LINE, KINDS, LINE
+from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, KINDS, LINE, PIE, VERTICAL
 
 _WHO = ("people", "PReFIL", "paper")
-_KINDS = dict(
-    zip(
-        KINDS,
-        [
-            (95.90, 98.25, 98.55),
-            (96.03, 97.98, 99.32),
-            (88.26, 92.84, 94.31),
-            (90.55, 87.79, 92.66),
-            (87.20, 89.57, 93.11),
-        ],
-        strict=True,
-    )
-)
-_ALL = 91.21, 92.79, 95.28
+_KINDS = {
+    VERTICAL: (95.90, 98.25, 98.55),
+    HORIZONTAL: (96.03, 97.98, 99.32),
+    PIE: (88.26, 92.84, 94.31),
+    LINE: (90.55, 87.79, 92.66),
+    DOT_LINE: (87.20, 89.57, 93.11),
+    "all": (91.21, 92.79, 95.28),
+}
 _SIZES, _CURVES = "bars, pies", "lines, dots"
 _TEMPLATES = {
     ("Is X the minimum?", _SIZES): (97.06, 97.20, 98.44),
@@ -64,7 +58,7 @@ def tables(
             if rights
         ],
         "kinds": [
-            {"kind": kind, **_row(rights, (_KINDS | {"all": _ALL}).get(kind), published)}
+            {"kind": kind, **_row(rights, _KINDS.get(kind), published)}
             for kind, rights in kinds.items()
             if rights
         ],

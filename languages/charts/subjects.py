@@ -5,10 +5,10 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.languages.charts import annotations, folder
-from progsmith.languages.charts.chart import Chart, Colour, Point, Unreadable
+from progsmith.languages.charts.chart import Chart, Unreadable
 from progsmith.languages.charts.finding import Subject
 from progsmith.languages.charts.folder import Picture
-from progsmith.languages.charts.picture import Pixels, decode, thumbnail
+from progsmith.languages.charts.picture import decode, thumbnail
 from progsmith.languages.language import Schema
 from progsmith.languages.module import Undefined
 
@@ -28,7 +28,7 @@ def subjects(
                 raise Unreadable(records[name]["unreadable"])
             pixels = decode(picture.path.read_bytes()) if schema["annotations"] or side else None
             if pixels is not None and schema["annotations"]:
-                chart = _annotated(records[name], pixels)
+                chart = annotations.annotated_chart(records[name], pixels)
             else:
                 chart = Chart.from_json(records[name])
             small = thumbnail(pixels, side) if pixels is not None and side else None
@@ -43,10 +43,3 @@ def _annotations(picture: Picture) -> dict[str, annotations.Record]:
     if path := folder.child(home, "annotations.json"):
         return annotations.read_annotations(path)
     raise InputError(f"{home}: no annotations.json, which language.annotations=true asks for")
-
-
-def _annotated(record: annotations.Record, pixels: Pixels) -> Chart:
-    def colour_at(point: Point) -> Colour:
-        return tuple(pixels[int(point[1]), int(point[0])].tolist())
-
-    return annotations.annotated_chart(record, (pixels.shape[1], len(pixels)), colour_at)

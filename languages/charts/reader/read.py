@@ -33,13 +33,10 @@ def read_chart(pixels: Pixels) -> Chart:
             raise Unreadable("it is too small")
         page = Page.of(pixels)
         kind, elements = _read(page)
-    except Unreadable as reason:
-        raise Unreadable(f"no chart could be read in the picture: {reason}") from None
-    except (cv2.error, IndexError, ValueError) as error:
-        # An unusual picture can break the geometry code. That must not end a whole batch.
-        raise Unreadable(
-            f"no chart could be read in the picture: {error}".splitlines()[0]
-        ) from error
+    except (Unreadable, cv2.error, IndexError, ValueError) as error:
+        # An unusual picture can also break the geometry code. That must not end a whole batch.
+        message = f"no chart could be read in the picture: {error}"
+        raise Unreadable(message.splitlines()[0]) from error
     return Chart.of(
         kind, (page.ink.shape[1], page.ink.shape[0]), elements, _precision(kind, elements)
     )

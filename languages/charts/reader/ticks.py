@@ -26,7 +26,7 @@ def labels_beside(page: Page, edge: float) -> list[Element]:
     letters = letter_ink(page)
     width = letters.shape[1]
     letters[:, max(0, int(min(edge, page.plot.left or edge)) - 3) :] = False
-    letters &= ~_tick_marks(page, letters.T, page.plot.left).T
+    letters &= ~_tick_marks(letters.T, page.plot.left).T
     boxes = [
         Box(width - b.right, b.top, width - b.left, b.bottom)
         for b in _lines_from_axis(letters[:, ::-1])
@@ -42,7 +42,7 @@ def labels_below(page: Page, edge: float, bars: list[Box]) -> list[Element]:
     letters = letter_ink(page)
     has_axis = page.plot.bottom < len(letters)
     letters[: int(max(edge, page.plot.bottom if has_axis else 0)) + 4] = False
-    letters &= ~_tick_marks(page, letters, page.plot.bottom)
+    letters &= ~_tick_marks(letters, page.plot.bottom)
     letters[:, : max(0, int(page.plot.left) - 60)] = False
     words, numbers = blobs(dilated(letters, 2, 2))
     words = [word for word in words if word.area > 50 and word.box.right > page.plot.left + 4]
@@ -81,7 +81,7 @@ def _lines_from_axis(letters: Flags) -> list[Box]:
     return boxes
 
 
-def _tick_marks(page: Page, letters: Flags, axis: float) -> Flags:
+def _tick_marks(letters: Flags, axis: float) -> Flags:
     parts, numbers = blobs(letters)
     thin = (part for part in parts if part.box.width <= 3)
     touching = [p.number for p in thin if min(abs(p.box.top - axis), abs(p.box.bottom - axis)) < 8]
@@ -136,8 +136,7 @@ def _slanted(
     misses = np.abs(anchors[:, :, None] - [bar.x for bar in bars]).min(0).sum(1)
     places = anchors[:, misses.argmin()]
     places += np.median([bar.x - places[np.abs(places - bar.x).argmin()] for bar in bars])
-    labels = [label(Box(0, top, 0, top + 12), text) for *_, text in found]
     return [
-        replace(one, box=one.box._replace(left=x - 6, right=x + 6))
-        for one, x in zip(labels, places.tolist(), strict=True)
+        label(Box(x - 6, top, x + 6, top + 12), text)
+        for x, (*_, text) in zip(places.tolist(), found, strict=True)
     ]

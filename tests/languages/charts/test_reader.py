@@ -33,7 +33,7 @@ def test_generated_charts_read_as_their_annotations_say(sample, run):
     records = read_annotations(sample / "annotations.json")
     for number, kind in enumerate(KINDS):
         pixels = decode((sample / "png" / f"{number}.png").read_bytes())
-        read, exact = read_chart(pixels), annotated_chart(records[str(number)], (1, 1), None)
+        read, exact = read_chart(pixels), annotated_chart(records[str(number)], pixels)
         assert read.kind == exact.kind == kind
         assert Chart.from_json(json.loads(json.dumps(read.to_json()))) == read
         assert len(labels(read)) == len(labels(exact))
