@@ -1,7 +1,6 @@
 """Run a loop as a Prefect flow."""
 
 import contextlib
-import logging
 import queue
 from collections.abc import Callable
 
@@ -10,6 +9,7 @@ from prefect.context import FlowRunContext
 from prefect.events.worker import EventsWorker
 from prefect.settings import PREFECT_API_URL, PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
+from progsmith.common.errors import warn
 from progsmith.flows import server
 from progsmith.tasks.budget import Stop
 from progsmith.tasks.dashboard import watching
@@ -19,7 +19,6 @@ SERVED = "progsmith"
 """The tag of a flow run that `serve` has started."""
 
 _RETRIES = 3
-_log = logging.getLogger("progsmith")
 
 
 def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
@@ -49,7 +48,7 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
         except Exception as error:
             if server.fault(url):
                 _drop_unsent_events()
-                _log.warning("The Prefect server at %s went away, and missed the run's end.", url)
+                warn([f"The Prefect server at {url} went away, and missed the run's end."])
             ending = endings[0] if endings else error
             if isinstance(ending, Exception):
                 raise ending from None
