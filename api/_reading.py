@@ -33,7 +33,7 @@ def connect(store: PathLike | None = None) -> "Connection":
     """Return a DuckDB connection with views of all that is committed at this moment."""
     from progsmith.store import views
 
-    return views.lend(open_store(store))
+    return views.connect_for_user(open_store(store))
 
 
 def sql(query: str, *, store: PathLike | None = None) -> list[dict[str, Any]]:

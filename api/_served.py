@@ -12,13 +12,7 @@ from progsmith import _learning
 from progsmith.common.errors import InputError
 from progsmith.common.settings import parse_assignments
 from progsmith.jobs.job import Form
-from progsmith.jobs.registry import (
-    adopt,
-    built_in,
-    choose_language,
-    job_for,
-    open_store,
-)
+from progsmith.jobs.registry import adopt, built_in, choose_language, job_for, open_store
 from progsmith.jobs.run import PathLike, Run
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
@@ -53,7 +47,7 @@ def resume(
     options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
     if own := os.environ.get(OWN_LANGUAGE):
         adopt(own)
-    return _finish(partial(_learning.resume, run, store=store, **options))
+    return _run_served(partial(_learning.resume, run, store=store, **options))
 
 
 @functools.cache
@@ -102,8 +96,8 @@ def _learning_flow(form: Form, language: str) -> Callable[..., str]:
         options |= given(valid=valid, store=store)
         if existing := _find(open_store(store), run):
             _check_unchanged(existing, frozen, changes)
-            return _finish(partial(_learning.resume, run, data=data, **options))
-        return _finish(
+            return _run_served(partial(_learning.resume, run, data=data, **options))
+        return _run_served(
             partial(
                 _learning.learn, data, run=run, language=own, settings=changes, **frozen, **options
             )
@@ -134,7 +128,7 @@ def offered() -> list[Callable[..., str]]:
 
 
 def given(**arguments: Any) -> dict[str, Any]:
-    """Leave out what is blank. The form makes a plain field only of a type without None."""
+    """Leave out what is blank. Forms use 0 or "" for that: None would complicate the field."""
     return {name: value for name, value in arguments.items() if value}
 
 
@@ -146,7 +140,7 @@ def scheduled_turn(
     settings: Mapping[str, Any] | None = None,
     **frozen: Any,
 ) -> tuple[Callable[..., str], dict[str, Any]]:
-    """Return the flow and its parameters. Refuse now what would be refused at every turn."""
+    """Return a schedule's flow and parameters. Refuse now what would fail at each of its turns."""
     own = os.environ.get(OWN_LANGUAGE)
     language, changes = choose_language(data, own), dict(settings or {})
     job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
@@ -172,21 +166,21 @@ def _check_unchanged(run: StoredRun, frozen: dict[str, Any], settings: dict[str,
     """Refuse to go on with a run as if it had choices that it was not begun with."""
     had = {name: run.spec[name] for name in frozen} | run.spec["settings"]
     for name, value in (frozen | settings).items():
-        if name in had and _plain(had[name]) != _plain(value):
+        if name in had and _comparable(had[name]) != _comparable(value):
             raise InputError(
                 f"Run '{run.name}' began with {name} {had[name]}, not {value}. Choose another "
                 "name, or use 'resume'."
             )
 
 
-def _plain(value: Any) -> float | str:
+def _comparable(value: Any) -> float | str:
     try:
         return float(str(value))
     except ValueError:
         return str(value).lower()
 
 
-def _finish(train: Callable[[], Run]) -> str:
+def _run_served(train: Callable[[], Run]) -> str:
     exit_with(os.getppid())
     if sys.platform != "win32":
         os.setpgid(0, 0)  # Ctrl-C is for `serve`, which then cancels this flow.

@@ -1,1 +1,1 @@
-"""The neural parts: the predictor and the sentence embeddings. Private."""
+"""The neural networks: the predictor, embeddings, discriminators and an LSTM. Private."""

@@ -15,7 +15,7 @@ from progsmith.models.hub import locate_model, quieten_transformers
 
 Vectors = NDArray[np.float16]
 
-# The top layers are given over to the task of pretraining, and the middle ones say more.
+# Average the middle layers: the top ones are specialised for the task of pretraining.
 _LOWEST, _HIGHEST = 1 / 4, 2 / 3
 _MAX_TOKENS = 256
 

@@ -86,10 +86,10 @@ class Network(nn.Module):
         outputs, state = self.decoder(inputs, state)
         queries = outputs.reshape(questions, -1, outputs.shape[-1])
         attention = (queries @ reading.keys.mT).masked_fill(reading.padding[:, None], -torch.inf)
-        thoughts = self.dropout((attention.softmax(-1) @ reading.values + self.mix(queries)).tanh())
-        logits = self.choose(thoughts)
+        attended = self.dropout((attention.softmax(-1) @ reading.values + self.mix(queries)).tanh())
+        logits = self.choose(attended)
         if reading.mentions:
-            logits = logits + thoughts @ reading.mentions[0].mT
+            logits = logits + attended @ reading.mentions[0].mT
         refused = ~self.allowed[places]
         choices = logits.reshape(refused.shape).masked_fill(refused, REFUSED).log_softmax(-1)
         # Again after the softmax, which would revive a place where every module is refused.

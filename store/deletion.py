@@ -11,16 +11,16 @@ from progsmith.store.writer import lock_run
 
 
 def delete_run(run: StoredRun) -> None:
-    store, doomed = run.store, run.store.draft()
+    store, removed = run.store, run.store.draft()
     with (
         contextlib.closing(lock_run(run)) as lock,
         disk.writing(store.root),
-        alone_in(store, wait=True),  # A query may finish, but a forgotten connection is not obeyed.
+        alone_in(store, wait=True),  # Give queries a moment to finish, and then delete anyway.
     ):
         if sys.platform == "win32":
-            lock.close()  # There, no folder with an open file moves. That keeps a live run too.
+            lock.close()  # Windows moves no folder with an open file, so a live run is still safe.
         if run.folder.is_symlink():
-            run.folder.unlink()  # What it leads to is outside the store.
+            run.folder.unlink()  # Only the link: its target is outside the store.
         else:
-            disk.publish(run.folder, doomed)
-    shutil.rmtree(doomed, ignore_errors=True)
+            disk.publish(run.folder, removed)
+    shutil.rmtree(removed, ignore_errors=True)

@@ -21,7 +21,7 @@ _ROWS_PER_GROUP = 120_000
 
 
 def merge_commits(run: StoredRun, commits: Sequence[Path]) -> None:
-    """The commits must be neighbours, and the caller the run's writer."""
+    """The commits must be consecutive, and the caller must be the run's writer."""
     files = defaultdict(list)
     for commit in commits:
         for file in commit.glob("[!.]*"):
@@ -33,7 +33,7 @@ def merge_commits(run: StoredRun, commits: Sequence[Path]) -> None:
                 _merge(parts, draft / name)
             else:
                 disk.write_synced(draft / name, parts[-1].read_bytes())
-        # Older versions would not see the merged commit, so they must be turned away first.
+        # Older versions would not see the merged commit, so first make them refuse the run.
         disk.write_json(run.folder / "run.json", run.spec | {"format": MERGED_FORMAT})
         disk.publish(draft, draft.with_name(f"{first:06}-{last:06}"))
 

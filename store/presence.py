@@ -11,11 +11,11 @@ _PATIENCE = 2.0
 
 
 class Presence:
-    """While this is open, no file that is seen in the store afterwards is swept away."""
+    """A shared lock on the store. Until it is closed, `sweep` removes no file that is seen."""
 
     def __init__(self, store: Store) -> None:
         self._lock = None
-        with contextlib.suppress(OSError):  # It may be absent, or on a disk with no locks.
+        with contextlib.suppress(OSError):  # The store may be absent, or on a disk with no locks.
             self._lock = _lock(store)
             self._lock.acquire(shared=True, patience=_PATIENCE)
 
@@ -26,7 +26,7 @@ class Presence:
 
 @contextlib.contextmanager
 def alone_in(store: Store, *, wait: bool) -> Iterator[bool]:
-    """Yield whether nobody else is present. If so, newcomers wait, so be brief."""
+    """Yield whether nobody holds a `Presence`. If so, new readers must wait, so be brief."""
     with contextlib.closing(_lock(store)) as lock:
         try:
             alone = lock.acquire(patience=_PATIENCE if wait else 0)

@@ -1,4 +1,4 @@
-"""What was read from slow inputs, kept by content so that nothing is read twice.
+"""What was read from slow inputs, cached under a hash of their bytes so that nothing is read twice.
 
 It is no part of any run: deleting the folder only costs time.
 """

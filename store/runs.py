@@ -150,7 +150,7 @@ class Store:
         return [self.run(name) for name in dict.fromkeys(names)] or self.runs()
 
     def draft(self) -> Path:
-        """Return a new, hidden place for a run that is on its way in or out."""
+        """Return a new, hidden place for a run that is being created or deleted."""
         return self.root / "runs" / f"{DRAFT}-{uuid.uuid4().hex}"
 
     def unused_name(self, stem: str) -> str:

@@ -8,14 +8,14 @@ from progsmith.store.runs import DRAFT, Store, StoredRun
 
 
 def sweep(store: Store, runs: Sequence[StoredRun], *, wait: bool = False) -> None:
-    """Do nothing while anyone else is present. A later sweep will."""
-    # Listed first: once all who were present have left, nobody can be using any of these.
-    debris = [*(store.root / "runs").glob(f"{DRAFT}-*")]
-    debris += [commit for run in runs for commit in run.superseded()]
-    if not debris:
+    """Do nothing while anyone else is using the store. A later sweep will remove them."""
+    # List them first: once the store is seen to have no other user, nobody can be using these.
+    unneeded = [*(store.root / "runs").glob(f"{DRAFT}-*")]
+    unneeded += [commit for run in runs for commit in run.superseded()]
+    if not unneeded:
         return
     with alone_in(store, wait=wait) as alone:
         if not alone:
             return
-    for folder in debris:
+    for folder in unneeded:
         shutil.rmtree(folder, ignore_errors=True)

@@ -37,8 +37,8 @@ def connect(
     return connection
 
 
-def lend(store: Store) -> Connection:
-    """Like `connect`, for a user who may keep the connection after closing it."""
+def connect_for_user(store: Store) -> Connection:
+    """Like `connect`, but free the files at `close`, since a user may keep the closed object."""
     connection, presence = _connect(store, store.runs(), store.catalog.names)
     # DuckDB has no hook for closing, but that is when it lets go of its functions.
     connection.create_function("progsmith_presence", lambda: len(presence), [], "BIGINT")
@@ -86,7 +86,7 @@ def user_query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]
 def _connect(
     store: Store, runs: Sequence[StoredRun], names: Sequence[str]
 ) -> tuple[Connection, list[Presence]]:
-    """The files stay in place for as long as the list is kept."""
+    """No file is swept away until the list is emptied or dropped, which releases its lock."""
     presence, catalog = [Presence(store)], store.catalog
     runs = [run for run in runs if run.folder.is_dir()]  # One may have just been deleted.
     connection = duckdb.connect(config=_CONFIG)
