@@ -51,7 +51,8 @@ def serve(
     home, scheduled = open_store(store), cron is not None or interval is not None
     shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
     changes = gather(config, settings, {})
-    choices = _served.given(valid=valid, strategy=strategy, seed=seed, settings=changes)
+    choices = _served.given(valid=valid, strategy=strategy, settings=changes)
+    choices |= {} if seed is None else {"seed": seed}
     if scheduled != bool(data or run):
         raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
     if choices and not data:

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import write_text
 from progsmith.jobs.series.sequence_learner import SequenceLearner
 from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
@@ -107,7 +108,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def export(self, path: str | Path, rules: int | None = None) -> None:
         """Write one Python file that needs only NumPy and predicts the same."""
-        Path(path).write_text(self._classifier(rules).source(), encoding="utf-8")
+        write_text(Path(path), self._classifier(rules).source())
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -55,7 +55,7 @@ class SequenceLearner(Learner):
 
     @classmethod
     def check(cls, request: Request) -> dict[str, Any]:
-        _settings(request)
+        settings = _settings(request)
         data = read_folder(request.data, need_labels=(request.data / "labels.npy").exists())
         found: dict[str, Any] = {
             "examples": len(data),
@@ -67,7 +67,7 @@ class SequenceLearner(Learner):
             return found | {
                 "warnings": [f"{data.sources.labels}: absent, so only predict can use this"]
             }
-        schema = SeriesSchema.of(data)
+        schema = SeriesSchema.of(_with_groups(data, settings.data.groups))
         return found | {
             "groups": {
                 name: [schema.names[at] for at in group] for name, group in schema.groups.items()

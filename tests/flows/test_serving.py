@@ -178,3 +178,10 @@ def test_a_schedule_that_could_never_work_is_refused_at_once(
     arguments = arguments | ({"data": toys} if "data" in arguments else {})
     with pytest.raises(progsmith.InputError, match=message):
         progsmith.serve(store=learned, **arguments)
+
+
+def test_a_seed_of_zero_is_a_choice_like_any_other(store, toys):
+    spec = store / "runs" / "toys" / "run.json"
+    spec.write_text(spec.read_text().replace('"seed": 0', '"seed": 4'))
+    with pytest.raises(progsmith.InputError, match="began with seed 4, not 0"):
+        progsmith.serve(toys, run="toys", interval=60, seed=0, store=store)
