@@ -82,7 +82,8 @@ def test_every_stored_program_parses_and_scores_as_stored(learned, library, grad
     rows = progsmith.sql("FROM questions WHERE pool != 'unmet'", store=learned)
     assert len(rows) > 400
     for row in rows:
-        [accuracy] = graders(triplets[row["question"]])(pack([library.parse(row["program"])]))
+        triplet = triplets[row["question"]]
+        [accuracy] = graders(triplet.inputs, triplet.answers)(pack([library.parse(row["program"])]))
         assert accuracy == row["accuracy"]
         assert (row["pool"] == "solved") == (accuracy >= 0.9)
 

@@ -180,7 +180,8 @@ def test_a_schedule_that_could_never_work_is_refused_at_once(
         progsmith.serve(store=learned, **arguments)
 
 
-def test_a_seed_of_zero_is_a_choice_like_any_other(store, toys):
+def test_a_seed_of_zero_is_a_choice_like_any_other(store, toys, prefect_url, monkeypatch):
+    monkeypatch.setenv("PREFECT_API_URL", prefect_url)
     spec = store / "runs" / "toys" / "run.json"
     spec.write_text(spec.read_text().replace('"seed": 0', '"seed": 4'))
     with pytest.raises(progsmith.InputError, match="began with seed 4, not 0"):

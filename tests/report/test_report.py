@@ -10,6 +10,7 @@ from progsmith.jobs.registry import open_store
 from progsmith.store.writer import create_run, open_writer
 
 SPEC = {"language": "scenes", "strategy": "any", "seed": 0, "data": {"path": "-"}, "settings": {}}
+SPEC["schema"] = {"classes": []}
 HOSTILE = "</title></style><script>alert(1)</script><img src=x onerror='y'> \"&amp; =1+1 --> ]]>"
 
 
