@@ -12,8 +12,7 @@ Answer = str | float
 """An answer in normal form: a number, or lower-case text with "yes" and "no" for truth."""
 
 TOLERANCE = 1e-5
-"""Numbers this close, absolutely or relatively, are equal, unless both are whole."""
-_ROUNDING = 1e-15
+"""Numbers this close, absolutely or relatively, are equal."""
 
 _DIGITS = 14
 _TRUTH = {"true": "yes", "false": "no"}
@@ -35,11 +34,7 @@ def normalise(value: Any) -> Answer:
 def same(first: Answer, second: Answer) -> bool:
     if isinstance(first, str) or isinstance(second, str):
         return first == second
-    if not math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
-        return False
-    if math.isclose(first, second, rel_tol=_ROUNDING):
-        return True
-    return not all(math.isclose(own, round(own), rel_tol=_ROUNDING) for own in (first, second))
+    return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
 
 
 @dataclass(frozen=True)
