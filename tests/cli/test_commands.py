@@ -19,7 +19,7 @@ def closed_port():
 
 
 def test_the_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
-    result = cli("demo", "--size=300", cwd=tmp_path)
+    result = cli("demo", "--size=300", "--set=pools.batch=32", cwd=tmp_path)
     [run] = progsmith.runs(tmp_path / "progsmith-store")
     assert "validation (held out)" in result.stdout and "(scene)" in result.stdout
     assert "round 1, unmet" in result.stderr and "left" in result.stderr

@@ -71,7 +71,7 @@ def test_a_run_that_is_killed_and_interrupted_equals_an_unbroken_one(
     while process.poll() is None:  # A reader never sees part of a commit.
         counts = "SELECT (SELECT sum(searched) FROM rounds) = count(*) AS whole FROM searches"
         assert progsmith.sql(counts, store=tmp_path) == [{"whole": True}]
-        time.sleep(0.3)
+        time.sleep(1)
     assert process.communicate() and process.returncode == 0
     assert history(tmp_path) == history(learned)
     np.testing.assert_equal(*(open_store(s).run("toys").weights() for s in (tmp_path, learned)))
