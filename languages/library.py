@@ -134,6 +134,10 @@ class Library:
         library.modules = tuple(new.get(module.name, module) for module in self.modules)
         return library
 
+    @property
+    def has_networks(self) -> bool:
+        return bool(self.shared_networks or self.copies)
+
     def original_of(self, module: int) -> int | None:
         """Return the module that this one is, or is a copy of, if questions train copies of it."""
         return next((at for at, own in self.copies.items() if module == at or module in own), None)

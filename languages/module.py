@@ -81,17 +81,20 @@ class Module:
     def can_take(self, kind: str) -> bool:
         return any(kind in wanted.split("|") for wanted in self.takes)
 
-    def on_each(self, calls: Sequence[Call], device: str = "cpu") -> list[Any]:
+    def on_each(self, calls: Sequence[Call]) -> list[Any]:
         """Return the value of each call, or None where it has none."""
         if self.network is None:
             return self.features(calls)
         values = [None] * len(calls) if self.copies else self.features(calls)
         if ran := [at for at, features in enumerate(values) if features is not None]:
-            data = self.network.encode([values[at] for at in ran])
-            answers = self.network.answers(data, np.arange(len(ran)), device)
-            for at, answer in zip(ran, answers, strict=True):
+            for at, answer in zip(ran, self.answers([values[at] for at in ran]), strict=True):
                 values[at] = answer
         return values
+
+    def answers(self, features: Sequence[Any], device: str = "cpu") -> Sequence[Any]:
+        """Return what the network makes of each thing that the function gave."""
+        assert self.network
+        return self.network.answers(self.network.encode(features), np.arange(len(features)), device)
 
     def features(self, calls: Sequence[Call]) -> list[Any]:
         """Return what the function gives for each call, or None."""
@@ -110,11 +113,9 @@ class Module:
         return replace(self, function=_Forgiving(self.function), batched=None)
 
     def _answer(self, *call: Any) -> Any:
-        assert self.network
         if self.copies:
             raise Undefined(f"{self.name} has not been trained")
-        data = self.network.encode([self.function(*call)])
-        return self.network.answers(data, np.arange(1), "cpu")[0]
+        return self.answers([self.function(*call)])[0]
 
 
 @dataclass(frozen=True)

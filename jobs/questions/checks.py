@@ -47,10 +47,8 @@ def check(request: Request) -> dict[str, Any]:
 
 def contract(name: str, path: Path) -> list[str]:
     language = question_language(name)
-    settings, data = (
-        new_settings(language, "graph", {}),
-        read_data(language, path, need_answers=True),
-    )
+    settings = new_settings(language, "graph", {})
+    data = read_data(language, path, need_answers=True)
     data.require_inputs()
     schema = language.find_schema(data.inputs, flatten(settings))
     if language._has_templates:

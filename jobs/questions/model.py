@@ -61,7 +61,9 @@ class Model:
         schema, encoder = self._run.spec["schema"], self.settings.predictor.encoder
         is_large = len(data.examples) > (_MANY_TO_ENCODE if encoder else _MANY_EXAMPLES)
         is_large |= self.has_templates and len(data.inputs) > _MANY_TO_READ
-        device = choose_device(self._device)
+        # Templates are answered without the predictor, so they may need no device.
+        needs_device = not self.has_templates or self.library.has_networks
+        device = choose_device(self._device) if needs_device else "cpu"
         warn([*too_long(data.examples)][:_WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
             if self.has_templates:

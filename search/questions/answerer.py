@@ -108,7 +108,7 @@ class Answerer:
     def _run(self, chosen: Sequence[Outcome], data: Data, device: str) -> list[Outcome]:
         """A network answers all of its examples in one batch."""
         modules, outcomes = self.prior.library.modules, list(chosen)
-        batches = defaultdict[int, dict[int, Call]](dict)
+        batches = defaultdict[int, dict[int, Any]](dict)
         for at, (outcome, example) in enumerate(zip(chosen, data.examples, strict=True)):
             if outcome.reason is not None:
                 continue
@@ -116,15 +116,14 @@ class Answerer:
             try:
                 call = self._last_call(outcome.program, data.inputs[example.input])
                 if root.network and not root.copies:
-                    root.function(*call)
-                    batches[outcome.program[0]][at] = call
+                    batches[outcome.program[0]][at] = root.function(*call)
                 else:
                     outcomes[at] = replace(outcome, value=root.call(*call))
             except Undefined as reason:
                 outcomes[at] = replace(outcome, reason=str(reason))
-        for module, calls in batches.items():
-            values = modules[module].on_each([*calls.values()], device)
-            for at, value in zip(calls, values, strict=True):
+        for module, features in batches.items():
+            values = modules[module].answers([*features.values()], device)
+            for at, value in zip(features, values, strict=True):
                 outcomes[at] = replace(outcomes[at], value=value)
         return outcomes
 

@@ -75,8 +75,7 @@ class Setup:
 
 def graders(library: Library, inputs: Inputs, fast: Graders | None) -> Graders:
     """A fast grader knows nothing of what the modules' networks have learned."""
-    has_networks = library.shared_networks or library.copies
-    return partial(Interpreter.of, library, inputs) if has_networks or not fast else fast
+    return partial(Interpreter.of, library, inputs) if library.has_networks or not fast else fast
 
 
 def spaced(items: Sequence[_T], most: int) -> list[_T]:
