@@ -7,6 +7,15 @@ MAX_WORDS = 100
 
 _WORD = re.compile(r"[^\W_]+")
 
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words."""
+_MARKS = "\u0300-\u036f\u0900-\u0963\u0966-\u0dff"
+"""Accents, and Indic scripts, whose vowels `\\w` leaves out."""
+_TOKEN = re.compile(
+    rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
+    r"|[+*/<>=%#$€£^\u00d7÷\u2212≠≤≥]|(?<![^\W\d_])-|-(?![^\W\d_])"
+)
+
 
 def split_words(text: str, most: int | None = MAX_WORDS) -> list[str]:
     return " ".join(_WORD.findall(text)[:most]).casefold().split(" ")
@@ -15,3 +24,16 @@ def split_words(text: str, most: int | None = MAX_WORDS) -> list[str]:
 def word_spans(text: str) -> list[tuple[int, int]]:
     """Return where each of `split_words` starts and ends."""
     return [word.span() for word in _WORD.finditer(text)][:MAX_WORDS] or [(0, 0)]
+
+
+def tokens(text: str) -> list[str]:
+    """Split into words, signs, and the characters of a script that has no spaces.
+
+    A hyphen between two letters is no sign.
+    """
+    return [token.casefold() for token in _TOKEN.findall(text)]
+
+
+def token_spans(text: str) -> list[tuple[int, int]]:
+    """Return where each of `tokens` starts and ends."""
+    return [token.span() for token in _TOKEN.finditer(text)]
