@@ -21,7 +21,9 @@ from progsmith.data.questions import find_questions, read_examples
 
 def without_questions(data: Path, out: Path) -> Path:
     """Drop the last sentence, unless it is the only one."""
-    examples = read_examples(find_questions(data, "test"), need_answers=True, default_input="-")
+    examples = read_examples(
+        find_questions(data, "test"), need_answers=True, default_input="-", word_problems=True
+    )
     with out.open("w") as file:
         for example in examples:
             *story, last = re.split(r"(?<=[.?!]) +", example.question)

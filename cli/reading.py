@@ -67,6 +67,8 @@ def ask(
     reply = learned.ask(question, input, name=name, picture=picture)
     if not as_json and not reply.pop("sure"):
         reply["note"] = "I do not know. This is only a guess."
+    if not as_json and reply.get("answer") == []:
+        reply["answer"] = "(no items)"
     output.print_result(reply, as_json)
     if "answer" not in reply:
         print("To run this program, add --input FILE.", file=sys.stderr)

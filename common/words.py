@@ -1,6 +1,9 @@
 """Split a question into the words that the models read."""
 
 import re
+from unicodedata import category
+
+from progsmith.common.reading import FIRST_READING, LATEST_READING
 
 MAX_WORDS = 100
 """Later words are not read."""
@@ -15,15 +18,31 @@ _TOKEN = re.compile(
     rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{_MARKS}])+"
     r"|[+*/<>=%#$€£^\u00d7÷\u2212≠≤≥]|(?<![^\W\d_])-|-(?![^\W\d_])"
 )
+_TOKEN_OR_SIGN = re.compile(
+    rf"{_TOKEN.pattern}|&|!(?==)|\((?=-?\w*\d)|(?<=\d)\)|(?<=\d)[.,:](?=\d)|(?P<other>\S)"
+)
+"""The models need not read the brackets of a sum, but they do make another question."""
+_SYMBOLS = ("Sm", "Sc", "So")
 
 
-def split_words(text: str, most: int | None = MAX_WORDS) -> list[str]:
-    return " ".join(_WORD.findall(text)[:most]).casefold().split(" ")
+def split_words(
+    text: str, reading: int = LATEST_READING, most: int | None = MAX_WORDS
+) -> list[str]:
+    return " ".join(_pattern(reading).findall(text)[:most]).casefold().split(" ")
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
+def word_spans(text: str, reading: int = LATEST_READING) -> list[tuple[int, int]]:
     """Return where each of `split_words` starts and ends."""
-    return [word.span() for word in _WORD.finditer(text)][:MAX_WORDS] or [(0, 0)]
+    return [word.span() for word in _pattern(reading).finditer(text)][:MAX_WORDS] or [(0, 0)]
+
+
+def wording(question: str, reading: int = LATEST_READING) -> str:
+    """Letter case, spacing and punctuation do not make another question. Signs do."""
+    if reading == FIRST_READING:
+        return " ".join(split_words(question, reading, None))
+    found = _TOKEN_OR_SIGN.finditer(question)
+    kept = (own[0] for own in found if not own["other"] or category(own[0]) in _SYMBOLS)
+    return " ".join(kept).casefold()
 
 
 def tokens(text: str) -> list[str]:
@@ -37,3 +56,7 @@ def tokens(text: str) -> list[str]:
 def token_spans(text: str) -> list[tuple[int, int]]:
     """Return where each of `tokens` starts and ends."""
     return [token.span() for token in _TOKEN.finditer(text)]
+
+
+def _pattern(reading: int) -> re.Pattern[str]:
+    return _WORD if reading == FIRST_READING else _TOKEN

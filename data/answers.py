@@ -1,19 +1,29 @@
 """When two answers are the same, and how a data set spells them."""
 
+import json
 import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-Answer = str | float
-"""An answer in normal form: a number, or lower-case text with "yes" and "no" for truth."""
+from progsmith.data.numerals import Amount, amount_in
+
+Item = str | float
+"""A number, or lower-case text with "yes" and "no" for truth."""
+
+Answer = Item | frozenset[Item]
+"""An answer in normal form. A set has no items, or several."""
+
+SETS = (list, tuple, set, frozenset)
+"""A value of any of these is a set of answers."""
 
 TOLERANCE = 1e-5
-"""Numbers this close, absolutely or relatively, are equal."""
+"""Numbers this close, absolutely or relatively, are equal, unless both are whole."""
 
+_ROUNDING = 1e-15
 _DIGITS = 14
 _TRUTH = {"true": "yes", "false": "no"}
 _NUMBER = re.compile(r"[+-]?(\d{1,3}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
@@ -21,20 +31,58 @@ _FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
 
 
 def normalise(value: Any) -> Answer:
-    if type(value) in (int, float) and abs(value) < 1e99:
-        return float(value)
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
-    if _NUMBER.fullmatch(text):
-        return float(text.replace(",", ""))
-    if fraction := _FRACTION.fullmatch(text):
-        return float(fraction[1]) / float(fraction[2])
-    return _TRUTH.get(text, text)
+    if not isinstance(value, SETS):
+        return _normal_item(value)
+    items = frozenset(map(_normal_item, _items(value)))
+    return next(iter(items)) if len(items) == 1 else items
 
 
 def same(first: Answer, second: Answer) -> bool:
-    if isinstance(first, str) or isinstance(second, str):
-        return first == second
-    return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    """Text that spells an amount, as `$12` and `25%` do, equals its number."""
+    if isinstance(first, float) and isinstance(second, float):
+        return _same_number(first, second)
+    if first == second:
+        return True
+    if isinstance(first, frozenset) or isinstance(second, frozenset):
+        ours, theirs = items_of(first), items_of(second)
+        return _covers(ours, theirs) and _covers(theirs, ours)
+    if not (one := amount_of(first)) or not (other := amount_of(second)):
+        return False
+    units = {one.unit, other.unit} - {""}
+    return len(units) < 2 and _same_number(one.number, other.number)
+
+
+def same_answer(given: Any, wanted: Answer) -> bool:
+    """Whether a program's value is this answer."""
+    return same(normalise(given), wanted)
+
+
+def same_in_first_reading(given: Any, wanted: Answer) -> bool:
+    answer = normalise(given)
+    if isinstance(answer, float) and isinstance(wanted, int | float):
+        return _is_close(answer, wanted)
+    return answer == wanted
+
+
+def amount_of(item: Item) -> Amount | None:
+    return amount_in(item) if isinstance(item, str) else Amount(item)
+
+
+def items_of(answer: Answer) -> Collection[Item]:
+    return answer if isinstance(answer, frozenset) else (answer,)
+
+
+def rounded(answer: Answer, digits: int) -> Answer:
+    if isinstance(answer, frozenset):
+        return normalise([rounded(item, digits) for item in answer])
+    return answer if isinstance(answer, str) else round(answer, digits)
+
+
+def as_text(answer: Answer) -> str:
+    """A set is a JSON list."""
+    if isinstance(answer, frozenset):
+        return json.dumps(Spelling({}, False).spell(answer), ensure_ascii=False)
+    return answer if isinstance(answer, str) else str(answer).removesuffix(".0")
 
 
 @dataclass(frozen=True)
@@ -49,8 +97,9 @@ class Spelling:
         """`own` has spellings that cannot be told from the answers, such as 1 for yes."""
         words = dict(own or {})
         quoted = 0
+        items = (item for answer in written for item in _in_order(answer))
         # Keyed by type too, because True == 1.
-        for (kind, value), count in Counter((type(v), v) for v in written).most_common():
+        for (kind, value), count in Counter((type(v), v) for v in items).most_common():
             answer = normalise(value)
             if isinstance(answer, str):
                 words.setdefault(answer, value)
@@ -59,10 +108,55 @@ class Spelling:
         return cls(words, quoted > 0)
 
     def spell(self, value: Any) -> Any:
-        answer = normalise(value)
+        """Several items, or none, make a list: numbers in order, and then text."""
+        items = [*map(self._spell_item, _in_order(value))]
+        return items[0] if len(items) == 1 else items
+
+    def _spell_item(self, value: Any) -> Any:
+        answer = _normal_item(value)
         if isinstance(answer, str):
             return self.words.get(answer, answer if isinstance(value, bool) else value)
         if not answer.is_integer():
             answer = float(f"{answer:.{_DIGITS}g}")  # So that 0.1 + 0.2 is 0.3.
         number = int(answer) if answer.is_integer() else answer
         return str(number) if self.numbers_as_text else number
+
+
+def _normal_item(value: Any) -> Item:
+    if type(value) in (int, float) and abs(value) < 1e99:
+        return float(value)
+    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", ""))
+    if fraction := _FRACTION.fullmatch(text):
+        return float(fraction[1]) / float(fraction[2])
+    return _TRUTH.get(text, text)
+
+
+def _items(values: Iterable[Any]) -> list[Any]:
+    """A blank is no item, and whatever JSON cannot hold is taken as text."""
+    return [v if isinstance(v, str | int | float) else str(v) for v in values if v is not None]
+
+
+def _in_order(value: Any) -> list[Any]:
+    """Return each distinct item as it was written, in an order that no hash affects."""
+    if not isinstance(value, SETS):
+        return [value]
+    written = {_normal_item(item): item for item in sorted(_items(value), key=repr)}
+    return [written[item] for item in sorted(written, key=lambda i: (isinstance(i, str), i))]
+
+
+def _covers(ours: Collection[Item], theirs: Collection[Item]) -> bool:
+    return all(item in ours or any(same(own, item) for own in ours) for item in theirs)
+
+
+def _is_close(first: float, second: float) -> bool:
+    return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+
+
+def _same_number(first: float, second: float) -> bool:
+    if not _is_close(first, second):
+        return False
+    if math.isclose(first, second, rel_tol=_ROUNDING):
+        return True
+    return not all(math.isclose(own, round(own), rel_tol=_ROUNDING) for own in (first, second))

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,13 +11,17 @@ from typing import Any
 
 from progsmith.common import files
 from progsmith.common.errors import InputError
+from progsmith.common.reading import LATEST_READING
 from progsmith.common.words import MAX_WORDS, split_words
 from progsmith.data.answers import Answer, normalise, same
 from progsmith.data.tables import formats
 
 MAX_QUESTION_CHARACTERS = 2000
 SUFFIXES = (".jsonl", ".json", *formats.SUFFIXES, ".jsonl.gz", ".json.gz")
+_TYPED = (".jsonl", ".json", ".parquet")
 INPUT_COLUMNS = ("input", "inputs", "image_index")
+_HELD_OUT = ("val", "valid", "dev", "test")
+_SPLITS = {"train", "training", "validation", "testing", *_HELD_OUT}
 _VALUE_COLUMNS = ("answer", "input", "image_index")
 _READ_COLUMNS = ("question", "answers", "inputs", "program", *_VALUE_COLUMNS)
 
@@ -26,7 +31,7 @@ class Example:
     question: str
     input: str
     answer: Any
-    """As written, or None."""
+    """As written, or None. A list is a set."""
     place: str
     written: Any = None
     """The answer's own spelling, where a language had to put another in its place."""
@@ -49,7 +54,7 @@ def find_questions(path: Path, split: str) -> Path:
         return path
     readable = (file for file in files.visible_files(path) if files.suffix_of(file) in SUFFIXES)
     found = formats.without_copies(readable)
-    names = ["questions", *(["train"] if split == "train" else ["val", "valid", "dev", "test"])]
+    names = ["questions", *(["train"] if split == "train" else _HELD_OUT)]
     named = ([file for file in found if files.stem_of(file).lower() == name] for name in names)
     chosen = next(filter(None, named), found)
     if not chosen:
@@ -60,12 +65,34 @@ def find_questions(path: Path, split: str) -> Path:
     return chosen[0]
 
 
+def is_a_split(path: Path) -> bool:
+    """Whether a file is named like `test.csv` or `sales_train.json`, and holds questions."""
+    words = re.findall("[a-z]+", path.name.lower())
+    if files.suffix_of(path) not in SUFFIXES or _SPLITS.isdisjoint(words):
+        return False
+    try:
+        return "question" in next(iter(question_rows(path)), ("", {}))[1]
+    except InputError:
+        return False
+
+
 def read_examples(
-    path: Path, *, need_answers: bool, default_input: str | None = None
+    path: Path,
+    *,
+    need_answers: bool,
+    default_input: str | None = None,
+    word_problems: bool = False,
+    lists_in_cells: bool = True,
 ) -> list[Example]:
+    """With `lists_in_cells`, an answer in a table may be written as a JSON list."""
+    has_lists = lists_in_cells and files.suffix_of(path).removesuffix(".gz") not in _TYPED
     examples: list[Example] = []
     for place, row in question_rows(path):
         try:
+            if word_problems:
+                row = _as_word_problem(row)
+            if has_lists:
+                row = row | {"answer": _list_or_text(row.get("answer"))}
             examples += _examples_in(row, place, need_answers, default_input)
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
@@ -99,11 +126,11 @@ def conflicts(examples: Iterable[Example]) -> Iterator[str]:
             )
 
 
-def too_long(examples: Iterable[Example]) -> Iterator[str]:
+def too_long(examples: Iterable[Example], reading: int = LATEST_READING) -> Iterator[str]:
     """Describe each question of which the models read only a part."""
     for example in examples:
-        could_be = len(example.question) > 2 * MAX_WORDS
-        if could_be and (words := len(split_words(example.question, None))) > MAX_WORDS:
+        could_be = len(example.question) - example.question.count(" ") > MAX_WORDS
+        if could_be and (words := len(split_words(example.question, reading, None))) > MAX_WORDS:
             yield f"{example.place}: only the first {MAX_WORDS} of its {words} words are read"
 
 
@@ -165,16 +192,32 @@ def _table_rows(path: Path) -> Iterator[files.Row]:
             yield table.place(row), dict(zip(names, cells, strict=True))
 
 
+def _question_in(row: Mapping[str, Any]) -> str:
+    return clean_question(row.get("question", row.get("question_string")))
+
+
+def _as_word_problem(row: dict[str, Any]) -> dict[str, Any]:
+    """SVAMP has the story apart. GSM8K has the working first, which learning must not see."""
+    if isinstance(body := row.get("body"), str) and (body := body.strip()):
+        row = row | {"question": f"{body}{'.' * body[-1].isalnum()} {_question_in(row)}"}
+    if isinstance(answer := row.get("answer"), str) and "#### " in answer:
+        row = row | {"answer": answer.rpartition("####")[2].strip()}
+    return row
+
+
+def _list_or_text(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        with contextlib.suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
+
+
 def _examples_in(
     row: dict[str, Any], place: str, need_answers: bool, default_input: str | None
 ) -> Iterator[Example]:
-    question = clean_question(row.get("question", row.get("question_string")))
-    if isinstance(body := row.get("body"), str) and body.strip():  # As in SVAMP.
-        question = clean_question(f"{body.strip()}{'.' * body.strip()[-1].isalnum()} {question}")
+    question = _question_in(row)
     if _is_blank(row.get("inputs")):
         name, answer = row.get("input", row.get("image_index")), row.get("answer")
-        if isinstance(answer, str):  # GSM8K has the working first, which learning must not see.
-            answer = answer.rpartition("####")[2].strip() if "#### " in answer else answer
         inputs, answers = [default_input if _is_blank(name) else name], [answer]
         origin = origin_of(row)
     else:
@@ -189,13 +232,17 @@ def _examples_in(
             raise InputError("'input' is missing")
         if _is_blank(answer) and need_answers:
             raise InputError("'answer' is missing")
-        if isinstance(name, list | dict) or isinstance(answer, list | dict):
-            raise InputError("expected one input and one answer; lists go in 'inputs', 'answers'")
-        if not isinstance(answer, int | float | None):
-            answer = _storable(answer)
-        yield Example(
-            question, input_name(name), None if _is_blank(answer) else answer, place, origin=origin
-        )
+        if isinstance(name, list | dict):
+            raise InputError("expected one input; a list of them goes in 'inputs'")
+        yield Example(question, input_name(name), _answer(answer), place, origin=origin)
+
+
+def _answer(written: Any) -> Any:
+    items = written if isinstance(written, list) else [written]
+    if any(isinstance(item, list | dict) for item in items):
+        raise InputError("an answer is text, a number, true or false, or a list of those")
+    kept = [i if isinstance(i, int | float) else _storable(i) for i in items if not _is_blank(i)]
+    return kept if isinstance(written, list) else next(iter(kept), None)
 
 
 def _as_list(row: dict[str, Any], column: str) -> list[Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.files import check_size, visible_files
 from progsmith.data.inputs import READERS, notes
-from progsmith.data.questions import input_name
+from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import is_packed
 from progsmith.languages.blame import blaming
 
@@ -75,6 +75,35 @@ def read_folder(questions: Path, named: Collection[str], readers: Readers) -> In
     )
     return Inputs(
         inputs, folder, files=files, faults=faults, fingerprints=digests, warnings=warnings
+    )
+
+
+def without_other_splits(inputs: Inputs, questions: Path, named: Collection[str]) -> Inputs:
+    """Beside train.csv, test.csv is no input, unless a question names it."""
+    asked = {name.casefold() for name in named}
+    splits = {
+        name
+        for name, file in inputs.files.items()
+        if asked.isdisjoint([name.casefold(), file.name.casefold()])
+        and file.parent == questions.parent
+        and is_a_split(file)
+    }
+    if not splits:
+        return inputs
+
+    def rest(by_name: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: own for name, own in by_name.items() if name not in splits}
+
+    if not rest(inputs.files):
+        raise InputError(f"{inputs.path}: no inputs, only questions.")
+    return Inputs(
+        rest(inputs),
+        inputs.path,
+        files=rest(inputs.files),
+        faults=rest(inputs.faults),
+        fingerprints=inputs.fingerprints and rest(inputs.fingerprints),
+        origins=inputs.origins,
+        warnings=inputs.warnings,
     )
 
 

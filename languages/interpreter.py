@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.answers import Answer
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Call
 from progsmith.languages.program import Packed, Program, unpack
@@ -59,8 +60,8 @@ class Interpreter:
     def accuracy_of(self, column: Column) -> float:
         if column.count(None) == len(column):
             return np.nan
-        pairs = zip(column, self.answers, strict=True)
-        return sum(v is not None and same(normalise(v), a) for v, a in pairs) / len(column)
+        pairs, same = zip(column, self.answers, strict=True), self.library.same_answer
+        return sum(v is not None and same(unwrapped(v), a) for v, a in pairs) / len(column)
 
     def column(self, program: Program) -> Column:
         if program not in self._columns:

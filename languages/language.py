@@ -9,8 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from progsmith.common.errors import InputError
+from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import gather
+from progsmith.data.answers import SETS, Answer, same_answer
 from progsmith.data.inputs import READERS
+from progsmith.data.numerals import with_plain_numbers
 from progsmith.data.questions import find_questions
 from progsmith.languages.blame import blamed, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration, Each, declare
@@ -63,12 +66,15 @@ class Language(Declared):
         self._input = kind_of(input)
         self._answers = []
         for answer in answers:
-            if not all(issubclass(own, ANSWER_CLASSES) for own in classes_of(answer)):
-                raise InputError(f"An answer is a bool, int, float or str, not {kind_of(answer)}.")
+            if not all(issubclass(own, ANSWER_CLASSES + SETS) for own in classes_of(answer)):
+                raise InputError(
+                    f"An answer is a bool, int, float, str or set, not {kind_of(answer)}."
+                )
             self._answers += kind_of(answer).split("|")
         self._declarations: list[Declaration] = []
         self._readers: dict[str, Callable[[Path], Any]] = {}
         self._splitter: Callable[[str], tuple[str, Any]] | None = None
+        self._wants_plain_numbers = False
 
     def __init_subclass__(cls) -> None:
         for name, hook in list(vars(cls).items()):
@@ -120,12 +126,13 @@ class Language(Declared):
 
         return register
 
-    def splitter(self, function: _C) -> _C:
+    def splitter(self, function: _C, *, plain_numbers: bool = False) -> _C:
         """Declare `function(question)`, for questions that hold their own input.
 
-        It returns the text for the models to read, and the input.
+        It returns the text for the models to read, and the input. With `plain_numbers`, it is
+        given `8 400` as 8400 and `2,5` as 2.5.
         """
-        self._splitter = function
+        self._splitter, self._wants_plain_numbers = function, plain_numbers
         return function
 
     # Hooks for reading
@@ -147,6 +154,13 @@ class Language(Declared):
     def read_answer(self, written: Any) -> Any:
         """Return what an answer in the data stands for. Predictions keep the data's spelling."""
         return written
+
+    def same_answer(self, given: Any, wanted: Answer) -> bool:
+        """Whether a program's value is the answer that the data wants.
+
+        `wanted` is a float, lower-case text, or a frozenset of those.
+        """
+        return same_answer(given, wanted)
 
     # Hooks for modules
 
@@ -227,12 +241,18 @@ class Language(Declared):
             raise Undefined(f"it has no '{unknown[0]}'; it has {', '.join(known.values())}")
         return input, tuple(known[squeezed(phrase)] for phrase in phrases)
 
-    def _split(self, question: str) -> tuple[str, Mapping[str, Any]]:
+    def _split(self, question: str, reading: int) -> tuple[str, Mapping[str, Any]]:
         """Return the text that the models read, and the input that the question holds, if any."""
         if (splitter := self._splitter) is None:
             return question, {}
+        plain, _ = self._respelt(question, reading)
         with blaming("the splitter", splitter):
-            text, item = splitter(question)
+            text, item = splitter(plain)
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"{place_of(splitter)}: the splitter must return (text, input)")
         return " ".join(text.split()), {question: item}
+
+    def _respelt(self, question: str, reading: int) -> tuple[str, list[str]]:
+        """Return what the splitter is given, and a description of each guess that this took."""
+        is_wanted = self._wants_plain_numbers and reading != FIRST_READING
+        return with_plain_numbers(question) if is_wanted else (question, [])

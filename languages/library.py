@@ -4,7 +4,7 @@ import contextlib
 import copy
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError, suggest
+from progsmith.common.reading import LATEST_READING
+from progsmith.data.answers import Answer, same_answer
 from progsmith.languages.module import Module, Network, Undefined
 from progsmith.languages.program import EMPTY, Program
 
@@ -34,7 +36,16 @@ class Step:
 
 
 class Library:
-    def __init__(self, modules: Iterable[Module], answer_types: Iterable[str]) -> None:
+    def __init__(
+        self,
+        modules: Iterable[Module],
+        answer_types: Iterable[str],
+        same_answer: Callable[[Any, Answer], bool] = same_answer,
+        reading: int = LATEST_READING,
+    ) -> None:
+        self.same_answer = same_answer
+        """Whether a program's value, unwrapped, is an answer in normal form."""
+        self.reading = reading
         declared = list(modules)
         self.modules = (Module("_", (), "nothing", _empty), *_with_copies(declared))
         if len(self.modules) - 1 > MAX_MODULES:

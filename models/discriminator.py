@@ -33,7 +33,7 @@ class Discriminator:
     """The optimiser's state."""
     epochs: int = 0
 
-    def can_give(self, answer: str | float) -> bool:
+    def can_give(self, answer: object) -> bool:
         return answer in ("yes", "no")
 
     def encode(
@@ -45,7 +45,7 @@ class Discriminator:
     def trained(
         self,
         data: Arrays,
-        answers: Sequence[str | float],
+        answers: Sequence[object],
         rows: Integers,
         seed: int,
         device: str,

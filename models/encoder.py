@@ -45,14 +45,14 @@ def vector_size(name: str) -> int:
         raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None
 
 
-def vectors_of(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
+def vectors_of(name: str, questions: Sequence[str], device: str, reading: int) -> list[Vectors]:
     """Like `encode`, but with no work for a question that carries its vectors."""
     plain = [question for question in questions if not isinstance(question, Encoded)]
-    found = iter(encode(name, plain, device) if plain else [])
+    found = iter(encode(name, plain, device, reading) if plain else [])
     return [q.vectors if isinstance(q, Encoded) else next(found) for q in questions]
 
 
-def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
+def encode(name: str, questions: Sequence[str], device: str, reading: int) -> list[Vectors]:
     """Return a [word, feature] array for each question."""
     import torch
 
@@ -67,13 +67,13 @@ def encode(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
         offsets = tokens.pop("offset_mapping").numpy()
         layers = model(**tokens.to(device), output_hidden_states=True).hidden_states
         states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
-        return list(map(_by_word, texts, offsets, states))
+        return list(map(_by_word, (word_spans(text, reading) for text in texts), offsets, states))
 
     return infer_in_batches(encode_part, len(questions), 32)
 
 
-def _by_word(text: str, offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
-    spans = np.array(word_spans(text))
+def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
+    spans = np.array(words)
     inside = (offsets[:, 0] < spans[:, 1:]) & (offsets[:, 1] > spans[:, :1])
     return np.asarray(inside @ states / inside.sum(1, keepdims=True).clip(1), np.float16)
 

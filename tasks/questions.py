@@ -136,4 +136,5 @@ def validate(setup: Setup, state: QuestionState) -> float | None:
     learned = {own.question: Learned(best[at], len(own.inputs)) for at, own in triplets.items()}
     answerer = Answerer(state.prior, learned if setup.has_templates else None)
     outcomes = answerer.answer(valid, fast, setup.workers, setup.device)
-    return count_right(outcomes, valid.examples) / len(outcomes) if outcomes else None
+    right = count_right(outcomes, valid.examples, state.library)
+    return right / len(outcomes) if outcomes else None

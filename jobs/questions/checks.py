@@ -7,12 +7,15 @@ from typing import Any
 from progsmith.common.settings import flatten
 from progsmith.data.questions import conflicts, too_long
 from progsmith.jobs.job import Request
-from progsmith.jobs.questions.languages import new_library, question_language
+from progsmith.jobs.questions.languages import compares_answers, new_library, question_language
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import new_settings
 from progsmith.languages.custom.contract import broken_clauses
+from progsmith.languages.custom.impossible import impossible_answers
 from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.dataset import Data, read_data
+from progsmith.languages.language import Language
+from progsmith.languages.library import Library
 from progsmith.languages.posing import pose
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.tasks.budget import Budget
@@ -24,7 +27,7 @@ _WARNINGS_SHOWN = 10
 def check(request: Request) -> dict[str, Any]:
     language = question_language(request.language)
     settings = new_settings(language, request.strategy, request.changes)
-    data = read_data(language, request.data, need_answers=False)
+    data = read_data(language, request.data, need_answers=False, reading=settings.reading)
     data.require_inputs()
     schema = language.find_schema(data.inputs, flatten(settings))
     library = new_library(language, schema, settings)
@@ -37,7 +40,8 @@ def check(request: Request) -> dict[str, Any]:
         "modules": len(library) - 1,
         **{name: found for name, found in schema.items() if name != "choices"},
     }
-    warnings = data_warnings(data)
+    warnings = data_warnings(language, data, settings.reading)
+    warnings += answer_warnings(language, library, data)
     if language._has_templates:
         with Workers(None, Budget()) as workers:
             data = pose(language, data, schema, [], reading_on(workers, None))
@@ -57,12 +61,22 @@ def contract(name: str, path: Path) -> list[str]:
     return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
 
 
-def data_warnings(data: Data) -> list[str]:
-    faults = [*conflicts(data.examples), *too_long(data.examples)]
-    found = [*data.inputs.warnings, *(f"{data.file}, {fault}" for fault in faults)]
-    if (more := len(found) - _WARNINGS_SHOWN) > 0:
-        found[_WARNINGS_SHOWN:] = [f"{data.file}: {more} more warnings"]
-    return found
+def data_warnings(language: Language, data: Data, reading: int) -> list[str]:
+    faults = [*conflicts(data.examples), *question_warnings(language, data, reading)]
+    return _first_few([*data.inputs.warnings, *(f"{data.file}, {f}" for f in faults)], data)
+
+
+def question_warnings(language: Language, data: Data, reading: int) -> list[str]:
+    """Say where a question may not be read as it was meant."""
+    # Where a splitter has masked a question, the input's name is the question as it was written.
+    respelt = ((e.place, language._respelt(e.input, reading)[1]) for e in data.examples)
+    guesses = (f"{place}: {guess}" for place, own in respelt for guess in own)
+    return [*too_long(data.examples, reading), *guesses]
+
+
+def answer_warnings(language: Language, library: Library, data: Data) -> list[str]:
+    faults = () if compares_answers(language) else impossible_answers(library, data.examples)
+    return _first_few([f"{data.file}, {fault}" for fault in faults], data)
 
 
 def left_out(data: Data) -> list[str]:
@@ -74,6 +88,11 @@ def left_out(data: Data) -> list[str]:
     found = [f"{data.file}, {place}: {fault}" for fault, place in places.items()]
     total = f"{data.file}: {len(faults)} of {len(data.examples)} examples are left out"
     return [*found[:_WARNINGS_SHOWN], total] if found else []
+
+
+def _first_few(found: list[str], data: Data) -> list[str]:
+    more = len(found) - _WARNINGS_SHOWN
+    return [*found[:_WARNINGS_SHOWN], f"{data.file}: {more} more warnings"] if more > 0 else found
 
 
 def _templates(posed: Data) -> dict[str, Any]:

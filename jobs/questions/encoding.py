@@ -13,6 +13,7 @@ from safetensors.numpy import load, save
 from progsmith.common.words import word_spans
 from progsmith.languages.dataset import Data
 from progsmith.models.encoder import Encoded, encode
+from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.readings import Readings
 from progsmith.store.runs import Store
 from progsmith.tasks.slow_reading import read_each
@@ -22,36 +23,41 @@ _CHUNK = 32
 
 
 def encoded(
-    questions: Sequence[str], model: str, store: Store | None, workers: Workers, device: str
+    questions: Sequence[str],
+    settings: QuestionSettings,
+    store: Store | None,
+    workers: Workers,
+    device: str,
 ) -> Sequence[str]:
-    """With no model, return the questions as they are."""
+    """With no encoder, return the questions as they are."""
+    model, reading = settings.predictor.encoder, settings.reading
     if not model:
         return questions
-    kept = Readings(store, "words-1", ".safetensors") if store else None
+    kept = Readings(store, f"words-{reading}", ".safetensors") if store else None
     ordered = sorted(set(questions), key=lambda question: (len(question), question))
     chunks = [tuple(ordered[at : at + _CHUNK]) for at in range(0, len(ordered), _CHUNK)]
     contents = [partial(str.encode, "\n".join([model, *chunk])) for chunk in chunks]
-    stacked = read_each(partial(_encode, device), _parse, contents, kept, workers, device)
+    stacked = read_each(partial(_encode, device, reading), _parse, contents, kept, workers, device)
     found: dict[str, str] = {}
     for chunk, vectors in zip(chunks, stacked, strict=True):
-        ends = np.cumsum([len(word_spans(question)) for question in chunk])
+        ends = np.cumsum([len(word_spans(question, reading)) for question in chunk])
         found |= dict(zip(chunk, map(Encoded.of, chunk, np.split(vectors, ends[:-1])), strict=True))
     return [found[question] for question in questions]
 
 
 def with_vectors(
-    data: Data, model: str, store: Store | None, workers: Workers, device: str
+    data: Data, settings: QuestionSettings, store: Store | None, workers: Workers, device: str
 ) -> Data:
-    if not model:
+    if not settings.predictor.encoder:
         return data
-    questions = encoded([e.question for e in data.examples], model, store, workers, device)
+    questions = encoded([e.question for e in data.examples], settings, store, workers, device)
     examples = [replace(e, question=q) for e, q in zip(data.examples, questions, strict=True)]
     return replace(data, examples=examples)
 
 
-def _encode(device: str, content: bytes) -> bytes:
+def _encode(device: str, reading: int, content: bytes) -> bytes:
     model, *questions = content.decode().split("\n")
-    return save({"vectors": np.concatenate(encode(model, questions, device))})
+    return save({"vectors": np.concatenate(encode(model, questions, device, reading))})
 
 
 def _parse(saved: bytes) -> NDArray[Any]:

@@ -2,10 +2,14 @@
 
 import importlib
 import itertools
-from typing import cast
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
 
 from progsmith.common.errors import InputError
+from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import flatten
+from progsmith.data.answers import Answer, same_answer, same_in_first_reading
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.languages import plugins
 from progsmith.languages.language import Language, Schema
@@ -26,7 +30,8 @@ def language_of(run: StoredRun) -> Language:
 
 
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
-    return Library(language.modules(schema, flatten(settings)), language.answer_types(schema))
+    modules, reading = language.modules(schema, flatten(settings)), settings.reading
+    return Library(modules, language.answer_types(schema), _comparison(language, reading), reading)
 
 
 def library_of(run: StoredRun) -> Library:
@@ -42,3 +47,19 @@ def library_of(run: StoredRun) -> Library:
                 f"'{stored or present}'. Restore its language, or start a new run."
             )
     return library
+
+
+def compares_answers(language: Language) -> bool:
+    return type(language).same_answer is not Language.same_answer
+
+
+def _comparison(language: Language, reading: int) -> Callable[[Any, Answer], bool]:
+    """The workers are sent the language itself only if it has a comparison of its own."""
+    if compares_answers(language):
+        return partial(_by_hook, language)
+    return same_in_first_reading if reading == FIRST_READING else same_answer
+
+
+def _by_hook(language: Language, given: Any, wanted: Answer) -> bool:
+    """A question whose answer is not known is graded against a blank, which no hook expects."""
+    return same_answer(given, wanted) if wanted == "" else bool(language.same_answer(given, wanted))

@@ -5,7 +5,9 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError, suggest, warn
-from progsmith.data.questions import Example, clean_question, too_long
+from progsmith.common.words import wording
+from progsmith.data.questions import Example, clean_question
+from progsmith.jobs.questions.checks import question_warnings
 from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, library_of
 from progsmith.jobs.questions.reading import reading_on
@@ -17,7 +19,6 @@ from progsmith.languages.library import Library
 from progsmith.languages.posing import pose
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.models.devices import choose_device
-from progsmith.search.questions.advice import wording
 from progsmith.search.questions.answerer import Answerer, Learned, Outcome
 from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.prior import Prior
@@ -64,7 +65,7 @@ class Model:
         # Templates are answered without the predictor, so they may need no device.
         needs_device = not self.has_templates or self.library.has_networks
         device = choose_device(self._device) if needs_device else "cpu"
-        warn([*too_long(data.examples)][:_WARNINGS_SHOWN])
+        warn(question_warnings(self.language, data, self.settings.reading)[:_WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
             if self.has_templates:
                 known = templates_in(row["question"] for row in self.triplets)
@@ -72,7 +73,7 @@ class Model:
                     self.language, data, schema, known, reading_on(workers, self._run.store)
                 )
             else:
-                data = with_vectors(data, encoder, None, workers, device)
+                data = with_vectors(data, self.settings, None, workers, device)
             fast = self.language.fast_grader(schema, data.inputs)
             return data, self.answerer.answer(data, fast, workers, device)
 
@@ -81,13 +82,14 @@ class Model:
 
     def triplet_text(self, question: str) -> str:
         """Return the text under which the run keeps a pin or a rejection for this question."""
+        reading = self.settings.reading
         if not self.has_templates:
-            return self.language._split(clean_question(question))[0]
-        known = {wording(row["question"]): str(row["question"]) for row in self.triplets}
-        if wording(question) not in known:
+            return self.language._split(clean_question(question), reading)[0]
+        known = {wording(row["question"], reading): str(row["question"]) for row in self.triplets}
+        if (key := wording(question, reading)) not in known:
             hint = suggest(question, known.values())
             raise InputError(f"Name the question as `show` does, with its kind of input. {hint}")
-        return known[wording(question)]
+        return known[key]
 
     def unknown_words(self, question: str) -> list[str]:
         return [] if self.has_templates else self.answerer.prior.predictor.unknown_words(question)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from progsmith.common.errors import warn
 from progsmith.common.settings import flatten
-from progsmith.data.answers import Spelling, normalise
+from progsmith.data.answers import SETS, Spelling, normalise
 from progsmith.jobs.job import Plan, Request, Train
 from progsmith.jobs.questions import advising, stored_data
+from progsmith.jobs.questions.checks import answer_warnings
 from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, new_library, question_language
 from progsmith.jobs.questions.settings import new_settings, stored_settings
@@ -33,15 +34,15 @@ def plan(request: Request) -> Plan:
     library = new_library(language, schema, settings)
     if not language._has_templates:
         warn(try_modules(library, train.inputs))
+    warn(answer_warnings(language, library, train))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
     if programs := request.flags.get("--programs"):
         advice += advising.known_programs(Path(programs), language, library, settings)
-    own = {str(normalise(e.answer)): e.written for e in train.examples if e.written is not None}
     spec = {
         "settings": flatten(settings),
         "schema": schema,
         "modules": library.names[1:],
-        "spelling": asdict(Spelling.of((example.answer for example in train.examples), own)),
+        "spelling": asdict(_spelling(train)),
         "fingerprints": stored_data.fingerprints(train, sources.valid),
         "from": earlier and earlier.name,
     }
@@ -60,6 +61,15 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Train:
     return partial(_train, sources)
 
 
+def _spelling(train: Data) -> Spelling:
+    own = {
+        str(normalise(e.answer)): e.written
+        for e in train.examples
+        if e.written is not None and not any(isinstance(a, SETS) for a in (e.answer, e.written))
+    }
+    return Spelling.of((example.answer for example in train.examples), own)
+
+
 def _train(sources: Sources, session: Session) -> str:
     session.workers.warm_up("progsmith.search.questions.attempt")
     from progsmith.flows.questions import learn_questions
@@ -72,8 +82,8 @@ def _train(sources: Sources, session: Session) -> str:
     @cache
     def validation() -> tuple[Data, Graders | None]:
         examples = spaced(dataset.valid.examples, settings.validation.size)
-        valid, model = replace(dataset.valid, examples=examples), settings.predictor.encoder
-        valid = with_vectors(valid, model, run.store, session.workers, session.device)
+        valid = replace(dataset.valid, examples=examples)
+        valid = with_vectors(valid, settings, run.store, session.workers, session.device)
         return valid, language.fast_grader(schema, valid.inputs)
 
     setup = Setup(

@@ -107,8 +107,8 @@ class StoredQuestions(QuestionRecord):
         return under(_UNFINISHED, self.session.run.weights())
 
     def _encoded(self, questions: Sequence[str]) -> Sequence[str]:
-        session, model = self.session, self.setup.settings.predictor.encoder
-        return encoded(questions, model, session.run.store, session.workers, session.device)
+        session, settings = self.session, self.setup.settings
+        return encoded(questions, settings, session.run.store, session.workers, session.device)
 
 
 def _read_standing(run: StoredRun, library: Library) -> Standing:
@@ -117,7 +117,7 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
         fit_rows = views.select(connection, _FITS)
         rounds = views.select(connection, "FROM rounds ORDER BY round")
     pools = Pools(
-        words=np.array([len(split_words(row["question"])) for row in questions]),
+        words=np.array([len(split_words(row["question"], library.reading)) for row in questions]),
         pool=np.array([Pool[row["pool"].upper()] for row in questions]),
         tries=np.array([row["tries"] for row in questions]),
         last_round=np.array([row["round"] or 0 for row in questions]),
@@ -128,9 +128,8 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
     texts = [row["question"] for row in questions]
     best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
     scores = tuple(round_score(row["validation"], row) for row in rounds)
-    return Standing(
-        texts, pools, dict(fits), scores, best, advised_since(run, texts, pools.last_round)
-    )
+    advised = advised_since(run, texts, pools.last_round, library.reading)
+    return Standing(texts, pools, dict(fits), scores, best, advised)
 
 
 def _saved_proposers(before: QuestionState, after: QuestionState) -> tuple[_Rows, Arrays]:

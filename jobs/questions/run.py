@@ -66,7 +66,7 @@ class QuestionRun(Run):
     ) -> dict[str, Any]:
         question, model = clean_question(question), self._model
         reply: dict[str, Any] = {"question": question}
-        text, own = model.language._split(question)
+        text, own = model.language._split(question, model.settings.reading)
         inputs = Inputs(own, Path()) if input is None else model.language.read_inputs(Path(input))
         chosen = next(iter(inputs), "") if name is None else input_name(name)
         if name is not None and chosen not in inputs:
@@ -112,7 +112,9 @@ class QuestionRun(Run):
         posed, outcomes = model.answer(labelled)
         outcomes = list(map(self._withheld, outcomes))
         pairs = zip(posed.examples, outcomes, strict=True)
-        scored = [(*model.template_and_kind(e), outcome.answers(e)) for e, outcome in pairs]
+        scored = [
+            (*model.template_and_kind(e), outcome.answers(e, model.library)) for e, outcome in pairs
+        ]
         correct = sum(is_right for *_, is_right in scored)
         return {
             "run": self.name,
@@ -166,8 +168,14 @@ class QuestionRun(Run):
         return {"program": rows[0]["program"], **self._sure(rows[0]["accuracy"]), "programs": rows}
 
     def _read(self, data: PathLike, *, need_answers: bool) -> Data:
-        path, language = require_data(Path(data)), self._model.language
-        return read_data(language, path, need_answers=need_answers, split="val")
+        path, model = require_data(Path(data)), self._model
+        return read_data(
+            model.language,
+            path,
+            need_answers=need_answers,
+            split="val",
+            reading=model.settings.reading,
+        )
 
     def _withheld(self, outcome: "Outcome") -> "Outcome":
         least = self._choices.min_confidence

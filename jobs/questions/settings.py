@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
 from progsmith.search.questions.settings import QuestionSettings
@@ -75,5 +76,6 @@ def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) 
 
 
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
-    defaults = QuestionSettings(language=language._options)
+    """A run that records no `reading` had the first, and must go on with it."""
+    defaults = QuestionSettings(reading=FIRST_READING, language=language._options)
     return configure(defaults, spec["settings"], retired=_RETIRED)

@@ -1,7 +1,7 @@
 """A question run's data as it was read, and the triplets that are made of it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from progsmith.common.errors import warn
@@ -31,11 +31,11 @@ class Sources:
     def read(
         cls, language: Language, data: Path, valid: Path | None, settings: QuestionSettings
     ) -> "Sources":
-        train = read_data(language, data, need_answers=True)
-        held = read_data(language, valid, need_answers=True, split="val") if valid else None
+        read = partial(read_data, language, need_answers=True, reading=settings.reading)
+        train, held = read(data), read(valid, split="val") if valid else None
         for own in filter(None, (train, held)):
             own.require_inputs()
-        warn(data_warnings(train))
+        warn(data_warnings(language, train, settings.reading))
         # A model that is missing fails now, rather than in the middle of a round.
         if settings.neighbour.enabled:
             locate_embedder(settings.neighbour.model)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from progsmith.common.arrays import Integers
+from progsmith.common.words import wording
 from progsmith.languages.library import Library
-from progsmith.search.questions.advice import Advice, wording
+from progsmith.search.questions.advice import Advice
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Writer
@@ -16,10 +17,11 @@ def advice_rows(run: StoredRun) -> list[dict[str, Any]]:
 
 
 def read_advice(run: StoredRun, library: Library) -> Advice:
-    return Advice.of(
+    verdicts = (
         (row["verdict"], row["question"], library.parse(row["program"]) if row["program"] else ())
         for row in advice_rows(run)
     )
+    return Advice.of(verdicts, library.reading)
 
 
 def add_advice(writer: Writer, verdict: str, question: str, program: str | None) -> None:
@@ -31,9 +33,9 @@ def add_advice(writer: Writer, verdict: str, question: str, program: str | None)
 
 
 def advised_since(
-    run: StoredRun, questions: Sequence[str], last_round: Integers
+    run: StoredRun, questions: Sequence[str], last_round: Integers, reading: int
 ) -> tuple[int, ...]:
     """Return the triplets with a pin or a rejection that is newer than their last try."""
-    rounds = {wording(row["question"]): row["round"] for row in advice_rows(run)}
-    keys = enumerate(map(wording, questions if rounds else []))
+    rounds = {wording(row["question"], reading): row["round"] for row in advice_rows(run)}
+    keys = enumerate(wording(question, reading) for question in (questions if rounds else []))
     return tuple(at for at, key in keys if rounds.get(key, -1) >= last_round[at])

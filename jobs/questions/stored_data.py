@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.data.answers import normalise
+from progsmith.data.answers import as_text, normalise
 from progsmith.data.questions import Example, Triplet
 from progsmith.languages.dataset import Data
 from progsmith.languages.inputs import Inputs
@@ -96,8 +96,7 @@ def _changed(run: StoredRun, what: str) -> InputError:
 
 
 def _example_row(number: int, example: Example) -> dict[str, Any]:
-    answer = normalise(example.answer)
-    text = answer if isinstance(answer, str) else str(answer).removesuffix(".0")
+    text = as_text(normalise(example.answer))
     return {"example": number, "question": example.question, "input": example.input, "answer": text}
 
 

@@ -37,7 +37,7 @@ language = Language(
         "predictor.learning_rate": 0.002,
     },
 )
-language.splitter(mask_numbers)
+language.splitter(mask_numbers, plain_numbers=True)
 language.generator(write_problems)
 
 

@@ -67,7 +67,7 @@ def _grades_alike(library: Library, inputs: Mapping[str, Any], fast: Graders) ->
     plain = Interpreter.of(library, inputs, names, [])
     for _ in range(_GRADED_PROGRAMS):
         program = _random_program(library, rng)
-        answers = plain.answers = [normalise(value) for value in plain.column(program)]
+        answers = plain.answers = [normalise(unwrapped(value)) for value in plain.column(program)]
         ours, theirs = plain.accuracy(program), fast(names, answers)(pack([program]))[0]
         if not np.isclose(ours, theirs, equal_nan=True):
             text = library.format(program)

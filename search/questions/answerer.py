@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 from progsmith.common.errors import suggest
 from progsmith.common.parallel import Parallel
-from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.answers import Answer, normalise, rounded
 from progsmith.data.questions import Example
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data
 from progsmith.languages.interpreter import Graders
+from progsmith.languages.library import Library
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
@@ -32,8 +34,8 @@ class Outcome:
     """Why there is no value."""
     value: Any = None
 
-    def answers(self, example: Example) -> bool:
-        return self.reason is None and same(normalise(self.value), normalise(example.answer))
+    def answers(self, example: Example, library: Library) -> bool:
+        return self.reason is None and library.same_answer(self.value, normalise(example.answer))
 
 
 class Learned(NamedTuple):
@@ -118,7 +120,7 @@ class Answerer:
                 if root.network and not root.copies:
                     batches[outcome.program[0]][at] = root.function(*call)
                 else:
-                    outcomes[at] = replace(outcome, value=root.call(*call))
+                    outcomes[at] = replace(outcome, value=unwrapped(root.call(*call)))
             except Undefined as reason:
                 outcomes[at] = replace(outcome, reason=str(reason))
         for module, features in batches.items():
@@ -132,9 +134,9 @@ class Answerer:
         return item, *(library.run(argument, item) for argument in library.arguments(program))
 
     def _rounded_answer(self, item: Any, program: Program) -> Answer:
-        answer = normalise(self.prior.library.run(program, item))
-        return answer if isinstance(answer, str) else round(answer, _DIGITS_COMPARED)
+        value = unwrapped(self.prior.library.run(program, item))
+        return rounded(normalise(value), _DIGITS_COMPARED)
 
 
-def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example]) -> int:
-    return sum(map(Outcome.answers, outcomes, examples))
+def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example], library: Library) -> int:
+    return sum(own.answers(e, library) for own, e in zip(outcomes, examples, strict=True))

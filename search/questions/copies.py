@@ -5,14 +5,14 @@ question has frozen is scored as it is.
 """
 
 import itertools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from progsmith.common.arrays import Arrays, Floats, Integers
-from progsmith.data.answers import Answer, normalise
+from progsmith.data.answers import Answer
 from progsmith.languages.custom.values import content_of
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.library import Library
@@ -36,14 +36,15 @@ class TrainingSet:
     held_back: Integers
     scored: int
     """The examples that were held back, those on which the program fails included."""
+    same_answer: Callable[[Any, Answer], bool]
 
     def trained(self, network: Network, seed: int, device: str, epochs: int = 1) -> Network:
         return network.trained(self.data, self.answers, self.training, seed, device, epochs)
 
     def accuracy(self, network: Network, device: str) -> float:
-        given = map(normalise, network.answers(self.data, self.held_back, device))
+        given = network.answers(self.data, self.held_back, device)
         pairs = zip(given, self.held_back, strict=True)
-        return sum(answer == self.answers[row] for answer, row in pairs) / self.scored
+        return sum(self.same_answer(own, self.answers[row]) for own, row in pairs) / self.scored
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ class Examples:
         answers = [self.interpreter.answers[at] for at in ran]
         scored = max(int(held.sum()), round(held.mean() * len(features)))
         data = network.encode([features[at] for at in ran], memo)
-        return TrainingSet(data, answers, np.flatnonzero(~held), np.flatnonzero(held), scored)
+        rows = np.flatnonzero(~held), np.flatnonzero(held)
+        return TrainingSet(data, answers, *rows, scored, self.interpreter.library.same_answer)
 
 
 @dataclass

@@ -14,11 +14,11 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.settings import setting
-from progsmith.common.words import split_words
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
 from progsmith.search.questions import alignment
 from progsmith.search.questions.alignment import NOTHING, Links
+from progsmith.search.questions.naming import ModuleNames
 
 # The odds that a word means a module rather than nothing, before any learning.
 _UNNAMED_ODDS, _SHARED_NAME_ODDS, _OWN_NAME_ODDS = 0.01, 2.0, 3000.0
@@ -97,13 +97,13 @@ class Lexicon:
         return replace(self, weights={name: w[: _VALUE + 1] for name, w in self.weights.items()})
 
     def read(self, question: str) -> Meanings:
-        words = split_words(question)
+        words = self._names.words(question)
         rows = np.array([self.features.get(name, -1) for name in _features(words)])
         terms = np.zeros((len(rows), len(self.library)))
         terms[rows >= 0] = self.weights["tags"][_VALUE, rows[rows >= 0]]
         alone, after, before = terms.reshape(3, len(words), -1)
         logits = alone + _PAIR_WEIGHT * (after + before)
-        names = [*map(self._named_by, words)]
+        names = [*map(self._names.named_by, words)]
         for row, named in zip(logits, names, strict=True):
             row[named] += np.log(_SHARED_NAME_ODDS / _UNNAMED_ODDS)
         learned = 1 / (np.exp(-logits.clip(-30, 30)) / _UNNAMED_ODDS + 1 / _MAX_LEARNED_ODDS)
@@ -130,7 +130,7 @@ class Lexicon:
         """Return the lexicon after one pass of AdaGrad on the log of the chance of a fit."""
         features = dict(self.features)
         for contrast in contrasts:
-            for name in _features(split_words(contrast.question)):
+            for name in _features(self._names.words(contrast.question)):
                 if len(features) < _MAX_FEATURES:
                     features.setdefault(name, len(features))
         weights = {name: array.copy() for name, array in self.weights.items()}
@@ -176,22 +176,10 @@ class Lexicon:
                 row[list(both)] = _OWN_NAME_ODDS
         return odds
 
-    def _named_by(self, word: str) -> list[int]:
-        if not self.settings.name_matching:
-            return []
-        if word not in self._matches:
-            stems = enumerate(self._stems)
-            self._matches[word] = [module for module, own in stems if _begins_like(word, own)]
-        return self._matches[word]
-
     @cached_property
-    def _matches(self) -> dict[str, list[int]]:
-        return {}
-
-    @cached_property
-    def _stems(self) -> list[list[str]]:
-        """The words in each module's name: those in brackets, if it has any."""
-        return [split_words(name.partition("[")[2] or name) for name in self.library.names]
+    def _names(self) -> ModuleNames:
+        names = self.library.names if self.settings.name_matching else []
+        return ModuleNames(names, self.library.reading)
 
     @cached_property
     def _grammar(self) -> Links:
@@ -208,7 +196,3 @@ def _features(words: list[str]) -> list[str]:
     """Return each word, then each with the word before it, then each with the word after it."""
     pairs = list(itertools.pairwise(["^", *words, "$"]))
     return [*words, *(f"{a} [{b}]" for a, b in pairs[:-1]), *(f"[{a}] {b}" for a, b in pairs[1:])]
-
-
-def _begins_like(word: str, stems: list[str]) -> bool:
-    return any(word.startswith(stem) if len(stem) > 2 else word == stem != "" for stem in stems)

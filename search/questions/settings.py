@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from progsmith.common.reading import FIRST_READING, LATEST_READING
 from progsmith.common.settings import setting
 from progsmith.models.settings import DiscriminatorSettings, NeighbourSettings, PredictorSettings
 from progsmith.search.questions.enumeration import EnumerationSettings
@@ -51,5 +52,8 @@ class QuestionSettings:
     enumeration: EnumerationSettings = field(default_factory=EnumerationSettings)
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
     discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
+    reading: int = setting(
+        LATEST_READING, "How questions and answers are read.", FIRST_READING, LATEST_READING
+    )
     language: Mapping[str, Any] = field(default_factory=dict)
     """The language's own options."""

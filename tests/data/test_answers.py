@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.answers import Spelling, normalise, same
+from progsmith.data.answers import Spelling, as_text, normalise, same, same_in_first_reading
 
 
 @pytest.mark.parametrize(
@@ -12,6 +12,14 @@ from progsmith.data.answers import Spelling, normalise, same
         ["1,250", 1250],
         ["1/3", 1 / 3, 0.333333],
         ["1e-7", 0.0000001],
+        [700_000, 0.07 * 1e7, 699_999.6],
+        [10**18, 1e18 + 128],
+        [6300, "$6,300", "6 300 €", "6{,}300", "\\boxed{6,300}", "$6300$"],
+        [-7, "\N{MINUS SIGN}7", "-$7", "$-7"],
+        ["40%", 0.4, "40 %", "40.0\\%"],
+        [["a", "1/3"], (0.333333, "A"), {"a", 1 / 3}, frozenset(["a", 1 / 3])],
+        ["a", ["a"], ["a", "A"]],
+        [[], set()],
     ],
 )
 def test_spellings_of_one_answer_are_the_same(spellings):
@@ -19,7 +27,23 @@ def test_spellings_of_one_answer_are_the_same(spellings):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [(True, 1), (False, "0"), (0.33, "1/3"), ("1,25", 125)]
+    ("first", "second"),
+    [
+        (True, 1),
+        (False, "0"),
+        (0.33, "1/3"),
+        ("1,25", 125),
+        (299_999, 300_000),
+        (0.1 * 2_999_990, 3e5),
+        ("$7", "€7"),
+        ("40%", 40),
+        ("#7", 7),
+        ("7 pears", 7),
+        (["a", "b"], "a"),
+        (["a", "b"], ["a", "b", "c"]),
+        ([], 0),
+        ([], "none"),
+    ],
 )
 def test_different_answers_differ(first, second):
     assert not same(normalise(first), normalise(second))
@@ -34,3 +58,20 @@ def test_predictions_are_spelt_like_the_training_answers():
         "teal",
     ]
     assert [repr(bare.spell(value)) for value in (True, 1, 0)] == ["True", "1", "0"]
+
+
+def test_a_set_of_one_is_its_item():
+    assert normalise(("Oak", "oak", None)) == "oak"
+    assert normalise(["2", True]) == frozenset([2.0, "yes"])
+
+
+def test_a_set_is_spelt_as_a_list_in_order_unless_it_has_one_item():
+    spelling = Spelling.of([["Oak", "Ash"], [], [3]])
+    assert spelling.spell({"oak", 10.0, "ASH", "ash", 9}) == [9, 10, "Ash", "Oak"]
+    assert [spelling.spell(value) for value in (["oak"], frozenset())] == ["Oak", []]
+    assert as_text(normalise(["Oak", 10, 9.5])) == '[9.5, 10, "oak"]'
+
+
+def test_the_first_reading_compares_as_it_did():
+    assert same_in_first_reading(299_999, 300_000.0)
+    assert not same_in_first_reading(7, normalise("$7"))

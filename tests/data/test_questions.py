@@ -87,6 +87,7 @@ def test_parquet_gives_the_same_triplets(tmp_path):
         ("q.jsonl", b'{"question": "Why?", "input": 1}', "line 1: 'answer' is missing"),
         ("q.jsonl", b'{"question": 3, "input": 1}', "line 1: 'question' is missing"),
         ("q.jsonl", b'{"question": "?", "inputs": [1, 2], "answers": [1]}', "2 inputs, but 1"),
+        ("q.jsonl", b'{"question": "?", "input": 1, "answer": [[1]]}', "line 1: an answer is"),
         ("q.jsonl", json.dumps({"question": "x" * 3000}).encode(), "limit of 2000"),
         ("q.csv", CSV.encode("cp1252"), "line 3: not UTF-8"),
         ("q.csv", CSV.replace('"', "").encode(), "line 2: 4 cells under 3 columns"),
@@ -141,3 +142,23 @@ def test_two_answers_for_one_input_are_reported(tmp_path):
     examples = read(tmp_path, "q.jsonl", "\n".join([LINES, *map(json.dumps, repeats)]).encode())
     [conflict] = conflicts(examples)
     assert conflict.startswith("line 5") and conflict.endswith("'yes' at line 1")
+
+
+def test_a_list_is_a_set_in_every_format(tmp_path):
+    rows = [{"question": "Which?", "input": 0, "answer": a} for a in (["b", "A"], ["a"], [])]
+    pq.write_table(pa.Table.from_pylist(rows), tmp_path / "q.parquet")
+    together = {"question": "Which?", "inputs": [0] * 3, "answers": [["a", "b"], "a", []]}
+    table = b'question,input,answer\nWhich?,0,"[""b"", ""a""]"\nWhich?,0,"[""a""]"\nWhich?,0,[]'
+    for examples in (
+        read_examples(tmp_path / "q.parquet", need_answers=True),
+        read(tmp_path, "q.json", json.dumps(rows).encode()),
+        read(tmp_path, "q.jsonl", json.dumps(together).encode()),
+        read(tmp_path, "q.csv", table),
+    ):
+        assert group(examples)[0].answers == (frozenset("ab"), "a", frozenset())
+        assert len([*conflicts(examples)]) == 2
+
+
+def test_other_text_in_brackets_is_text(tmp_path):
+    [example] = read(tmp_path, "q.csv", b"question,input,answer\nWhich?,0,[sic]")
+    assert example.answer == "[sic]"

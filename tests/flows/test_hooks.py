@@ -143,3 +143,46 @@ def test_a_fault_in_a_hook_is_one_line_that_names_it(clamping, tmp_path):
     message = r"line 1: .*test_hooks.py, line \d+: the hook 'read_answer' raised AttributeError"
     with pytest.raises(progsmith.InputError, match=message):
         progsmith.check(tmp_path, language=Faulty("faulty", input=list, options={"names": "x"}))
+
+
+class Garden(progsmith.Language):
+    """An input has the height of each tree. The answers name trees by their initials."""
+
+    def same_answer(self, given, wanted):
+        return super().same_answer([name[0] for name in given], wanted)
+
+
+def test_a_language_may_answer_with_sets_and_compare_them_its_own_way(tmp_path, prefect_url):
+    language = Garden("garden", input=dict, answers=[set], settings=QUICK)
+
+    @language.module
+    def tall(garden: dict) -> set:
+        return {name for name, height in garden.items() if height > 5}
+
+    @language.module
+    def short(garden: dict) -> set:
+        return {*garden} - tall(garden)
+
+    for name, heights in enumerate([(9, 8), (9, 1)]):
+        garden = dict(zip(["oak", "ash"], heights, strict=True))
+        (tmp_path / f"{name}.json").write_text(json.dumps(garden))
+    rows = [("Tall?", 0, ["o", "a"]), ("Tall?", 1, "o"), ("Short?", 0, []), ("Short?", 1, ["a"])]
+    write_questions(tmp_path, rows)
+    progsmith.check_language(language, tmp_path)
+
+    store = tmp_path / "store"
+    run = progsmith.learn(tmp_path, language=language, rounds=1, workers=1, store=store)
+    assert run.show()["solved"] == 2
+    assert run.evaluate(tmp_path)["accuracy"] == 1
+    assert [row["prediction"] for row in run.predict(tmp_path)] == [
+        ["ash", "oak"],
+        "oak",
+        [],
+        "ash",
+    ]
+    stored = progsmith.sql("SELECT answer FROM examples ORDER BY example", store=store)
+    assert [row["answer"] for row in stored] == ['["a", "o"]', "o", "[]", "a"]
+
+    run.pin("Trees > 5?", "tall")
+    run.pin("Trees < 5?", "short")
+    assert [run.ask(f"trees{sign}5")["program"] for sign in "><"] == ["tall", "short"]

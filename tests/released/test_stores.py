@@ -95,6 +95,13 @@ def test_pins_and_rejections_still_hold(release, home):
     assert run.ask(rejected["question"])["program"] != rejected["program"]
 
 
+def test_a_run_that_records_no_reading_reads_no_signs(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("f624811.zip"), tmp_path)
+    run = progsmith.load("scenes", store=tmp_path / "store")
+    plain, signed = run.ask("How many cubes?"), run.ask("How many + cubes?")
+    assert signed | {"question": plain["question"]} == plain
+
+
 @pytest.mark.parametrize("release", LATER)
 def test_a_pickled_estimator_loads_and_predicts_the_same(release, home):
     estimator = pickle.loads((home / "estimator.pickle").read_bytes())
