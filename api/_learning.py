@@ -5,6 +5,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +70,7 @@ def learn(
     held = None if valid is None else require_data(Path(valid))
     flags = {"--fps": fps, "--programs": programs, "--from": start_from and home.run(start_from)}
     request = job.request(language, Path(data), held, strategy, gather(config, settings, {}), flags)
-    plan = job.plan(request)
+    plan = job.plan(replace(request, deadline=budget.deadline))
     spec = {
         **language_spec(language),
         "strategy": request.strategy,

@@ -10,9 +10,9 @@ from progsmith.cli.exits import say
 from progsmith.common.printable import csv_line, printable
 
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
-_SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence"}
+_SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence", "training", "surest_half"}
 _SHARES |= {"people", "PReFIL", "paper"}
-_LABELS = {"validation": "validation (held out)"}
+_LABELS = {"training": "training (before search)", "validation": "validation (held out)"}
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:

@@ -46,7 +46,8 @@ def _print_line(progress: "Progress") -> None:
 
 
 def _describe(progress: "Progress", counts: list[str]) -> list[str]:
-    score = [] if progress.validation is None else [f"validation {progress.validation:.1%}"]
+    shares = {"training": progress.training, "validation": progress.validation}
+    score = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
     if math.isinf(progress.seconds_left):
         return [f"{progress.run}: round {progress.round}", *counts, *score]
     left = timedelta(seconds=round(min(progress.seconds_left, 1e9)))

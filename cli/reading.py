@@ -34,6 +34,7 @@ def runs(store: options.Store = None, as_json: options.Json = False) -> None:
 def show(
     run: options.RunName,
     limit: Annotated[int, Option(help="Programs to show.")] = 10,
+    laws: Annotated[bool, Option("--laws", help="List a question run's laws and bans.")] = False,
     rules: options.Rules = None,
     problem: options.Problem = None,
     language: options.OwnLanguage = None,
@@ -42,7 +43,7 @@ def show(
 ) -> None:
     """Show where a run stands, and some of its programs."""
     learned = progsmith.load(run, store=store, language=language).row(rules).problem(problem)
-    output.print_result(learned.show(limit), as_json)
+    output.print_result(learned.show(limit, laws=laws), as_json)
 
 
 def ask(

@@ -31,11 +31,12 @@ def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
         if not (batch := tasks.sample(setup, committed)):
             return "no work left"
         state, attempts = learn_from(setup, record, committed, batch)
-        validation = tasks.validate(setup, state)
-        commit(session, round, record, committed, state, Results(attempts, validation))
+        training = tasks.training_accuracy(setup, attempts)
+        state, validation = tasks.validate(setup, state)
+        commit(session, round, record, committed, state, Results(attempts, training, validation))
         committed = replace(state, standing=state.standing.scored(validation))
         left = round.seconds * _rounds_left(session.budget, setup, committed.standing)
-        session.report(round.number, committed.standing.pools.sizes(), validation, left)
+        session.report(round.number, committed.standing.pools.sizes(), validation, left, training)
     return "converged" if session.budget.is_open_ended else "rounds"
 
 

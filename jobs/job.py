@@ -4,6 +4,7 @@ Every command imports every `job.py`, to know the languages and the tables. So a
 the rest of its package only when it is called, and quick commands stay quick.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -67,6 +68,8 @@ class Request:
     """To the settings."""
     flags: Mapping[str, Any] = field(default_factory=dict)
     """Those that were given, of the flags that only some jobs take."""
+    deadline: float = math.inf
+    """When `--time` runs out, by `time.time`."""
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,11 @@ class Run(ABC):
     def __repr__(self) -> str:
         return f"<progsmith run {self.name!r} in {self._stored.store.root}>"
 
-    def show(self, limit: int = 10) -> dict[str, Any]:
-        """Return where the run stands, with up to `limit` of its programs."""
+    def show(self, limit: int = 10, *, laws: bool = False) -> dict[str, Any]:
+        """Return where the run stands, with up to `limit` of its programs.
+
+        `laws` adds a question run's laws and bans, which it found by trying its modules.
+        """
         spec, state = self._stored.spec, self._stored.state()
         return {
             "run": self.name,
@@ -41,6 +44,7 @@ class Run(ABC):
             "status": state["status"],
             "stop_reason": state["stop_reason"],
             **self._summary(max(limit, 0)),
+            **(self._laws_and_bans() if laws else {}),
         }
 
     def ask(
@@ -98,6 +102,9 @@ class Run(ABC):
         write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
+
+    def _laws_and_bans(self) -> dict[str, Any]:
+        raise InputError(f"Run '{self.name}' does not answer questions, so it has no laws or bans.")
 
     def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
         raise InputError(f"Run '{self.name}' does not answer questions, so none can be advised on.")

@@ -28,7 +28,8 @@ ROUNDS = Catalog(
     {
         "rounds": columns(
             "round BIGINT, unmet BIGINT, unsolved BIGINT, solved BIGINT, seconds DOUBLE,"
-            "searched BIGINT, validation DOUBLE, phase VARCHAR, evaluations BIGINT"
+            "searched BIGINT, validation DOUBLE, phase VARCHAR, evaluations BIGINT,"
+            "training DOUBLE"
         )
     }
 )

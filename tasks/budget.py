@@ -29,6 +29,11 @@ class Budget:
     def seconds_left(self) -> float:
         return math.inf if self.seconds is None else self.started + self.seconds - time.monotonic()
 
+    @property
+    def deadline(self) -> float:
+        """By `time.time`, so that it means the same on a worker."""
+        return time.time() + self.seconds_left()
+
     def check(self) -> None:
         if self.interrupted:
             raise Stop("interrupted")

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
+from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
@@ -68,7 +69,7 @@ class Cluster(Workers):
         return name.lower()
 
     def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
-        return self._gather(jobs, device)
+        return self._gather([partial(self.guard, job) for job in jobs], device)
 
     def send_ahead(self, shared: Any, workers: int) -> None:
         """Dask copies it to each worker when that worker first needs it."""
@@ -100,6 +101,8 @@ class Cluster(Workers):
     def _wait(self, futures: list[Any], device: str) -> None:
         checked = had_workers = time.monotonic()
         while not all(future.done() for future in futures):
+            if any(future.status == "error" for future in futures):
+                return  # A fault does not wait for the other jobs, which may hang.
             self.budget.check()
             time.sleep(0.005)
             if time.monotonic() - checked > 5:

@@ -21,8 +21,8 @@ from progsmith.tasks.step import ROUND
 _LEAST_PAUSE = 5
 _TIME_SHARE = 0.01
 _ROUNDS = """
-    SELECT round, unmet, unsolved, solved, phase, round(validation, 4) AS validation,
-           round(seconds, 1) AS seconds
+    SELECT round, unmet, unsolved, solved, phase, round(training, 4) AS training,
+           round(validation, 4) AS validation, round(seconds, 1) AS seconds
     FROM rounds ORDER BY round DESC LIMIT 10
 """
 

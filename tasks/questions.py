@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from progsmith.common.arrays import Arrays
 from progsmith.common.seeds import stream
-from progsmith.search.questions.answerer import Answerer, Learned, count_right
+from progsmith.search.questions.answerer import Answerer, Learned, count_right, fit_calibrations
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.pools import Pool
+from progsmith.search.questions.recall import trusted_by_wording
 from progsmith.search.questions.reinforce import Episode, reinforce_all
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.shared_networks import retrained, trainable_ending
@@ -25,6 +26,7 @@ _FEWEST_STEPS = 30  # What a try costs besides its steps.
 
 class Results(NamedTuple):
     attempts: Sequence[Attempt]
+    training: float | None
     validation: float | None
 
 
@@ -126,14 +128,25 @@ def train_modules(
 
 
 @step
-def validate(setup: Setup, state: QuestionState) -> float | None:
-    """Return the share of validation questions that are answered rightly, if there are any."""
+def validate(setup: Setup, state: QuestionState) -> tuple[QuestionState, float | None]:
+    """Answer the validation questions, if there are any, and calibrate the confidence on them."""
     (valid, fast), best = setup.validation(), state.standing.best
     if not setup.has_templates:  # A pinned question has been told its program.
         unseen = [e for e in valid.examples if not state.prior.advice.pinned(e.question)]
         valid = replace(valid, examples=unseen)
     triplets = {at: setup.triplets[at] for at in sorted(best) if setup.has_templates}
     learned = {own.question: Learned(best[at], len(own.inputs)) for at, own in triplets.items()}
-    answerer = Answerer(state.prior, learned if setup.has_templates else None)
+    fits, settings = state.standing.fits, setup.settings
+    again = setup.asked_again if settings.fits.recall and not setup.has_templates else []
+    solved = trusted_by_wording((setup.triplets[at].question, fits.get(at, ())) for at in again)
+    answerer = Answerer(state.prior, learned if setup.has_templates else None, solved)
     outcomes = answerer.answer(valid, fast, setup.workers, setup.device)
-    return count_right(outcomes, valid.examples) / len(outcomes) if outcomes else None
+    if settings.validation.calibrate:
+        state = replace(state, calibrations=fit_calibrations(outcomes, valid.examples))
+    return state, count_right(outcomes, valid.examples) / len(outcomes) if outcomes else None
+
+
+def training_accuracy(setup: Setup, attempts: Sequence[Attempt]) -> float | None:
+    """Return the mean `prior_accuracy`. Templates have none, as their prior does not answer."""
+    scores = [own.prior_accuracy for own in attempts if own.prior_accuracy is not None]
+    return sum(scores) / len(scores) if scores and not setup.has_templates else None

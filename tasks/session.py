@@ -25,6 +25,8 @@ class Progress:
     validation: float | None
     seconds_left: float
     """An estimate. With no budget, it assumes that validation improves no more."""
+    training: float | None = None
+    """The accuracy on the round's questions, before they were searched or trained on."""
 
 
 @dataclass(frozen=True)
@@ -74,11 +76,12 @@ class Session:
         counts: Mapping[str, int],
         validation: float | None = None,
         seconds_left: float = math.inf,
+        training: float | None = None,
     ) -> None:
         """`seconds_left` is the loop's own estimate. The budget may leave fewer."""
         left = max(min(seconds_left, self.budget.seconds_left()), 0)
         for listener in self.listeners:
-            listener(Progress(self.run.name, round, counts, validation, left))
+            listener(Progress(self.run.name, round, counts, validation, left, training))
 
     @cached_property
     def _rounds_done(self) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib
+import operator
 import os
 import pickle
 import signal
@@ -9,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import wait
+from concurrent.futures import FIRST_EXCEPTION, wait
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -41,6 +42,8 @@ class Workers:
     def __init__(self, count: int | None, budget: Budget) -> None:
         self.count: int = loky.cpu_count() if count is None else count
         self.budget = budget
+        self.guard: Callable[[Callable[[], Any]], Any] = operator.call
+        """Calls each job that `run` sends to a worker, and may watch over it there."""
         self._pool: Any = None
         self._keepers: dict[int, _Keeper] = {}
         self._shared: dict[int, Any] = {}
@@ -104,7 +107,7 @@ class Workers:
                 results.append(job())
             return results
         try:
-            return self._results([self._submit(job) for job in jobs])
+            return self._results([self._submit(partial(self.guard, job)) for job in jobs])
         except loky.BrokenProcessPool:
             self.close()  # The task's retry starts new workers.
             raise
@@ -131,7 +134,9 @@ class Workers:
             return self._pool.submit(job)
 
     def _results(self, futures: Sequence[Any]) -> list[Any]:
-        while wait(futures, timeout=0.1).not_done:
+        while (waited := wait(futures, 0.1, FIRST_EXCEPTION)).not_done:
+            for future in filter(waited.done.__contains__, futures):
+                future.result()  # A fault does not wait for the other jobs, which may hang.
             self.budget.check()
         return [future.result() for future in futures]
 

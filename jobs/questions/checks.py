@@ -12,6 +12,7 @@ from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import new_settings
 from progsmith.languages.custom.contract import broken_clauses
 from progsmith.languages.custom.trying import try_modules
+from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.posing import pose
 from progsmith.languages.templates import template_and_kind, templates_in
@@ -42,7 +43,9 @@ def check(request: Request) -> dict[str, Any]:
         with Workers(None, Budget()) as workers:
             data = pose(language, data, schema, [], reading_on(workers, None))
         found |= _templates(data)
-    return found | {"warnings": warnings + left_out(data) + try_modules(library, data.inputs)}
+    with Watchdog(settings.modules.timeout).naming(data.inputs):
+        unusable = try_modules(library, data.inputs)
+    return found | {"warnings": warnings + left_out(data) + unusable}
 
 
 def contract(name: str, path: Path) -> list[str]:
@@ -54,7 +57,8 @@ def contract(name: str, path: Path) -> list[str]:
     if language._has_templates:
         data = pose(language, data, schema, [], reading_on(Workers(0, Budget()), None))
     library = new_library(language, schema, settings)
-    return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
+    with Watchdog(settings.modules.timeout).naming(data.inputs):
+        return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
 
 
 def data_warnings(data: Data) -> list[str]:

@@ -11,7 +11,8 @@ from progsmith.jobs.questions.languages import language_of, library_of
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.jobs.questions.stored_advice import read_advice
-from progsmith.jobs.questions.stored_data import triplet_rows
+from progsmith.jobs.questions.stored_data import fit_rows, triplet_rows
+from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
 from progsmith.languages.library import Library
 from progsmith.languages.posing import pose
@@ -20,8 +21,10 @@ from progsmith.models.devices import choose_device
 from progsmith.search.questions.advice import wording
 from progsmith.search.questions.answerer import Answerer, Learned, Outcome
 from progsmith.search.questions.beginning import blank_prior
+from progsmith.search.questions.idle import spell_bans
 from progsmith.search.questions.prior import Prior
-from progsmith.search.questions.saving import prior_from_arrays
+from progsmith.search.questions.recall import Fits, trusted_by_wording
+from progsmith.search.questions.saving import calibrations_from_arrays, prior_from_arrays
 from progsmith.store.runs import StoredRun
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
@@ -37,6 +40,7 @@ class Model:
         self.language = language_of(run)
         self.has_templates = self.language._has_templates
         self.settings = stored_settings(self.language, run.spec)
+        self.watchdog = Watchdog(self.settings.modules.timeout)
 
     @property
     def library(self) -> Library:
@@ -48,13 +52,15 @@ class Model:
 
     @cached_property
     def answerer(self) -> Answerer:
-        prior = prior_from_arrays(
-            self._run.weights(), blank_prior(library_of(self._run), self.settings)
-        )
+        arrays = self._run.weights()
+        prior = prior_from_arrays(arrays, blank_prior(library_of(self._run), self.settings))
         # New inputs may lack what some module needs, which only matters if its program is chosen.
         library = prior.library.replacing(module.forgiving() for module in prior.library.modules)
         prior = replace(prior.with_library(library), advice=read_advice(self._run, library))
-        return Answerer(prior, self._learned(prior) if self.has_templates else None)
+        if self.has_templates:
+            return Answerer(prior, self._learned(prior))
+        solved = self._solved(library) if self.settings.fits.recall else {}
+        return Answerer(prior, None, solved, calibrations_from_arrays(arrays))
 
     def answer(self, data: Data) -> tuple[Data, list[Outcome]]:
         """Return the examples as they were posed, and what came of each."""
@@ -66,6 +72,7 @@ class Model:
         device = choose_device(self._device) if needs_device else "cpu"
         warn([*too_long(data.examples)][:_WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
+            workers.guard = self.watchdog
             if self.has_templates:
                 known = templates_in(row["question"] for row in self.triplets)
                 data = pose(
@@ -74,7 +81,8 @@ class Model:
             else:
                 data = with_vectors(data, encoder, None, workers, device)
             fast = self.language.fast_grader(schema, data.inputs)
-            return data, self.answerer.answer(data, fast, workers, device)
+            with self.watchdog.naming(data.inputs):
+                return data, self.answerer.answer(data, fast, workers, device)
 
     def template_and_kind(self, posed: Example) -> tuple[str, str]:
         return template_and_kind(posed.question) if self.has_templates else (posed.question, "")
@@ -91,6 +99,22 @@ class Model:
 
     def unknown_words(self, question: str) -> list[str]:
         return [] if self.has_templates else self.answerer.prior.predictor.unknown_words(question)
+
+    def laws_and_bans(self) -> dict[str, Any]:
+        prior = self.answerer.prior
+        return {
+            "laws": [{"law": law} for law in prior.symmetry.spell_laws(prior.library.names)],
+            "bans": [{"ban": ban} for ban in spell_bans(prior.library, prior.lexicon.allowed)],
+        }
+
+    def _solved(self, library: Library) -> dict[str, Fits]:
+        return trusted_by_wording(
+            (
+                row["question"],
+                [*zip(map(library.parse_trusted, row["programs"]), row["weights"], strict=True)],
+            )
+            for row in fit_rows(self._run)
+        )
 
     def _learned(self, prior: Prior) -> dict[str, Learned]:
         learned = {}

@@ -15,8 +15,10 @@ from progsmith.jobs.questions.settings import new_settings, stored_settings
 from progsmith.jobs.questions.sources import Sources
 from progsmith.languages.custom.modules import ModuleFault
 from progsmith.languages.custom.trying import try_modules
+from progsmith.languages.custom.watchdog import ModuleHung, Watchdog
 from progsmith.languages.dataset import Data
 from progsmith.languages.interpreter import Graders
+from progsmith.store import views
 from progsmith.store.writer import Writer
 from progsmith.tasks.session import Session
 
@@ -31,8 +33,10 @@ def plan(request: Request) -> Plan:
     train = sources.train
     schema = language.find_schema(train.inputs, flatten(settings))
     library = new_library(language, schema, settings)
+    watchdog = Watchdog(settings.modules.timeout, request.deadline)
     if not language._has_templates:
-        warn(try_modules(library, train.inputs))
+        with watchdog.naming(train.inputs):
+            warn(try_modules(library, train.inputs))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
     if programs := request.flags.get("--programs"):
         advice += advising.known_programs(Path(programs), language, library, settings)
@@ -49,7 +53,8 @@ def plan(request: Request) -> Plan:
         **stored_data.first_rows(train, sources.triplets),
         "advice": [row | {"advice": at, "round": 0} for at, row in enumerate(advice)],
     }
-    weights = earlier and advising.inherited_weights(earlier, library, settings, train.inputs)
+    with watchdog.naming(train.inputs):
+        weights = earlier and advising.inherited_weights(earlier, library, settings, train.inputs)
     return Plan(spec, partial(_train, sources), rows, weights)
 
 
@@ -87,7 +92,18 @@ def _train(sources: Sources, session: Session) -> str:
         session.workers,
         session.device,
     )
+    session.workers.guard = watchdog = Watchdog(settings.modules.timeout, session.budget.deadline)
     try:
-        return learn_questions(session, setup, StoredQuestions(session, setup))
-    except ModuleFault as fault:
-        raise fault.naming({**dataset.valid.inputs, **dataset.inputs}) from None
+        with watchdog.watching():
+            return learn_questions(session, setup, StoredQuestions(session, setup))
+    except (ModuleFault, ModuleHung) as fault:
+        error = fault.naming({**dataset.valid.inputs, **dataset.inputs})
+        # If rounds were finished, the module may only be slow.
+        if (
+            isinstance(fault, ModuleHung)
+            and fault.is_out_of_time
+            and views.round_totals(run)["rounds"]
+        ):
+            warn([str(error)])
+            return "time"
+        raise error from None

@@ -18,6 +18,7 @@ from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.beginning import blank_prior, sample_inputs
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.pools import Pool, Pools
+from progsmith.search.questions.saving import calibrations_from_arrays, calibrations_to_arrays
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.standing import Standing, round_score
 from progsmith.search.questions.state import QuestionState, new_proposers
@@ -57,7 +58,9 @@ class StoredQuestions(QuestionRecord):
         proposers = [own.load(arrays, columns_of) for own in new_proposers(blank, setup.settings)]
         standing = _read_standing(run, library)
         state = QuestionState(
-            replace(standing, questions=self._encoded(standing.questions)), proposers
+            replace(standing, questions=self._encoded(standing.questions)),
+            proposers,
+            calibrations_from_arrays(arrays),
         )
 
         advice = read_advice(run, library)
@@ -78,9 +81,10 @@ class StoredQuestions(QuestionRecord):
             **after.standing.pools.sizes(),
             "searched": len(work.attempts),
             "evaluations": sum(attempt.evaluations for attempt in work.attempts),
+            "training": work.training,
             "validation": work.validation,
         }
-        rows, arrays = _saved_proposers(before, after)
+        rows, arrays = _saved_models(before, after)
         return Changes(summary, rows | _round_rows(round, before, after, work.attempts), arrays)
 
     def graphs(self, state: QuestionState, question_ids: Sequence[int]) -> dict[int, Graph]:
@@ -100,7 +104,7 @@ class StoredQuestions(QuestionRecord):
         return graphs
 
     def checkpoint(self, committed: QuestionState, unfinished: Arrays) -> None:
-        _, arrays = _saved_proposers(committed, committed)
+        _, arrays = _saved_models(committed, committed)
         self.session.writer.commit({}, arrays | prefixed(_UNFINISHED, unfinished))
 
     def unfinished(self) -> Arrays:
@@ -133,8 +137,8 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
     )
 
 
-def _saved_proposers(before: QuestionState, after: QuestionState) -> tuple[_Rows, Arrays]:
-    rows, arrays = _Rows(), Arrays()
+def _saved_models(before: QuestionState, after: QuestionState) -> tuple[_Rows, Arrays]:
+    rows, arrays = _Rows(), calibrations_to_arrays(after.calibrations)
     for committed, proposer in zip(before.proposers, after.proposers, strict=True):
         saved = proposer.save(committed)
         rows.update(saved.rows)

@@ -13,6 +13,7 @@ from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
 from progsmith.data.answers import Spelling
 from progsmith.data.questions import Example, clean_question, input_name
+from progsmith.jobs.questions.reliability import reliability
 from progsmith.jobs.questions.stored_advice import add_advice
 from progsmith.jobs.questions.stored_data import triplet_rows
 from progsmith.jobs.run import PathLike, Run
@@ -38,6 +39,7 @@ _STANDING = """
            count(*) FILTER (pool = 'unmet') AS unmet,
            count(*) FILTER (pool = 'unsolved') AS unsolved,
            count(*) FILTER (pool = 'solved') AS solved,
+           (SELECT arg_max(training, round) FROM rounds) AS training,
            (SELECT arg_max(validation, round) FROM rounds) AS validation
     FROM questions
 """
@@ -110,6 +112,9 @@ class QuestionRun(Run):
         if not model.has_templates:
             labelled.require_inputs()
         posed, outcomes = model.answer(labelled)
+        confidences = [0.0 if own.reason else own.confidence for own in outcomes]
+        right = [own.answers(e) for e, own in zip(posed.examples, outcomes, strict=True)]
+        sureness = reliability(confidences, right)
         outcomes = list(map(self._withheld, outcomes))
         pairs = zip(posed.examples, outcomes, strict=True)
         scored = [(*model.template_and_kind(e), outcome.answers(e)) for e, outcome in pairs]
@@ -120,6 +125,7 @@ class QuestionRun(Run):
             "examples": len(scored),
             "correct": correct,
             "unanswered": sum(outcome.reason is not None for outcome in outcomes),
+            **sureness,
             **model.language.breakdown(scored, self._choices.published),
         }
 
@@ -134,6 +140,9 @@ class QuestionRun(Run):
         with views.connect(self._stored.store, [self._stored]) as connection:
             [standing] = views.select(connection, _STANDING)
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
+
+    def _laws_and_bans(self) -> dict[str, Any]:
+        return self._model.laws_and_bans()
 
     def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
         from progsmith.jobs.questions.advising import legal_program

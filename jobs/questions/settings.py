@@ -9,7 +9,12 @@ from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
 from progsmith.search.questions.settings import QuestionSettings
 
-_NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
+_NO_GRAPH = {
+    "lexicon.enabled": False,
+    "neighbour.enabled": False,
+    "graph.steps": 0,
+    "fits.recall": False,
+}
 STRATEGIES: dict[str, dict[str, Any]] = {
     "graph": {},
     "reinforce": _NO_GRAPH | {"predictor.dropout": 0},
@@ -29,6 +34,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "lexicon.ban_idle": False,
         "fits.merge": False,
         "fits.surprise": 0,
+        "fits.recall": False,
         "predictor.beam": 1,
         "predictor.averaging": 1,
         "neighbour.always": True,
@@ -51,6 +57,9 @@ _FOR_TEMPLATES = {
     "lexicon.ban_idle": False,
     "enumeration.size": 9,
 }
+
+_FOR_OLDER_RUNS = {"fits.recall": False, "validation.calibrate": False, "modules.timeout": 1e9}
+"""A run from before one of these settings goes on as it began."""
 
 _RETIRED = ("graph.guided", "language.modules", "language.annotations")
 """Every language once took these. They have no effect, unless they are a language's options."""
@@ -76,4 +85,4 @@ def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) 
 
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
     defaults = QuestionSettings(language=language._options)
-    return configure(defaults, spec["settings"], retired=_RETIRED)
+    return configure(defaults, _FOR_OLDER_RUNS | spec["settings"], retired=_RETIRED)

@@ -55,6 +55,17 @@ def triplet_rows(run: StoredRun) -> list[dict[str, Any]]:
     return views.query(run, "SELECT question, program, accuracy, examples FROM questions")
 
 
+def fit_rows(run: StoredRun) -> list[dict[str, Any]]:
+    """Return each Solved question, with the programs and weights of its fits, best first."""
+    query = """
+        SELECT question, list(fits.program ORDER BY rank) AS programs,
+               list(weight ORDER BY rank) AS weights
+        FROM fits JOIN questions USING (search_id)
+        GROUP BY question_id, question ORDER BY question_id
+    """
+    return views.query(run, query)
+
+
 def triplet_texts(run: StoredRun) -> list[str]:
     query = "SELECT DISTINCT question_id, question FROM triplets ORDER BY 1"
     return [row["question"] for row in views.query(run, query)]

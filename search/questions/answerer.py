@@ -2,8 +2,8 @@
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,7 +16,10 @@ from progsmith.languages.interpreter import Graders
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
+from progsmith.search.questions.advice import wording
+from progsmith.search.questions.calibration import Calibration
 from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.recall import Fits, recall
 from progsmith.search.questions.setup import graders
 from progsmith.search.questions.voting import RunsOrNot, choose_program
 
@@ -31,6 +34,8 @@ class Outcome:
     reason: str | None = None
     """Why there is no value."""
     value: Any = None
+    source: str | None = None
+    """What gave the confidence. Each source is calibrated apart; with None, it stays as it is."""
 
     def answers(self, example: Example) -> bool:
         return self.reason is None and same(normalise(self.value), normalise(example.answer))
@@ -54,20 +59,47 @@ class Answerer:
     prior: Prior
     templates: Mapping[str, Learned] | None = None
     """By the text of each triplet, in a language that has them. Else the prior chooses."""
+    solved: Mapping[str, Fits] = field(default_factory=dict)
+    """By `wording`, the fits that are trusted to answer before the prior is asked."""
+    calibrations: Mapping[str, Calibration] = field(default_factory=dict)
 
     def answer(
         self, data: Data, fast: Graders | None, workers: Parallel, device: str
     ) -> list[Outcome]:
         if self.templates is None:
-            chosen = self._voted(data, fast, workers, device)
+            chosen = self._stored_or_voted(data, fast, workers, device)
         else:
-            chosen = (self._recalled(data, example) for example in data.examples)
-        return self._run(list(workers.budget.paced(chosen)), data, device)
+            chosen = (self._by_template(data, example) for example in data.examples)
+        outcomes = self._run(list(workers.budget.paced(chosen)), data, device)
+        return list(map(self._calibrated, outcomes))
 
     def unknown(self, template: str) -> str:
         known = templates_in(self.templates or ())
         hint = suggest(template, known) if known else "It has learned nothing yet: resume it."
         return f"the run has not learned a question like '{template}'. {hint}"
+
+    def _calibrated(self, outcome: Outcome) -> Outcome:
+        calibrate = self.calibrations.get(outcome.source or "")
+        return replace(outcome, confidence=calibrate(outcome.confidence)) if calibrate else outcome
+
+    def _stored_or_voted(
+        self, data: Data, fast: Graders | None, workers: Parallel, device: str
+    ) -> Iterator[Outcome]:
+        stored = [self._stored(data, example) for example in workers.budget.paced(data.examples)]
+        others = [example for example, own in zip(data.examples, stored, strict=True) if not own]
+        voted = self._voted(replace(data, examples=others), fast, workers, device)
+        return (own or next(voted) for own in stored)
+
+    def _stored(self, data: Data, example: Example) -> Outcome | None:
+        fits = self.solved.get(wording(example.question)) if self.solved else None
+        found = fits and recall(example.question, fits, self.prior, self._answering(data, example))
+        return Outcome(*found, data.fault(example), source="stored") if found else None
+
+    def _answering(self, data: Data, example: Example) -> Callable[[Program], Hashable]:
+        """With no input to run them on, only equivalent programs are known to agree."""
+        if data.fault(example):
+            return self.prior.symmetry.canonical
+        return partial(self._rounded_answer, data.inputs[example.input])
 
     def _voted(
         self, data: Data, fast: Graders | None, workers: Parallel, device: str
@@ -79,13 +111,14 @@ class Answerer:
         ]
         proposals = prior.propose(asked, workers, device)
         for example, proposal in zip(data.examples, proposals, strict=True):
-            reason, item = data.fault(example), data.inputs.get(example.input)
-            answer = prior.symmetry.canonical if reason else partial(self._rounded_answer, item)
+            reason, answer = data.fault(example), self._answering(data, example)
             if not proposal.ranking and prior.advice.rejected(example.question):
                 reason = reason or "every program that was proposed has been rejected"
-            yield Outcome(*choose_program(example.question, proposal, prior, answer), reason)
+            chosen = choose_program(example.question, proposal, prior, answer)
+            source = None if prior.advice.pinned(example.question) else "prior"
+            yield Outcome(*chosen, reason, source=source)
 
-    def _recalled(self, data: Data, example: Example) -> Outcome:
+    def _by_template(self, data: Data, example: Example) -> Outcome:
         """A kind of input that was seldom or never asked this borrows a program that runs on it."""
         if reason := data.fault(example):
             return Outcome(reason=reason)
@@ -134,6 +167,18 @@ class Answerer:
     def _rounded_answer(self, item: Any, program: Program) -> Answer:
         answer = normalise(self.prior.library.run(program, item))
         return answer if isinstance(answer, str) else round(answer, _DIGITS_COMPARED)
+
+
+def fit_calibrations(
+    outcomes: Sequence[Outcome], examples: Sequence[Example]
+) -> dict[str, Calibration]:
+    """Fit each source's raw confidence to its held-out answers."""
+    raw, right = defaultdict[str, list[float]](list), defaultdict[str, list[bool]](list)
+    for outcome, example in zip(outcomes, examples, strict=True):
+        if outcome.source and outcome.reason is None:
+            raw[outcome.source].append(outcome.confidence)
+            right[outcome.source].append(outcome.answers(example))
+    return {source: Calibration.fit(raw[source], right[source]) for source in raw}
 
 
 def count_right(outcomes: Sequence[Outcome], examples: Sequence[Example]) -> int:

@@ -16,6 +16,9 @@ from progsmith.search.questions.lexicon import Contrast
 from progsmith.search.questions.prior import Prior, Proposal, Ranking, Shortlist
 from progsmith.search.questions.settings import QuestionSettings
 
+TRUSTED = 0.5
+"""Fits whose weights add up to more than this are believed."""
+
 _DOUBT = 0.02  # Fits that have only this share of the probability are trusted by half.
 _RAREST = 0.002
 
@@ -53,6 +56,8 @@ class Attempt:
     evaluations: int
     """Programs that were run on the triplet's inputs."""
     contrast: Contrast | None = None
+    prior_accuracy: float | None = None
+    """That of the likeliest answer before the search, or None if the prior was not asked."""
 
     def swapped(self, program: Program, accuracy: float, boundary: float) -> "Attempt":
         """Return the try as if it had ended on this swap of its best program."""
@@ -80,7 +85,13 @@ def attempt_all(
 def is_settled(trial: Trial, settings: QuestionSettings) -> bool:
     """Whether the proposals already hold a perfect fit that is likely enough to believe."""
     fits = _weigh(trial.proposal.ranking, trial.copies or trial.grade, 1.0, settings)
-    return sum(weight for _, weight in fits) > 0.5
+    return sum(weight for _, weight in fits) > TRUSTED
+
+
+def accuracy_of_likeliest(ranking: Ranking, grade: Grader) -> float:
+    """Return the accuracy of the likeliest program that runs, or 0 if none does."""
+    accuracies = grade(pack(sorted(ranking, key=lambda program: -ranking[program])))
+    return float(next(iter(accuracies[~np.isnan(accuracies)]), 0))
 
 
 class Try:
@@ -150,7 +161,10 @@ class Try:
             contrast = Contrast(trial.question, programs, fit / fit.max())
         graph = self._search.graph(settings.graph.frontier)
         ending = self._steps, self._stop_reason, best, fits, self.evaluations + len(self._graded)
-        return Attempt(trial.question_id, graph, *ending, contrast)
+        prior_accuracy = None
+        if not self._pin and not trial.copies:
+            prior_accuracy = accuracy_of_likeliest(trial.proposal.ranking, trial.grade)
+        return Attempt(trial.question_id, graph, *ending, contrast, prior_accuracy)
 
     def _seeds(self) -> Iterator[tuple[Program, str]]:
         if self._pin:

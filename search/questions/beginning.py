@@ -16,7 +16,7 @@ from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.symmetry import Symmetry
 
-_TURNS, _FEWEST_SAMPLES, _MOST_SAMPLES = 5, 120, 500
+_TURNS, _FEWEST_SAMPLES, _MOST_SAMPLES = 5, 200, 500
 
 
 def sample_inputs(inputs: Mapping[str, Any]) -> list[Any]:

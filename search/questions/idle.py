@@ -4,7 +4,7 @@ A second identical filter, or an intersection with everything, fits whatever the
 it fits. Left in, such parts crowd out right programs and teach the models junk.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,9 @@ import numpy as np
 from progsmith.common.arrays import Flags
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
-from progsmith.search.questions.samples import Samples
+from progsmith.languages.program import EMPTY
+from progsmith.search.questions.samples import ENOUGH_EVIDENCE, Samples, are_informative
 
-_ENOUGH_TRIES = 30
 _MOST_TRIES = 200_000
 
 
@@ -22,7 +22,7 @@ def idle_links(library: Library, items: Sequence[Any]) -> Flags:
     """Mark each [parent, argument position, child] whose result always equals an argument."""
     suspects = library.accepts.copy()
     suspects[[not module.can_take(module.gives) for module in library.modules]] = False
-    tries = np.zeros(suspects.shape, int)
+    evidence = np.zeros(suspects.shape, int)
     rng, effort = np.random.default_rng(0), 0
     for item in items:
         if (effort := effort + suspects.sum() + len(library)) > _MOST_TRIES:
@@ -36,6 +36,13 @@ def idle_links(library: Library, items: Sequence[Any]) -> Flags:
                 result = module.call(item, *arguments)
             except Undefined:
                 continue
-            tries[parent, slot, child] += 1
+            evidence[parent, slot, child] += are_informative(*arguments)
             suspects[parent, slot, child] = result in arguments
-    return suspects & (tries >= _ENOUGH_TRIES)
+    return suspects & (evidence >= ENOUGH_EVIDENCE)
+
+
+def spell_bans(library: Library, allowed: Flags) -> Iterator[str]:
+    """Write each well-typed link that is not allowed as a program, with `_` for any argument."""
+    for parent, slot, child in np.argwhere(library.accepts & ~allowed).tolist():
+        before, after = slot, library.arity[child] + library.arity[parent] - slot - 1
+        yield library.format((parent, *[EMPTY] * before, child, *[EMPTY] * after))

@@ -120,7 +120,7 @@ class Prior:
             return grade
 
         def grade_others(programs: Packed) -> Floats:
-            rejected = [self._is_rejected(question, unpack(row)) for row in programs]
+            rejected = [self.is_rejected(question, unpack(row)) for row in programs]
             return np.where(rejected, np.nan, grade(programs))
 
         return grade_others
@@ -163,7 +163,7 @@ class Prior:
     def _proposal(self, question: str, ranking: Ranking, shortlist: Shortlist) -> Proposal:
         if pin := self.advice.pinned(question):
             return Proposal({pin: 0.0})
-        ranking = {p: score for p, score in ranking.items() if not self._is_rejected(question, p)}
+        ranking = {p: score for p, score in ranking.items() if not self.is_rejected(question, p)}
         steps = self.predictor.steps
         support = min(sum(map(math.exp, ranking.values())), 1.0) if steps else 1.0
         if self.lexicon.settings.enabled:
@@ -174,7 +174,7 @@ class Prior:
             ranking = dict(zip(ranking, scores.tolist(), strict=True))
         return Proposal(self.symmetry.merged(ranking), shortlist, support)
 
-    def _is_rejected(self, question: str, program: Program) -> bool:
+    def is_rejected(self, question: str, program: Program) -> bool:
         canonical = self.symmetry.canonical
         return any(canonical(p) == canonical(program) for p in self.advice.rejected(question))
 

@@ -10,7 +10,7 @@ from progsmith.common.seeds import stream
 from progsmith.languages.interpreter import Grader
 from progsmith.languages.program import Program, pack
 from progsmith.models.predictor import Predictor
-from progsmith.search.questions.attempt import Attempt
+from progsmith.search.questions.attempt import Attempt, accuracy_of_likeliest
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.settings import QuestionSettings
@@ -44,7 +44,10 @@ def reinforce_all(
         finished = list(dict.fromkeys(filter(None, samples))) or [prior.library.shortest]
         grades = prior.without_rejected(episode.question, episode.grade)(pack(finished))
         accuracies = dict(zip(finished, grades.tolist(), strict=True))
-        attempts.append(_as_attempt(episode.question_id, accuracies, settings.pools.boundary))
+        attempt = _as_attempt(episode.question_id, accuracies, settings.pools.boundary)
+        ranking = {p: chance for p, chance in zip(samples, log_chances.tolist(), strict=True) if p}
+        likeliest = accuracy_of_likeliest(ranking, episode.grade)
+        attempts.append(replace(attempt, prior_accuracy=likeliest))
         rewards = np.nan_to_num([accuracies.get(program, 0.0) for program in samples])
         if own.standardise and rewards.std():
             rewards /= rewards.std()

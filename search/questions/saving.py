@@ -1,13 +1,15 @@
-"""The lexicon, the predictor and the modules' networks as named arrays, and back."""
+"""The prior, the modules' networks and the calibrations as named arrays, and back."""
 
 import itertools
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.languages.library import Library
+from progsmith.search.questions.calibration import Calibration
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.symmetry import Symmetry
 
@@ -57,6 +59,14 @@ def prior_from_arrays(arrays: Arrays, blank: Prior) -> Prior:
     )
     symmetry = Symmetry(library.arity, arrays.get("commutes", blank.symmetry.commutes))
     return replace(blank, lexicon=lexicon, predictor=predictor, symmetry=symmetry)
+
+
+def calibrations_to_arrays(calibrations: Mapping[str, Calibration]) -> Arrays:
+    return prefixed("calibration/", {source: own.weights for source, own in calibrations.items()})
+
+
+def calibrations_from_arrays(arrays: Arrays) -> dict[str, Calibration]:
+    return {source: Calibration(own) for source, own in under("calibration/", arrays).items()}
 
 
 def _prefixes(library: Library) -> dict[int, str]:

@@ -22,6 +22,7 @@ class FitSettings:
     other_inputs: int = setting(256, "Inputs on which that rarity is measured, at most.", 1)
     merge: bool = setting(True, "Merge equivalent programs, and keep the simplest.")
     accuracy: float = setting(50.0, "The weight of a fit's accuracy, against its log-probability.")
+    recall: bool = setting(True, "Answer a question that is Solved with trust by its own program.")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ class ValidationSettings:
     holdout: float = setting(0.1, "The share of questions held out without --valid.", 0, 0.9)
     size: int = setting(1000, "Validation questions scored after each round, at most.", 1)
     patience: int = setting(10, "Rounds without a gain that end a run with no budget.", 1)
+    calibrate: bool = setting(True, "Fit the confidence to the accuracy on those questions.")
+
+
+@dataclass(frozen=True)
+class ModuleSettings:
+    timeout: float = setting(120.0, "Seconds that one call of a user's module may take.", 0.1)
 
 
 @dataclass(frozen=True)
@@ -51,5 +58,6 @@ class QuestionSettings:
     enumeration: EnumerationSettings = field(default_factory=EnumerationSettings)
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
     discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
+    modules: ModuleSettings = field(default_factory=ModuleSettings)
     language: Mapping[str, Any] = field(default_factory=dict)
     """The language's own options."""

@@ -1,18 +1,21 @@
 """What stays the same in every round of the question search."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from progsmith.common.parallel import Parallel
 from progsmith.common.seeds import stream
 from progsmith.data.answers import Answer
 from progsmith.data.questions import Triplet
+from progsmith.languages.custom.values import content_of
 from progsmith.languages.dataset import Data
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.interpreter import Grader, Graders, Interpreter
 from progsmith.languages.library import Library
+from progsmith.search.questions.advice import wording
 from progsmith.search.questions.attempt import Trial
 from progsmith.search.questions.copies import CopyGrader, Examples
 from progsmith.search.questions.settings import QuestionSettings
@@ -68,6 +71,24 @@ class Setup:
                 trial.copies = CopyGrader(examples, own, boundary, self.seed, self.device)
             trials.append(trial)
         return trials
+
+    @cached_property
+    def asked_again(self) -> list[int]:
+        """The triplets whose questions validation repeats, and only about other inputs.
+
+        On an input that it was fitted to, a stored program is right whatever it has learned.
+        """
+        valid, asked = self.validation()[0], defaultdict(list)
+        for example in valid.examples:
+            asked[wording(example.question)].append(valid.inputs.get(example.input))
+        return [
+            at
+            for at, triplet in enumerate(self.triplets)
+            if (items := asked.get(wording(triplet.question)))
+            and {content_of(self.inputs[n]) for n in triplet.inputs}.isdisjoint(
+                map(content_of, items)
+            )
+        ]
 
     def torch_seed(self, round: int) -> int:
         return int(stream(self.seed, "torch", round).integers(2**31))

@@ -1,10 +1,11 @@
 """Everything that the question loop carries from one round to the next."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 from progsmith.languages.library import Library
+from progsmith.search.questions.calibration import Calibration
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.proposers.enumerated import Enumerated
 from progsmith.search.questions.proposers.frozen import Frozen
@@ -34,6 +35,8 @@ class QuestionState:
     standing: Standing
     proposers: Sequence[Proposer]
     """The first holds the prior."""
+    calibrations: Mapping[str, Calibration] = field(default_factory=dict)
+    """For each `Outcome.source`, from the last validation."""
 
     @property
     def prior(self) -> Prior:

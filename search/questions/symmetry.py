@@ -17,43 +17,45 @@ from progsmith.common.arrays import Flags
 from progsmith.languages.library import Library
 from progsmith.languages.module import Module, Undefined
 from progsmith.languages.program import Program
-from progsmith.search.questions.samples import Samples
+from progsmith.search.questions.samples import ENOUGH_EVIDENCE, Samples, are_informative
 
-_ITEMS = 100
-_ENOUGH_TRIES = 20
+_ITEMS = 250
 _MOST_TRIES = 100_000
+_EQUATIONS = {
+    (1, 1): "{f}({g}(x)) = {g}({f}(x))",
+    (2, 2): "{f}(x, y) = {f}(y, x)",
+    (2, 1): "{f}({g}(x), y) = {g}({f}(x, y))",
+    (2, 0): "{f}({g}, y) = y",
+}
 
-_Law = Callable[[Samples], tuple[Callable[[], Any], Callable[[], Any]]]
-"""Draws arguments, and returns the two sides of an equation."""
+_Law = Callable[[Samples], tuple[Any, Any, bool]]
+"""Draws arguments. Returns both sides of an equation, and whether agreeing would be evidence."""
 
 
 @dataclass(frozen=True)
 class Symmetry:
     arity: Sequence[int]
     commutes: Flags
-    """[f, g], where one of these holds. The arities tell which.
-
-    f(g(x)) = g(f(x));  f(x, y) = f(y, x), if g is f;  f(g(x), y) = g(f(x, y));  f(g, y) = y.
-    """
+    """[f, g], where the one of `_EQUATIONS` for their arities holds."""
 
     @classmethod
     def found(cls, library: Library, items: Sequence[Any]) -> "Symmetry":
         """Try to refute each law. With no inputs, none is taken to hold."""
         laws = dict(_laws(library)) if items else {}
-        tries, rng, effort = dict.fromkeys(laws, 0), np.random.default_rng(0), 0
+        evidence, rng, effort = dict.fromkeys(laws, 0), np.random.default_rng(0), 0
         for item in items[:_ITEMS]:
-            if (effort := effort + len(tries)) > _MOST_TRIES:
+            if (effort := effort + len(evidence)) > _MOST_TRIES:
                 break
             samples = Samples(library, item, rng)
-            for pair in list(tries):
+            for pair in list(evidence):
                 with contextlib.suppress(Undefined):
-                    left, right = map(_value, laws[pair](samples))
-                    tries[pair] += left is not None
+                    left, right, is_informative = laws[pair](samples)
+                    evidence[pair] += is_informative and left is not None
                     if left != right:
-                        del tries[pair]
+                        del evidence[pair]
         commutes = np.zeros((len(library), len(library)), bool)
-        for (first, second), count in tries.items():
-            commutes[first, second] = commutes[second, first] = count >= _ENOUGH_TRIES
+        for (first, second), count in evidence.items():
+            commutes[first, second] = commutes[second, first] = count >= ENOUGH_EVIDENCE
         return cls(library.arity, commutes)
 
     def simplified(self, program: Program) -> Program:
@@ -97,6 +99,12 @@ class Symmetry:
                 totals[leaders[form]] = scores[program]
         return dict(sorted(totals.items(), key=lambda entry: -entry[1]))
 
+    def spell_laws(self, names: Sequence[str]) -> Iterator[str]:
+        for pair in np.argwhere(np.triu(self.commutes)).tolist():
+            outer, inner = sorted(pair, key=lambda module: -self.arity[module])
+            law = _EQUATIONS[self.arity[outer], self.arity[inner]]
+            yield law.format(f=names[outer], g=names[inner])
+
     @cached_property
     def _partners(self) -> list[set[int]]:
         return [set(np.flatnonzero(row).tolist()) for row in self.commutes]
@@ -117,19 +125,22 @@ def _laws(library: Library) -> Iterator[tuple[tuple[int, int], _Law]]:
             yield (at, other), partial(_inside_or_outside, f, g)
 
 
-def _either_way_round(f: Module, samples: Samples) -> tuple[Callable[[], Any], Callable[[], Any]]:
-    x, y = samples.arguments(f)
-    return partial(f.call, samples.item, x, y), partial(f.call, samples.item, y, x)
+def _either_way_round(module: Module, samples: Samples) -> tuple[Any, Any, bool]:
+    f, (x, y) = partial(module.call, samples.item), samples.arguments(module)
+    left, right = _value(lambda: f(x, y)), _value(lambda: f(y, x))
+    return left, right, are_informative(x, y) and are_informative(left)
 
 
-def _inside_or_outside(
-    outer: Module, inner: Module, samples: Samples
-) -> tuple[Callable[[], Any], Callable[[], Any]]:
+def _inside_or_outside(outer: Module, inner: Module, samples: Samples) -> tuple[Any, Any, bool]:
     f, g = (partial(module.call, samples.item) for module in (outer, inner))
     x, *rest = samples.arguments(outer)
     if not inner.takes:
-        return lambda: f(g(), *rest), lambda: rest[0]
-    return lambda: f(g(x), *rest), lambda: g(f(x, *rest))
+        return _value(lambda: f(g(), *rest)), rest[0], are_informative(*rest)
+    f_first, g_first = _value(lambda: f(x, *rest)), _value(lambda: g(x))
+    left = None if g_first is None else _value(lambda: f(g_first, *rest))
+    right = None if f_first is None else _value(lambda: g(f_first))
+    # The order can only matter where each module does something.
+    return left, right, are_informative(x, f_first) and are_informative(x, g_first)
 
 
 def _value(side: Callable[[], Any]) -> Any:

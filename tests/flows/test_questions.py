@@ -92,6 +92,41 @@ def test_five_small_rounds_answer_most_held_out_questions(learned):
     assert progsmith.load("toys", store=learned).show()["validation"] > 0.8
 
 
+def test_progress_on_training_questions_is_measured_before_the_search(learned):
+    rounds = progsmith.sql("FROM rounds ORDER BY round", store=learned)
+    assert rounds[0]["training"] < rounds[0]["solved"] / rounds[0]["searched"]
+    assert rounds[0]["training"] < rounds[-1]["training"]
+    assert progsmith.load("toys", store=learned).show()["training"] == rounds[-1]["training"]
+
+
+def test_trusted_questions_get_their_stored_programs_and_confidence_is_scored(learned, toys):
+    query = """
+        SELECT question, questions.program FROM questions JOIN fits USING (search_id)
+        GROUP BY ALL HAVING sum(weight) > 0.5
+    """
+    stored = {row["question"]: row["program"] for row in progsmith.sql(query, store=learned)}
+    run, lines = progsmith.load("toys", store=learned), (toys / "questions.jsonl").read_text()
+    asked = [json.loads(line)["question"] for line in lines.splitlines()]
+    given = {
+        question: row["program"] for question, row in zip(asked, run.predict(toys), strict=True)
+    }
+    assert len(stored) > 400 and stored.items() <= given.items()
+
+    score = run.evaluate(toys)
+    tenths = score["by_confidence"]
+    assert [tenth["examples"] for tenth in tenths] == [90] * 10
+    assert np.mean([tenth["accuracy"] for tenth in tenths]) == pytest.approx(score["accuracy"])
+    assert tenths[-1]["accuracy"] < score["surest_half"]
+    assert "calibration/prior" in open_store(learned).run("toys").weights()
+
+
+def test_show_lists_laws_and_bans(learned):
+    shown = progsmith.load("toys", store=learned).show(laws=True)
+    assert {"law": "union(x, y) = union(y, x)"} in shown["laws"]
+    assert {"law": "intersect(scene, y) = y"} in shown["laws"]
+    assert {"ban": "union(_, scene)"} in shown["bans"]
+
+
 def test_the_server_sees_each_step_as_a_named_task(learned, prefect_url):
     steps = {"sample", "initialise graphs", "mutate and evaluate", "promote", "train predictor"}
     with temporary_settings({PREFECT_API_URL: prefect_url}):

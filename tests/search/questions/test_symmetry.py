@@ -4,13 +4,16 @@ import random
 import numpy as np
 import pytest
 
-from progsmith.languages.module import Undefined
+from progsmith.languages.library import Library
+from progsmith.languages.module import Module, Undefined
+from progsmith.search.questions.beginning import sample_inputs
+from progsmith.search.questions.idle import idle_links, spell_bans
 from progsmith.search.questions.symmetry import Symmetry
 
 
 @pytest.fixture(scope="module")
 def symmetry(library, toy_data):
-    return Symmetry.found(library, list(toy_data.inputs.values()))
+    return Symmetry.found(library, sample_inputs(toy_data.inputs))
 
 
 @pytest.mark.parametrize(
@@ -70,3 +73,27 @@ def test_merging_adds_up_the_belief_in_programs_that_are_alike(symmetry, library
     )
     assert list(merged) == [other, library.shortest]
     assert np.exp(merged[other]) == pytest.approx(0.6)
+
+
+def test_a_comparison_of_values_that_are_hard_to_reach_is_found_to_commute(symmetry, library):
+    assert "equal_size(x, y) = equal_size(y, x)" in symmetry.spell_laws(library.names)
+
+
+@pytest.mark.parametrize("has_everything", [False, True])
+def test_sets_of_one_and_empty_sets_prove_no_law(has_everything):
+    def module(name, function, arity=1):
+        return Module(name, ("things",) * arity, "things", function)
+
+    modules = [module(f"thing[{n}]", lambda _, n=n: frozenset({n}), 0) for n in range(60)]
+    modules += [module("everything", lambda _: frozenset(range(60)), 0)] * has_everything
+    modules += [
+        module("city", lambda _, things: frozenset(n for n in things if n < 9)),
+        module("odd", lambda _, things: frozenset(n for n in things if n % 2)),
+        module("largest", lambda _, things: frozenset(sorted(things)[-1:])),
+        module("nothing", lambda *_: frozenset()),
+    ]
+    library, items = Library(modules, ["things"]), sample_inputs({"facts": None})
+    laws = [*Symmetry.found(library, items).spell_laws(library.names)]
+    assert laws == ["city(odd(x)) = odd(city(x))"] * has_everything
+    bans = [*spell_bans(library, ~idle_links(library, items))]
+    assert "city(city(_))" in bans and "city(nothing(_))" not in bans
