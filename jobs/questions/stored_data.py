@@ -56,11 +56,15 @@ def triplet_rows(run: StoredRun) -> list[dict[str, Any]]:
 
 
 def fit_rows(run: StoredRun) -> list[dict[str, Any]]:
-    """Return each Solved question, with the programs and weights of its fits, best first."""
+    """Return each Solved question, with the programs and weights of its fits, best first.
+
+    A fit that came from a pin is left out, since the pin may have been forgotten.
+    """
     query = """
         SELECT question, list(fits.program ORDER BY rank) AS programs,
                list(weight ORDER BY rank) AS weights
         FROM fits JOIN questions USING (search_id)
+        WHERE search_id NOT IN (SELECT search_id FROM searches WHERE stop_reason = 'pinned')
         GROUP BY question_id, question ORDER BY question_id
     """
     return views.query(run, query)

@@ -10,8 +10,8 @@ from progsmith.common.arrays import Floats
 _KNOTS = np.array([-20, -7, -4, -2, -1, 0, 1, 2, 4, 7, 20])
 """The raw log-odds at which the map may bend. Beyond the ends, it is flat."""
 _IDENTITY = np.array([0.0] + [1.0] * (len(_KNOTS) - 1))
-_LEAST = np.array([-np.inf] + [0.02] * (len(_KNOTS) - 1))  # It rises, so it keeps the ranking.
-_SHRINKAGE, _SMOOTHNESS = 2.0, 20.0
+_LEAST = np.array([-np.inf] + [0.001] * (len(_KNOTS) - 1))  # It rises, so it keeps the ranking.
+_SHRINKAGE, _SMOOTHNESS = 1.0, 20.0
 _BENDS = np.diff(np.eye(len(_KNOTS))[1:], axis=0)
 _PRECISION = _SHRINKAGE * np.eye(len(_KNOTS)) + _SMOOTHNESS * _BENDS.T @ _BENDS
 """Of the Gaussian prior, which favours the identity, and like slopes side by side."""
