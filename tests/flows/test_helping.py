@@ -95,7 +95,7 @@ def test_a_run_from_an_old_one_keeps_what_it_knew_though_modules_were_added(stor
 
 def test_confidence_tells_right_answers_from_wrong_and_nonsense_is_not_known(cli, learned, toys):
     run = progsmith.load("toys", store=learned)
-    whole, surest = (run.using({"min_confidence": least}).evaluate(toys) for least in (0, 0.5))
+    whole, surest = (run.using({"min_confidence": least}).evaluate(toys) for least in (0, 0.9))
     assert 0 < surest["unanswered"] < whole["examples"]
     assert surest["correct"] / (whole["examples"] - surest["unanswered"]) > whole["accuracy"]
     nonsense = (
