@@ -13,6 +13,7 @@ from progsmith.jobs.questions.settings import new_settings
 from progsmith.languages.custom.contract import broken_clauses
 from progsmith.languages.custom.impossible import impossible_answers
 from progsmith.languages.custom.trying import try_modules
+from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
@@ -46,7 +47,9 @@ def check(request: Request) -> dict[str, Any]:
         with Workers(None, Budget()) as workers:
             data = pose(language, data, schema, [], reading_on(workers, None))
         found |= _templates(data)
-    return found | {"warnings": warnings + left_out(data) + try_modules(library, data.inputs)}
+    with Watchdog(settings.modules.timeout).naming(data.inputs):
+        unusable = try_modules(library, data.inputs)
+    return found | {"warnings": warnings + left_out(data) + unusable}
 
 
 def contract(name: str, path: Path) -> list[str]:
@@ -58,7 +61,8 @@ def contract(name: str, path: Path) -> list[str]:
     if language._has_templates:
         data = pose(language, data, schema, [], reading_on(Workers(0, Budget()), None))
     library = new_library(language, schema, settings)
-    return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
+    with Watchdog(settings.modules.timeout).naming(data.inputs):
+        return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
 
 
 def data_warnings(language: Language, data: Data, reading: int) -> list[str]:

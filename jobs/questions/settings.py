@@ -10,7 +10,12 @@ from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
 from progsmith.search.questions.settings import QuestionSettings
 
-_NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
+_NO_GRAPH = {
+    "lexicon.enabled": False,
+    "neighbour.enabled": False,
+    "graph.steps": 0,
+    "fits.recall": False,
+}
 STRATEGIES: dict[str, dict[str, Any]] = {
     "graph": {},
     "reinforce": _NO_GRAPH | {"predictor.dropout": 0},
@@ -30,6 +35,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "lexicon.ban_idle": False,
         "fits.merge": False,
         "fits.surprise": 0,
+        "fits.recall": False,
         "predictor.beam": 1,
         "predictor.averaging": 1,
         "neighbour.always": True,
@@ -52,6 +58,14 @@ _FOR_TEMPLATES = {
     "lexicon.ban_idle": False,
     "enumeration.size": 9,
 }
+
+_FOR_OLDER_RUNS = {
+    "reading": FIRST_READING,
+    "fits.recall": False,
+    "validation.calibrate": False,
+    "modules.timeout": 1e9,
+}
+"""A run from before one of these settings goes on as it began."""
 
 _RETIRED = ("graph.guided", "language.modules", "language.annotations")
 """Every language once took these. They have no effect, unless they are a language's options."""
@@ -76,6 +90,5 @@ def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) 
 
 
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
-    """A run that records no `reading` had the first, and must go on with it."""
-    defaults = QuestionSettings(reading=FIRST_READING, language=language._options)
-    return configure(defaults, spec["settings"], retired=_RETIRED)
+    defaults = QuestionSettings(language=language._options)
+    return configure(defaults, _FOR_OLDER_RUNS | spec["settings"], retired=_RETIRED)
