@@ -22,6 +22,7 @@ _HOMES = {
     "languages.formulas.language": ["DifferentiableLanguage"],
     "languages.inputs": ["Inputs"],
     "languages.language": ["Language"],
+    "languages.mentions": ["Mention", "Question"],
     "languages.module": ["Module", "Undefined"],
 }
 
@@ -53,6 +54,8 @@ if TYPE_CHECKING:
     )
     from progsmith.languages.inputs import Inputs as Inputs
     from progsmith.languages.language import Language as Language
+    from progsmith.languages.mentions import Mention as Mention
+    from progsmith.languages.mentions import Question as Question
     from progsmith.languages.module import Module as Module
     from progsmith.languages.module import Undefined as Undefined
 else:

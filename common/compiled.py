@@ -26,6 +26,11 @@ def vectorised(function: Callable[_P, _R]) -> Callable[_P, _R]:
     return compiled(function, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
+def borrowing(function: Callable[_P, _R]) -> Callable[_P, _R]:
+    """As `compiled`, for a kernel that makes no array, and so need count no references."""
+    return compiled(function, _nrt=False)
+
+
 @functools.cache
 def _kernels_checksum(folder: Path) -> int:
     sources = (file.read_bytes() for file in sorted(folder.glob("*.py")))

@@ -101,14 +101,15 @@ def read_examples(
     return examples
 
 
-def group(examples: Iterable[Example]) -> list[Triplet]:
-    """Make one triplet of each distinct question, in order of first appearance."""
-    pairs: dict[str, list[tuple[str, Answer]]] = {}
+def group(examples: Iterable[Example], by_input: bool = False) -> list[Triplet]:
+    """Make one triplet of each distinct question, or of each on each input, in their order."""
+    pairs: dict[tuple[str, str], list[tuple[str, Answer]]] = {}
     for example in examples:
-        pairs.setdefault(example.question, []).append((example.input, normalise(example.answer)))
+        key = example.question, example.input * by_input
+        pairs.setdefault(key, []).append((example.input, normalise(example.answer)))
     return [
         Triplet(question, tuple(name for name, _ in found), tuple(answer for _, answer in found))
-        for question, found in pairs.items()
+        for (question, _), found in pairs.items()
     ]
 
 

@@ -40,7 +40,7 @@ class Dataset:
     valid: Data
 
     @classmethod
-    def split(cls, data: Data, held_out: Sequence[bool]) -> "Dataset":
+    def split(cls, data: Data, held_out: Sequence[bool], by_input: bool = False) -> "Dataset":
         """Group the examples that are not held out. One whose input cannot be used is left out."""
         sides = list(zip(data.examples, held_out, strict=True))
         training = [
@@ -49,7 +49,7 @@ class Dataset:
         if not training:
             raise InputError(f"No question is left to learn from. {data.fault(data.examples[0])}")
         valid = replace(data, examples=[example for example, is_held in sides if is_held])
-        return cls(group(training), data.inputs, valid)
+        return cls(group(training, by_input), data.inputs, valid)
 
 
 def read_data(

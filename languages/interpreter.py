@@ -85,7 +85,7 @@ class Interpreter:
         keys = list(zip([module] * len(self.items), self._firsts, *arguments, strict=True))
         if new := [key for key in dict.fromkeys(keys) if key not in values and None not in key]:
             calls: list[Call] = [(self.items[key[1]], *key[2:]) for key in new]
-            values.update(zip(new, self.library.modules[module].on_each(calls), strict=True))
+            values.update(zip(new, self.library[module].on_each(calls), strict=True))
         return tuple(map(values.get, keys))
 
     @cached_property

@@ -24,7 +24,7 @@ from progsmith.languages.declared import Declared
 from progsmith.languages.inputs import Inputs, read_file, read_folder
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.library import Step
-from progsmith.languages.module import Module, Undefined
+from progsmith.languages.module import Bind, Module, Undefined
 from progsmith.languages.templates import squeezed
 
 _C = TypeVar("_C", bound=Callable[..., Any])
@@ -97,6 +97,8 @@ class Language(Declared):
         takes: Iterable[Any] | None = None,
         gives: Any = None,
         copies: int = 0,
+        bind: Bind | None = None,
+        synonyms: Iterable[str] = (),
     ) -> Callable[[_C], _C]: ...
 
     def module(self, code: Any = None, /, **options: Any) -> Any:
@@ -105,7 +107,9 @@ class Language(Declared):
         It returns None where it has no value. With `each`, a list or a function of one input, it
         is one module for each choice, which its keyword-only parameter gets. If `batched`, every
         parameter and the result are lists, with an entry for each example. With `copies`, so many
-        questions may each train their own copy of a torch module.
+        questions may each train their own copy of a torch module. With `bind`, a function of an
+        input and a `Question` that yields `Mention`s, each question has choices of its own.
+        `synonyms` start out as meaning it, as its name does.
         """
         if code is None:
             return lambda code: self.module(code, **options)
@@ -184,6 +188,10 @@ class Language(Declared):
         parents first, and is padded with 0.
         """
         return None
+
+    def traits(self, value: Any, kind: str, input: Any) -> Sequence[str]:
+        """Return up to two labels for a value, such as "city". The builder learns their worth."""
+        return ()
 
     # Hooks for showing
 

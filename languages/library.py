@@ -14,15 +14,19 @@ import numpy as np
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.reading import LATEST_READING
 from progsmith.data.answers import Answer, same_answer
-from progsmith.languages.module import Module, Network, Undefined
-from progsmith.languages.program import EMPTY, Program
+from progsmith.languages.module import Module, Network, Undefined, as_written, read_choice
+from progsmith.languages.program import EMPTY, Bound, Program
 
 MAX_MODULES = 500
 ROOT = EMPTY
 """In tables indexed by parent, the row of the place that the whole program fills."""
 
-_NAME = re.compile(r"[^\s(),\[]+(?:\[[^\]]*\])?")
-_TOKEN = re.compile(rf"{_NAME.pattern}|\S")
+_NAME = r"[^\s(),\[]+(?:\[[^\]]*\])?"
+_CHOICE = r'\[(?:"(?:[^"\\]|\\.)*"|[^\]"])*\]'
+
+
+Traits = Callable[[Any, str, Any], Sequence[str]]
+"""Gives the labels of a value, of some type, on some input."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,9 @@ class Library:
         answer_types: Iterable[str],
         same_answer: Callable[[Any, Answer], bool] = same_answer,
         reading: int = LATEST_READING,
+        traits: Traits | None = None,
     ) -> None:
+        self.traits = traits or _no_traits
         self.same_answer = same_answer
         """Whether a program's value, unwrapped, is an answer in normal form."""
         self.reading = reading
@@ -53,6 +59,10 @@ class Library:
         self.names = [module.name for module in self.modules]
         self.arity = [len(module.takes) for module in self.modules]
         self._index = {name: index for index, name in enumerate(self.names)}
+        self.bound = [at for at, module in enumerate(self.modules) if module.bind]
+        """The modules that each question binds to values of its own."""
+        bound_names = (re.escape(self.names[at]) + _CHOICE for at in self.bound)
+        self._name = re.compile("|".join([*bound_names, _NAME]))
         self.slots = max(2, *self.arity)
         """Argument positions in each table. Stored weights have two or more."""
         counts = {self._index[own.name]: own.copies for own in declared if own.copies}
@@ -74,6 +84,10 @@ class Library:
 
     def __len__(self) -> int:
         return len(self.modules)
+
+    def __getitem__(self, at: int) -> Module:
+        """Return a module of a program, bound as it is there."""
+        return self.modules[at].bound_to(at.choice) if isinstance(at, Bound) else self.modules[at]
 
     def mismatches(self, program: Program) -> int:
         """Count the places that are empty or hold the wrong type."""
@@ -161,34 +175,43 @@ class Library:
         texts: list[str] = []
         for module in reversed(program):
             arguments = ", ".join([texts.pop() for _ in range(self.arity[module])])
-            texts.append(f"{self.names[module]}({arguments})" if arguments else self.names[module])
-        return texts[0]
+            name = self.names[module]
+            name += as_written(module.choice) if isinstance(module, Bound) else ""
+            texts.append(f"{name}({arguments})" if arguments else name)
+        return "".join(texts[-1:])
 
     def parse(self, text: str) -> Program:
         """Invert `format`."""
-        tokens = _TOKEN.findall(text)
-        names = [token for token in tokens if token not in ("(", ",", ")")]
-        for name in names:
-            if name not in self._index:
-                raise InputError(f"Unknown module '{name}' in {text}. {suggest(name, self.names)}")
-        program = tuple(self._index[name] for name in names)
-        try:
-            if _TOKEN.findall(self.format(program)) == tokens:
+        program = tuple(self._named(name, text) for name in self._name.findall(text))
+        with contextlib.suppress(IndexError):
+            if self._outline(self.format(program)) == self._outline(text):
                 return program
-        except IndexError:
-            pass
         raise InputError(f"Brackets or arguments do not match the modules in {text}")
 
     def parse_trusted(self, text: str) -> Program:
         """Invert `format` with no checks, for the many programs that a store holds."""
-        return tuple(map(self._index.__getitem__, _NAME.findall(text)))
+        return tuple([self._named(name, text) for name in self._name.findall(text)])
+
+    def _outline(self, text: str) -> str:
+        return "".join(self._name.sub("_", text).split())
+
+    def _named(self, name: str, text: str) -> int:
+        stem, bracket, rest = name.partition("[")
+        if (at := self._index.get(stem)) is not None and at in self.bound:
+            try:
+                return Bound(at, read_choice(bracket + rest))
+            except ValueError:
+                raise InputError(f'{stem} needs a value, as in {stem}["text"], in {text}') from None
+        if name not in self._index:
+            raise InputError(f"Unknown module '{name}' in {text}. {suggest(name, self.names)}")
+        return self._index[name]
 
     def run(self, program: Program, item: Any) -> Any:
         """Interpret a well-typed program on one input. Raises `Undefined`."""
         values: list[Any] = []
         for index in reversed(program):
             arguments = [values.pop() for _ in range(self.arity[index])]
-            values.append(self.modules[index].call(item, *arguments))
+            values.append(self[index].call(item, *arguments))
         return values[0]
 
     def trace(self, program: Program, item: Any) -> Sequence[Step]:
@@ -197,7 +220,7 @@ class Library:
         nodes = iter(program)
 
         def evaluate() -> int:
-            module = self.modules[next(nodes)]
+            module = self[next(nodes)]
             arguments = tuple([evaluate() for _ in module.takes])
             try:
                 value = module.call(item, *(steps[at].value for at in arguments))
@@ -218,6 +241,10 @@ def _with_copies(modules: Iterable[Module]) -> Iterator[Module]:
         yield module
         for number in range(1, module.copies + 1):
             yield replace(module, name=f"{module.name}[{number}]")
+
+
+def _no_traits(*_: Any) -> Sequence[str]:
+    return ()
 
 
 def _empty(_: Any) -> None:

@@ -1,8 +1,9 @@
 """A module is a name, a type and a function, declared once."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -10,9 +11,14 @@ import numpy as np
 from progsmith.common.arrays import Arrays, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer
+from progsmith.languages.blame import blaming
+from progsmith.languages.mentions import Mention, Question, checked
 
 Call = tuple[Any, ...]
 """An input, and then the value of each argument."""
+
+Bind = Callable[[Any, Question], Iterable[Mention]]
+"""Finds, in an input and a question about it, the values that a module may be bound to."""
 
 
 class Undefined(Exception):
@@ -72,11 +78,24 @@ class Module:
     """Makes it trainable. The function then gives the features that the network answers from."""
     copies: int = 0
     """With 0, all questions train the one network. Else so many may each train a copy of it."""
+    bind: Bind | None = None
+    """Makes it a module for each mention. The function then gets the keyword `choice` too."""
+    synonyms: tuple[str, ...] = ()
+    """Phrases that start out as meaning it, as its name does."""
 
     @cached_property
     def call(self) -> Callable[..., Any]:
         """Gives its value for one input and arguments, or raises `Undefined`."""
         return self._answer if self.network else self.function
+
+    def mentions(self, item: Any, question: Question) -> list[Mention]:
+        assert self.bind
+        with blaming(f"bind= of module '{self.name}'", self.bind):
+            return [checked(own, question) for own in self.bind(item, question)]
+
+    def bound_to(self, choice: Any) -> "Module":
+        function = partial(self.function, choice=choice)
+        return Module(self.name + as_written(choice), self.takes, self.gives, function)
 
     def can_take(self, kind: str) -> bool:
         return any(kind in wanted.split("|") for wanted in self.takes)
@@ -122,11 +141,24 @@ class Module:
 class _Forgiving:
     function: Callable[..., Any]
 
-    def __call__(self, *call: Any) -> Any:
+    def __call__(self, *call: Any, **choice: Any) -> Any:
         try:
-            return self.function(*call)
+            return self.function(*call, **choice)
         except InputError as error:
             raise Crashed(str(error)) from None
+
+
+def as_written(choice: Any) -> str:
+    """Spell what a module is bound to, as in column["Attendance"]."""
+    return json.dumps(choice if isinstance(choice, tuple) else [choice], ensure_ascii=False)
+
+
+def read_choice(written: str) -> Any:
+    """Invert `as_written`. Raises `ValueError`."""
+    parts = json.loads(written)
+    if not parts or not all(isinstance(part, str | int | float) for part in parts):
+        raise ValueError(written)
+    return tuple(parts) if parts[1:] else parts[0]
 
 
 def in_brackets(text: str) -> str:

@@ -32,14 +32,14 @@ class Encoded(str):
         return encoded
 
 
-def locate_encoder(name: str) -> Path:
-    return locate_model(name, "predictor.encoder", "predictor.encoder=")
+def locate_encoder(name: str, setting: str = "predictor.encoder") -> Path:
+    return locate_model(name, setting, f"{setting}=")
 
 
 @functools.cache
-def vector_size(name: str) -> int:
+def vector_size(name: str, setting: str = "predictor.encoder") -> int:
     try:
-        config = json.loads((locate_encoder(name) / "config.json").read_bytes())
+        config = json.loads((locate_encoder(name, setting) / "config.json").read_bytes())
         return int(config.get("hidden_size") or config["dim"])
     except (OSError, KeyError, ValueError):
         raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None
@@ -52,13 +52,15 @@ def vectors_of(name: str, questions: Sequence[str], device: str, reading: int) -
     return [q.vectors if isinstance(q, Encoded) else next(found) for q in questions]
 
 
-def encode(name: str, questions: Sequence[str], device: str, reading: int) -> list[Vectors]:
-    """Return a [word, feature] array for each question."""
+def encode(
+    name: str, questions: Sequence[str], device: str, reading: int, is_rough: bool = False
+) -> list[Vectors]:
+    """Return a [word, feature] array for each question. If rough, it may be found in bfloat16."""
     import torch
 
     from progsmith.models.devices import infer_in_batches
 
-    tokenizer, model, lowest = _load(name, device)
+    tokenizer, model, lowest = _load(name, device, is_rough)
 
     def encode_part(part: slice) -> list[Vectors]:
         texts = questions[part]
@@ -69,7 +71,7 @@ def encode(name: str, questions: Sequence[str], device: str, reading: int) -> li
         states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
         return list(map(_by_word, (word_spans(text, reading) for text in texts), offsets, states))
 
-    return infer_in_batches(encode_part, len(questions), 32)
+    return infer_in_batches(encode_part, len(questions), 64 if is_rough else 32)
 
 
 def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
@@ -79,7 +81,7 @@ def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArra
 
 
 @functools.cache
-def _load(name: str, device: str) -> tuple[Any, Any, int]:
+def _load(name: str, device: str, is_rough: bool) -> tuple[Any, Any, int]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     quieten_transformers()
@@ -91,4 +93,13 @@ def _load(name: str, device: str) -> tuple[Any, Any, int]:
         folder, config=config, use_safetensors=True, trust_remote_code=False
     )
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    if is_rough and device == "cpu" and _has_fast_bfloat16():
+        model = model.bfloat16()
     return tokenizer, model.to(device).eval(), int(_LOWEST * layers)
+
+
+def _has_fast_bfloat16() -> bool:
+    """Such a processor is three times as quick with it, and any other is slower."""
+    from llvmlite.binding import get_host_cpu_features
+
+    return bool(get_host_cpu_features().get("avx512bf16"))

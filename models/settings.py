@@ -40,3 +40,22 @@ class DiscriminatorSettings:
     epochs: int = setting(24, "Epochs for which a winner is trained again.", 1, 1000)
     trial_examples: int = setting(800, "Examples that a candidate trains on, at most.", 1)
     mixed_precision: bool = setting(True, "Compute in bfloat16 on a GPU that has it.")
+
+
+@dataclass(frozen=True)
+class BuilderSettings:
+    enabled: bool = setting(False, "Build programs from the leaves up, in place of the lexicon.")
+    size: int = setting(7, "Modules with arguments in a built program, at most.", 1, 30)
+    beam: int = setting(24, "Parts of each type that are kept at each size.", 1, 1000)
+    margin: float = setting(8.0, "Do not run a program whose score is this far below the best.")
+    networks: int = setting(2, "Networks whose scores are averaged.", 1, 16)
+    width: int = setting(128, "Units in each network's layers.", 8, 1024)
+    encoder: str = setting(
+        "sentence-transformers/all-MiniLM-L6-v2", "A pretrained encoder to read with, or none."
+    )
+    dropout: float = setting(0.2, "The share of units dropped in training.", 0, 0.9)
+    learning_rate: float = setting(0.002, "Adam's rate, at first.", 0, 1)
+    batch: int = setting(32, "Questions in a training step, at most.", 4, 65536)
+    steps: int = setting(32, "Training steps that a small round is split into.", 1)
+    name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
+    averaging: int = setting(100, "Steps over which the weights are averaged, at most.", 1)

@@ -13,7 +13,7 @@ def moments_of(optimiser: torch.optim.Optimizer, network: torch.nn.Module) -> Ar
     return {
         f"{name}.{moment}": tensor.cpu().numpy()
         for name, parameter in network.named_parameters()
-        for moment, tensor in optimiser.state[parameter].items()
+        for moment, tensor in optimiser.state.get(parameter, {}).items()
     }
 
 

@@ -10,9 +10,12 @@ from progsmith.common.arrays import Arrays
 from progsmith.common.seeds import stream
 from progsmith.search.questions.answerer import Answerer, Learned, count_right, fit_calibrations
 from progsmith.search.questions.attempt import Attempt, Trial, attempt_all
+from progsmith.search.questions.building.builder import Builder, chunk_of
+from progsmith.search.questions.building.trying import build_all
 from progsmith.search.questions.graph import Graph
 from progsmith.search.questions.pools import Pool
-from progsmith.search.questions.recall import trusted_by_wording
+from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.recall import Solved
 from progsmith.search.questions.reinforce import Episode, reinforce_all
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.shared_networks import retrained, trainable_ending
@@ -63,6 +66,7 @@ def initialise_graphs(
 
     pools = state.standing.pools
     going_on = (pools.pool == Pool.UNSOLVED) & (pools.tries < setup.settings.pools.max_tries)
+    going_on &= not isinstance(state.prior, Builder)  # Its score has moved, and so has its beam.
     going_on &= not state.library.shared_networks  # Training has outdated the stored accuracies.
     graphs = record.graphs(state, [at for at in batch if going_on[at]])
     for trial in trials:
@@ -76,6 +80,9 @@ def mutate_and_evaluate(
 ) -> list[Attempt]:
     """Search every graph, on all the workers."""
     settings, prior, round = setup.settings, state.prior.frozen(), state.standing.round
+    if isinstance(prior, Builder):
+        build = partial(build_all, builder=prior, settings=settings, seed=setup.seed, round=round)
+        return setup.workers.map(build, trials, lambda t: len(t.question), chunk=chunk_of(trials))
     search = partial(attempt_all, prior=prior, settings=settings, seed=setup.seed, round=round)
     chunk = 1 + _STEPS_PER_CHUNK // (1 + max(settings.graph.steps, _FEWEST_STEPS))
     if setup.has_templates:
@@ -90,6 +97,7 @@ def reinforce(
 ) -> tuple[QuestionState, list[Attempt]]:
     """Sample programs from the network, run them, and move it towards those that answer."""
     standing, device = state.standing, setup.device
+    assert isinstance(state.prior, Prior)
     episodes = [
         Episode(at, standing.questions[at], setup.grader(state.library, at)) for at in batch
     ]
@@ -137,8 +145,9 @@ def validate(setup: Setup, state: QuestionState) -> tuple[QuestionState, float |
     triplets = {at: setup.triplets[at] for at in sorted(best) if setup.has_templates}
     learned = {own.question: Learned(best[at], len(own.inputs)) for at, own in triplets.items()}
     fits, settings = state.standing.fits, setup.settings
-    again = setup.asked_again if settings.fits.recall and not setup.has_templates else []
-    solved = trusted_by_wording((setup.triplets[at].question, fits.get(at, ())) for at in again)
+    recalls = settings.fits.recall and not (setup.has_templates or state.library.bound)
+    again = setup.asked_again if recalls else []
+    solved = Solved.of((setup.triplets[at].question, None, fits.get(at, ())) for at in again)
     answerer = Answerer(state.prior, learned if setup.has_templates else None, solved)
     outcomes = answerer.answer(valid, fast, setup.workers, setup.device)
     if settings.validation.calibrate:

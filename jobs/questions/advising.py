@@ -17,7 +17,15 @@ from progsmith.search.questions.advice import FORGET, PIN
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.runs import StoredRun
 
-_NETWORK_SHAPE = ("predictor.width", "predictor.encoder", "predictor.pointing")
+_NETWORK_SHAPE = (
+    "predictor.width",
+    "predictor.encoder",
+    "predictor.pointing",
+    "builder.enabled",
+    "builder.networks",
+    "builder.width",
+    "builder.encoder",
+)
 
 
 def legal_program(text: Any, library: Library, max_size: int) -> Program:
@@ -69,7 +77,8 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
     """Leave out the pins and rejections of programs that the new run's modules cannot make."""
     for row in advice_rows(old):
         try:
-            library.parse(row["program"] or library.format(library.shortest))
+            if row["program"]:
+                library.parse(row["program"])
         except InputError:
             row |= {"verdict": FORGET, "program": None}
         yield row
@@ -78,12 +87,20 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
 def inherited_weights(
     old: StoredRun, library: Library, settings: QuestionSettings, inputs: Mapping[str, Any]
 ) -> dict[str, Any]:
-    from progsmith.search.questions.beginning import blank_prior, inherited, sample_inputs
-    from progsmith.search.questions.saving import prior_from_arrays, prior_to_arrays
+    from progsmith.search.questions.beginning import (
+        blank_prior,
+        inherited,
+        sample_inputs,
+        stored_prior,
+    )
+    from progsmith.search.questions.building.builder import Builder
+    from progsmith.search.questions.saving import prior_to_arrays
 
     if not (arrays := old.weights()):
         raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
     old_settings = stored_settings(language_of(old), old.spec)
-    prior = prior_from_arrays(arrays, blank_prior(library_of(old), old_settings))
+    prior = stored_prior(library_of(old), old_settings, arrays)
+    if isinstance(prior, Builder):
+        return Builder.blank(library, settings.builder, seed=0).inheriting(prior).to_arrays()
     blank = blank_prior(library, settings, sample_inputs(inputs))
     return prior_to_arrays(inherited(blank, prior, seed=0))

@@ -32,6 +32,7 @@ def check(request: Request) -> dict[str, Any]:
     data.require_inputs()
     schema = language.find_schema(data.inputs, flatten(settings))
     library = new_library(language, schema, settings)
+    new_settings(language, request.strategy, request.changes, library)  # It may refuse these.
     found = {
         "files": [*dict.fromkeys(map(str, [data.file, data.inputs.path]))],
         "examples": len(data.examples),
@@ -48,7 +49,7 @@ def check(request: Request) -> dict[str, Any]:
             data = pose(language, data, schema, [], reading_on(workers, None))
         found |= _templates(data)
     with Watchdog(settings.modules.timeout).naming(data.inputs):
-        unusable = try_modules(library, data.inputs)
+        unusable = try_modules(library, data.inputs, data.examples)
     return found | {"warnings": warnings + left_out(data) + unusable}
 
 
@@ -62,7 +63,8 @@ def contract(name: str, path: Path) -> list[str]:
         data = pose(language, data, schema, [], reading_on(Workers(0, Budget()), None))
     library = new_library(language, schema, settings)
     with Watchdog(settings.modules.timeout).naming(data.inputs):
-        return broken_clauses(library, data.inputs, language.fast_grader(schema, data.inputs))
+        fast = language.fast_grader(schema, data.inputs)
+        return broken_clauses(library, data.inputs, fast, data.examples)
 
 
 def data_warnings(language: Language, data: Data, reading: int) -> list[str]:

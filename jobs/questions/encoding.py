@@ -1,7 +1,7 @@
 """Give questions their words' vectors, on the workers, unless the store has kept them."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -12,52 +12,65 @@ from safetensors.numpy import load, save
 
 from progsmith.common.words import word_spans
 from progsmith.languages.dataset import Data
-from progsmith.models.encoder import Encoded, encode
+from progsmith.models.encoder import Encoded, Vectors, encode
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.readings import Readings
 from progsmith.store.runs import Store
 from progsmith.tasks.slow_reading import read_each
 from progsmith.tasks.workers import Workers
 
-_CHUNK = 32
+_CHUNK, _BUILDERS_CHUNK = 32, 256
 
 
-def encoded(
-    questions: Sequence[str],
-    settings: QuestionSettings,
-    store: Store | None,
-    workers: Workers,
-    device: str,
-) -> Sequence[str]:
-    """With no encoder, return the questions as they are."""
-    model, reading = settings.predictor.encoder, settings.reading
-    if not model:
-        return questions
-    kept = Readings(store, f"words-{reading}", ".safetensors") if store else None
-    ordered = sorted(set(questions), key=lambda question: (len(question), question))
-    chunks = [tuple(ordered[at : at + _CHUNK]) for at in range(0, len(ordered), _CHUNK)]
-    contents = [partial(str.encode, "\n".join([model, *chunk])) for chunk in chunks]
-    stacked = read_each(partial(_encode, device, reading), _parse, contents, kept, workers, device)
-    found: dict[str, str] = {}
-    for chunk, vectors in zip(chunks, stacked, strict=True):
-        ends = np.cumsum([len(word_spans(question, reading)) for question in chunk])
-        found |= dict(zip(chunk, map(Encoded.of, chunk, np.split(vectors, ends[:-1])), strict=True))
-    return [found[question] for question in questions]
+@dataclass(frozen=True)
+class Encoder:
+    """The pretrained encoder of a run's predictor, or of its builder."""
+
+    settings: QuestionSettings
+    store: Store | None
+    workers: Workers
+    device: str
+
+    @property
+    def model(self) -> str:
+        builder = self.settings.builder
+        return builder.encoder if builder.enabled else self.settings.predictor.encoder
+
+    def vectors(self, texts: Iterable[str]) -> dict[str, Vectors]:
+        """Return a [word, feature] array for each text, which must be on one line."""
+        reading, is_rough = self.settings.reading, self.settings.builder.enabled
+        name, size = ("rough-words", _BUILDERS_CHUNK) if is_rough else ("words", _CHUNK)
+        kept = Readings(self.store, f"{name}-{reading}", ".safetensors") if self.store else None
+        ordered = sorted(set(texts), key=lambda text: (len(text), text))
+        chunks = [tuple(ordered[at : at + size]) for at in range(0, len(ordered), size)]
+        contents = [partial(str.encode, "\n".join([self.model, *chunk])) for chunk in chunks]
+        work = partial(_encode, self.device, reading, is_rough)
+        stacked = read_each(work, _parse, contents, kept, self.workers, self.device)
+        found: dict[str, Vectors] = {}
+        for chunk, vectors in zip(chunks, stacked, strict=True):
+            ends = np.cumsum([len(word_spans(text, reading)) for text in chunk])
+            found |= dict(zip(chunk, np.split(vectors, ends[:-1]), strict=True))
+        return found
+
+    def encoded(self, questions: Sequence[str]) -> Sequence[str]:
+        """With no model, return the questions as they are."""
+        if not self.model:
+            return questions
+        vectors = self.vectors(questions)
+        return [Encoded.of(question, vectors[question]) for question in questions]
 
 
-def with_vectors(
-    data: Data, settings: QuestionSettings, store: Store | None, workers: Workers, device: str
-) -> Data:
-    if not settings.predictor.encoder:
+def with_vectors(data: Data, encoder: Encoder) -> Data:
+    if not encoder.model:
         return data
-    questions = encoded([e.question for e in data.examples], settings, store, workers, device)
+    questions = encoder.encoded([e.question for e in data.examples])
     examples = [replace(e, question=q) for e, q in zip(data.examples, questions, strict=True)]
     return replace(data, examples=examples)
 
 
-def _encode(device: str, reading: int, content: bytes) -> bytes:
-    model, *questions = content.decode().split("\n")
-    return save({"vectors": np.concatenate(encode(model, questions, device, reading))})
+def _encode(device: str, reading: int, is_rough: bool, content: bytes) -> bytes:
+    model, *texts = content.decode().split("\n")
+    return save({"vectors": np.concatenate(encode(model, texts, device, reading, is_rough))})
 
 
 def _parse(saved: bytes) -> NDArray[Any]:

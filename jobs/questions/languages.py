@@ -31,7 +31,8 @@ def language_of(run: StoredRun) -> Language:
 
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules, reading = language.modules(schema, flatten(settings)), settings.reading
-    return Library(modules, language.answer_types(schema), _comparison(language, reading), reading)
+    answers, same = language.answer_types(schema), _comparison(language, reading)
+    return Library(modules, answers, same, reading, language.traits)
 
 
 def library_of(run: StoredRun) -> Library:

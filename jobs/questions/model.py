@@ -7,8 +7,8 @@ from typing import Any
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
 from progsmith.data.questions import Example, clean_question
+from progsmith.jobs.questions.binding import prepared
 from progsmith.jobs.questions.checks import question_warnings
-from progsmith.jobs.questions.encoding import with_vectors
 from progsmith.jobs.questions.languages import language_of, library_of
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import stored_settings
@@ -21,11 +21,12 @@ from progsmith.languages.posing import pose
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.models.devices import choose_device
 from progsmith.search.questions.answerer import Answerer, Learned, Outcome
-from progsmith.search.questions.beginning import blank_prior
+from progsmith.search.questions.beginning import stored_prior
+from progsmith.search.questions.building.builder import Builder
 from progsmith.search.questions.idle import spell_bans
 from progsmith.search.questions.prior import Prior
-from progsmith.search.questions.recall import Fits, trusted_by_wording
-from progsmith.search.questions.saving import calibrations_from_arrays, prior_from_arrays
+from progsmith.search.questions.recall import Solved
+from progsmith.search.questions.saving import calibrations_from_arrays
 from progsmith.store.runs import StoredRun
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
@@ -54,19 +55,20 @@ class Model:
     @cached_property
     def answerer(self) -> Answerer:
         arrays = self._run.weights()
-        prior = prior_from_arrays(arrays, blank_prior(library_of(self._run), self.settings))
+        prior = stored_prior(library_of(self._run), self.settings, arrays)
         # New inputs may lack what some module needs, which only matters if its program is chosen.
         library = prior.library.replacing(module.forgiving() for module in prior.library.modules)
         prior = replace(prior.with_library(library), advice=read_advice(self._run, library))
         if self.has_templates:
             return Answerer(prior, self._learned(prior))
-        solved = self._solved(library) if self.settings.fits.recall else {}
+        solved = self._solved(library) if self.settings.fits.recall else Solved()
         return Answerer(prior, None, solved, calibrations_from_arrays(arrays))
 
     def answer(self, data: Data) -> tuple[Data, list[Outcome]]:
         """Return the examples as they were posed, and what came of each."""
-        schema, encoder = self._run.spec["schema"], self.settings.predictor.encoder
-        is_large = len(data.examples) > (_MANY_TO_ENCODE if encoder else _MANY_EXAMPLES)
+        schema, settings = self._run.spec["schema"], self.settings
+        encodes = settings.predictor.encoder or settings.builder.enabled
+        is_large = len(data.examples) > (_MANY_TO_ENCODE if encodes else _MANY_EXAMPLES)
         is_large |= self.has_templates and len(data.inputs) > _MANY_TO_READ
         # Templates are answered without the predictor, so they may need no device.
         needs_device = not self.has_templates or self.library.has_networks
@@ -80,7 +82,7 @@ class Model:
                     self.language, data, schema, known, reading_on(workers, self._run.store)
                 )
             else:
-                data = with_vectors(data, self.settings, None, workers, device)
+                data = prepared(data, self.library, settings, None, workers, device)
             fast = self.language.fast_grader(schema, data.inputs)
             with self.watchdog.naming(data.inputs):
                 return data, self.answerer.answer(data, fast, workers, device)
@@ -100,25 +102,28 @@ class Model:
         return known[key]
 
     def unknown_words(self, question: str) -> list[str]:
-        return [] if self.has_templates else self.answerer.prior.predictor.unknown_words(question)
+        return [] if self.has_templates else self.answerer.prior.unknown_words(question)
 
     def laws_and_bans(self) -> dict[str, Any]:
-        prior = self.answerer.prior
+        if isinstance(prior := self.answerer.prior, Builder):
+            return {"laws": [], "bans": []}
         return {
             "laws": [{"law": law} for law in prior.symmetry.spell_laws(prior.library.names)],
             "bans": [{"ban": ban} for ban in spell_bans(prior.library, prior.lexicon.allowed)],
         }
 
-    def _solved(self, library: Library) -> dict[str, Fits]:
-        return trusted_by_wording(
+    def _solved(self, library: Library) -> Solved:
+        solved = (
             (
                 row["question"],
-                [*zip(map(library.parse_trusted, row["programs"]), row["weights"], strict=True)],
+                row["input"] if library.bound else None,
+                [*zip(row["programs"], row["weights"], strict=True)],
             )
             for row in fit_rows(self._run)
         )
+        return Solved.of(solved, library.parse_trusted)
 
-    def _learned(self, prior: Prior) -> dict[str, Learned]:
+    def _learned(self, prior: Prior | Builder) -> dict[str, Learned]:
         learned = {}
         for row in self.triplets:
             question, examples = row["question"], row["examples"]

@@ -10,8 +10,12 @@ from progsmith.data.answers import SETS, Spelling, normalise
 from progsmith.jobs.job import Plan, Request, Train
 from progsmith.jobs.questions import advising, stored_data
 from progsmith.jobs.questions.checks import answer_warnings
-from progsmith.jobs.questions.encoding import with_vectors
-from progsmith.jobs.questions.languages import language_of, new_library, question_language
+from progsmith.jobs.questions.languages import (
+    language_of,
+    library_of,
+    new_library,
+    question_language,
+)
 from progsmith.jobs.questions.settings import new_settings, stored_settings
 from progsmith.jobs.questions.sources import Sources
 from progsmith.languages.custom.modules import ModuleFault
@@ -34,10 +38,12 @@ def plan(request: Request) -> Plan:
     train = sources.train
     schema = language.find_schema(train.inputs, flatten(settings))
     library = new_library(language, schema, settings)
+    settings = new_settings(language, request.strategy, changes, library)
+    sources = sources.with_modules(library, settings)
     watchdog = Watchdog(settings.modules.timeout, request.deadline)
     if not language._has_templates:
         with watchdog.naming(train.inputs):
-            warn(try_modules(library, train.inputs))
+            warn(try_modules(library, train.inputs, train.examples))
     warn(answer_warnings(language, library, train))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
     if programs := request.flags.get("--programs"):
@@ -62,6 +68,7 @@ def plan(request: Request) -> Plan:
 def reopen(writer: Writer, data: Path, valid: Path | None) -> Train:
     language = language_of(writer.run)
     sources = Sources.read(language, data, valid, stored_settings(language, writer.run.spec))
+    sources = sources.with_modules(library_of(writer.run), sources.settings)
     stored_data.admit_appended(writer, sources.train, sources.valid, sources.triplets)
     return partial(_train, sources)
 
@@ -78,6 +85,7 @@ def _spelling(train: Data) -> Spelling:
 def _train(sources: Sources, session: Session) -> str:
     session.workers.warm_up("progsmith.search.questions.attempt")
     from progsmith.flows.questions import learn_questions
+    from progsmith.jobs.questions.binding import prepared
     from progsmith.jobs.questions.record import StoredQuestions
     from progsmith.search.questions.setup import Setup, spaced
 
@@ -88,7 +96,9 @@ def _train(sources: Sources, session: Session) -> str:
     def validation() -> tuple[Data, Graders | None]:
         examples = spaced(dataset.valid.examples, settings.validation.size)
         valid = replace(dataset.valid, examples=examples)
-        valid = with_vectors(valid, settings, run.store, session.workers, session.device)
+        valid = prepared(
+            valid, library_of(run), settings, run.store, session.workers, session.device
+        )
         return valid, language.fast_grader(schema, valid.inputs)
 
     setup = Setup(

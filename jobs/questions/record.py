@@ -10,14 +10,18 @@ import numpy as np
 
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.words import split_words
-from progsmith.jobs.questions.encoding import encoded
+from progsmith.jobs.questions.binding import bound
+from progsmith.jobs.questions.encoding import Encoder
 from progsmith.jobs.questions.languages import library_of
 from progsmith.jobs.questions.stored_advice import advised_since, read_advice
 from progsmith.languages.library import Library
 from progsmith.search.questions.attempt import Attempt
 from progsmith.search.questions.beginning import blank_prior, sample_inputs
+from progsmith.search.questions.building.builder import Builder
+from progsmith.search.questions.building.reading import reading_of
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.pools import Pool, Pools
+from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.saving import calibrations_from_arrays, calibrations_to_arrays
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.standing import Standing, round_score
@@ -49,30 +53,23 @@ class StoredQuestions(QuestionRecord):
     def restore(self) -> QuestionState:
         run, setup = self.session.run, self.setup
         library, arrays = library_of(run), run.weights()
-        if arrays:
+        standing, advice = _read_standing(run, library), read_advice(run, library)
+        if setup.settings.builder.enabled:
+            blank: Prior | Builder = Builder.blank(library, setup.settings.builder, setup.seed)
+        elif arrays:
             blank = blank_prior(library, setup.settings)
         else:
             begin = partial(blank_prior, library, setup.settings, sample_inputs(setup.inputs))
             [blank] = setup.workers.run([begin])
         columns_of = partial(views.columns, run)
         proposers = [own.load(arrays, columns_of) for own in new_proposers(blank, setup.settings)]
-        standing = _read_standing(run, library)
-        state = QuestionState(
-            replace(standing, questions=self._encoded(standing.questions)),
-            proposers,
-            calibrations_from_arrays(arrays),
-        )
-
-        advice = read_advice(run, library)
-        pinned = self._encoded([question for question, _ in advice.pins.values()])
-        pins = {
-            key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)
-        }
-        predictor = state.prior.predictor.with_words_of(
-            [*standing.questions, *pinned], setup.torch_seed(0)
-        )
-        advice = replace(advice, pins=pins)
-        return state.with_prior(replace(state.prior, predictor=predictor, advice=advice))
+        state = QuestionState(standing, proposers, calibrations_from_arrays(arrays))
+        prior = replace(state.prior, advice=advice)
+        if isinstance(prior, Builder):
+            questions, prior = self._read_for_builder(prior)
+        else:
+            questions, prior = self._read_for_predictor(prior, standing.questions)
+        return replace(state.with_prior(prior), standing=replace(standing, questions=questions))
 
     def changes(
         self, round: int, before: QuestionState, after: QuestionState, work: Results
@@ -110,9 +107,28 @@ class StoredQuestions(QuestionRecord):
     def unfinished(self) -> Arrays:
         return under(_UNFINISHED, self.session.run.weights())
 
-    def _encoded(self, questions: Sequence[str]) -> Sequence[str]:
-        session, settings = self.session, self.setup.settings
-        return encoded(questions, settings, session.run.store, session.workers, session.device)
+    @property
+    def _encoder(self) -> Encoder:
+        session = self.session
+        return Encoder(self.setup.settings, session.run.store, session.workers, session.device)
+
+    def _read_for_builder(self, prior: Builder) -> tuple[Sequence[str], Builder]:
+        asked = [(own.question, self.setup.inputs[own.inputs[0]]) for own in self.setup.triplets]
+        questions = bound(asked, prior.library, self._encoder, self.session.workers)
+        known = prior.vocabulary.with_readings([*map(reading_of, questions)])
+        return questions, replace(prior, vocabulary=known)
+
+    def _read_for_predictor(
+        self, prior: Prior, texts: Sequence[str]
+    ) -> tuple[Sequence[str], Prior]:
+        advice = prior.advice
+        questions = self._encoder.encoded(texts)
+        pinned = self._encoder.encoded([question for question, _ in advice.pins.values()])
+        pins = {
+            key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)
+        }
+        predictor = prior.predictor.with_words_of([*texts, *pinned], self.setup.torch_seed(0))
+        return questions, replace(prior, predictor=predictor, advice=replace(advice, pins=pins))
 
 
 def _read_standing(run: StoredRun, library: Library) -> Standing:

@@ -75,6 +75,8 @@ class QuestionRun(Run):
             raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
+        if not inputs and model.settings.builder.enabled:
+            raise InputError("This run builds each program by running its parts. Give --input.")
         if not inputs and model.has_templates:
             return reply | self._programs_of_template(question)
 
@@ -91,7 +93,7 @@ class QuestionRun(Run):
             reply["kind"] = template_and_kind(example.question)[1]
         reply |= {"answer": row.pop("prediction"), **row, **self._sureness(outcome, text)}
         item = data.inputs[example.input]
-        steps = model.library.trace(outcome.program, item)
+        steps = model.library.trace(outcome.program, item) if outcome.program else []
         if picture is not None:
             model.language.draw(Path(input or ""), item, steps, Path(picture))
             reply["wrote"] = str(picture)

@@ -8,6 +8,7 @@ from progsmith.common.errors import InputError
 from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
+from progsmith.languages.library import Library
 from progsmith.search.questions.settings import QuestionSettings
 
 _NO_GRAPH = {
@@ -59,6 +60,18 @@ _FOR_TEMPLATES = {
     "enumeration.size": 9,
 }
 
+# The builder learns from each try, so it comes back to every question, whether Solved or not.
+_FOR_THE_BUILDER = {
+    "builder.enabled": True,
+    "pools.batch": 1024,
+    "pools.review": 1,
+    "pools.max_tries": 2,
+    "graph.steps": 8,
+    "graph.max_size": 40,
+    "fits.keep": 3,
+    "fits.surprise": 0,
+}
+
 _FOR_OLDER_RUNS = {
     "reading": FIRST_READING,
     "fits.recall": False,
@@ -71,18 +84,39 @@ _RETIRED = ("graph.guided", "language.modules", "language.annotations")
 """Every language once took these. They have no effect, unless they are a language's options."""
 
 
-def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) -> QuestionSettings:
+def new_settings(
+    language: Language, strategy: str, changes: Mapping[str, Any], library: Library | None = None
+) -> QuestionSettings:
+    """The defaults also depend on the `library`, once the data has shown what is in it."""
     if language._has_templates and strategy != "graph":
         raise InputError(f"Strategy '{strategy}' cannot learn {language.name}. Use 'graph'.")
     shared = _FOR_TEMPLATES if language._has_templates else {}
-    presets = {
-        name: PRESETS.get(name, {}) | shared | flatten(language._presets.get(name, {}))
-        for name in [*PRESETS, *language._presets]
-    }
-    defaults = QuestionSettings(language=language._options)
-    settings = configure(defaults, {**STRATEGIES[strategy], **changes}, presets, _RETIRED)
+    binds = bool(library and library.bound)
+
+    def laid_over(base: Mapping[str, Any]) -> QuestionSettings:
+        presets = {
+            name: {**base, **PRESETS.get(name, {}), **shared}
+            | flatten(language._presets.get(name, {}))
+            for name in [*PRESETS, *language._presets]
+        }
+        defaults = QuestionSettings(language=language._options)
+        return configure(defaults, {**STRATEGIES[strategy], **changes}, presets, _RETIRED)
+
+    settings = laid_over({"builder.enabled": binds})
+    if settings.builder.enabled:
+        if strategy != "graph" or language._has_templates or (library and library.has_networks):
+            raise InputError(
+                "The builder works only with the strategy 'graph', and with neither templates "
+                f"nor torch modules. {_needs_builder(library) if binds else ''}".strip()
+            )
+        settings = laid_over(
+            _FOR_THE_BUILDER | {"builder.name_matching": settings.lexicon.name_matching}
+        )
+    elif binds:
+        raise InputError(f"builder.enabled cannot be false. {_needs_builder(library)}")
     models = {
         "neighbour.model": settings.neighbour.model,
+        "builder.encoder": settings.builder.encoder,
         "predictor.encoder": settings.predictor.encoder,
     }
     folders = {key: Path(m).resolve() for key, m in models.items() if m and Path(m).is_dir()}
@@ -92,3 +126,8 @@ def new_settings(language: Language, strategy: str, changes: Mapping[str, Any]) 
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
     defaults = QuestionSettings(language=language._options)
     return configure(defaults, _FOR_OLDER_RUNS | spec["settings"], retired=_RETIRED)
+
+
+def _needs_builder(library: Library | None) -> str:
+    name = library.names[library.bound[0]] if library else ""
+    return f"Each question binds the module '{name}' to values of its own, which needs the builder."

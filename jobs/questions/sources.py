@@ -11,6 +11,7 @@ from progsmith.jobs.questions.checks import data_warnings, left_out
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.languages.dataset import Data, Dataset, held_out, read_data
 from progsmith.languages.language import Language
+from progsmith.languages.library import Library
 from progsmith.languages.posing import pose
 from progsmith.languages.templates import templates_in
 from progsmith.models.embeddings import locate_embedder
@@ -26,6 +27,8 @@ class Sources:
     train: Data
     """Everything in the training folder, held-out questions included."""
     valid: Data | None
+    binds: bool = False
+    """Programs name what their input holds, so a question on another input is another triplet."""
 
     @classmethod
     def read(
@@ -36,12 +39,19 @@ class Sources:
         for own in filter(None, (train, held)):
             own.require_inputs()
         warn(data_warnings(language, train, settings.reading))
-        # A model that is missing fails now, rather than in the middle of a round.
-        if settings.neighbour.enabled:
-            locate_embedder(settings.neighbour.model)
-        if settings.predictor.encoder:
-            vector_size(settings.predictor.encoder)
         return cls(language, settings, train, held)
+
+    def with_modules(self, library: Library, settings: QuestionSettings) -> "Sources":
+        """A model that is missing fails now, rather than in the middle of a round."""
+        if settings.builder.enabled:
+            if settings.builder.encoder:
+                vector_size(settings.builder.encoder, "builder.encoder")
+        else:
+            if settings.neighbour.enabled:
+                locate_embedder(settings.neighbour.model)
+            if settings.predictor.encoder:
+                vector_size(settings.predictor.encoder)
+        return replace(self, settings=settings, binds=bool(library.bound))
 
     @property
     def triplets(self) -> list[Triplet]:
@@ -74,4 +84,4 @@ class Sources:
     def _split(self, data: Data) -> Dataset:
         warn(left_out(data))
         share = 0 if self.valid else self.settings.validation.holdout
-        return Dataset.split(data, held_out(self.train, share))
+        return Dataset.split(data, held_out(self.train, share), self.binds)

@@ -61,11 +61,11 @@ def fit_rows(run: StoredRun) -> list[dict[str, Any]]:
     A fit that came from a pin is left out, since the pin may have been forgotten.
     """
     query = """
-        SELECT question, list(fits.program ORDER BY rank) AS programs,
+        SELECT question, input, list(fits.program ORDER BY rank) AS programs,
                list(weight ORDER BY rank) AS weights
         FROM fits JOIN questions USING (search_id)
         WHERE search_id NOT IN (SELECT search_id FROM searches WHERE stop_reason = 'pinned')
-        GROUP BY question_id, question ORDER BY question_id
+        GROUP BY question_id, question, input ORDER BY question_id
     """
     return views.query(run, query)
 
@@ -122,6 +122,7 @@ def _example_rows(data: Data, first: int) -> list[dict[str, Any]]:
 def _triplet_rows(triplets: Sequence[Triplet], known: dict[int, int], round: int) -> Tables:
     rows = [
         {"question_id": at, "round": round, "question": t.question, "examples": len(t.inputs)}
+        | {"input": t.inputs[0] if len({*t.inputs}) == 1 else None}
         for at, t in enumerate(triplets)
         if known.get(at) != len(t.inputs)
     ]

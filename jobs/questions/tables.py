@@ -4,7 +4,9 @@ from progsmith.store.catalog import Catalog, columns
 
 _TABLES = {
     "examples": columns("example BIGINT, question VARCHAR, input VARCHAR, answer VARCHAR"),
-    "triplets": columns("question_id BIGINT, round BIGINT, question VARCHAR, examples BIGINT"),
+    "triplets": columns(
+        "question_id BIGINT, round BIGINT, question VARCHAR, examples BIGINT, input VARCHAR"
+    ),
     "searches": columns(
         "search_id BIGINT, round BIGINT, question VARCHAR, steps BIGINT, stop_reason VARCHAR,"
         "origin VARCHAR, question_id BIGINT, pool VARCHAR, program VARCHAR, accuracy DOUBLE,"
@@ -40,7 +42,8 @@ _VIEWS = {
             FROM recent SEMI JOIN last_rounds USING (run, question_id, round)
         )
         SELECT now.run, now.question, coalesce(pool, 'unmet') AS pool, program, accuracy,
-               coalesce(tries, 0) AS tries, now.question_id, examples, search_id, latest.round
+               coalesce(tries, 0) AS tries, now.question_id, examples, search_id, latest.round,
+               input
         FROM now LEFT JOIN latest
           ON latest.run = now.run AND latest.question_id = now.question_id
          AND latest.round > now.round

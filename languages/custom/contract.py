@@ -9,6 +9,7 @@ import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.data.answers import normalise
+from progsmith.data.questions import Example
 from progsmith.languages.blame import place_of
 from progsmith.languages.custom.trying import SampleCall, never_used, samples
 from progsmith.languages.custom.values import content_of, unwrapped
@@ -20,18 +21,23 @@ _SAMPLES_PER_MODULE = 8
 _GRADED_INPUTS, _GRADED_PROGRAMS, _DEEPEST = 16, 200, 6
 
 
-def broken_clauses(library: Library, inputs: Mapping[str, Any], fast: Graders | None) -> list[str]:
+def broken_clauses(
+    library: Library,
+    inputs: Mapping[str, Any],
+    fast: Graders | None,
+    examples: Sequence[Example] = (),
+) -> list[str]:
     before = {name: content_of(item) for name, item in inputs.items()}
     by_module: dict[str, list[SampleCall]] = defaultdict(list)
     try:
         broken = never_used(library)
-        for sample in samples(library, inputs):
+        for sample in samples(library, inputs, examples):
             by_module[sample.module.name].append(sample)
             broken += _changes(sample)
         broken += _travels(library, inputs)
         for own in by_module.values():
             broken += _repeats(own[:: 1 + len(own) // _SAMPLES_PER_MODULE])
-        broken += _grades_alike(library, inputs, fast) if fast else []
+        broken += _grades_alike(library, inputs, fast) if fast and not library.bound else []
     except InputError as error:
         return [str(error)]
     if any(content_of(item) != before[name] for name, item in inputs.items()):

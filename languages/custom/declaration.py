@@ -5,11 +5,13 @@ import re
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
+from progsmith.languages.module import Bind
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -25,15 +27,22 @@ class Declaration:
     """What a result may be."""
     each: Each | None = None
     keyword: str | None = None
-    """The parameter that gets a choice from `each`."""
+    """The parameter that gets a choice from `each` or `bind`."""
     batched: bool = False
     labels: tuple[Any, ...] = ()
     """The answers among which a torch module chooses."""
     copies: int = 0
+    bind: Bind | None = None
+    synonyms: tuple[str, ...] = ()
 
     @property
     def takes(self) -> tuple[str, ...]:
         return tuple(filter(None, self.parameters))
+
+    @cached_property
+    def inputs_at(self) -> list[int]:
+        """The positions of the parameters that get the input."""
+        return [at for at, kind in enumerate(self.parameters) if kind is None]
 
 
 def declare(
@@ -46,16 +55,20 @@ def declare(
     takes: Iterable[Any] | None = None,
     gives: Any = None,
     copies: int = 0,
+    bind: Bind | None = None,
+    synonyms: Iterable[str] = (),
 ) -> Declaration:
     name = name or getattr(code, "__name__", "").lower()
     try:
         if not re.fullmatch(r"[^\W_]\w*", name):
             raise InputError("needs a name of letters, digits and _. Give it one with name=")
-        keyword, labels = None, ()
+        if bind and (each is not None or batched):
+            raise InputError("has bind=, so it can have neither each= nor batched=")
+        keyword, labels, has_choices = None, (), each is not None or bind is not None
         if isinstance(code, type):
-            labels = _labels(code, takes, gives, each is not None or batched)
+            labels = _labels(code, takes, gives, has_choices or batched)
         else:
-            takes, gives, keyword = _signature(code, batched, each is not None)
+            takes, gives, keyword = _signature(code, batched, has_choices)
         parameters = tuple(None if kind_of(t) == input else wanted_kind(t) for t in takes or ())
         if copies < 0 or (copies and not labels):
             raise InputError("can have copies= only as a torch module, and no fewer than 0")
@@ -65,18 +78,19 @@ def declare(
         raise InputError(f"{place_of(code)}: module '{name}' {error}") from None
     each = each if each is None or callable(each) else list(each)
     kind, classes = kind_of(gives), classes_of(gives)
+    phrases = (synonyms,) if isinstance(synonyms, str) else tuple(synonyms)
     return Declaration(
-        name, code, parameters, kind, classes, each, keyword, batched, labels, copies
+        name, code, parameters, kind, classes, each, keyword, batched, labels, copies, bind, phrases
     )
 
 
-def _signature(code: Any, batched: bool, has_each: bool) -> tuple[list[Any], Any, str | None]:
+def _signature(code: Any, batched: bool, has_choices: bool) -> tuple[list[Any], Any, str | None]:
     with blaming("has a type hint that", code):
         hints, parameters = typing.get_type_hints(code), inspect.signature(code).parameters.values()
     required = [p for p in parameters if p.default is p.empty]
     keywords = [p.name for p in required if p.kind is p.KEYWORD_ONLY]
-    if len(keywords) != has_each:
-        raise InputError("needs one keyword-only parameter if it has each=, and otherwise none")
+    if len(keywords) != has_choices:
+        raise InputError("needs one keyword-only parameter for each= or bind=, and otherwise none")
     names = [*(p.name for p in required if p.name not in keywords), "return"]
     if untyped := [name for name in names if name not in hints]:
         raise InputError(f"needs a type for '{untyped[0]}', as in: def count(rows: Rows) -> int")

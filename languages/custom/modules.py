@@ -8,7 +8,7 @@ from typing import Any
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.languages.blame import blame, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
-from progsmith.languages.custom.values import content_of, hashed, unwrapped
+from progsmith.languages.custom.values import Hashed, content_of, hashed
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
 
 _CHOICES = (str, int, float, bool)
@@ -33,21 +33,20 @@ class Caller:
     declaration: Declaration
     choice: Any = None
 
-    def __call__(self, *call: Any) -> Any:
-        [result] = self.raw([call])
-        if (wrapped := hashed(result)) is None:
+    def __call__(self, *call: Any, choice: Any = None) -> Any:
+        if (wrapped := hashed(self.raw((call,), choice)[0])) is None:
             raise Undefined(f"{self.declaration.name} has no value")
         return wrapped
 
-    def raw(self, calls: Sequence[Call]) -> list[Any]:
+    def raw(self, calls: Sequence[Call], choice: Any = None) -> list[Any]:
         """Return what the function returned for each call. Unless it is batched, give just one."""
         own = self.declaration
-        rows = [self.positional(call) for call in calls]
-        choice = {own.keyword: self.choice} if own.keyword else {}
+        keyword = {own.keyword: self.choice if choice is None else choice} if own.keyword else {}
         try:
             if not own.batched:
-                return [own.code(*rows[0], **choice)]
-            results = list(own.code(*map(list, zip(*rows, strict=True)), **choice))
+                return [own.code(*self.positional(calls[0]), **keyword)]
+            columns = zip(*map(self.positional, calls), strict=True)
+            results = list(own.code(*map(list, columns), **keyword))
         except (Undefined, ProgsmithError):
             raise
         except Exception as error:
@@ -66,15 +65,17 @@ class Caller:
             return [self.on_each([call])[0] for call in calls] if calls[1:] else [None]
 
     def positional(self, call: Call) -> list[Any]:
-        arguments = map(unwrapped, call[1:])
-        return [next(arguments) if kind else call[0] for kind in self.declaration.parameters]
+        arguments = [own.value if type(own) is Hashed else own for own in call[1:]]
+        for at in self.declaration.inputs_at:
+            arguments.insert(at, call[0])
+        return arguments
 
 
 @dataclass(frozen=True)
 class Features(Caller):
     """Hands a torch module's arguments to its network."""
 
-    def __call__(self, *call: Any) -> Any:
+    def __call__(self, *call: Any, choice: Any = None) -> Any:
         return tuple(self.positional(call))
 
 
@@ -105,7 +106,8 @@ def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Itera
         caller = Caller(declaration, tuple(choice) if isinstance(choice, list) else choice)
         suffix = "" if choice is None else in_brackets(_spell(caller.choice))
         batched = caller.on_each if declaration.batched else None
-        yield Module(name + suffix, takes, gives, caller, batched=batched)
+        options = {"bind": declaration.bind, "synonyms": declaration.synonyms}
+        yield Module(name + suffix, takes, gives, caller, batched=batched, **options)
 
 
 def _spell(choice: Any) -> str:

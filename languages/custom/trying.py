@@ -1,22 +1,24 @@
 """Try each module on sample inputs before a search, so that a fault shows at once."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from progsmith.common.errors import InputError
+from progsmith.data.questions import Example
 from progsmith.languages.blame import place_of
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.kinds import is_of
 from progsmith.languages.custom.modules import Caller
 from progsmith.languages.custom.values import hashed, unwrapped
 from progsmith.languages.library import Library
+from progsmith.languages.mentions import Question
 from progsmith.languages.module import Call, Module, Undefined
 
-_INPUTS, _PASSES, _SECONDS = 12, 5, 3
+_INPUTS, _PASSES, _SECONDS, _MENTIONS = 12, 5, 3, 3
 _VALUES_PER_TYPE = 40
 
 
@@ -28,21 +30,28 @@ class SampleCall:
     result: Any
 
 
-def try_modules(library: Library, inputs: Mapping[str, Any]) -> list[str]:
+def try_modules(
+    library: Library, inputs: Mapping[str, Any], examples: Sequence[Example] = ()
+) -> list[str]:
     """Refuse a module that raises or gives the wrong type. Warn of any that can never be used."""
-    for _ in samples(library, inputs):
+    for _ in samples(library, inputs, examples):
         pass
     return never_used(library)
 
 
-def samples(library: Library, inputs: Mapping[str, Any]) -> Iterator[SampleCall]:
+def samples(
+    library: Library, inputs: Mapping[str, Any], examples: Sequence[Example] = ()
+) -> Iterator[SampleCall]:
     """Run the modules on each other's results. Slow ones get fewer tries."""
     rng, deadline = np.random.default_rng(0), time.monotonic() + _SECONDS
     names, declared = list(inputs), _declared(library)
+    questions = {example.input: example.question for example in examples}
     for turn in range(_INPUTS if names else 0):
         name = names[turn * len(names) // _INPUTS]
         values: dict[str, dict[Any, None]] = {}
-        for module, caller in [*declared.values()] * _PASSES:
+        for module, caller in [
+            *_bound(declared.values(), inputs[name], questions.get(name))
+        ] * _PASSES:
             options = [[v for k in t.split("|") for v in values.get(k, ())] for t in module.takes]
             if not all(options):
                 continue
@@ -79,6 +88,18 @@ def _declared(library: Library) -> dict[int, tuple[Module, Caller]]:
         for at, module in enumerate(library.modules)
         if isinstance(module.function, Caller) and at in library.originals
     }
+
+
+def _bound(
+    declared: Iterable[tuple[Module, Caller]], item: Any, question: str | None
+) -> Iterator[tuple[Module, Caller]]:
+    """Put a few of a question's mentions in the place of each module that needs one."""
+    for module, caller in declared:
+        if not module.bind:
+            yield module, caller
+        elif question:
+            for own in module.mentions(item, Question(question))[:_MENTIONS]:
+                yield module.bound_to(own.choice), replace(caller, choice=own.choice)
 
 
 def _checked(module: Module, caller: Caller, call: Call, input: str) -> Any:

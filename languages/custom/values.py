@@ -8,7 +8,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-_PLAIN = (bool, int, str)
+_PLAIN = (bool, int, str, frozenset)
 _BY_IDENTITY: Any = object.__hash__
 
 
@@ -33,6 +33,8 @@ class Hashed:
 
 def hashed(value: Any) -> Any:
     """Return None for no value, which a number that is not finite also is."""
+    if type(value) in _PLAIN:
+        return value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float):

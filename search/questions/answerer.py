@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 from progsmith.common.errors import suggest
 from progsmith.common.parallel import Parallel
-from progsmith.common.words import wording
 from progsmith.data.answers import Answer, normalise, rounded
 from progsmith.data.questions import Example
 from progsmith.languages.custom.values import unwrapped
@@ -19,9 +18,11 @@ from progsmith.languages.library import Library
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
+from progsmith.search.questions.building.builder import Builder
+from progsmith.search.questions.building.reading import reading_of
 from progsmith.search.questions.calibration import Calibration
 from progsmith.search.questions.prior import Prior
-from progsmith.search.questions.recall import Fits, recall
+from progsmith.search.questions.recall import Solved, recall
 from progsmith.search.questions.setup import graders
 from progsmith.search.questions.voting import RunsOrNot, choose_program
 
@@ -58,11 +59,10 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True)
 class Answerer:
-    prior: Prior
+    prior: Prior | Builder
     templates: Mapping[str, Learned] | None = None
     """By the text of each triplet, in a language that has them. Else the prior chooses."""
-    solved: Mapping[str, Fits] = field(default_factory=dict)
-    """By `wording`, the fits that are trusted to answer before the prior is asked."""
+    solved: Solved = field(default_factory=Solved)
     calibrations: Mapping[str, Calibration] = field(default_factory=dict)
 
     def answer(
@@ -89,11 +89,17 @@ class Answerer:
     ) -> Iterator[Outcome]:
         stored = [self._stored(data, example) for example in workers.budget.paced(data.examples)]
         others = [example for example, own in zip(data.examples, stored, strict=True) if not own]
-        voted = self._voted(replace(data, examples=others), fast, workers, device)
+        data, prior = replace(data, examples=others), self.prior
+        if isinstance(prior, Builder):
+            voted = _built(prior, data, workers)
+        else:
+            voted = self._voted(prior, data, fast, workers, device)
         return (own or next(voted) for own in stored)
 
     def _stored(self, data: Data, example: Example) -> Outcome | None:
-        fits = self.solved.get(wording(example.question)) if self.solved else None
+        fits = self.solved.fits(
+            example.question, example.input if self.prior.library.bound else None
+        )
         found = fits and recall(example.question, fits, self.prior, self._answering(data, example))
         return Outcome(*found, data.fault(example), source="stored") if found else None
 
@@ -104,9 +110,9 @@ class Answerer:
         return partial(self._rounded_answer, data.inputs[example.input])
 
     def _voted(
-        self, data: Data, fast: Graders | None, workers: Parallel, device: str
+        self, prior: Prior, data: Data, fast: Graders | None, workers: Parallel, device: str
     ) -> Iterator[Outcome]:
-        prior, make = self.prior, graders(self.prior.library, data.inputs, fast)
+        make = graders(prior.library, data.inputs, fast)
         asked = [
             (e.question, RunsOrNot(None if data.fault(e) else make((e.input,), ("",))))
             for e in data.examples
@@ -147,7 +153,7 @@ class Answerer:
         for at, (outcome, example) in enumerate(zip(chosen, data.examples, strict=True)):
             if outcome.reason is not None:
                 continue
-            root = modules[outcome.program[0]]
+            root = self.prior.library[outcome.program[0]]
             try:
                 call = self._last_call(outcome.program, data.inputs[example.input])
                 if root.network and not root.copies:
@@ -169,6 +175,22 @@ class Answerer:
     def _rounded_answer(self, item: Any, program: Program) -> Answer:
         value = unwrapped(self.prior.library.run(program, item))
         return rounded(normalise(value), _DIGITS_COMPARED)
+
+
+def _built(builder: Builder, data: Data, workers: Parallel) -> Iterator[Outcome]:
+    pins = [builder.advice.pinned(example.question) for example in data.examples]
+    open_ones = (
+        e for e, pin in zip(data.examples, pins, strict=True) if not (pin or data.fault(e))
+    )
+    asked = [(reading_of(e.question), data.inputs[e.input]) for e in open_ones]
+    chosen = iter(builder.choose(asked, workers))
+    for example, pin in zip(data.examples, pins, strict=True):
+        if (reason := data.fault(example)) or pin:
+            yield Outcome(pin or (), float(bool(pin)), reason)
+        else:
+            program, confidence = next(chosen)
+            reason = None if program else "no program gives an answer on this input"
+            yield Outcome(program, confidence, reason, source="prior")
 
 
 def fit_calibrations(

@@ -7,8 +7,9 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.seeds import stream
-from progsmith.languages.interpreter import Grader
+from progsmith.languages.interpreter import Grader, Interpreter
 from progsmith.languages.program import Packed, Program, pack
+from progsmith.search.questions.building.contrast import Derivations
 from progsmith.search.questions.copies import CopyGrader
 from progsmith.search.questions.graph import Graph, Node
 from progsmith.search.questions.graph_search import GraphSearch
@@ -27,6 +28,16 @@ Seeds = Callable[["Try"], Iterable[Program]]
 """Finds programs to start a graph from. It is called on the worker, so it may be slow."""
 
 
+@dataclass(frozen=True)
+class Given:
+    """Seeds that are known already."""
+
+    programs: Sequence[Program]
+
+    def __call__(self, _: object) -> Sequence[Program]:
+        return self.programs
+
+
 @dataclass
 class Trial:
     """All that one try needs, so that it can be sent to any worker."""
@@ -42,6 +53,11 @@ class Trial:
     seeds: list[tuple[str, Seeds]] = field(default_factory=list)
     """From the proposers, each under its origin."""
     graph: Graph = field(default_factory=Graph)
+    examples: Interpreter | None = None
+    """For the builder, as are the rest."""
+    earlier: Sequence[tuple[str, Program]] = ()
+    """What fitted in the last try, each under its origin."""
+    steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ class Attempt:
     """Programs at the boundary or above. Their weights add up to the trust in them."""
     evaluations: int
     """Programs that were run on the triplet's inputs."""
-    contrast: Contrast | None = None
+    contrast: Contrast | Derivations | None = None
     prior_accuracy: float | None = None
     """That of the likeliest answer before the search, or None if the prior was not asked."""
 
@@ -86,6 +102,11 @@ def is_settled(trial: Trial, settings: QuestionSettings) -> bool:
     """Whether the proposals already hold a perfect fit that is likely enough to believe."""
     fits = _weigh(trial.proposal.ranking, trial.copies or trial.grade, 1.0, settings)
     return sum(weight for _, weight in fits) > TRUSTED
+
+
+def trust_in(share: float, settings: QuestionSettings) -> float:
+    """Return how far to believe fits that have this share of the prior's probability."""
+    return share / (share + _DOUBT) if settings.fits.doubt else 1.0
 
 
 def accuracy_of_likeliest(ranking: Ranking, grade: Grader) -> float:
@@ -206,7 +227,7 @@ def _weigh(
     if not len(fitting):
         return []
     share = np.exp(np.logaddexp.reduce(scores[fitting]) - np.logaddexp.reduce(scores))
-    trust = share / (share + _DOUBT) if settings.fits.doubt else 1.0
+    trust = trust_in(share, settings)
     merit = scores + settings.fits.accuracy * accuracies
     if bonus:
         merit[fitting] += bonus(pack([programs[at] for at in fitting]))

@@ -8,11 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from progsmith.common.arrays import Arrays
 from progsmith.languages.library import Library
 from progsmith.models.predictor import Predictor
+from progsmith.search.questions.building.builder import Builder
 from progsmith.search.questions.idle import idle_links
 from progsmith.search.questions.lexicon import Lexicon
 from progsmith.search.questions.prior import Prior
+from progsmith.search.questions.saving import prior_from_arrays
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.symmetry import Symmetry
 
@@ -35,6 +38,12 @@ def blank_prior(library: Library, settings: QuestionSettings, items: Sequence[An
         Symmetry.found(library, items if settings.fits.merge else []),
         settings.graph.max_size,
     )
+
+
+def stored_prior(library: Library, settings: QuestionSettings, arrays: Arrays) -> Prior | Builder:
+    if settings.builder.enabled:
+        return Builder.blank(library, settings.builder, seed=0).with_arrays(arrays)
+    return prior_from_arrays(arrays, blank_prior(library, settings))
 
 
 def inherited(blank: Prior, old: Prior, seed: int) -> Prior:

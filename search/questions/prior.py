@@ -174,6 +174,9 @@ class Prior:
             ranking = dict(zip(ranking, scores.tolist(), strict=True))
         return Proposal(self.symmetry.merged(ranking), shortlist, support)
 
+    def unknown_words(self, question: str) -> list[str]:
+        return self.predictor.unknown_words(question)
+
     def is_rejected(self, question: str, program: Program) -> bool:
         canonical = self.symmetry.canonical
         return any(canonical(p) == canonical(program) for p in self.advice.rejected(question))

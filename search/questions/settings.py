@@ -6,7 +6,12 @@ from typing import Any
 
 from progsmith.common.reading import FIRST_READING, LATEST_READING
 from progsmith.common.settings import setting
-from progsmith.models.settings import DiscriminatorSettings, NeighbourSettings, PredictorSettings
+from progsmith.models.settings import (
+    BuilderSettings,
+    DiscriminatorSettings,
+    NeighbourSettings,
+    PredictorSettings,
+)
 from progsmith.search.questions.enumeration import EnumerationSettings
 from progsmith.search.questions.graph_search import GraphSettings
 from progsmith.search.questions.lexicon import LexiconSettings
@@ -53,6 +58,7 @@ class QuestionSettings:
     graph: GraphSettings = field(default_factory=GraphSettings)
     fits: FitSettings = field(default_factory=FitSettings)
     lexicon: LexiconSettings = field(default_factory=LexiconSettings)
+    builder: BuilderSettings = field(default_factory=BuilderSettings)
     predictor: PredictorSettings = field(default_factory=PredictorSettings)
     neighbour: NeighbourSettings = field(default_factory=NeighbourSettings)
     validation: ValidationSettings = field(default_factory=ValidationSettings)

@@ -6,9 +6,9 @@ from typing import Self
 
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.program import Program
-from progsmith.search.questions.attempt import Trial, Try
+from progsmith.search.questions.attempt import Given, Trial, Try
 from progsmith.search.questions.enumeration import best_programs
-from progsmith.search.questions.proposers.proposer import Given, Proposer, Situation
+from progsmith.search.questions.proposers.proposer import Proposer, Situation
 
 
 class Enumerated(Proposer):
@@ -21,7 +21,7 @@ class Enumerated(Proposer):
             if trial.copies:
                 self.offer(trial, partial(_with_new_copies, standing.winners))
             elif not standing.pools.tries[at] or at in standing.advised:
-                self.offer(trial, partial(_best, now.setup.interpreter(now.prior.library, at)))
+                self.offer(trial, partial(_best, now.setup.interpreter(now.library, at)))
             else:  # Enumerating again would find no more.
                 self.offer(trial, Given([program for program, _ in standing.fits.get(at, [])]))
         return self

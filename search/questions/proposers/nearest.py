@@ -10,8 +10,9 @@ import numpy as np
 from progsmith.common.arrays import Arrays
 from progsmith.models.embeddings import Vectors, embed
 from progsmith.models.nearest import nearest
-from progsmith.search.questions.attempt import Trial, is_settled
-from progsmith.search.questions.proposers.proposer import Given, Proposer, Saved, Situation
+from progsmith.search.questions.attempt import TRUSTED, Given, Trial, is_settled
+from progsmith.search.questions.building.reading import reading_of
+from progsmith.search.questions.proposers.proposer import Proposer, Saved, Situation
 from progsmith.search.questions.standing import Standing
 
 _SETTLED_EMBEDDED_PER_ROUND = 64
@@ -62,3 +63,18 @@ class Nearest(Proposer):
         for trial, rows in zip(trials, nearest(known, queries, 2), strict=True):
             if others := [solved[row] for row in rows if solved[row] != trial.question_id]:
                 self.offer(trial, Given([standing.fits[others[0]][0][0]]))
+
+
+class NearestRead(Nearest):
+    """The builder's questions carry their words' vectors, so none is embedded or stored."""
+
+    def propose(self, trials: Sequence[Trial], now: Situation) -> Self:
+        standing = now.standing
+        gists = self.embeddings or dict(enumerate(reading_of(q).gist() for q in standing.questions))
+        trusted = {at: own for at, own in standing.fits.items() if own[0][1] > TRUSTED}
+        grown = replace(self, embeddings=gists)
+        grown._offer_neighbours(trials, replace(standing, fits=trusted))
+        return grown
+
+    def save(self, committed: Self) -> Saved:
+        return Saved()

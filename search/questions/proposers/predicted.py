@@ -43,7 +43,8 @@ class Predicted(Proposer):
         prior, setup, round = self.prior, now.setup, now.standing.round
         rng = stream(setup.seed, "train", round)
         batches = list(self._training_batches(now.standing, rng))
-        contrasts = [own for at in rng.permutation(len(attempts)) if (own := attempts[at].contrast)]
+        shuffled = (attempts[at].contrast for at in rng.permutation(len(attempts)))
+        contrasts = [own for own in shuffled if isinstance(own, Contrast)]
         pins = list(prior.advice.pins.values()) if prior.lexicon.settings.enabled else []
         pins = [pins[at] for at in rng.permutation(len(pins))[:_PINS_TAUGHT_PER_ROUND]]
         lighter = replace(prior, predictor=prior.predictor.frozen())

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from progsmith.common.arrays import Arrays
-from progsmith.languages.program import Program
+from progsmith.languages.library import Library
 from progsmith.search.questions.attempt import Attempt, Seeds, Trial
-from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.setup import Setup
 from progsmith.search.questions.standing import Standing
 
@@ -19,7 +18,7 @@ class Situation:
 
     setup: Setup
     standing: Standing
-    prior: Prior
+    library: Library
 
 
 @dataclass(frozen=True)
@@ -52,13 +51,3 @@ class Proposer(ABC):
 
     def offer(self, trial: Trial, seeds: Seeds) -> None:
         trial.seeds.append((self.origin, seeds))
-
-
-@dataclass(frozen=True)
-class Given:
-    """Seeds that are known already."""
-
-    programs: Sequence[Program]
-
-    def __call__(self, _: object) -> Sequence[Program]:
-        return self.programs

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from progsmith.languages.program import Program
-from progsmith.search.questions.attempt import Trial, Try
+from progsmith.search.questions.attempt import Given, Trial, Try
 from progsmith.search.questions.proposers.proposer import Proposer, Situation
 
 
@@ -12,11 +12,12 @@ class Shortest(Proposer):
     origin = "shortest"
 
     def propose(self, trials: Sequence[Trial], now: Situation) -> Self:
+        is_on = now.setup.settings.graph.shortest
         for trial in trials:
-            self.offer(trial, _shortest)
+            self.offer(trial, Given([now.library.shortest]) if is_on else _if_empty)
         return self
 
 
-def _shortest(one: Try) -> list[Program]:
+def _if_empty(one: Try) -> list[Program]:
     """Even when it is turned off, it seeds a graph that would be empty."""
-    return [one.prior.library.shortest] if one.settings.graph.shortest or not one.has_seed else []
+    return [] if one.has_seed else [one.prior.library.shortest]

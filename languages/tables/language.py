@@ -1,0 +1,1 @@
+from progsmith.languages.tables.modules import language as language

@@ -1,0 +1,177 @@
+"""The network that scores the parts of programs, given a question and what it mentions.
+
+Beside it stand plain weights, such as one for each word and module. They learn from few examples.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from progsmith.models.scores import DISTANCES, FEATURES, TRAIT_NAMES, WORDS, Scores, Sentence
+
+
+_RANK = 64
+_TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
+_FAR_BELOW = -1e4
+# The scores before any learning.
+_STEP, _WORD, _NAME, _MENTIONED, _UNMENTIONED, _OVERLAP = (
+    -2.0,
+    -3.0,
+    6.0,
+    2.0,
+    -1.0,
+    -3.0,
+)
+
+
+AXES = {
+    **dict.fromkeys(
+        ["module.weight", "heads.weight", "kin", "by_word.weight", "by_gist.weight"], "m"
+    ),
+    **{"places": " mt", "plain.ties": " m", "plain.word_ties": " m", "plain.links": "msm"},
+    **{"plain.kin": "mm", "plain.traits": "mt", "plain.order": "mt"},
+}
+"""The axes of each weight that run over modules, argument slots, or those slots and one more."""
+
+
+class PlainWeights(nn.Module):
+    def __init__(self, modules: int, slots: int) -> None:
+        super().__init__()
+
+        def zeros(*shape: int) -> nn.Parameter:
+            return nn.Parameter(torch.zeros(shape))
+
+        self.ties, self.word_ties = zeros(2, modules), zeros(WORDS, modules)
+        self.links, self.kin = zeros(modules, slots, modules), zeros(modules, modules)
+        self.traits, self.any_traits = zeros(modules, slots + 1, TRAIT_NAMES), zeros(TRAIT_NAMES)
+        self.order, self.any_order = zeros(modules, slots + 1, DISTANCES), zeros(DISTANCES)
+        self.features, self.skips = zeros(FEATURES), zeros(WORDS)
+        self.any_traits.data[2] = -2
+
+
+class ScoreNetwork(nn.Module):
+    def __init__(self, modules: int, slots: int, vectors: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.plain, self.drop = PlainWeights(modules, slots), nn.Dropout(dropout)
+        self.word, self.module = _embedding(WORDS, width), _embedding(modules, width)
+        self.context = nn.Linear(vectors, width)
+        self.texts, self.features = nn.Linear(2 * vectors, width), nn.Linear(FEATURES, width)
+        self.topic, self.flag = nn.Linear(width, width), nn.Linear(width, width)
+        self.recurrent = nn.LSTM(width, width // 2, batch_first=True)
+        self.reverse = nn.LSTM(width, width // 2, batch_first=True)
+        self.pool, self.gist = nn.Linear(width, 1), nn.Linear(2 * width, width)
+        self.query, self.likeness = nn.Linear(width, width), nn.Parameter(torch.ones(2))
+        self.mention = nn.Linear(4 * width + 1, width)
+        self.as_argument, self.own = nn.Linear(width, _RANK), _silent(width, 1)
+        self.gate = nn.Linear(width, 2 * _RANK)
+        self.places = nn.Parameter(torch.zeros(2, modules, slots + 1, _RANK))
+        self.heads, self.trait = (
+            _embedding(modules, _RANK, 0.3),
+            _embedding(TRAIT_NAMES, _RANK, 0.3),
+        )
+        self.by_word, self.by_gist = _silent(width, modules), _silent(width, modules)
+        self.unused = _silent(width, 2)
+        self.kin = nn.Parameter(torch.zeros(modules, _RANK))
+
+    def forward(self, batch: Sequence[Sentence]) -> Scores:
+        device = self.places.device
+        words, vectors, named, modules, covers, features, texts, topics = (
+            _padded(arrays, device) for arrays in zip(*batch, strict=True)
+        )
+        lengths = torch.tensor([len(own.words) for own in batch], device=device)
+        is_word = torch.arange(words.shape[1], device=device) < lengths[:, None]
+        padding = _FAR_BELOW * ~is_word
+        vectors, texts = (functional.layer_norm(own, own.shape[-1:]) for own in (vectors, texts))
+
+        bare = self.module(modules) + self.features(features)
+        bare = bare + self.texts(self.drop(texts.flatten(2))) * _TEXT_WEIGHT
+        bare = bare + self.topic(bare.gather(1, topics[..., None].expand_as(bare)))
+        spread = covers / covers.sum(1, keepdim=True).clamp(min=1).sqrt()
+        seen = words * (torch.rand_like(padding) > _HIDDEN_WORDS) if self.training else words
+        read = self.word(seen) + self.context(self.drop(vectors)) + named @ self.module.weight
+        states = self._both_ways(self.drop(read + spread.mT @ self.flag(bare).tanh()), lengths)
+        states = self.drop(states)
+
+        attended = (self.pool(states).mT + padding[:, None]).softmax(-1) @ states
+        strongest = (states + padding[..., None]).amax(1, keepdim=True)
+        gist = self.gist(torch.cat([attended, strongest], -1)).tanh()
+
+        cosines = texts[:, :, 0] @ vectors.mT / max(vectors.shape[-1], 1) + padding[:, None]
+        attention = self.query(bare) @ states.mT / states.shape[-1] ** 0.5
+        attention = attention + 3 * self.likeness[0] * covers + padding[:, None]
+        attention = attention + 8 * self.likeness[1] * cosines.clamp(min=-1)
+        own_words = covers @ states / covers.sum(-1, keepdim=True).clamp(min=1)
+        parts = bare, own_words, attention.softmax(-1) @ states, gist.expand_as(bare)
+        nearest = 4 * cosines.amax(-1, keepdim=True)
+        mentions = self.drop(self.mention(torch.cat([*parts, nearest], -1)).relu())
+        return self._scores(words, named, modules, covers, features, states, gist[:, 0], mentions)
+
+    def _both_ways(self, read: Tensor, lengths: Tensor) -> Tensor:
+        """Reverse each question within its own length, which is quicker than packing them."""
+        places = torch.arange(read.shape[1], device=read.device)
+        back = ((lengths[:, None] - 1 - places) % read.shape[1])[..., None]
+        forwards = self.recurrent(read)[0]
+        backwards = self.reverse(read.gather(1, back.expand_as(read)))[0]
+        return torch.cat([forwards, backwards.gather(1, back.expand_as(backwards))], -1)
+
+    def _scores(
+        self,
+        words: Tensor,
+        named: Tensor,
+        modules: Tensor,
+        covers: Tensor,
+        features: Tensor,
+        states: Tensor,
+        gist: Tensor,
+        mentions: Tensor,
+    ) -> Scores:
+        plain, count = self.plain, len(words)
+        by_word = self.unused(states)
+        tied = self.by_word(states) + plain.word_ties[words] + plain.ties[1] + _WORD + _NAME * named
+        untied = self.by_gist(gist) + plain.ties[0] + _STEP
+        closed = untied[..., None] + functional.pad(tied.mT, (1, 0))
+        own = self.own(mentions)[..., 0] + untied.gather(1, modules) + features @ plain.features
+        own = own + _UNMENTIONED - _STEP + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
+        ties = torch.cat([closed, own[..., None].expand(-1, -1, closed.shape[-1])], 1)
+
+        link_gate, trait_gate = (1 + self.gate(gist)[:, None]).chunk(2, -1)
+        slots = self.places.shape[2] - 1
+        heads = torch.cat([self.heads.weight * link_gate, self.as_argument(mentions)], 1)
+        every_module = torch.arange(len(plain.kin), device=words.device).expand(count, -1)
+        links = heads @ self.places[0, :, :slots].flatten(0, 1).T
+        links = links + plain.links.flatten(0, 1).T[torch.cat([every_module, modules], 1)]
+        traits = (self.trait.weight * trait_gate) @ self.places[1].flatten(0, 1).T
+        return Scores(
+            ties,
+            links.mT.unflatten(1, (-1, slots)),
+            traits.mT.unflatten(1, (-1, slots + 1)) + plain.traits + plain.any_traits,
+            (plain.order + plain.any_order).expand(count, -1, -1, -1),
+            self.kin @ (self.heads.weight * link_gate).mT + plain.kin,
+            by_word[..., 0] + _OVERLAP,
+            by_word[..., 1] + plain.skips[words],
+        )
+
+
+def _padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
+    shape = np.max([array.shape for array in arrays], 0).clip(min=1)
+    padded = np.zeros((len(arrays), *shape), arrays[0].dtype)
+    for row, array in zip(padded, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    tensor = torch.from_numpy(padded).to(device)
+    return tensor if tensor.dtype == torch.int64 else tensor.float()
+
+
+def _embedding(rows: int, width: int, deviation: float = 0.3) -> nn.Embedding:
+    embedding = nn.Embedding(rows, width)
+    nn.init.normal_(embedding.weight, std=deviation)
+    return embedding
+
+
+def _silent(inputs: int, outputs: int) -> nn.Linear:
+    """A layer that adds nothing to the scores until it has learned."""
+    layer = nn.Linear(inputs, outputs, bias=False)
+    nn.init.zeros_(layer.weight)
+    return layer

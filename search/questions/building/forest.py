@@ -1,0 +1,210 @@
+"""The programs that have been built for one question, with the value of each on one input."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Sized
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.languages.custom.values import unwrapped
+from progsmith.languages.library import ROOT, Library
+from progsmith.languages.module import Undefined
+from progsmith.languages.program import Program
+from progsmith.models.scores import Scores
+from progsmith.search.questions.building import scoring
+from progsmith.search.questions.building.candidates import best_steps
+from progsmith.search.questions.building.reading import Reading
+from progsmith.search.questions.building.scoring import NONE, TRAITS, Nodes
+
+GENERAL_TRAITS = IDLE, EMPTY_VALUE = "changes nothing", "empty"
+_UNDEFINED = -2
+_BINDINGS_KEPT = 8
+
+
+class Forest:
+    """Each step is scored before it is run, and a module runs once on the same values."""
+
+    def __init__(
+        self,
+        library: Library,
+        reading: Reading,
+        scores: Scores,
+        item: Any,
+        trait_rows: Mapping[str, int],
+    ) -> None:
+        self.library, self.scores, self.item = library, scores, item
+        self.question = reading.text
+        self.heads = reading.heads(library)
+        self.symbols: list[int] = [*range(len(library)), *reading.bound]
+        """What each head is in a program."""
+        self.nodes = scoring.empty_nodes(4096, library.slots, len(reading.words))
+        self.count = 0
+        self.new_traits: set[str] = set()
+        self.arity = np.array(library.arity, np.int64)
+        self._trait_rows = trait_rows
+        self._functions: dict[int, Any] = {}
+        self._value_at: dict[int, int] = {NONE: NONE}
+        """For each node that has run, its place in `_values`."""
+        self._values: list[Any] = []
+        self._traits: list[list[int]] = []
+        self._interned: dict[tuple[str, Any], int] = {}
+        self._results: dict[tuple[int, ...], int] = {}
+        self._by_step: dict[tuple[int, ...], int] = {}
+        self._kinds = [library.modules[module].gives for module in self.heads.modules]
+
+    @property
+    def evaluations(self) -> int:
+        return len(self._results)
+
+    def value(self, node: int) -> Any:
+        return self._values[self._value_at[node]]
+
+    def value_id(self, node: int) -> int:
+        return self._value_at[node]
+
+    def module(self, node: int) -> int:
+        return int(self.heads.modules[self.nodes.heads[node]])
+
+    def arguments(self, node: int) -> list[int]:
+        return [child for child in self.nodes.arguments[node].tolist() if child != NONE]
+
+    def program(self, node: int) -> Program:
+        head = self.symbols[self.nodes.heads[node]]
+        return sum(map(self.program, self.arguments(node)), (head,))
+
+    def answering(self, nodes: Integers) -> Integers:
+        """Return those that are whole programs."""
+        return nodes[self.library.accepts[ROOT, 0, self.heads.modules[self.nodes.heads[nodes]]]]
+
+    def program_scores(self, roots: Integers) -> Floats:
+        no_pulls = np.zeros(len(roots))
+        return scoring.score_programs(self.scores, self.scores, self.nodes, roots, no_pulls)
+
+    def best_steps(self, wanted: Integers, levels: Sequence[Integers], most: int) -> Integers:
+        """Return steps whose arguments' sizes, which are their levels, add up to the last."""
+        starts = np.array([0, *itertools.accumulate(map(len, levels))])
+        given = self.scores, self.heads, self.nodes, self.library.accepts, self.arity
+        return best_steps(*given, wanted, np.concatenate(levels), starts, most)
+
+    def grow(
+        self,
+        steps: Integers,
+        most: int | None = None,
+        alike: int | None = None,
+        floor: float = -np.inf,
+    ) -> Integers:
+        """Run steps, each a head and its arguments, best first, until `most` have a value.
+
+        With `alike`, only so many may have one value, and a step must change something or explain
+        another word.
+        """
+        first = self._scored(steps)
+        scores = self.nodes.scores[first : self.count]
+        order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
+        kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
+        value_at, results, by_step = self._value_at, self._results, self._by_step
+        idle_trait = self._trait_rows[IDLE]
+        for node, step in zip((order + first).tolist(), steps[order].tolist(), strict=True):
+            head, *arguments = step
+            given = [value_at[child] for child in arguments]
+            if (value := results.get(call := (head, *given))) is None:
+                value = results[call] = self._run(head, given)
+            if value == _UNDEFINED:
+                continue
+            is_idle = value in given
+            if alike is not None:
+                if seen[value] >= alike:
+                    continue
+                if is_idle and not self._explains_more(node, arguments[given.index(value)]):
+                    continue
+                seen[value] += 1
+            kept.append(by_step.setdefault(tuple(step), node))
+            if kept[-1] == node:
+                value_at[node] = value
+                fresh.append(node)
+                traits.append([*self._traits[value], idle_trait * is_idle])
+            if len(kept) == most:
+                break
+        if fresh:
+            self.nodes.traits[fresh] = traits
+            which, no_pulls = np.array(fresh), np.zeros(len(fresh))
+            scoring.score_values(self.scores, self.scores, self.heads, self.nodes, which, no_pulls)
+        return np.array(kept, np.int64)
+
+    def steps(self, heads: Sequence[int], *arguments: Sequence[int]) -> Integers:
+        """Return every step that takes one of the heads, and one of each argument's nodes."""
+        padding = [[NONE]] * (self.library.slots - len(arguments))
+        steps = np.array([*itertools.product(heads, *arguments, *padding)], np.int64)
+        return steps.reshape(-1, 1 + self.library.slots)
+
+    def planted(self, program: Program, rebind: bool = False) -> Integers:
+        """Return a program's best nodes: one for each place where its values are mentioned.
+
+        With `rebind`, its values give way to any that this question mentions.
+        """
+        built: list[list[int]] = []
+        for symbol in reversed(program):
+            arguments = [built.pop() for _ in range(self.library.arity[symbol])]
+            steps = self.steps([*self._heads_for(symbol, rebind)], *arguments)
+            built.append(self.grow(steps, _BINDINGS_KEPT).tolist())
+        return np.array(built[0], np.int64)
+
+    def _heads_for(self, symbol: int, rebind: bool) -> Iterator[int]:
+        if not self.library.modules[symbol].bind:
+            yield symbol
+            return
+        for head in range(len(self.library), len(self.symbols)):
+            if int(self.symbols[head]) == int(symbol) if rebind else self.symbols[head] == symbol:
+                yield head
+
+    def _scored(self, steps: Integers) -> int:
+        """Add a node for each step, and return the first."""
+        first, self.count = self.count, self.count + len(steps)
+        if self.count > len(self.nodes.heads):
+            self.nodes = Nodes(*(np.resize(a, (2 * self.count, *a.shape[1:])) for a in self.nodes))
+        self.nodes.heads[first : self.count] = steps[:, 0]
+        self.nodes.arguments[first : self.count] = steps[:, 1:]
+        no_pulls = np.zeros(len(steps))
+        scoring.score_steps(self.scores, self.scores, self.heads, self.nodes, first, no_pulls)
+        return first
+
+    def _explains_more(self, node: int, argument: int) -> bool:
+        used = self.nodes.used
+        return used[node].tobytes() != used[argument].tobytes()
+
+    def _run(self, head: int, given: list[int]) -> int:
+        if (function := self._functions.get(head)) is None:
+            function = self._functions[head] = self.library[self.symbols[head]].call
+        try:
+            value = function(self.item, *[self._values[at] for at in given if at != NONE])
+        except Undefined:
+            return _UNDEFINED
+        kind = self._kinds[head]
+        at = self._interned.setdefault((kind, value), len(self._values))
+        if at == len(self._values):
+            self._values.append(value)
+            self._traits.append(self._traits_of(unwrapped(value), kind))
+        return at
+
+    def _traits_of(self, value: Any, kind: str) -> list[int]:
+        own = self.library.traits(value, kind, self.item)[: TRAITS - 2]
+        rows = [0] * (TRAITS - 1)
+        for at, name in enumerate((_general_trait(value), *own)):
+            rows[at] = self._trait_rows.get(name, 0)
+            if name and not rows[at]:
+                self.new_traits.add(name)
+        return rows
+
+
+def _general_trait(value: Any) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float):
+        if value in (0, 1):
+            return "one" if value else "zero"
+        return "negative" if value < 0 else "whole" if value == int(value) else "fraction"
+    if isinstance(value, Sized) and not isinstance(value, str):
+        return (EMPTY_VALUE, "single", "pair")[len(value)] if len(value) < 3 else "several"
+    return ""
