@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from progsmith.data.numerals import Amount, amount_in
@@ -64,6 +65,7 @@ def same_in_first_reading(given: Any, wanted: Answer) -> bool:
     return answer == wanted
 
 
+@lru_cache(2**16)
 def amount_of(item: Item) -> Amount | None:
     return amount_in(item) if isinstance(item, str) else Amount(item)
 
@@ -125,7 +127,12 @@ class Spelling:
 def _normal_item(value: Any) -> Item:
     if type(value) in (int, float) and abs(value) < 1e99:
         return float(value)
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
+    return _normal_text(str(value))
+
+
+@lru_cache(2**16)
+def _normal_text(written: str) -> Item:
+    text = " ".join(unicodedata.normalize("NFC", written).casefold().split())
     if _NUMBER.fullmatch(text):
         return float(text.replace(",", ""))
     if fraction := _FRACTION.fullmatch(text):

@@ -1,54 +1,47 @@
-"""Questions about any facts.json that has names, kinds, relations and measures of things."""
+"""A language of questions about any facts.json: its names, kinds, relations and measures."""
 
 import json
-from dataclasses import dataclass
-from typing import NewType
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import partial
 
-import progsmith
-
-Measure = NewType("Measure", str)
+from progsmith import Language, Mention, Module
 
 
 class Facts:
     def __init__(self, path):
         vars(self).update(json.loads(path.read_bytes()))
-        by_size = sorted(self.kinds, key=lambda kind: len(self.kinds[kind]))
-        self.kind_of = {thing: kind for kind in by_size for thing in self.kinds[kind]}
-        self.called, self.links = {}, {}
+        kinds = {kind: set(ids) for kind, ids in self.kinds.items()}
+        overlaps = {kind: sum(map(bool, map(ids.intersection, kinds.values()))) for kind, ids in kinds.items()}
+        plainest_last = sorted(kinds, key=lambda kind: (-overlaps[kind], len(kinds[kind])))
+        self.kind_of = {thing: kind for kind in plainest_last for thing in kinds[kind]}
+        self.called, self.links = defaultdict(set), defaultdict(partial(defaultdict, set))
         for thing, name in self.names.items():
-            self.called.setdefault((self.kind_of.get(thing, ""), name), set()).add(thing)
+            self.called[self.kind_of.get(thing, ""), name].add(thing)
         for relation, pairs in self.relations.items():
             for one, other in pairs:
-                self.links.setdefault(("to", relation), {}).setdefault(other, set()).add(one)
-                self.links.setdefault(("from", relation), {}).setdefault(one, set()).add(other)
+                self.links[f"to[{relation}]"][other].add(one)
+                self.links[f"from[{relation}]"][one].add(other)
 
 
 @dataclass(frozen=True)
 class Things:
-    members: frozenset
-    link: tuple = ()  # How they were reached,
-    sources: frozenset = frozenset()  # and from what.
+    ids: frozenset
+    link: str = ""  # How they were reached, and from what, for "the one that has the most".
+    sources: frozenset = frozenset()
 
     def __len__(self):
-        return len(self.members)
-
-    def only(self, kept):
-        return Things(self.members.intersection(kept), self.link, self.sources)
-
-
-class FactsLanguage(progsmith.Language):
-    def traits(self, value, kind, input):
-        kinds = set(map(input.kind_of.get, value.members)) if kind == "Things" else ()
-        return [str(*kinds)] if len(kinds) == 1 else []
-
-    def describe(self, value, kind, input):
-        return super().describe(names(input, value) if kind == "Things" else value, kind, input)
+        return len(self.ids)
 
 
 def mentions(facts, question):
     for kind, name in facts.called:
-        for words in question.places(name):
-            yield progsmith.Mention((kind, name), words, features={kind: 1})
+        yield from (Mention((kind, name), at, features={kind: 1}) for at in question.places(name))
+
+
+def sizes(facts, measure, things):
+    known = facts.measures[measure]
+    return {thing: known[thing] for thing in things.ids & known.keys()}
 
 
 def best(scores, pick):
@@ -56,89 +49,49 @@ def best(scores, pick):
     return Things(frozenset(thing for thing, score in scores.items() if score == top))
 
 
+def follow(link, facts, things):
+    return Things(frozenset().union(*filter(None, map(facts.links[link].get, things.ids))), link, things.ids)
+
+
+def having(pick, facts, things):
+    reached = facts.links[things.link]
+    return best({own: len(things.ids.intersection(reached.get(own, ()))) for own in things.sources}, pick)
+
+
+def above(facts, measure, things):
+    limit = max(sizes(facts, measure, things).values(), default=float("inf"))
+    return Things(frozenset(own for own, size in facts.measures[measure].items() if size > limit))
+
+
+class FactsLanguage(Language):
+    def find_schema(self, inputs, settings):
+        parts = "kinds", "links", "measures"
+        return {part: sorted({n for f in inputs.values() for n in vars(f)[part]}) for part in parts}
+
+    def modules(self, schema, settings):
+        T, M = "things", "measure"
+        yield Module("named", (), T, lambda f, choice: Things(frozenset(f.called.get(choice, ()))), bind=mentions)
+        yield Module("everything", (), T, lambda f: Things(frozenset(f.names)))
+        for k in schema["kinds"]:
+            yield Module(f"only[{k}]", (T,), T, lambda f, t, k=k: replace(t, ids=t.ids.intersection(f.kinds[k])))
+        yield from (Module(link, (T,), T, partial(follow, link)) for link in schema["links"])
+        yield from (Module(f"by[{m}]", (), M, lambda f, m=m: m) for m in schema["measures"])
+        yield Module("largest", (M, T), T, lambda *given: best(sizes(*given), max))
+        yield Module("smallest", (M, T), T, lambda *given: best(sizes(*given), min))
+        yield Module("most", (T,), T, partial(having, max))
+        yield Module("fewest", (T,), T, partial(having, min))
+        yield Module("above", (M, T), T, above)
+        yield Module("and", (T, T), T, lambda f, one, other: replace(one, ids=one.ids & other.ids))
+        yield Module("not", (T,), T, lambda f, t: Things(frozenset(f.names) - t.ids))
+        yield Module("names", (T,), "frozenset", lambda f, t: frozenset(map(f.names.get, t.ids)))
+        yield Module("values", (M, T), "frozenset", lambda *g: frozenset(sizes(*g).values()))
+        yield Module("total", (M, T), "float", lambda *g: sum(sorted(sizes(*g).values())))
+        yield Module("count", (T,), "int", lambda f, t: len(t), synonyms=("how many",))
+
+    def traits(self, value, kind, facts):
+        kinds = set(map(facts.kind_of.get, value.ids)) if kind == "things" else ()
+        return [str(*kinds)] if len(kinds) == 1 else []
+
+
 language = FactsLanguage("facts", input=Facts, answers=[frozenset, float, int])
 language.reader(".json")(Facts)
-
-
-@language.module(bind=mentions)
-def named(facts: Facts, *, kind_and_name) -> Things:
-    return Things(frozenset(facts.called.get(kind_and_name, ())))
-
-
-@language.module
-def everything(facts: Facts) -> Things:
-    return Things(frozenset(facts.names))
-
-
-@language.module(each=lambda facts: facts.kinds)
-def only(facts: Facts, things: Things, *, kind) -> Things:
-    return things.only(facts.kinds[kind])
-
-
-@language.module(each=lambda facts: facts.links)
-def linked(facts: Facts, things: Things, *, link) -> Things:
-    found = filter(None, map(facts.links[link].get, things.members))
-    return Things(frozenset().union(*found), link, things.members)
-
-
-@language.module(each=lambda facts: facts.measures)
-def measure(*, name) -> Measure:
-    return name
-
-
-@language.module(each=["largest", "smallest"])
-def the(facts: Facts, by: Measure, things: Things, *, end) -> Things:
-    sizes = facts.measures[by]
-    return best(
-        {t: sizes[t] for t in things.members & sizes.keys()}, max if end == "largest" else min
-    )
-
-
-@language.module(each=["most", "fewest"])
-def having(facts: Facts, things: Things, *, end) -> Things | None:
-    if len(things.sources) > 1:
-        reached = facts.links[things.link]
-        counts = {t: len(things.members.intersection(reached.get(t, ()))) for t in things.sources}
-        return best(counts, max if end == "most" else min)
-
-
-@language.module
-def above(facts: Facts, by: Measure, things: Things) -> Things | None:
-    sizes = facts.measures[by]
-    if len(things) == 1 and things.members <= sizes.keys():
-        limit = sizes[min(things.members)]
-        return Things(frozenset(t for t, size in sizes.items() if size > limit))
-
-
-@language.module(name="and")
-def both(one: Things, other: Things) -> Things:
-    return one.only(other.members)
-
-
-@language.module(name="not")
-def others(facts: Facts, things: Things) -> Things:
-    return Things(frozenset(facts.names) - things.members)
-
-
-@language.module
-def names(facts: Facts, things: Things) -> frozenset:
-    return frozenset(map(facts.names.get, things.members))
-
-
-@language.module
-def values(facts: Facts, of: Measure, things: Things) -> frozenset | None:
-    return frozenset(map(facts.measures[of].get, things.members)) - {None} or None
-
-
-@language.module
-def total(facts: Facts, of: Measure, things: Things) -> float | None:
-    return (
-        sum(facts.measures[of].get(t, 0) for t in sorted(things.members))
-        if len(things) > 1
-        else None
-    )
-
-
-@language.module(synonyms=["how many"])
-def count(things: Things) -> int:
-    return len(things)

@@ -12,21 +12,21 @@ from torch.nn import functional
 
 from progsmith.models.scores import DISTANCES, FEATURES, TRAIT_NAMES, WORDS, Scores, Sentence
 
-
 _RANK = 64
 _TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
 _FAR_BELOW = -1e4
 # The scores before any learning.
-_STEP, _WORD, _NAME, _MENTIONED, _UNMENTIONED, _OVERLAP = (
-    -2.0,
+_STEP, _WORD, _NAMED, _MENTIONED, _UNMENTIONED, _OVERLAP = (
+    -3.5,
     -3.0,
-    6.0,
+    7.0,
     2.0,
     -1.0,
-    -3.0,
+    -1.0,
 )
 
 
+_IDLE, _EMPTY, _SKIP = -1.0, -2.0, 0.5
 AXES = {
     **dict.fromkeys(
         ["module.weight", "heads.weight", "kin", "by_word.weight", "by_gist.weight"], "m"
@@ -48,8 +48,9 @@ class PlainWeights(nn.Module):
         self.links, self.kin = zeros(modules, slots, modules), zeros(modules, modules)
         self.traits, self.any_traits = zeros(modules, slots + 1, TRAIT_NAMES), zeros(TRAIT_NAMES)
         self.order, self.any_order = zeros(modules, slots + 1, DISTANCES), zeros(DISTANCES)
-        self.features, self.skips = zeros(FEATURES), zeros(WORDS)
-        self.any_traits.data[2] = -2
+        self.overlaps = zeros(WORDS)
+        self.features, self.skips, self.meaning = zeros(FEATURES), zeros(WORDS), zeros(1)
+        self.any_traits.data[1:3] = torch.tensor([_IDLE, _EMPTY])
 
 
 class ScoreNetwork(nn.Module):
@@ -130,7 +131,9 @@ class ScoreNetwork(nn.Module):
     ) -> Scores:
         plain, count = self.plain, len(words)
         by_word = self.unused(states)
-        tied = self.by_word(states) + plain.word_ties[words] + plain.ties[1] + _WORD + _NAME * named
+        tied = (
+            self.by_word(states) + plain.word_ties[words] + plain.ties[1] + _WORD + _NAMED * named
+        )
         untied = self.by_gist(gist) + plain.ties[0] + _STEP
         closed = untied[..., None] + functional.pad(tied.mT, (1, 0))
         own = self.own(mentions)[..., 0] + untied.gather(1, modules) + features @ plain.features
@@ -144,14 +147,16 @@ class ScoreNetwork(nn.Module):
         links = heads @ self.places[0, :, :slots].flatten(0, 1).T
         links = links + plain.links.flatten(0, 1).T[torch.cat([every_module, modules], 1)]
         traits = (self.trait.weight * trait_gate) @ self.places[1].flatten(0, 1).T
+        traits = traits.mT.unflatten(1, (-1, slots + 1)) + plain.traits + plain.any_traits
+        meaning = functional.softplus(tied.detach().amax(-1)).maximum(_NAMED / 2 * covers.amax(1))
         return Scores(
             ties,
             links.mT.unflatten(1, (-1, slots)),
-            traits.mT.unflatten(1, (-1, slots + 1)) + plain.traits + plain.any_traits,
+            functional.pad(traits[..., 1:], (1, 0)),  # Row 0 is the lack of a trait.
             (plain.order + plain.any_order).expand(count, -1, -1, -1),
             self.kin @ (self.heads.weight * link_gate).mT + plain.kin,
-            by_word[..., 0] + _OVERLAP,
-            by_word[..., 1] + plain.skips[words],
+            by_word[..., 0] + plain.overlaps[words] + _OVERLAP - meaning,
+            by_word[..., 1] + plain.skips[words] - (_SKIP + plain.meaning) * meaning,
         )
 
 

@@ -13,7 +13,7 @@ from progsmith.models.scores import Scores, Sentence
 from progsmith.models.settings import BuilderSettings
 from progsmith.models.training import moments_of, put_moments, weights_of
 
-_PLAIN_RATE = 0.1
+_PLAIN_RATE = 0.3
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS, _STEPS_TO_HALF_RATE = 20, 1500
 _LONGEST_GRADIENT = 1.0

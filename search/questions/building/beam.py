@@ -10,7 +10,6 @@ from progsmith.models.settings import BuilderSettings
 from progsmith.search.questions.building.forest import Forest
 
 _ALIKE = 4
-_YET_TO_GAIN = 3.0  # What a part's score may rise by, in the program around it.
 _SCORED_PER_KEPT = 4
 
 
@@ -27,20 +26,18 @@ def build(forest: Forest, settings: BuilderSettings) -> Beam:
     levels = [forest.grow(forest.steps(leaves), len(leaves))]
     roots = [forest.answering(levels[0])]
     width, most = settings.beam, _SCORED_PER_KEPT * settings.beam
-    best = -np.inf
+    groups = [endings, *parts]
+    best = np.full(len(groups), -np.inf)
     for size in range(1, settings.size + 1):
-        floor = best - settings.margin
-        ended = forest.grow(forest.best_steps(endings, levels, most), 2 * width, floor=floor)
-        best = forest.nodes.scores[ended].max(initial=best)
-        floor = best - settings.margin
-        level = [ended[:0]]
-        for heads in parts:
-            if size < settings.size or forest.library.accepts[0, 0, forest.heads.modules[heads[0]]]:
-                steps = forest.best_steps(heads, levels, most)
-                level.append(forest.grow(steps, width, _ALIKE, floor=floor - _YET_TO_GAIN))
-        levels.append(np.concatenate(level))
-        roots.append(np.concatenate([ended, forest.answering(levels[-1])]))
-        best = forest.nodes.scores[roots[-1]].max(initial=best)
+        grown = []
+        for at, heads in enumerate(groups):
+            if size < settings.size or not at or forest.can_answer(heads[0]):
+                steps, floor = forest.best_steps(heads, levels, most, at > 0), best[at] - settings.margin
+                kept, alike = (width, _ALIKE) if at else (2 * width, None)
+                grown.append(forest.grow(steps, kept, alike, floor))
+                best[at] = forest.merits(grown[-1], at > 0).max(initial=best[at])
+        levels.append(np.concatenate([endings[:0], *grown[1:]]))
+        roots += [grown[0], forest.answering(levels[-1])]
     return Beam(levels, np.concatenate(roots))
 
 

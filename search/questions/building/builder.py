@@ -20,7 +20,12 @@ from progsmith.models.scorer import Scorer, Shape, mean_scores
 from progsmith.models.settings import BuilderSettings
 from progsmith.search.questions.advice import Advice
 from progsmith.search.questions.building.beam import build
-from progsmith.search.questions.building.contrast import Derivations, add_gradient
+from progsmith.search.questions.building.contrast import (
+    Derivations,
+    add_gradient,
+    chances,
+    luck_among,
+)
 from progsmith.search.questions.building.forest import Forest
 from progsmith.search.questions.building.reading import Reading
 from progsmith.search.questions.building.vocabulary import Vocabulary
@@ -146,12 +151,14 @@ class Builder:
         rng: np.random.Generator,
         device: str,
     ) -> Scorer:
+        luck = luck_among([own for _, own in contrasts])
+
         def batches() -> Iterator[list[Any]]:
             for batch in _batches([len(own.words) for own, _ in contrasts], self.settings, rng):
                 yield [
                     (
                         self.vocabulary.sentence(reading, self.settings),
-                        partial(add_gradient, reading.heads(self.library), derivations),
+                        partial(add_gradient, reading.heads(self.library), derivations, luck),
                     )
                     for reading, derivations in map(contrasts.__getitem__, batch)
                 ]
@@ -162,11 +169,6 @@ class Builder:
 def chunk_of(questions: Sized) -> int:
     """Each chunk is sent the networks, so there are few. Their number depends on no worker."""
     return min(len(questions) // _CHUNKS + 1, _LARGEST_CHUNK)
-
-
-def chances(scores: Floats) -> Floats:
-    weights: Floats = np.exp(scores - scores.max(initial=-np.inf))
-    return weights / weights.sum()
 
 
 def vote(forest: Forest, roots: Integers, chances: Floats) -> tuple[int, float]:

@@ -1,108 +1,164 @@
 """Find the most promising steps over the nodes in a beam, without trying every one."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.common.compiled import compiled
+from progsmith.common.compiled import borrowing
 from progsmith.models.scores import Scores
-from progsmith.search.questions.building.scoring import NONE, TRAITS, Heads, Nodes
+from progsmith.search.questions.building.scoring import NONE, TRAITS, Nodes
 
 
-@compiled
+class Grammar(NamedTuple):
+    modules: Integers
+    """That of each head."""
+    best_ties: Floats
+    """The most that each head's tie to a word can score."""
+    arity: Integers
+    accepts: Flags
+
+
+class _Options(NamedTuple):
+    """What may fill each argument slot of one module, in order of size."""
+
+    nodes: Integers
+    sizes: Integers
+    gains: Floats
+    ends: Integers
+    """[slot, s]: how many are smaller than s."""
+    rest: Floats
+    """[slot, s]: the most that the slots from here on can gain, with sizes that add up to s."""
+
+
+class _Walk(NamedTuple):
+    """For each slot: the option being tried, the size that is left, and the gain before it."""
+
+    cursor: Integers
+    left: Integers
+    gained: Floats
+
+
 def best_steps(
     scores: Scores,
-    heads: Heads,
+    grammar: Grammar,
     nodes: Nodes,
-    accepts: Flags,
-    arity: Integers,
-    wanted: Integers,
-    beam: Integers,
-    starts: Integers,
+    heads: Integers,
+    levels: list[Integers],
     most: int,
+    potential: Floats,
 ) -> Integers:
-    """Return the best steps by an estimate that ignores which words are used, in no order.
+    """Return the best steps, by an estimate that ignores which words are used, in no order.
 
-    Each is one of the `wanted` heads, and then its arguments. Nodes of size s are
-    `beam[starts[s] : starts[s + 1]]`, and the arguments' sizes add up to the largest there.
+    Each is a head and then its arguments. A node's size is its level, and the arguments' sizes add
+    up to the last level's.
     """
-    slots, budget = accepts.shape[1], len(starts) - 2
-    steps, worth = np.full((2 * most, 1 + slots), NONE), np.empty(2 * most)
-    count, floor = 0, -math.inf
-    options, gains = np.empty((slots, len(beam)), np.int64), np.empty((slots, len(beam)))
-    sizes, ends = np.empty((slots, len(beam)), np.int64), np.zeros((slots, budget + 2), np.int64)
-    rest = np.empty((slots + 1, budget + 1))  # The most that the slots from here on can gain.
-    cursor, left, so_far = np.empty(slots, np.int64), np.empty(slots, np.int64), np.empty(slots)
+    beam, starts = np.concatenate(levels), np.cumsum([0, *map(len, levels)])
+    slots = grammar.accepts.shape[1]
+    options = _Options(
+        np.empty((slots, len(beam)), np.int64),
+        np.empty((slots, len(beam)), np.int64),
+        np.empty((slots, len(beam))),
+        np.zeros((slots, len(starts)), np.int64),
+        np.empty((slots + 1, len(levels))),
+    )
+    walk = _Walk(np.empty(slots, np.int64), np.empty(slots, np.int64), np.empty(slots))
+    steps, worth = np.full((most, 1 + slots), NONE), np.full(most, -np.inf)
+    merits = nodes.scores[beam] - nodes.used[beam] @ potential
+    _search(scores, grammar, nodes, heads, beam, merits, starts, options, walk, steps, worth)
+    return steps[worth > -np.inf]
 
-    for head in wanted:
-        module = heads.modules[head]
-        last = arity[module] - 1
-        rest[:] = -math.inf
-        rest[last + 1, 0] = 0.0
-        for slot in range(last, -1, -1):
-            found = 0
-            for size in range(budget + 1):
-                best = -math.inf
-                for at in range(starts[size], starts[size + 1]):
-                    node = beam[at]
-                    if accepts[module, slot, heads.modules[nodes.heads[node]]]:
-                        gain = nodes.scores[node] + scores.links[module, slot, nodes.heads[node]]
-                        for trait in range(TRAITS):
-                            gain += scores.traits[module, slot, nodes.traits[node, trait]]
-                        options[slot, found], sizes[slot, found] = node, size
-                        gains[slot, found], best = gain, max(best, gain)
-                        found += 1
-                ends[slot, size + 1] = found
-                for more in range(budget + 1 - size):
-                    rest[slot, size + more] = max(
-                        rest[slot, size + more], best + rest[slot + 1, more]
-                    )
 
-        slot, left[0], so_far[0] = 0, budget, _best_tie(scores, heads, head)
-        cursor[0] = (ends[0, budget] if last == 0 else 0) - 1
+@borrowing
+def _search(
+    scores: Scores,
+    grammar: Grammar,
+    nodes: Nodes,
+    heads: Integers,
+    beam: Integers,
+    merits: Floats,
+    starts: Integers,
+    options: _Options,
+    walk: _Walk,
+    steps: Integers,
+    worth: Floats,
+) -> None:
+    """Branch and bound, into a heap that has the worst step on top."""
+    budget, (cursor, left, gained) = len(starts) - 2, walk
+    for head in heads:
+        _list_options(scores, grammar, nodes, grammar.modules[head], beam, merits, starts, options)
+        slot, last = 0, grammar.arity[grammar.modules[head]] - 1
+        left[0], gained[0] = budget, grammar.best_ties[head]
+        cursor[0] = (options.ends[0, budget] if last == 0 else 0) - 1
         while slot >= 0:
             cursor[slot] += 1
             at = cursor[slot]
-            if at >= ends[slot, left[slot] + 1]:
+            if at >= options.ends[slot, left[slot] + 1]:
                 slot -= 1
                 continue
-            total, remaining = so_far[slot] + gains[slot, at], left[slot] - sizes[slot, at]
-            if total + rest[slot + 1, remaining] <= floor:
+            total, size = (
+                gained[slot] + options.gains[slot, at],
+                left[slot] - options.sizes[slot, at],
+            )
+            if total + options.rest[slot + 1, size] <= worth[0]:
                 continue
             if slot < last:
                 slot += 1
-                left[slot], so_far[slot] = remaining, total
-                cursor[slot] = (ends[slot, remaining] if slot == last else 0) - 1
+                left[slot], gained[slot] = size, total
+                cursor[slot] = (options.ends[slot, size] if slot == last else 0) - 1
                 continue
-            steps[count, 0], worth[count] = head, total
-            for own in range(slots):
-                steps[count, 1 + own] = options[own, cursor[own]] if own <= last else NONE
-            count += 1
-            if count == len(steps):
-                count, floor = most, _keep_best(steps, worth, count, most)
-    if count > most:
-        _keep_best(steps, worth, count, most)
-    return steps[: min(count, most)]
+            place = _make_room(steps, worth, total)
+            steps[place, 0], worth[place] = head, total
+            for own in range(len(cursor)):
+                steps[place, 1 + own] = options.nodes[own, cursor[own]] if own <= last else NONE
 
 
-@compiled
-def _best_tie(scores: Scores, heads: Heads, head: int) -> float:
-    if head != heads.modules[head]:
-        return float(scores.ties[head, heads.anchors[head] + 1])
-    return float(scores.ties[head, : heads.covers.shape[1] + 1].max())
+@borrowing
+def _list_options(
+    scores: Scores,
+    grammar: Grammar,
+    nodes: Nodes,
+    module: int,
+    beam: Integers,
+    merits: Floats,
+    starts: Integers,
+    options: _Options,
+) -> None:
+    arity, sizes, rest = grammar.arity[module], len(starts) - 1, options.rest
+    for slot in range(arity + 1):
+        for size in range(sizes):
+            rest[slot, size] = 0.0 if slot == arity and not size else -math.inf
+    for slot in range(arity - 1, -1, -1):
+        found = 0
+        for size in range(sizes):
+            best = -math.inf
+            for at in range(starts[size], starts[size + 1]):
+                node = beam[at]
+                if grammar.accepts[module, slot, grammar.modules[nodes.heads[node]]]:
+                    gain = merits[at] + scores.links[module, slot, nodes.heads[node]]
+                    for trait in range(TRAITS):
+                        gain += scores.traits[module, slot, nodes.traits[node, trait]]
+                    options.nodes[slot, found], options.sizes[slot, found] = node, size
+                    options.gains[slot, found] = gain
+                    best, found = gain if gain > best else best, found + 1
+            options.ends[slot, size + 1] = found
+            for total in range(size, sizes):
+                if best + rest[slot + 1, total - size] > rest[slot, total]:
+                    rest[slot, total] = best + rest[slot + 1, total - size]
 
 
-@compiled
-def _keep_best(steps: Integers, worth: Floats, count: int, most: int) -> float:
-    """Move the best to the front, and return the worth of the least of them."""
-    floor, kept = np.partition(worth[:count], count - most)[count - most], 0
-    level = most - (worth[:count] > floor).sum()
-    for at in range(count):
-        if worth[at] > floor or (worth[at] == floor and level > 0):
-            level -= worth[at] == floor
-            worth[kept] = worth[at]
-            for column in range(steps.shape[1]):
-                steps[kept, column] = steps[at, column]
-            kept += 1
-    return float(floor)
+@borrowing
+def _make_room(steps: Integers, worth: Floats, new: float) -> int:
+    """Drop the heap's top, and return where a step of this worth belongs."""
+    place = 0
+    while 2 * place + 1 < len(worth):
+        child = 2 * place + 1
+        child += child + 1 < len(worth) and worth[child + 1] < worth[child]
+        if worth[child] >= new:
+            break
+        worth[place] = worth[child]
+        for column in range(steps.shape[1]):
+            steps[place, column] = steps[child, column]
+        place = child
+    return place

@@ -14,13 +14,14 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
 from progsmith.models.scores import Scores
 from progsmith.search.questions.building import scoring
-from progsmith.search.questions.building.candidates import best_steps
+from progsmith.search.questions.building.candidates import Grammar, best_steps
 from progsmith.search.questions.building.reading import Reading
-from progsmith.search.questions.building.scoring import NONE, TRAITS, Nodes
+from progsmith.search.questions.building.scoring import NONE, TRAITS, Heads, Nodes
 
 GENERAL_TRAITS = IDLE, EMPTY_VALUE = "changes nothing", "empty"
 _UNDEFINED = -2
 _BINDINGS_KEPT = 8
+_OPTIMISM = 0.6
 
 
 class Forest:
@@ -34,7 +35,7 @@ class Forest:
         item: Any,
         trait_rows: Mapping[str, int],
     ) -> None:
-        self.library, self.scores, self.item = library, scores, item
+        self.library, self.item = library, item
         self.question = reading.text
         self.heads = reading.heads(library)
         self.symbols: list[int] = [*range(len(library)), *reading.bound]
@@ -43,6 +44,12 @@ class Forest:
         self.count = 0
         self.new_traits: set[str] = set()
         self.arity = np.array(library.arity, np.int64)
+        self.scores = _looking_ahead(scores, self.heads, library)
+        self._potential = _potential(scores, self.heads, len(library))
+        self._grammars = [
+            Grammar(self.heads.modules, _best_ties(self.scores, self.heads, own), self.arity, library.accepts)
+            for own in (0 * self._potential, self._potential)
+        ]
         self._trait_rows = trait_rows
         self._functions: dict[int, Any] = {}
         self._value_at: dict[int, int] = {NONE: NONE}
@@ -74,19 +81,27 @@ class Forest:
         head = self.symbols[self.nodes.heads[node]]
         return sum(map(self.program, self.arguments(node)), (head,))
 
+    def can_answer(self, head: int) -> bool:
+        return bool(self.library.accepts[ROOT, 0, self.heads.modules[head]])
+
     def answering(self, nodes: Integers) -> Integers:
         """Return those that are whole programs."""
         return nodes[self.library.accepts[ROOT, 0, self.heads.modules[self.nodes.heads[nodes]]]]
 
     def program_scores(self, roots: Integers) -> Floats:
-        no_pulls = np.zeros(len(roots))
-        return scoring.score_programs(self.scores, self.scores, self.nodes, roots, no_pulls)
+        no_pulls, totals = np.zeros((2, len(roots)))
+        scoring.score_programs(self.scores, self.scores, self.nodes, roots, no_pulls, totals)
+        return totals
 
-    def best_steps(self, wanted: Integers, levels: Sequence[Integers], most: int) -> Integers:
+    def best_steps(self, heads: Integers, levels: list[Integers], most: int, as_parts: bool = False) -> Integers:
         """Return steps whose arguments' sizes, which are their levels, add up to the last."""
-        starts = np.array([0, *itertools.accumulate(map(len, levels))])
-        given = self.scores, self.heads, self.nodes, self.library.accepts, self.arity
-        return best_steps(*given, wanted, np.concatenate(levels), starts, most)
+        grammar, potential = self._grammars[as_parts], self._potential * as_parts
+        return best_steps(self.scores, grammar, self.nodes, heads, levels, most, potential)
+
+    def merits(self, nodes: Integers | slice, as_parts: bool) -> Floats:
+        """A part is also worth some of what the words that it leaves could add."""
+        scores = self.nodes.scores[nodes]
+        return scores - self.nodes.used[nodes] @ self._potential if as_parts else scores
 
     def grow(
         self,
@@ -101,7 +116,7 @@ class Forest:
         another word.
         """
         first = self._scored(steps)
-        scores = self.nodes.scores[first : self.count]
+        scores = self.merits(slice(first, self.count), as_parts=alike is not None)
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
         kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
         value_at, results, by_step = self._value_at, self._results, self._by_step
@@ -128,9 +143,10 @@ class Forest:
             if len(kept) == most:
                 break
         if fresh:
-            self.nodes.traits[fresh] = traits
-            which, no_pulls = np.array(fresh), np.zeros(len(fresh))
-            scoring.score_values(self.scores, self.scores, self.heads, self.nodes, which, no_pulls)
+            which, rows = np.array(fresh), np.array(traits)
+            modules = self.heads.modules[self.nodes.heads[which], None]
+            self.nodes.traits[which] = rows
+            self.nodes.scores[which] += self.scores.traits[modules, -1, rows].sum(1)
         return np.array(kept, np.int64)
 
     def steps(self, heads: Sequence[int], *arguments: Sequence[int]) -> Integers:
@@ -166,8 +182,9 @@ class Forest:
             self.nodes = Nodes(*(np.resize(a, (2 * self.count, *a.shape[1:])) for a in self.nodes))
         self.nodes.heads[first : self.count] = steps[:, 0]
         self.nodes.arguments[first : self.count] = steps[:, 1:]
-        no_pulls = np.zeros(len(steps))
-        scoring.score_steps(self.scores, self.scores, self.heads, self.nodes, first, no_pulls)
+        self.nodes.traits[first : self.count] = 0
+        scratch = np.zeros(len(steps)), np.empty(self.nodes.used.shape[1] + 1)
+        scoring.score_steps(self.scores, self.scores, self.heads, self.nodes, first, *scratch)
         return first
 
     def _explains_more(self, node: int, argument: int) -> bool:
@@ -196,6 +213,35 @@ class Forest:
             if name and not rows[at]:
                 self.new_traits.add(name)
         return rows
+
+
+def _best_ties(scores: Scores, heads: Heads, potential: Floats) -> Floats:
+    ties = scores.ties[: len(heads.modules), : len(potential) + 1]
+    best: Floats = np.maximum(ties[:, 0], (ties[:, 1:] - potential).max(1))
+    return best - heads.covers @ potential
+
+
+def _potential(scores: Scores, heads: Heads, modules: int) -> Floats:
+    """Return some of what each word would add to a program, in its best meaning."""
+    ties, covers = scores.ties[: len(heads.modules), : heads.covers.shape[1] + 1], heads.covers
+    as_module = (ties[1:modules, 1:] - ties[1:modules, :1]).max(0)
+    as_mention = (covers * ties[:, :1] / covers.sum(1, keepdims=True).clip(1)).max(0)
+    return _OPTIMISM * np.maximum(as_module, as_mention, dtype=float)
+
+
+def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
+    """Move into each head's own score what its likeliest parent would add for it.
+
+    No program's score changes, but a part's score now says more about the programs that hold it.
+    """
+    links = scores.links[..., : len(heads.modules)]
+    parents = _best_ties(scores, heads, np.zeros(heads.covers.shape[1]))[: len(library), None, None]
+    parents[ROOT] = 0
+    parents[library.bound] = 0
+    outlook = np.where(library.accepts[..., heads.modules], links + parents, -np.inf).max((0, 1))
+    outlook = np.nan_to_num(outlook, neginf=0).astype(np.float32)
+    ties = scores.ties[: len(outlook)] + outlook[:, None]
+    return scores._replace(ties=ties, links=links - outlook)
 
 
 def _general_trait(value: Any) -> str:

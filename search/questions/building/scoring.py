@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.common.compiled import borrowing, compiled
+from progsmith.common.compiled import borrowing
 from progsmith.languages.library import ROOT
 from progsmith.models.scores import DISTANCES, Scores
 
@@ -62,91 +62,118 @@ def empty_nodes(count: int, slots: int, words: int) -> Nodes:
     )
 
 
-@compiled
+@borrowing
 def score_steps(
-    scores: Scores, slopes: Scores, heads: Heads, nodes: Nodes, first: int, pulls: Floats
+    scores: Scores,
+    slopes: Scores,
+    heads: Heads,
+    nodes: Nodes,
+    first: int,
+    pulls: Floats,
+    scratch: Floats,
 ) -> None:
-    """Score one node for each pull, from `first` on, but for the traits of its own value."""
-    words, slots = nodes.used.shape[1], nodes.arguments.shape[1]
-    ties = np.empty(words + 1)
+    """Score one node for each pull, from `first` on. `scratch` has room for a word and none."""
     for node in range(first, first + len(pulls)):
         head, pull = nodes.heads[node], pulls[node - first]
-        module, total = heads.modules[head], 0.0
-        anchor, topics = NONE, heads.topics[head]
-        for word in range(words):
-            nodes.used[node, word] = heads.covers[head, word]
-        for slot in range(slots):
-            child = nodes.arguments[node, slot]
-            if child == NONE:
-                break
-            total += nodes.scores[child]
-            total += _term(scores.links, slopes.links, (module, slot, nodes.heads[child]), pull)
-            for at in range(TRAITS):
-                trait = module, slot, nodes.traits[child, at]
-                total += _term(scores.traits, slopes.traits, trait, pull)
-            for word in range(words):
-                if nodes.used[child, word] and nodes.used[node, word]:
-                    total += _term(scores.overlaps, slopes.overlaps, (word,), pull)
-                nodes.used[node, word] |= nodes.used[child, word]
-            if topics & nodes.topics[child]:
-                kin = module, heads.modules[nodes.heads[child]]
-                total += _term(scores.kin, slopes.kin, kin, pull)
-            if slot:
-                gap = module, slots, _distance(anchor, nodes.anchors[child])
-                total += _term(scores.order, slopes.order, gap, pull)
-            topics |= nodes.topics[child]
-            anchor = anchor if nodes.anchors[child] == NONE else nodes.anchors[child]
-
-        if head != module:  # A mention has its words already.
+        module = heads.modules[head]
+        total = _join(scores, slopes, heads, nodes, node, pull)
+        total += _traits(scores, slopes, nodes, node, module, nodes.arguments.shape[1], pull)
+        if head == module:
+            tie, word = _any_tie(scores, slopes, nodes, node, pull, scratch)
+        else:  # A mention has its words already.
             word = heads.anchors[head]
-            total += _tie(scores, slopes, nodes, node, module, word, pull)
-        else:
-            floor = scores.ties[head, 0] - _HOPELESS
-            for word in range(NONE, words):
-                is_free = word == NONE or not nodes.used[node, word]
-                is_open = is_free and scores.ties[head, word + 1] > floor
-                ties[word + 1] = -math.inf
-                if is_open:
-                    ties[word + 1] = _tie(scores, slopes, nodes, node, module, word, 0.0)
-            word = int(ties.argmax()) - 1
-            best, mass = ties[word + 1], 0.0
-            for at in range(words + 1):
-                ties[at] = math.exp(ties[at] - best) if ties[at] > best - _HOPELESS else 0.0
-                mass += ties[at]
-            total += best + math.log(mass)
-            for at in range(words + 1 if pull else 0):
-                if ties[at]:
-                    _tie(scores, slopes, nodes, node, module, at - 1, pull * ties[at] / mass)
+            tie = _tie(scores, slopes, nodes, node, module, word, pull)
         if word != NONE:
-            anchor, nodes.used[node, word] = word, 1
-        nodes.scores[node], nodes.anchors[node], nodes.topics[node] = total, anchor, topics
+            nodes.anchors[node], nodes.used[node, word] = word, 1
+        nodes.scores[node] = total + tie
 
 
-@compiled
-def score_values(
-    scores: Scores, slopes: Scores, heads: Heads, nodes: Nodes, which: Integers, pulls: Floats
-) -> None:
-    """Add what the traits of these nodes' values are worth, now that they have been run."""
-    own = nodes.arguments.shape[1]
-    for place, node in enumerate(which):
-        for at in range(TRAITS):
-            trait = heads.modules[nodes.heads[node]], own, nodes.traits[node, at]
-            nodes.scores[node] += _term(scores.traits, slopes.traits, trait, pulls[place])
-
-
-@compiled
+@borrowing
 def score_programs(
-    scores: Scores, slopes: Scores, nodes: Nodes, roots: Integers, pulls: Floats
-) -> Floats:
-    """Return the scores of these nodes as whole programs."""
-    totals = np.empty(len(roots))
-    for place, node in enumerate(roots):
-        pull, total = pulls[place], nodes.scores[node]
-        total += _term(scores.links, slopes.links, (ROOT, 0, nodes.heads[node]), pull)
-        for at in range(TRAITS):
-            total += _term(scores.traits, slopes.traits, (ROOT, 0, nodes.traits[node, at]), pull)
-        totals[place] = total
-    return totals
+    scores: Scores, slopes: Scores, nodes: Nodes, roots: Integers, pulls: Floats, totals: Floats
+) -> None:
+    """Put the scores of these nodes, as whole programs, in `totals`."""
+    for at in range(len(roots)):
+        totals[at] = _place(
+            scores, slopes, nodes, roots[at], np.int64(ROOT), np.int64(0), pulls[at]
+        )
+
+
+@borrowing
+def _join(
+    scores: Scores, slopes: Scores, heads: Heads, nodes: Nodes, node: int, pull: float
+) -> float:
+    """Score a step's arguments, and gather their words and topics."""
+    head, slots, words = nodes.heads[node], nodes.arguments.shape[1], nodes.used.shape[1]
+    module, anchor, topics, total = heads.modules[head], np.int64(NONE), heads.topics[head], 0.0
+    for word in range(words):
+        nodes.used[node, word] = heads.covers[head, word]
+    for slot in range(slots):
+        child = nodes.arguments[node, slot]
+        if child == NONE:
+            break
+        total += _place(scores, slopes, nodes, child, module, slot, pull)
+        for word in range(words):
+            if nodes.used[child, word] and nodes.used[node, word]:
+                total += _term(scores.overlaps, slopes.overlaps, (word,), pull)
+            nodes.used[node, word] |= nodes.used[child, word]
+        if topics & nodes.topics[child]:
+            total += _term(
+                scores.kin, slopes.kin, (module, heads.modules[nodes.heads[child]]), pull
+            )
+        if slot:
+            gap = module, slots, _distance(anchor, nodes.anchors[child])
+            total += _term(scores.order, slopes.order, gap, pull)
+        topics |= nodes.topics[child]
+        anchor = anchor if nodes.anchors[child] == NONE else nodes.anchors[child]
+    nodes.anchors[node], nodes.topics[node] = anchor, topics
+    return total
+
+
+@borrowing
+def _place(
+    scores: Scores, slopes: Scores, nodes: Nodes, node: int, parent: int, slot: int, pull: float
+) -> float:
+    """Score a node as one argument of a module."""
+    link = _term(scores.links, slopes.links, (parent, slot, nodes.heads[node]), pull)
+    return float(
+        nodes.scores[node] + link + _traits(scores, slopes, nodes, node, parent, slot, pull)
+    )
+
+
+@borrowing
+def _traits(
+    scores: Scores, slopes: Scores, nodes: Nodes, node: int, module: int, slot: int, pull: float
+) -> float:
+    total = 0.0
+    for at in range(TRAITS):
+        if nodes.traits[node, at]:
+            total += _term(
+                scores.traits, slopes.traits, (module, slot, nodes.traits[node, at]), pull
+            )
+    return total
+
+
+@borrowing
+def _any_tie(
+    scores: Scores, slopes: Scores, nodes: Nodes, node: int, pull: float, ties: Floats
+) -> tuple[float, int]:
+    """Return the log of the sum over the words that a module may be tied to, and the likeliest."""
+    module, likeliest, mass = nodes.heads[node], 0, 0.0
+    floor = scores.ties[module, 0] - _HOPELESS
+    for at in range(len(ties)):
+        ties[at] = -math.inf
+        if not at or scores.ties[module, at] > floor:
+            ties[at] = _tie(scores, slopes, nodes, node, module, at - 1, 0.0)
+        likeliest = at if ties[at] > ties[likeliest] else likeliest
+    best = ties[likeliest]
+    for at in range(len(ties)):
+        ties[at] = math.exp(ties[at] - best) if ties[at] > best - _HOPELESS else 0.0
+        mass += ties[at]
+    for at in range(len(ties) if pull else 0):
+        if ties[at]:
+            _tie(scores, slopes, nodes, node, module, at - 1, pull * ties[at] / mass)
+    return best + math.log(mass), likeliest - 1
 
 
 @borrowing
@@ -155,12 +182,15 @@ def _tie(
 ) -> float:
     """Score a step's tie to one word, by that word and by where its arguments' words are."""
     total = _term(scores.ties, slopes.ties, (nodes.heads[node], word + 1), pull)
+    if word != NONE and nodes.heads[node] == module and nodes.used[node, word]:
+        total += _term(scores.overlaps, slopes.overlaps, (word,), pull)
     for slot in range(nodes.arguments.shape[1]):
         child = nodes.arguments[node, slot]
         if word != NONE and child != NONE:
             other = nodes.anchors[child]
             total += _term(scores.order, slopes.order, (module, slot, _distance(word, other)), pull)
-            for between in range(min(word, other) + 1, max(word, other) * (other != NONE)):
+            start, end = (word, other) if word < other else (other, word)
+            for between in range(start + 1, end * (other != NONE)):
                 if not nodes.used[node, between]:
                     total += _term(scores.skips, slopes.skips, (between,), pull)
     return total
@@ -173,7 +203,7 @@ def _term(table: NDArray[Any], slopes: NDArray[Any], at: tuple[int, ...], pull: 
     return float(table[at])
 
 
-@compiled
+@borrowing
 def _distance(word: int, other: int) -> int:
     """Classify how far after `word` the other is: 1, 2, 3 to 4 or more, and the same before it."""
     if word == NONE or other == NONE:

@@ -11,8 +11,8 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.program import Program
 from progsmith.search.questions.attempt import Attempt, Given, Trial, trust_in
 from progsmith.search.questions.building.beam import build
-from progsmith.search.questions.building.builder import Builder, chances, vote
-from progsmith.search.questions.building.contrast import cut_out
+from progsmith.search.questions.building.builder import Builder, vote
+from progsmith.search.questions.building.contrast import chances, cut_out
 from progsmith.search.questions.building.forest import Forest
 from progsmith.search.questions.building.mutating import ForestGraph
 from progsmith.search.questions.building.reading import reading_of
