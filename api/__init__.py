@@ -14,6 +14,7 @@ _HOMES = {
     "_learning": ["learn", "resume"],
     "_reading": ["connect", "load", "runs", "sql"],
     "_serving": ["serve"],
+    "_tables": ["read_table"],
     "_upkeep": ["compact", "delete"],
     "common.errors": ["InputError", "ProgsmithError"],
     "jobs.circuits.synth": ["synth"],
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from progsmith._reading import runs as runs
     from progsmith._reading import sql as sql
     from progsmith._serving import serve as serve
+    from progsmith._tables import read_table as read_table
     from progsmith._upkeep import compact as compact
     from progsmith._upkeep import delete as delete
     from progsmith.common.errors import InputError as InputError

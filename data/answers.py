@@ -5,7 +5,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,7 @@ _ROUNDING = 1e-15
 _DIGITS = 14
 _TRUTH = {"true": "yes", "false": "no"}
 _NUMBER = re.compile(r"[+-]?(\d{1,3}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
+_CODE = re.compile(r"0\d{2,}|\d{16,}")
 _FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
 
 
@@ -91,6 +92,8 @@ class Spelling:
 
     words: dict[str, Any]
     numbers_as_text: bool
+    keeps_codes: bool = False
+    """Text such as 01234, or a long id, would lose digits as a number. Older runs let it."""
 
     @classmethod
     def of(cls, written: Iterable[Any], own: Mapping[str, Any] | None = None) -> "Spelling":
@@ -105,15 +108,19 @@ class Spelling:
                 words.setdefault(answer, value)
             else:
                 quoted += count if kind is str else -count
-        return cls(words, quoted > 0)
+        return cls(words, quoted > 0, keeps_codes=True)
 
     def spell(self, value: Any) -> Any:
         """Several items, or none, make a list: numbers in order, and then text."""
-        items = [*map(self._spell_item, _in_order(value))]
+        items = [*map(self._spell_item, _in_order(value, self._normal))]
         return items[0] if len(items) == 1 else items
 
+    def _normal(self, value: Any) -> Item:
+        is_code = self.keeps_codes and isinstance(value, str) and _CODE.fullmatch(value)
+        return str(value) if is_code else _normal_item(value)
+
     def _spell_item(self, value: Any) -> Any:
-        answer = _normal_item(value)
+        answer = self._normal(value)
         if isinstance(answer, str):
             return self.words.get(answer, answer if isinstance(value, bool) else value)
         if not answer.is_integer():
@@ -138,11 +145,11 @@ def _items(values: Iterable[Any]) -> list[Any]:
     return [v if isinstance(v, str | int | float) else str(v) for v in values if v is not None]
 
 
-def _in_order(value: Any) -> list[Any]:
+def _in_order(value: Any, normal: Callable[[Any], Item] = _normal_item) -> list[Any]:
     """Return each distinct item as it was written, in an order that no hash affects."""
     if not isinstance(value, SETS):
         return [value]
-    written = {_normal_item(item): item for item in sorted(_items(value), key=repr)}
+    written = {normal(item): item for item in sorted(_items(value), key=repr)}
     return [written[item] for item in sorted(written, key=lambda i: (isinstance(i, str), i))]
 
 

@@ -1,10 +1,11 @@
 """Read the files that questions are about, where a language has no reader of its own for them."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from progsmith.common.files import read_json, read_text, suffix_of
+from progsmith.common.files import read_json, read_text
 from progsmith.data.tables import formats
 
 if TYPE_CHECKING:
@@ -18,22 +19,28 @@ class Row(dict[str, Any]):
         return hash(tuple(self.values()))
 
 
-def read_rows(path: Path) -> tuple[Row, ...]:
+@dataclass(frozen=True)
+class TableReader:
+    """A reader of table files, which also has notes on how it read each."""
+
+    convert: Callable[["Table"], tuple[Any, list[str]]]
+
+    def __call__(self, path: Path) -> Any:
+        return self.with_notes(path)[0]
+
+    def with_notes(self, path: Path) -> tuple[Any, list[str]]:
+        from progsmith.data.tables.head import read_head
+        from progsmith.data.tables.table import Table
+
+        return self.convert(Table(read_head(path)))
+
+
+def _as_rows(table: "Table") -> tuple[tuple[Row, ...], list[str]]:
     """A column of numbers holds floats, any other holds text, and a blank cell is None."""
-    return tuple(map(Row, _table(path).typed().to_pylist()))
+    return tuple(map(Row, table.typed().to_pylist())), table.notes()
 
 
-def notes(path: Path) -> list[str]:
-    """Return what `check` should say about how an input was read."""
-    return _table(path).notes() if suffix_of(path) in formats.SUFFIXES else []
-
-
-def _table(path: Path) -> "Table":
-    from progsmith.data.tables.head import read_head
-    from progsmith.data.tables.table import Table
-
-    return Table(read_head(path))
-
+read_rows = TableReader(_as_rows)
 
 READERS: dict[str, Callable[[Path], Any]] = {
     **dict.fromkeys(formats.SUFFIXES, read_rows),

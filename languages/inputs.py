@@ -1,13 +1,13 @@
 """The things that questions are about, and how they are found when each has a file of its own."""
 
 import hashlib
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import check_size, visible_files
-from progsmith.data.inputs import READERS, notes
+from progsmith.data.inputs import TableReader
 from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import is_packed
 from progsmith.languages.blame import blaming
@@ -47,7 +47,10 @@ def read_file(path: Path, readers: Readers) -> Inputs:
         raise InputError(f"{path}: this language reads only {', '.join(readers)} files")
     name, reader = _name(path, readers), readers[ending]
     with blaming(f"reading {path}", reader):
-        return Inputs({name: reader(path)}, path, files={name: path})
+        item, notes = (
+            reader.with_notes(path) if isinstance(reader, TableReader) else (reader(path), [])
+        )
+    return Inputs({name: item}, path, files={name: path}, warnings=notes)
 
 
 def read_folder(questions: Path, named: Collection[str], readers: Readers) -> Inputs:
@@ -61,18 +64,18 @@ def read_folder(questions: Path, named: Collection[str], readers: Readers) -> In
     if not files:
         raise InputError(f"{folder}: no inputs. Expected {', '.join(readers)} files.")
 
+    unread = [f.name for f in sorted({*found} - {*files.values()}) if f.suffix.lower() != ".py"]
+    warnings = [f"{folder}: not read as inputs: {', '.join(unread)}"] if unread else []
     inputs, faults = dict[str, Any](), {}
     for name, file in files.items():
         try:
-            inputs |= read_file(file, readers)
+            inputs |= (own := read_file(file, readers))
+            warnings += own.warnings
         except InputError as error:
             faults[name] = str(error)
     if not inputs:
         raise InputError(next(iter(faults.values())))
     digests = {name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in inputs}
-    warnings = _warnings(
-        folder, found, [*files.values()], [files[name] for name in inputs], readers
-    )
     return Inputs(
         inputs, folder, files=files, faults=faults, fingerprints=digests, warnings=warnings
     )
@@ -107,21 +110,13 @@ def without_other_splits(inputs: Inputs, questions: Path, named: Collection[str]
     )
 
 
-def _warnings(
-    folder: Path, found: list[Path], chosen: list[Path], read: list[Path], readers: Readers
-) -> Iterator[str]:
-    if unread := [f.name for f in sorted({*found} - {*chosen}) if f.suffix.lower() != ".py"]:
-        yield f"{folder}: not read as inputs: {', '.join(unread)}"
-    for file in read if readers is READERS else ():
-        yield from notes(file)
-
-
 def _by_name(readable: list[Path], named: Collection[str], readers: Readers) -> dict[str, Path]:
     """A workbook or a .gz file often lies beside the table that was saved from it.
 
     So it is read only if the questions name it, or if there is nothing else.
     """
-    spare = [file for file in readable if readers is READERS and is_packed(file)]
+    reads_tables = any(isinstance(reader, TableReader) for reader in readers.values())
+    spare = [file for file in readable if reads_tables and is_packed(file)]
     chosen = sorted(set(readable) - set(spare))
     missing = {name.casefold() for name in named}
     missing -= {spelling for file in chosen for spelling in _spellings(file, readers)}

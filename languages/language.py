@@ -3,12 +3,14 @@
 Users and the built-in languages alike declare with the decorators, and override the hooks.
 """
 
+import copy
+import importlib
 import reprlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from progsmith.common.errors import InputError
+from progsmith.common.errors import InputError, require_known
 from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import gather
 from progsmith.data.answers import SETS, Answer, same_answer
@@ -28,6 +30,8 @@ from progsmith.languages.module import Bind, Module, Undefined
 from progsmith.languages.templates import squeezed
 
 _C = TypeVar("_C", bound=Callable[..., Any])
+
+_EXTENSIBLE = ("tables", "scenes", "arithmetic")
 
 Schema = dict[str, Any]
 """What a language found in the training inputs, as JSON. The modules follow from it."""
@@ -80,6 +84,17 @@ class Language(Declared):
         for name, hook in list(vars(cls).items()):
             if name in vars(Language) and not name.startswith("_"):
                 setattr(cls, name, blamed(hook, passing=Undefined))
+
+    @staticmethod
+    def extend(built_in: str, *, name: str) -> "Language":
+        """Return a copy of "tables", "scenes" or "arithmetic", to which modules can be added."""
+        require_known("language to extend", built_in, _EXTENSIBLE)
+        home = importlib.import_module(f"progsmith.languages.{built_in}.language")
+        language: Language = copy.copy(home.language)
+        language.name = Declared(name, None).name
+        language._declarations = [*language._declarations]
+        language._readers = {**language._readers}
+        return language
 
     # Decorators
 
@@ -193,7 +208,18 @@ class Language(Declared):
         """Return up to two labels for a value, such as "city". The builder learns their worth."""
         return ()
 
+    def excerpt(self, input: Any, question: str) -> Any:
+        """Return a small input that is like a large one, for the builder to answer this on.
+
+        Only the program that it chooses is run on the whole input. Learning takes no excerpts.
+        """
+        return input
+
     # Hooks for showing
+
+    def explain(self, steps: Sequence[Step], input: Any) -> Mapping[str, Any]:
+        """Return more fields for a prediction, as JSON data. The last step gave the answer."""
+        return {}
 
     def describe(self, value: Any, kind: str, input: Any) -> str:
         """Put a step's value, of the type `kind`, into words."""

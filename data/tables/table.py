@@ -87,12 +87,26 @@ class Table:
 
         A column is numbers if every cell is a number or missing, and floats lose no digit of it.
         """
-        return pa.table({self.head.names[at]: self._typed(at) for at in self._used_columns})
+        return pa.table({self.head.names[at]: self._typed(at) for at in self.used_columns})
+
+    def content(self, column: int) -> Any:
+        """Return a column as Arrow holds it: text, unless the file has types of its own."""
+        return self._content[column]
+
+    def only_numbers(self, column: int) -> Numbers | None:
+        """Return a column if every cell is a number or missing, and floats lose no digit of it."""
+        if any(map(cells.is_text, self.head.sample(column))):
+            return None
+        own = self._text(column)
+        if own.is_text.any() or own.holds_codes():
+            return None
+        found = self._numbers(column)
+        return None if found.text.any() else found
 
     def notes(self) -> list[str]:
         """Say what in `typed` could surprise, such as numbers that are kept as text."""
-        notes = self.head.notes(self._used_columns) + self.totals_note()
-        for at in self._used_columns:
+        notes = self.head.notes(self.used_columns) + self.totals_note()
+        for at in self.used_columns:
             if not holds_numbers(self._content[at]) and not self.is_mostly_text(at):
                 text = self._text(at).is_text
                 if text.any():
@@ -107,7 +121,7 @@ class Table:
         return [str(self.error(len(self) - 1, "this looks like a total, but is read as a row"))]
 
     @cached_property
-    def _used_columns(self) -> list[int]:
+    def used_columns(self) -> list[int]:
         """A column with no name and no values is only a spare delimiter."""
         names = enumerate(self.head.written)
         return [at for at, name in names if name or any(self.categories(at)[0])]
@@ -116,12 +130,8 @@ class Table:
         values = self._content[column]
         if pa.types.is_floating(values.type):
             return pa.array(self.numbers(column), from_pandas=True)
-        if not any(map(cells.is_text, self.head.sample(column))):
-            own = self._text(column)
-            if not own.is_text.any() and not own.holds_codes():
-                found = self._numbers(column)
-                if not found.text.any():
-                    return pa.array(found.values, from_pandas=True)
+        if found := self.only_numbers(column):
+            return pa.array(found.values, from_pandas=True)
         texts = pc.utf8_normalize(as_text(values), "NFC")
         return pc.if_else(pc.equal(texts, ""), None, texts)
 

@@ -46,7 +46,7 @@ def prepared(
     encoder = Encoder(settings, store, workers, device)
     if not settings.builder.enabled:
         return with_vectors(data, encoder)
-    asked = [(e.question, data.inputs.get(e.input)) for e in data.examples]
+    asked = [(e.question, data.excerpt(e)) for e in data.examples]
     pairs = zip(data.examples, bound(asked, library, encoder, workers), strict=True)
     return replace(data, examples=[replace(e, question=question) for e, question in pairs])
 

@@ -14,10 +14,12 @@ from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.jobs.questions.stored_advice import read_advice
 from progsmith.jobs.questions.stored_data import fit_rows, triplet_rows
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
-from progsmith.languages.library import Library
+from progsmith.languages.library import Library, Step
 from progsmith.languages.posing import pose
+from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.models.devices import choose_device
 from progsmith.search.questions.answerer import Answerer, Learned, Outcome
@@ -82,10 +84,14 @@ class Model:
                     self.language, data, schema, known, reading_on(workers, self._run.store)
                 )
             else:
+                data = data.with_excerpts(self.language) if settings.builder.enabled else data
                 data = prepared(data, self.library, settings, None, workers, device)
             fast = self.language.fast_grader(schema, data.inputs)
             with self.watchdog.naming(data.inputs):
                 return data, self.answerer.answer(data, fast, workers, device)
+
+    def steps(self, program: Program, item: Any) -> list[Step]:
+        return [replace(s, value=unwrapped(s.value)) for s in self.library.trace(program, item)]
 
     def template_and_kind(self, posed: Example) -> tuple[str, str]:
         return template_and_kind(posed.question) if self.has_templates else (posed.question, "")

@@ -19,6 +19,7 @@ from progsmith.jobs.questions.stored_data import triplet_rows
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.inputs import Inputs
+from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.templates import match, template_and_kind, templates_in
@@ -97,7 +98,8 @@ class QuestionRun(Run):
         if picture is not None:
             model.language.draw(Path(input or ""), item, steps, Path(picture))
             reply["wrote"] = str(picture)
-        return reply | {"steps": self._described(steps, item)}
+        reply["steps"] = self._described(steps, item)
+        return _with_more(reply, self._explained(outcome, item))
 
     def using(self, settings: Mapping[str, Any]) -> Run:
         super().using({k: v for k, v in settings.items() if k not in vars(self._choices)})
@@ -106,8 +108,12 @@ class QuestionRun(Run):
         return run
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
-        _, outcomes = self._model.answer(self._read(data, need_answers=False))
-        return list(map(self._prediction, outcomes))
+        posed, outcomes = self._model.answer(self._read(data, need_answers=False))
+        pairs = zip(outcomes, posed.examples, strict=True)
+        more = [self._explained(outcome, posed.inputs.get(e.input)) for outcome, e in pairs]
+        nulls = dict.fromkeys(name for fields in more for name in fields)
+        rows = zip(map(self._prediction, outcomes), more, strict=True)
+        return [_with_more(row, {**nulls, **fields}) for row, fields in rows]
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
         labelled, model = self._read(data, need_answers=True), self._model
@@ -204,6 +210,13 @@ class QuestionRun(Run):
             return row | {"reason": reason}
         return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
 
+    def _explained(self, outcome: "Outcome", item: Any) -> Mapping[str, Any]:
+        """The program has to be run again, so only a language that has the hook is asked."""
+        language = self._model.language
+        if type(language).explain is Language.explain or self._withheld(outcome).reason is not None:
+            return {}
+        return language.explain(self._model.steps(outcome.program, item), item)
+
     def _sureness(self, outcome: "Outcome", question: str) -> dict[str, Any]:
         unknown = self._model.unknown_words(question)
         return self._sure(outcome.confidence) | ({"unknown_words": unknown} if unknown else {})
@@ -231,3 +244,7 @@ class QuestionRun(Run):
         from progsmith.jobs.questions.model import Model
 
         return Model(self._stored, self._device)
+
+
+def _with_more(row: dict[str, Any], fields: Mapping[str, Any]) -> dict[str, Any]:
+    return row | {name: value for name, value in fields.items() if name not in row}

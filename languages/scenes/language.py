@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from progsmith.common.errors import InputError
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.language import Language, Schema, Settings
@@ -31,16 +32,21 @@ class Scenes(Language):
         return read_scenes(file)
 
     def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
-        return find_schema(inputs.values())
+        added = super().find_schema(inputs, settings)
+        return find_schema(inputs.values()) | (added if added["choices"] else {})
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
-        return scene_modules(schema)
+        own, added = [*scene_modules(schema)], [*super().modules(schema, settings)]
+        if taken := {module.name for module in own} & {module.name for module in added}:
+            raise InputError(f"Language '{self.name}': two modules are named '{min(taken)}'")
+        return [*own, *added]
 
     def answer_types(self, schema: Schema) -> Iterable[str]:
-        return answer_types(schema)
+        return [*answer_types(schema), *super().answer_types(schema)]
 
-    def fast_grader(self, schema: Schema, inputs: Mapping[str, Any]) -> Graders:
-        return SceneTables(schema, inputs)
+    def fast_grader(self, schema: Schema, inputs: Mapping[str, Any]) -> Graders | None:
+        """The executor knows no module that a user has added."""
+        return None if [*super().modules(schema, {})] else SceneTables(schema, inputs)
 
     def describe(self, value: Any, kind: str, input: Scene) -> str:
         if kind == OBJECT:

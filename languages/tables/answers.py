@@ -1,7 +1,7 @@
 """When an answer from a table is the one that a person wrote.
 
 People leave out a cell's accents, quotation marks, footnotes and closing remark in brackets, and
-add a unit to a number.
+add a unit to a number or write it with a decimal comma.
 """
 
 import math
@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from progsmith.data.answers import normalise
+from progsmith.data.tables.cells import number
 
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("\u2018\u2019\u00b4`", "'")
@@ -21,6 +22,7 @@ _PLAIN_MARKS = str.maketrans(
 )
 _REMARKS = re.compile(r"(?<=.)(?:\[[^\]]*\]|[•♦†‡*#+]|\s\([^)]*\)|\s)+$")
 _WITH_UNIT = re.compile(r"[$€£]?(-?\d[\d,]*(?:\.\d+)?)(?:%|\s[a-z]+(?: [a-z]+)?)?")
+_DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
 _CLOSE = 1e-6
 
 
@@ -50,4 +52,6 @@ def _bare(item: Any) -> Any:
         item = _REMARKS.sub("", " ".join(text.split())).removesuffix(".")
         if len(item) > 2 and item[0] == item[-1] == '"' and item.count('"') == 2:
             item = _REMARKS.sub("", item[1:-1]).removesuffix(".")
+        if _DECIMAL_COMMA.fullmatch(item):
+            return number(item, ",")
     return normalise(item)

@@ -3,20 +3,24 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.languages.tables.quantities import date_in, numbers_in
 from progsmith.languages.tables.terms import terms
 
-_BLANK = re.compile(r"[\W_]*|n/?a|none|unknown|null|nan", re.IGNORECASE)
-_PARTS = re.compile(r"\s*(?:,\s|\n|\s\(|\s[/\u2013-]\s|;)\s*")
+MEASURES = ("numbers", "dates", "years", "second_numbers", "spans", "sums")
+PARTS = ("first_parts", "last_parts")
+"""The readings that a column may have. Each is an attribute, and a module."""
+
+TOTAL = re.compile(r"\W*(?:(?:career|grand|season|sub) ?)?totals?\b[^a-z]*", re.IGNORECASE)
+BLANK = re.compile(r"[\W_]*|n/?a|none|unknown|null|nan", re.IGNORECASE)
+_SEPARATOR = re.compile(r"\s*(?:,\s|\n|\s\(|\s[/\u2013-]\s|;)\s*")
 _CATEGORIES = 4
 _ENOUGH = 0.5  # The share of filled cells that must have a quantity, for the column to have it.
 
@@ -51,13 +55,26 @@ class Measure:
         }
 
 
-@dataclass(frozen=True)
 class Column:
-    name: str
-    texts: Sequence[str]
-    """Its different cells."""
-    codes: Integers
-    """Each row's place in `texts`."""
+    def __init__(
+        self, name: str, texts: Sequence[str], codes: Integers, typed: Floats | None = None
+    ) -> None:
+        self.name = name
+        self.texts = texts
+        """Its different cells."""
+        self.codes = codes
+        """Each row's place in `texts`."""
+        self.typed = typed
+        """Each row's number, where the file's reader has settled that it holds only numbers."""
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __repr__(self) -> str:
+        return f"Column({self.name!r})"
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -66,12 +83,29 @@ class Column:
         return isinstance(other, Column) and self.name == other.name
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Column, (self.name, self.texts, self.codes)
+        return Column, (self.name, self.texts, self.codes, self.typed)
+
+    def cells(self, rows: Integers) -> list[str]:
+        return [self.texts[code] for code in self.codes[rows].tolist()]
+
+    def equals(self, text: str) -> Flags:
+        """For each row."""
+        found: Flags = self.codes == (self.texts.index(text) if text in self.texts else -1)
+        return found
+
+    def contains(self, phrase: str) -> Flags:
+        """For each row: its cell has the phrase's terms, one after the other."""
+        wanted = spaced(terms(phrase))
+        return np.array([wanted in spaced(cell) for cell in self.terms], bool)[self.codes]
+
+    def says_total(self) -> Flags:
+        """For each row."""
+        return np.array([*map(TOTAL.fullmatch, self.texts)], bool)[self.codes]
 
     @cached_property
     def is_blank(self) -> Flags:
         """For each text: it is empty, or only a dash or the like."""
-        return np.array([bool(_BLANK.fullmatch(text)) for text in self.texts], bool)
+        return np.array([bool(BLANK.fullmatch(text)) for text in self.texts], bool)
 
     @cached_property
     def terms(self) -> list[tuple[str, ...]]:
@@ -104,6 +138,8 @@ class Column:
     @cached_property
     def profile(self) -> dict[str, float]:
         """What may tell names from categories and from notes."""
+        if not len(self):
+            return {}
         return {
             "distinct": len(self.texts) / len(self.codes),
             "all distinct": len(self.texts) == len(self.codes),
@@ -114,39 +150,43 @@ class Column:
     @cached_property
     def numbers(self) -> Measure | None:
         """The first number in each cell, unless the cells are dates."""
-        return None if self.dates else self._measure("numbers", _nth_number(0))
+        if self.typed is not None:
+            has_any = not np.isnan(self.typed).all()
+            return Measure(f"{self.name} #numbers", self.typed) if has_any else None
+        return None if self.dates else self._measure("numbers", self._pairs[0])
 
     @cached_property
     def second_numbers(self) -> Measure | None:
         """As the 1 of the score 3-1."""
-        return None if self.dates else self._measure("second_numbers", _nth_number(1))
+        if self.typed is not None or self.dates:
+            return None
+        return self._measure("second_numbers", self._pairs[1])
 
     @cached_property
     def spans(self) -> Measure | None:
         """How far apart two numbers are, as in a score or a range of years."""
-        return self.second_numbers and self._measure("spans", _span)
+        if not self.second_numbers:
+            return None
+        first, second = self._pairs
+        is_short_year = (first > 1000) & (first < 2100) & (second < 100)  # As in 1999-02.
+        with np.errstate(invalid="ignore"):
+            apart = second - first
+            return self._measure("spans", np.where(is_short_year, apart % 100, np.abs(apart)))
 
     @cached_property
     def sums(self) -> Measure | None:
-        return self.second_numbers and self._measure("sums", _sum)
+        return self.second_numbers and self._measure("sums", self._pairs[0] + self._pairs[1])
 
     @cached_property
     def dates(self) -> Measure | None:
-        """In days. 3/4/2001 is in March, unless another cell could only have its day first."""
-        if not any(map(date_in, self.texts[:20])):
+        """In days since 1970 began."""
+        if self.typed is not None or not any(map(date_in, self.texts[:20])):
             return None
-        found = [date for date in map(date_in, self.texts) if date and date.is_ambiguous]
-        is_day_first = any(date.day > 12 for date in found)
-
-        def days(text: str) -> float:
-            date = date_in(text)
-            return (date if is_day_first else date.month_first()).days() if date else math.nan
-
-        return self._measure("dates", days)
+        return self._measure("dates", self._calendar[0])
 
     @cached_property
     def years(self) -> Measure | None:
-        return self.dates and self._measure("years", _year)
+        return self.dates and self._measure("years", self._calendar[1])
 
     @cached_property
     def first_parts(self) -> "Column | None":
@@ -157,39 +197,55 @@ class Column:
     def last_parts(self) -> "Column | None":
         return self._parts("last_parts", -1)
 
-    def _measure(self, how: str, read: Callable[[str], float]) -> Measure | None:
-        values = np.array([read(text) for text in self.texts], np.float64)
+    @cached_property
+    def _pairs(self) -> Floats:
+        return first_two_numbers(self.texts)
+
+    @cached_property
+    def _calendar(self) -> Floats:
+        return days_and_years(self.texts)
+
+    def _measure(self, how: str, values: Floats) -> Measure | None:
         has_value = np.isfinite(values)
         if not self._is_enough(has_value):
             return None
         return Measure(f"{self.name} #{how}", np.where(has_value, values, np.nan)[self.codes])
 
     def _parts(self, how: str, at: int) -> "Column | None":
-        if self.dates:
+        if self.typed is not None or self.dates:
             return None
-        parts = [_PARTS.split(text) for text in self.texts]
+        parts = [_SEPARATOR.split(text) for text in self.texts]
         if not self._is_enough(np.array([len(own) > 1 for own in parts], bool)):
             return None
-        texts, codes = np.unique([own[at].strip("()") for own in parts], return_inverse=True)
-        return Column(f"{self.name} #{how}", texts.tolist(), codes[self.codes])
+        chosen = [own[at].strip("()") for own in parts]
+        texts, codes = coded(chosen, sorted(chosen))
+        return Column(f"{self.name} #{how}", texts, codes[self.codes])
 
-    def _is_enough(self, has_it: NDArray[np.bool_]) -> bool:
+    def _is_enough(self, has_it: Flags) -> bool:
         return bool(has_it.any() and has_it.sum() >= _ENOUGH * (~self.is_blank).sum())
 
 
-def _nth_number(at: int) -> Callable[[str], float]:
-    return lambda text: (*numbers_in(text), math.nan, math.nan)[at]
+def coded(cells: Sequence[str], order: Iterable[str] = ()) -> tuple[list[str], Integers]:
+    """Return the different cells, and each cell's place among them."""
+    places = {text: at for at, text in enumerate(dict.fromkeys(order or cells))}
+    return [*places], np.array([places[cell] for cell in cells], np.int64)
 
 
-def _span(text: str) -> float:
-    first, second, *_ = *numbers_in(text), math.nan, math.nan
-    is_short_year = 1000 < first < 2100 and second < 100  # As in 1999-02.
-    return (second - first) % 100 if is_short_year else abs(first - second)
+def spaced(own: Iterable[str]) -> str:
+    """Join terms, so that one text holds another just if it has all of its terms in a row."""
+    return f" {' '.join(own)} "
 
 
-def _sum(text: str) -> float:
-    return sum((*numbers_in(text), math.nan, math.nan)[:2])
+def first_two_numbers(texts: Iterable[str]) -> Floats:
+    """[first or second, text]."""
+    pairs = [(*numbers_in(text), math.nan, math.nan)[:2] for text in texts]
+    return np.array(pairs, np.float64).reshape(-1, 2).T
 
 
-def _year(text: str) -> float:
-    return (date.year if (date := date_in(text)) else None) or math.nan
+def days_and_years(texts: Iterable[str]) -> Floats:
+    """[days or year, text]. 3/4/2001 is in March, unless another text must have its day first."""
+    dates = [*map(date_in, texts)]
+    if not any(date and date.is_ambiguous and date.day > 12 for date in dates):
+        dates = [date and date.month_first() for date in dates]
+    pairs = [(own.days(), own.year or math.nan) if own else (math.nan,) * 2 for own in dates]
+    return np.array(pairs, np.float64).reshape(-1, 2).T

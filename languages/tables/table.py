@@ -1,26 +1,23 @@
 """A table as the modules see it. A set of its rows is an integer, with a bit for each row."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NewType
 
 import numpy as np
 
 from progsmith.common.arrays import Flags, Integers
-from progsmith.languages.tables.column import Column, Measure
+from progsmith.languages.tables.column import TOTAL, Column, Measure
 
 Rows = NewType("Rows", int)
 
-_TOTAL = re.compile(r"\W*(?:(?:career|grand|season|sub) ?)?totals?\b[^a-z]*", re.IGNORECASE)
 _SETS_REMEMBERED, _MOST_ROWS_REMEMBERED = 4096, 1000
 
 
 class Table:
     def __init__(self, columns: Iterable[Column]) -> None:
         self.columns = {column.name: column for column in columns}
-        self.length = len(next(iter(self.columns.values())).codes)
+        self.length = len(next(iter(self.columns.values())))
         self._positions: dict[int, Integers] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:
@@ -32,16 +29,15 @@ class Table:
         is_total, like_header = np.zeros(self.length, bool), np.zeros(self.length, int)
         for at, column in enumerate(self.columns.values()):
             if at < 2:
-                is_total |= np.array([*map(_TOTAL.fullmatch, column.texts)], bool)[column.codes]
-            if column.name in column.texts:
-                like_header += column.codes == column.texts.index(column.name)
+                is_total |= column.says_total()
+            like_header += column.equals(column.name)
         return self.rows(~is_total & (like_header <= max(1, len(self.columns) // 2)))
 
     @cached_property
     def series(self) -> dict[str, Measure]:
         """The columns across which one row's numbers may be compared, such as months."""
         named = [(name, own.numbers) for name, own in self.columns.items()][1:]
-        return {name: own for name, own in named if own and not _TOTAL.fullmatch(name)}
+        return {name: own for name, own in named if own and not TOTAL.fullmatch(name)}
 
     def rows(self, flags: Flags) -> Rows:
         return Rows(int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little"))
@@ -56,11 +52,3 @@ class Table:
             if self.length <= _MOST_ROWS_REMEMBERED and len(self._positions) < _SETS_REMEMBERED:
                 self._positions[rows] = found
         return found
-
-
-def read_table(path: Path) -> Table:
-    from progsmith.data.tables import table
-    from progsmith.data.tables.head import read_head
-
-    file = table.Table(read_head(path))
-    return Table(Column(name, *file.categories(at)) for at, name in enumerate(file.head.names))

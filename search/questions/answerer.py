@@ -182,7 +182,7 @@ def _built(builder: Builder, data: Data, workers: Parallel) -> Iterator[Outcome]
     open_ones = (
         e for e, pin in zip(data.examples, pins, strict=True) if not (pin or data.fault(e))
     )
-    asked = [(reading_of(e.question), data.inputs[e.input]) for e in open_ones]
+    asked = [(reading_of(e.question), data.excerpt(e)) for e in open_ones]
     chosen = iter(builder.choose(asked, workers))
     for example, pin in zip(data.examples, pins, strict=True):
         if (reason := data.fault(example)) or pin:

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.inputs import READERS, notes, read_rows
+from progsmith.data.inputs import READERS, read_rows
 
 
 def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
@@ -24,5 +24,5 @@ def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
 )
 def test_notes_say_what_could_surprise(tmp_path, text, expected):
     (tmp_path / "a.csv").write_text(text)
-    found = notes(tmp_path / "a.csv")
+    _, found = read_rows.with_notes(tmp_path / "a.csv")
     assert all(part in note for part, note in zip(expected, found, strict=True))

@@ -1,0 +1,86 @@
+"""Choose the few hundred rows of a long table on which a question's program is built."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow.compute as pc
+
+from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.languages.tables.column import Column, coded
+from progsmith.languages.tables.long_column import LongColumn
+from progsmith.languages.tables.quantities import find_date, find_numbers
+from progsmith.languages.tables.table import Table
+from progsmith.languages.tables.terms import FUNCTION_WORDS, terms
+
+_AT_EACH_END, _SPREAD, _BEST_MATCHES = 20, 120, 40
+_TEXTS_PER_TERM, _ROWS_PER_MATCH = 4, 3
+
+
+def excerpt(table: Table, question: str) -> Table:
+    """Keep the rows that the question mentions, their neighbours, the ends, and some between."""
+    columns = [own for own in table.columns.values() if isinstance(own, LongColumn)]
+    if not columns:
+        return table
+    length, likeness = table.length, np.zeros(table.length)
+    found = []
+    for column in columns:
+        own, matches = _matches(column, question)
+        likeness += own
+        found += [np.flatnonzero(match)[:_ROWS_PER_MATCH] for match in matches]
+    mentioned = np.concatenate([_highest(likeness, _BEST_MATCHES), *found])
+    ends = np.arange(_AT_EACH_END)
+    # Evenly spaced rows could all fall on the same day of the week.
+    spread = np.random.default_rng(0).integers(length, size=_SPREAD)
+    chosen = np.concatenate(
+        [mentioned - 1, mentioned, mentioned + 1, ends, length - 1 - ends, spread]
+    )
+    rows = np.unique(chosen.clip(0, length - 1))
+    return Table(
+        Column(own.name, *coded(own.cells(rows)), None if own.typed is None else own.typed[rows])
+        for own in columns
+    )
+
+
+def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
+    """Return how much of the question each row's cell has, and sets of rows to keep some of."""
+    if (numbers := column.typed) is not None:
+        equal = [numbers == value for value, _ in find_numbers(question.lower())]
+        extremes = [numbers == pick.reduce(numbers) for pick in (np.fmin, np.fmax)]
+        likeness = sum((_rarity(own) * own for own in equal), np.zeros(len(column)))
+        return likeness, equal + extremes
+    patterns, texts = [*_patterns(question)], column.folded
+    holds_any = pc.match_substring_regex(texts, "|".join(patterns))
+    candidates, texts = np.flatnonzero(np.asarray(holds_any, bool)), texts.filter(holds_any)
+    holders = [np.asarray(pc.match_substring_regex(texts, own), bool) for own in patterns]
+    # Of two texts with the same terms, the shorter is likelier to be meant.
+    scores = sum(
+        (_rarity(own) * own for own in holders), 1 / (1 + pc.binary_length(texts).to_numpy())
+    )
+    kept = {
+        int(at) for own in holders for at in candidates[_highest(scores * own, _TEXTS_PER_TERM)]
+    }
+    by_text = np.zeros(len(column.distinct))
+    by_text[candidates] = scores
+    return by_text[column.codes], [column.codes == code for code in sorted(kept)]
+
+
+def _patterns(question: str) -> Iterator[str]:
+    """A term begins its word, but a number is the whole of it."""
+    for own in dict.fromkeys(terms(question)):
+        if own not in FUNCTION_WORDS:
+            start, end = r"\b" * own.isascii(), r"\b" * (own.isascii() and own.isdigit())
+            yield rf"{start}\Q{own}\E{end}"
+    if found := find_date(question.lower()):
+        date = found[0]
+        yield f"{date.year or ''}-{date.month:02}-{date.day:02}"
+
+
+def _rarity(flags: Flags) -> float:
+    return 1 / math.log(2 + np.count_nonzero(flags))
+
+
+def _highest(scores: Floats, count: int) -> Integers:
+    """Return the places of the highest scores above zero."""
+    places = np.flatnonzero(scores)
+    return places[np.argsort(-scores[places], kind="stable")[:count]]

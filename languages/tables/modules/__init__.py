@@ -1,0 +1,1 @@
+"""The modules of questions about tables."""

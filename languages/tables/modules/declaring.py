@@ -1,0 +1,20 @@
+"""The modules' own types, and a way to declare modules before there is a language."""
+
+from collections.abc import Callable
+from typing import Any, NewType, TypeVar
+
+Number = NewType("Number", float)
+Cells = NewType("Cells", frozenset[str])
+
+_C = TypeVar("_C", bound=Callable[..., Any])
+
+
+class Declarations(list[tuple[Callable[..., Any], dict[str, Any]]]):
+    """Functions in order, each with its options for `Language.module`."""
+
+    def __call__(self, **options: Any) -> Callable[[_C], _C]:
+        def add(function: _C) -> _C:
+            self.append((function, options))
+            return function
+
+        return add

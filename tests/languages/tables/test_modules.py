@@ -1,0 +1,112 @@
+import math
+
+import pytest
+
+from progsmith.languages.module import Undefined
+from progsmith.languages.tables.answers import same_answer
+from progsmith.languages.tables.language import language
+from progsmith.languages.tables.quantities import numbers_in
+
+SOUTH, CHAD = 'where["Region", "South"]', 'where["Nation", "Chad"]'
+
+
+@pytest.mark.parametrize(
+    ("program", "rows"),
+    [
+        ("all", "rows 1, 2, 3, 4, 5"),
+        ('where["Nation", "Total"]', "row 6"),
+        ('containing["Venue", "norway"]', "rows 2, 4, 5"),
+        (f"next({SOUTH})", "rows 2, 4"),
+        (f"previous({CHAD})", "row 1"),
+        (f"between({CHAD}, last(all))", "rows 3, 4"),
+        (f"top(number[2], {SOUTH})", "rows 1, 3"),
+        (f"nth(number[3], {SOUTH})", "row 5"),
+        ('streak(not(where["Nation", "Chad"]))', "rows 3, 4, 5"),
+        (f"and({SOUTH}, {CHAD})", "no rows"),
+        ('largest(numbers["Gold"], all)', "rows 2, 3"),
+        ('smallest(spans["Score"], all)', "row 3"),
+        ('more_than(numbers["Silver"], numbers["Gold"])', "rows 2, 5"),
+        ('less_than(dates["Date"], date["2002-05-01"])', "rows 1, 2"),
+        ('same(last_parts["Venue"], first(all))', "row 3"),
+        ('blank(column["Region"])', "row 4"),
+    ],
+)
+def test_modules_pick_rows(run, medals, program, rows):
+    assert language.describe(run(program, medals), "Rows", medals) == rows
+
+
+@pytest.mark.parametrize(
+    ("program", "answer"),
+    [
+        ('sum(numbers["Gold"], all)', 16),
+        (f'average(numbers["Silver"], {SOUTH})', 4),
+        ('distinct(column["Region"], all)', 2),
+        ('commonest(last_parts["Venue"], all)', {"Norway"}),
+        (f'amount(years["Date"], {CHAD})', 2001),
+        ('spread(dates["Date"], top(number[2], all))', 5),
+        (f'difference(gaps["Gold", "Silver"], {CHAD}, last(all))', 5),
+        (f"header_of_largest({CHAD})", {"Silver"}),
+        (f"outnumbers({SOUTH}, number[3])", False),
+    ],
+)
+def test_modules_give_answers(run, medals, program, answer):
+    assert run(program, medals) == answer
+
+
+def test_a_missing_column_has_a_reason(run, medals):
+    with pytest.raises(Undefined, match=r"no column 'Gild'.*Gold"):
+        run('count(filled(column["Gild"]))', medals)
+
+
+def test_totals_and_repeats_of_the_header_are_no_records(run, read):
+    table = read("Team,Wins\nAjax,2\nTeam,Wins\nTotal Recall,3\nGrand total:,5\n")
+    assert language.describe(table.records, "Rows", table) == "rows 1, 3"
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("$1,200.50", (1200.5,)),
+        ("W 3\u20131", (3, 1)),
+        ("\u22124", (-4,)),
+        ("1:02:03.5", (3723.5,)),
+        ("6 ft 3 in", (6.25,)),
+        ("2½ million", (2.5e6,)),
+        ("2,5 km", (2.5,)),
+        ("none", ()),
+    ],
+)
+def test_the_numbers_in_a_cell(text, numbers):
+    assert numbers_in(text) == numbers
+
+
+@pytest.mark.parametrize(
+    ("cells", "days"),
+    [
+        (["2 Jan 1970", "February 1, 1970", "1970-01-03 10:00"], [1, 31, 2]),
+        (["1/2/1970", "1/3/1970"], [1, 2]),
+        (["1/2/1970", "13/1/1970"], [31, 12]),
+        (["1970-02-30", "1970-01-01"], [math.nan, 0]),
+    ],
+)
+def test_the_dates_in_a_column(read, cells, days):
+    column = read("When,n\n" + "".join(f'"{own}",1\n' for own in cells)).columns["When"]
+    assert column.dates.values.tolist() == pytest.approx(days, nan_ok=True)
+    assert column.numbers is None
+
+
+@pytest.mark.parametrize(
+    ("given", "wanted", "is_same"),
+    [
+        (frozenset(["José (captain)"]), "jose", True),
+        (frozenset(["“Help”[2]"]), "help", True),
+        (3, "3 years", True),
+        (1250.5, "1.250,5", True),
+        (frozenset(["A", "B"]), frozenset("ab"), True),
+        (frozenset(["A", "B"]), "a", False),
+        (True, "yes", True),
+        (3, 3.5, False),
+    ],
+)
+def test_answers_are_compared_as_people_write_them(given, wanted, is_same):
+    assert same_answer(given, wanted) == is_same
