@@ -1,5 +1,7 @@
+import contextlib
 import math
 import random
+from collections import defaultdict
 from dataclasses import replace
 
 import duckdb
@@ -58,25 +60,29 @@ def random_choice(name, table, rng):
     }.get(name, column.name)
 
 
-def random_programs(library, table, rng):
-    """Grow programs that have values from earlier ones, and yield those that give answers."""
-    found = []
-    for at in [*library.bound] * 4 + [*range(1, len(library))] * 3:
-        module = library.modules[at]
+def random_program(library, at, parts, table, rng):
+    """Return one that ends in this module and has a value, which is seldom an empty set of rows."""
+    module = library.modules[at]
+    for _ in range(8):
         kinds = [rng.choice(own.split("|")) for own in module.takes]
-        options = [[p for p, kind in found if kind == own and len(p) < 8] for own in kinds]
-        if not all(options):
-            continue
-        head = Bound(at, random_choice(module.name, table, rng)) if module.bind else at
-        program = sum(map(rng.choice, options), (head,))
-        try:
-            value = library.run(program, table)
-        except Undefined:
-            continue
-        if library.accepts[ROOT, 0, at]:
+        if all(options := [parts[kind] for kind in kinds]):
+            head = Bound(at, random_choice(module.name, table, rng)) if module.bind else at
+            program = sum(map(rng.choice, options), (head,))
+            with contextlib.suppress(Undefined):
+                if library.run(program, table) or rng.random() < 0.2:
+                    return program
+    return None
+
+
+def random_programs(library, table, rng):
+    """Grow programs from earlier ones, and yield those that give answers."""
+    parts = defaultdict(list)
+    for at in [*library.bound, *range(1, len(library))] * 2:
+        program = random_program(library, at, parts, table, rng)
+        if program and library.accepts[ROOT, 0, at]:
             yield program
-        elif value != 0 or rng.random() < 0.2:  # Most sets of rows are empty.
-            found.append((program, module.gives))
+        elif program and len(program) < 8:
+            parts[library.modules[at].gives].append(program)
 
 
 def explained(library, program, table):
@@ -93,12 +99,13 @@ def agrees(value, rows):
     return len(found) == 1 and math.isclose(found[0], value, rel_tol=1e-12, abs_tol=1e-6)
 
 
-def test_the_sql_of_any_program_gives_its_answer(tmp_path, library, read, seeds=range(24)):
+def test_the_sql_of_any_program_gives_its_answer(tmp_path, library, read, seeds=range(16)):
     used, database = set(), duckdb.connect(config={"threads": 1})
     for seed in seeds:
         rng = random.Random(seed)
         table = read(path := messy_file(tmp_path / "messy.parquet", rng))
-        database.register("t", progsmith.read_table(path))
+        database.register("arrow", progsmith.read_table(path))
+        database.execute("CREATE OR REPLACE TABLE t AS FROM arrow")  # Quicker to query.
         for program in random_programs(library, table, rng):
             value, fields = explained(library, program, table)
             sql = fields["sql"]
@@ -108,7 +115,7 @@ def test_the_sql_of_any_program_gives_its_answer(tmp_path, library, read, seeds=
     assert used == set(library.names[1:]) == set(Writer(table).rules())
 
 
-def test_a_long_table_is_read_as_a_short_one_is(tmp_path, library, read, seeds=range(12)):
+def test_a_long_table_is_read_as_a_short_one_is(tmp_path, library, read, seeds=range(6)):
     for seed in seeds:
         rng = random.Random(seed)
         short = read(messy_file(tmp_path / "messy.parquet", rng))

@@ -1,0 +1,19 @@
+import json
+
+import wikitablequestions
+
+
+def test_the_public_download_is_laid_out_as_data_folders(tmp_path, read):
+    for folder in "data", "csv/204-csv":
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "csv/204-csv/7.csv").write_text('"Song","Path"\n"\\"Hi\\", Jo","a\\\\\nb"\n')
+    lines = "id\tutterance\tcontext\ttargetValue\n"
+    lines += 'q-0\t"hi" or\\pand?\tcsv/204-csv/7.csv\ta\\\\n|b\\nc\n'
+    for names in wikitablequestions.SPLITS.values():
+        (tmp_path / "data" / f"{names[0]}.tsv").write_text(lines)
+    wikitablequestions.main([str(tmp_path), str(tmp_path / "out")])
+
+    example = json.loads((tmp_path / "out/valid/questions.jsonl").read_text())
+    assert example == {"question": '"hi" or|and?', "input": "t204_7", "answer": ["a\\n", "b\nc"]}
+    table = read(tmp_path / "out/test/inputs/t204_7.csv")
+    assert [own.texts for own in table.columns.values()] == [['"Hi", Jo'], ["a\\\nb"]]
