@@ -79,8 +79,11 @@ def _by_arrow(head: Head, numeric: Collection[int]) -> Body | None:
 
 def _is_irregular(column: Any) -> bool:
     """Arrow does not count the lines within a cell, or see a quote that follows a space."""
-    is_text = pa.types.is_string(column.type)
-    return is_text and bool(pc.any(pc.match_substring_regex(column, r'[\r\n]|^ +"')).as_py())
+    if not pa.types.is_string(column.type):
+        return False
+    raw = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+    may_be = any(sign in own for own in raw for sign in (b"\r", b"\n", b'"'))  # A quicker search.
+    return may_be and bool(pc.any(pc.match_substring_regex(column, r'[\r\n]|^ +"')).as_py())
 
 
 def _checked_rows(head: Head) -> Iterator[formats.NumberedRow]:

@@ -25,7 +25,7 @@ class QuestionJob(Job):
     languages = (
         BuiltIn("scenes", "scenes.json and questions.jsonl", _FORM, sample),
         BuiltIn("charts", "png/ and questions.jsonl", _FORM, Sample(4000, 2000, 7)),
-        BuiltIn("tables", "questions.jsonl and tables", _FORM, Sample(4000, 1000, 7)),
+        BuiltIn("tables", "questions.jsonl and tables", _FORM, Sample(1200, 240, 6)),
         BuiltIn("arithmetic", "questions.jsonl without inputs", _FORM, Sample(4000, 400, 7), True),
     )
     flags = ("--programs", "--from")

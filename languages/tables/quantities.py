@@ -86,7 +86,8 @@ def find_date(text: str) -> tuple[Date, tuple[int, int]] | None:
     found = min(matches, key=re.Match.start)
     year, month, day = found["year"], found["month"], found.groupdict().get("day")
     number = int(month) if month.isdigit() else 1 + _MONTHS.index(month[:3])
-    return Date(year and int(year), number, int(day or 1), found.re is _DATES[1]), found.span()
+    date = Date(int(year) if year else None, number, int(day or 1), found.re is _DATES[1])
+    return date, found.span()
 
 
 def _value(found: re.Match[str]) -> float:

@@ -27,7 +27,8 @@ def _readings(column: Column) -> Iterator[tuple[Key, Any]]:
     for how in MEASURES:
         if measure := getattr(column, how):
             yield (how,), pa.array(measure.values, from_pandas=True)
-    for path, own in {(): column, **{(how,): getattr(column, how) for how in PARTS}}.items():
+    parts: list[tuple[Key, Column | None]] = [((how,), getattr(column, how)) for how in PARTS]
+    for path, own in [((), column), *parts]:
         if own:
             yield path, _texts(own).take(own.codes)
             yield (*path, "blank"), own.is_blank[own.codes]

@@ -56,20 +56,16 @@ def between(table: Table, one: Rows, other: Rows) -> Rows | None:
 
 @module()
 def top(table: Table, count: Number, rows: Rows) -> Rows | None:
-    positions = table.positions(rows)
-    return (
-        Rows(rows & (2 << int(positions[int(count) - 1])) - 1)
-        if count in range(2, len(positions))
-        else None
-    )
+    if count % 1 or not 2 <= count < rows.bit_count():
+        return None
+    return Rows(rows & (2 << int(table.positions(rows)[int(count) - 1])) - 1)
 
 
 @module()
 def nth(table: Table, place: Number, rows: Rows) -> Rows | None:
-    positions = table.positions(rows)
-    return (
-        Rows(1 << int(positions[int(place) - 1])) if place in range(2, len(positions) + 1) else None
-    )
+    if place % 1 or not 2 <= place <= rows.bit_count():
+        return None
+    return Rows(1 << int(table.positions(rows)[int(place) - 1]))
 
 
 @module(synonyms=["consecutive"])
