@@ -17,8 +17,8 @@ from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import FUNCTION_WORDS, term, terms
 
 _COLUMNS, _CELLS, _UNMENTIONED_CELLS = 20, 14, 8
-_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve".split()
-_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth".split()
+_CARDINALS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+_ORDINALS = ["zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _SPELT = {word: at for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words)}
 _SPELT |= {"once": 1, "twice": 2, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100}
 

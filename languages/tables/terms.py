@@ -7,9 +7,7 @@ from functools import lru_cache
 from progsmith.common.words import tokens
 
 FUNCTION_WORDS = frozenset(
-    "a an and are as at be been by did do doe for from had ha have he her hi how in into is it its "
-    "many of on or s she than that the their there these they thi to wa was were what when where "
-    "which who with has his this does".split()
+    ["a", "an", "and", "are", "as", "at", "be", "been", "by", "did", "do", "doe", "for", "from", "had", "ha", "have", "he", "her", "hi", "how", "in", "into", "is", "it", "its", "many", "of", "on", "or", "s", "she", "than", "that", "the", "their", "there", "these", "they", "thi", "to", "wa", "was", "were", "what", "when", "where", "which", "who", "with", "has", "his", "this", "does"]
 )
 """In English, these say nothing about which cell is meant."""
 

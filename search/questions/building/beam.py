@@ -32,10 +32,10 @@ def build(forest: Forest, settings: BuilderSettings) -> Beam:
         grown = []
         for at, heads in enumerate(groups):
             if size < settings.size or not at or forest.can_answer(heads[0]):
-                steps, floor = forest.best_steps(heads, levels, most, at > 0), best[at] - settings.margin
+                steps, floor = forest.best_steps(heads, levels, most), best[at] - settings.margin
                 kept, alike = (width, _ALIKE) if at else (2 * width, None)
                 grown.append(forest.grow(steps, kept, alike, floor))
-                best[at] = forest.merits(grown[-1], at > 0).max(initial=best[at])
+                best[at] = forest.nodes.scores[grown[-1]].max(initial=best[at])
         levels.append(np.concatenate([endings[:0], *grown[1:]]))
         roots += [grown[0], forest.answering(levels[-1])]
     return Beam(levels, np.concatenate(roots))

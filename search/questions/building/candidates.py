@@ -47,7 +47,6 @@ def best_steps(
     heads: Integers,
     levels: list[Integers],
     most: int,
-    potential: Floats,
 ) -> Integers:
     """Return the best steps, by an estimate that ignores which words are used, in no order.
 
@@ -65,8 +64,7 @@ def best_steps(
     )
     walk = _Walk(np.empty(slots, np.int64), np.empty(slots, np.int64), np.empty(slots))
     steps, worth = np.full((most, 1 + slots), NONE), np.full(most, -np.inf)
-    merits = nodes.scores[beam] - nodes.used[beam] @ potential
-    _search(scores, grammar, nodes, heads, beam, merits, starts, options, walk, steps, worth)
+    _search(scores, grammar, nodes, heads, beam, starts, options, walk, steps, worth)
     return steps[worth > -np.inf]
 
 
@@ -77,7 +75,6 @@ def _search(
     nodes: Nodes,
     heads: Integers,
     beam: Integers,
-    merits: Floats,
     starts: Integers,
     options: _Options,
     walk: _Walk,
@@ -87,7 +84,7 @@ def _search(
     """Branch and bound, into a heap that has the worst step on top."""
     budget, (cursor, left, gained) = len(starts) - 2, walk
     for head in heads:
-        _list_options(scores, grammar, nodes, grammar.modules[head], beam, merits, starts, options)
+        _list_options(scores, grammar, nodes, grammar.modules[head], beam, starts, options)
         slot, last = 0, grammar.arity[grammar.modules[head]] - 1
         left[0], gained[0] = budget, grammar.best_ties[head]
         cursor[0] = (options.ends[0, budget] if last == 0 else 0) - 1
@@ -121,7 +118,6 @@ def _list_options(
     nodes: Nodes,
     module: int,
     beam: Integers,
-    merits: Floats,
     starts: Integers,
     options: _Options,
 ) -> None:
@@ -136,7 +132,7 @@ def _list_options(
             for at in range(starts[size], starts[size + 1]):
                 node = beam[at]
                 if grammar.accepts[module, slot, grammar.modules[nodes.heads[node]]]:
-                    gain = merits[at] + scores.links[module, slot, nodes.heads[node]]
+                    gain = nodes.scores[node] + scores.links[module, slot, nodes.heads[node]]
                     for trait in range(TRAITS):
                         gain += scores.traits[module, slot, nodes.traits[node, trait]]
                     options.nodes[slot, found], options.sizes[slot, found] = node, size

@@ -21,7 +21,6 @@ from progsmith.search.questions.building.scoring import NONE, TRAITS, Heads, Nod
 GENERAL_TRAITS = IDLE, EMPTY_VALUE = "changes nothing", "empty"
 _UNDEFINED = -2
 _BINDINGS_KEPT = 8
-_OPTIMISM = 0.6
 
 
 class Forest:
@@ -45,11 +44,8 @@ class Forest:
         self.new_traits: set[str] = set()
         self.arity = np.array(library.arity, np.int64)
         self.scores = _looking_ahead(scores, self.heads, library)
-        self._potential = _potential(scores, self.heads, len(library))
-        self._grammars = [
-            Grammar(self.heads.modules, _best_ties(self.scores, self.heads, own), self.arity, library.accepts)
-            for own in (0 * self._potential, self._potential)
-        ]
+        best_ties = _best_ties(self.scores, self.heads)
+        self._grammar = Grammar(self.heads.modules, best_ties, self.arity, library.accepts)
         self._trait_rows = trait_rows
         self._functions: dict[int, Any] = {}
         self._value_at: dict[int, int] = {NONE: NONE}
@@ -93,15 +89,9 @@ class Forest:
         scoring.score_programs(self.scores, self.scores, self.nodes, roots, no_pulls, totals)
         return totals
 
-    def best_steps(self, heads: Integers, levels: list[Integers], most: int, as_parts: bool = False) -> Integers:
+    def best_steps(self, heads: Integers, levels: list[Integers], most: int) -> Integers:
         """Return steps whose arguments' sizes, which are their levels, add up to the last."""
-        grammar, potential = self._grammars[as_parts], self._potential * as_parts
-        return best_steps(self.scores, grammar, self.nodes, heads, levels, most, potential)
-
-    def merits(self, nodes: Integers | slice, as_parts: bool) -> Floats:
-        """A part is also worth some of what the words that it leaves could add."""
-        scores = self.nodes.scores[nodes]
-        return scores - self.nodes.used[nodes] @ self._potential if as_parts else scores
+        return best_steps(self.scores, self._grammar, self.nodes, heads, levels, most)
 
     def grow(
         self,
@@ -116,7 +106,7 @@ class Forest:
         another word.
         """
         first = self._scored(steps)
-        scores = self.merits(slice(first, self.count), as_parts=alike is not None)
+        scores = self.nodes.scores[first : self.count]
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
         kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
         value_at, results, by_step = self._value_at, self._results, self._by_step
@@ -215,18 +205,10 @@ class Forest:
         return rows
 
 
-def _best_ties(scores: Scores, heads: Heads, potential: Floats) -> Floats:
-    ties = scores.ties[: len(heads.modules), : len(potential) + 1]
-    best: Floats = np.maximum(ties[:, 0], (ties[:, 1:] - potential).max(1))
-    return best - heads.covers @ potential
-
-
-def _potential(scores: Scores, heads: Heads, modules: int) -> Floats:
-    """Return some of what each word would add to a program, in its best meaning."""
-    ties, covers = scores.ties[: len(heads.modules), : heads.covers.shape[1] + 1], heads.covers
-    as_module = (ties[1:modules, 1:] - ties[1:modules, :1]).max(0)
-    as_mention = (covers * ties[:, :1] / covers.sum(1, keepdims=True).clip(1)).max(0)
-    return _OPTIMISM * np.maximum(as_module, as_mention, dtype=float)
+def _best_ties(scores: Scores, heads: Heads) -> Floats:
+    ties = scores.ties[: len(heads.modules), : heads.covers.shape[1] + 1]
+    best: Floats = ties.max(1).astype(float)
+    return best
 
 
 def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
@@ -235,7 +217,7 @@ def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
     No program's score changes, but a part's score now says more about the programs that hold it.
     """
     links = scores.links[..., : len(heads.modules)]
-    parents = _best_ties(scores, heads, np.zeros(heads.covers.shape[1]))[: len(library), None, None]
+    parents = _best_ties(scores, heads)[: len(library), None, None]
     parents[ROOT] = 0
     parents[library.bound] = 0
     outlook = np.where(library.accepts[..., heads.modules], links + parents, -np.inf).max((0, 1))
