@@ -1,66 +1,66 @@
 """A language of questions about any facts.json: its names, kinds, relations and measures."""
 
 import json
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections import defaultdict, namedtuple
 from functools import partial
 
-from progsmith import Language, Mention, Module
+from progsmith import Language, Mention, Module, Undefined
+
+T, M, ALL = "things", "measure", ""
+SETTINGS = {"builder.size": 8, "builder.beam": 32, "builder.margin": 12, "builder.networks": 4}
+
+
+class Things(namedtuple("Things", "ids kinds way")):
+    """Their ids, the kinds that they could be of, and the link and things that led to them."""
+
+    def __new__(cls, ids, kinds, way=()):
+        if not kinds:  # With no ids the answer is "none", but with no kinds the step is absurd.
+            raise Undefined("there can be no such thing")
+        return super().__new__(cls, frozenset(ids), frozenset(kinds), way)
+
+    def __and__(self, other):
+        return Things(self.ids & other.ids, self.kinds & other.kinds, self.way)
+
+    def best(self, scores, pick):
+        top = pick(scores.values(), default=None)
+        return Things((own for own in scores if scores[own] == top), self.kinds)
 
 
 class Facts:
     def __init__(self, path):
         vars(self).update(json.loads(path.read_bytes()))
         kinds = {kind: set(ids) for kind, ids in self.kinds.items()}
-        overlaps = {kind: sum(map(bool, map(ids.intersection, kinds.values()))) for kind, ids in kinds.items()}
-        plainest_last = sorted(kinds, key=lambda kind: (-overlaps[kind], len(kinds[kind])))
-        self.kind_of = {thing: kind for kind in plainest_last for thing in kinds[kind]}
+        mix = {k: sum(bool(ids & own) for own in kinds.values()) for k, ids in kinds.items()}
+        purest_last = sorted(kinds, key=lambda kind: (-mix[kind], len(kinds[kind])))
+        kind = defaultdict(str, {thing: own for own in purest_last for thing in kinds[own]})
+        groups = {ALL: self.names, **kinds, **{(M, m): ids for m, ids in self.measures.items()}}
+        self.of = {g: Things(ids, {kind[i] for i in ids} or {ALL}) for g, ids in groups.items()}
         self.called, self.links = defaultdict(set), defaultdict(partial(defaultdict, set))
         for thing, name in self.names.items():
-            self.called[self.kind_of.get(thing, ""), name].add(thing)
-        for relation, pairs in self.relations.items():
-            for one, other in pairs:
-                self.links[f"to[{relation}]"][other].add(one)
-                self.links[f"from[{relation}]"][one].add(other)
+            self.called[kind[thing], name].add(thing)
+        for relation, pair in ((own, p) for own, pairs in self.relations.items() for p in pairs):
+            for link, (one, other) in (f"from[{relation}]", pair), (f"to[{relation}]", pair[::-1]):
+                self.links[link][one].add(other)
+                self.links[link][(kind[one],)].add(kind[other])
 
+    def mentions(self, question):
+        for own in self.called:
+            yield from (Mention(own, at, features={own[0]: 1}) for at in question.places(own[1]))
 
-@dataclass(frozen=True)
-class Things:
-    ids: frozenset
-    link: str = ""  # How they were reached, and from what, for "the one that has the most".
-    sources: frozenset = frozenset()
+    def follow(self, t, link):
+        ends = (filter(None, map(self.links[link].get, own)) for own in (t.ids, zip(t.kinds)))
+        return Things(*(frozenset().union(*own) for own in ends), (link, Things(*t[:2])))
 
-    def __len__(self):
-        return len(self.ids)
+    def sizes(self, measure, t):
+        return {thing: self.measures[measure][thing] for thing in (t & self.of[M, measure]).ids}
 
+    def having(self, t, pick):
+        link, start = t.way or Things((), ())
+        return start.best({own: len(t.ids & self.links[link][own]) for own in start.ids}, pick)
 
-def mentions(facts, question):
-    for kind, name in facts.called:
-        yield from (Mention((kind, name), at, features={kind: 1}) for at in question.places(name))
-
-
-def sizes(facts, measure, things):
-    known = facts.measures[measure]
-    return {thing: known[thing] for thing in things.ids & known.keys()}
-
-
-def best(scores, pick):
-    top = pick(scores.values(), default=None)
-    return Things(frozenset(thing for thing, score in scores.items() if score == top))
-
-
-def follow(link, facts, things):
-    return Things(frozenset().union(*filter(None, map(facts.links[link].get, things.ids))), link, things.ids)
-
-
-def having(pick, facts, things):
-    reached = facts.links[things.link]
-    return best({own: len(things.ids.intersection(reached.get(own, ()))) for own in things.sources}, pick)
-
-
-def above(facts, measure, things):
-    limit = max(sizes(facts, measure, things).values(), default=float("inf"))
-    return Things(frozenset(own for own, size in facts.measures[measure].items() if size > limit))
+    def above(self, measure, t):
+        limit, known = max(self.sizes(measure, t).values(), default=1e308), self.measures[measure]
+        return Things((own for own in known if known[own] > limit), self.of[M, measure].kinds)
 
 
 class FactsLanguage(Language):
@@ -69,29 +69,31 @@ class FactsLanguage(Language):
         return {part: sorted({n for f in inputs.values() for n in vars(f)[part]}) for part in parts}
 
     def modules(self, schema, settings):
-        T, M = "things", "measure"
-        yield Module("named", (), T, lambda f, choice: Things(frozenset(f.called.get(choice, ()))), bind=mentions)
-        yield Module("everything", (), T, lambda f: Things(frozenset(f.names)))
-        for k in schema["kinds"]:
-            yield Module(f"only[{k}]", (T,), T, lambda f, t, k=k: replace(t, ids=t.ids.intersection(f.kinds[k])))
-        yield from (Module(link, (T,), T, partial(follow, link)) for link in schema["links"])
+        named = partial(Module, "named", (), T, bind=Facts.mentions)
+        yield named(lambda f, choice: Things(f.called.get(choice, ()), choice[:1]))
+        yield Module("everything", (), T, lambda f: f.of[ALL])
+        for kind in schema["kinds"]:
+            yield Module(f"only[{kind}]", (T,), T, lambda f, t, kind=kind: t & f.of[kind])
+        yield from (Module(k, (T,), T, partial(Facts.follow, link=k)) for k in schema["links"])
         yield from (Module(f"by[{m}]", (), M, lambda f, m=m: m) for m in schema["measures"])
-        yield Module("largest", (M, T), T, lambda *given: best(sizes(*given), max))
-        yield Module("smallest", (M, T), T, lambda *given: best(sizes(*given), min))
-        yield Module("most", (T,), T, partial(having, max))
-        yield Module("fewest", (T,), T, partial(having, min))
-        yield Module("above", (M, T), T, above)
-        yield Module("and", (T, T), T, lambda f, one, other: replace(one, ids=one.ids & other.ids))
-        yield Module("not", (T,), T, lambda f, t: Things(frozenset(f.names) - t.ids))
+        for by_size, by_count, pick in ("largest", "most", max), ("smallest", "fewest", min):
+            yield Module(by_size, (M, T), T, lambda f, m, t, p=pick: t.best(f.sizes(m, t), p))
+            yield Module(by_count, (T,), T, partial(Facts.having, pick=pick))
+        yield Module("above", (M, T), T, Facts.above, synonyms=("than",))
+        yield Module("and", (T, T), T, lambda f, one, other: one & other)
+        negation = partial(Module, "not", (T,), T, synonyms=("no",))
+        yield negation(lambda f, t: Things(f.of[ALL].ids - t.ids, f.of[ALL].kinds))
         yield Module("names", (T,), "frozenset", lambda f, t: frozenset(map(f.names.get, t.ids)))
-        yield Module("values", (M, T), "frozenset", lambda *g: frozenset(sizes(*g).values()))
-        yield Module("total", (M, T), "float", lambda *g: sum(sorted(sizes(*g).values())))
-        yield Module("count", (T,), "int", lambda f, t: len(t), synonyms=("how many",))
+        yield Module("values", (M, T), "frozenset", lambda f, *g: frozenset(f.sizes(*g).values()))
+        yield Module("total", (M, T), "float", lambda f, *g: sum(sorted(f.sizes(*g).values())))
+        yield Module("count", (T,), "int", lambda f, t: len(t.ids), synonyms=("how many",))
 
     def traits(self, value, kind, facts):
-        kinds = set(map(facts.kind_of.get, value.ids)) if kind == "things" else ()
-        return [str(*kinds)] if len(kinds) == 1 else []
+        if kind != T:
+            return []
+        size = ("empty", "single", "pair", "several")[min(len(value.ids), 3)]
+        return [size, *value.kinds] if len(value.kinds) == 1 else [size]
 
 
-language = FactsLanguage("facts", input=Facts, answers=[frozenset, float, int])
+language = FactsLanguage("facts", input=Facts, answers=[frozenset, float, int], settings=SETTINGS)
 language.reader(".json")(Facts)

@@ -20,12 +20,12 @@ from progsmith.data.questions import find_questions
 from progsmith.languages.blame import blamed, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration, Each, declare
 from progsmith.languages.custom.kinds import ANSWER_CLASSES, classes_of, kind_of
-from progsmith.languages.custom.modules import find_choices, modules_of
+from progsmith.languages.custom.modules import bound_family, find_choices, modules_of
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.declared import Declared
 from progsmith.languages.inputs import Inputs, read_file, read_folder
 from progsmith.languages.interpreter import Graders
-from progsmith.languages.library import Step
+from progsmith.languages.library import MAX_MODULES, Step
 from progsmith.languages.module import Bind, Module, Undefined
 from progsmith.languages.templates import squeezed
 
@@ -189,8 +189,15 @@ class Language(Declared):
         return {"choices": {own.name: find_choices(own, inputs.values()) for own in families}}
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
+        """Past the limit on modules, the largest families are bound for each question."""
         choices = schema.get("choices", {})
-        return [m for own in self._declarations for m in modules_of(own, choices.get(own.name))]
+        families = {
+            own.name: [*modules_of(own, choices.get(own.name))] for own in self._declarations
+        }
+        for own in sorted(self._declarations, key=lambda own: -len(families[own.name])):
+            if own.each is not None and sum(map(len, families.values())) > MAX_MODULES:
+                families[own.name] = [bound_family(own)]
+        return [module for family in families.values() for module in family]
 
     def answer_types(self, schema: Schema) -> Iterable[str]:
         return self._answers

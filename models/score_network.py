@@ -13,26 +13,23 @@ from torch.nn import functional
 from progsmith.models.scores import DISTANCES, FEATURES, TRAIT_NAMES, WORDS, Scores, Sentence
 
 _RANK = 64
+_COMMON = 256  # Only these first rows of the vocabulary count as the neighbours of other words.
 _TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
+_BESIDE_WEIGHT, _ANYWHERE_WEIGHT = 0.7, 0.2
 _FAR_BELOW = -1e4
-# The scores before any learning.
-_STEP, _WORD, _NAMED, _MENTIONED, _UNMENTIONED, _OVERLAP = (
-    -3.5,
-    -3.0,
-    7.0,
-    2.0,
-    -1.0,
-    -1.0,
-)
 
+# The scores before any learning, in nats.
+_STEP, _ANY_WORD, _NAMED = -3.5, -3.0, 7.0
+_MENTIONED, _UNMENTIONED = 2.0, -1.0
+_OVERLAP, _SKIP = -1.0, 0.5
+_IDLE, _EMPTY = -1.0, -2.0
 
-_IDLE, _EMPTY, _SKIP = -1.0, -2.0, 0.5
 AXES = {
-    **dict.fromkeys(
-        ["module.weight", "heads.weight", "kin", "by_word.weight", "by_gist.weight"], "m"
-    ),
-    **{"places": " mt", "plain.ties": " m", "plain.word_ties": " m", "plain.links": "msm"},
-    **{"plain.kin": "mm", "plain.traits": "mt", "plain.order": "mt"},
+    **dict.fromkeys(["module.weight", "heads.weight", "kin"], "m"),
+    **dict.fromkeys(["by_word.weight", "by_gist.weight"], "m"),
+    **dict.fromkeys(["plain.ties", "plain.word_ties", "plain.anywhere"], " m"),
+    **{"places": " mt", "plain.beside": "  m", "plain.links": "msm", "plain.kin": "mm"},
+    **{"plain.traits": "mt", "plain.order": "mt"},
 }
 """The axes of each weight that run over modules, argument slots, or those slots and one more."""
 
@@ -49,6 +46,9 @@ class PlainWeights(nn.Module):
         self.traits, self.any_traits = zeros(modules, slots + 1, TRAIT_NAMES), zeros(TRAIT_NAMES)
         self.order, self.any_order = zeros(modules, slots + 1, DISTANCES), zeros(DISTANCES)
         self.overlaps = zeros(WORDS)
+        self.anywhere = zeros(WORDS, modules)
+        self.beside = zeros(2, _COMMON, modules)
+        self.beside_mentions = zeros(2, _COMMON, FEATURES)
         self.features, self.skips, self.meaning = zeros(FEATURES), zeros(WORDS), zeros(1)
         self.any_traits.data[1:3] = torch.tensor([_IDLE, _EMPTY])
 
@@ -69,20 +69,16 @@ class ScoreNetwork(nn.Module):
         self.as_argument, self.own = nn.Linear(width, _RANK), _silent(width, 1)
         self.gate = nn.Linear(width, 2 * _RANK)
         self.places = nn.Parameter(torch.zeros(2, modules, slots + 1, _RANK))
-        self.heads, self.trait = (
-            _embedding(modules, _RANK, 0.3),
-            _embedding(TRAIT_NAMES, _RANK, 0.3),
-        )
+        self.heads, self.trait = _embedding(modules, _RANK), _embedding(TRAIT_NAMES, _RANK)
         self.by_word, self.by_gist = _silent(width, modules), _silent(width, modules)
         self.unused = _silent(width, 2)
         self.kin = nn.Parameter(torch.zeros(modules, _RANK))
 
-    def forward(self, batch: Sequence[Sentence]) -> Scores:
+    def forward(self, sentences: Sequence[Sentence]) -> Scores:
         device = self.places.device
-        words, vectors, named, modules, covers, features, texts, topics = (
-            _padded(arrays, device) for arrays in zip(*batch, strict=True)
-        )
-        lengths = torch.tensor([len(own.words) for own in batch], device=device)
+        batch = Sentence(*(_padded(arrays, device) for arrays in zip(*sentences, strict=True)))
+        words, vectors, named, modules, covers, features, texts, topics = batch
+        lengths = torch.tensor([len(own.words) for own in sentences], device=device)
         is_word = torch.arange(words.shape[1], device=device) < lengths[:, None]
         padding = _FAR_BELOW * ~is_word
         vectors, texts = (functional.layer_norm(own, own.shape[-1:]) for own in (vectors, texts))
@@ -108,7 +104,7 @@ class ScoreNetwork(nn.Module):
         parts = bare, own_words, attention.softmax(-1) @ states, gist.expand_as(bare)
         nearest = 4 * cosines.amax(-1, keepdim=True)
         mentions = self.drop(self.mention(torch.cat([*parts, nearest], -1)).relu())
-        return self._scores(words, named, modules, covers, features, states, gist[:, 0], mentions)
+        return self._scores(batch, states, gist[:, 0], mentions)
 
     def _both_ways(self, read: Tensor, lengths: Tensor) -> Tensor:
         """Reverse each question within its own length, which is quicker than packing them."""
@@ -118,45 +114,52 @@ class ScoreNetwork(nn.Module):
         backwards = self.reverse(read.gather(1, back.expand_as(read)))[0]
         return torch.cat([forwards, backwards.gather(1, back.expand_as(backwards))], -1)
 
-    def _scores(
-        self,
-        words: Tensor,
-        named: Tensor,
-        modules: Tensor,
-        covers: Tensor,
-        features: Tensor,
-        states: Tensor,
-        gist: Tensor,
-        mentions: Tensor,
-    ) -> Scores:
-        plain, count = self.plain, len(words)
-        by_word = self.unused(states)
-        tied = (
-            self.by_word(states) + plain.word_ties[words] + plain.ties[1] + _WORD + _NAMED * named
-        )
-        untied = self.by_gist(gist) + plain.ties[0] + _STEP
+    def _ties(
+        self, batch: Sentence, states: Tensor, gist: Tensor, mentions: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Score each module with each word and with none, and each mention."""
+        plain, words, covers, features = self.plain, batch.words, batch.covers, batch.features
+        common = words * (words < _COMMON)
+        before, after = functional.pad(common, (1, -1)), functional.pad(common, (-1, 1))
+        tied = self.by_word(states) + plain.word_ties[words] + plain.ties[1]
+        tied = tied + _BESIDE_WEIGHT * (plain.beside[0, before] + plain.beside[1, after])
+        anywhere = (plain.anywhere[words] * (words > 0)[..., None]).sum(1)
+        untied = self.by_gist(gist) + plain.ties[0] + _ANYWHERE_WEIGHT * anywhere
+
+        starts, ends = ((covers > functional.pad(covers, (n, -n))).float() for n in (1, -1))
+        around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
+        own = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
+        own = own + (features * (plain.features + around)).sum(-1)
+        own = own + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
+        return tied + _ANY_WORD + _NAMED * batch.named, untied + _STEP, own
+
+    def _scores(self, batch: Sentence, states: Tensor, gist: Tensor, mentions: Tensor) -> Scores:
+        plain, words, count = self.plain, batch.words, len(gist)
+        tied, untied, own = self._ties(batch, states, gist, mentions)
         closed = untied[..., None] + functional.pad(tied.mT, (1, 0))
-        own = self.own(mentions)[..., 0] + untied.gather(1, modules) + features @ plain.features
-        own = own + _UNMENTIONED - _STEP + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
         ties = torch.cat([closed, own[..., None].expand(-1, -1, closed.shape[-1])], 1)
 
         link_gate, trait_gate = (1 + self.gate(gist)[:, None]).chunk(2, -1)
         slots = self.places.shape[2] - 1
         heads = torch.cat([self.heads.weight * link_gate, self.as_argument(mentions)], 1)
-        every_module = torch.arange(len(plain.kin), device=words.device).expand(count, -1)
+        every_module = torch.arange(len(plain.kin), device=gist.device).expand(count, -1)
         links = heads @ self.places[0, :, :slots].flatten(0, 1).T
-        links = links + plain.links.flatten(0, 1).T[torch.cat([every_module, modules], 1)]
+        links = links + plain.links.flatten(0, 1).T[torch.cat([every_module, batch.modules], 1)]
         traits = (self.trait.weight * trait_gate) @ self.places[1].flatten(0, 1).T
         traits = traits.mT.unflatten(1, (-1, slots + 1)) + plain.traits + plain.any_traits
-        meaning = functional.softplus(tied.detach().amax(-1)).maximum(_NAMED / 2 * covers.amax(1))
+
+        # It costs more to skip a word that means something, or to use it twice.
+        meaning = functional.softplus(tied.detach().amax(-1))
+        meaning = meaning.maximum(_NAMED / 2 * batch.covers.amax(1))
+        overlaps, skips = self.unused(states).unbind(-1)
         return Scores(
             ties,
             links.mT.unflatten(1, (-1, slots)),
             functional.pad(traits[..., 1:], (1, 0)),  # Row 0 is the lack of a trait.
             (plain.order + plain.any_order).expand(count, -1, -1, -1),
             self.kin @ (self.heads.weight * link_gate).mT + plain.kin,
-            by_word[..., 0] + plain.overlaps[words] + _OVERLAP - meaning,
-            by_word[..., 1] + plain.skips[words] - (_SKIP + plain.meaning) * meaning,
+            overlaps + plain.overlaps[words] + _OVERLAP - meaning,
+            skips + plain.skips[words] - (_SKIP + plain.meaning) * meaning,
         )
 
 
@@ -169,9 +172,9 @@ def _padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
     return tensor if tensor.dtype == torch.int64 else tensor.float()
 
 
-def _embedding(rows: int, width: int, deviation: float = 0.3) -> nn.Embedding:
+def _embedding(rows: int, width: int) -> nn.Embedding:
     embedding = nn.Embedding(rows, width)
-    nn.init.normal_(embedding.weight, std=deviation)
+    nn.init.normal_(embedding.weight, std=0.3)
     return embedding
 
 

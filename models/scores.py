@@ -2,9 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 DISTANCES = 9
 """Four on each side of a word, and one for a step that is tied to no word."""
 WORDS, FEATURES, TRAIT_NAMES = 2048, 128, 64
@@ -12,21 +9,21 @@ WORDS, FEATURES, TRAIT_NAMES = 2048, 128, 64
 
 
 class Sentence(NamedTuple):
-    """One question and its mentions."""
+    """One question and its mentions, as arrays; or a batch of them, as tensors."""
 
-    words: NDArray[np.int64]
-    vectors: NDArray[np.float16]
+    words: Any
+    vectors: Any
     """[word, feature], from the pretrained encoder."""
-    named: NDArray[np.float16]
+    named: Any
     """[word, module]: how well the word matches the module's name."""
-    modules: NDArray[np.int64]
+    modules: Any
     """The module that each mention binds."""
-    covers: NDArray[np.bool_]
+    covers: Any
     """[mention, word]."""
-    features: NDArray[np.float16]
-    texts: NDArray[np.float16]
+    features: Any
+    texts: Any
     """[mention, name or example, feature], from the pretrained encoder."""
-    topics: NDArray[np.int64]
+    topics: Any
     """For each mention, the first one of its topic."""
 
 

@@ -56,6 +56,6 @@ class BuilderSettings:
     dropout: float = setting(0.2, "The share of units dropped in training.", 0, 0.9)
     learning_rate: float = setting(0.002, "Adam's rate, at first.", 0, 1)
     batch: int = setting(32, "Questions in a training step, at most.", 4, 65536)
-    steps: int = setting(32, "Training steps that a small round is split into.", 1)
+    steps: int = setting(12, "Training steps that a small round is split into.", 1)
     name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
     averaging: int = setting(100, "Steps over which the weights are averaged, at most.", 1)

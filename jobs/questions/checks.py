@@ -22,7 +22,7 @@ from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
 
-_WARNINGS_SHOWN = 10
+WARNINGS_SHOWN = 10
 
 
 def check(request: Request) -> dict[str, Any]:
@@ -93,12 +93,12 @@ def left_out(data: Data) -> list[str]:
         places.setdefault(fault, place)
     found = [f"{data.file}, {place}: {fault}" for fault, place in places.items()]
     total = f"{data.file}: {len(faults)} of {len(data.examples)} examples are left out"
-    return [*found[:_WARNINGS_SHOWN], total] if found else []
+    return [*found[:WARNINGS_SHOWN], total] if found else []
 
 
 def _first_few(found: list[str], data: Data) -> list[str]:
-    more = len(found) - _WARNINGS_SHOWN
-    return [*found[:_WARNINGS_SHOWN], f"{data.file}: {more} more warnings"] if more > 0 else found
+    more = len(found) - WARNINGS_SHOWN
+    return [*found[:WARNINGS_SHOWN], f"{data.file}: {more} more warnings"] if more > 0 else found
 
 
 def _templates(posed: Data) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
 from progsmith.data.questions import Example, clean_question
 from progsmith.jobs.questions.binding import prepared
-from progsmith.jobs.questions.checks import question_warnings
+from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
 from progsmith.jobs.questions.languages import language_of, library_of
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.jobs.questions.settings import stored_settings
@@ -35,7 +35,6 @@ from progsmith.tasks.workers import Workers
 
 # Below these, starting the workers would take longer than the work.
 _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
-_WARNINGS_SHOWN = 10
 
 
 class Model:
@@ -75,7 +74,7 @@ class Model:
         # Templates are answered without the predictor, so they may need no device.
         needs_device = not self.has_templates or self.library.has_networks
         device = choose_device(self._device) if needs_device else "cpu"
-        warn(question_warnings(self.language, data, self.settings.reading)[:_WARNINGS_SHOWN])
+        warn(question_warnings(self.language, data, self.settings.reading)[:WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
             workers.guard = self.watchdog
             if self.has_templates:
@@ -106,6 +105,18 @@ class Model:
             hint = suggest(question, known.values())
             raise InputError(f"Name the question as `show` does, with its kind of input. {hint}")
         return known[key]
+
+    def known_program(self, question: str) -> str | None:
+        """Return its pin, or else the one program that it was Solved by and that is allowed."""
+        advice, key = self.answerer.prior.advice, wording(question)
+        if pin := advice.pinned(question):
+            return self.library.format(pin)
+        asked = (
+            row for row in self.triplets if row["accuracy"] and wording(row["question"]) == key
+        )
+        found = {row["program"] for row in asked}
+        found -= {*map(self.library.format, advice.rejected(question))}
+        return found.pop() if len(found) == 1 else None
 
     def unknown_words(self, question: str) -> list[str]:
         return [] if self.has_templates else self.answerer.prior.unknown_words(question)

@@ -38,7 +38,8 @@ def plan(request: Request) -> Plan:
     train = sources.train
     schema = language.find_schema(train.inputs, flatten(settings))
     library = new_library(language, schema, settings)
-    settings = new_settings(language, request.strategy, changes, library)
+    questions = len({example.question for example in train.examples})
+    settings = new_settings(language, request.strategy, changes, library, questions)
     sources = sources.with_modules(library, settings)
     watchdog = Watchdog(settings.modules.timeout, request.deadline)
     if not language._has_templates:

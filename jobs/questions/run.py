@@ -162,6 +162,8 @@ class QuestionRun(Run):
         model, text = self._model, self._model.triplet_text(question)
         if verdict != FORGET:
             written = self._program_of(question) if program is None else program
+            if written is None and model.settings.builder.enabled:
+                raise InputError("Give the program, since this question's depends on its input.")
             legal = legal_program(written, model.library, model.settings.graph.max_size)
             program = model.library.format(legal)
         with open_writer(self._stored) as writer:
@@ -172,6 +174,8 @@ class QuestionRun(Run):
 
     def _program_of(self, question: str) -> str | None:
         model = self._model
+        if model.settings.builder.enabled:
+            return model.known_program(model.triplet_text(question))
         if (templates := model.answerer.templates) is None:
             return str(self.ask(question)["program"])
         learned = templates.get(model.triplet_text(question))

@@ -63,8 +63,7 @@ _FOR_TEMPLATES = {
 # The builder learns from each try, so it comes back to every question, whether Solved or not.
 _FOR_THE_BUILDER = {
     "builder.enabled": True,
-    "pools.batch": 1024,
-    "pools.review": 1,
+    "pools.review": 0.01,
     "pools.max_tries": 2,
     "graph.steps": 8,
     "graph.max_size": 40,
@@ -85,9 +84,13 @@ _RETIRED = ("graph.guided", "language.modules", "language.annotations")
 
 
 def new_settings(
-    language: Language, strategy: str, changes: Mapping[str, Any], library: Library | None = None
+    language: Language,
+    strategy: str,
+    changes: Mapping[str, Any],
+    library: Library | None = None,
+    questions: int = 0,
 ) -> QuestionSettings:
-    """The defaults also depend on the `library`, once the data has shown what is in it."""
+    """The defaults also depend on the `library` and the `questions`, once the data is read."""
     if language._has_templates and strategy != "graph":
         raise InputError(f"Strategy '{strategy}' cannot learn {language.name}. Use 'graph'.")
     shared = _FOR_TEMPLATES if language._has_templates else {}
@@ -109,9 +112,8 @@ def new_settings(
                 "The builder works only with the strategy 'graph', and with neither templates "
                 f"nor torch modules. {_needs_builder(library) if binds else ''}".strip()
             )
-        settings = laid_over(
-            _FOR_THE_BUILDER | {"builder.name_matching": settings.lexicon.name_matching}
-        )
+        matching = {"builder.name_matching": settings.lexicon.name_matching}
+        settings = laid_over(_FOR_THE_BUILDER | _scaled_to(questions) | matching)
     elif binds:
         raise InputError(f"builder.enabled cannot be false. {_needs_builder(library)}")
     models = {
@@ -126,6 +128,16 @@ def new_settings(
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
     defaults = QuestionSettings(language=language._options)
     return configure(defaults, _FOR_OLDER_RUNS | spec["settings"], retired=_RETIRED)
+
+
+def _scaled_to(questions: int) -> dict[str, int]:
+    """The builder trains on a round's programs, which go stale if that is much of the data."""
+    batch = min(max(questions // 5, 64), 2048)
+    return {
+        "pools.batch": batch,
+        "pools.growth": max(batch // 8, 48),
+        "builder.averaging": max(batch // 20, 50),
+    }
 
 
 def _needs_builder(library: Library | None) -> str:

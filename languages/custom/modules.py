@@ -3,12 +3,14 @@
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.languages.blame import blame, blaming, place_of
-from progsmith.languages.custom.declaration import Declaration
+from progsmith.languages.custom.declaration import Declaration, Each
 from progsmith.languages.custom.values import Hashed, content_of, hashed
+from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
 
 _CHOICES = (str, int, float, bool)
@@ -108,6 +110,23 @@ def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Itera
         batched = caller.on_each if declaration.batched else None
         options = {"bind": declaration.bind, "synonyms": declaration.synonyms}
         yield Module(name + suffix, takes, gives, caller, batched=batched, **options)
+
+
+def bound_family(declaration: Declaration) -> Module:
+    """Return one module in place of a family, which takes the choices that a question names."""
+    bind, synonyms = partial(_named_choices, declaration.each), declaration.synonyms
+    signature = declaration.name, declaration.takes, declaration.gives
+    return Module(*signature, Caller(declaration), bind=bind, synonyms=synonyms)
+
+
+def _named_choices(each: Each, item: Any, question: Question) -> Iterator[Mention]:
+    """A tuple is named by its last part, as ("town", "Oslo") is by Oslo."""
+    choices = sorted(set(each(item) if callable(each) else each), key=repr)
+    values = (choice[-1] if isinstance(choice, tuple) else choice for choice in choices)
+    names = (
+        str(value).removesuffix(".0") if type(value) is float else str(value) for value in values
+    )
+    return question.names(dict(zip(choices, names, strict=True)))
 
 
 def _spell(choice: Any) -> str:

@@ -54,9 +54,9 @@ def _convert(file: "File") -> tuple[Table, list[str]]:
     return table_of(file), file.head.notes(file.used_columns)
 
 
-language = Tables(
-    "tables", input=Table, answers=[int, float, bool, Cells], settings={"builder.size": 4}
-)
+_SETTINGS = {"builder.size": 4, "builder.beam": 12, "builder.margin": 6, "graph.steps": 48}
+
+language = Tables("tables", input=Table, answers=[int, float, bool, Cells], settings=_SETTINGS)
 language.reader(*SUFFIXES)(TableReader(_convert))
 language.generator(generate)
 for _function, _options in [*leaves.module, *rows.module, *results.module]:

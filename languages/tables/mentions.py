@@ -3,7 +3,6 @@
 import difflib
 import itertools
 import math
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +16,9 @@ from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import FUNCTION_WORDS, term, terms
 
 _COLUMNS, _CELLS, _UNMENTIONED_CELLS = 20, 14, 8
-_CARDINALS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
-_ORDINALS = ["zeroth", "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
-_SPELT = {word: at for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words)}
+_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
+_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
+_SPELT = {word: at for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words.split())}
 _SPELT |= {"once": 1, "twice": 2, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100}
 
 
@@ -82,7 +81,7 @@ class Links:
                 written = question.words[words[0]]
                 features = {
                     "spelt": written in _SPELT,
-                    "ordinal": written in _ORDINALS or written[-2:] in ("st", "nd", "rd", "th"),
+                    "ordinal": written[-2:] in ("st", "nd", "rd", "th"),
                     "year": 1500 < value < 2100 and len(words) == 1,
                     "size": math.log10(1 + abs(value)) / 4,
                 }
@@ -126,7 +125,8 @@ class Links:
                 "of numbers": column.numbers is not None,
                 "of dates": column.dates is not None,
             }
-            example = next((t for t, b in zip(column.texts, column.is_blank) if not b), "")
+            blanks = zip(column.texts, column.is_blank, strict=True)
+            example = next((text for text, is_blank in blanks if not is_blank), "")
             texts = {"name": _shortened(column.name), "example": _shortened(example)}
             mention = Mention(column.name, words, features=features, topic=column.name, **texts)
             found.append((column, mention))
@@ -162,7 +162,7 @@ class Links:
 
     @cached_property
     def _terms(self) -> list[str]:
-        """The question's terms, with each that the table lacks respelt as a near one that it has."""
+        """The question's terms. Each that the table lacks is respelt as a near one that it has."""
         known = {own for column in self._table.columns.values() for own in column.holders}
         headers = {own for name in self._table.columns for own in terms(name)}
         respelt = []
@@ -281,7 +281,8 @@ def _likeness(asked: str, known: str) -> float:
         return 1.0
     if asked[:1] != known[:1] or not (asked.isalpha() and known.isalpha()):
         return 0.0
-    common, shorter = len(os.path.commonprefix([asked, known])), min(len(asked), len(known))
+    shorter = min(len(asked), len(known))
+    common = next((at for at in range(shorter) if asked[at] != known[at]), shorter)
     if common >= max(4, shorter - 2) or common == len(known) == 3:
         return 0.5
     may_be_slip = shorter > 4 and abs(len(asked) - len(known)) < 3

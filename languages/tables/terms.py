@@ -6,9 +6,12 @@ from functools import lru_cache
 
 from progsmith.common.words import tokens
 
-FUNCTION_WORDS = frozenset(
-    ["a", "an", "and", "are", "as", "at", "be", "been", "by", "did", "do", "doe", "for", "from", "had", "ha", "have", "he", "her", "hi", "how", "in", "into", "is", "it", "its", "many", "of", "on", "or", "s", "she", "than", "that", "the", "their", "there", "these", "they", "thi", "to", "wa", "was", "were", "what", "when", "where", "which", "who", "with", "has", "his", "this", "does"]
-)
+_FUNCTION_WORDS = """
+    a an and are as at be been by did do doe does for from had ha has have he her hi his how in into
+    is it its many of on or s she than that the their there these they thi this to wa was were what
+    when where which who with
+"""
+FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """In English, these say nothing about which cell is meant."""
 
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ies|ied|y|ing|ed|es|(?<!s)s|e)$|(?<=\d)(?:st|nd|rd|th)$")

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.arrays import Arrays, Floats, Integers, prefixed, under
+from progsmith.common.arrays import Arrays, Integers, prefixed, under
 from progsmith.common.parallel import Parallel
 from progsmith.common.seeds import stream
-from progsmith.data.answers import normalise, rounded
-from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.encoder import vector_size
@@ -20,21 +18,16 @@ from progsmith.models.scorer import Scorer, Shape, mean_scores
 from progsmith.models.settings import BuilderSettings
 from progsmith.search.questions.advice import Advice
 from progsmith.search.questions.building.beam import build
-from progsmith.search.questions.building.contrast import (
-    Derivations,
-    add_gradient,
-    chances,
-    luck_among,
-)
+from progsmith.search.questions.building.contrast import Derivations, add_gradient, luck_among
 from progsmith.search.questions.building.forest import Forest
 from progsmith.search.questions.building.reading import Reading
+from progsmith.search.questions.building.values import Values
 from progsmith.search.questions.building.vocabulary import Vocabulary
+from progsmith.search.questions.building.voting import vote
 from progsmith.search.questions.symmetry import Symmetry
 
-_CHUNKS, _LARGEST_CHUNK = 8, 128
+_CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 24, 128
 _BATCH = 32
-_DIGITS_COMPARED = 9
-_NEGLIGIBLE = 1e-4
 
 Asked = tuple[Reading, Any]
 """A question, and the input that it is about."""
@@ -78,11 +71,12 @@ class Builder:
     def forests(self, asked: Sequence[Asked]) -> Iterator[Forest]:
         """Yield an empty forest for each question, with the networks' scores."""
         networks = [scorer.network("cpu") for scorer in self.scorers]
+        values = {id(item): Values(self.library, item, self.vocabulary.traits) for _, item in asked}
         for start in range(0, len(asked), _BATCH):
             part = asked[start : start + _BATCH]
             sentences = [self.vocabulary.sentence(own, self.settings) for own, _ in part]
             for (own, item), scores in zip(part, mean_scores(networks, sentences), strict=True):
-                yield Forest(self.library, own, scores, item, self.vocabulary.traits)
+                yield Forest(own, scores, values[id(item)])
 
     def allowed(self, forest: Forest, roots: Integers) -> Integers:
         """Leave out the programs that a user has rejected."""
@@ -136,12 +130,13 @@ class Builder:
         return replace(self, vocabulary=old.vocabulary, scorers=scorers)
 
     def _choose(self, asked: Sequence[Asked]) -> list[tuple[Program, float]]:
-        chosen = []
+        chosen: list[tuple[Program, float]] = []
         for forest in self.forests(asked):
-            roots = self.allowed(forest, build(forest, self.settings).roots)
-            if len(roots):
-                root, confidence = vote(forest, roots, chances(forest.program_scores(roots)))
-            chosen.append((forest.program(root), confidence) if len(roots) else ((), 0.0))
+            if len(roots := self.allowed(forest, build(forest, self.settings).roots)):
+                root, confidence = vote(forest, roots)
+                chosen.append((forest.program(root), confidence))
+            else:
+                chosen.append(((), 0.0))
         return chosen
 
     def _train(
@@ -168,21 +163,7 @@ class Builder:
 
 def chunk_of(questions: Sized) -> int:
     """Each chunk is sent the networks, so there are few. Their number depends on no worker."""
-    return min(len(questions) // _CHUNKS + 1, _LARGEST_CHUNK)
-
-
-def vote(forest: Forest, roots: Integers, chances: Floats) -> tuple[int, float]:
-    """Return the likeliest program for the answer with the most probability, and how much."""
-    voters: dict[Any, int] = {}
-    votes: dict[Any, float] = {}
-    for at in np.argsort(-chances, kind="stable").tolist():
-        if votes and chances[at] < _NEGLIGIBLE:
-            break
-        answer = rounded(normalise(unwrapped(forest.value(roots[at]))), _DIGITS_COMPARED)
-        voters.setdefault(answer, int(roots[at]))
-        votes[answer] = votes.get(answer, 0.0) + float(chances[at])
-    winner = max(votes, key=votes.__getitem__)
-    return voters[winner], min(votes[winner], 1.0)
+    return min(max(len(questions) // _CHUNKS + 1, _SMALLEST_CHUNK), _LARGEST_CHUNK)
 
 
 def _batches(

@@ -6,24 +6,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import borrowing
 from progsmith.models.scores import Scores
 from progsmith.search.questions.building import scoring
-from progsmith.search.questions.building.scoring import NONE, Heads, Nodes
+from progsmith.search.questions.building.forest import Forest
+from progsmith.search.questions.building.scoring import NONE, Heads
 
 _LUCK = 0.02
 _FITS, _MISSES = 24, 64
 
 
 class Derivations(NamedTuple):
-    """A question's likeliest programs, cut out of their forest, and how well each fits."""
+    """A sample of a question's programs, cut out of their forest."""
 
     heads: NDArray[np.int16]
     arguments: NDArray[np.int16]
     traits: NDArray[np.int16]
     roots: Integers
-    fit: Floats
+    stand_for: Floats
+    """The log of how many programs each one stands for, where not all were kept."""
+    is_fit: Flags
     chance: float
     """That of a fit, when they were found."""
     new_traits: set[str]
@@ -31,21 +34,38 @@ class Derivations(NamedTuple):
 
 
 def cut_out(
-    nodes: Nodes, roots: Integers, scores: Floats, fit: Floats, new_traits: set[str]
+    forest: Forest, roots: Integers, scores: Floats, is_fit: Flags, rng: np.random.Generator
 ) -> Derivations:
-    order = np.argsort(-scores, kind="stable")
-    chosen = np.concatenate([order[fit[order] > 0][:_FITS], order[fit[order] == 0][:_MISSES]])
-    uses = np.zeros(roots.max() + 1)
-    uses[roots[chosen]] = 1
+    fits, fits_stand_for = _sample(np.flatnonzero(is_fit), scores, _FITS, rng)
+    misses, misses_stand_for = _sample(np.flatnonzero(~is_fit), scores, _MISSES, rng)
+    chosen, nodes = roots[np.concatenate([fits, misses])], forest.nodes
+    uses = np.zeros(chosen.max() + 1)
+    uses[chosen] = 1
     _pass_down(nodes.arguments, uses)
     kept = np.flatnonzero(uses)
     arguments = nodes.arguments[kept]
-    arguments = np.where(arguments == NONE, NONE, np.searchsorted(kept, arguments))
-    small = (array.astype(np.int16) for array in (nodes.heads[kept], arguments, nodes.traits[kept]))
-    chance = float(chances(scores) @ fit)
     return Derivations(
-        *small, np.searchsorted(kept, roots[chosen]), fit[chosen], chance, new_traits
+        nodes.heads[kept].astype(np.int16),
+        np.where(arguments == NONE, NONE, np.searchsorted(kept, arguments)).astype(np.int16),
+        nodes.traits[kept].astype(np.int16),
+        np.searchsorted(kept, chosen),
+        np.concatenate([fits_stand_for, misses_stand_for]),
+        np.arange(len(chosen)) < len(fits),
+        float(chances(scores) @ is_fit),
+        forest.values.new_traits,
     )
+
+
+def _sample(
+    places: Integers, scores: Floats, most: int, rng: np.random.Generator
+) -> tuple[Integers, Floats]:
+    """Priority sampling (Duffield et al. 2007): sums over the sample are unbiased."""
+    if len(places) <= most:
+        return places, np.zeros(len(places))
+    priorities = scores[places] + rng.exponential(size=len(places))
+    order = np.argsort(-priorities, kind="stable")
+    chosen = places[order[:most]]
+    return chosen, np.maximum(priorities[order[most]] - scores[chosen], 0)
 
 
 def chances(scores: Floats) -> Floats:
@@ -68,9 +88,9 @@ def add_gradient(
     scratch = np.empty(heads.covers.shape[1] + 1)
     scoring.score_steps(scores, slopes, heads, nodes, 0, pulls, scratch)
     scoring.score_programs(scores, slopes, nodes, own.roots, np.zeros(len(totals)), totals)
-    likely = chances(totals)
-    chance = float(likely @ own.fit)
-    pulls[own.roots] = likely * (own.fit - chance) / (chance + luck)
+    likely = chances(totals + own.stand_for)
+    chance = float(likely @ own.is_fit)
+    pulls[own.roots] = likely * (own.is_fit - chance) / (chance + luck)
     scoring.score_programs(scores, slopes, nodes, own.roots, pulls[own.roots], totals)
     _pass_down(nodes.arguments, pulls)
     scoring.score_steps(scores, slopes, heads, nodes, 0, pulls, scratch)

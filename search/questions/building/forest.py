@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,59 +10,43 @@ import numpy as np
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import ROOT, Library
-from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
 from progsmith.models.scores import Scores
 from progsmith.search.questions.building import scoring
 from progsmith.search.questions.building.candidates import Grammar, best_steps
 from progsmith.search.questions.building.reading import Reading
-from progsmith.search.questions.building.scoring import NONE, TRAITS, Heads, Nodes
+from progsmith.search.questions.building.scoring import NONE, Heads, Nodes
+from progsmith.search.questions.building.values import IDLE, UNDEFINED, Values
 
-GENERAL_TRAITS = IDLE, EMPTY_VALUE = "changes nothing", "empty"
-_UNDEFINED = -2
 _BINDINGS_KEPT = 8
 
 
 class Forest:
-    """Each step is scored before it is run, and a module runs once on the same values."""
+    """Each step is scored before it is run, so that only the likely ones are."""
 
-    def __init__(
-        self,
-        library: Library,
-        reading: Reading,
-        scores: Scores,
-        item: Any,
-        trait_rows: Mapping[str, int],
-    ) -> None:
-        self.library, self.item = library, item
-        self.question = reading.text
+    def __init__(self, reading: Reading, scores: Scores, values: Values) -> None:
+        self.library = library = values.library
+        self.question, self.values = reading.text, values
         self.heads = reading.heads(library)
         self.symbols: list[int] = [*range(len(library)), *reading.bound]
         """What each head is in a program."""
         self.nodes = scoring.empty_nodes(4096, library.slots, len(reading.words))
         self.count = 0
-        self.new_traits: set[str] = set()
         self.arity = np.array(library.arity, np.int64)
         self.scores = _looking_ahead(scores, self.heads, library)
         best_ties = _best_ties(self.scores, self.heads)
         self._grammar = Grammar(self.heads.modules, best_ties, self.arity, library.accepts)
-        self._trait_rows = trait_rows
-        self._functions: dict[int, Any] = {}
+        self._functions = [*map(values.function_id, self.symbols)]
         self._value_at: dict[int, int] = {NONE: NONE}
-        """For each node that has run, its place in `_values`."""
-        self._values: list[Any] = []
-        self._traits: list[list[int]] = []
-        self._interned: dict[tuple[str, Any], int] = {}
-        self._results: dict[tuple[int, ...], int] = {}
+        """For each node that has run, its value's id."""
         self._by_step: dict[tuple[int, ...], int] = {}
-        self._kinds = [library.modules[module].gives for module in self.heads.modules]
 
     @property
     def evaluations(self) -> int:
-        return len(self._results)
+        return len(self._by_step)
 
     def value(self, node: int) -> Any:
-        return self._values[self._value_at[node]]
+        return unwrapped(self.values.by_id[self._value_at[node]])
 
     def value_id(self, node: int) -> int:
         return self._value_at[node]
@@ -76,6 +60,9 @@ class Forest:
     def program(self, node: int) -> Program:
         head = self.symbols[self.nodes.heads[node]]
         return sum(map(self.program, self.arguments(node)), (head,))
+
+    def idle_steps(self, node: int) -> int:
+        return bool(self.nodes.traits[node, -1]) + sum(map(self.idle_steps, self.arguments(node)))
 
     def can_answer(self, head: int) -> bool:
         return bool(self.library.accepts[ROOT, 0, self.heads.modules[head]])
@@ -109,14 +96,14 @@ class Forest:
         scores = self.nodes.scores[first : self.count]
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
         kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
-        value_at, results, by_step = self._value_at, self._results, self._by_step
-        idle_trait = self._trait_rows[IDLE]
+        values, value_at, by_step = self.values, self._value_at, self._by_step
+        results, functions, idle_trait = values.results, self._functions, values.trait_rows[IDLE]
         for node, step in zip((order + first).tolist(), steps[order].tolist(), strict=True):
             head, *arguments = step
             given = [value_at[child] for child in arguments]
-            if (value := results.get(call := (head, *given))) is None:
-                value = results[call] = self._run(head, given)
-            if value == _UNDEFINED:
+            if (value := results.get(call := (functions[head], *given))) is None:
+                value = values.run(call)
+            if value == UNDEFINED:
                 continue
             is_idle = value in given
             if alike is not None:
@@ -129,7 +116,7 @@ class Forest:
             if kept[-1] == node:
                 value_at[node] = value
                 fresh.append(node)
-                traits.append([*self._traits[value], idle_trait * is_idle])
+                traits.append([*values.traits[value], idle_trait * is_idle])
             if len(kept) == most:
                 break
         if fresh:
@@ -181,29 +168,6 @@ class Forest:
         used = self.nodes.used
         return used[node].tobytes() != used[argument].tobytes()
 
-    def _run(self, head: int, given: list[int]) -> int:
-        if (function := self._functions.get(head)) is None:
-            function = self._functions[head] = self.library[self.symbols[head]].call
-        try:
-            value = function(self.item, *[self._values[at] for at in given if at != NONE])
-        except Undefined:
-            return _UNDEFINED
-        kind = self._kinds[head]
-        at = self._interned.setdefault((kind, value), len(self._values))
-        if at == len(self._values):
-            self._values.append(value)
-            self._traits.append(self._traits_of(unwrapped(value), kind))
-        return at
-
-    def _traits_of(self, value: Any, kind: str) -> list[int]:
-        own = self.library.traits(value, kind, self.item)[: TRAITS - 2]
-        rows = [0] * (TRAITS - 1)
-        for at, name in enumerate((_general_trait(value), *own)):
-            rows[at] = self._trait_rows.get(name, 0)
-            if name and not rows[at]:
-                self.new_traits.add(name)
-        return rows
-
 
 def _best_ties(scores: Scores, heads: Heads) -> Floats:
     ties = scores.ties[: len(heads.modules), : heads.covers.shape[1] + 1]
@@ -224,15 +188,3 @@ def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
     outlook = np.nan_to_num(outlook, neginf=0).astype(np.float32)
     ties = scores.ties[: len(outlook)] + outlook[:, None]
     return scores._replace(ties=ties, links=links - outlook)
-
-
-def _general_trait(value: Any) -> str:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, int | float):
-        if value in (0, 1):
-            return "one" if value else "zero"
-        return "negative" if value < 0 else "whole" if value == int(value) else "fraction"
-    if isinstance(value, Sized) and not isinstance(value, str):
-        return (EMPTY_VALUE, "single", "pair")[len(value)] if len(value) < 3 else "several"
-    return ""

@@ -40,6 +40,10 @@ class ForestGraph:
     def has_fit(self) -> bool:
         return any(node.accuracy == 1 for node in self.graph.nodes)
 
+    def most_accurate(self) -> Node:
+        nothing = Node((), 0, "predictor")
+        return max(self.graph.nodes, key=lambda node: node.accuracy or 0, default=nothing)
+
     def add(self, roots: Integers, most: int, origin: str, parent: int | None = None) -> list[int]:
         """Add the best of these programs that are new, and return their places in the graph."""
         roots = np.array([root for root in roots.tolist() if root not in self._places], np.int64)

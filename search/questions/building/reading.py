@@ -17,6 +17,7 @@ from progsmith.search.questions.building.scoring import NONE, Heads
 
 _SHORTEST_STEM = 4
 _PART_OF_A_NAME = 0.5
+_INSIDE = "inside a longer mention"
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,13 @@ def read(library: Library, text: str, item: Any) -> Reading:
         at if mention.topic is None else firsts.setdefault(mention.topic, at)
         for at, (_, mention) in enumerate(found)
     ]
-    names = [*dict.fromkeys(name for _, mention in found for name in mention.features)]
-    features = [[mention.features.get(name, 0) for name in names] for _, mention in found]
+    is_inside = ((covers[:, None] <= covers) & covers.any(1)[:, None, None]).all(2)
+    is_inside = (is_inside & ~is_inside.T).any(1)
+    known = [
+        {_INSIDE: a, **mention.features} for a, (_, mention) in zip(is_inside, found, strict=True)
+    ]
+    names = [*dict.fromkeys(name for own in known for name in own)]
+    features = [[own.get(name, 0) for name in names] for own in known]
     return Reading(
         text,
         words,

@@ -1,4 +1,4 @@
-"""A program's score is the sum of its steps' scores. The benchmarks have a plain twin.
+"""A program's score is the sum of its steps' scores.
 
 A step applies one head, which is a module or a mention, to earlier nodes. It is tied to a word that
 those have not used, or to none. One function gives both a score and its gradient: with a `pull`,

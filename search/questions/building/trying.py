@@ -1,21 +1,21 @@
-"""The builder's try at one triplet: build, seed a graph, mutate, and weigh the programs that fit."""
+"""The builder's try at one triplet: build, seed a graph, mutate, and weigh what fits."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.seeds import stream
 from progsmith.data.answers import SETS, items_of, normalise
-from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.program import Program
 from progsmith.search.questions.attempt import Attempt, Given, Trial, trust_in
 from progsmith.search.questions.building.beam import build
-from progsmith.search.questions.building.builder import Builder, vote
+from progsmith.search.questions.building.builder import Builder
 from progsmith.search.questions.building.contrast import chances, cut_out
 from progsmith.search.questions.building.forest import Forest
 from progsmith.search.questions.building.mutating import ForestGraph
 from progsmith.search.questions.building.reading import reading_of
+from progsmith.search.questions.building.voting import plainest_first, vote
 from progsmith.search.questions.graph import Node
 from progsmith.search.questions.settings import QuestionSettings
 
@@ -37,9 +37,10 @@ def build_all(
     ]
     attempts = []
     for trial, forest, turn in zip(trials, builder.forests(asked), turns, strict=True):
+        rng = stream(seed, "search", round, trial.question_id)
         one = BuildingTry(trial, forest, turn, builder, settings)
-        one.search(stream(seed, "search", round, trial.question_id))
-        attempts.append(one.conclude())
+        one.search(rng)
+        attempts.append(one.conclude(rng))
     return attempts
 
 
@@ -48,15 +49,11 @@ class BuildingTry:
         self, trial: Trial, forest: Forest, turn: int, builder: Builder, settings: QuestionSettings
     ) -> None:
         assert trial.examples
-        self._trial, self._examples, self._answer = (
-            trial,
-            trial.examples,
-            trial.examples.answers[turn],
-        )
+        self._trial, self._examples = trial, trial.examples
+        self._answer = trial.examples.answers[turn]
         self._forest, self._builder, self._settings = forest, builder, settings
         self._pin = builder.advice.pinned(trial.question)
         self._is_right: dict[int, bool] = {}
-        self._accuracies: dict[int, float] = {}
         beam = build(forest, builder.settings)
         self._built = builder.allowed(forest, beam.roots)
         self._graph = ForestGraph(forest, beam, self._credit, settings.graph.max_size)
@@ -75,33 +72,33 @@ class BuildingTry:
                 return
             self._steps += 1
 
-    def conclude(self) -> Attempt:
-        forest, settings, graph = self._forest, self._settings, self._graph
+    def conclude(self, rng: np.random.Generator) -> Attempt:
+        forest, graph = self._forest, self._graph
         roots = self._builder.allowed(forest, np.union1d(self._built, graph.roots).astype(np.int64))
         scores = forest.program_scores(roots)
-        accuracies = self._accuracy(roots, scores)
-        fit = accuracies >= settings.pools.boundary
+        accuracies = self._accuracies(roots, scores)
         if self._pin:
-            fit = np.isin(roots, forest.planted(self._pin))
-        fits = [(self._pin, 1.0)] if self._pin else self._weigh(roots[fit], chances(scores)[fit])
-        nodes = graph.graph.nodes
-        for node, root in zip(nodes, graph.roots, strict=True):
-            node.accuracy, node.visits = self._accuracies.get(root, 0.0), max(node.visits, 1)
-        best = max(nodes, key=lambda node: node.accuracy or 0, default=Node((), 0, "predictor"))
-        if fits and not (best := next((n for n in nodes if n.program == fits[0][0]), None)):
-            accuracy = np.nan_to_num(self._examples.accuracy(fits[0][0]))
-            nodes.append(
-                best := Node(
-                    fits[0][0], 0, "pinned" if self._pin else "predictor", None, float(accuracy), 1
-                )
-            )
-        contrast = (
-            cut_out(forest.nodes, roots, scores, fit * 1.0, forest.new_traits)
-            if fit.any()
-            else None
-        )
+            is_fit, fits = np.isin(roots, graph.roots), [(self._pin, 1.0)]
+        else:
+            is_fit = accuracies >= self._settings.pools.boundary
+            fits = self._weigh(roots, scores, is_fit)
+        accuracy_of = dict(zip(roots.tolist(), accuracies.tolist(), strict=True))
+        for node, root in zip(graph.graph.nodes, graph.roots, strict=True):
+            node.accuracy, node.visits = accuracy_of.get(root, 0.0), max(node.visits, 1)
+        best = self._node_of(fits[0][0]) if fits else graph.most_accurate()
+        contrast = cut_out(forest, roots, scores, is_fit, rng) if is_fit.any() else None
         ending = self._steps, self._stop_reason, best, fits, forest.evaluations
         return Attempt(self._trial.question_id, graph.graph, *ending, contrast, self._guess())
+
+    def _node_of(self, program: Program) -> Node:
+        """A fit joins the graph if it was not among its seeds."""
+        nodes = self._graph.graph.nodes
+        if all(node.program != program for node in nodes):
+            accuracy = float(np.nan_to_num(self._examples.accuracy(program)))
+            nodes.append(
+                Node(program, 0, "pinned" if self._pin else "predictor", None, accuracy, 1)
+            )
+        return next(node for node in nodes if node.program == program)
 
     def _seeds(self) -> Iterator[tuple[str, Integers]]:
         """Other questions' programs are tried only if this one's own do not fit."""
@@ -119,15 +116,12 @@ class BuildingTry:
         """Return whether the answer would have been right, had it not been known."""
         if self._pin:
             return None
-        if not len(self._built):
-            return 0.0
-        root, _ = vote(self._forest, self._built, chances(self._forest.program_scores(self._built)))
-        return float(self._answers(root))
+        return float(len(self._built) and self._answers(vote(self._forest, self._built)[0]))
 
     def _answers(self, root: int) -> bool:
         forest = self._forest
         if (found := self._is_right.get(at := forest.value_id(root))) is None:
-            found = forest.library.same_answer(unwrapped(forest.value(root)), self._answer)
+            found = forest.library.same_answer(forest.value(root), self._answer)
             self._is_right[at] = found
         return found
 
@@ -138,13 +132,13 @@ class BuildingTry:
             return credits
         wanted = frozenset(items_of(self._answer))
         for at, root in enumerate(roots.tolist()):
-            value = unwrapped(self._forest.value(root))
+            value = self._forest.value(root)
             if isinstance(value, SETS) and 0 < len(value) <= _LARGEST_CREDITED:
                 given = frozenset(items_of(normalise(value)))
                 credits[at] = _MOST_CREDIT * (len(given & wanted) / len(given | wanted)) ** 0.5
         return credits
 
-    def _accuracy(self, roots: Integers, scores: Floats) -> Floats:
+    def _accuracies(self, roots: Integers, scores: Floats) -> Floats:
         """The likeliest programs that have this example's answer are run on the others."""
         accuracies = np.array([*map(self._answers, roots.tolist())], float)
         if len(self._examples.items) > 1:
@@ -152,14 +146,17 @@ class BuildingTry:
             accuracies[:] = 0
             for at in right[:_CHECKED_ON_ALL_EXAMPLES]:
                 accuracies[at] = self._examples.accuracy(self._forest.program(roots[at]))
-        self._accuracies = dict(zip(roots.tolist(), accuracies.tolist(), strict=True))
         return accuracies
 
-    def _weigh(self, fitting: Integers, chances: Floats) -> list[tuple[Program, float]]:
+    def _weigh(self, roots: Integers, scores: Floats, is_fit: Flags) -> list[tuple[Program, float]]:
         """Share the trust among the likeliest fits."""
+        if not is_fit.any():
+            return []
+        trust = trust_in(float(chances(scores) @ is_fit), self._settings)
+        roots, scores = roots[is_fit], scores[is_fit]
+        kept = plainest_first(self._forest, roots, scores)[: self._settings.fits.keep]
         weights: dict[Program, float] = {}
-        for at in np.argsort(-chances, kind="stable")[: self._settings.fits.keep].tolist():
-            program = self._forest.program(fitting[at])
-            weights[program] = weights.get(program, 0.0) + float(chances[at]) + 1e-300
-        scale = trust_in(float(chances.sum()), self._settings) / (sum(weights.values()) or 1)
-        return [(program, scale * weight) for program, weight in weights.items()]
+        for root, chance in zip(roots[kept].tolist(), chances(scores[kept]).tolist(), strict=True):
+            program = self._forest.program(root)
+            weights[program] = weights.get(program, 0.0) + trust * chance
+        return [*weights.items()]

@@ -8,8 +8,8 @@ import numpy as np
 
 from progsmith.models.scores import FEATURES, TRAIT_NAMES, WORDS, Sentence
 from progsmith.models.settings import BuilderSettings
-from progsmith.search.questions.building.forest import GENERAL_TRAITS
 from progsmith.search.questions.building.reading import Reading
+from progsmith.search.questions.building.values import GENERAL_TRAITS
 
 _NEW_WORDS_AT_ONCE = 3 * WORDS // 4  # Leave rows for a run that goes on from this one.
 

@@ -11,6 +11,8 @@ from progsmith.search.questions.building.contrast import Derivations
 from progsmith.search.questions.building.reading import reading_of
 from progsmith.search.questions.proposers.proposer import Proposer, Saved, Situation
 
+_SHORTER_IN_REVIEW = 4
+
 
 @dataclass(frozen=True)
 class Built(Proposer):
@@ -24,7 +26,8 @@ class Built(Proposer):
             at = trial.question_id
             trial.examples = now.setup.interpreter(self.prior.library, at)
             trial.earlier = [("earlier", program) for program, _ in now.standing.fits.get(at, [])]
-            trial.steps = settings.graph.steps * int(pools.tries[at] < settings.pools.max_tries)
+            is_review = pools.tries[at] >= settings.pools.max_tries
+            trial.steps = settings.graph.steps // (_SHORTER_IN_REVIEW if is_review else 1)
         return self
 
     def learn(self, attempts: Sequence[Attempt], now: Situation) -> Self:

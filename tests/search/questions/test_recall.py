@@ -9,7 +9,7 @@ from progsmith.languages.inputs import Inputs
 from progsmith.search.questions.advice import PIN, REJECT, Advice
 from progsmith.search.questions.answerer import Answerer
 from progsmith.search.questions.beginning import blank_prior
-from progsmith.search.questions.recall import trusted_by_wording
+from progsmith.search.questions.recall import Solved
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.search.questions.setup import Setup
 from progsmith.tasks.budget import Budget
@@ -34,7 +34,7 @@ def test_a_stored_program_answers_if_it_is_trusted_and_runs_and_is_not_overruled
 ):
     advice = Advice.of((verdict, QUESTION, library.parse(text)) for verdict, text in advice.items())
     prior = replace(blank_prior(library, QuestionSettings()), advice=advice)
-    solved = trusted_by_wording([(QUESTION, [(library.parse(p), w) for p, w in fits.items()])])
+    solved = Solved.of([(QUESTION, None, [(library.parse(p), w) for p, w in fits.items()])])
     data = replace(toy_data, examples=[Example(QUESTION.lower(), "0", None, "")])
     [outcome] = Answerer(prior, None, solved).answer(data, None, Workers(0, Budget()), "cpu")
     assert (library.format(outcome.program), outcome.source) == (program, source)
