@@ -28,6 +28,8 @@ from typing import Any
 import psutil
 
 import progsmith
+from progsmith.common.settings import flatten
+from progsmith.search.questions.settings import QuestionSettings
 
 # Both installs can run the language files of the oldest fixture that has any.
 LANGUAGE_FILES = Path(__file__).resolve().parents[1] / "tests" / "released" / "f624811.zip"
@@ -67,6 +69,7 @@ COMPACT = NO_NEIGHBOUR | {
 ENCODER = {"predictor.encoder": "sentence-transformers/all-MiniLM-L6-v2"}
 GRAPH = {"graph.attempts": 1, "graph.epochs": 3, "graph.max_looks": 1, "select.max_splits": 6}
 TO_THE_END = 1000
+NEWER = {"reading": 1, "fits.recall": False, "validation.calibrate": False}
 
 CASES = {
     "scenes": Case("scenes", 400, 4, QUESTIONS),
@@ -90,6 +93,12 @@ CASES = {
 
 def language_of(case: Case, folder: Path) -> Path | str:
     return folder / case.language if case.language.endswith(".py") else case.language
+
+
+def as_released(case: Case) -> dict[str, Any]:
+    """Turn off what is newer than the release, in an install that has it."""
+    known = flatten(QuestionSettings()) if "pools.batch" in case.settings else {}
+    return {name: value for name, value in NEWER.items() if name in known} | case.settings
 
 
 def generate(case: Case, folder: Path) -> None:
@@ -141,7 +150,7 @@ def learn_and_resume(case: Case, folder: Path) -> dict[str, Any]:
             shutil.copytree(first, copies / str(progress.round))
 
         def learn() -> progsmith.Run:
-            own = {"strategy": case.strategy, "settings": case.settings, "store": first}
+            own = {"strategy": case.strategy, "settings": as_released(case), "store": first}
             progress = None if half.exists() else keep_copy
             return progsmith.learn(folder / "train", run="run", progress=progress, **given, **own)
 

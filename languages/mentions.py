@@ -9,7 +9,7 @@ from typing import Any
 from progsmith.common.words import MAX_WORDS, token_spans, tokens
 
 MAX_MENTIONS = 64
-"""For one question. Those with the most words are kept."""
+"""For one question. Those with no words are dropped first."""
 
 _NUMBER = re.compile(r"(?:(?<!\w)[-\u2212])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+")
 

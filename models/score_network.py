@@ -16,6 +16,7 @@ _RANK = 64
 _COMMON = 256  # Only these first rows of the vocabulary count as the neighbours of other words.
 _TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
 _BESIDE_WEIGHT, _ANYWHERE_WEIGHT = 0.7, 0.2
+_AROUND = 1
 _FAR_BELOW = -1e4
 
 # The scores before any learning, in nats.
@@ -128,6 +129,7 @@ class ScoreNetwork(nn.Module):
 
         starts, ends = ((covers > functional.pad(covers, (n, -n))).float() for n in (1, -1))
         around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
+        around = _AROUND * around / features.abs().sum(-1, keepdim=True).clamp(min=1)
         own = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
         own = own + (features * (plain.features + around)).sum(-1)
         own = own + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
