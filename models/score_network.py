@@ -16,7 +16,6 @@ _RANK = 64
 _COMMON = 256  # Only these first rows of the vocabulary count as the neighbours of other words.
 _TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
 _BESIDE_WEIGHT, _ANYWHERE_WEIGHT = 0.7, 0.2
-_AROUND = 1
 _FAR_BELOW = -1e4
 
 # The scores before any learning, in nats.
@@ -129,7 +128,7 @@ class ScoreNetwork(nn.Module):
 
         starts, ends = ((covers > functional.pad(covers, (n, -n))).float() for n in (1, -1))
         around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
-        around = _AROUND * around / features.abs().sum(-1, keepdim=True).clamp(min=1)
+        around = around / features.abs().sum(-1, keepdim=True).clamp(min=1)
         own = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
         own = own + (features * (plain.features + around)).sum(-1)
         own = own + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
@@ -148,7 +147,7 @@ class ScoreNetwork(nn.Module):
         links = heads @ self.places[0, :, :slots].flatten(0, 1).T
         links = links + plain.links.flatten(0, 1).T[torch.cat([every_module, batch.modules], 1)]
         traits = (self.trait.weight * trait_gate) @ self.places[1].flatten(0, 1).T
-        traits = traits.mT.unflatten(1, (-1, slots + 1)) + plain.traits + plain.any_traits
+        traits = torch.unflatten(traits.mT, 1, (-1, slots + 1)) + plain.traits + plain.any_traits
 
         # It costs more to skip a word that means something, or to use it twice.
         meaning = functional.softplus(tied.detach().amax(-1))
@@ -156,7 +155,7 @@ class ScoreNetwork(nn.Module):
         overlaps, skips = self.unused(states).unbind(-1)
         return Scores(
             ties,
-            links.mT.unflatten(1, (-1, slots)),
+            torch.unflatten(links.mT, 1, (-1, slots)),
             functional.pad(traits[..., 1:], (1, 0)),  # Row 0 is the lack of a trait.
             (plain.order + plain.any_order).expand(count, -1, -1, -1),
             self.kin @ (self.heads.weight * link_gate).mT + plain.kin,

@@ -52,8 +52,8 @@ class Scorer:
         return parts | prefixed("moments/", self.moments) | {"steps": np.array([self.steps])}
 
     def with_arrays(self, arrays: Arrays) -> "Scorer":
-        parts = (under(prefix, arrays) for prefix in ("mean/", "latest/", "moments/"))
-        return Scorer(self.settings, self.shape, *parts, steps=int(arrays["steps"][0]))  # type: ignore[misc]
+        mean, latest, moments = (under(own, arrays) for own in ("mean/", "latest/", "moments/"))
+        return Scorer(self.settings, self.shape, mean, latest, moments, int(arrays["steps"][0]))
 
     def inheriting(self, old: "Scorer", modules: Mapping[int, int]) -> "Scorer":
         """Copy the old weights, given the old place of each module that both have."""
@@ -120,7 +120,7 @@ class Scorer:
 def mean_scores(networks: Sequence[ScoreNetwork], batch: Sequence[Sentence]) -> list[Scores]:
     with torch.inference_mode():
         each = zip(*(network(batch) for network in networks), strict=True)
-        return _by_question(_as_arrays(sum(own) / len(networks) for own in each))
+        return _by_question(_as_arrays(torch.stack(own).mean(0) for own in each))
 
 
 def _find_gradient(network: ScoreNetwork, batch: Sequence[tuple[Sentence, AddGradient]]) -> None:

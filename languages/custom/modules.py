@@ -108,13 +108,13 @@ def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Itera
         caller = Caller(declaration, tuple(choice) if isinstance(choice, list) else choice)
         suffix = "" if choice is None else in_brackets(_spell(caller.choice))
         batched = caller.on_each if declaration.batched else None
-        options = {"bind": declaration.bind, "synonyms": declaration.synonyms}
+        options: dict[str, Any] = {"bind": declaration.bind, "synonyms": declaration.synonyms}
         yield Module(name + suffix, takes, gives, caller, batched=batched, **options)
 
 
 def bound_family(declaration: Declaration) -> Module:
     """Return one module in place of a family, which takes the choices that a question names."""
-    bind, synonyms = partial(_named_choices, declaration.each), declaration.synonyms
+    bind, synonyms = partial(_named_choices, declaration.each or ()), declaration.synonyms
     signature = declaration.name, declaration.takes, declaration.gives
     return Module(*signature, Caller(declaration), bind=bind, synonyms=synonyms)
 

@@ -61,7 +61,7 @@ class Links:
             if not ((one.dates and other.dates) or (one.numbers and other.numbers)):
                 continue
             are_adjacent = abs(order.index(one.name) - order.index(other.name)) == 1
-            are_times = all(own.dates or own.numbers.profile["years"] for own in (one, other))
+            are_times = all(map(_holds_times, (one, other)))
             are_named = first.features["only header"] and second.features["only header"]
             if are_named or (are_adjacent and are_times):
                 features = {"adjacent": are_adjacent, "times": are_times, "named": are_named}
@@ -141,7 +141,7 @@ class Links:
         """Return the words that match a header, and the share of the header that they match."""
         header = set(terms(column.name))
         header = header - FUNCTION_WORDS or header
-        matched = {}
+        matched: dict[str, tuple[float, int]] = {}
         for wanted in header:
             for at, own in self._content:
                 if own[0] == wanted[0] and (likeness := _likeness(own, wanted)):
@@ -265,8 +265,13 @@ class Links:
                     "rows": sum(column.counts[code] for code in codes) / len(column.codes),
                     "initial in question": any(word[0] == own[0] for _, word in self._content),
                 }
-                about = {"name": _shortened(text), "topic": column.name}
-                yield not codes[1:], Mention((column.name, text), features=features, **about)
+                choice, name = (column.name, text), _shortened(text)
+                mention = Mention(choice, features=features, topic=column.name, name=name)
+                yield not codes[1:], mention
+
+
+def _holds_times(column: Column) -> bool:
+    return bool(column.dates or (column.numbers and column.numbers.profile["years"]))
 
 
 def _promise(mention: Mention) -> float:

@@ -44,7 +44,7 @@ def build(forest: Forest, settings: BuilderSettings) -> Beam:
 def head_groups(forest: Forest) -> tuple[list[int], list[Integers], Integers]:
     """Return the leaves, the other heads by the type that they give, and those that only end."""
     library, leaves, endings = forest.library, list[int](), list[int]()
-    is_taken = library.accepts[1:].any((0, 1))
+    is_taken = np.any(library.accepts[1:], axis=(0, 1))
     parts = defaultdict[str, list[int]](list)
     for head, module in enumerate(forest.heads.modules.tolist()[1:], 1):
         if head == module and library.modules[module].bind:

@@ -70,7 +70,7 @@ def _sample(
 
 def chances(scores: Floats) -> Floats:
     weights: Floats = np.exp(scores - scores.max(initial=-np.inf))
-    return weights / weights.sum()
+    return weights / float(weights.sum())
 
 
 def luck_among(contrasts: Sequence[Derivations]) -> float:

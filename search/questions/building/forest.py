@@ -69,7 +69,8 @@ class Forest:
 
     def answering(self, nodes: Integers) -> Integers:
         """Return those that are whole programs."""
-        return nodes[self.library.accepts[ROOT, 0, self.heads.modules[self.nodes.heads[nodes]]]]
+        modules = self.heads.modules[self.nodes.heads[nodes]]
+        return nodes.compress(self.library.accepts[ROOT, 0, modules])
 
     def program_scores(self, roots: Integers) -> Floats:
         no_pulls, totals = np.zeros((2, len(roots)))
@@ -156,7 +157,8 @@ class Forest:
         """Add a node for each step, and return the first."""
         first, self.count = self.count, self.count + len(steps)
         if self.count > len(self.nodes.heads):
-            self.nodes = Nodes(*(np.resize(a, (2 * self.count, *a.shape[1:])) for a in self.nodes))
+            longer = (np.resize(own, (2 * self.count, *own.shape[1:])) for own in self.nodes)
+            self.nodes = Nodes._make(longer)
         self.nodes.heads[first : self.count] = steps[:, 0]
         self.nodes.arguments[first : self.count] = steps[:, 1:]
         self.nodes.traits[first : self.count] = 0
@@ -166,7 +168,7 @@ class Forest:
 
     def _explains_more(self, node: int, argument: int) -> bool:
         used = self.nodes.used
-        return used[node].tobytes() != used[argument].tobytes()
+        return bool(used[node].tobytes() != used[argument].tobytes())
 
 
 def _best_ties(scores: Scores, heads: Heads) -> Floats:

@@ -99,10 +99,10 @@ def read(library: Library, text: str, item: Any) -> Reading:
         at if mention.topic is None else firsts.setdefault(mention.topic, at)
         for at, (_, mention) in enumerate(found)
     ]
-    is_inside = ((covers[:, None] <= covers) & covers.any(1)[:, None, None]).all(2)
-    is_inside = (is_inside & ~is_inside.T).any(1)
+    spans = [frozenset(mention.words) for _, mention in found]
     known = [
-        {_INSIDE: a, **mention.features} for a, (_, mention) in zip(is_inside, found, strict=True)
+        {_INSIDE: bool(span) and any(span < other for other in spans), **mention.features}
+        for span, (_, mention) in zip(spans, found, strict=True)
     ]
     names = [*dict.fromkeys(name for own in known for name in own)]
     features = [[own.get(name, 0) for name in names] for own in known]

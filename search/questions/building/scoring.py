@@ -6,7 +6,8 @@ each term that it reads adds that much to the same place in `slopes`.
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,9 @@ TRAITS = 4
 
 _UNTIED = DISTANCES - 1
 _HOPELESS = 12.0  # A word whose score is this far below that of no word is not tried.
+
+# Numba would compile a kernel once more for each constant that it is called with.
+_variable = cast(Callable[[int], int], np.int64)
 
 
 class Heads(NamedTuple):
@@ -93,10 +97,9 @@ def score_programs(
     scores: Scores, slopes: Scores, nodes: Nodes, roots: Integers, pulls: Floats, totals: Floats
 ) -> None:
     """Put the scores of these nodes, as whole programs, in `totals`."""
+    top, slot = _variable(ROOT), _variable(0)
     for at in range(len(roots)):
-        totals[at] = _place(
-            scores, slopes, nodes, roots[at], np.int64(ROOT), np.int64(0), pulls[at]
-        )
+        totals[at] = _place(scores, slopes, nodes, roots[at], top, slot, pulls[at])
 
 
 @borrowing
@@ -105,7 +108,7 @@ def _join(
 ) -> float:
     """Score a step's arguments, and gather their words and topics."""
     head, slots, words = nodes.heads[node], nodes.arguments.shape[1], nodes.used.shape[1]
-    module, anchor, topics, total = heads.modules[head], np.int64(NONE), heads.topics[head], 0.0
+    module, anchor, topics, total = heads.modules[head], _variable(NONE), heads.topics[head], 0.0
     for word in range(words):
         nodes.used[node, word] = heads.covers[head, word]
     for slot in range(slots):

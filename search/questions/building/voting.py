@@ -30,5 +30,5 @@ def plainest_first(forest: Forest, roots: Integers, scores: Floats) -> list[int]
     """Return the places of the likeliest programs, with a step that changes nothing held back."""
     likeliest: list[int] = np.argsort(-scores, kind="stable")[:_COMPARED].tolist()
     return sorted(
-        likeliest, key=lambda at: _PER_IDLE_STEP * forest.idle_steps(roots[at]) - scores[at]
+        likeliest, key=lambda at: _PER_IDLE_STEP * forest.idle_steps(int(roots[at])) - scores[at]
     )
