@@ -8,6 +8,8 @@ import threading
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from progsmith.common.collector import collect_seldom
+
 _BUSY = 503
 _PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
 
@@ -78,6 +80,7 @@ def _serve(port: int, temporary: bool) -> None:
 
 
 if __name__ == "__main__":
+    collect_seldom()
     is_temporary = sys.argv[2] == "temporary"
     threading.Thread(target=_exit_with_owner, args=(is_temporary,), daemon=True).start()
     _serve(int(sys.argv[1]), is_temporary)

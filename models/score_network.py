@@ -84,7 +84,8 @@ class ScoreNetwork(nn.Module):
         vectors, texts = (functional.layer_norm(own, own.shape[-1:]) for own in (vectors, texts))
 
         bare = self.module(modules) + self.features(features)
-        bare = bare + self.texts(self.drop(texts.flatten(2))) * _TEXT_WEIGHT
+        kept = self.drop(torch.ones_like(texts[:, :1]))  # One mask for a question is far quicker.
+        bare = bare + self.texts((kept * texts).flatten(2)) * _TEXT_WEIGHT
         bare = bare + self.topic(bare.gather(1, topics[..., None].expand_as(bare)))
         spread = covers / covers.sum(1, keepdim=True).clamp(min=1).sqrt()
         seen = words * (torch.rand_like(padding) > _HIDDEN_WORDS) if self.training else words

@@ -47,6 +47,7 @@ class BuilderSettings:
     enabled: bool = setting(False, "Build programs from the leaves up, in place of the lexicon.")
     size: int = setting(7, "Modules with arguments in a built program, at most.", 1, 30)
     beam: int = setting(24, "Parts of each type that are kept at each size.", 1, 1000)
+    try_beam: int = setting(1000, "The beam while learning, at most: a graph follows it.", 1, 1000)
     margin: float = setting(8.0, "Do not run a program whose score is this far below the best.")
     networks: int = setting(2, "Networks whose scores are averaged.", 1, 16)
     width: int = setting(128, "Units in each network's layers.", 8, 1024)

@@ -18,6 +18,7 @@ import cloudpickle
 import loky
 import psutil
 
+from progsmith.common.collector import collect_seldom
 from progsmith.tasks.budget import Budget
 
 _T = TypeVar("_T")
@@ -211,6 +212,7 @@ def _import(module: str) -> None:
 def _start_worker(owner: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.stdout = sys.stderr  # What a user's module prints is no part of a command's result.
+    collect_seldom()
     exit_with(owner)
 
 

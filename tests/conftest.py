@@ -10,12 +10,14 @@ import pytest
 from hypothesis import settings
 
 import progsmith
+from progsmith.common.collector import collect_seldom
 from progsmith.flows import server
 from progsmith.languages.dataset import read_data
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
 from progsmith.languages.scenes.scene import find_schema
 
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

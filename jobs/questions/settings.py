@@ -135,7 +135,7 @@ def _scaled_to(questions: int) -> dict[str, int]:
     batch = min(max(questions // 5, 64), 2048)
     return {
         "pools.batch": batch,
-        "pools.growth": max(batch // 8, 48),
+        "pools.growth": max(batch // 4, 48),
         "builder.averaging": max(batch // 20, 50),
     }
 

@@ -54,7 +54,7 @@ def _convert(file: "File") -> tuple[Table, list[str]]:
     return table_of(file), file.head.notes(file.used_columns)
 
 
-_SETTINGS = {"builder.size": 4, "graph.steps": 64}
+_SETTINGS = {"builder.size": 4, "builder.try_beam": 12, "graph.steps": 48}
 
 language = Tables("tables", input=Table, answers=[int, float, bool, Cells], settings=_SETTINGS)
 language.reader(*SUFFIXES)(TableReader(_convert))

@@ -21,12 +21,12 @@ class Beam:
     """The whole programs."""
 
 
-def build(forest: Forest, settings: BuilderSettings) -> Beam:
+def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Beam:
     leaves, parts, endings = head_groups(forest)
     levels = [forest.grow(forest.steps(leaves), len(leaves))]
     roots = [forest.answering(levels[0])]
-    width, most = settings.beam, _SCORED_PER_KEPT * settings.beam
-    groups = [endings, *parts]
+    width = min(settings.beam, settings.try_beam) if is_try else settings.beam
+    groups, most = [endings, *parts], _SCORED_PER_KEPT * width
     best = np.full(len(groups), -np.inf)
     for size in range(1, settings.size + 1):
         grown = []

@@ -54,7 +54,7 @@ class BuildingTry:
         self._forest, self._builder, self._settings = forest, builder, settings
         self._pin = builder.advice.pinned(trial.question)
         self._is_right: dict[int, bool] = {}
-        beam = build(forest, builder.settings)
+        beam = build(forest, builder.settings, is_try=True)
         self._built = builder.allowed(forest, beam.roots)
         self._graph = ForestGraph(forest, beam, self._credit, settings.graph.max_size)
         self._steps, self._stop_reason = 0, "pinned" if self._pin else "perfect"
