@@ -1,6 +1,7 @@
 """Learn CLEVR with default settings, and score the answers, the programs and the confidence.
 
     python benchmarks/clevr.py CLEVR {train,triplets,renamed} --time SECONDS [--seeds 0 1]
+        [--name NAME] [--set KEY=VALUE]...
 
 CLEVR holds train/, triplets/, valid/ and gold/. `renamed` is train/ and valid/ with a nonsense word
 for every attribute value, in scenes, questions and answers, and another for each synonym.
@@ -13,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 import tables
-from measure import measure_progsmith
+from measure import measure_progsmith, time_to
 from right_programs import Judge, shares
 
 import progsmith
@@ -39,16 +40,12 @@ def renamed(clevr: Path, out: Path) -> Path:
 
 def score(clevr: Path, data: str, name: str, seed: int, budget: list[str]) -> None:
     options = ["--valid", clevr / "valid", "--run", name, "--seed", seed, *budget]
-    took, memory = measure_progsmith("learn", clevr / data, *options)
+    round_ends: dict[int, float] = {}
+    took, memory = measure_progsmith("learn", clevr / data, *options, round_ends=round_ends)
     rounds = progsmith.sql(f"FROM rounds WHERE run = '{name}' ORDER BY round")
-    # Whatever was not spent in a committed round is counted as if it came before the first.
-    clock, passed = took - sum(row["seconds"] for row in rounds), {}
-    for row in rounds:
-        clock += row["seconds"]
-        passed |= {m: clock for m in (0.95, 0.99) if row["validation"] >= m and m not in passed}
     judge = Judge(clevr / "gold" / "valid.jsonl", clevr / "train")
     found = shares(judge.verdicts(progsmith.load(name), clevr / "valid"))
-    times = (f"{passed[mark]:.0f} s" if mark in passed else "never" for mark in (0.95, 0.99))
+    times = (time_to(mark, rounds, round_ends) for mark in (0.95, 0.99))
     tables.row(name, f"{took:.0f} s", len(rounds), *found.values(), *times, f"{memory:.1f} GB")
     if data == "triplets":
         judge = Judge(clevr / "gold" / "triplets.jsonl", clevr / "train")
@@ -64,8 +61,9 @@ def main() -> None:
     parser.add_argument("--time", type=float, required=True)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
-    arguments = parser.parse_args()
-    budget = [f"--time={arguments.time}", f"--workers={arguments.workers}"]
+    parser.add_argument("--name")
+    arguments, options = parser.parse_known_args()
+    budget = [f"--time={arguments.time}", f"--workers={arguments.workers}", *options]
     scores = "Answered", "Right programs", "Surest 90%", "95% by", "99% by"
     tables.header("Run", "Time", "Rounds", *scores, "Memory")
     with tempfile.TemporaryDirectory() as scratch:
@@ -73,7 +71,7 @@ def main() -> None:
         if data == "renamed":
             clevr, data = renamed(clevr, Path(scratch)), "train"
         for seed in arguments.seeds:
-            score(clevr, data, f"{arguments.data}-{seed}", seed, budget)
+            score(clevr, data, f"{arguments.name or arguments.data}-{seed}", seed, budget)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import duckdb
 import tables
-from measure import measure_progsmith
+from measure import measure_progsmith, time_to
 
 import progsmith
 from progsmith.data import answers
@@ -45,15 +45,9 @@ def is_right(row: dict) -> bool:
 def score(folder: Path, name: str, options: list, sample: Path | None) -> None:
     valid = folder / "valid"
     learn = "learn", folder / "train", "--valid", valid, "--run", name, *options
-    took, memory = measure_progsmith(*learn)
+    _, memory = measure_progsmith(*learn, round_ends=(round_ends := {}))
     rounds = progsmith.sql(f"FROM rounds WHERE run = '{name}' ORDER BY round")
-    # Whatever was not spent in a committed round is counted as if it came before the first.
-    clock, passed = took - sum(row["seconds"] for row in rounds), "never"
-    for row in rounds:
-        clock += row["seconds"]
-        if row["validation"] >= MARK:
-            passed = f"{clock:.0f} s"
-            break
+    passed = time_to(MARK, rounds, round_ends)
     run = progsmith.load(name)
     scores, rows = run.evaluate(valid), answered(run, valid)
     gap = max(abs(own["confidence"] - own["accuracy"]) for own in scores["by_confidence"])
