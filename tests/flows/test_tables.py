@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -88,7 +89,7 @@ def test_a_training_question_is_answered_by_its_stored_program(home, run):
 
 def test_the_report_draws_bound_programs(home, tmp_path):
     page = progsmith.report("cut", tmp_path / "cut.html", store=home / "progsmith-store")
-    assert "column[&quot;" in page.read_text(encoding="utf-8")
+    assert re.search(r'>column<tspan[^>]*> "\w+"<', page.read_text(encoding="utf-8"))
 
 
 def test_the_facts_example_learns_a_library(tmp_path, prefect_url):

@@ -8,11 +8,12 @@ from progsmith._report.history import History, Row
 from progsmith._report.plot import Axis, Plot
 from progsmith._report.program_tree import program_tree
 
-# Every module but the root follows a bracket or a comma.
+# Every module but the root follows a bracket or a comma, outside what square brackets hold.
 _SIZED = r"""
     WITH sized AS (
-        SELECT *, regexp_extract(program, '^[^(\[]*') AS root,
-               1 + len(regexp_replace(program, '\[[^\]]*\]|[^(,]', '', 'g')) AS size
+        SELECT *, regexp_extract(program, '^[^(\[]*') AS root, 1 + len(regexp_replace(
+            program, '\[(?:"(?:[^"\\]|\\.)*"(?:, )?)*[^\]]*\]|[^(,]', '', 'g'
+        )) AS size
         FROM questions WHERE program IS NOT NULL
     )
 """
