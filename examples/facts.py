@@ -7,7 +7,7 @@ from functools import partial
 from progsmith import Language, Mention, Module, Undefined
 
 T, M, ALL = "things", "measure", ""
-SETTINGS = {"builder.size": 8, "builder.beam": 32, "builder.margin": 12, "builder.networks": 4}
+TUNED = {"builder": {"size": 8, "beam": 32, "margin": 12, "networks": 4}, "validation.holdout": 0}
 
 
 class Things(namedtuple("Things", "ids kinds way")):
@@ -95,5 +95,5 @@ class FactsLanguage(Language):
         return [size, *value.kinds] if len(value.kinds) == 1 else [size]
 
 
-language = FactsLanguage("facts", input=Facts, answers=[frozenset, float, int], settings=SETTINGS)
+language = FactsLanguage("facts", input=Facts, answers=[frozenset, float, int], settings=TUNED)
 language.reader(".json")(Facts)
