@@ -58,5 +58,6 @@ class BuilderSettings:
     learning_rate: float = setting(0.002, "Adam's rate, at first.", 0, 1)
     batch: int = setting(32, "Questions in a training step, at most.", 4, 65536)
     steps: int = setting(12, "Training steps that a small round is split into.", 1)
+    passes: int = setting(1, "Times that a round trains on each of its questions.", 1)
     name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
     averaging: int = setting(100, "Steps over which the weights are averaged, at most.", 1)

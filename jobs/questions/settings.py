@@ -137,6 +137,7 @@ def _scaled_to(questions: int) -> dict[str, int]:
         "pools.batch": batch,
         "pools.growth": max(batch // 4, 48),
         "builder.averaging": max(batch // 20, 50),
+        "builder.passes": max(160 // max(questions, 32), 1),
     }
 
 

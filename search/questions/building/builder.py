@@ -171,6 +171,7 @@ def _batches(
 ) -> Iterator[list[int]]:
     """Few questions make smaller batches, so that a round still has some steps."""
     size = int(np.clip(len(lengths) // settings.steps, 4, settings.batch))
-    order = np.argsort(lengths + 8 * rng.random(len(lengths))).tolist()  # To save on padding.
-    for start in rng.permutation(range(0, len(order), size)).tolist():
-        yield order[start : start + size]
+    for _ in range(settings.passes):
+        order = np.argsort(lengths + 8 * rng.random(len(lengths))).tolist()  # To save on padding.
+        for start in rng.permutation(range(0, len(order), size)).tolist():
+            yield order[start : start + size]
