@@ -90,8 +90,8 @@ class Forest:
     ) -> Integers:
         """Run steps, each a head and its arguments, best first, until `most` have a value.
 
-        With `alike`, only so many may have one value, and a step must change something or explain
-        another word.
+        With `alike`, only so many may have one value, and a step must change something, or explain
+        another word and not merely repeat its argument, as `and(x, x)` does.
         """
         first = self._scored(steps)
         scores = self.nodes.scores[first : self.count]
@@ -110,7 +110,7 @@ class Forest:
             if alike is not None:
                 if seen[value] >= alike:
                     continue
-                if is_idle and not self._explains_more(node, arguments[given.index(value)]):
+                if is_idle and self._is_padding(node, arguments[given.index(value)]):
                     continue
                 seen[value] += 1
             kept.append(by_step.setdefault(tuple(step), node))
@@ -166,9 +166,14 @@ class Forest:
         scoring.score_steps(self.scores, self.scores, self.heads, self.nodes, first, *scratch)
         return first
 
-    def _explains_more(self, node: int, argument: int) -> bool:
+    def _is_padding(self, node: int, argument: int) -> bool:
+        """Judge a step that has its argument's value. A repeat only counts a score twice."""
         used = self.nodes.used
-        return bool(used[node].tobytes() != used[argument].tobytes())
+        if used[node].tobytes() == used[argument].tobytes():
+            return True
+        (head, *below), own = self.program(node), self.program(argument)
+        is_repeat = head == own[0] or len(below) > len(own)
+        return is_repeat and set(below) <= set(own)
 
 
 def _best_ties(scores: Scores, heads: Heads) -> Floats:

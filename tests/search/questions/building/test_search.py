@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -41,6 +42,17 @@ def test_each_built_program_parses_back_and_has_the_interpreters_value(
         program = forest.program(root)
         assert piles.parse(piles.format(program)) == program
         assert piles.run(program, forest.values.item) == forest.value(root)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_beam_never_repeats_a_step_that_changes_nothing(
+    forest_with, random_scores, piles, seed
+):
+    forest = forest_with(random_scores(seed))
+    roots = build(forest, BuilderSettings(size=4, margin=100)).roots.tolist()
+    texts = "\n".join(piles.format(forest.program(root)) for root in roots)
+    assert "odd(" in texts
+    assert not re.search(r"odd\(odd\(|(between\(limit\[2\], limit\[8\], )\1", texts)
 
 
 def test_names_and_mentions_find_a_program_before_any_learning(piles):
