@@ -23,7 +23,7 @@ TUTORIALS = [
     name for name in PAGES if "```sh\nprogsmith generate" in PAGES[name] and name != "benchmarks.md"
 ]
 # The README's example is the start of this tutorial, so one run serves both.
-README_TUTORIAL = "scenes.md"
+README_TUTORIAL = "tables.md"
 
 
 def blocks(page):
@@ -71,6 +71,7 @@ def follow(page, printed):
 @pytest.fixture
 def folder(tmp_path, prefect_url):
     shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     with contextlib.chdir(tmp_path):
         yield tmp_path
 
