@@ -51,7 +51,7 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
                 warn([f"The Prefect server at {url} went away, and missed the run's end."])
             ending = endings[0] if endings else error
             if isinstance(ending, Exception):
-                raise ending from None
+                raise ending from ending.__cause__
     return str(endings[0])
 
 

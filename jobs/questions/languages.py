@@ -32,7 +32,8 @@ def language_of(run: StoredRun) -> Language:
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules, reading = language.modules(schema, flatten(settings)), settings.reading
     answers, same = language.answer_types(schema), _comparison(language, reading)
-    return Library(modules, answers, same, reading, language.traits)
+    traits = language.traits if settings.builder.enabled else None
+    return Library(modules, answers, same, reading, traits)
 
 
 def library_of(run: StoredRun) -> Library:
@@ -55,7 +56,7 @@ def compares_answers(language: Language) -> bool:
 
 
 def _comparison(language: Language, reading: int) -> Callable[[Any, Answer], bool]:
-    """The workers are sent the language itself only if it has a comparison of its own."""
+    """Only a comparison of its own is taken from the language, which workers must then load."""
     if compares_answers(language):
         return partial(_by_hook, language)
     return same_in_first_reading if reading == FIRST_READING else same_answer

@@ -1,8 +1,10 @@
 """A user's language gets all that scenes and charts have."""
 
 import json
+import sys
 from typing import NewType
 
+import cloudpickle
 import numpy as np
 import pytest
 import torch
@@ -152,8 +154,8 @@ class Garden(progsmith.Language):
         return super().same_answer([name[0] for name in given], wanted)
 
 
-def test_a_language_may_answer_with_sets_and_compare_them_its_own_way(tmp_path, prefect_url):
-    language = Garden("garden", input=dict, answers=[set], settings=QUICK)
+def garden_language(kind, folder):
+    language = kind("garden", input=dict, answers=[set], settings=QUICK)
 
     @language.module
     def tall(garden: dict) -> set:
@@ -165,9 +167,29 @@ def test_a_language_may_answer_with_sets_and_compare_them_its_own_way(tmp_path, 
 
     for name, heights in enumerate([(9, 8), (9, 1)]):
         garden = dict(zip(["oak", "ash"], heights, strict=True))
-        (tmp_path / f"{name}.json").write_text(json.dumps(garden))
+        (folder / f"{name}.json").write_text(json.dumps(garden))
     rows = [("Tall?", 0, ["o", "a"]), ("Tall?", 1, "o"), ("Short?", 0, []), ("Short?", 1, ["a"])]
-    write_questions(tmp_path, rows)
+    write_questions(folder, rows)
+    return language
+
+
+def test_a_language_that_workers_cannot_import_is_named(tmp_path, prefect_url):
+    given = {"language": garden_language(Garden, tmp_path), "store": tmp_path / "store"}
+    with pytest.raises(progsmith.ProgsmithError, match=r"could not load.*No module named 'tests'"):
+        progsmith.learn(tmp_path, rounds=1, workers=1, **given)
+
+
+@pytest.fixture
+def sent_whole():
+    """Workers get this file's classes as they get those of a user's script."""
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    yield
+    cloudpickle.unregister_pickle_by_value(sys.modules[__name__])
+
+
+@pytest.mark.usefixtures("sent_whole", "prefect_url")
+def test_a_language_may_answer_with_sets_and_compare_them_its_own_way(tmp_path):
+    language = garden_language(Garden, tmp_path)
     progsmith.check_language(language, tmp_path)
 
     store = tmp_path / "store"
