@@ -184,7 +184,7 @@ class Library:
         """Invert `format`."""
         program = tuple(self._named(name, text) for name in self._name.findall(text))
         with contextlib.suppress(IndexError):
-            if self._outline(self.format(program)) == self._outline(text):
+            if program and self._outline(self.format(program)) == self._outline(text):
                 return program
         raise InputError(f"Brackets or arguments do not match the modules in {text}")
 

@@ -93,7 +93,7 @@ class StoredQuestions(QuestionRecord):
         with views.connect(run.store, [run], ["nodes", "edges"]) as connection:
             for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
                 fields = {name: row[name] for name in Node.__slots__}
-                fields["program"] = state.library.parse(row["program"])
+                fields["program"] = state.library.parse_trusted(row["program"])
                 graphs[ids[row["search_id"]]].nodes.append(Node(**fields))
             for row in views.select(connection, f"FROM edges {wanted} ORDER BY edge"):
                 edge = row["source"], row["target"], row["mutation"]
