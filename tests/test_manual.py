@@ -2,7 +2,8 @@
 
 A code block with no language shows some consecutive lines of what a command in the `sh` block
 before it prints. A line of `...` stands for any lines. Spacing is ignored, and so is the value of a
-number with a decimal point, since weights and scores round differently on another CPU.
+number with a decimal point, since weights and scores round differently on another CPU. That can
+also give the mirror image of a learned `if`, so its signs and its branches' order are ignored.
 """
 
 import contextlib
@@ -24,6 +25,7 @@ TUTORIALS = [
 ]
 # The README's example is the start of this tutorial, so one run serves both.
 README_TUTORIAL = "tables.md"
+BRANCHES = re.compile(r"then\s+(\w+(?:\[.*?\])?)\s+else\s+(\w+(?:\[.*?\])?)")
 
 
 def blocks(page):
@@ -36,7 +38,8 @@ def texts(page, language):
 
 
 def normalised(text):
-    masked = re.sub(r"\d+\.\d+(e-?\d+)?", "0.0", text)
+    masked = re.sub(r"([-+] ?)?\d+\.\d+(e-?\d+)?", "0.0", text)
+    masked = BRANCHES.sub(lambda found: "then {} else {}".format(*sorted(found.groups())), masked)
     return [" ".join(line.split()) for line in masked.splitlines() if line.strip()]
 
 

@@ -18,6 +18,7 @@ def closed_port():
         yield f"http://127.0.0.1:{unused.getsockname()[1]}"
 
 
+@pytest.mark.usefixtures("learned")  # It compiles the kernels, which could take the demo's time.
 def test_the_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
     result = cli("demo", "--size=300", "--set=pools.batch=32", cwd=tmp_path)
     [run] = progsmith.runs(tmp_path / "progsmith-store")

@@ -75,16 +75,20 @@ def test_a_few_known_programs_teach_a_word_that_no_example_has(toys, tmp_path, p
     assert run.ask("Count the zorps.")["program"] == CONES
 
 
-def test_a_run_from_an_old_one_keeps_what_it_knew_though_modules_were_added(store, data, toys):
+def test_a_run_from_an_old_one_keeps_what_it_knew_though_modules_were_added(store, data, tmp_path):
     old = progsmith.load("toys", store=store)
     old.pin("Any zorps?", CONES)
     scenes = json.loads((data / "scenes.json").read_text())
     scenes["scenes"][0]["objects"][0]["color"] = "amber"
     (data / "scenes.json").write_text(json.dumps(scenes))
     new = progsmith.learn(data, run="next", start_from="toys", rounds=0, store=store)
+    fresh = progsmith.generate("scenes", tmp_path / "fresh", size=300, seed=7)
+    stored = {row["question"] for row in progsmith.sql("FROM questions", store=store)}
+    asked = map(json.loads, (fresh / "questions.jsonl").read_text().splitlines())
     kept = [
         a["program"] == b["program"]
-        for a, b in zip(old.predict(toys), new.predict(toys), strict=True)
+        for row, a, b in zip(asked, old.predict(fresh), new.predict(fresh), strict=True)
+        if row["question"] not in stored  # The old run answers those by its stored programs.
     ]
     assert sum(kept) > 0.97 * len(kept)
     assert new.ask("Any zorps?")["program"] == CONES

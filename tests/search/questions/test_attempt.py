@@ -1,12 +1,13 @@
+from types import SimpleNamespace
+
 import pytest
 
 from progsmith.common.settings import configure
 from progsmith.jobs.questions.settings import PRESETS
 from progsmith.languages.program import pack
-from progsmith.search.questions.attempt import Trial, Try, attempt_all
+from progsmith.search.questions.attempt import Given, Trial, Try, attempt_all
 from progsmith.search.questions.beginning import blank_prior
 from progsmith.search.questions.prior import Proposal
-from progsmith.search.questions.proposers.proposer import Given
 from progsmith.search.questions.proposers.shortest import Shortest
 from progsmith.search.questions.settings import QuestionSettings
 
@@ -27,7 +28,8 @@ def attempt(library, graders, toy_data):
         proposal = Proposal({library.parse(text): score for text, score in ranking.items()})
         trial = Trial(0, "Count red things", grade, proposal=proposal, seeds=[*PREDICTED])
         trial.seeds += [("neighbour", Given([library.parse(neighbour)]))] if neighbour else []
-        Shortest().propose([trial], None)
+        now = SimpleNamespace(library=library, setup=SimpleNamespace(settings=settings))
+        Shortest().propose([trial], now)
         prior = blank_prior(library, settings)
         return attempt_all([trial], prior, settings, seed=0, round=1)[0]
 
