@@ -18,23 +18,29 @@ from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.metrics import class_chances
+from progsmith.languages.sequences.uneven import is_uneven, padded
 
 
 class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Learn a readable program that labels sequences, or each of their frames.
 
-    `X` is examples x frames x features; a table counts as sequences of one frame. `y` has a label
-    for each example, or is examples x frames. `settings` takes what `--set` takes.
+    `X` is examples x frames x features, or a list of uneven series, each frames x features; a table
+    counts as sequences of one frame. With `channels_first`, it is as aeon has it: time is the last
+    axis, and a table has a series in each row. `y` has a label for each example, or for each of
+    its frames. `settings` takes what `--set` takes.
 
     After `fit`, `program_` is the chosen program, and `table_` lists the best of each size, as
     dicts of `rules`, `score`, `program` and `chosen`. Pass `rules=` to predict with another row.
     """
+
+    channels_first = False  # For estimators that were pickled without it.
 
     def __init__(
         self,
         *,
         feature_names: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[int | str]] | None = None,
+        channels_first: bool = False,
         strategy: str = "derivation",
         settings: Mapping[str, Any] | None = None,
         device: str = "cpu",
@@ -42,6 +48,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.feature_names = feature_names
         self.groups = groups
+        self.channels_first = channels_first
         self.strategy = strategy
         self.settings = settings
         self.device = device
@@ -133,6 +140,11 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: ArrayLike, lengths: ArrayLike | None = None, reset: bool = False
     ) -> Sequences:
         names = self.feature_names
+        if self.channels_first or is_uneven(X):
+            if lengths is not None and is_uneven(X):
+                raise InputError("data: uneven series have their own lengths, so give none")
+            frames, ends = padded([self._series(own) for own in _rows(X)], "data")
+            X, lengths = frames, ends if lengths is None else lengths
         if len(getattr(X, "shape", None) or np.asarray(X).shape) == 3:
             frames = np.asarray(X)
             if reset:
@@ -142,9 +154,24 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             names = getattr(self, "feature_names_in_", None) if names is None else names
         return checked(frames, None, lengths, () if names is None else list(names), self.groups)
 
+    def _series(self, given: ArrayLike) -> NDArray[Any]:
+        """Return one example as frames x features."""
+        series = np.asarray(given)
+        if self.channels_first and series.ndim in (1, 2):
+            return np.atleast_2d(series).T
+        if self.channels_first or series.ndim != 2:
+            expected = "channels x time" if self.channels_first else "frames x features"
+            hint = " For series of one channel, pass channels_first=True." * (series.ndim == 1)
+            raise InputError(f"data: expected each series as {expected}, not {series.shape}.{hint}")
+        return series
+
     def _labels(self, y: ArrayLike, data: Sequences) -> Sequences:
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
+        if is_uneven(y):
+            y, counts = padded([np.atleast_1d(own) for own in _rows(y)], "labels")
+            if not np.array_equal(counts, data.lengths):
+                raise InputError("labels: uneven, but not one for each frame of each series")
         labels = np.asarray(y)
         if labels.ndim == 1 or labels.shape[1:] == (1,):
             labels = column_or_1d(labels, warn=True)
@@ -153,3 +180,8 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if labels.dtype == object:
             labels = np.array(labels.tolist())
         return checked(data.frames, labels, data.lengths, data.names, data.groups)
+
+
+def _rows(given: Any) -> Any:
+    """Iterating over a data frame would give its columns' names."""
+    return given if is_uneven(given) else np.atleast_1d(given)

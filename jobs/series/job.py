@@ -53,7 +53,9 @@ _POSES = Form("learn behaviours", "behaviours from pose tracks")
 class SeriesJob(DerivationJob):
     name = "series"
     languages = (
-        BuiltIn("sequences", "data.npy and labels.npy", _SEQUENCES, Sample(2000)),
+        BuiltIn(
+            "sequences", "data.npy and labels.npy, or NAME_TRAIN.ts,", _SEQUENCES, Sample(2000)
+        ),
         BuiltIn("poses", "poses/ and labels/", _POSES, Sample(14_400), is_loose=True),
     )
     flags = ("--fps",)
@@ -72,7 +74,8 @@ class SeriesJob(DerivationJob):
 
     def language_for(self, named: str, data: Path) -> str:
         """Poses are sequences too, so that name serves for both."""
-        return "poses" if self.recognises("poses", data) else named
+        is_poses = self.recognises("poses", data) and not self.recognises("sequences", data)
+        return "poses" if is_poses else named
 
     def generate(self, language: str, folder: Path, size: int, seed: int) -> None:
         _KINDS[language]().generate(folder, size, seed)

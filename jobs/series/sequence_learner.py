@@ -17,7 +17,7 @@ from progsmith.jobs.series.sequence_settings import SequenceSettings, sequence_s
 from progsmith.languages.sequences.data import Sequences, checked_groups
 from progsmith.languages.sequences.datasets import GROUPS
 from progsmith.languages.sequences.examples import class_weights
-from progsmith.languages.sequences.folder import fingerprints, read_folder
+from progsmith.languages.sequences.folder import FILES, fingerprints, has_labels, read_folder
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.search.derivation.search import Search
 from progsmith.store.runs import StoredRun
@@ -56,7 +56,7 @@ class SequenceLearner(Learner):
     @classmethod
     def check(cls, request: Request) -> dict[str, Any]:
         settings = _settings(request)
-        data = read_folder(request.data, need_labels=(request.data / "labels.npy").exists())
+        data = read_folder(request.data, need_labels=has_labels(request.data))
         found: dict[str, Any] = {
             "examples": len(data),
             "shortest": int(data.lengths.min()),
@@ -65,7 +65,7 @@ class SequenceLearner(Learner):
         }
         if data.labels is None:
             return found | {
-                "warnings": [f"{data.sources.labels}: absent, so only predict can use this"]
+                "warnings": [f"{data.sources.labels}: no labels, so only predict can use this"]
             }
         schema = SeriesSchema.of(_with_groups(data, settings.data.groups))
         return found | {
@@ -87,17 +87,18 @@ class SequenceLearner(Learner):
     @classmethod
     def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
         learner = cls(stored_design(run.spec), *_read(data, valid))
-        pairs = zip(learner._fingerprints(), run.spec["fingerprints"], strict=True)
-        for folder, (found, stored) in zip(filter(None, (data, valid)), pairs, strict=True):
-            if changed := [file for file in found if found[file] != stored[file]]:
-                raise run.refusal(folder / changed[0])
+        for split, stored in zip(learner._splits, run.spec["fingerprints"], strict=True):
+            found = fingerprints(split)
+            for part, source in zip(FILES, split.sources, strict=True):
+                if found[part] != stored[part]:
+                    raise run.refusal(Path(source))
         return learner
 
     def spec(self) -> dict[str, Any]:
         return {
             "settings": flatten(self.design.settings),
             "schema": vars(self.design.schema),
-            "fingerprints": self._fingerprints(),
+            "fingerprints": [*map(fingerprints, self._splits)],
         }
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
@@ -110,8 +111,9 @@ class SequenceLearner(Learner):
             train, valid = train.split(self.design.settings.data.holdout, stream(seed, "holdout"))
         return self.design.search(train, valid, seed, device)
 
-    def _fingerprints(self) -> list[dict[str, str]]:
-        return [fingerprints(split) for split in (self.train, self.valid) if split]
+    @property
+    def _splits(self) -> list[Sequences]:
+        return [split for split in (self.train, self.valid) if split]
 
 
 def _settings(request: Request) -> SequenceSettings:
@@ -131,7 +133,7 @@ def _with_groups(train: Sequences, data_set: str) -> Sequences:
 
 def _read(data: Path, valid: Path | None) -> tuple[Sequences, Sequences | None]:
     train = read_folder(data, need_labels=True)
-    return train, None if valid is None else read_folder(valid, need_labels=True)
+    return train, None if valid is None else read_folder(valid, need_labels=True, split="TEST")
 
 
 def _class_counts(data: Sequences) -> dict[str, int]:

@@ -64,4 +64,6 @@ class SequenceRun(DerivationRun):
 
     def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
         folder = require_data(Path(data))
-        return read_folder(folder, need_labels=need_labels, allow_gaps=not need_labels)
+        return read_folder(
+            folder, need_labels=need_labels, allow_gaps=not need_labels, split="TEST"
+        )

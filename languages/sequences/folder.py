@@ -1,4 +1,4 @@
-"""A folder of sequences: data.npy, and perhaps labels.npy, lengths.npy and features.toml."""
+"""A folder of sequences: data.npy and the files beside it, or else a problem of the archives."""
 
 import hashlib
 import json
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.files import read_toml
+from progsmith.common.files import read_toml, suffix_of
+from progsmith.languages.sequences import archive
 from progsmith.languages.sequences.data import Sequences, Sources, checked
 
 FILES = ("data.npy", "labels.npy", "lengths.npy", "features.toml")
@@ -17,11 +18,22 @@ _FEATURE_KEYS = ("names", "groups")
 
 
 def recognise(path: Path) -> bool:
-    return (path / "data.npy").exists()
+    return (path / "data.npy").exists() or archive.recognise(path)
 
 
-def read_folder(folder: Path, *, need_labels: bool, allow_gaps: bool = False) -> Sequences:
+def has_labels(folder: Path) -> bool:
+    if _is_archive(folder):
+        return archive.has_classes(archive.find_split(folder, "TRAIN"))
+    return (folder / "labels.npy").exists()
+
+
+def read_folder(
+    folder: Path, *, need_labels: bool, allow_gaps: bool = False, split: archive.Split = "TRAIN"
+) -> Sequences:
     """Read a folder. Without `need_labels`, labels.npy is not even opened."""
+    if _is_archive(folder):
+        file = archive.find_split(folder, split)
+        return archive.read_archive(file, need_labels=need_labels, allow_gaps=allow_gaps)
     data, labels, lengths, features = (folder / name for name in FILES)
     return checked(
         _read_array(data),
@@ -60,6 +72,12 @@ def fingerprints(sequences: Sequences) -> dict[str, str]:
     features = np.array([ascii((sequences.names, sequences.groups))])
     parts = sequences.frames, sequences.labels, sequences.lengths, features
     return dict(zip(FILES, map(of, parts), strict=True))
+
+
+def _is_archive(path: Path) -> bool:
+    if path.is_file():
+        return suffix_of(path) in archive.SUFFIXES
+    return path.is_dir() and not (path / "data.npy").exists() and archive.recognise(path)
 
 
 def _read_array(path: Path) -> NDArray[Any]:

@@ -169,3 +169,20 @@ def test_the_history_can_be_queried_and_reported(home, check_worked_queries):
     assert "<pre>" not in page  # The program could be drawn.
     for row in shown["programs"]:
         assert row["outline"].replace(">=", "≥") in page
+
+
+def test_an_archive_problem_is_learned_from_train_and_scored_on_test(home):
+    (folder := home / "Gap").mkdir()
+    for split, size in ("TRAIN", 60), ("TEST", 30):
+        levels = (
+            np.random.default_rng(size).normal(size=(size, 12)) + np.arange(size)[:, None] % 2 * 4
+        )
+        lines = (f"{','.join(map(str, own))}:{at % 2 + 1}\n" for at, own in enumerate(levels))
+        (folder / f"Gap_{split}.ts").write_text("@classLabel true 1 2\n@data\n" + "".join(lines))
+    run = learn(home, "archive", "Gap", valid=None, rounds=1)
+    assert [row["prediction"] for row in run.predict(folder)] == [1, 2] * 15
+    assert run.evaluate(folder / "Gap_TRAIN.ts")["examples"] == 60
+    with (folder / "Gap_TRAIN.ts").open("a") as file:
+        file.write("1,2,3:1\n")
+    with pytest.raises(progsmith.InputError, match=r"Gap_TRAIN\.ts: changed since"):
+        progsmith.resume("archive", store=home / "store")

@@ -2,6 +2,7 @@ import pickle
 import re
 import runpy
 
+import numpy as np
 import pytest
 from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -57,3 +58,48 @@ def test_an_estimator_pickled_under_the_released_names_still_predicts():
         pickled = pickled.replace(name, released[name.split()[1]])
     assert len(ours) == len(released)
     assert (pickle.loads(pickled).predict(data.frames) == model.predict(data.frames)).all()
+
+
+def test_every_layout_of_the_same_series_gives_the_same_program():
+    data, settings = mice(60, 0), QUICK | {"program.depth": 2}
+    lengths = 10 + np.arange(60) % 11
+    uneven = [own[:end] for own, end in zip(data.frames, lengths, strict=True)]
+    plain = SequenceClassifier(settings=settings).fit(data.frames, data.labels, lengths)
+    for channels_first, series, ends in [
+        (False, uneven, None),
+        (True, [own.T for own in uneven], None),
+        (True, data.frames.transpose(0, 2, 1), lengths),
+    ]:
+        model = SequenceClassifier(settings=settings, channels_first=channels_first)
+        assert model.fit(series, data.labels, ends).program_ == plain.program_
+        assert (model.predict(series, ends) == plain.predict(data.frames, lengths)).all()
+
+
+def test_with_channels_first_a_table_has_a_series_in_each_row():
+    data, settings = mice(60, 0), QUICK | {"program.depth": 2}
+    plain = SequenceClassifier(settings=settings).fit(data.frames[..., :1], data.labels)
+    model = SequenceClassifier(settings=settings, channels_first=True)
+    assert model.fit(data.frames[..., 0], data.labels).program_ == plain.program_
+
+
+def test_uneven_series_may_have_a_label_on_each_frame():
+    rng = np.random.default_rng(0)
+    series = [rng.normal(size=(5 + at % 7, 1)) for at in range(60)]
+    labels = [own[:, 0] > 0 for own in series]
+    model = SequenceClassifier(settings=QUICK | {"program.depth": 2}).fit(series, labels)
+    assert model.score(series, labels) > 0.9
+    with pytest.raises(InputError, match="not one for each frame"):
+        model.score(series, labels[::-1])
+
+
+@pytest.mark.parametrize(
+    ("series", "message"),
+    [
+        ([np.ones((2, 5)), np.ones((2, 6))], "example 1: has 6 features, not 5"),
+        ([np.ones(5), np.ones(6)], "pass channels_first=True"),
+        ([np.ones((5, 2)), np.ones((0, 2))], "example 1: has no frames"),
+    ],
+)
+def test_uneven_series_of_another_layout_are_refused(series, message):
+    with pytest.raises(InputError, match=message):
+        SequenceClassifier().fit(series, [0, 1])

@@ -1,0 +1,235 @@
+"""The files of the UCR and UEA archives: NAME_TRAIN and NAME_TEST, as .ts or .tsv.
+
+A line is one example. In .ts, colons divide its channels and then its label, below a header of
+@tags. In .tsv, the label comes first, and there is one channel.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.arrays import Floats
+from progsmith.common.errors import InputError, warn
+from progsmith.common.files import first_lines, read_text, stem_of, suffix_of, visible_files
+from progsmith.languages.sequences.data import Sequences, Sources, checked
+from progsmith.languages.sequences.uneven import fill_gaps, padded, without_padding
+
+Split = Literal["TRAIN", "TEST"]
+
+SUFFIXES = (".ts", ".ts.gz", ".tsv", ".tsv.gz")
+_TS_COMMENTS = ("#", "%")
+_MISSING = ("?", "")
+_LINES_TO_RECOGNISE, _LONG_COUNT = 10, 5
+
+
+class _Case(NamedTuple):
+    place: str
+    channels: list[list[str]]
+    label: str | None
+
+
+@dataclass(frozen=True)
+class _Header:
+    """What a file says of all its examples. A .tsv file says nothing."""
+
+    is_labelled: bool = True
+    is_regression: bool = False
+    classes: tuple[str, ...] = ()
+    channels: int | None = None
+    is_even: bool = False
+    length: int | None = None
+
+    @property
+    def has_classes(self) -> bool:
+        return self.is_labelled and not self.is_regression
+
+
+def recognise(path: Path) -> bool:
+    if not path.is_dir():
+        return _is_ts(path) or _is_split(path, "TRAIN") or _is_split(path, "TEST")
+    return any(_is_split(file, s) for file in visible_files(path) for s in ("TRAIN", "TEST"))
+
+
+def find_split(path: Path, split: Split) -> Path:
+    """Return a file as it is given, or a folder's file of that split."""
+    if not path.is_dir():
+        return path
+    found = [file for file in visible_files(path) if _is_split(file, split)]
+    # Some problems come with other versions beside them, such as NAME_eq_TRAIN.ts.
+    own = f"{path.resolve().name}_{split}".lower()
+    found = [file for file in found if stem_of(file).lower() == own] or found
+    if not found:
+        raise InputError(f"{path}: holds no NAME_{split}.ts or .tsv. Name the file to use.")
+    if len({stem_of(file).lower() for file in found}) > 1:
+        names = ", ".join(file.name for file in found)
+        raise InputError(f"{path}: holds several problems ({names}). Name the file to use.")
+    return found[0]
+
+
+def has_classes(path: Path) -> bool:
+    return not _is_ts(path) or _read_header(path, _lines(path)).has_classes
+
+
+def read_archive(path: Path, *, need_labels: bool, allow_gaps: bool = False) -> Sequences:
+    """Read a file, with its missing values filled in."""
+    lines = _lines(path)
+    header = _read_header(path, lines) if _is_ts(path) else _Header()
+    if need_labels and not header.has_classes:
+        cause = "has a number to predict" if header.is_regression else "has no labels"
+        raise InputError(f"{path}: its header says that it {cause}, and classes are needed here")
+    series, labels = [], []
+    for place, line in lines:
+        case = _ts_case(place, line, header) if _is_ts(path) else _tsv_case(place, line)
+        series.append(_values(case))
+        _check_shape(place, series[-1], series[0], header)
+        if len(series) == 1 and _numbers_the_columns(line):
+            raise InputError(f"{place}: only numbers the columns. Save the file with no header.")
+        if need_labels:
+            labels.append(_label(case, header))
+    series = [without_padding(own) for own in series]
+    if gaps := sum(map(fill_gaps, series)):
+        warn([f"{path}: filled in {gaps:,} missing value(s), each from its neighbours in time"])
+    frames, lengths = padded(series, str(path))
+    typed = _typed(labels, header.classes) if need_labels else None
+    return checked(frames, typed, lengths, sources=Sources(*[str(path)] * 4), allow_gaps=allow_gaps)
+
+
+def _is_ts(path: Path) -> bool:
+    return suffix_of(path) in SUFFIXES[:2]
+
+
+def _is_split(file: Path, split: Split) -> bool:
+    """A sensor's table may be named so too, but it has a header."""
+    if suffix_of(file) not in SUFFIXES or not stem_of(file).upper().endswith(f"_{split}"):
+        return False
+    if _is_ts(file):
+        return True
+    with contextlib.suppress(InputError):
+        first = next(filter(str.strip, first_lines(file, _LINES_TO_RECOGNISE)), "")
+        return bool(np.isfinite(_values(_tsv_case("", first))).any())
+    return False
+
+
+def _lines(path: Path) -> Iterator[tuple[str, str]]:
+    comments = _TS_COMMENTS if _is_ts(path) else ()
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if line.strip() and not line.lstrip().startswith(comments):
+            yield f"{path}, line {number}", line
+
+
+def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
+    """Take the lines up to @data."""
+    tags: dict[str, list[str]] = {}
+    for place, line in lines:
+        tag, *words = line.split()
+        if not tag.startswith("@"):
+            raise InputError(f"{place}: expected a tag such as @classLabel, or else @data")
+        if tag.lower() == "@data":
+            break
+        tags[tag[1:].lower()] = words
+    else:
+        raise InputError(f"{path}: has no line that says @data")
+
+    def flag(name: str, default: bool = False) -> bool:
+        word = tags.get(name.lower(), [str(default)])[:1]
+        if [own.lower() for own in word] not in (["true"], ["false"]):
+            raise InputError(f"{path}: @{name} must be followed by true or false")
+        return word[0].lower() == "true"
+
+    def count(name: str) -> int | None:
+        word = "".join(tags.get(name.lower(), []))
+        return int(word) or None if word.isdecimal() else None
+
+    if flag("timeStamps"):
+        raise InputError(f"{path}: has @timeStamps true. Save it resampled at even steps.")
+    is_regression = flag("targetLabel")
+    return _Header(
+        is_regression or flag("classLabel", default=True),
+        is_regression,
+        tuple(tags.get("classlabel", [])[1:]),
+        count("dimensions") or (1 if flag("univariate") else None),
+        flag("equalLength"),
+        count("seriesLength"),
+    )
+
+
+def _ts_case(place: str, line: str, header: _Header) -> _Case:
+    parts = line.split(":")
+    label = parts.pop() if header.is_labelled else None
+    if not parts:
+        raise InputError(f"{place}: expected values, a colon and then a label")
+    return _Case(place, [part.split(",") for part in parts], label)
+
+
+def _tsv_case(place: str, line: str) -> _Case:
+    label, *values = line.split("\t")
+    if not values:
+        raise InputError(f"{place}: expected a label and then values, with tabs between them")
+    return _Case(place, [values], label)
+
+
+def _values(case: _Case) -> Floats:
+    """Return frames x channels, with NaN for what is missing."""
+    values = np.full((max(map(len, case.channels)), len(case.channels)), np.nan)
+    for column, texts in enumerate(case.channels):
+        values[: len(texts), column] = [_number(case.place, text) for text in texts]
+    return values
+
+
+def _number(place: str, text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        if text.strip() in _MISSING:
+            return np.nan
+        raise InputError(f"{place}: '{text.strip()[:40]}' is not a number") from None
+
+
+def _numbers_the_columns(line: str) -> bool:
+    """pandas writes such a header by default, and it would pass for an example."""
+    _, *cells = line.rstrip().split("\t")
+    counts = ([*map(str, range(first, first + len(cells)))] for first in (0, 1))
+    return len(cells) >= _LONG_COUNT and cells in counts
+
+
+def _check_shape(place: str, values: Floats, first: Floats, header: _Header) -> None:
+    length, channels = values.shape
+    if channels != (expected := header.channels or first.shape[1]):
+        raise InputError(f"{place}: has {channels} channel(s), and the file should have {expected}")
+    if header.is_even and length != (expected := header.length or len(first)):
+        raise InputError(
+            f"{place}: has {length:,} values in a channel, but the header says that every "
+            f"series has the same length, {expected:,}"
+        )
+
+
+def _label(case: _Case, header: _Header) -> str:
+    """Return the label as the header spells it."""
+    label = (case.label or "").strip()
+    if label in _MISSING:
+        raise InputError(f"{case.place}: has no label")
+    if not header.classes or label in header.classes:
+        return label
+    alike = [own for own in header.classes if own.lower() == label.lower()]
+    if len(alike) != 1:
+        declared = " ".join(header.classes)
+        raise InputError(f"{case.place}: the label '{label[:40]}' is not in @classLabel {declared}")
+    return alike[0]
+
+
+def _typed(labels: list[str], declared: tuple[str, ...]) -> NDArray[Any]:
+    """Return whole numbers if every class is one, so that `1` and `1.0e+00` are the same class.
+
+    A header may declare such spellings as different classes, and then they stay text.
+    """
+    with contextlib.suppress(ValueError):
+        numbers = {text: float(text) for text in declared or labels}
+        are_whole = all(own.is_integer() and abs(own) < 2**53 for own in numbers.values())
+        if are_whole and len({*numbers.values()}) >= len(set(declared)):
+            return np.array([int(numbers[label]) for label in labels])
+    return np.array(labels)

@@ -1,0 +1,138 @@
+import gzip
+
+import numpy as np
+import pytest
+
+import progsmith
+from progsmith.common.errors import InputError
+from progsmith.languages.sequences.data import unusable_examples
+from progsmith.languages.sequences.folder import read_folder
+
+HEADER = "# Two walks\n@problemName Gait\n@univariate false\n@classLabel true Walk Run\n@data\n"
+TS = HEADER + "1,2,3:4,5,6:Walk\n7,8:9,10:Run\n"
+TSV = "1\t0.5\t1.5\t2.5\n-1\t3.5\t4.5\tNaN\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "Gait").mkdir()
+    return tmp_path / "Gait"
+
+
+def read(folder, text, name="Gait_TRAIN.ts"):
+    (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_folder(folder, need_labels=True)
+
+
+def series_of(data):
+    return [own[:end].T.tolist() for own, end in zip(data.frames, data.lengths, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TS,
+        "\ufeff" + TS.replace("\n", "\r\n"),
+        TS.replace("\n", " \n\n").replace(",", ", "),
+        TS.replace("#", "%").replace("@classLabel true", "@CLASSLABEL\tTrue").replace(":W", ":w"),
+        TS.replace("7,8:9,10", "7,8,?:9,10,NaN"),
+        TS.encode("utf-16"),
+    ],
+)
+def test_a_ts_file_gives_uneven_channels_however_it_was_saved(folder, text):
+    data = read(folder, text)
+    assert series_of(data) == [[[1, 2, 3], [4, 5, 6]], [[7, 8], [9, 10]]]
+    assert data.labels.tolist() == ["Walk", "Run"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Gait_TRAIN.tsv", TSV),
+        ("gait_train.TSV", "\n" + TSV.replace("\tNaN", "").replace("-1\t", "-1.0e+00\t")),
+        ("Gait_TRAIN.tsv.gz", gzip.compress(TSV.replace("NaN", "").encode())),
+    ],
+)
+def test_a_tsv_file_has_its_label_first_and_padding_last(folder, name, text):
+    data = read(folder, text, name)
+    assert series_of(data) == [[[0.5, 1.5, 2.5]], [[3.5, 4.5]]]
+    assert data.labels.tolist() == [1, -1]
+    assert progsmith.check(folder)["language"] == "sequences"
+    assert progsmith.check(folder / name, language="sequences")["classes"] == {"-1": 1, "1": 1}
+
+
+def test_missing_values_are_interpolated_and_counted(folder, caplog):
+    data = read(folder, HEADER + "?,2,?,NaN,8:1,,3:Walk\n")
+    assert series_of(data) == [[[2, 2, 4, 6, 8], [1, 2, 3, 3, 3]]]
+    assert "filled in 6 missing value(s)" in caplog.text
+
+
+def test_a_channel_with_no_value_stops_learning_but_only_its_own_prediction(folder):
+    with pytest.raises(InputError, match="example 1, frame 0, feature 1: the value is nan"):
+        read(folder, TS.replace("9,10", "?,?"))
+    data = read_folder(folder, need_labels=False, allow_gaps=True)
+    assert list(unusable_examples(data)) == [1]
+
+
+@pytest.mark.parametrize(
+    ("declared", "labels"), [("1 2", [1, 1]), ("1 x", ["1", "1"]), ("1 01", ["1", "1"])]
+)
+def test_the_header_settles_whether_labels_are_numbers(folder, declared, labels):
+    text = f"@classLabel true {declared}\n@data\n1,2:1\n3,4:1\n"
+    assert read(folder, text).labels.tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("7,8", "7,x", "line 7: 'x' is not a number"),
+        (":9,10", "", "line 7: has 1 channel"),
+        (":9,10:Run", "", "line 7: expected values, a colon and then a label"),
+        (":Run", ":Hop", "line 7: the label 'Hop' is not in @classLabel Walk Run"),
+        (":Run", ":?", "line 7: has no label"),
+        ("@univariate false", "@univariate true", "line 6: has 2 channel"),
+        ("@univariate false", "@equalLength true", "line 7: has 2 values in a channel"),
+        ("@univariate false", "@univariate", "@univariate must be followed by true or false"),
+        ("@univariate false", "@timeStamps true", "Save it resampled"),
+        ("@classLabel true Walk Run", "@targetLabel true", "has a number to predict"),
+        ("true Walk Run", "false", "has no labels"),
+        ("@data\n", "", "line 5: expected a tag"),
+        (TS, HEADER, "holds no examples"),
+        (TS, "", "has no line that says @data"),
+    ],
+)
+def test_a_fault_is_named_with_its_place(folder, old, new, message):
+    with pytest.raises(InputError, match=f"Gait_TRAIN.ts.*{message}"):
+        read(folder, TS.replace(old, new))
+
+
+def test_a_header_that_numbers_the_columns_is_not_taken_for_an_example(folder):
+    with pytest.raises(InputError, match="line 1: only numbers the columns"):
+        read(folder, "0\t1\t2\t3\t4\t5\n" + TSV, "Gait_TRAIN.tsv")
+
+
+def test_a_file_with_no_labels_keeps_its_last_channel(folder):
+    (folder / "new.ts").write_text("@classLabel false\n@data\n1,2:3,4\n")
+    assert series_of(read_folder(folder / "new.ts", need_labels=False)) == [[[1, 2], [3, 4]]]
+    assert "only predict" in progsmith.check(folder / "new.ts")["warnings"][0]
+
+
+def test_one_long_series_among_many_is_refused_before_it_is_padded(folder):
+    text = "1\t" + "\t".join(["0.5"] * 100_000) + "\n" + "2\t1.5\n" * 3000
+    with pytest.raises(InputError, match="100,000 frames of example 0"):
+        read(folder, text, "Gait_TRAIN.tsv")
+
+
+def test_a_folder_gives_its_own_problem_or_asks_which(folder):
+    (folder / "Gait_eq_TRAIN.ts").write_text(TS.replace("7,8:9,10", "7,8,8:9,10,10"))
+    assert read(folder, TS).lengths.tolist() == [3, 2]
+    with pytest.raises(InputError, match="holds no NAME_TEST"):
+        read_folder(folder, need_labels=True, split="TEST")
+    with pytest.raises(InputError, match="several problems"):
+        read_folder(folder.rename(folder.with_name("other")), need_labels=True)
+
+
+def test_a_sensors_table_of_such_a_name_is_still_a_recording(folder):
+    rows = "".join(f"{at / 10}\t{np.sin(at)}\t{'ab'[at // 50 % 2]}\n" for at in range(400))
+    (folder / "walk_train.tsv").write_text("time\tspeed\tlabel\n" + rows)
+    assert progsmith.check(folder)["language"] == "poses"
