@@ -22,6 +22,8 @@ FACTS = Path(__file__).parents[1] / "examples" / "facts.py"
 FOLDS = 5
 RENAMING = """
 
+from dataclasses import replace
+
 named = FactsLanguage.modules
 FactsLanguage.modules = lambda *given: [
     replace(own, name=f"zq{at}x", synonyms=()) for at, own in enumerate(named(*given))
