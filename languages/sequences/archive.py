@@ -23,7 +23,7 @@ Split = Literal["TRAIN", "TEST"]
 
 SUFFIXES = (".ts", ".ts.gz", ".tsv", ".tsv.gz")
 _TS_COMMENTS = ("#", "%")
-_MISSING = ("?", "")
+_MISSING = ("?", "", "na", "n/a")
 _LINES_TO_RECOGNISE, _LONG_COUNT = 10, 5
 
 
@@ -89,6 +89,8 @@ def read_archive(path: Path, *, need_labels: bool, allow_gaps: bool = False) -> 
         _check_shape(place, series[-1], series[0], header)
         if len(series) == 1 and _numbers_the_columns(line):
             raise InputError(f"{place}: only numbers the columns. Save the file with no header.")
+        if not allow_gaps and np.isnan(series[-1]).all(axis=0).any():
+            raise InputError(f"{place}: has a channel with no values. If it is a title, remove it.")
         if need_labels:
             labels.append(_label(case, header))
     series = [without_padding(own) for own in series]
@@ -167,7 +169,7 @@ def _ts_case(place: str, line: str, header: _Header) -> _Case:
 
 
 def _tsv_case(place: str, line: str) -> _Case:
-    label, *values = line.split("\t")
+    label, *values = line.replace('"', "").split("\t")
     if not values:
         raise InputError(f"{place}: expected a label and then values, with tabs between them")
     return _Case(place, [values], label)
@@ -185,14 +187,14 @@ def _number(place: str, text: str) -> float:
     try:
         return float(text)
     except ValueError:
-        if text.strip() in _MISSING:
+        if text.strip().lower() in _MISSING:
             return np.nan
         raise InputError(f"{place}: '{text.strip()[:40]}' is not a number") from None
 
 
 def _numbers_the_columns(line: str) -> bool:
     """pandas writes such a header by default, and it would pass for an example."""
-    _, *cells = line.rstrip().split("\t")
+    _, *cells = line.replace('"', "").rstrip().split("\t")
     counts = ([*map(str, range(first, first + len(cells)))] for first in (0, 1))
     return len(cells) >= _LONG_COUNT and cells in counts
 
@@ -211,7 +213,7 @@ def _check_shape(place: str, values: Floats, first: Floats, header: _Header) -> 
 def _label(case: _Case, header: _Header) -> str:
     """Return the label as the header spells it."""
     label = (case.label or "").strip()
-    if label in _MISSING:
+    if label in ("?", ""):
         raise InputError(f"{case.place}: has no label")
     if not header.classes or label in header.classes:
         return label

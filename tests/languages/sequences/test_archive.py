@@ -49,6 +49,7 @@ def test_a_ts_file_gives_uneven_channels_however_it_was_saved(folder, text):
     ("name", "text"),
     [
         ("Gait_TRAIN.tsv", TSV),
+        ("Gait_TRAIN.tsv", TSV.replace("NaN", "NA").replace("-1\t3.5", '"-1"\t"3.5"')),
         ("gait_train.TSV", "\n" + TSV.replace("\tNaN", "").replace("-1\t", "-1.0e+00\t")),
         ("Gait_TRAIN.tsv.gz", gzip.compress(TSV.replace("NaN", "").encode())),
     ],
@@ -68,7 +69,7 @@ def test_missing_values_are_interpolated_and_counted(folder, caplog):
 
 
 def test_a_channel_with_no_value_stops_learning_but_only_its_own_prediction(folder):
-    with pytest.raises(InputError, match="example 1, frame 0, feature 1: the value is nan"):
+    with pytest.raises(InputError, match="line 7: has a channel with no values"):
         read(folder, TS.replace("9,10", "?,?"))
     data = read_folder(folder, need_labels=False, allow_gaps=True)
     assert list(unusable_examples(data)) == [1]
