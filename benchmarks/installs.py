@@ -20,6 +20,7 @@ import tables
 
 ROOT = Path(__file__).resolve().parent.parent
 DEMOS = [
+    "tables",
     "scenes",
     "charts",
     "arithmetic",
