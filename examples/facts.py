@@ -7,7 +7,8 @@ from functools import partial
 from progsmith import Language, Mention, Module, Undefined
 
 T, M, ALL = "things", "measure", ""
-TUNED = {"builder": {"size": 8, "beam": 32, "margin": 12, "networks": 4}, "validation.holdout": 0}
+BUILDER = {"beam": 32, "try_beam": 16, "margin": 10, "networks": 2, "passes": 2}
+TUNED = {"builder": BUILDER, "pools.batch": 48, "validation.holdout": 0}
 
 
 class Things(namedtuple("Things", "ids kinds way")):
@@ -43,9 +44,8 @@ class Facts:
                 self.links[link][one].add(other)
                 self.links[link][(kind[one],)].add(kind[other])
 
-    def mentions(self, question):
-        for own in self.called:
-            yield from (Mention(own, at, features={own[0]: 1}) for at in question.places(own[1]))
+    def mentions(self, asked):
+        return (Mention(c, p, features={c[0]: 1}) for c in self.called for p in asked.places(c[1]))
 
     def follow(self, t, link):
         ends = (filter(None, map(self.links[link].get, own)) for own in (t.ids, zip(t.kinds)))
