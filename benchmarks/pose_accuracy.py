@@ -20,7 +20,7 @@ from progsmith.jobs.series.pose_learner import PoseLearner
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import signals_in
-from progsmith.languages.sequences.text import parse
+from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.windows import FRAME
 
 GUARD_SECONDS = 2.5

@@ -6,7 +6,6 @@ python benchmarks/sequence_recovery.py
 import numpy as np
 
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 
@@ -26,7 +25,7 @@ def main() -> None:
         same, scores = 0, []
         for seed in SEEDS:
             data = mice(size, seed, program, per_frame, noise=0.05)
-            learner = SequenceLearner.prepare(data, None, sequence_settings({}))
+            learner = SequenceLearner.prepare(data, None, {})
             found = learner.design.classifier(learner.search(seed).run())
             planted = Classifier(learner.design.schema, program)
             same += words(found) == words(planted)

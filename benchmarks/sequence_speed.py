@@ -18,8 +18,8 @@ from reference.data_sets import DATA_SETS, shaped_like
 from reference.sequences import frame_by_frame
 
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.graph import Graph
+from progsmith.languages.sequences.cross_validation import CrossValidation
 from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.network import Network
@@ -32,7 +32,7 @@ CRIM13 = DATA_SETS["crim13"]
 def prepared(examples: int, frames: int) -> SequenceLearner:
     data = shaped_like(CRIM13._replace(examples=examples + 200, frames=frames), seed=0)
     train, valid = data.take(slice(examples)), data.take(slice(examples, None))
-    return SequenceLearner.prepare(train, valid, sequence_settings({"preset": "crim13"}))
+    return SequenceLearner.prepare(train, valid, {"preset": "crim13"})
 
 
 def unfolded_graphs() -> dict[str, Network]:
@@ -93,9 +93,9 @@ def compare(name: str, network: Network, problem: SeriesProblem) -> None:
 
 def step() -> None:
     problem = prepared(1000, 100).search().problem
-    assert isinstance(problem, SeriesProblem)
+    assert isinstance(problem, CrossValidation)
     for name, network in unfolded_graphs().items():
-        compare(name, network, problem)
+        compare(name, network, problem.problems[0])
 
 
 def scaling() -> None:
@@ -113,11 +113,10 @@ def scaling() -> None:
 
 
 def memory() -> None:
-    train, valid = shaped_like(CRIM13._replace(examples=12_404 + 3077), seed=0).split(
-        3077 / (12_404 + 3077), np.random.default_rng(0)
-    )
+    data = shaped_like(CRIM13._replace(examples=12_404 + 3077), seed=0)
+    train, valid = data.take(slice(12_404)), data.take(slice(12_404, None))
     start = time.process_time()
-    settings = sequence_settings({"data.groups": "crim13", "graph.attempts": 1})
+    settings = {"data.groups": "crim13", "graph.attempts": 1}
     learner = SequenceLearner.prepare(train, valid, settings)
     chosen = learner.search().run().chosen
     assert chosen is not None

@@ -22,7 +22,6 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import read_folder
 
@@ -64,7 +63,7 @@ def search(name: str, splits: Splits, seed: int, budget: float) -> list[float]:
     train, valid, test = splits
     strategy, changes = SEARCHES[name]
     start = time.process_time()
-    learner = SequenceLearner.prepare(train, valid, sequence_settings(changes), strategy)
+    learner = SequenceLearner.prepare(train, valid, changes, strategy)
     state = run_until(learner.search(seed), lambda: time.process_time() - start > budget)
     seconds = time.process_time() - start
     classifier, chosen = learner.design.classifier(state), state.chosen

@@ -11,8 +11,9 @@ from progsmith.common.printable import csv_line, printable
 
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
 _SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence", "training", "surest_half"}
-_SHARES |= {"people", "PReFIL", "paper"}
+_SHARES |= {"people", "PReFIL", "paper", "validation_interval", "one_answer"}
 _LABELS = {"training": "training (before search)", "validation": "validation (held out)"}
+_LABELS |= {"validation_interval": "its 95% interval", "one_answer": "always giving one answer"}
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:

@@ -3,11 +3,12 @@
 import re
 from collections import deque
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _CALLED = re.compile(rf'({_QUOTED}|[^\s(),\["]+)(?:\[((?:{_QUOTED}|[^\]"])*|[^\]]*)\])?')
 _TOKEN = re.compile(rf"{_CALLED.pattern}|\S")
-_TERM = re.compile(rf'(?:[-+] )?(?:{_QUOTED}|[^\s"])+')
+_TERM = re.compile(rf'(?:[-+] )?(?:{_QUOTED}|\((?:{_QUOTED}|[^)"])*\)|[^\s"])+')
 _MAX_NODES = 200
 
 
@@ -34,11 +35,11 @@ class Outline:
 
 
 def read_outline(program: str) -> Outline | None:
-    """Read `f[detail](a, b)` and `if a >= 0 then b else c`.
+    """Read `f[detail](a, b)` and `if a >= 0 then b else c`, up to any `where`.
 
     Return None for any other text, and for a program too large to draw.
     """
-    tokens = deque(match[0] for match in _TOKEN.finditer(program))
+    tokens = deque(takewhile("where".__ne__, (match[0] for match in _TOKEN.finditer(program))))
     if sum(token not in "()," for token in tokens) > _MAX_NODES:
         return None
     try:

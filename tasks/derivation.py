@@ -15,6 +15,7 @@ from progsmith.tasks.step import step
 _R = TypeVar("_R")
 
 _DESCRIPTIONS = {
+    Phase.SCREEN: "Score the sums of the terms that screening chose.",
     Phase.UNFOLD: "Replace the stand-in networks with the next levels of rules.",
     Phase.TRAIN: "Train the graph's parameters and edge weights until that stops paying.",
     Phase.PRUNE: "Keep the heaviest children of each rule.",

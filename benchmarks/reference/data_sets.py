@@ -1,4 +1,4 @@
-"""Made-up data in the shape of each data set of the dPads paper."""
+"""Made-up data: in the shape of each data set of the dPads paper, and with brief events."""
 
 from typing import NamedTuple
 
@@ -42,3 +42,15 @@ def shaped_like(shape: DataSet, seed: int, noise: float = 0.03) -> Sequences:
     if shape.per_frame:
         program = f"map_prefixes({program})"
     return planted(data, program, list(range(shape.classes)), shape.per_frame, noise, rng)
+
+
+def events(size: int, seed: int, frames: int = 80, uneven: bool = False) -> Sequences:
+    """Return two channels of noise. Somewhere in the first there is a bump, a dip or neither."""
+    rng = np.random.default_rng(seed)
+    values, kinds = rng.normal(0, 0.5, (size, frames, 2)), np.arange(size) % 3
+    lengths = rng.integers(frames // 2 if uneven else frames, frames + 1, size)
+    event = 2 * np.hanning(max(frames // 50, 12))
+    for own, kind, length in zip(values, kinds, lengths, strict=True):
+        first = rng.integers(length - len(event))
+        own[first : first + len(event), 0] += (1 - kind) * event
+    return checked(values, np.array(["bump", "calm", "dip"])[kinds], lengths)

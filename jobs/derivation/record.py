@@ -49,7 +49,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
             state, known = after[target], len(before[target].candidates)
             rows["derivations"] += [place | weight._asdict() for weight in state.weighed]
             rows["scored"] += [
-                place | {"candidate": at, "rules": found.rules} | found._asdict()
+                place | {"candidate": at} | found._asdict()
                 for at, found in enumerate(state.candidates[known:], known)
             ]
         weights: dict[str, Any] = {}

@@ -9,7 +9,7 @@ from progsmith._report.failures import failures
 from progsmith._report.history import History, Row
 from progsmith._report.learning import learning_curves
 from progsmith._report.markup import tag
-from progsmith._report.outline import without_numbers
+from progsmith._report.outline import Outline, read_outline, without_numbers
 from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
 from progsmith._report.program_tree import program_tree
@@ -18,15 +18,17 @@ from progsmith.jobs.derivation.graph_report import derivation_weights
 _MAX_DOTS, _DEAD_ENDS = 2000, 8
 
 
-def contents(history: History, metric: str, classes: Sequence[object] = ()) -> Contents:
-    """`classes` are the labels that a classifier tells apart."""
+def contents(
+    history: History, metric: str, classes: Sequence[object] = (), listing: Sequence[str] = ()
+) -> Contents:
+    """`classes` are the labels that a classifier tells apart, and `listing` is its program."""
     candidates = history.rows("FROM candidates WHERE isfinite(score) ORDER BY candidate")
     winners = [row for row in candidates if row["chosen"]]
     chosen = winners[0] if len(winners) == 1 else None  # Each of several targets has its own.
     headlines = {"Rules in the program": f"{chosen['rules']:,}"} if chosen else {}
     headlines |= {"Candidates scored": f"{len(candidates):,}"} if candidates else {}
     sections = [
-        _chosen_program(chosen, metric, classes) if chosen else None,
+        _chosen_program(chosen, metric, classes, listing) if chosen else None,
         learning_curves(history, metric),
         _size_against_score(candidates, chosen, metric) if chosen else None,
         derivation_weights(history, candidates),
@@ -35,19 +37,21 @@ def contents(history: History, metric: str, classes: Sequence[object] = ()) -> C
     return Contents(metric, sections, headlines)
 
 
-def _chosen_program(chosen: Row, metric: str, labels: Sequence[object]) -> Section:
-    lead = (
-        f"It has {counted(chosen['rules'], 'rule')}, and was found in round {chosen['round']:,}. "
-        "Values flow from the leaves up."
-    )
+def _chosen_program(
+    chosen: Row, metric: str, labels: Sequence[object], listing: Sequence[str]
+) -> Section:
+    lead = f"It has {counted(chosen['rules'], 'rule')}, and was found in round {chosen['round']:,}."
     classes = [f"“{name}”" for name in labels]
     if len(classes) == 2:
         lead += f" A positive result means {classes[1]}, and a negative one {classes[0]}."
     elif classes:
         lead += f" It scores each of {', '.join(classes)}; the highest wins."
     title = f"{metric} {share(chosen['score'])}"
-    tree = draw.enlarged(program_tree(chosen["program"]), 1.6)
-    return Section("The learned program", lead, figure(title, tree, code(chosen["program"])))
+    text = tag("pre", "\n".join(listing)) if listing else code(chosen["program"])
+    if listing and not (read_outline(chosen["program"]) or Outline("")).arguments:
+        return Section("The learned program", lead, figure(title, text))
+    tree = figure(title, draw.enlarged(program_tree(chosen["program"]), 1.6), text)
+    return Section("The learned program", f"{lead} Values flow from the leaves up.", tree)
 
 
 def _size_against_score(candidates: list[Row], chosen: Row, metric: str) -> Section:

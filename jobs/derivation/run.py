@@ -26,12 +26,17 @@ class DerivationRun(Run):
             return summary | {"programs": []}
         return summary | {
             "validation": record.mean_score(states),
+            **self._validation(states),
             "metric": self._metric(),
             "candidates": sum(len(state.candidates) for state in states.values()),
             "diverged": sum(state.cuts for state in states.values()),
             **self._tables(states),
             "listing": self._listing(states),
         }
+
+    def _validation(self, states: States) -> dict[str, Any]:
+        """Return what is known of the validation score, besides its value."""
+        return {}
 
     def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
         programs = [

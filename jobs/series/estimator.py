@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from progsmith.common.errors import InputError
 from progsmith.common.files import write_text
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.metrics import class_chances
@@ -30,15 +29,19 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     its frames. `settings` takes what `--set` takes.
 
     After `fit`, `program_` is the chosen program, and `table_` lists the best of each size, as
-    dicts of `rules`, `score`, `program` and `chosen`. Pass `rules=` to predict with another row.
+    dicts of `rules`, `terms`, `score`, `program` and `chosen`. Pass `rules=` to predict with
+    another row. `validation_` has the chosen score, with its interval and the score of one answer.
     """
 
-    channels_first = False  # For estimators that were pickled without it.
+    # For estimators that were pickled without them.
+    channels_first = False
+    units: Sequence[str] | None = None
 
     def __init__(
         self,
         *,
         feature_names: Sequence[str] | None = None,
+        units: Sequence[str] | None = None,
         groups: Mapping[str, Sequence[int | str]] | None = None,
         channels_first: bool = False,
         strategy: str = "derivation",
@@ -47,6 +50,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.feature_names = feature_names
+        self.units = units
         self.groups = groups
         self.channels_first = channels_first
         self.strategy = strategy
@@ -61,7 +65,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         lengths: ArrayLike | None = None,
         valid: tuple[ArrayLike, ...] | None = None,
     ) -> Self:
-        """Search. `valid` is (X, y) or (X, y, lengths); without it, part of X is held out."""
+        """Search. `valid` is (X, y) or (X, y, lengths); without it, X is cross-validated."""
         train = self._sequences(X, lengths, reset=True)
         labels = self._labels(y, train)
         self.classes_ = np.unique(labels.real_labels)
@@ -73,16 +77,22 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
-        settings = sequence_settings(self.settings or {})
-        learner = SequenceLearner.prepare(labels, held, settings, self.strategy)
+        learner = SequenceLearner.prepare(labels, held, self.settings or {}, self.strategy)
         state = learner.search(seed, self._device()).run()
         sizes = [None, *(row.rules for row in state.table)]
         self._classifiers = {rules: learner.design.classifier(state, rules) for rules in sizes}
         self.program_ = self._classifiers[None].program
         self.table_ = [
-            {"rules": c.rules, "score": c.score, "program": c.program, "chosen": c is state.chosen}
-            for c in state.table
+            {
+                "rules": row.rules,
+                "terms": len(self._classifiers[row.rules].terms()),
+                "score": row.score,
+                "program": row.program,
+                "chosen": row is state.chosen,
+            }
+            for row in state.table
         ]
+        self.validation_ = {"validation": state.row().score} | learner.design.validation(state)
         return self
 
     def predict(
@@ -98,6 +108,12 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         classifier = self._classifier(rules)
         chances = class_chances(classifier.logits(self._sequences(X, lengths)))
         return chances if classifier.schema.per_frame else chances[:, 0]
+
+    def explain(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
+    ) -> list[list[dict[str, Any]]]:
+        """Return each series' terms: `name`, `term`, `value`, `unit`, `evidence` and `share`."""
+        return self._classifier(rules).explain(self._sequences(X, lengths))
 
     def score(
         self,
@@ -152,7 +168,8 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         else:
             frames = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])[:, None]
             names = getattr(self, "feature_names_in_", None) if names is None else names
-        return checked(frames, None, lengths, () if names is None else list(names), self.groups)
+        names, units = (() if texts is None else list(texts) for texts in (names, self.units))
+        return checked(frames, None, lengths, names, self.groups, units=units)
 
     def _series(self, given: ArrayLike) -> NDArray[Any]:
         """Return one example as frames x features."""
@@ -179,7 +196,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             check_classification_targets(labels)
         if labels.dtype == object:
             labels = np.array(labels.tolist())
-        return checked(data.frames, labels, data.lengths, data.names, data.groups)
+        return checked(data.frames, labels, data.lengths, data.names, data.groups, units=data.units)
 
 
 def _rows(given: Any) -> Any:

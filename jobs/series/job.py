@@ -25,15 +25,12 @@ class SeriesKind(NamedTuple):
 
 
 def _arrays() -> SeriesKind:
-    from progsmith.jobs.derivation.report import contents
     from progsmith.jobs.series.sequence_learner import SequenceLearner
+    from progsmith.jobs.series.sequence_report import contents
     from progsmith.jobs.series.sequence_run import SequenceRun
     from progsmith.languages.sequences.generate import write_sample
 
-    def report(history: "History") -> "Contents":
-        return contents(history, "Validation F1", history.run.spec["schema"]["classes"])
-
-    return SeriesKind(SequenceLearner, SequenceRun, report, write_sample)
+    return SeriesKind(SequenceLearner, SequenceRun, contents, write_sample)
 
 
 def _recordings() -> SeriesKind:

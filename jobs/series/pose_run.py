@@ -28,7 +28,8 @@ from progsmith.languages.poses.recipe import adjustable
 from progsmith.languages.poses.runtime import untracked
 from progsmith.languages.poses.study import caution, is_measured
 from progsmith.languages.poses.words import Clause
-from progsmith.languages.sequences.text import parse, to_text
+from progsmith.languages.sequences.parser import parse
+from progsmith.languages.sequences.text import to_outline
 from progsmith.search.derivation.state import Candidate, DerivationState, States
 from progsmith.store.runs import StoredRun
 
@@ -137,7 +138,8 @@ class PoseRun(DerivationRun):
         }
 
     def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
-        return to_text(parse(row.program, schemas_of(self._design)[target]), None)
+        schema = schemas_of(self._design)[target]
+        return to_outline(parse(row.program, schema), schema.names)
 
     def _listing(self, states: States) -> list[str]:
         classifier = self._classifier(states)

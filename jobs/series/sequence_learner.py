@@ -1,5 +1,6 @@
 """Read arrays of sequences, to learn one classifier from them. They need no featuriser."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -38,18 +39,22 @@ class SequenceLearner(Learner):
         cls,
         train: Sequences,
         valid: Sequences | None,
-        settings: SequenceSettings,
+        changes: Mapping[str, Any],
         strategy: str = "derivation",
     ) -> Self:
         require_known("strategy", strategy, cls.strategies)
-        schema = SeriesSchema.of(_with_groups(train, settings.data.groups))
+        settings = sequence_settings(changes, None if strategy == "lstm" else train)
+        data, folds = settings.data, 0
+        schema = SeriesSchema.of(_with_groups(train, data.groups))
         # Each of these raises now what the search would raise later.
         if valid is None:
-            train.held_counts(settings.data.holdout)
+            train.held_counts(data.holdout)
         else:
             schema.positions(schema.aligned(valid))
-        class_weights(settings.data, schema, train)
-        design = design_for(schema, settings, strategy)
+        class_weights(data, schema, train)
+        if valid is None and strategy != "lstm":
+            folds = len(train.folds(data.holdout, data.folds, stream(0, "holdout")))
+        design = design_for(schema, replace(settings, data=replace(data, folds=folds)), strategy)
         design.check()
         return cls(design, train, valid)
 
@@ -79,8 +84,10 @@ class SequenceLearner(Learner):
 
     @classmethod
     def read(cls, request: Request, warnings: list[str]) -> Self:
-        settings = _settings(request)
-        learner = cls.prepare(*_read(request.data, request.valid), settings, request.strategy)
+        _settings(request)  # A faulty one is named before the data is read.
+        learner = cls.prepare(
+            *_read(request.data, request.valid), request.changes, request.strategy
+        )
         warnings += _warnings(learner.train, learner.design.schema)
         return learner
 
@@ -105,11 +112,7 @@ class SequenceLearner(Learner):
         return {ONLY: self.search(seed, device)}
 
     def search(self, seed: int = 0, device: str = "cpu") -> Search:
-        """Without validation data, part of the training data is held out."""
-        train, valid = self.train, self.valid
-        if valid is None:
-            train, valid = train.split(self.design.settings.data.holdout, stream(seed, "holdout"))
-        return self.design.search(train, valid, seed, device)
+        return self.design.search(self.train, self.valid, seed, device)
 
     @property
     def _splits(self) -> list[Sequences]:

@@ -1,6 +1,8 @@
 """Use a run that has learned a sequence classifier."""
 
-from dataclasses import replace
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.files import require_data, write_text
+from progsmith.common.settings import configure, setting
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
-from progsmith.jobs.run import PathLike
+from progsmith.jobs.run import PathLike, Run
 from progsmith.jobs.series.sequence_design import SequenceDesign, stored_design
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
@@ -18,10 +21,22 @@ from progsmith.languages.sequences.folder import read_folder
 from progsmith.search.derivation.state import Candidate, DerivationState, States
 
 
+@dataclass(frozen=True)
+class PredictionSettings:
+    explain: bool = setting(False, "Give each term's value, and its share of the decision.")
+
+
 class SequenceRun(DerivationRun):
+    _settings = PredictionSettings()
+
     @cached_property
     def _design(self) -> SequenceDesign:
         return stored_design(self._stored.spec)
+
+    def using(self, settings: Mapping[str, Any]) -> Run:
+        changed = copy.copy(self)
+        changed._settings = configure(self._settings, settings)
+        return changed
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
         classifier = self._classifier()
@@ -29,6 +44,7 @@ class SequenceRun(DerivationRun):
         reasons = unusable_examples(sequences)
         if reasons:
             sequences = replace(sequences, frames=np.nan_to_num(sequences.frames))
+        terms = classifier.explain(sequences) if self._settings.explain else None
         rows = []
         for example, labels in enumerate(classifier.predict(sequences).tolist()):
             if classifier.schema.per_frame:
@@ -36,6 +52,8 @@ class SequenceRun(DerivationRun):
             row = {"prediction": labels, "program": classifier.program}
             if example in reasons:
                 row |= {"prediction": None, "reason": reasons[example]}
+            if terms:
+                row["terms"] = [] if example in reasons else terms[example]
             rows.append(row)
         return rows
 
@@ -45,6 +63,16 @@ class SequenceRun(DerivationRun):
 
     def export(self, out: PathLike) -> Path:
         return write_text(Path(out), self._classifier().source())
+
+    def _validation(self, states: States) -> dict[str, Any]:
+        return self._design.validation(states[ONLY])
+
+    def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
+        def with_terms(row: dict[str, Any]) -> dict[str, Any]:
+            terms = self._design.classifier(states[ONLY], row["rules"]).terms()
+            return {"rules": row["rules"], "terms": len(terms)} | row
+
+        return {"programs": [*map(with_terms, super()._tables(states)["programs"])]}
 
     def _record(self) -> DerivationRecord:
         return DerivationRecord(self._stored, {ONLY: self._design.grammar()})

@@ -30,6 +30,8 @@ class Rule:
     meaning: Callable[..., Any]
     cost: float = 1.0
     initial: Callable[[np.random.Generator], Vector] = no_parameters
+    parts: int = 1
+    """How many rules it counts as: a ready-made sum counts each of its terms."""
     size: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -63,6 +65,10 @@ class Term:
         return tuple(term.rule.name for _, term in self.walk())
 
     @property
+    def rules(self) -> int:
+        return sum(term.rule.parts for _, term in self.walk())
+
+    @property
     def depth(self) -> int:
         return 1 + max((argument.depth for argument in self.arguments), default=0)
 
@@ -72,10 +78,20 @@ class DifferentiableGrammar:
 
     `stand_ins` has, for each symbol, a small network to use where that symbol is not yet
     unfolded. A grammar without them must be unfolded to its full depth at once.
+
+    `ready_made` rules are whole programs that need no training. A search scores them first, and
+    may add to one, but no graph unfolds to them.
     """
 
-    def __init__(self, start: str, rules: Iterable[Rule], stand_ins: Iterable[Rule] = ()) -> None:
+    def __init__(
+        self,
+        start: str,
+        rules: Iterable[Rule],
+        stand_ins: Iterable[Rule] = (),
+        ready_made: Iterable[Rule] = (),
+    ) -> None:
         self.start = start
+        self.ready_made: Mapping[str, Rule] = {rule.name: rule for rule in ready_made}
         self.stand_ins: Mapping[str, Rule] = {rule.symbol: rule for rule in stand_ins}
         self.rules: dict[str, dict[str, Rule]] = {}
         for rule in rules:
@@ -85,8 +101,18 @@ class DifferentiableGrammar:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Leave the caches behind when it is sent to a worker."""
+        return DifferentiableGrammar, (self.start, *self._kinds_of_rule)
+
+    @property
+    def _kinds_of_rule(self) -> tuple[list[Rule], ...]:
         rules = [rule for by_name in self.rules.values() for rule in by_name.values()]
-        return DifferentiableGrammar, (self.start, rules, list(self.stand_ins.values()))
+        return rules, [*self.stand_ins.values()], [*self.ready_made.values()]
+
+    def rule(self, symbol: str, name: str) -> Rule:
+        return self.ready_made.get(name) or self.rules[symbol][name]
+
+    def with_each(self, change: Callable[[Rule], Rule]) -> "DifferentiableGrammar":
+        return type(self)(self.start, *(map(change, rules) for rules in self._kinds_of_rule))
 
     def _options(self, symbol: str, depth: int) -> tuple[Rule, ...]:
         """Return the rules for `symbol` that can end in a program of at most `depth` levels."""
@@ -112,7 +138,7 @@ class DifferentiableGrammar:
         names = iter(derivation)
 
         def build(symbol: str) -> Term:
-            rule = self.rules[symbol][next(names)]
+            rule = self.rule(symbol, next(names))
             return Term(rule, tuple(build(argument) for argument in rule.arguments))
 
         return build(self.start)

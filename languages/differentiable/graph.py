@@ -48,7 +48,7 @@ class Graph:
                     reached += self.below(edge, rule)
 
     def rules(self, edge: Edge) -> list[Rule]:
-        return [self.grammar.rules[edge.symbol][name] for name in self.kept[edge]]
+        return [self.grammar.rule(edge.symbol, name) for name in self.kept[edge]]
 
     def below(self, edge: Edge, rule: Rule) -> list[Edge]:
         """Return the edge into each argument of a rule on this edge's node."""
@@ -104,8 +104,10 @@ class Graph:
         """The size of the smallest program in the graph. A hole counts as one rule."""
         fewest: dict[Edge, int] = {}
         for edge in reversed(self.kept):
-            sizes = (sum(fewest[e] for e in self.below(edge, rule)) for rule in self.rules(edge))
-            fewest[edge] = 1 + min(sizes, default=0)
+            sizes = (
+                r.parts + sum(fewest[e] for e in self.below(edge, r)) for r in self.rules(edge)
+            )
+            fewest[edge] = min(sizes, default=1)
         return fewest[self.root]
 
     @property

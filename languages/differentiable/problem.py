@@ -35,3 +35,11 @@ class DerivationProblem(Protocol):
 
     def spell(self, program: Term) -> tuple[str, float]:
         """Return a trained program's text, and the validation score of exactly that text."""
+
+
+@runtime_checkable
+class Confusable(Protocol):
+    """A problem that can say which classes a program mistakes for which."""
+
+    def confusion(self, program: Term) -> list[list[int]]:
+        """Return the counts behind its validation score: true class x predicted class."""

@@ -11,8 +11,9 @@ from progsmith.languages.poses import runtime
 from progsmith.languages.poses.recipe import arranged
 from progsmith.languages.poses.words import Clause, in_words
 from progsmith.languages.sequences.export import exported
+from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.text import parse, to_lines
+from progsmith.languages.sequences.text import to_lines
 
 _RUNTIME = (
     *("languages.sequences.runtime", "languages.poses.signals"),

@@ -15,7 +15,7 @@ from progsmith.languages.poses.features import catalogue
 from progsmith.languages.poses.samples import FrameSample
 from progsmith.languages.poses.signals import Recipe
 from progsmith.languages.sequences.batches import Batch
-from progsmith.languages.sequences.expression import Expression
+from progsmith.languages.sequences.expression import Expression, Notation
 from progsmith.languages.sequences.metrics import f1_score
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
@@ -70,6 +70,7 @@ class FrameExamples:
     ) -> None:
         self.schema, self.windows, self.settings, self.seed = schema, windows, settings, seed
         self.train, self.valid = samples
+        self.notation = Notation(schema)
         self.batch_count = math.ceil(len(self.train.weights) / settings.batch)
 
     @cached_property

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences.expression import Expression
+from progsmith.languages.sequences.expression import Expression, Notation
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
 
@@ -17,7 +17,7 @@ class Batch(NamedTuple):
     frames: NDArray[np.float32]
     """Frames x columns x examples. The first columns are the standardised features."""
     summaries: NDArray[np.float32]
-    """Labelled positions x (windows x features) x examples."""
+    """Labelled positions x (windows x features, and then any offered terms) x examples."""
     lengths: NDArray[np.int64]
     labels: NDArray[np.int64]
     """Labelled positions x examples, and -1 for padding."""
@@ -35,6 +35,7 @@ class Examples(Protocol):
     windows: Sequence[Window]
     """Those that the batches sum up. The first is the frame itself."""
     batch_count: int
+    notation: Notation
 
     @property
     def train_batches(self) -> Sequence[Batch]: ...

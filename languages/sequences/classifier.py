@@ -1,17 +1,22 @@
 """A learned classifier is its printed program and the training schema, and nothing else."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences import runtime
+from progsmith.common.errors import InputError
+from progsmith.languages.sequences import runtime, scoring
 from progsmith.languages.sequences.data import Sequences
+from progsmith.languages.sequences.explanation import Reading, explained, readings
 from progsmith.languages.sequences.export import exported
 from progsmith.languages.sequences.metrics import f1_score
+from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.text import parse, to_lines, to_text
+from progsmith.languages.sequences.text import to_lines, to_outline
 
 _PREDICT = '''\
 def predict(data: ArrayLike, lengths: ArrayLike | None = None) -> Any:
@@ -28,7 +33,7 @@ class Classifier:
     def logits(self, data: Sequences) -> NDArray[Any]:
         """Return examples x labelled positions x classes, with one column for two classes."""
         data = self.schema.aligned(data)
-        return runtime.scores(self._model(), data.frames, data.lengths)
+        return scoring.scores(self._model, data.frames, data.lengths)
 
     def predict(self, data: Sequences) -> NDArray[Any]:
         """Return a label for each example, or examples x frames."""
@@ -44,18 +49,35 @@ class Classifier:
             "accuracy": float(np.mean(truth == predicted)),
         }
 
+    def explain(self, data: Sequences) -> list[list[dict[str, Any]]]:
+        """Return each example's terms, with their values and their shares of the decision."""
+        if self.schema.per_frame:
+            raise InputError("Only a label on a whole series can be explained term by term.")
+        root, parts = self._model["program"], self.inputs(data)
+        return [terms for inputs in parts for terms in explained(root, self.schema, inputs)]
+
+    def inputs(self, data: Sequences) -> Iterator[runtime.Inputs]:
+        data = self.schema.aligned(data)
+        return scoring.chunks(self._model, data.frames, data.lengths)
+
+    def terms(self) -> list[Reading]:
+        return readings(self._model["program"], self.schema)
+
     def outline(self) -> str:
         """Return the program without its numbers."""
-        return to_text(parse(self.program, self.schema), None)
+        return to_outline(self._model["program"], self.schema.names)
 
     def lines(self) -> list[str]:
         """Return the program, indented for reading."""
-        return to_lines(parse(self.program, self.schema), self.schema.names)
+        return to_lines(self._model["program"], self.schema.names)
 
     def source(self) -> str:
-        modules = ["languages.sequences.runtime"]
-        return exported("sequence", self.lines(), modules, self._model(), _PREDICT)
+        modules = [
+            f"languages.sequences.{name}" for name in ("runtime", "terms.measures", "scoring")
+        ]
+        return exported("sequence", self.lines(), modules, self._model, _PREDICT)
 
+    @cached_property
     def _model(self) -> dict[str, Any]:
         needed = ("names", "classes", "per_frame", "low", "high")
         model = {name: getattr(self.schema, name) for name in needed}

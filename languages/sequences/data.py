@@ -32,6 +32,9 @@ class Sequences:
     names: tuple[str, ...] = ()
     groups: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     sources: Sources = field(default_factory=Sources)
+    units: tuple[str, ...] = ()
+    terms: NDArray[np.float64] | None = None
+    """Examples x the terms that screening chose, once they are measured."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -53,8 +56,8 @@ class Sequences:
         return self.labels[self.real] if self.per_frame else self.labels
 
     def take(self, rows: NDArray[np.int64] | slice) -> "Sequences":
-        labels = None if self.labels is None else self.labels[rows]
-        return replace(self, frames=self.frames[rows], lengths=self.lengths[rows], labels=labels)
+        parts = {name: getattr(self, name) for name in ("frames", "lengths", "labels", "terms")}
+        return replace(self, **{name: p[rows] for name, p in parts.items() if p is not None})
 
     def held_counts(self, share: float) -> dict[Any, int]:
         """Return how many examples of each class to hold out."""
@@ -67,12 +70,26 @@ class Sequences:
             )
         return dict(zip(kinds, counts, strict=True))
 
-    def split(self, share: float, rng: np.random.Generator) -> tuple["Sequences", "Sequences"]:
-        """Hold out a share of the examples, from each class alike. Return the rest first."""
+    def held_out(self, share: float, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Return the rows of a share of the examples, from each class alike."""
         order, counts = rng.permutation(len(self)), self.held_counts(share)
         kinds = self._kinds[order]
         held = np.concatenate([order[kinds == kind][:count] for kind, count in counts.items()])
-        return self.take(np.setdiff1d(order, held)), self.take(np.sort(held))
+        return np.sort(held)
+
+    def folds(self, share: float, count: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
+        """Return up to `count` such shares, with no row in two of them."""
+        ends = np.round(len(self) * share * np.arange(1, min(count, int(1 / share + 1e-9)) + 1))
+        parts = np.split(self.interleaved(rng), ends.clip(1, len(self)).astype(int))[:-1]
+        return [np.sort(rows) for rows in parts if 0 < len(rows) < len(self)]
+
+    def interleaved(self, rng: np.random.Generator) -> NDArray[np.int64]:
+        """Return the rows in a random order, in which any stretch has its share of each class."""
+        place = np.empty(len(self))
+        for kind in np.unique(self._kinds):
+            rows = rng.permutation(np.flatnonzero(self._kinds == kind))
+            place[rows] = (np.arange(len(rows)) + rng.random()) / len(rows)
+        return np.argsort(place)
 
     @property
     def _kinds(self) -> NDArray[Any]:
@@ -87,6 +104,7 @@ def checked(
     groups: Mapping[str, Any] | None = None,
     sources: Sources | None = None,
     allow_gaps: bool = False,
+    units: Sequence[str] = (),
 ) -> Sequences:
     """Return the parts as sequences, or say which is at fault and where.
 
@@ -103,7 +121,8 @@ def checked(
     names = _checked_names(names, frames.shape[2], sources.features)
     groups = checked_groups(groups or {}, names, frames.shape[2], sources.features)
     ends = _checked_lengths(lengths, frames, sources)
-    sequences = Sequences(frames, ends, None, names, groups, sources)
+    units = _checked_texts("units", units, frames.shape[2], sources.features)
+    sequences = Sequences(frames, ends, None, names, groups, sources, units)
     if not allow_gaps and (reasons := unusable_examples(sequences)):
         example = min(reasons)
         raise InputError(
@@ -158,11 +177,16 @@ def checked_groups(
     return result
 
 
+def _checked_texts(key: str, texts: Any, features: int, source: str) -> tuple[str, ...]:
+    if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+        raise InputError(f"{source}: '{key}' must be a list of text")
+    if texts and len(texts) != features:
+        raise InputError(f"{source}: {len(texts)} {key}, but the data has {features} features")
+    return tuple(texts)
+
+
 def _checked_names(names: Any, features: int, source: str) -> tuple[str, ...]:
-    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"{source}: 'names' must be a list of text")
-    if names and len(names) != features:
-        raise InputError(f"{source}: {len(names)} names, but the data has {features} features")
+    names = _checked_texts("names", names, features, source)
     if len(set(names)) < len(names):
         repeated = next(name for name in names if names.count(name) > 1)
         raise InputError(f"{source}: two features are named '{repeated}'")

@@ -1,53 +1,146 @@
 """Turn a trained program into an expression: plain data, in the data's own units."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from progsmith.common.arrays import Floats
 from progsmith.languages.differentiable.grammar import Term
-from progsmith.languages.sequences.rules import Affine, Windowed
+from progsmith.languages.sequences.rules import Affine, SingleTerm, SumOfTerms, Windowed
 from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.terms.offer import Offer
 from progsmith.languages.sequences.windows import FRAME, Window
 
 Expression = dict[str, Any]
-"""A rule with its arguments or its numbers, as `runtime.evaluate` runs it."""
+"""A rule with its arguments or its numbers, as `runtime.evaluate` runs it.
 
-_DIGITS = 4
+The root of a program that has terms lists them under `terms`.
+"""
+
+_DIGITS, _TERM_DIGITS = 4, 3
 _NEGLIGIBLE = 5e-4
 """A term that one deviation of its feature moves by less than this is left out."""
 
 
-def expression_of(term: Term, schema: SeriesSchema, window: Window = FRAME) -> Expression:
-    meaning = term.rule.meaning
-    if isinstance(meaning, Affine):
+@dataclass(frozen=True)
+class Notation:
+    schema: SeriesSchema
+    thresholds: bool = False
+    """Whether to name each class's row, and to give a lone feature a threshold for its bias."""
+    offer: Offer | None = None
+
+    def expression(self, program: Term) -> Expression:
+        """Return it with every offered term listed, as `Sequences.terms` has them."""
+        root = self._node(program, FRAME)
+        if root["rule"] == "sum":
+            root.setdefault("labels", [str(self.schema.classes[-1])])
+        return root | ({"terms": [*map(list, self.offer.measures)]} if self.offer else {})
+
+    def _node(self, term: Term, window: Window) -> Expression:
+        meaning, offer = term.rule.meaning, self.offer
         assert term.parameters is not None
-        return _affine(meaning, term.parameters.astype(float), schema, window)
-    node: Expression = {"rule": term.rule.name}
-    if isinstance(meaning, Windowed):
-        window = meaning.window
-        node = {"rule": "window", "window": list(window)}
-    return node | {"arguments": [expression_of(part, schema, window) for part in term.arguments]}
+        parameters = term.parameters.astype(float)
+        if isinstance(meaning, Affine):
+            return self._affine(meaning, parameters, window)
+        if offer and isinstance(meaning, SingleTerm):
+            return self._sum(offer, parameters.reshape(-1, 2), [offer.singles[meaning.rank]])
+        if offer and isinstance(meaning, SumOfTerms):
+            rows = offer.sums[meaning.size]
+            return self._sum(offer, rows, list(range(rows.shape[1] - 1)))
+        node: Expression = {"rule": term.rule.name}
+        if isinstance(meaning, Windowed):
+            window = meaning.window
+            node = {"rule": "window", "window": list(window)}
+        return node | {"arguments": [self._node(part, window) for part in term.arguments]}
+
+    def _affine(self, affine: Affine, parameters: Floats, window: Window) -> Expression:
+        schema, is_slope = self.schema, window.statistic == "slope"
+        rows = parameters.reshape(affine.kind.width, -1)
+        standard, carried, bias = np.split(rows, [len(affine.columns), -1], axis=1)
+        varies = np.less(schema.low, schema.high)[list(affine.columns)]
+        standard = standard * (varies & (np.abs(standard) >= _NEGLIGIBLE))
+        used = standard.any(axis=0)
+        columns, standard = np.array(affine.columns)[used], standard[:, used]
+        mean, spread = (
+            np.take(schema.mean, columns) * (not is_slope),
+            np.take(schema.spread, columns),
+        )
+        weights = _rounded(standard * window.gain / spread, _DIGITS)
+        node = {
+            "rule": "affine",
+            "group": affine.group,
+            "columns": columns.tolist(),
+            "weights": weights.tolist(),
+            "carried": _rounded(carried, _DIGITS).tolist(),
+            # After the rounded weights, or a feature far from zero would magnify their error.
+            "bias": [round(value, _DIGITS - 1) for value in (bias[:, 0] - weights @ mean).tolist()],
+        }
+        if self.thresholds and len(columns) == 1 and not affine.kind.carried:
+            node |= _as_thresholds(standard, bias[:, 0], mean, spread / window.gain, _DIGITS)
+            node["units"] = [schema.unit(columns[0], is_slope)]
+        return node | (self._labels(len(rows)) if self.thresholds else {})
+
+    def _sum(self, offer: Offer, rows: Floats, terms: list[int]) -> Expression:
+        varies = np.isfinite(offer.spread[terms])
+        standard = rows[:, :-1] * (varies & (np.abs(rows[:, :-1]) >= _NEGLIGIBLE))
+        used = standard.any(axis=0)
+        columns = np.array(terms, int)[used]
+        mean, spread = offer.mean[columns], offer.spread[columns]
+        return {
+            "rule": "sum",
+            "columns": columns.tolist(),
+            "carried": [[] for _ in rows],
+            "units": [unit_of(offer.measures[column], self.schema) for column in columns],
+            **_as_thresholds(standard[:, used], rows[:, -1], mean, spread, _TERM_DIGITS),
+            **self._labels(len(rows)),
+        }
+
+    def _labels(self, width: int) -> Expression:
+        return {"labels": [*map(str, self.schema.classes)]} if width > 1 else {}
 
 
-def _affine(affine: Affine, parameters: Any, schema: SeriesSchema, window: Window) -> Expression:
-    rows = parameters.reshape(affine.kind.width, -1)
-    standard, carried, bias = np.split(rows, [len(affine.columns), -1], axis=1)
-    varies = np.less(schema.low, schema.high)[list(affine.columns)]
-    standard = standard * (varies & (np.abs(standard) >= _NEGLIGIBLE))
-    used = standard.any(axis=0)
-    columns = np.array(affine.columns)[used]
-    weights = _rounded(standard[:, used] * window.gain / np.take(schema.spread, columns))
-    # The bias follows the rounded weights, or a feature far from zero would magnify their error.
-    shift = 0 if window.statistic == "slope" else weights @ np.take(schema.mean, columns)
+def unit_of(measure: Measure, schema: SeriesSchema) -> str:
+    return "" if measure.statistic == "z_distance" else schema.unit(measure.column, measure.change)
+
+
+def leaves(node: Expression, above: Expression | None = None) -> Iterator[tuple[Expression, Any]]:
+    """Yield each sum and each affine map, with the window or fold that it reads through."""
+    if "arguments" not in node:
+        yield node, above
+    for argument in node.get("arguments", ()):
+        yield from leaves(argument, node if node["rule"] in ("window", "fold", "map") else above)
+
+
+def drop_unread_terms(root: Expression) -> None:
+    sums = [leaf for leaf, _ in leaves(root) if leaf["rule"] == "sum"]
+    read, terms = (
+        sorted({column for own in sums for column in own["columns"]}),
+        root.pop("terms", []),
+    )
+    for own in sums:
+        own["columns"] = [*map(read.index, own["columns"])]
+    if read:
+        root["terms"] = [terms[column] for column in read]
+
+
+def _as_thresholds(
+    standard: Floats, bias: Floats, mean: Floats, spread: Floats, digits: int
+) -> Expression:
+    """Move each row's bias into its thresholds, each by the same number of deviations."""
+    total = np.abs(standard).sum(axis=1)
+    shift = np.sign(standard) * (bias / np.where(total, total, 1))[:, None]
+    places = [digits - 1 - math.floor(math.log10(deviation)) for deviation in spread]
+    thresholds = ((mean - shift * spread) * (standard != 0)).tolist()
     return {
-        "rule": "affine",
-        "group": affine.group,
-        "columns": columns.tolist(),
-        "weights": weights.tolist(),
-        "carried": _rounded(carried).tolist(),
-        "bias": [round(value, _DIGITS - 1) for value in (bias[:, 0] - shift).tolist()],
+        "weights": _rounded(standard / spread, digits).tolist(),
+        "thresholds": [[*map(round, row, places)] for row in thresholds],
+        "bias": [round(value, digits) for value in np.where(total, 0, bias).tolist()],
     }
 
 
-def _rounded(values: Any) -> Any:
-    return np.array([float(f"{value:.{_DIGITS}g}") for value in values.flat]).reshape(values.shape)
+def _rounded(values: Floats, digits: int) -> Floats:
+    return np.array([float(f"{value:.{digits}g}") for value in values.flat]).reshape(values.shape)

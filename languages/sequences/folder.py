@@ -14,7 +14,7 @@ from progsmith.languages.sequences import archive
 from progsmith.languages.sequences.data import Sequences, Sources, checked
 
 FILES = ("data.npy", "labels.npy", "lengths.npy", "features.toml")
-_FEATURE_KEYS = ("names", "groups")
+_FEATURE_KEYS = ("names", "units", "groups")
 
 
 def recognise(path: Path) -> bool:
@@ -56,7 +56,7 @@ def write_folder(folder: Path, sequences: Sequences) -> None:
     def toml(value: Any) -> str:
         return json.dumps(value, ensure_ascii=False)
 
-    lines = [f"names = {toml(sequences.names)}", "", "[groups]"]
+    lines = [f"names = {toml(sequences.names)}", f"units = {toml(sequences.units)}", "", "[groups]"]
     lines += [f"{toml(group)} = {toml(columns)}" for group, columns in sequences.groups.items()]
     features.write_text("\n".join(lines) + "\n", encoding="utf-8")
 

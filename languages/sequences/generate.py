@@ -21,6 +21,7 @@ _FEATURES = {
     "body_cm": (8.0, 0.5),
 }
 """Each feature of two imagined mice, with its mean and its deviation."""
+_UNITS = ("cm", "cm/s", "cm/s", "deg", "cm")
 _GROUPS = {"gap": [0], "speed": [1, 2], "facing": [3], "body": [4]}
 
 SAMPLE_PROGRAM = (
@@ -41,6 +42,7 @@ def mice(
     mean, spread = np.array(list(_FEATURES.values())).T
     frames = (drifting(rng, size, 20, len(mean)) * spread + mean).astype(np.float32)
     data = checked(frames, None, rng.integers(10, 21, size), list(_FEATURES), _GROUPS)
+    data = replace(data, units=_UNITS)
     return planted(data, program, ["other", "social"], per_frame, noise, rng)
 
 

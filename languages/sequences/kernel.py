@@ -18,7 +18,9 @@ _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]
 
 # An operation is (code, target, a, b). For the first four, `a` is the place of a trained number.
-ADD_FEATURE, ADD_SCALED, CONSTANT, ZERO, SUM, DIFFERENCE, PRODUCT, SIGMOID, RELU = range(9)
+ADD_FEATURE, ADD_SCALED, CONSTANT, ZERO, SUM, DIFFERENCE, PRODUCT, SIGMOID, RELU, FEATURE = range(
+    10
+)
 
 _0, _1, _LIMIT = np.float32(0), np.float32(1), np.float32(ACCUMULATOR_LIMIT)
 _TINY = np.float32(1e-20)
@@ -178,6 +180,9 @@ def _forward(operations: _Indices, values: _Floats, inputs: _Floats, registers: 
             weight = values[a]
             for lane in range(lanes):
                 registers[target, lane] += weight * registers[b, lane]
+        elif code == FEATURE:
+            for lane in range(lanes):
+                registers[target, lane] = inputs[b, lane]
         elif code in (CONSTANT, ZERO):
             constant = values[a] if code == CONSTANT else _0
             for lane in range(lanes):

@@ -12,9 +12,8 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Te
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences import kernel
 from progsmith.languages.sequences.batches import Batch, Examples
-from progsmith.languages.sequences.expression import expression_of
-from progsmith.languages.sequences.metrics import f1_score, smooth_f1
-from progsmith.languages.sequences.runtime import winners
+from progsmith.languages.sequences.expression import drop_unread_terms
+from progsmith.languages.sequences.metrics import smooth_f1
 from progsmith.languages.sequences.tape import compile_graph
 from progsmith.languages.sequences.text import to_text
 
@@ -61,8 +60,11 @@ class SeriesProblem:
         return _Objective(self, self.runnable(layout))
 
     def spell(self, program: Term) -> tuple[str, float]:
-        expression = expression_of(program, self.examples.schema)
-        return to_text(expression, self.examples.schema.names), self.examples.score(expression)
+        return self.text(program), self.examples.score(self.examples.notation.expression(program))
+
+    def text(self, program: Term) -> str:
+        drop_unread_terms(expression := self.examples.notation.expression(program))
+        return to_text(expression, self.examples.schema.names)
 
     def ranking_logits(self, graph: RunnableGraph, values: Vector) -> NDArray[np.float32]:
         """Return one row for each label."""
@@ -71,12 +73,10 @@ class SeriesProblem:
         return np.concatenate(rows)
 
     def ranking_f1(self, logits: NDArray[np.float32]) -> float:
-        if self.softness:
-            return smooth_f1(self._ranking_labels, logits, self.softness)
-        return f1_score(self._ranking_labels, winners(logits), len(self.examples.schema.classes))
+        return smooth_f1(self.ranking_labels, logits, self.softness)
 
     @cached_property
-    def _ranking_labels(self) -> NDArray[np.int64]:
+    def ranking_labels(self) -> NDArray[np.int64]:
         return np.concatenate([b.labels.T[b.labels.T >= 0] for b in self.examples.ranking_batches])
 
 

@@ -13,6 +13,7 @@ from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences
+from progsmith.languages.sequences.explanation import Reading
 from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
@@ -62,6 +63,12 @@ class LstmClassifier(Classifier):
             logits = network.run_with(torch.tensor(self.parameters), frames.transpose(0, 1))
             parts.append(_labelled(logits, torch.tensor(part.lengths), self.schema))
         return torch.cat(parts, dim=1).transpose(0, 1).numpy()
+
+    def explain(self, data: Sequences) -> list[list[dict[str, Any]]]:
+        raise InputError("An LSTM is not a program, so it has no terms.")
+
+    def terms(self) -> list[Reading]:
+        return []
 
     def outline(self) -> str:
         return self.program

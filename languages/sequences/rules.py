@@ -16,7 +16,8 @@ from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
 from progsmith.languages.sequences.runtime import OPERATORS, Arithmetic
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import FRAME, Window, parse_windows
+from progsmith.languages.sequences.terms.offer import SINGLES, TermSettings
+from progsmith.languages.sequences.windows import FRAME, OFFERED, Window, parse_windows
 
 _Function = Callable[["Reader"], Any]
 _STAND_IN_WINDOWS = 3
@@ -33,6 +34,7 @@ class RuleSettings:
     sequence_operators: str = setting("add min if", "Rules on the values of whole sequences.")
     fold: bool = setting(True, "Offer Fold.")
     all_features_cost: float = setting(2.0, "Cost of an affine map of every feature. 0 omits it.")
+    thresholds: bool = setting(True, "Print each class's name, and a lone feature's threshold.")
     stand_in_units: int = setting(8, "Hidden units of a stand-in network.", low=1, high=1024)
 
 
@@ -44,6 +46,9 @@ class Reader(Protocol):
 
     def affine(self, parameters: Any, columns: Sequence[int], width: int) -> Any:
         """Map these features, followed inside a fold by its accumulator."""
+
+    def columns(self, columns: Sequence[int]) -> Any:
+        """Return these features as they are."""
 
     def dense(self, parameters: Any, values: Any, width: int) -> Any:
         """Map values that were computed earlier."""
@@ -98,6 +103,31 @@ class Affine:
 
 
 @dataclass(frozen=True)
+class SingleTerm:
+    """The meaning of an affine map of one term that screening offers."""
+
+    rank: int
+    width: int
+
+    def __call__(self, parameters: Any, x: Reader) -> Any:
+        return x.window(OFFERED).affine(parameters, [self.rank], self.width)
+
+    def initial(self, rng: np.random.Generator) -> Vector:
+        return (rng.normal(0, 0.3, (self.width, 1)) * [1, 0]).astype(np.float32).ravel()
+
+
+@dataclass(frozen=True)
+class SumOfTerms:
+    """The meaning of a sum that screening has already weighed."""
+
+    size: int
+    columns: range
+
+    def __call__(self, parameters: Any, x: Reader) -> Any:
+        return x.window(OFFERED).columns(self.columns)
+
+
+@dataclass(frozen=True)
 class Windowed:
     """The meaning of a window: sum up the features, then apply the child."""
 
@@ -112,22 +142,22 @@ class StandIn:
     """The meaning of a network with one hidden layer, on one frame or on a few windows."""
 
     kind: Kind
-    features: int
     units: int
-    windows: tuple[Window, ...]
+    inputs: tuple[tuple[Window | None, int], ...]
+    """Each window that it reads, or None for the frame at hand, and the number of its features."""
 
     def __call__(self, parameters: Any, x: Reader) -> Any:
-        size = self.units * (self.features + self.kind.carried + 1)
-        hidden = None
-        for at, reader in enumerate([x.window(window) for window in self.windows] or [x]):
-            own = parameters[at * size : (at + 1) * size]
-            part = reader.affine(own, range(self.features), self.units)
+        hidden, end = None, 0
+        for window, features in self.inputs:
+            start, end = end, end + self.units * (features + self.kind.carried + 1)
+            reader = x.window(window) if window else x
+            part = reader.affine(parameters[start:end], range(features), self.units)
             hidden = part if hidden is None else hidden + part
         assert hidden is not None
-        return x.dense(parameters[(at + 1) * size :], hidden.relu(), self.kind.width)
+        return x.dense(parameters[end:], hidden.relu(), self.kind.width)
 
     def initial(self, rng: np.random.Generator) -> Vector:
-        inputs = (self.features + self.kind.carried + 1) * max(len(self.windows), 1)
+        inputs = sum(features + self.kind.carried + 1 for _, features in self.inputs)
         first = rng.normal(0, 1 / np.sqrt(inputs), self.units * inputs)
         second = rng.normal(0, 0.3 / np.sqrt(self.units), self.kind.width * (self.units + 1))
         return np.concatenate([first, second]).astype(np.float32)
@@ -143,7 +173,10 @@ def windows_of(settings: RuleSettings, schema: SeriesSchema) -> list[Window]:
 
 
 def sequence_grammar(
-    settings: RuleSettings, schema: SeriesSchema, windows: Sequence[Window]
+    settings: RuleSettings,
+    schema: SeriesSchema,
+    windows: Sequence[Window],
+    terms: TermSettings | None = None,
 ) -> DifferentiableGrammar:
     width, features = schema.width, len(schema.names)
     groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
@@ -168,6 +201,8 @@ def sequence_grammar(
                 yield Rule(f"affine:{group}", symbol, (), affine, cost, affine.initial)
             yield from operators(kind, _words(settings.operators))
         elif kind.reads == "sequence":
+            for single in (SingleTerm(rank, kind.width) for rank in range(SINGLES) if terms):
+                yield Rule(f"term:{single.rank + 1}", symbol, (), single, 1.0, single.initial)
             for window in windows:
                 yield Rule(window.name, symbol, frame, Windowed(window))
             if settings.fold:
@@ -183,8 +218,11 @@ def sequence_grammar(
     def stand_in(kind: Kind) -> Rule:
         means = [window for window in windows if window.statistic == "mean"]
         spaced = means[:: -max(len(means) // (_STAND_IN_WINDOWS - 1), 1)][: _STAND_IN_WINDOWS - 1]
-        seen = () if kind.reads == "frame" else (FRAME, *spaced)
-        network = StandIn(kind, features, settings.stand_in_units, seen)
+        seen = [None] if kind.reads == "frame" else [FRAME, *spaced]
+        inputs: list[tuple[Window | None, int]] = [(window, features) for window in seen]
+        if terms and kind.reads == "sequence":
+            inputs = [*(inputs if windows or settings.fold else []), (OFFERED, SINGLES)]
+        network = StandIn(kind, settings.stand_in_units, tuple(inputs))
         return Rule("stand-in", kind.symbol, (), network, 0.0, network.initial)
 
     widths = sorted({1, width})
@@ -192,8 +230,18 @@ def sequence_grammar(
     kinds += [Kind("frame", w, carried) for carried in widths for w in widths if w <= carried]
     start = Kind("series" if schema.per_frame else "sequence", width)
     return DifferentiableGrammar(
-        start.symbol, (r for kind in kinds for r in rules(kind)), map(stand_in, kinds)
+        start.symbol,
+        (rule for kind in kinds for rule in rules(kind)),
+        map(stand_in, kinds),
+        _sums(terms, start) if terms else (),
     )
+
+
+def _sums(terms: TermSettings, kind: Kind) -> Iterator[Rule]:
+    for at, size in enumerate(terms.sizes):
+        first = SINGLES + at * kind.width
+        meaning = SumOfTerms(size, range(first, first + kind.width))
+        yield Rule(f"sum:{size}", kind.symbol, (), meaning, size * terms.cost, parts=size)
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,6 @@
 """What was found in the training data: the features, their groups and ranges, and the classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -28,6 +28,7 @@ class SeriesSchema:
     high: list[float]
     mean: list[float]
     spread: list[float]
+    units: Sequence[str] = ()
 
     @classmethod
     def of(cls, train: Sequences) -> "SeriesSchema":
@@ -59,12 +60,18 @@ class SeriesSchema:
             high.tolist(),
             mean.tolist(),
             np.where((low < high) & (spread > 0), spread, 1.0).tolist(),
+            list(train.units),
         )
 
     @property
     def width(self) -> int:
         """How many numbers a program gives: one logit for two classes, else one for each."""
         return 1 if len(self.classes) == 2 else len(self.classes)
+
+    def unit(self, column: int, per_frame: bool = False) -> str:
+        """Return a feature's unit, or that of its change in a frame. It may have none."""
+        unit = self.units[column] if self.units else ""
+        return f"{unit}/frame" if unit and per_frame else unit
 
     def aligned(self, data: Sequences) -> Sequences:
         """Return other data with its columns in training order, by name where both have them."""
@@ -73,19 +80,35 @@ class SeriesSchema:
             if absent:
                 raise InputError(f"{data.sources.features}: the run needs the feature {absent}")
             columns = [data.names.index(name) for name in self.names]
+            self._check_units(data, columns)
             if columns != list(range(len(data.names))):
-                data = replace(data, frames=data.frames[..., columns], names=tuple(self.names))
+                data = replace(
+                    data, frames=data.frames[..., columns], names=tuple(self.names), units=()
+                )
         elif data.frames.shape[2] != len(self.names):
             raise InputError(
                 f"{data.sources.data}: {data.frames.shape[2]} features, but the training data "
                 f"has {len(self.names)}"
             )
+        else:
+            self._check_units(data, range(len(self.names)))
         return data
 
+    def _check_units(self, data: Sequences, columns: Sequence[int]) -> None:
+        given = [data.units[column] for column in columns] if data.units else []
+        for name, learned, unit in zip(self.names, self.units, given, strict=False):
+            if learned and unit and learned != unit:
+                raise InputError(
+                    f"{data.sources.features}: '{name}' is in {unit}, but was learned in {learned}"
+                )
+
+    def clipped(self, data: Sequences) -> NDArray[np.float64]:
+        """Return the frames within the training range."""
+        return np.asarray(np.clip(data.frames.astype(float), self.low, self.high))
+
     def standardised(self, data: Sequences) -> NDArray[np.float64]:
-        """Return the frames within the training range, in deviations from the mean."""
-        frames = np.clip(data.frames.astype(float), self.low, self.high)
-        return np.where(data.real[..., None], (frames - self.mean) / self.spread, 0.0)
+        """Return the clipped frames in deviations from the mean, with zeros for padding."""
+        return np.where(data.real[..., None], (self.clipped(data) - self.mean) / self.spread, 0.0)
 
     def positions(self, data: Sequences) -> NDArray[np.int64]:
         """Return each label's position in `classes`: examples x labelled frames, -1 for padding."""

@@ -8,13 +8,13 @@ import numpy as np
 
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences import kernel
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.sequences.windows import OFFERED, Window
 
 _Operation = tuple[int, int, int, int]
 
 
 def compile_graph(layout: Layout, windows: Sequence[Window], features: int) -> kernel.Tape:
-    recorder = _Recorder({window: at * features for at, window in enumerate(windows)})
+    recorder = _Recorder({window: at * features for at, window in enumerate([*windows, OFFERED])})
     output = layout.evaluate(range(layout.size), _Reader(recorder), recorder.mix)
     return kernel.Tape(
         np.array(recorder.step, np.uint32).reshape(-1, 4),
@@ -102,6 +102,12 @@ class _Reader:
     def affine(self, parameters: range, columns: Sequence[int], width: int) -> _Value:
         shifted = [self.first_column + column for column in columns]
         return self.recorder.linear(parameters, shifted, self.accumulator, width)
+
+    def columns(self, columns: Sequence[int]) -> _Value:
+        result = self.recorder.allocate(len(columns))
+        for target, column in zip(result.registers, columns, strict=True):
+            self.recorder.section.append((kernel.FEATURE, target, 0, self.first_column + column))
+        return result
 
     def dense(self, parameters: range, values: _Value, width: int) -> _Value:
         return self.recorder.linear(parameters, (), values.registers, width)

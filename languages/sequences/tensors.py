@@ -14,7 +14,7 @@ from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.sequences.windows import OFFERED, Window
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,9 @@ class FrameReader:
         if self.accumulator is not None:
             inputs = torch.cat([inputs, self.accumulator], dim=-1)
         return self.dense(parameters, inputs, width)
+
+    def columns(self, columns: Sequence[int]) -> Tensor:
+        return self.features[..., list(columns)]
 
     @staticmethod
     def dense(parameters: Tensor, values: Tensor, width: int) -> Tensor:
@@ -77,12 +80,13 @@ class TensorGraph:
         def load(array: NDArray[Any]) -> Tensor:
             return torch.as_tensor(array, device=self.device)
 
-        summaries = torch.split(load(batch.summaries).transpose(1, 2), self.features, dim=2)
+        ends = [self.features * (at + 1) for at in range(len(self.windows))]
+        summaries = torch.tensor_split(load(batch.summaries).transpose(1, 2), ends, dim=2)
         reader = SequenceReader(
             load(batch.frames[:, : self.features]).transpose(1, 2),
             load(batch.lengths),
             len(batch.labels),
-            dict(zip(self.windows, map(FrameReader, summaries), strict=True)),
+            dict(zip([*self.windows, OFFERED], map(FrameReader, summaries), strict=True)),
         )
         logits: Tensor = self.layout.evaluate(values, reader)
         return logits

@@ -1,56 +1,109 @@
 """The one text form of a sequence program, which parses back exactly.
 
     fold(if speed[1.5*"nose speed" + 0.2*acc - 3.0] >= 0 then gap[...] else gap[...])
+    sum[walk: 1.5*(t1 - 3.2 cm); run: -0.4*(t1 - 2.0 cm)] where t1 = max(stride[20:45])
 
-An affine map has its group's name, and one sum for each class, with semicolons between them.
+An affine map has its group's name, and one row for each class, with semicolons between them.
 """
 
 import json
-import math
 import re
 from collections.abc import Sequence
 
-from progsmith.common.errors import InputError, suggest
 from progsmith.languages.sequences.expression import Expression
-from progsmith.languages.sequences.rules import Kind
-from progsmith.languages.sequences.runtime import OPERATORS
-from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.terms.measures import Measure
 from progsmith.languages.sequences.windows import Window
 
-_WORD = r"[A-Za-z_][A-Za-z0-9_]*"
-_NUMBER = r"[0-9]+\.?[0-9]*(?:[eE][-+]?[0-9]+)?"
-_TOKEN = re.compile(rf'{_NUMBER}|{_WORD}|"(?:[^"\\]|\\.)*"|>=|\S')
+WORD = r"[A-Za-z_][A-Za-z0-9_]*"
 _RESERVED = re.compile(r"if|then|else|acc[0-9]*")
-_MAX_DEPTH = 100
+_TERMS_IN_OUTLINE = 2
 
 
-def to_text(node: Expression, names: Sequence[str] | None) -> str:
-    """Without the features' names, give an outline, with no numbers."""
-    if node["rule"] == "affine":
-        if names is None:
-            return _quoted(node["group"])
-        return f"{_quoted(node['group'])}[{'; '.join(map(' '.join, _terms(node, names)))}]"
-    parts = [to_text(argument, names) for argument in node["arguments"]]
+def to_text(root: Expression, names: Sequence[str]) -> str:
+    return " where ".join(filter(None, [_text(root, names), "; ".join(_definitions(root, names))]))
+
+
+def to_lines(root: Expression, names: Sequence[str], width: int = 96) -> list[str]:
+    """Return the same text, broken and indented to fit a width where it can."""
+    lines = _lines(root, names, width)
+    for at, definition in enumerate(_definitions(root, names)):
+        lines[-1:] = [f"{lines[-1]};"] if at else [lines[-1], "where"]
+        # A shape's points come last, so a comma with no quote after it is not in a name.
+        lines += _filled(re.split(r'(?<=,) (?=[^"]*$)', definition), width)
+    return lines
+
+
+def to_outline(root: Expression, names: Sequence[str]) -> str:
+    """Return the program without its weights and shapes."""
+
+    def outline(node: Expression) -> str:
+        if node["rule"] == "affine":
+            return quoted(node["group"])
+        if node["rule"] != "sum":
+            return _joined(node, [*map(outline, node["arguments"])])
+        if not 0 < len(node["columns"]) <= _TERMS_IN_OUTLINE:
+            return f"sum of {len(node['columns'])} terms"
+        measures = (Measure(*root["terms"][column]) for column in node["columns"])
+        return " + ".join(measure_text(measure, names, brief=True) for measure in measures)
+
+    return outline(root)
+
+
+def measure_text(measure: Measure, names: Sequence[str], brief: bool = False) -> str:
+    read = quoted(names[measure.column])
+    read = f"change({read})" if measure.change else read
+    if measure.span:
+        read += "[{}:{}]".format(*(f"{end:.12g}{'%' * measure.percent}" for end in measure.span))
+    if measure.shape and brief:
+        read += f", shape of {len(measure.shape) * measure.step} frames"
+    elif measure.shape:
+        read += f", step {measure.step}, [{', '.join(map(repr, measure.shape))}]"
+    return f"{measure.statistic}({read})"
+
+
+def term_name(position: int) -> str:
+    return f"t{position + 1}"
+
+
+def accumulator_names(count: int) -> list[str]:
+    return ["acc"] if count == 1 else [f"acc{position}" for position in range(count)]
+
+
+def quoted(name: str) -> str:
+    if re.fullmatch(WORD, name) and not _RESERVED.fullmatch(name):
+        return name
+    return json.dumps(name, ensure_ascii=not name.isprintable())
+
+
+def _definitions(root: Expression, names: Sequence[str]) -> list[str]:
+    terms = enumerate(root.get("terms", []))
+    return [f"{term_name(at)} = {measure_text(Measure(*term), names)}" for at, term in terms]
+
+
+def _text(node: Expression, names: Sequence[str]) -> str:
+    if "arguments" in node:
+        return _joined(node, [_text(argument, names) for argument in node["arguments"]])
+    return f"{_head(node)}[{'; '.join(map(' '.join, _rows(node, names)))}]"
+
+
+def _joined(node: Expression, parts: list[str]) -> str:
     if node["rule"] == "if":
         return "if {} >= 0 then {} else {}".format(*parts)
     return f"{_head(node)}({', '.join(parts)})"
 
 
-def to_lines(node: Expression, names: Sequence[str], width: int = 96) -> list[str]:
-    """Return the same text, broken and indented to fit a width where it can."""
-    flat = to_text(node, names)
+def _lines(node: Expression, names: Sequence[str], width: int) -> list[str]:
+    flat = _text(node, names)
     if len(flat) <= width:
         return [flat]
-    if node["rule"] == "affine":
-        lines = [f"{_quoted(node['group'])}["]
-        for row in _terms(node, names):
-            lines.append(f"  {row[0]}")
-            for term in row[1:]:
-                fits = len(lines[-1]) + len(term) + 2 <= width
-                lines[-1:] = [f"{lines[-1]} {term}"] if fits else [lines[-1], f"  {term}"]
+    if "arguments" not in node:
+        hanging = 2 * ("labels" in node)
+        lines = [f"{_head(node)}["]
+        for row in _rows(node, names):
+            lines += _filled(row, width, hanging)
             lines[-1] += ";"
         return [*lines[:-1], lines[-1][:-1] + "]"]
-    parts = [[f"  {line}" for line in to_lines(a, names, width - 2)] for a in node["arguments"]]
+    parts = [[f"  {line}" for line in _lines(a, names, width - 2)] for a in node["arguments"]]
     if node["rule"] == "if":
         test, then, otherwise = parts
         return ["if", *test[:-1], f"{test[-1]} >= 0", "then", *then, "else", *otherwise]
@@ -59,141 +112,44 @@ def to_lines(node: Expression, names: Sequence[str], width: int = 96) -> list[st
     return [f"{_head(node)}(", *(line for part in parts for line in part)]
 
 
-def parse(text: str, schema: SeriesSchema) -> Expression:
-    """Read a program, and check its types and its names against the schema."""
-    parser = _Parser(text, schema)
-    node = parser.expression(Kind("series" if schema.per_frame else "sequence", schema.width), 0)
-    parser.expect("")
-    return node
+def _filled(parts: Sequence[str], width: int, hanging: int = 4) -> list[str]:
+    lines = [f"  {parts[0]}"]
+    for part in parts[1:]:
+        fits = len(lines[-1]) + len(part) + 2 <= width
+        lines[-1:] = [f"{lines[-1]} {part}"] if fits else [lines[-1], f"  {' ' * hanging}{part}"]
+    return lines
 
 
 def _head(node: Expression) -> str:
+    if node["rule"] == "affine":
+        return quoted(node["group"])
     return Window(*node["window"]).name if node["rule"] == "window" else str(node["rule"])
 
 
-def _quoted(name: str) -> str:
-    if re.fullmatch(_WORD, name) and not _RESERVED.fullmatch(name):
-        return name
-    return json.dumps(name, ensure_ascii=not name.isprintable())
-
-
-def _accumulators(count: int) -> list[str]:
-    return ["acc"] if count == 1 else [f"acc{position}" for position in range(count)]
-
-
-def _terms(node: Expression, names: Sequence[str]) -> list[list[str]]:
-    factors = [_quoted(names[column]) for column in node["columns"]]
-    factors += _accumulators(len(node["carried"][0]))
+def _rows(node: Expression, names: Sequence[str]) -> list[list[str]]:
     rows = []
-    for weights, carried, bias in zip(node["weights"], node["carried"], node["bias"], strict=True):
-        pairs = [(w, f"*{name}") for w, name in zip(weights + carried, factors, strict=True)]
-        row = [f"{'-' if w < 0 else '+'} {abs(w)!r}{factor}" for w, factor in [*pairs, (bias, "")]]
+    for at, bias in enumerate(node["bias"]):
+        pairs = _products(node, at, names)
+        if bias or not pairs or "thresholds" not in node:
+            pairs.append((bias, ""))
+        row = [f"{'-' if w < 0 else '+'} {abs(w)!r}{factor}" for w, factor in pairs]
         sign, first = row[0].split(" ", 1)
-        rows.append([sign.strip("+") + first, *row[1:]])
+        label = f"{quoted(node['labels'][at])}: " if "labels" in node else ""
+        rows.append([label + sign.strip("+") + first, *row[1:]])
     return rows
 
 
-class _Parser:
-    def __init__(self, text: str, schema: SeriesSchema) -> None:
-        self.schema = schema
-        self.tokens = [(match[0], match.start()) for match in _TOKEN.finditer(text)]
-        self.tokens.append(("", len(text)))
-        self.at = 0
+def _products(node: Expression, row: int, names: Sequence[str]) -> list[tuple[float, str]]:
+    weights, carried = node["weights"][row], node["carried"][row]
+    read = [term_name(c) if node["rule"] == "sum" else quoted(names[c]) for c in node["columns"]]
+    pairs = list(zip(weights, read, strict=True))
+    if "thresholds" in node:
+        limits = zip(pairs, node["thresholds"][row], node["units"], strict=True)
+        pairs = [(w, _less(name, limit, unit)) for (w, name), limit, unit in limits if w]
+    pairs += zip(carried, accumulator_names(len(carried)), strict=True)
+    return [(weight, f"*{factor}") for weight, factor in pairs]
 
-    def error(self, cause: str, back: int = 0) -> InputError:
-        return InputError(f"Program, character {self.tokens[self.at - back][1] + 1}: {cause}")
 
-    @property
-    def token(self) -> str:
-        return self.tokens[self.at][0]
-
-    def accept(self, token: str) -> bool:
-        found = self.token == token
-        if found and token:
-            self.at += 1
-        return found
-
-    def expect(self, token: str) -> None:
-        if not self.accept(token):
-            raise self.error(f"expected {token or 'the end'}, not {self.token or 'the end'}")
-
-    def name(self) -> str:
-        name = self.token
-        try:
-            name = name if re.fullmatch(_WORD, name) else json.loads(name)
-        except ValueError:
-            raise self.error(f"expected a name, not {name or 'the end'}") from None
-        if not isinstance(name, str):
-            raise self.error(f"expected a name, not {self.token}")
-        self.at += 1
-        return name
-
-    def expression(self, kind: Kind, depth: int) -> Expression:
-        if depth > _MAX_DEPTH:
-            raise self.error("nested too deeply")
-        if self.accept("if"):
-            parts = [self.expression(kind._replace(width=1), depth + 1)]
-            for words in ((">=", "0", "then"), ("else",)):
-                for word in words:
-                    self.expect(word)
-                parts.append(self.expression(kind, depth + 1))
-            return {"rule": "if", "arguments": parts}
-        name = self.name()
-        if kind.reads == "frame" and self.accept("["):
-            return self.affine(name, kind)
-        node, kinds = self.rule(name, kind)
-        parts = []
-        for part in kinds:
-            self.expect("," if parts else "(")
-            parts.append(self.expression(part, depth + 1))
-        self.expect(")")
-        return node | {"arguments": parts}
-
-    def rule(self, name: str, kind: Kind) -> tuple[Expression, list[Kind]]:
-        """Return the node for a rule's name, and the types of its arguments."""
-        frame = Kind("frame", kind.width)
-        if name in OPERATORS:
-            return {"rule": name}, [kind] * OPERATORS[name][0]
-        if kind.reads == "series" and name in ("map", "map_prefixes"):
-            return {"rule": name}, [frame if name == "map" else Kind("sequence", kind.width)]
-        if kind.reads == "sequence" and name == "fold":
-            return {"rule": name}, [frame._replace(carried=kind.width)]
-        if kind.reads == "sequence" and self.token == "(":
-            return {"rule": "window", "window": list(Window.parse(name))}, [frame]
-        raise self.error(f"'{name}' is not a rule on a {kind.reads}", back=1)
-
-    def affine(self, group: str, kind: Kind) -> Expression:
-        accumulators = _accumulators(kind.carried)
-        rows = []
-        for row in range(kind.width):
-            rows.append(self.sum(accumulators))
-            self.expect(";" if row < kind.width - 1 else "]")
-        columns = list(dict.fromkeys(key for row in rows for key in row if isinstance(key, int)))
-        return {
-            "rule": "affine",
-            "group": group,
-            "columns": columns,
-            "weights": [[row.get(column, 0.0) for column in columns] for row in rows],
-            "carried": [[row.get(name, 0.0) for name in accumulators] for row in rows],
-            "bias": [row.get("", 0.0) for row in rows],
-        }
-
-    def sum(self, accumulators: list[str]) -> dict[int | str, float]:
-        """Return the weight of each column and each accumulator, and the bias under ''."""
-        weights: dict[int | str, float] = {}
-        while (negative := self.accept("-")) or self.accept("+") or not weights:
-            if not re.fullmatch(_NUMBER, self.token) or not math.isfinite(float(self.token)):
-                raise self.error(f"expected a number, not {self.token or 'the end'}")
-            weight = -float(self.token) if negative else float(self.token)
-            self.at += 1
-            key = self.factor(accumulators) if self.accept("*") else ""
-            weights[key] = weights.get(key, 0.0) + weight
-        return weights
-
-    def factor(self, accumulators: list[str]) -> int | str:
-        if self.token in accumulators:
-            return self.name()
-        names, name = self.schema.names, self.name()
-        if name not in names:
-            raise self.error(f"no feature is named '{name}'. {suggest(name, names)}", back=1)
-        return names.index(name)
+def _less(name: str, threshold: float, unit: str) -> str:
+    amount = f"{abs(threshold)!r} {quoted(unit)}" if unit else repr(abs(threshold))
+    return f"({name} {'+' if threshold < 0 else '-'} {amount})"

@@ -45,6 +45,8 @@ class Window(NamedTuple):
 
 FRAME = Window("mean", "last", 1)
 """The labelled frame itself."""
+OFFERED = Window("offered", "all", 0)
+"""Stands for the terms that screening offers, whose columns follow those of every window."""
 
 
 def parse_windows(names: str) -> list[Window]:

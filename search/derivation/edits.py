@@ -96,9 +96,13 @@ def _fillings(bench: Workbench, choices: Sequence[list[Term]]) -> Iterable[tuple
 
 
 def _other_rules(bench: Workbench, term: Term) -> list[Term]:
+    grammar = bench.grammar
+    is_ready_made = term.rule.name in grammar.ready_made
     return [
         Term(rule, term.arguments)
-        for rule in bench.grammar.rules[term.rule.symbol].values()
+        for rule in (
+            grammar.ready_made if is_ready_made else grammar.rules[term.rule.symbol]
+        ).values()
         if rule.arguments == term.rule.arguments and rule is not term.rule
     ]
 

@@ -10,7 +10,7 @@ from progsmith.search.derivation.workbench import Workbench
 def a_star(bench: Workbench) -> None:
     """Expand the best partial program, until none can beat the best whole one."""
     state = bench.state
-    network = state.queue.pop(0) if state.fits else _empty(bench)
+    network = state.queue.pop(0) if bench.own_fits else _empty(bench)
     children = _expand(bench, network)
     _keep_promising(bench, bench.ranked(state.queue + children))
 
@@ -18,7 +18,7 @@ def a_star(bench: Workbench) -> None:
 def iterative_deepening(bench: Workbench) -> None:
     """Go depth first within a bound on the penalty, and raise the bound when nothing is in it."""
     state = bench.state
-    if state.fits:
+    if bench.own_fits:
         penalties = [bench.penalty(network) for network in state.queue]
         bound = state.counters.get("bound", 0.0)
         if min(penalties) > bound:

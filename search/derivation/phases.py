@@ -1,11 +1,25 @@
-"""The phases of derivation-graph search: unfold, train, prune, select, simplify and fine-tune."""
+"""The phases of derivation-graph search, from the ready-made programs to the last fine-tuning."""
 
+import math
+
+from progsmith.languages.differentiable.grammar import Term
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.search.derivation.edits import cheaper
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
 from progsmith.search.derivation.state import CHOSE_BEST, CHOSE_WITHIN_BUDGET, Phase
 from progsmith.search.derivation.workbench import Workbench
+
+
+def screen(bench: Workbench, next_phase: Phase) -> None:
+    """Score the ready-made programs. Go on only if a perfect program of more rules would win."""
+    grammar, state = bench.grammar, bench.state
+    best = bench.ranked(bench.fit_programs(map(Term, grammar.ready_made.values())))[:1]
+    branching = (rule for rule in grammar.options(grammar.start, bench.depth) if rule.arguments)
+    cost = min((grammar.least_cost(rule, bench.depth) for rule in branching), default=math.inf)
+    state.phase = next_phase
+    if best and bench.penalty(best[0]) <= bench.settings.program.cost_weight * cost:
+        state.stop_reason, state.phase = "no other program could earn its size", Phase.DONE
 
 
 def unfold(bench: Workbench) -> None:
@@ -18,6 +32,10 @@ def unfold(bench: Workbench) -> None:
         state.queue[0] = network.moved_to(network.graph.unfolded(levels, depth), bench.rng)
     else:
         graph = Graph(bench.grammar, shared=settings.sharing).unfolded(levels, depth)
+        branching = [rule.name for rule in graph.rules(graph.root) if rule.arguments]
+        if bench.grammar.ready_made and branching:
+            # A lone leaf trains fastest, and would take the weight, but is no better than those.
+            graph = graph.keeping({graph.root: branching})
         state.queue = [Network.fresh(graph, bench.rng)]
     state.counters |= {"keep": max(settings.first_keep, settings.last_keep), "looks": 0}
     state.phase = Phase.TRAIN
@@ -103,7 +121,8 @@ def simplify(bench: Workbench) -> None:
     if not state.queue and state.chosen:
         state.queue = [state.best[state.chosen.rules][1]]
     programs = cheaper(bench, state.queue[0].strongest(bench.depth)) if state.queue else ()
-    state.queue = bench.ranked(bench.fit_programs(programs))[:1]
+    unscored = (p for p in programs if p.rule.name not in bench.grammar.ready_made)
+    state.queue = bench.ranked(bench.fit_programs(unscored))[:1]
     if not state.queue:
         state.phase = bench.after_simplify
 
@@ -111,6 +130,7 @@ def simplify(bench: Workbench) -> None:
 def fine_tune(bench: Workbench) -> None:
     """Give each program in the table a last, longer training."""
     epochs = bench.settings.program.final_epochs
-    networks = [bench.state.best[row.rules][1] for row in bench.state.table if epochs]
+    rows = [row for row in bench.state.table if epochs and not row.is_ready_made]
+    networks = [bench.state.best[row.rules][1] for row in rows]
     bench.fit_programs((network.strongest(bench.depth) for network in networks), epochs)
     bench.state.phase = Phase.DONE

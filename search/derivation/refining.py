@@ -114,8 +114,7 @@ def _tries(bench: Workbench) -> Counter[tuple[str, ...]]:
 
 
 def _is_worth_trying(bench: Workbench, program: Term, tries: Counter[tuple[str, ...]]) -> bool:
-    derivation = program.derivation
-    return derivation not in tries and len(derivation) <= bench.settings.program.max_rules
+    return program.derivation not in tries and program.rules <= bench.settings.program.max_rules
 
 
 def _shuffled(bench: Workbench, programs: list[Term]) -> list[Term]:

@@ -36,7 +36,7 @@ def programs_by_cost(grammar: DifferentiableGrammar, depth: int) -> Iterator[Ter
 
 def enumeration(bench: Workbench) -> None:
     """Train the next programs in order of cost."""
-    start, samples = bench.state.fits, bench.settings.baseline.samples
+    start, samples = bench.own_fits, bench.settings.baseline.samples
     programs = list(islice(programs_by_cost(bench.grammar, bench.depth), start, start + samples))
     bench.fit_programs(programs)
     if len(programs) < samples:
@@ -134,6 +134,6 @@ def _penalties_by_prefix(bench: Workbench) -> dict[_Derivation, list[float]]:
     """Gather the search tree's statistics from the candidates, so that it needs no state."""
     penalties = defaultdict(list)
     for candidate in bench.state.candidates:
-        for length in range(candidate.rules + 1):
+        for length in range(len(candidate.derivation) + 1):
             penalties[candidate.derivation[:length]].append(min(candidate.penalty, 1.0))
     return dict(penalties)

@@ -56,7 +56,12 @@ class Search:
         check_search(self.problem.grammar, self.settings, self.strategy)
 
     def start(self) -> DerivationState:
-        return DerivationState(Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD)
+        has_ready_made = self.problem.grammar.ready_made
+        return DerivationState(Phase.SCREEN if has_ready_made else self._first_phase)
+
+    @property
+    def _first_phase(self) -> Phase:
+        return Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD
 
     def step(
         self, state: DerivationState, before_batch: Callable[[], None] = lambda: None
@@ -71,7 +76,9 @@ class Search:
         rng = stream(self.seed, "derivation", state.steps)
         trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
         bench = Workbench(trainer, self.settings, following, rng)
-        if state.phase != Phase.EXPLORE:
+        if state.phase == Phase.SCREEN:
+            phases.screen(bench, self._first_phase)
+        elif state.phase != Phase.EXPLORE:
             _PHASES[state.phase](bench)
         elif state.fits < self.settings.baseline.programs:
             _BASELINES[self.strategy](bench)

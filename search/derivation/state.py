@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from progsmith.common.errors import InputError
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Vector
 from progsmith.languages.differentiable.graph import Edge, Graph, Size
@@ -20,6 +23,7 @@ _OLDER_WORDING = {"selected": CHOSE_BEST, "selected, at the split limit": CHOSE_
 
 
 class Phase(StrEnum):
+    SCREEN = "screen"
     UNFOLD = "unfold"
     TRAIN = "train"
     PRUNE = "prune"
@@ -40,10 +44,11 @@ class Candidate(NamedTuple):
     """The validation score of the program as printed."""
     penalty: float
     """What the search minimises: the weighted cost of the rules, plus 1 - quality."""
+    rules: int
 
     @property
-    def rules(self) -> int:
-        return len(self.derivation)
+    def is_ready_made(self) -> bool:
+        return len(self.derivation) == 1 < self.rules
 
 
 class EdgeWeight(NamedTuple):
@@ -64,6 +69,8 @@ class DerivationState:
     candidates: list[Candidate] = field(default_factory=list)
     best: dict[int, tuple[int, Network]] = field(default_factory=dict)
     """For each number of rules, the best candidate's position and its network."""
+    confusions: dict[str, list[list[int]]] = field(default_factory=dict)
+    """For each number of rules, as text, that candidate's held-out confusion matrix, if any."""
     counters: dict[str, float] = field(default_factory=dict)
     """Whatever else a strategy must remember."""
     weighed: list[EdgeWeight] = field(default_factory=list)
@@ -77,12 +84,13 @@ class DerivationState:
 
     @property
     def table(self) -> list[Candidate]:
-        """The chosen candidate, and the best of each size that beats all smaller ones."""
+        """The best of each size that is chosen, is ready-made, or beats all smaller ones."""
         chosen = self.chosen
         rows: list[Candidate] = []
         for _, (at, _) in sorted(self.best.items()):
             candidate = self.candidates[at]
-            if candidate is chosen or all(candidate.score > row.score for row in rows):
+            is_better = all(candidate.score > row.score for row in rows)
+            if candidate is chosen or candidate.is_ready_made or is_better:
                 rows.append(candidate)
         return rows
 
@@ -98,6 +106,11 @@ class DerivationState:
         if rules is not None and rules not in rows:
             raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
         return self.chosen if rules is None else rows[rules]
+
+    def confusion(self, rules: int | None = None) -> NDArray[np.int64] | None:
+        """Return the counts behind a row's score, where the problem gave them."""
+        counts = self.confusions.get(str(self.row(rules).rules))
+        return None if counts is None else np.array(counts)
 
     def copy(self) -> "DerivationState":
         """Return a state that can be changed without changing this one."""
@@ -138,8 +151,8 @@ class DerivationState:
             phase=Phase(record["phase"]),
             queue=[unpack(packed) for packed in record["queue"]],
             candidates=[
-                Candidate(program, tuple(derivation), score, penalty)
-                for program, derivation, score, penalty in record["candidates"]
+                Candidate(program, tuple(names), score, penalty, rules[0] if rules else len(names))
+                for program, names, score, penalty, *rules in record["candidates"]
             ],
             best={rules: (at, unpack(packed)) for rules, at, packed in record["best"]},
             weighed=[EdgeWeight(*row) for row in record["weighed"]],

@@ -7,6 +7,7 @@ import numpy as np
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term
 from progsmith.languages.differentiable.graph import Edge, Graph
+from progsmith.languages.differentiable.problem import Confusable
 from progsmith.search.derivation.divergence import cut_diverging
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.settings import SearchSettings
@@ -33,6 +34,11 @@ class Workbench:
     @property
     def depth(self) -> int:
         return self.settings.program.depth
+
+    @property
+    def own_fits(self) -> int:
+        """Those that the strategy has asked for, after the ready-made programs."""
+        return self.state.fits - len(self.grammar.ready_made)
 
     def fit(self, network: Network, epochs: int, rate: float) -> Network:
         return self.fit_all([(network, epochs)], rate)[0]
@@ -107,10 +113,12 @@ class Workbench:
         return network
 
     def _record(self, network: Network) -> None:
-        state, program = self.state, network.strongest(self.depth)
-        text, score = self.trainer.problem.spell(program)
-        candidate = Candidate(text, program.derivation, score, self.penalty(network))
+        state, problem, program = self.state, self.trainer.problem, network.strongest(self.depth)
+        text, score = problem.spell(program)
+        candidate = Candidate(text, program.derivation, score, self.penalty(network), program.rules)
         holder = state.best.get(candidate.rules)
         if holder is None or candidate.penalty < state.candidates[holder[0]].penalty:
             state.best[candidate.rules] = len(state.candidates), network
+            if isinstance(problem, Confusable):
+                state.confusions[str(candidate.rules)] = problem.confusion(program)
         state.candidates.append(candidate)

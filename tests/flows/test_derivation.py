@@ -1,22 +1,24 @@
 """Sequence runs through the real flow, store and commands."""
 
 import json
+import re
 import runpy
 import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from reference.data_sets import events
 from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
 
 QUICK = {"graph.attempts": 1, "graph.epochs": 3, "graph.max_looks": 2, "graph.first_keep": 3}
+QUICK |= {"rules.fold": True}
 NAMES = ("N", "class", "temp_%", "nose speed", "it's x_1")
 
 
@@ -46,7 +48,7 @@ def rows(home, view, run):
 
 def test_the_flow_finds_what_the_search_alone_finds(home):
     splits = (read_folder(home / name, need_labels=True) for name in ("train", "valid"))
-    state = SequenceLearner.prepare(*splits, sequence_settings(QUICK)).search().run()
+    state = SequenceLearner.prepare(*splits, QUICK).search().run()
     candidates = rows(home, "candidates", "whole")
     assert [row["program"] for row in candidates] == [c.program for c in state.candidates]
     assert [row["program"] for row in candidates if row["chosen"]] == [state.chosen.program]
@@ -59,7 +61,7 @@ def test_a_run_resumed_after_every_round_equals_an_unbroken_one(home):
         rounds += 1
         run = progsmith.resume("broken", rounds=rounds, store=home / "store")
     phases = {row["phase"] for row in rows(home, "rounds", "broken")}
-    assert phases == {"train", "prune", "select", "simplify", "fine-tune"}
+    assert phases == {"screen", "train", "prune", "select", "simplify", "fine-tune"}
     for view in ("candidates", "derivations"):
         assert rows(home, view, "broken") == rows(home, view, "whole")
 
@@ -107,8 +109,8 @@ def test_every_row_of_the_table_scores_as_stored_and_exports(home, tmp_path):
 
 def test_show_prints_the_table_and_the_program_in_the_users_names(home):
     text = command(home, "show", "whole").stdout
-    assert "rules  score" in text
-    assert "*N " in text
+    assert "rules  terms  score" in text
+    assert "*(N - 1" in text
 
 
 def test_an_example_with_a_gap_gets_a_reason_and_the_rest_are_predicted(home, tmp_path):
@@ -166,7 +168,8 @@ def test_the_history_can_be_queried_and_reported(home, check_worked_queries):
     page = progsmith.report("whole", home / "report.html", store=home / "store").read_text("utf-8")
     shown = progsmith.load("whole", store=home / "store").show()
     assert f"Validation F1 {shown['validation']:.1%}" in page and "The derivation graph" in page
-    assert "<pre>" not in page  # The program could be drawn.
+    assert "Values flow from the leaves up" in page
+    assert page.count("<pre>") == 1  # The listing, below a tree that could be drawn.
     for row in shown["programs"]:
         assert row["outline"].replace(">=", "≥") in page
 
@@ -186,3 +189,29 @@ def test_an_archive_problem_is_learned_from_train_and_scored_on_test(home):
         file.write("1,2,3:1\n")
     with pytest.raises(progsmith.InputError, match=r"Gap_TRAIN\.ts: changed since"):
         progsmith.resume("archive", store=home / "store")
+
+
+def test_a_cross_validated_run_resumes_explains_and_draws_its_terms(home, tmp_path):
+    write_folder(home / "events", replace(events(45, 0), names=("<b>", "y"), units=("g", "")))
+    whole = learn(home, "events", "events", valid=None, settings={})
+    learn(home, "halted", "events", valid=None, settings={}, rounds=1)
+    assert (
+        progsmith.resume("halted", rounds=1000, store=home / "store").show()["listing"]
+        == whole.show()["listing"]
+    )
+    assert rows(home, "candidates", "halted") == rows(home, "candidates", "events")
+    assert re.search(r"always giving one answer +16.7%", command(home, "show", "events").stdout)
+
+    out = tmp_path / "out.jsonl"
+    command(home, "predict", "events", home / "events", "--out", out, "--set", "explain=true")
+    terms = json.loads(out.read_text().splitlines()[0])["terms"]
+    assert sum(abs(term["share"]) for term in terms) == pytest.approx(1)
+
+    command(home, "report", "events", "--out", tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert len(re.findall(r'class="(?:span|shape)"', page)) == 3 * len(terms)
+    assert "Confusion matrix" in page
+    assert "<b>" not in page
+    shutil.rmtree(home / "events")
+    command(home, "report", "events", "--out", tmp_path / "report.html")
+    assert "data has moved" in (tmp_path / "report.html").read_text(encoding="utf-8")

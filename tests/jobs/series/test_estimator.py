@@ -33,7 +33,7 @@ def test_it_labels_frames_in_the_users_words_with_any_row_of_its_table(tmp_path)
     data = mice(200, 0, "map(add(gap[1*gap_cm - 12], body[4*body_cm - 32]))", per_frame=True)
     model = SequenceClassifier(feature_names=data.names, groups=data.groups, settings=QUICK)
     model.fit(data.frames, data.labels, data.lengths)
-    assert "*gap_cm" in model.program_
+    assert "gap_cm" in model.program_
     assert model.score(data.frames, data.labels, lengths=data.lengths) > 0.9
     assert [row["program"] for row in model.table_ if row["chosen"]] == [model.program_]
     for row in model.table_:

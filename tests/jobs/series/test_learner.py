@@ -6,20 +6,20 @@ from reference.data_sets import DATA_SETS, shaped_like
 
 from progsmith.common.errors import InputError
 from progsmith.jobs.series.sequence_learner import SequenceLearner
-from progsmith.jobs.series.sequence_settings import sequence_settings
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
-from progsmith.languages.sequences.text import parse
+from progsmith.languages.sequences.parser import parse
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import DerivationState, Phase
 
 QUICK = {"graph.attempts": 1, "graph.epochs": 3, "baseline.programs": 60, "lstm.epochs": 10}
+QUICK |= {"rules.fold": True}
 FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"
 
 
 def learn(train, changes=(), strategy="derivation", valid=None, seed=0):
-    learner = SequenceLearner.prepare(train, valid, sequence_settings(dict(changes)), strategy)
+    learner = SequenceLearner.prepare(train, valid, dict(changes), strategy)
     state = learner.search(seed).run()
     return learner.design.classifier(state), state
 
@@ -55,7 +55,7 @@ def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
     found = []
     for seed in range(3):
         data = mice(500, seed, f"map_prefixes({FOLD})", per_frame=True, noise=0.05)
-        search = SequenceLearner.prepare(data, None, sequence_settings({})).search(seed)
+        search = SequenceLearner.prepare(data, None, {}).search(seed)
         found.append(search.run().chosen.derivation)
     assert found.count(("map_prefixes", "fold", "affine:speed")) >= 2
 
@@ -68,12 +68,13 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
         "rules.sequence_operators": "",
         "rules.all_features_cost": 0,
         "rules.fold": False,
+        "terms.most": 0,
         "program.depth": 3,
         "program.simplify": False,
         "program.final_epochs": 0,
         "graph.attempts": 1,
     }
-    data, settings = mice(1000, seed), sequence_settings(small)
+    data, settings = mice(1000, seed), small
     everything = SequenceLearner.prepare(data, None, settings, "enumeration").search(seed).run()
     assert everything.stop_reason == "tried every program"
     assert len(everything.candidates) == 72
@@ -93,7 +94,7 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
 @pytest.mark.parametrize("strategy", SequenceLearner.strategies)
 def test_every_strategy_learns_and_every_row_scores_as_stored(strategy):
     valid = mice(200, 1, FOLD)
-    learner = SequenceLearner.prepare(mice(500, 0, FOLD), valid, sequence_settings(QUICK), strategy)
+    learner = SequenceLearner.prepare(mice(500, 0, FOLD), valid, QUICK, strategy)
     state = learner.search().run()
     assert state.chosen.score > 0.8
     assert state.chosen in state.table
@@ -131,18 +132,18 @@ def test_a_heavier_class_is_predicted_more_often():
         ({"preset": "crim13"}, "groups of crim13: group 'distance_change' has index 5"),
         ({"rules.operators": "ad"}, "Did you mean 'add'"),
         ({"rules.windows": "mean_last_0"}, "Unknown window"),
-        ({"program.depth": 1}, "No program is as shallow"),
+        ({"program.depth": 1, "terms.most": 0}, "No program is as shallow"),
     ],
 )
 def test_a_faulty_setting_is_explained(changes, message):
     with pytest.raises(InputError, match=message):
-        SequenceLearner.prepare(mice(20, 0), None, sequence_settings(changes))
+        SequenceLearner.prepare(mice(20, 0), None, changes)
 
 
 def test_a_validation_label_that_training_lacks_is_named():
     valid = replace(mice(5, 1), labels=np.array(["attack"] * 5))
     with pytest.raises(InputError, match="'attack' is not among the training classes"):
-        SequenceLearner.prepare(mice(20, 0), valid, sequence_settings({}))
+        SequenceLearner.prepare(mice(20, 0), valid, {})
 
 
 def test_the_defaults_learn_calms21_with_few_rules(shared_data):
@@ -154,7 +155,7 @@ def test_the_defaults_learn_calms21_with_few_rules(shared_data):
 
 
 def test_a_branch_that_overflows_inside_a_fold_is_cut_and_the_fold_stays():
-    search = SequenceLearner.prepare(mice(300, 0, FOLD), None, sequence_settings(QUICK)).search()
+    search = SequenceLearner.prepare(mice(300, 0, FOLD), None, QUICK).search()
     graph = Graph(search.problem.grammar).unfolded(2, 2)
     network = Network.fresh(graph, np.random.default_rng(0))
     (body,) = (edge for edge in graph.kept if edge.parent_rule == "fold")

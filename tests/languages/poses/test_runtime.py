@@ -10,8 +10,8 @@ from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.runtime import label_keypoints, over_window
 from progsmith.languages.poses.signals import without_short_runs
 from progsmith.languages.poses.words import in_words
+from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.text import parse
 
 series = st.lists(st.integers(-99, 99) | st.just(np.nan), min_size=1, max_size=30)
 

@@ -4,6 +4,7 @@ import pytest
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.data import checked
 from progsmith.languages.sequences.examples import DataSettings, SequenceExamples
+from progsmith.languages.sequences.expression import Notation
 from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.rules import (
     RuleSettings,
@@ -15,6 +16,7 @@ from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.search.derivation.network import Network
 
 AWKWARD_NAMES = ["N", "class", "temp_%", "nose speed", "x_1", "x_11", "acc", 'a"\\\n{b}é']
+UNITS = ["cm", "", "%", "m/s", "if", "°C", ")", "where"]
 EVERY_RULE = RuleSettings(
     windows="mean_last_1 mean_last_3 mean_around_4 mean_middle_3 min_around_3 max_last_2 "
     "max_middle_20 slope_around_3 slope_all mean_all",
@@ -33,11 +35,13 @@ def random_case():
         frames = rng.normal(rng.normal(0, 100, 8), 10 ** rng.uniform(-2, 3, 8), (15, 6, 8))
         labels = np.resize(np.arange(classes), (6, 15)).T if per_frame else np.arange(15) % classes
         groups = {"if": [0, 1, 2], "two words": [3], "rest": [4, 5, 6, 7]}
-        data = checked(frames, labels, rng.integers(1, 7, 15), AWKWARD_NAMES, groups)
+        data = checked(frames, labels, rng.integers(1, 7, 15), AWKWARD_NAMES, groups, units=UNITS)
         schema = SeriesSchema.of(data)
         windows = windows_of(EVERY_RULE, schema)
         grammar = sequence_grammar(EVERY_RULE, schema, windows)
-        examples = SequenceExamples(schema, windows, data, data, DataSettings(), seed=0)
+        examples = SequenceExamples(
+            Notation(schema, seed % 2), windows, data, data, DataSettings(), seed=0
+        )
         problem = SeriesProblem(grammar, examples, softness=0.7)
         graph = Graph(grammar)
         for _ in range(5 if whole else rng.integers(1, 5)):

@@ -14,9 +14,10 @@ from progsmith.common.errors import InputError
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import checked
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
-from progsmith.languages.sequences.metrics import f1_score
+from progsmith.languages.sequences.metrics import f1_interval, f1_of, f1_score
+from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.text import parse, to_lines, to_text
+from progsmith.languages.sequences.text import to_lines, to_text
 
 DATA = mice(50, seed=0)
 SCHEMA = SeriesSchema.of(DATA)
@@ -83,12 +84,41 @@ def test_negative_and_tiny_constants_parse():
         ("fold(g[1e999])", "expected a number"),
         ("threshold(" * 5000, "nested too deeply"),
         ("", "expected a name"),
+        ("sum[1*t2] where t1 = max(gap_cm)", "t2 is not defined"),
+        ("sum[other: 1*t1] where t1 = max(gap_cm)", "expected the class 'social'"),
+        ("sum[1*t1] where t1 = maxi(gap_cm)", "Did you mean 'max'"),
+        ("sum[1*t1] where t1 = max(gap_cm[1%:5])", "expected %"),
+        ("sum[1*t1] where t1 = distance(gap_cm, step 0, [1])", "whole number of frames"),
     ],
     ids=lambda value: value[:20],
 )
 def test_a_faulty_program_gets_its_place_and_cause(text, message):
     with pytest.raises(InputError, match=message):
         parse(text, SCHEMA)
+
+
+def test_a_window_of_a_feature_is_a_term_with_a_value_and_a_share():
+    program = "add(max_last_3(g[2*(gap_cm - 9 cm)]), sum[1*(t1 - 8)]) where t1 = min(body_cm[0:4])"
+    (named, window), *_ = Classifier(SCHEMA, program).explain(DATA)
+    frames = DATA.frames[0, : DATA.lengths[0]]
+    assert (named["term"], window["term"]) == ("min(body_cm[0:4])", "max_last_3(gap_cm)")
+    assert (named["value"], window["value"]) == (frames[:4, 4].min(), frames[-3:, 0].max())
+    assert abs(window["evidence"]) == pytest.approx(2 * abs(window["value"] - 9))
+
+
+def test_a_feature_in_another_unit_is_refused():
+    with pytest.raises(InputError, match="'gap_cm' is in mm, but was learned in cm"):
+        CLASSIFIER.predict(replace(DATA, units=("mm", *DATA.units[1:])))
+
+
+@pytest.mark.parametrize("chances", [[[0.6, 0.1], [0.05, 0.25]], np.eye(3) * 0.25 + 0.25 / 9])
+def test_the_interval_of_f1_holds_the_true_one_nineteen_times_in_twenty(chances):
+    draws = np.random.default_rng(0).multinomial(60, np.ravel(chances), 500)
+    intervals = (f1_interval(counts.reshape(len(chances), -1)) for counts in draws)
+    true = f1_of(np.array(chances) * 1000)
+    assert np.mean([low <= true <= high for low, high in intervals]) == pytest.approx(
+        0.95, abs=0.03
+    )
 
 
 def test_values_far_outside_the_training_range_count_as_its_edge():

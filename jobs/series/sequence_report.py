@@ -1,0 +1,110 @@
+"""A run of sequences: what its program measures, and which classes it confuses."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from progsmith._report import drawing as draw
+from progsmith._report.blocks import Section, counted, figure, share, tiles
+from progsmith._report.history import History
+from progsmith._report.markup import tag
+from progsmith._report.page import Contents
+from progsmith.common.arrays import Integers
+from progsmith.common.errors import InputError
+from progsmith.jobs.derivation import report as derivation
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
+from progsmith.jobs.series.sequence_design import stored_design
+from progsmith.jobs.series.term_picture import draw_term
+from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.folder import read_folder
+from progsmith.languages.sequences.metrics import f1_interval, f1_of, one_answer_f1
+from progsmith.languages.sequences.runtime import Inputs
+from progsmith.store.locations import find_location
+
+_METRIC = "Validation F1"
+_MAX_TERMS, _MAX_CLASSES, _EXAMPLES_A_CLASS = 36, 12, 25
+
+
+def contents(history: History) -> Contents:
+    design = stored_design(history.run.spec)
+    classes = design.schema.classes
+    state = DerivationRecord(history.run, {ONLY: design.grammar()}).restore().get(ONLY)
+    if state is None or state.chosen is None:
+        return derivation.contents(history, _METRIC, classes)
+    classifier, confusion = design.classifier(state), state.confusion()
+    shared = derivation.contents(history, _METRIC, classes, classifier.lines())
+    program, *rest = shared.sections
+    own = [
+        _terms(history, classifier) if classifier.terms() and not design.schema.per_frame else None,
+        None if confusion is None else _confusion(confusion, [*map(str, classes)]),
+    ]
+    return replace(shared, sections=[program, *own, *rest])
+
+
+def _terms(history: History, classifier: Classifier) -> Section:
+    """This alone reads the run's data, as a store keeps no series."""
+    title = "What it measures"
+    try:
+        figures = list(_term_figures(history, classifier))
+    except InputError:
+        lead = "It cannot be drawn, because the run's data has moved or cannot be read."
+        return Section(title, lead, None)
+    return Section(
+        title,
+        "Each term, on a training series that is typical of each class. A span is shaded, and a "
+        "shape lies over its best match. The faint series have the class's quartiles of that term.",
+        figures,
+    )
+
+
+def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]:
+    run, schema, terms = history.run, classifier.schema, classifier.terms()
+    data = read_folder(find_location(run.store, run.spec["data"], "--data"), need_labels=True)
+    labels, examples = schema.positions(data)[:, 0], {}
+    for position in np.unique(labels)[:_MAX_CLASSES]:
+        own = data.take(np.flatnonzero(labels == position)[:_EXAMPLES_A_CLASS])
+        parts = zip(*classifier.inputs(own), strict=True)
+        examples[str(schema.classes[position])] = Inputs(*map(np.concatenate, parts))
+    for term in terms[:_MAX_TERMS]:
+        title = term.text if term.name == term.text else f"{term.name} = {term.text}"
+        yield figure(title, draw_term(term, examples))
+    for count, noun in (
+        (len(terms) - _MAX_TERMS, ("more term",)),
+        (len(schema.classes) - _MAX_CLASSES, ("more class", "more classes")),
+    ):
+        if count > 0:
+            yield tag("p", f"Not drawn: {counted(count, *noun)}.", class_="lead")
+
+
+def _confusion(counts: Integers, classes: list[str]) -> Section:
+    def cell(count: int, total: int, is_right: bool) -> Element:
+        shade = draw.tint(draw.BLUE if is_right else draw.RED, 0.5 * count / max(total, 1))
+        return tag("td", f"{count:,}", class_="number", style=f"background: {shade}")
+
+    head = tag(
+        "tr", tag("th", "True ↓, predicted →"), (tag("th", c, class_="number") for c in classes)
+    )
+    rows = (
+        tag(
+            "tr",
+            tag("th", name),
+            (cell(count, sum(row), at == true) for at, count in enumerate(row)),
+        )
+        for true, (name, row) in enumerate(zip(classes, counts.tolist(), strict=True))
+    )
+    facts = {
+        _METRIC: share(f1_of(counts)),
+        "Its 95% interval": " to ".join(map(share, f1_interval(counts))),
+        "Always giving one answer": share(one_answer_f1(counts)),
+    }
+    return Section(
+        "Which classes it confuses",
+        f"Each of these {counted(int(counts.sum()), 'label')} was predicted by a program that "
+        "was not fitted to it.",
+        [
+            tiles(facts),
+            figure("Confusion matrix", tag("table", tag("thead", head), tag("tbody", rows))),
+        ],
+    )
