@@ -1,6 +1,6 @@
 """Whole programs that were scored: the chosen one, and the trade of size against score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
@@ -19,10 +19,15 @@ _MAX_DOTS, _DEAD_ENDS = 2000, 8
 
 
 def contents(
-    history: History, metric: str, classes: Sequence[object] = (), listing: Sequence[str] = ()
+    history: History,
+    metric: str,
+    classes: Sequence[object] = (),
+    listing: Sequence[str] = (),
+    outline: Callable[[str], str] = without_numbers,
 ) -> Contents:
     """`classes` are the labels that a classifier tells apart, and `listing` is its program."""
     candidates = history.rows("FROM candidates WHERE isfinite(score) ORDER BY candidate")
+    candidates = [row | {"outline": outline(row["program"])} for row in candidates]
     winners = [row for row in candidates if row["chosen"]]
     chosen = winners[0] if len(winners) == 1 else None  # Each of several targets has its own.
     headlines = {"Rules in the program": f"{chosen['rules']:,}"} if chosen else {}
@@ -62,18 +67,16 @@ def _size_against_score(candidates: list[Row], chosen: Row, metric: str) -> Sect
         {"Chosen": draw.ORANGE, "Beats all smaller": draw.BLUE, "Other": draw.GREY},
     )
     for row in candidates[:: 1 + len(candidates) // _MAX_DOTS]:
-        plot.dot(_point(row), draw.GREY, 4, without_numbers(row["program"]))
+        plot.dot(_point(row), draw.GREY, 4, row["outline"])
     plot.line([_point(row) for row in front], draw.BLUE)
     for row in front:
         colour, radius = (draw.ORANGE, 8) if row is chosen else (draw.BLUE, 5)
-        plot.dot(_point(row), colour, radius, without_numbers(row["program"]))
+        plot.dot(_point(row), colour, radius, row["outline"])
     rows = (
         {
             "Rules": row["rules"],
             "Score": row["score"],
-            "Outline": tag(
-                "mark" if row is chosen else "span", code(without_numbers(row["program"]))
-            ),
+            "Outline": tag("mark" if row is chosen else "span", code(row["outline"])),
         }
         for row in front
     )
@@ -89,7 +92,7 @@ def _size_against_score(candidates: list[Row], chosen: Row, metric: str) -> Sect
 
 def _dead_ends(candidates: list[Row], chosen: Row) -> Element | None:
     by_score = sorted(candidates, key=lambda row: row["score"])
-    best_of_shape = {without_numbers(row["program"]): row for row in by_score}
+    best_of_shape = {row["outline"]: row for row in by_score}
     worst = sorted(best_of_shape.items(), key=lambda pair: pair[1]["score"])[:_DEAD_ENDS]
     rows = (
         {"Outline": code(shape), "Round": row["round"], "Rules": row["rules"], "Best": row["score"]}

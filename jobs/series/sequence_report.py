@@ -28,13 +28,17 @@ _MAX_TERMS, _MAX_CLASSES, _EXAMPLES_A_CLASS = 36, 12, 25
 
 
 def contents(history: History) -> Contents:
-    design = stored_design(history.run.spec)
-    classes = design.schema.classes
-    state = DerivationRecord(history.run, {ONLY: design.grammar()}).restore().get(ONLY)
-    if state is None or state.chosen is None:
+    classes = history.run.spec["schema"]["classes"]
+    if not history.run.weights() or not history.rows("FROM candidates LIMIT 1"):
         return derivation.contents(history, _METRIC, classes)
+    design = stored_design(history.run.spec)
+    state = DerivationRecord(history.run, {ONLY: design.grammar()}).restore()[ONLY]
     classifier, confusion = design.classifier(state), state.confusion()
-    shared = derivation.contents(history, _METRIC, classes, classifier.lines())
+
+    def outline(program: str) -> str:
+        return replace(classifier, program=program).outline().replace(">=", "≥")
+
+    shared = derivation.contents(history, _METRIC, classes, classifier.lines(), outline)
     program, *rest = shared.sections
     own = [
         _terms(history, classifier) if classifier.terms() and not design.schema.per_frame else None,

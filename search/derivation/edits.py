@@ -111,9 +111,12 @@ def _random_chains(bench: Workbench, symbol: str, depth: int) -> Iterator[Term]:
     """Yield one for each leaf. The rules above the leaf are drawn at random."""
     options = bench.grammar.options(symbol, depth)
     links = [rule for rule in options if len(rule.arguments) == 1]
-    if leaves := [rule for rule in options if not rule.arguments]:
-        yield from map(Term, leaves)
-    elif links:
+    leaves = [rule for rule in options if not rule.arguments]
+    yield from map(Term, leaves)
+    # Beside ready-made programs, a symbol has both terms for leaves and windows for links.
+    if bench.grammar.ready_made and leaves:
+        links = [rule for rule in links if rule.arguments != (symbol,)]
+    if links and (not leaves or bench.grammar.ready_made):
         alike = [rule for rule in links if rule.arguments == links[0].arguments]
         for below in _random_chains(bench, links[0].arguments[0], depth - 1):
             yield Term(alike[bench.rng.integers(len(alike))], (below,))
