@@ -30,6 +30,7 @@ SEARCHES: dict[str, tuple[str, dict[str, Any]]] = {
     "derivation": ("derivation", {}),
     "lstm": ("lstm", {}),
     "paper": ("derivation", {"preset": "paper"}),
+    "no-terms": ("derivation", {"terms.most": 0}),
     "no-all-features": ("derivation", {"rules.all_features_cost": 0}),
     "no-sharing": ("derivation", {"graph.sharing": False}),
     "no-unfolding": ("derivation", {"graph.levels": 0}),

@@ -3,6 +3,7 @@
     python benchmarks/series_archive.py ARCHIVE [--seeds 3] [--no-peers] [--set KEY=VALUE]
 
 ARCHIVE has a folder for each problem. Each method has one thread, and is warm when it is timed.
+RDST is slow, so it has only the first seed.
 With --tune, the test files are not opened: the training series are cross-validated in their place.
 """
 
@@ -76,7 +77,8 @@ def peers(train: Sequences, test: Sequences, seed: int) -> Figures:
         return np.ascontiguousarray(frames.transpose(0, 2, 1), float)
 
     figures, x, test_x = {}, padded(train), padded(test)
-    for name, kind in {"MiniRocket": MiniRocketClassifier, "RDST": RDSTClassifier}.items():
+    kinds = {"MiniRocket": MiniRocketClassifier} | ({} if seed else {"RDST": RDSTClassifier})
+    for name, kind in kinds.items():
         model = kind(random_state=seed)
         _, figures[f"{name} fit"] = timed(lambda model=model: model.fit(x, train.labels))
         labels, figures[f"{name} predict"] = timed(lambda model=model: model.predict(test_x))
@@ -93,7 +95,7 @@ def splits(folder: Path, seed: int, tune: bool) -> Iterator[Split]:
 
 
 def mean(runs: list[Figures]) -> Figures:
-    return {name: float(np.mean([run[name] for run in runs])) for name in runs[0]}
+    return {name: float(np.mean([run[name] for run in runs if name in run])) for name in runs[0]}
 
 
 def main() -> None:

@@ -53,6 +53,7 @@ _TERMS_ALONE = {
     "graph.rate": 0.3,
     "program.rate": 0.15,
     "select.max_splits": 3,
+    "data.brier": 1,
     "data.min_batches": 1,
     "train.min_batches": 2,
 }
@@ -136,7 +137,9 @@ def _suited(train: Sequences, asked: SequenceSettings, has_own_rules: bool) -> d
     most = max(TermSettings.most, _TERMS_A_CLASS * len(set(train.real_labels.tolist())))
     cost_weight = max(ProgramSettings.cost_weight, 0.5 / examples)
     # Few examples favour a small sum, or a lucky structure, by chance. A large sum is the safer.
-    term_cost = ProgramSettings.cost_weight * min(max(examples / _ENOUGH_FOR_FRAMES, 0.15), 1)
+    term_cost = ProgramSettings.cost_weight * min(
+        max((examples / _ENOUGH_FOR_FRAMES) ** 2, 0.05), 1
+    )
     suited = {
         "terms.most": min(most, frames * features),
         "terms.cost": term_cost / cost_weight,
