@@ -57,7 +57,8 @@ class SequenceDesign:
             SequenceExamples(notation, windows, fitted, held, settings.data, seed)
             for notation, fitted, held in self._splits(train, valid, seed)
         ]
-        problem = CrossValidation(self._copies(), splits, settings.data, device)
+        most_rules = settings.program.max_rules
+        problem = CrossValidation(self._copies(), splits, settings.data, device, most_rules)
         return Search(problem, settings, self.strategy, seed)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:

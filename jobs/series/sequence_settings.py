@@ -40,7 +40,7 @@ _ENOUGH_HELD_OUT = 200
 _ENOUGH_FOR_FRAMES = 1000
 """Fewer examples than this cannot choose among the thousands of programs on windows and folds."""
 
-_CLIMBING = {"graph.attempts": 2, "program.refinements": 8}
+_CLIMBING = {"program.refinements": 8}
 _TERMS_ALONE = {
     "rules.windows": "",
     "rules.fold": False,
@@ -150,4 +150,5 @@ def _suited(train: Sequences, asked: SequenceSettings, has_own_rules: bool) -> d
     if has_own_rules or (features > 1 and examples >= _ENOUGH_FOR_FRAMES):
         # Without groups, each rule reads at most one term, and `all` would break that.
         return suited | _CLIMBING | ({} if train.groups else {"rules.all_features_cost": 0})
+    suited["data.caution"] = 0.3 * (examples < _ENOUGH_FOR_FRAMES)
     return suited | _TERMS_ALONE | {"graph.attempts": min(math.ceil(examples / 200), 4)}

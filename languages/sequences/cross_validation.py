@@ -27,6 +27,7 @@ class CrossValidation:
     """The last gives the program that is kept. If there are others, they alone are scored."""
     settings: DataSettings
     device: str
+    most_rules: int
 
     @property
     def grammar(self) -> DifferentiableGrammar:
@@ -43,7 +44,9 @@ class CrossValidation:
 
     def objective(self, layout: Layout) -> "_Objective":
         plain, places = self.copies.places(layout)
-        return _Objective(self, self.problems[0].runnable(plain), places)
+        # On few examples a small program wins by luck more often than a large one does.
+        doubt = max(self.most_rules / plain.graph.fewest_rules, 1) ** self.settings.caution
+        return _Objective(self, self.problems[0].runnable(plain), places, doubt)
 
     def spell(self, program: Term) -> tuple[str, float]:
         text = self.problems[-1].text(self.copies.term(program, -1))
@@ -83,6 +86,8 @@ class _Objective:
     problem: CrossValidation
     graph: RunnableGraph
     places: NDArray[np.int64]
+    doubt: float
+    """The factor on its error."""
 
     def gradient(self, values: Vector, batch: int) -> Vector:
         slopes = [
@@ -93,4 +98,5 @@ class _Objective:
         return total.astype(np.float32)
 
     def quality(self, values: Vector) -> float:
-        return self.problem.quality(self.graph, values[self.places])
+        quality = self.problem.quality(self.graph, values[self.places])
+        return quality - (self.doubt - 1) * (1 - quality)

@@ -32,6 +32,9 @@ class DataSettings:
     class_weights: str = setting("", "Or give each class's weight, in sorted order, as 1,1.5.")
     softness: float = setting(0.7, "How far to smooth the F1 that ranks programs; 0 is plain F1.")
     brier: float = setting(0.5, "Share of that ranking which goes by the Brier score.", high=1)
+    caution: float = setting(
+        0.0, "Scale a program's error by its rules to minus this power.", high=1
+    )
     groups: str = setting("", "Use the feature groups of crim13, fly-vs-fly, basketball or sk152.")
 
 
