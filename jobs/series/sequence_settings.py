@@ -1,16 +1,16 @@
 """All the settings of a sequence run, and the presets."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from progsmith.common.settings import configure, flatten, gather, setting
+from progsmith.jobs.series.sequence_defaults import suited_to
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.examples import DataSettings
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.languages.sequences.terms.offer import TermSettings
-from progsmith.search.derivation.settings import ProgramSettings, SearchSettings
+from progsmith.search.derivation.settings import SearchSettings
 
 
 @dataclass(frozen=True)
@@ -34,29 +34,6 @@ WHOLE_EPOCHS = 10**9
 _WITHOUT_TERMS = {"terms.most": 0, "data.folds": 0, "data.brier": 0}
 _RELEASED = _WITHOUT_TERMS | {"rules.thresholds": False}
 """What a stored run means by having none of these settings."""
-
-_TERMS_A_CLASS = 3
-_ENOUGH_HELD_OUT = 200
-_ENOUGH_FOR_FRAMES = 1000
-"""Fewer examples than this cannot choose among the thousands of programs on windows and folds."""
-
-_CLIMBING = {"program.refinements": 8}
-_TERMS_ALONE = {
-    "rules.windows": "",
-    "rules.fold": False,
-    "rules.sequence_operators": "add multiply if min",
-    "graph.depth": 2,
-    "graph.max_looks": 1,
-    "graph.sharing": False,
-    "graph.epochs": 20,
-    "graph.first_keep": 3,
-    "graph.rate": 0.3,
-    "program.rate": 0.15,
-    "select.max_splits": 3,
-    "data.brier": 1,
-    "data.min_batches": 1,
-    "train.min_batches": 2,
-}
 
 _PAPER = _RELEASED | {
     "rules.windows": "mean_last_5 mean_last_10 mean_around_5 mean_around_11",
@@ -120,35 +97,10 @@ def sequence_settings(
     asked = configure(SequenceSettings(), changes, PRESETS)
     if train is None or str(changes.get("preset")).lower() in PRESETS:
         return asked
-    has_own_rules = any(
-        name in changes for name in ("rules.windows", "rules.fold", "rules.operators")
-    )
-    return configure(SequenceSettings(), _suited(train, asked, has_own_rules) | changes)
+    has_terms = asked.terms.most and not train.per_frame
+    suited = suited_to(train, asked.data.holdout, changes) if has_terms else _WITHOUT_TERMS
+    return configure(SequenceSettings(), suited | changes)
 
 
 def stored_settings(stored: Mapping[str, Any]) -> SequenceSettings:
     return sequence_settings(_RELEASED | flatten(stored))
-
-
-def _suited(train: Sequences, asked: SequenceSettings, has_own_rules: bool) -> dict[str, Any]:
-    if train.per_frame or not asked.terms.most:
-        return _WITHOUT_TERMS
-    examples, frames, features = train.frames.shape
-    most = max(TermSettings.most, _TERMS_A_CLASS * len(set(train.real_labels.tolist())))
-    cost_weight = max(ProgramSettings.cost_weight, 0.5 / examples)
-    # Few examples favour a small sum, or a lucky structure, by chance. A large sum is the safer.
-    term_cost = ProgramSettings.cost_weight * min(
-        max((examples / _ENOUGH_FOR_FRAMES) ** 2, 0.05), 1
-    )
-    suited = {
-        "terms.most": min(most, frames * features),
-        "terms.cost": term_cost / cost_weight,
-        "program.max_rules": most,
-        "program.cost_weight": min(cost_weight, 1),
-        "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (asked.data.holdout * examples)), 5),
-    }
-    if has_own_rules or (features > 1 and examples >= _ENOUGH_FOR_FRAMES):
-        # Without groups, each rule reads at most one term, and `all` would break that.
-        return suited | _CLIMBING | ({} if train.groups else {"rules.all_features_cost": 0})
-    suited["data.caution"] = 0.3 * (examples < _ENOUGH_FOR_FRAMES)
-    return suited | _TERMS_ALONE | {"graph.attempts": min(math.ceil(examples / 200), 4)}

@@ -79,9 +79,9 @@ class Sequences:
 
     def folds(self, share: float, count: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
         """Return up to `count` such shares, with no row in two of them."""
-        ends = np.round(len(self) * share * np.arange(1, min(count, int(1 / share + 1e-9)) + 1))
+        ends = np.round(len(self) * share * np.arange(1, int(1 / share + 1e-9) + 1))
         parts = np.split(self.interleaved(rng), ends.clip(1, len(self)).astype(int))[:-1]
-        return [np.sort(rows) for rows in parts if 0 < len(rows) < len(self)]
+        return [np.sort(rows) for rows in parts if 0 < len(rows) < len(self)][:count]
 
     def interleaved(self, rng: np.random.Generator) -> NDArray[np.int64]:
         """Return the rows in a random order, in which any stretch has its share of each class."""

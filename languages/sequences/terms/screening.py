@@ -22,6 +22,9 @@ from progsmith.languages.sequences.terms.refining import refined_shape, refined_
 from progsmith.languages.sequences.terms.selection import Selection, Standardised
 from progsmith.languages.sequences.terms.sums import fit_sum
 
+_MOST_FRAMES, _FEWEST_EXAMPLES = 4_000_000, 100
+"""Long series are screened on fewer examples, to bound the memory of their pieces."""
+
 
 @dataclass(frozen=True)
 class Screening:
@@ -44,7 +47,8 @@ class Screening:
         settings: TermSettings,
         rng: np.random.Generator,
     ) -> "Screening":
-        sample = np.sort(data.interleaved(rng)[: settings.sample])
+        size = min(settings.sample, max(_MOST_FRAMES // data.frames.shape[1], _FEWEST_EXAMPLES))
+        sample = np.sort(data.interleaved(rng)[:size])
         series = Series(schema.clipped(data.take(sample)), data.lengths[sample])
         pool = Pool.draw(series, settings.shapes, rng)
         return cls(schema, data, class_weights, settings, sample, series, pool)

@@ -109,6 +109,13 @@ def test_series_that_are_constant_or_of_one_frame_still_give_a_program(frames):
     assert len(model.explain(frames)) == 8
 
 
+@pytest.mark.parametrize("size", [3, 4, 7])
+def test_a_handful_of_series_are_each_held_out_once(size):
+    data = events(size, 0)
+    model = SequenceClassifier().fit(data.frames, np.arange(size) % 2)
+    assert model.validation_["validation_labels"] == size
+
+
 def test_the_papers_preset_has_no_terms():
     changes = {"preset": "paper", "program.depth": 2}
     assert "sum[" not in fitted(events(30, 0), settings=changes).program_
