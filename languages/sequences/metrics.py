@@ -36,7 +36,7 @@ def f1_interval(confusion: NDArray[np.int64]) -> list[float]:
     weight = _Z_95**2 / max(confusion.sum() - is_binary * confusion[0, 0], 1)
     half = np.sqrt(weight * share * (1 - share) + weight**2 / 4)
     ends = ((share + weight / 2 + np.array([-half, half])) / (1 + weight)).clip(0, 1)
-    return [float(2 * end / (1 + end) if is_binary else end) for end in ends]
+    return [round(float(2 * end / (1 + end) if is_binary else end), 12) for end in ends]
 
 
 def one_answer_f1(confusion: NDArray[np.int64]) -> float:

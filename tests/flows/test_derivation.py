@@ -61,7 +61,7 @@ def test_a_run_resumed_after_every_round_equals_an_unbroken_one(home):
         rounds += 1
         run = progsmith.resume("broken", rounds=rounds, store=home / "store")
     phases = {row["phase"] for row in rows(home, "rounds", "broken")}
-    assert phases == {"screen", "train", "prune", "select", "simplify", "fine-tune"}
+    assert phases == {"screen", "train", "prune", "select", "simplify", "refine", "fine-tune"}
     for view in ("candidates", "derivations"):
         assert rows(home, view, "broken") == rows(home, view, "whole")
 

@@ -29,7 +29,8 @@ class Pieces:
 
     def shapes(self, examples: Integers, places: Integers) -> Floats:
         """Return those pieces, in the signal's units: examples x points."""
-        return np.asarray(self._held[examples, :-1, places], float) * self._scale + self._centre
+        held: Floats = self._held[examples, :-1, places].astype(float)
+        return held * self._scale + self._centre
 
     def nearest(self, shape: Floats) -> Floats:
         """Return each example's best match to a shape."""
