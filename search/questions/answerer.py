@@ -24,6 +24,7 @@ from progsmith.search.questions.calibration import Calibration
 from progsmith.search.questions.prior import Prior
 from progsmith.search.questions.recall import Solved, recall
 from progsmith.search.questions.setup import graders
+from progsmith.search.questions.trimming import trimmed
 from progsmith.search.questions.voting import RunsOrNot, choose_program
 
 _DIGITS_COMPARED = 9
@@ -91,10 +92,17 @@ class Answerer:
         others = [example for example, own in zip(data.examples, stored, strict=True) if not own]
         data, prior = replace(data, examples=others), self.prior
         if isinstance(prior, Builder):
-            voted = _built(prior, data, workers)
+            built = zip(_built(prior, data, workers), others, strict=True)
+            voted: Iterator[Outcome] = (self._trimmed(own, data, example) for own, example in built)
         else:
             voted = self._voted(prior, data, fast, workers, device)
         return (own or next(voted) for own in stored)
+
+    def _trimmed(self, outcome: Outcome, data: Data, example: Example) -> Outcome:
+        if outcome.source is None or outcome.reason:  # A pin stays as it was written.
+            return outcome
+        answer = self._answering(data, example)
+        return replace(outcome, program=trimmed(outcome.program, self.prior.library, answer))
 
     def _stored(self, data: Data, example: Example) -> Outcome | None:
         fits = self.solved.fits(
