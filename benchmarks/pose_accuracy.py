@@ -1,132 +1,168 @@
-"""Frame F1 of the learned programs against gradient boosting, on the same features and frames.
+"""The learned programs against gradient boosting, with the same terms, folds and bout fitting.
 
-    python benchmarks/pose_accuracy.py FOLDER [--folds 5] [--seeds 3] [--set KEY=VALUE]...
+    python benchmarks/pose_accuracy.py FOLDER [--unseen 5] [--seeds 1] [--set KEY=VALUE]...
 
-"Held out" is the run's own validation, which also picks the program. "Unseen" cuts each recording
-into folds, hides one at a time from learning altogether, and pools the predictions.
+"held out" is the run's own cross-validation, which also picks the program and its bout rule.
+"unseen" hides a part of the data from learning altogether, each in turn: whole recordings, or
+spans of time if there are too few of those.
 """
 
 import argparse
-import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from joblib import Parallel, delayed
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.metrics import f1_score
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.settings import parse_assignments
 from progsmith.jobs.series.pose_learner import PoseLearner
+from progsmith.jobs.series.pose_record import fold_programs
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.recipe import signals_in
-from progsmith.languages.sequences.parser import parse
-from progsmith.languages.sequences.windows import FRAME
+from progsmith.languages.poses.assessment import decided, fitted_rule
+from progsmith.languages.poses.classifier import PoseClassifier
+from progsmith.languages.poses.evidence import agreement
+from progsmith.languages.poses.examples import balanced
+from progsmith.languages.poses.recipe import arranged
 
 GUARD_SECONDS = 2.5
 
 
-def every_frame(learner, target, truth):
-    """Yield each subject's windows x features x frames, with its labels."""
-    windows = [FRAME, *learner.settings.rules.parsed_windows()]
-    animals = signals_in(learner.study.recipe, truth.recording)
-    for at in runtime.subjects_of(target.about, truth.recording.tracks.animals):
-        read, columns = runtime.summaries_of(animals[at]), range(len(learner.schemas[0].names))
-        values = [[read(c, w.statistic, w.milliseconds) for c in columns] for w in windows]
-        yield np.array(values), truth.of(at, target.name)
+def searched(search):
+    with threadpool_limits(1):
+        return search.run().encode()
 
 
-def rows(values):
-    return values.reshape(-1, values.shape[-1]).T
+def programs(learner, seed, hidden):
+    """Return the held-out evidence, the predictions for `hidden`, and each program's size."""
+    searches = learner.searches(seed)
+    done = Parallel(2)(map(delayed(searched), searches.values()))
+    states = {
+        name: search.start().decode(search.problem.grammar, *state)
+        for (name, search), state in zip(searches.items(), done, strict=True)
+    }
+    found = learner.assessor.assess(fold_programs(states))
+    chosen = {name: state.chosen.program for name, state in states.items()}
+    classifier = PoseClassifier(learner.design, chosen, found["rules"])
+    pairs = [(classifier.ethogram(truth.recording), truth) for truth in hidden]
+    return found["evidence"], pairs, {name: state.chosen.rules for name, state in states.items()}
 
 
-def program_predictions(learner, schema, program, values):
-    windows = [
-        (w.statistic, w.milliseconds) for w in (FRAME, *learner.settings.rules.parsed_windows())
-    ]
-
-    def read(column, *window):
-        return runtime.bounded(values[windows.index(window), column], vars(schema), column)
-
-    return runtime.logit(parse(program, schema), read) >= 0
-
-
-def boosted(samples, values):
-    """Predict at the usual threshold, and at the one that weighs both classes alike."""
-    labels = np.concatenate([sample.positive for sample in samples])
-    model = HistGradientBoostingClassifier(random_state=0)
-    model.fit(np.concatenate([rows(sample.values) for sample in samples]), labels)
-    chances = model.predict_proba(rows(values))[:, 1]
-    return {"boosting": chances >= 0.5, "boosting, balanced": chances >= labels.mean()}
+def boosted(behaviour, split, settings, seed):
+    frames, _, stored = behaviour.sample
+    rows = frames.among(split.train)
+    weights = balanced(frames.positive[rows], frames.weights[rows], settings)
+    model = HistGradientBoostingClassifier(
+        max_features=0.2, early_stopping=False, random_state=seed
+    )
+    return model.fit(stored.T[rows], frames.positive[rows], weights / weights.mean())
 
 
-def held_out(learner, seeds, scores):
-    for seed in range(seeds):
-        for name, search in learner.searches(seed).items():
-            started, chosen = time.process_time(), search.run().chosen
-            scores.setdefault((name, "held out", "progsmith"), []).append(chosen.score)
-            scores.setdefault((name, "rules", "progsmith"), []).append(chosen.rules)
-            scores.setdefault((name, "CPU s", "progsmith"), []).append(
-                time.process_time() - started
-            )
-    for target, (train, valid) in zip(learner.targets, learner.samples, strict=True):
-        for method, predicted in boosted([train], valid.values).items():
-            scores[target.name, "held out", method] = [f1_score(valid.positive, predicted)]
+def boosting(learner, seed, hidden):
+    """Each behaviour's trees get the whole pool of terms, of which a program has at most 12."""
+    behaviours = {own.target.name: own for own in learner.behaviours}
+    models = {
+        name: [
+            boosted(own, split, learner.settings.data, seed)
+            for split in (own.target.splits if hidden else own.target.scored_splits)
+        ]
+        for name, own in behaviours.items()
+    }
 
-
-def unseen(folder, changes, whole, folds, seeds, scores):
-    pooled = {}
-    for fold in range(folds):
-        hidden = {
-            truth: np.array_split(np.arange(len(truth.recording)), folds)[fold]
-            for truth in whole.study.truths
-        }
-        declared = "; ".join(without(truth.recording, frames) for truth, frames in hidden.items())
-        settings = pose_settings(changes | {"labels.annotated": declared})
-        learner = PoseLearner.prepare(folder, None, settings, "derivation", [])
-        for target, samples, schema in zip(
-            learner.targets, learner.samples, learner.schemas, strict=True
+    def lanes(recording, choose):
+        points = arranged(learner.design["recipe"], recording.tracks)
+        found = []
+        for subject in runtime.subjects_in(
+            learner.design, *points, recording.fps, recording.tracks.animals
         ):
-            tests = [
-                (values[..., frames], labels[frames])
-                for truth, frames in hidden.items()
-                for values, labels in every_frame(learner, target, truth)
-            ]
-            values, labels = (np.concatenate(part, axis=-1) for part in zip(*tests, strict=True))
-            # Boosting needs no validation, so it trains on those frames too.
-            found = {(method, 0): said for method, said in boosted(samples, values).items()}
-            for seed in range(seeds):
-                program = learner.searches(seed)[target.name].run().chosen.program
-                found["progsmith", seed] = program_predictions(learner, schema, program, values)
-            for (method, seed), predicted in found.items():
-                pooled.setdefault((target.name, method, seed), []).append([labels, predicted])
-    for (name, method, _), parts in pooled.items():
-        scores.setdefault((name, "unseen", method), []).append(f1_score(*np.hstack(parts)))
+            pool = behaviours[subject.behaviours[0]["name"]].sample.pool
+            terms = pool.measured(subject.signals, np.arange(len(recording))).T.astype(float)
+            found.append([])
+            for own in subject.behaviours:
+                chances = np.zeros(len(recording))
+                for model, frames in choose(own["name"]):
+                    chances[frames] = model.predict_proba(terms[frames])[:, 1]
+                chances[~runtime.answered_frames(own, subject.signals)] = np.nan
+                found[-1].append(subject.lane(own, chances))
+        return found
+
+    def held_out(at, name):
+        splits = zip(models[name], behaviours[name].target.scored_splits, strict=False)
+        return [(model, split.valid[at]) for model, split in splits if split.valid[at].any()]
+
+    held = [
+        (truth, lanes(truth.recording, lambda name, at=at: held_out(at, name)))
+        for at, truth in enumerate(learner.study.truths)
+    ]
+    rules = [b | {"bouts": fitted_rule(b["name"], held, {})} for b in learner.design["behaviours"]]
+    design = learner.design | {"behaviours": rules}
+    unseen = [
+        (t, lanes(t.recording, lambda name: [(models[name][-1], slice(None))])) for t in hidden
+    ]
+    held, unseen = ([(decided(design, *own), own[0]) for own in part] for part in (held, unseen))
+    return agreement(held), unseen, {}
 
 
-def without(recording, frames):
-    """Declare all of a recording as annotated, but for these frames and a guard about them."""
-    before = recording.times[frames[0]] - GUARD_SECONDS
-    after = f"{recording.times[frames[-1]] + GUARD_SECONDS}-"
-    return f"{recording.name}: " + (f"0-{before}, {after}" if before > 0 else after)
+def part(truths, at, count):
+    """Return one part's labels, and a declaration of all the rest as what was annotated."""
+    if len(truths) >= count:
+        hidden = truths[at::count]
+        return hidden, "; ".join(f"{own.recording.name}: 999999999-" for own in hidden)
+    hidden, declared = [], []
+    for truth in truths:
+        recording = truth.recording
+        frames = np.arange(len(recording)) * count // len(recording) == at
+        before, after = recording.times[:-1][frames][[0, -1]] + [-GUARD_SECONDS, GUARD_SECONDS]
+        hidden.append(replace(truth, scored=truth.scored & frames))
+        declared.append(f"{recording.name}: " + f"0-{before}, " * (before > 0) + f"{after}-")
+    return hidden, "; ".join(declared)
+
+
+def show(title, evidence, sizes, averaged):
+    print(f"\n{title}\n| Behaviour | F1 | Time | Bouts | Bout precision | Bout recall | Rules |")
+    rows = [row for row in evidence["behaviours"] if not averaged or row["behaviour"] in averaged]
+    for row in rows:
+        time, bouts = (row[f"predicted{of}"] / row[f"labelled{of}"] for of in ("", "_bouts"))
+        print(
+            f"| {row['behaviour']} | {row['f1']:.3f} | {time:.2f} | {bouts:.2f} | "
+            f"{row['bout_precision'] or 0:.2f} | {row['bout_recall']:.2f} | "
+            f"{sizes.get(row['behaviour'], '')} |"
+        )
+    print(f"| Mean | {np.mean([row['f1'] for row in rows]):.3f} |", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--folds", type=int, default=5)
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--unseen", type=int, default=0, help="parts to hide, each in turn")
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--only", choices=["programs", "boosting"])
+    parser.add_argument("--show", nargs="*", help="the behaviours to show and average")
     parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
-    changes, scores = parse_assignments(arguments.set), {}
-    with threadpool_limits(1):
-        whole = PoseLearner.prepare(
-            arguments.folder, None, pose_settings(changes), "derivation", []
-        )
-        held_out(whole, arguments.seeds, scores)
-        unseen(arguments.folder, changes, whole, arguments.folds, arguments.seeds, scores)
-    for names, values in sorted(scores.items()):
-        print(*names, f"{np.mean(values):.3f} ± {np.std(values):.3f}", sep=" | ")
+    changes = parse_assignments(arguments.set)
+
+    def prepared(**more):
+        settings = pose_settings(changes | more)
+        return PoseLearner.prepare(arguments.folder, None, settings, "derivation", [])
+
+    whole = prepared()
+    methods = [own for own in (programs, boosting) if arguments.only in (None, own.__name__)]
+    runs = [(method, seed) for method in methods for seed in range(arguments.seeds)]
+    for method, seed in runs:
+        evidence, _, sizes = method(whole, seed, [])
+        show(f"{method.__name__}, seed {seed}, held out", evidence, sizes, arguments.show)
+    pairs, truths = {run: [] for run in runs}, whole.study.truths
+    del whole
+    for at in range(arguments.unseen):
+        hidden, declared = part(truths, at, arguments.unseen)
+        learner = prepared(**{"labels.annotated": declared})
+        for method, seed in runs:
+            pairs[method, seed] += method(learner, seed, hidden)[1]
+    for (method, seed), own in pairs.items() if arguments.unseen else ():
+        show(f"{method.__name__}, seed {seed}, unseen", agreement(own), {}, arguments.show)
 
 
 if __name__ == "__main__":

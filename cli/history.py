@@ -9,6 +9,7 @@ from typer import Argument, Option, confirm
 import progsmith
 from progsmith.cli import options, output
 from progsmith.cli.exits import say
+from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.registry import open_store
 
 _SomeRuns = Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, all.")]
@@ -17,11 +18,19 @@ _SomeRuns = Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By de
 def report(
     run: options.RunName,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
+    data: Annotated[
+        Path | None, Option("--data", metavar="DATA", help="For poses: report on these recordings.")
+    ] = None,
+    fps: options.Fps = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a run's history as one HTML file that works offline."""
-    output.print_result({"wrote": str(progsmith.report(run, out, store=store))}, as_json)
+    settings = gather(config, parse_assignments(assignments or []), {"poses.fps": fps})
+    written = progsmith.report(run, out, data=data, settings=settings, store=store)
+    output.print_result({"wrote": str(written)}, as_json)
 
 
 def compare(

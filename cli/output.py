@@ -14,6 +14,7 @@ _SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence", "training",
 _SHARES |= {"people", "PReFIL", "paper", "validation_interval", "one_answer"}
 _LABELS = {"training": "training (before search)", "validation": "validation (held out)"}
 _LABELS |= {"validation_interval": "its 95% interval", "one_answer": "always giving one answer"}
+_MOST_TOTALS = 40
 
 
 def print_result(result: Mapping[str, Any], as_json: bool) -> None:
@@ -26,13 +27,16 @@ def print_result(result: Mapping[str, Any], as_json: bool) -> None:
     lists = {name: value for name, value in result.items() if _is_records(value)}
     fields = {_label(name): _show(name, v) for name, v in result.items() if name not in lists}
     _print_columns([[label, text] for label, text in fields.items() if text])
-    for records in lists.values():
+    for name, records in lists.items():
         say()
         if "question" in records[0]:
             for record in records:
                 say(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
         elif "outline" in records[0]:
             print_records([{k: v for k, v in row.items() if k != "program"} for row in records])
+        elif name == "totals" and len(records) > _MOST_TOTALS:
+            print_records(records[:_MOST_TOTALS])
+            say(f"and {len(records) - _MOST_TOTALS:,} more rows, which --json shows")
         else:
             print_records(records)
     if listing:

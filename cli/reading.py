@@ -78,7 +78,9 @@ def ask(
 def predict(
     run: options.RunName,
     data: options.Data,
-    out: Annotated[Path, Option(metavar="FILE", help="The JSON Lines file to write.")],
+    out: Annotated[
+        Path, Option(metavar="FILE", help="JSON Lines; for poses, also .csv or .parquet.")
+    ],
     min_confidence: options.MinConfidence = None,
     rules: options.Rules = None,
     fps: options.Fps = None,

@@ -23,9 +23,11 @@ def csv_line(row: Iterable[Any]) -> str:
     return ",".join(map(_csv_cell, row)) or '""'
 
 
-def _csv_cell(value: Any) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run text that starts like a formula, unless a quote comes first."""
-    text = "" if value is None else str(value)
-    if isinstance(value, str) and _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = f"'{text}"
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _csv_cell(value: Any) -> str:
+    text = inert(value) if isinstance(value, str) else "" if value is None else str(value)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

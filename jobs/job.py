@@ -140,6 +140,12 @@ class Job(ABC):
 
         return plain_contents(history)
 
+    def report_on(self, history: "History", data: Path, settings: Mapping[str, Any]) -> "Contents":
+        """Report on how a run does on other data."""
+        raise InputError(
+            f"Run '{history.run.name}' is not of poses, so its report takes no --data."
+        )
+
     def sample_of(self, language: str) -> Sample:
         return next((own.sample for own in self.languages if own.name == language), self.sample)
 

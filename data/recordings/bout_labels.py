@@ -1,28 +1,34 @@
-"""Labels with a row for each bout or event: BORIS's two exports, and plain starts and stops."""
+"""Labels with a row for each bout or event: plain starts and stops, or BORIS's."""
 
-import contextlib
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
 
-from progsmith.common.arrays import Integers
-from progsmith.data.recordings import clock
-from progsmith.data.recordings.frame_labels import LABEL, SUBJECT
-from progsmith.data.recordings.labels import Bout, Labels
+import numpy as np
+
+from progsmith.data.recordings import boris, clock
+from progsmith.data.recordings.frame_labels import LABEL, RATER, SUBJECT
+from progsmith.data.recordings.labels import NO_SUBJECT, Bout, Labels
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.tables import cells
 from progsmith.data.tables.head import Head
-from progsmith.data.tables.names import folded, key, listed
+from progsmith.data.tables.names import folded, key, listed, quoted
 from progsmith.data.tables.table import Table
 
-# BORIS's own come first, since an observation may have variables named like the rest.
 _STARTS = {"starts": 1.0} | clock.time_keys("start", "starttime", "onset", "begin", "from")
 _STOPS = {"stops": 1.0} | clock.time_keys("stop", "stoptime", "end", "endtime", "offset", "to")
 _DURATIONS = clock.time_keys("duration")
 _FIRST_FRAMES = ("startframe", "framestart", "firstframe", "onsetframe")
 _LAST_FRAMES = ("stopframe", "endframe", "framestop", "frameend", "lastframe", "offsetframe")
-_STATUS = ("behaviortype", "status")
-_MEDIA = ("mediafilepath", "mediafilename", "mediafile", "source")
-_NO_SUBJECT = "no focal subject"
+_FACTS = ("source", "mediafilepath", "mediafilename", "mediafile")
+_REMARKS = ("comment", "comments", "note", "notes", "remark", "remarks", "description")
+
+
+class _Columns(NamedTuple):
+    behaviour: int | None
+    subject: int | None
+    rater: int | None
+    recording: int | None
 
 
 def holds_bouts(head: Head) -> bool:
@@ -30,62 +36,93 @@ def holds_bouts(head: Head) -> bool:
 
 
 def read_bout_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
-    table = Table(head)
-    named = head.column(*map(key, listed(settings.column)), *LABEL, "event", "name")
-    behaviours = ["behaviour"] * len(table) if named is None else table.texts(named)
+    table, is_boris = Table(head), head.column(*boris.STATUS) is not None
+    columns, notes = _columns(table, settings, is_boris)
+    in_frames = head.column(*_STARTS) is None and not _holds_events(head)
+    starts, stops = _frames(table) if in_frames else _times(table, is_boris)
+    bouts = _bouts(table, columns, starts, stops)
+    kind = "events" if _holds_events(head) else "aggregated events"
+    sheets, times = clock.groups_in(table, columns.recording, columns.rater), np.array(starts)
+    has_sections = len({section for section, _ in sheets}) > 1
+    for (section, rater), rows in sheets.items():
+        observation = boris.Observation(table, rows, times[rows], is_boris)
+        own = [bouts[row] for row in rows]
+        labels = Labels(
+            head.path,
+            f"BORIS {kind}" if is_boris else "table of bouts",
+            boris.paired_events(table, rows, bouts) if _holds_events(head) else own,
+            "frames" if in_frames else "seconds",
+            aliases=tuple(filter(None, [section])) or tuple(observation.stated("observationid")),
+            section=section if has_sections else "",
+            rater=rater,
+            rates_place=table.place(rows[0]) if len(rows) else head.place(head.header_line),
+            notes=notes,
+        )
+        yield observation.on_video_clocks(labels)
+
+
+def _columns(
+    table: Table, settings: LabelSettings, is_boris: bool
+) -> tuple[_Columns, tuple[str, ...]]:
+    """Return which column says what, and notes on any text that is not read as it is named."""
+    head = table.head
+    find = _finder(head, is_boris)
+    named = find(*map(key, listed(settings.column)), *LABEL, "event", "name")
+    columns = _Columns(named, find(*SUBJECT), head.column(*RATER), head.column(*clock.RECORDING))
+    known = {*_STARTS, *_STOPS, *_DURATIONS, *_FACTS, *_REMARKS}
+    unread = [
+        at
+        for at in ([] if is_boris else table.used_columns)
+        if at not in columns and key(head.written[at]) not in known
+        if any(map(cells.is_text, table.categories(at)[0]))
+    ]
+    names = quoted(head.names[at] for at in unread)
+    if named is not None or not unread:
+        return columns, (f"{head.path}: the text in {names} is not read",) if unread else ()
+    if unread[1:]:
+        raise head.error(
+            f"which of {names} names the behaviour? Say with --set labels.column=NAME."
+        )
+    return columns._replace(behaviour=unread[0]), (f"{head.path}: {names} names the behaviour",)
+
+
+def _finder(head: Head, is_boris: bool) -> Callable[..., int | None]:
+    return partial(boris.own_column, head) if is_boris else head.column
+
+
+def _bouts(table: Table, columns: _Columns, starts: list[float], stops: list[float]) -> list[Bout]:
+    is_named = columns.behaviour is not None
+    behaviours = table.texts(columns.behaviour) if is_named else ["behaviour"] * len(table)
     if "" in behaviours:
         raise table.error(behaviours.index(""), "the behaviour is missing")
-    subjects = ["" if folded(s) == _NO_SUBJECT else s for s in table.texts(head.column(*SUBJECT))]
-    in_frames = head.column(*_STARTS) is None and not _holds_events(head)
-    starts, stops = _frames(table) if in_frames else _times(table)
+    subjects = ["" if folded(s) == NO_SUBJECT else s for s in table.texts(columns.subject)]
     bouts = list(map(Bout, subjects, behaviours, starts, stops))
     for row, bout in enumerate(bouts):
         if bout.stop < bout.start:
             raise table.error(row, f"'{bout.behaviour}' stops before it starts")
-
-    sections = clock.recordings_in(table, head.column(*clock.RECORDING))
-    is_boris = head.column(*_STATUS) is not None
-    for section, rows in sections.items():
-        own = _paired(table, rows, bouts) if _holds_events(head) else [bouts[row] for row in rows]
-        # BORIS adds an observation's offset to the time in the video.
-        offset = next(iter(_numbers(table, rows, "timeoffsets")), 0.0)
-        media = _stated(table, rows, *_MEDIA, "player1")
-        videos = [re.sub(r"^player #\d+:", "", v) for text in media for v in re.split("[;|]", text)]
-        lengths = _numbers(table, rows, "totallength", "mediadurations")
-        kind = "events" if _holds_events(head) else "aggregated events"
-        yield Labels(
-            head.path,
-            f"BORIS {kind}" if is_boris else "table of bouts",
-            [bout._replace(start=bout.start - offset, stop=bout.stop - offset) for bout in own],
-            "frames" if in_frames else "seconds",
-            aliases=(*videos, *([section] if section else _stated(table, rows, "observationid"))),
-            section=section if len(sections) > 1 else "",
-            rates=tuple(rate for rate in _numbers(table, rows, "fps", "fpsframes") if rate > 0),
-            rates_place=table.place(rows[0]) if len(rows) else head.place(head.header_line),
-            duration=lengths[0] if len(lengths) == 1 else None,
-        )
+    return bouts
 
 
 def _holds_events(head: Head) -> bool:
     timed = head.column(*clock.TIME) is not None and head.column("starts") is None
-    status = head.column(*_STATUS)
+    status = boris.own_column(head, *boris.STATUS)
     if not timed or status is None:
         return False
     found = {key(row[status]) for row in head.below if status < len(row)} - {""}
     return not found or bool(found & {"start", "stop", "point"})
 
 
-def _times(table: Table) -> tuple[list[float], list[float]]:
-    head = table.head
-    if _holds_events(head):
-        times = clock.seconds_in(table, head.column(*clock.TIME) or 0).tolist()
+def _times(table: Table, is_boris: bool) -> tuple[list[float], list[float]]:
+    find = _finder(table.head, is_boris)
+    if _holds_events(table.head):
+        times = clock.seconds_in(table, find(*clock.TIME) or 0).tolist()
         return times, times
-    starts = clock.seconds_in(table, head.column(*_STARTS) or 0, _STARTS)
-    if (stop := head.column(*_STOPS)) is not None:
+    starts = clock.seconds_in(table, find(*_STARTS) or 0, _STARTS)
+    if (stop := find(*_STOPS)) is not None:
         return starts.tolist(), clock.seconds_in(table, stop, _STOPS).tolist()
-    if (duration := head.column(*_DURATIONS)) is not None:
+    if (duration := find(*_DURATIONS)) is not None:
         return starts.tolist(), (starts + clock.seconds_in(table, duration, _DURATIONS)).tolist()
-    raise head.error("a start column, but none named stop, end or duration")
+    raise table.head.error("a start column, but none named stop, end or duration")
 
 
 def _frames(table: Table) -> tuple[list[float], list[float]]:
@@ -93,52 +130,3 @@ def _frames(table: Table) -> tuple[list[float], list[float]]:
     if first is None or last is None:
         raise table.head.error("a column for the start frame, but none named stop_frame")
     return clock.frames_in(table, first).tolist(), (clock.frames_in(table, last) + 1).tolist()
-
-
-def _paired(table: Table, rows: Integers, events: list[Bout]) -> list[Bout]:
-    """Join each START to its STOP."""
-    head = table.head
-    statuses = table.texts(head.column(*_STATUS))
-    modifiers = [table.texts(at) for at, name in enumerate(head.names) if "modifier" in key(name)]
-    bouts: list[Bout] = []
-    started: dict[tuple[str, ...], int] = {}
-
-    def unstopped(row: int) -> Exception:
-        return table.error(row, f"START of '{events[row].behaviour}' has no STOP")
-
-    for row in sorted(rows.tolist(), key=lambda row: events[row].start):
-        event, status = events[row], key(statuses[row])
-        which = (folded(event.subject), folded(event.behaviour), *(m[row] for m in modifiers))
-        if status == "start":
-            if which in started:
-                raise unstopped(started[which])
-            started[which] = row
-        elif status == "stop":
-            if which not in started:
-                raise table.error(row, f"STOP of '{event.behaviour}' has no START")
-            bouts.append(events[started.pop(which)]._replace(stop=event.stop))
-        elif status == "point":
-            bouts.append(event)
-        else:
-            raise table.error(row, f"expected START, STOP or POINT, not '{statuses[row]}'")
-    if started:
-        raise unstopped(min(started.values()))
-    return bouts
-
-
-def _stated(table: Table, rows: Integers, *names: str) -> list[str]:
-    """Return a fact about an observation, from its column or from the lines above the header."""
-    column = table.head.column(*names)
-    if column is None or not len(rows):
-        return [row[1] for row in table.head.above if row[1:] and row[1] and key(row[0]) in names]
-    texts, codes = table.categories(column)
-    return [texts[code] for code in sorted(set(codes[rows].tolist())) if texts[code]]
-
-
-def _numbers(table: Table, rows: Integers, *names: str) -> list[float]:
-    """Return the different numbers stated. BORIS gives one for each video, between semicolons."""
-    found = []
-    for part in (part for text in _stated(table, rows, *names) for part in text.split(";")):
-        with contextlib.suppress(ValueError):
-            found.append(cells.seconds(part, "," if part.rfind(",") > part.rfind(".") else "."))
-    return list(dict.fromkeys(number for number in found if number == number))

@@ -56,6 +56,21 @@ def recordings_in(table: Table, column: int | None) -> dict[str, Integers]:
     return dict(zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True))
 
 
+def groups_in(table: Table, *columns: int | None) -> dict[tuple[str, ...], Integers]:
+    """Return the rows that share each combination of these columns' texts."""
+    groups: dict[tuple[str, ...], Integers] = {(): np.arange(len(table))}
+    for column in columns:
+        names, codes = ([""], np.zeros(len(table), int))
+        if column is not None and len(table):
+            names, codes = table.categories(column)
+        groups = {
+            (*known, names[code]): rows[codes[rows] == code]
+            for known, rows in groups.items()
+            for code in np.unique(codes[rows]).tolist() or [0]
+        }
+    return groups
+
+
 def usual_step(times: Floats) -> float:
     """Return the seconds between rows. Rounded times average out, and gaps do not count."""
     steps = np.diff(times)

@@ -1,18 +1,20 @@
 """Find the files of a data folder: poses/ and labels/, or tables that hold their own labels."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import stem_of, suffix_of, visible_files
+from progsmith.data.recordings.pairing import recording_name
 from progsmith.data.tables import formats
 from progsmith.data.tables.names import quoted
 
 TABLES = (*formats.SUFFIXES, ".txt", ".txt.gz")
-H5 = (".h5", ".hdf5")
+H5 = (".h5", ".hdf5", ".slp")
+_SNAPSHOT = re.compile(r"shuffle\d+_\D*(\d{1,12})")
 _ADVICE = {
-    ".slp": "Export it from SLEAP as an analysis H5 or CSV file.",
     ".boris": "Export its events from BORIS as CSV or TSV.",
     **dict.fromkeys((".xls", ".ods"), "Save it as .xlsx or CSV."),
 }
@@ -22,14 +24,19 @@ class Files(NamedTuple):
     poses: list[Path]
     labels: list[Path]
     notes: list[str]
+    has_raters: bool = False
+    """Whether the labels are in a folder for each rater."""
+
+    def rater_of(self, labels: Path) -> str:
+        return labels.parent.name if self.has_raters else ""
 
     def fingerprints(self) -> dict[str, str]:
         def of(path: Path) -> str:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
 
-        kinds = {"poses": self.poses, "labels": self.labels}
-        return {f"{kind}/{path.name}": of(path) for kind in kinds for path in kinds[kind]}
+        labels = {Path("labels", self.rater_of(p), p.name).as_posix(): of(p) for p in self.labels}
+        return {f"poses/{path.name}": of(path) for path in self.poses} | labels
 
 
 def recognise(path: Path) -> bool:
@@ -44,38 +51,75 @@ def recognise(path: Path) -> bool:
     return any(_is_data(file, (*TABLES, *H5)) for file in loose)
 
 
-def find_files(path: Path, plain_only: bool = False) -> Files:
+def find_files(path: Path, reader: int) -> Files:
     notes: list[str] = []
     poses, labels = _subfolder(path, "poses") or path, _subfolder(path, "labels")
-    found = _readable(poses, (*TABLES, *H5), plain_only, notes)
+    found = _readable(poses, (*TABLES, *H5), reader, notes)
     if not found:
         raise InputError(" ".join([f"{poses}: holds no table or H5 file.", *notes]))
     beside = visible_files(path) if poses != path else []
     if tables := [file.name for file in beside if _is_data(file, (*TABLES, *H5))]:
         notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
-    return Files(found, _readable(labels, TABLES, plain_only, notes) if labels else [], notes)
+    sheets = _readable(labels, TABLES, reader, notes) if labels else []
+    raters = _subfolders(labels) if labels else []
+    has_raters = bool(raters) and not sheets and reader > 1
+    if has_raters:
+        sheets = [file for rater in raters for file in _readable(rater, TABLES, reader, notes)]
+    if unread := [*(_subfolders(poses) if poses != path else ()), *([] if has_raters else raters)]:
+        notes.append(f"{path}: folders that are not read: {quoted(own.name for own in unread)}")
+    return Files(found, sheets, notes, has_raters)
 
 
-def _readable(
-    path: Path, suffixes: tuple[str, ...], plain_only: bool, notes: list[str]
-) -> list[Path]:
+def one_for_each_video(files: list[Path], notes: list[str]) -> list[Path]:
+    """Trackers write a video's tracks several times. Two copies would leak into validation."""
+
+    def preference(file: Path) -> tuple[int, bool, int]:
+        snapshot = _SNAPSHOT.search(file.name)
+        kind = (*H5, file.suffix.lower()).index(file.suffix.lower())
+        return -int(snapshot[1]) if snapshot else 0, "filtered" not in file.stem, kind
+
+    videos: dict[str, list[Path]] = {}
+    for file in files:
+        if stem_of(file).endswith("_skeleton") and recording_name(file.name) != stem_of(file):
+            notes.append(f"{file}: not read. It holds DeepLabCut's bone lengths, not tracks.")
+        else:
+            videos.setdefault(recording_name(file.name), []).append(file)
+    if not videos:
+        raise InputError(notes[-1])
+    for copies in videos.values():
+        copies.sort(key=preference)
+        if copies[1:]:
+            others = quoted(file.name for file in copies[1:])
+            notes.append(f"{copies[0]}: read in place of {others}, of the same video")
+    return [copies[0] for copies in videos.values()]
+
+
+def _readable(path: Path, suffixes: tuple[str, ...], reader: int, notes: list[str]) -> list[Path]:
     """Return the files to read, and name all the others in `notes`."""
     files = visible_files(path) if path.is_dir() else [path]
-    wanted = [file for file in files if not (plain_only and formats.is_packed(file))]
+    wanted = [file for file in files if reader > 1 or not _is_new_kind(file)]
     kept = formats.without_copies(file for file in wanted if _is_data(file, suffixes))
     reasons: dict[str, list[str]] = {}
     for file in sorted(set(files) - set(kept)):
         reason = _ADVICE.get(suffix_of(file), "It is not a table of tracks or labels.")
         reason = "A plain file has the same name." if _is_data(file, suffixes) else reason
-        reason = reason if file in wanted else "The setting poses.plain_only is on."
+        reason = reason if file in wanted else "Set poses.reader=2 to read it."
         reasons.setdefault(reason, []).append(file.name)
     notes += [f"{files[0].parent}: not read: {quoted(own)}. {why}" for why, own in reasons.items()]
     return kept
 
 
+def _is_new_kind(file: Path) -> bool:
+    return formats.is_packed(file) or suffix_of(file) == ".slp"
+
+
+def _subfolders(path: Path) -> list[Path]:
+    children = path.iterdir() if path.is_dir() else ()
+    return sorted(child for child in children if child.is_dir() and child.name[0] not in "._")
+
+
 def _subfolder(path: Path, name: str) -> Path | None:
-    folders = (child for child in path.iterdir() if child.is_dir()) if path.is_dir() else ()
-    return next((folder for folder in folders if folder.name.lower() == name), None)
+    return next((folder for folder in _subfolders(path) if folder.name.lower() == name), None)
 
 
 def _is_data(file: Path, suffixes: tuple[str, ...]) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings import clock
-from progsmith.data.recordings.labels import Bout, Labels
+from progsmith.data.recordings.labels import NO_SUBJECT, Bout, Labels
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.tables import cells
 from progsmith.data.tables.head import Head
@@ -19,9 +19,10 @@ from progsmith.data.tables.table import Table
 
 LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
 SUBJECT = ("subject", "animal", "individual", "track")
+RATER = ("rater", "annotator", "observer", "coder", "scorer", "labeller", "labeler")
 MAX_BEHAVIOURS = 100
 
-_NOTHING = ("none", "other", "background", "no", "false", "0", "", "nan", "na", "n/a", "null", "-")
+NOTHING = ("none", "other", "background", "no", "false", "0", "", "nan", "na", "n/a", "null", "-")
 _FLAGS = ("1", "true", "yes", "x")
 
 
@@ -39,32 +40,48 @@ def read_frame_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
     frame, time = head.column(*clock.FRAME), head.column(*clock.TIME)
     if frame is None and not head.written[0] and len(head.names) > 1:
         frame = 0  # The index that pandas writes.
-    subject, recording = head.column(*SUBJECT), head.column(*clock.RECORDING)
+    subject, recording, rater = (head.column(*n) for n in (SUBJECT, clock.RECORDING, RATER))
     numeric = [at for at in (frame, time) if at is not None and head.looks_numeric(at)]
-    table, others = Table(head, numeric), (frame, time, subject, recording)
-    columns = label_columns(head, settings.column) or [
-        at for at, name in enumerate(head.written) if name and at not in others
-    ]
+    table, others = Table(head, numeric), (frame, time, subject, recording, rater)
+    rest = [at for at, name in enumerate(head.written) if name and at not in others]
+    columns = label_columns(head, settings.column) or rest
     if not columns or not len(table):
         raise InputError(f"{head.path}: holds no labels. Its columns are {quoted(head.names)}.")
+    unread = quoted(head.names[at] for at in rest if at not in columns)
+    notes = (f"{head.path}: not read: {unread}",) if set(rest) - set(columns) else ()
     moments: Any = None
     if time is not None:
         moments = clock.seconds_in(table, time)
     elif frame is not None:
         moments = clock.frames_in(table, frame)
-    sections = clock.recordings_in(table, recording)
-    for section, rows in sections.items():
+    sheets = clock.groups_in(table, recording, rater)
+    has_sections = len({section for section, _ in sheets}) > 1
+    for (section, name), rows in sheets.items():
         subjects = {}
-        for name, own in clock.recordings_in(table, subject).items():
+        for whose, own in clock.recordings_in(table, subject).items():
             own = np.intersect1d(own, rows)
-            subjects[name] = own, np.arange(len(own)) if moments is None else moments[own]
+            subjects[whose] = own, np.arange(len(own)) if moments is None else moments[own]
         unit: Any = "seconds" if time is not None else "rows" if frame is None else "frames"
         if settings.rate and time is None:
             unit = "seconds"
-            subjects = {name: (own, at / settings.rate) for name, (own, at) in subjects.items()}
-        labels = labels_in_rows(table, columns, subjects, timed=unit == "seconds")
-        named = section if len(sections) > 1 else ""
-        yield replace(labels, unit=unit, aliases=(section,) if section else (), section=named)
+            subjects = {whose: (own, at / settings.rate) for whose, (own, at) in subjects.items()}
+        for by, own_columns in (_raters_columns(head, columns) or {name: columns}).items():
+            labels = labels_in_rows(table, own_columns, subjects, timed=unit == "seconds")
+            yield replace(
+                labels,
+                unit=unit,
+                aliases=(section,) if section else (),
+                section=section * has_sections,
+                rater=by,
+                notes=(*notes, *labels.notes),
+            )
+
+
+def _raters_columns(head: Head, columns: list[int]) -> dict[str, list[int]]:
+    """Return a column for each rater, if they are named like `rater_1` and `rater_2`."""
+    if len(columns) > 1 and all(key(head.names[at]).startswith(RATER) for at in columns):
+        return {head.names[at]: [at] for at in columns}
+    return {}
 
 
 def labels_in_rows(
@@ -76,10 +93,14 @@ def labels_in_rows(
     """Turn label columns into bouts. Each subject has its rows, and their frames or times."""
     flags: dict[str, Flags] = {}
     spellings: dict[str, Any] = {}
-    exclusive = False
+    exclusive, path, notes = False, table.head.path, list[str]()
+    # BORIS's binary table counts the point events in each row's time.
+    may_count = timed and (len(columns) > 1 or folded(path.stem).endswith(NO_SUBJECT))
     for column in columns:
-        own, spelt, named = _behaviours(table, column)
-        flags |= own
+        own, spelt, named = _behaviours(table, column, may_count, notes)
+        if shared := [name for name in own if name in flags]:
+            notes.append(f"{path}: several columns name {quoted(shared)}, and any of them counts")
+        flags |= {name: on | flags.get(name, False) for name, on in own.items()}
         spellings, exclusive = (spelt, named) if len(columns) == 1 else ({}, False)
     bouts, covered = [], []
     for subject, (rows, moments) in subjects.items():
@@ -91,13 +112,13 @@ def labels_in_rows(
             for start, stop in _spans(on[rows[order]], starts, stops)
         ]
         covered += _spans(np.ones(len(rows), bool), starts, stops)
-    path = table.head.path
-    return Labels(
-        path, "table of frames", bouts, "frames", covered, exclusive=exclusive, spellings=spellings
-    )
+    labels = Labels(path, "table of frames", bouts, "frames", covered, notes=tuple(notes))
+    return replace(labels, exclusive=exclusive, spellings=spellings)
 
 
-def _behaviours(table: Table, column: int) -> tuple[dict[str, Flags], dict[str, Any], bool]:
+def _behaviours(
+    table: Table, column: int, may_count: bool, notes: list[str]
+) -> tuple[dict[str, Flags], dict[str, Any], bool]:
     """Return each behaviour's rows, the spellings, and whether the cells are names, not flags."""
     texts, codes = table.categories(column)
     header = table.head.names[column]
@@ -108,15 +129,20 @@ def _behaviours(table: Table, column: int) -> tuple[dict[str, Flags], dict[str, 
         )
     values = [_value(text) for text in texts]
     names = [str(value) for value in values]
-    nothing = [folded(name) in _NOTHING for name in names]
+    nothing = [folded(name) in NOTHING for name in names]
     spellings: dict[str, Any] = {}
     if blanks := [value for value, blank in zip(values, nothing, strict=True) if blank]:
-        first = min(blanks, key=lambda value: _NOTHING.index(folded(str(value))))
+        first = min(blanks, key=lambda value: NOTHING.index(folded(str(value))))
         spellings[""] = "none" if first in cells.MISSING else first
     kept = [at for at, blank in enumerate(nothing) if not blank]
     if all(folded(names[at]) in _FLAGS for at in kept):
         spellings |= {header: values[kept[0]]} if kept else {}
         return {header: np.isin(codes, kept)}, spellings, False
+    if key(header) not in LABEL and all(type(values[at]) is int for at in kept):
+        meaning = "count its events" if may_count else "name different behaviours"
+        notes.append(f"{table.head.path}: the numbers in '{header}' are taken to {meaning}")
+        if may_count:
+            return {header: np.isin(codes, kept)}, {}, False
     flags = {names[at]: np.isin(codes, [k for k in kept if names[k] == names[at]]) for at in kept}
     return flags, spellings | {names[at]: values[at] for at in kept}, True
 

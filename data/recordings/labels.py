@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 ANNOTATED = "annotated"
 """A behaviour of this name is not learned. It marks the time that was scored."""
+NO_SUBJECT = "no focal subject"
+"""BORIS's name for the subject of a bout that has none."""
 
 
 class Bout(NamedTuple):
@@ -37,6 +39,19 @@ class Labels:
     """Whether the labels are the values of one column, so that they cannot overlap."""
     spellings: dict[str, Any] = field(default_factory=dict)
     """How the file writes each behaviour, and under "" how it writes none."""
+    rater: str = ""
+    subject: str | None = None
+    """The one that the file's name ends with. Then `stem` is the rest of that name."""
+    stem: str = ""
+    videos: tuple["Labels", ...] = ()
+    """The same bouts on each video's own clock, if there are several videos."""
+    is_spare: bool = False
+    """Whether it is for a further camera, which need not have been tracked."""
+    sheets: tuple["Labels", ...] = ()
+    """What it was put together from, if several raters or subjects each have their own."""
+    notes: tuple[str, ...] = ()
+    fault: str = ""
+    """Why it cannot be used. This and the notes matter only if it has tracks."""
 
     @property
     def title(self) -> str:

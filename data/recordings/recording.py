@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from progsmith.common.arrays import Flags, Floats
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings.labels import Labels
 from progsmith.data.recordings.tracks import Tracks
@@ -39,14 +39,17 @@ class Recording:
             return np.append(self.tracks.times, self.tracks.times[-1] + 1 / self.fps)
         return (self.tracks.first_frame + np.arange(len(self) + 1)) / self.fps
 
+    def frames_at(self, seconds: Floats) -> Integers:
+        """Return the first frame that begins at each time, or later."""
+        return np.searchsorted(self.times, seconds - self._slack)
+
     def during(self, spans: Iterable[tuple[float, float]], unit: str = "seconds") -> Flags:
         """Return the frames that begin within these spans. A point in time marks one frame."""
         edges = np.array(list(spans), float).reshape(-1, 2)
         if unit == "seconds":
-            slack = min(_ROUNDING, 0.25 / self.fps)
-            frames = np.searchsorted(self.times, edges - slack)
+            frames = self.frames_at(edges)
             instant = edges[:, 0] == edges[:, 1]
-            shown = np.searchsorted(self.times, edges[instant, 0] + slack, "right") - 1
+            shown = np.searchsorted(self.times, edges[instant, 0] + self._slack, "right") - 1
             frames[instant] = shown[:, None] + [0, 1]
         else:
             frames = edges.astype(np.int64) - (self.tracks.first_frame if unit == "frames" else 0)
@@ -54,3 +57,7 @@ class Recording:
         for first, after in frames.clip(0, len(self)).tolist():
             on[first:after] = True
         return on
+
+    @property
+    def _slack(self) -> float:
+        return min(_ROUNDING, 0.25 / self.fps)

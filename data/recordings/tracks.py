@@ -1,7 +1,7 @@
 """One recording's keypoints or sensor readings, whichever format they came in."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ MAX_POINTS = 100_000_000
 MAX_ANIMALS = 50
 MAX_PARTS = 200
 _LARGEST_VALUE = 1e15
+
+UNTRACKED = "one frame has several animals of one track, or of none. Run SLEAP's tracking first."
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,12 @@ class Tracks:
     section: str = ""
     """Its name, in a file of several recordings."""
     notes: list[str] = field(default_factory=list)
+    video: str = ""
+    """The name of the video that the file states."""
+    heights: tuple[str, ...] = ()
+    """The parts that are only another's z. Each has it for x, and 0 for y."""
+    fragments: dict[str, str] = field(default_factory=dict)
+    """The tracks that were joined to others, each with its animal."""
 
     def __len__(self) -> int:
         return int(self.points.shape[2])
@@ -45,6 +53,14 @@ class Tracks:
     @property
     def is_sensor(self) -> bool:
         return not np.iscomplexobj(self.points)
+
+    def of_animals(self, positions: list[int]) -> "Tracks":
+        return replace(
+            self,
+            animals=tuple(self.animals[at] for at in positions),
+            points=self.points[positions],
+            confidence=None if self.confidence is None else self.confidence[positions],
+        )
 
     def usable(self, min_confidence: float) -> NDArray[np.bool_]:
         """Return which points are neither missing nor doubtful."""
@@ -78,7 +94,8 @@ def check_size(path: Path, animals: int, parts: int, frames: int) -> None:
         (animals * parts * frames, MAX_POINTS, "points in all"),
     ):
         if count > most:
-            raise InputError(f"{path}: {count:,} {what}; the limit is {most:,}")
+            advice = ". Choose some with poses.parts." * (most == MAX_PARTS)
+            raise InputError(f"{path}: {count:,} {what}; the limit is {most:,}{advice}")
 
 
 def laid_out(
@@ -106,7 +123,7 @@ def laid_out(
         places = slice(None) if in_order and "rows" not in own else frames[rows] - first_frame
         points[at].real[places] = own["x"]()[rows]
         if paired:
-            points[at].imag[places] = own["y"]()[rows]
+            points[at].imag[places] = own["y"]()[rows] if "y" in own else 0
         if confidence is not None and "score" in own:
             confidence[at][places] = own["score"]()[rows].clip(-1, 2)
         blank_out_absurd(points[at])

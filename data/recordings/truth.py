@@ -1,21 +1,25 @@
 """What the labels say of each frame: which animal does what, and which frames were scored."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
+from progsmith.data.recordings import sleap
 from progsmith.data.recordings.labels import ANNOTATED, Labels
+from progsmith.data.recordings.raters import Marks, agreement, majority
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.settings import LabelSettings
-from progsmith.data.tables import cells
-from progsmith.data.tables.names import find, folded, listed, quoted, require
+from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.spans import spans_for
+from progsmith.data.recordings.subjects import declared_subjects, subjects_in, tracks_of
+from progsmith.data.tables.names import folded, quoted, require
 
-_UNTRACKED = "ignore"
-_SPAN = re.compile(r"([\d:.]+)\s*-\s*([\d:.]*)")
+_LATE = (
+    "Check the frame rate, and that the times are in seconds. Columns of frames are named "
+    "start_frame and stop_frame."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,114 +28,78 @@ class Truth:
     scored: Flags
     marked: dict[tuple[int, str], Flags]
     """The frames of each animal's position and each behaviour's folded name."""
+    actorless: frozenset[str] = frozenset()
+    """The behaviours with bouts of no known animal, which are marked under the first."""
+    raters: Mapping[str, Marks] = field(default_factory=dict)
 
     def of(self, animal: int, behaviour: str) -> Flags:
         on = self.marked.get((animal, folded(behaviour)))
         return np.zeros_like(self.scored) if on is None else on & self.scored
 
+    def of_any(self, behaviour: str) -> Flags:
+        animals = range(len(self.recording.tracks.animals))
+        return np.asarray(np.any([self.of(at, behaviour) for at in animals], axis=0))
+
 
 def truths_of(
-    recordings: Sequence[Recording], settings: LabelSettings, notes: list[str]
+    recordings: Sequence[Recording], settings: RecordingSettings, notes: list[str]
 ) -> list[Truth]:
     """Lay the labels along the frames of each recording that has any."""
-    return [
-        _truth(recording, recording.labels, settings, notes)
-        for recording in recordings
-        if recording.labels is not None
-    ]
-
-
-def declared_spans(text: str) -> dict[str, list[tuple[float, float]]]:
-    """Read `labels.annotated`. The spans under "" are for every recording that is not named."""
-    declared = {}
-    for entry in filter(str.strip, re.split(r"[;\n]", text)):
-        name, _, spans = entry.rpartition(": ")
-        if not name and not _SPAN.match(spans.strip()):
-            name, _, spans = entry.partition(":")
-        try:
-            declared[name.strip()] = [_span(span) for span in spans.split(",")]
-        except ValueError:
-            raise InputError(
-                "Setting 'labels.annotated' must be spans in seconds, such as 0-95, or "
-                f"'trial_1: 0-95, 120-150; trial_2: 30-', not '{entry.strip()}'."
-            ) from None
-    return declared
-
-
-def _span(text: str) -> tuple[float, float]:
-    match = _SPAN.fullmatch(text.strip())
-    if match is None:
-        raise ValueError(text)
-    start, stop = cells.seconds(match[1]), cells.seconds(match[2]) if match[2] else np.inf
-    if not start < stop:
-        raise ValueError(text)
-    return start, stop
-
-
-def _truth(
-    recording: Recording, labels: Labels, settings: LabelSettings, notes: list[str]
-) -> Truth:
-    spans: dict[tuple[str, str], list[tuple[float, float]]] = {}
-    marks = []
-    for subject, behaviour, start, stop in labels.bouts:
-        if folded(behaviour) == ANNOTATED:
-            marks.append((start, stop))
-        else:
-            spans.setdefault((subject, folded(behaviour)), []).append((start, stop))
-    declared = declared_spans(settings.annotated)
-    own = declared.get(find(recording.name, declared) or "")
-    _check_fit(recording, labels, notes, partial=own is not None)
-    scored = np.ones(len(recording), bool)
-    for limit, unit in ((labels.covered, labels.unit), (marks, labels.unit), (own, "seconds")):
-        if limit:
-            scored &= recording.during(limit, unit)
-    animals = _animals(recording, labels, [subject for subject, _ in spans], settings, notes)
-    marked: dict[tuple[int, str], Flags] = {}
-    for (subject, behaviour), times in spans.items():
-        if subject not in animals:
+    labelled = [(own, own.labels) for own in recordings if own.labels is not None]
+    declared, chosen = declared_subjects(settings.labels.subjects), settings.labels.rater
+    social = [labels for own, labels in labelled if len(own.tracks.animals) > 1]
+    everyone = subjects_in(social, declared) if settings.poses.reader > 1 else []
+    if chosen:
+        raters = (sheet.rater for _, labels in labelled for sheet in labels.sheets or [labels])
+        chosen = require(chosen, dict.fromkeys(filter(None, raters)), "rater", "labels.rater")
+    truths = []
+    for recording, labels in labelled:
+        animals = tracks_of(labels, recording.tracks, declared, everyone)
+        raters_marks = _by_rater(recording, labels, animals, settings.labels.annotated, notes)
+        if chosen and chosen not in raters_marks:
+            notes.append(f"{labels.path}: '{chosen}' did not score it, so it is left out")
             continue
-        whose = animals[subject], behaviour
-        marked[whose] = marked.get(whose, False) | recording.during(times, labels.unit)
-    return Truth(recording, scored, marked)
+        marks = raters_marks[chosen] if chosen else majority([*raters_marks.values()])
+        unplaced = (b.behaviour for b in labels.bouts if animals.get(b.subject, 0) is None)
+        truths.append(Truth(recording, *marks, frozenset(map(folded, unplaced)), raters_marks))
+    if not chosen and (rows := agreement([truth.raters for truth in truths])):
+        names = quoted(sorted({name for truth in truths for name in truth.raters}))
+        notes.append(
+            f"The raters {names} agree at F1 {np.mean([row['f1'] for row in rows]):.2f}. A "
+            "behaviour is on where more than half of them say so. labels.rater chooses one."
+        )
+    return truths
 
 
-def _animals(
+def _by_rater(
     recording: Recording,
     labels: Labels,
-    subjects: Sequence[str],
-    settings: LabelSettings,
+    animals: Mapping[str, int | None],
+    annotated: str,
     notes: list[str],
-) -> dict[str, int]:
-    """Return the position of each subject's track. Labels with no subject go to the first."""
-    tracks, subjects = recording.tracks.animals, list(dict.fromkeys(subjects))
-    given = {}
-    for entry in listed(settings.subjects):
-        subject, equals, track = entry.partition("=")
-        if not equals:
-            raise InputError(f"Setting 'labels.subjects' takes SUBJECT=TRACK, not '{entry}'.")
-        given[folded(subject)] = track.strip()
-    subjects = [subject for subject in subjects if given.get(folded(subject)) != _UNTRACKED]
-
-    def track_of(subject: str) -> str | None:
-        if folded(subject) not in given:
-            return find(subject, tracks)
-        return require(given[folded(subject)], tracks, "track", recording.tracks.path)
-
-    found = {subject: track_of(subject) for subject in subjects}
-    unmatched = [subject for subject, track in found.items() if subject and track is None]
-    if unmatched and len({folded(subject) for subject in subjects if subject}) > 1:
-        raise InputError(
-            f"{labels.path}: no track is named like the subject {quoted(unmatched)}. Named "
-            f"tracks: {quoted(filter(None, tracks))}. Pair them with --set "
-            f"labels.subjects=SUBJECT=TRACK,..., or leave one out with SUBJECT={_UNTRACKED}."
-        )
-    if len(tracks) > 1 and None in found.values():
-        whose = f"The labels of '{unmatched[0]}'" if unmatched else "Labels with no subject"
-        notes.append(
-            f"{whose} are taken to be about '{tracks[0]}' and the animal nearest to it. "
-            "labels.subjects can name another track."
-        )
-    return {subject: tracks.index(track) if track else 0 for subject, track in found.items()}
+) -> dict[str, Marks]:
+    declared, raters = spans_for(recording.name, annotated), dict[str, Marks]()
+    for sheet in labels.sheets or [labels]:
+        _check_fit(recording, sheet, notes, partial=declared is not None)
+        spans: dict[tuple[int, str], list[tuple[float, float]]] = {}
+        marks = []
+        for subject, behaviour, start, stop in sheet.bouts:
+            if folded(behaviour) == ANNOTATED:
+                marks.append((start, stop))
+            elif subject in animals:
+                whose = animals[subject] or 0, folded(behaviour)
+                spans.setdefault(whose, []).append((start, stop))
+        scored, marked = raters.setdefault(sheet.rater, Marks(np.ones(len(recording), bool), {}))
+        for limit, unit in (
+            (sheet.covered, sheet.unit),
+            (marks, sheet.unit),
+            (declared, "seconds"),
+        ):
+            if limit:
+                scored &= recording.during(limit, unit)
+        for whose, times in spans.items():
+            marked[whose] = marked.get(whose, False) | recording.during(times, sheet.unit)
+    return raters
 
 
 def _check_fit(recording: Recording, labels: Labels, notes: list[str], partial: bool) -> None:
@@ -145,18 +113,30 @@ def _check_fit(recording: Recording, labels: Labels, notes: list[str], partial: 
                 "column, or set labels.rate, or declare the span in labels.annotated."
             )
     end = recording.times[-1] if labels.unit == "seconds" else recording.tracks.first_frame + frames
-    late = sum(bout.start >= end for bout in labels.bouts)
-    if late:
+    if late := sum(bout.start >= end for bout in labels.bouts):
         unit = "s" if labels.unit == "seconds" else "frames"
+        advice = _if_trimmed(recording) or _LATE
         message = (
             f"{labels.path}: {late:,} of {len(labels.bouts):,} bouts begin after the tracks end, "
-            f"at {end:,.6g} {unit}. Check the frame rate, and that the times are in seconds."
+            f"at {end:,.6g} {unit}. {advice}"
         )
         if late == len(labels.bouts):
             raise InputError(message)
         notes.append(message)
     elif labels.duration and abs(labels.duration - seconds) > max(1, 0.02 * seconds):
+        advice = (labels.duration > seconds and _if_trimmed(recording)) or "Check the frame rate."
         notes.append(
             f"{labels.path}: its video lasts {labels.duration:g} s, but the tracks last "
-            f"{seconds:.6g} s. Check the frame rate."
+            f"{seconds:.6g} s. {advice}"
         )
+
+
+def _if_trimmed(recording: Recording) -> str:
+    """Return why SLEAP's analysis file may be short, if this is one. It keeps no frame numbers."""
+    tracks = recording.tracks
+    if tracks.format != sleap.ANALYSIS or not np.isfinite(tracks.points[..., 0]).any():
+        return ""
+    return (
+        f"SLEAP may have trimmed {tracks.path.name} to the frames that have instances. If it cut "
+        "the start, every label is on the wrong frame. Export all frames, or give the .slp file."
+    ) + ("" if recording.rate_source == "its labels" else " Or the frame rate may be wrong.")

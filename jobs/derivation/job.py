@@ -42,10 +42,9 @@ class DerivationJob(Job):
 
 def _train(learner: "Learner", session: "Session") -> str:
     from progsmith.flows.derivation import learn_derivation
-    from progsmith.jobs.derivation.record import DerivationRecord
 
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
     searches = learner.searches(session.run.spec["seed"], session.named_device)
     grammars = {target: search.problem.grammar for target, search in searches.items()}
-    record = DerivationRecord(session.run, grammars, learner.unmeasured)
+    record = learner.record(session.run, grammars)
     return learn_derivation(session, searches, record, learner.flow, learner.has_slow_fits)

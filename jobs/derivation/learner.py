@@ -1,11 +1,13 @@
 """What a kind of data supplies, for the derivation search to learn from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
+from progsmith.jobs.derivation.record import DerivationRecord
 from progsmith.jobs.job import Request
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.search.derivation.search import STRATEGIES, Search
 from progsmith.store.runs import StoredRun
 
@@ -40,6 +42,11 @@ class Learner(ABC):
     @abstractmethod
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
         """Return a search for each target."""
+
+    def record(
+        self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]
+    ) -> DerivationRecord:
+        return DerivationRecord(run, grammars, self.unmeasured)
 
     @property
     def unmeasured(self) -> Collection[str]:

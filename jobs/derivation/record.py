@@ -28,7 +28,10 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
 
     def restore(self) -> States:
         """Before the first round, there are none."""
-        arrays, states = self.run.weights(), {}
+        return self.states_in(self.run.weights())
+
+    def states_in(self, arrays: dict[str, Any]) -> States:
+        states = {}
         for target, prefix in self._prefixes.items() if arrays else ():
             own = under(prefix, arrays)
             notes = json.loads(own["notes"].tobytes())

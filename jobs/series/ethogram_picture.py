@@ -11,8 +11,8 @@ from progsmith._report.markup import tag
 from progsmith._report.plot import Axis
 from progsmith.common.arrays import Flags
 from progsmith.data.recordings.truth import Truth
-from progsmith.languages.poses.ethogram import Ethogram
-from progsmith.languages.poses.runtime import lane_names
+from progsmith.languages.poses.ethogram import Ethogram, labels_of
+from progsmith.languages.poses.frame_labels import lane_names
 from progsmith.languages.poses.signals import runs
 
 _LEFT, _SPAN, _TOP, _LANE, _BAR = 170, 940, 34, 54, 16
@@ -28,7 +28,7 @@ _KEY = {
 
 
 def draw_ethogram(
-    ethogram: Ethogram, truth: Truth, held_out: Mapping[str, Sequence[tuple[float, float]]]
+    ethogram: Ethogram, truth: Truth | None, held_out: Mapping[str, Sequence[tuple[float, float]]]
 ) -> Element:
     recording, shapes = ethogram.recording, []
     times = recording.times - recording.times[0]
@@ -42,16 +42,16 @@ def draw_ethogram(
         path = "".join(f"M{_LEFT + a:g} {y:g}h{b - a:g}v{height:g}h{a - b:g}z" for a, b in boxes)
         return tag("path", d=path, fill=colour)
 
-    names = lane_names(ethogram.lanes)
+    names, nothing = lane_names(ethogram.lanes), np.zeros(len(recording), bool)
     for at, lane in enumerate(ethogram.lanes):
         top = _TOP + at * _LANE
         upper, lower = top + 6, top + 8 + _BAR
         shapes += [
             tag("rect", x=_LEFT, y=top, width=_SPAN, height=_LANE - 8, fill="#f6f7f9"),
             bars(recording.during(held_out.get(lane.behaviour, ())), top, _LANE - 8, _HELD_OUT),
-            bars(~truth.scored, upper, _BAR, draw.GREY),
+            bars(~truth.scored if truth else ~nothing, upper, _BAR, draw.GREY),
             bars(np.isnan(lane.probability), lower, _BAR, draw.GREY),
-            bars(ethogram.labelled(truth, lane), upper, _BAR, draw.INK),
+            bars(labels_of(lane, truth) if truth else nothing, upper, _BAR, draw.INK),
             bars(lane.on, lower, _BAR, draw.BLUE),
             draw.label(_LEFT - 10, top + _LANE / 2 - 4, draw.shortened(names[at], 22), "end"),
         ]

@@ -1,8 +1,8 @@
 """The job of learning classifiers of time series, from arrays or from recordings."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from progsmith.jobs.derivation.job import DerivationJob
 from progsmith.jobs.job import BuiltIn, Form, Sample
@@ -85,6 +85,12 @@ class SeriesJob(DerivationJob):
 
     def report(self, history: "History") -> "Contents":
         return _KINDS[history.run.spec["language"]]().report(history)
+
+    def report_on(self, history: "History", data: Path, settings: Mapping[str, Any]) -> "Contents":
+        from progsmith.jobs.series.pose_report import contents_for
+
+        is_poses = history.run.spec["language"] == "poses"
+        return (contents_for if is_poses else super().report_on)(history, data, settings)
 
 
 JOB = SeriesJob()

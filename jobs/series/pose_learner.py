@@ -1,7 +1,8 @@
 """Read pose tracks or sensor tables, and featurise them, to learn a program for each behaviour."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,20 +15,23 @@ from progsmith.data.recordings.truth import Truth
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.job import Request
 from progsmith.jobs.series.pose_check import describe
+from progsmith.jobs.series.pose_problems import Prepared, with_groups, with_terms
 from progsmith.jobs.series.pose_reading import (
     checked_truths,
     read_with_coverage,
     study_of,
-    with_windows_stretched,
+    with_windows_suited,
 )
+from progsmith.jobs.series.pose_record import PoseRecord
 from progsmith.jobs.series.pose_settings import PoseSettings, pose_settings, stored_pose_settings
-from progsmith.languages.poses.examples import FrameExamples, schema_of
-from progsmith.languages.poses.samples import FrameSample, draw_samples
+from progsmith.jobs.series.pose_summary import actor_notes
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
+from progsmith.languages.poses.assessment import Assessor
+from progsmith.languages.poses.classifier import stored_design
+from progsmith.languages.poses.recipe import recipe_for
 from progsmith.languages.poses.signals import runs
 from progsmith.languages.poses.study import Study, Target, caution, is_learnable, is_measured
-from progsmith.languages.sequences.problem import SeriesProblem
-from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import FRAME
+from progsmith.languages.poses.tracking_faults import fault_notes
 from progsmith.search.derivation.search import Search, check_search
 from progsmith.store.runs import StoredRun
 
@@ -40,30 +44,43 @@ class PoseLearner(Learner):
     settings: PoseSettings
     strategy: str
     study: Study
-    targets: list[Target]
-    samples: list[tuple[FrameSample, FrameSample]]
-    schemas: list[SeriesSchema]
+    behaviours: list[Prepared]
 
     @classmethod
     def prepare(
-        cls, data: Path, valid: Path | None, settings: PoseSettings, strategy: str, notes: list[str]
+        cls,
+        data: Path,
+        valid: Path | None,
+        settings: PoseSettings,
+        strategy: str,
+        notes: list[str],
+        design: Mapping[str, Any] | None = None,
     ) -> Self:
+        """A run that is resumed keeps the choices in its `design`."""
+
         def truths(path: Path) -> list[Truth]:
             return checked_truths(path, read_with_coverage(path, settings, notes), settings, notes)
 
         train, held = truths(data), truths(valid) if valid else []
-        settings = with_windows_stretched([truth.recording for truth in train], settings)
-        study = study_of(train, held, settings, notes)
-        targets = [target for target in study.targets if is_learnable(target.counts)]
-        if not targets:
-            causes = (caution(target.name, target.counts) for target in study.targets)
-            raise InputError(f"{data}: {'; '.join(map(str, causes))}")
-        windows = [FRAME, *settings.rules.parsed_windows()]
-        samples = draw_samples(study, targets, windows, settings.data.frames)
-        schemas = [schema_of(study.recipe, train) for train, _ in samples]
-        check_search(settings.rules.grammar(schemas[0]), settings, strategy)
-        folders = [data, valid] if valid else [data]
-        return cls(folders, settings, strategy, study, targets, samples, schemas)
+        if design:
+            study = study_of(design["recipe"], train, held, settings, notes)
+            targets = _as_stored(study, design, data)
+        else:
+            settings = with_windows_suited(train, settings)
+            recipe = recipe_for([truth.recording.tracks for truth in train], settings, notes)
+            notes += (
+                note for own in (*train, *held) for note in fault_notes(own.recording, recipe)
+            )
+            study = study_of(recipe, train, held, settings, notes)
+            targets = _learnable(study, data)
+        if settings.terms.most:
+            behaviours = with_terms(study, targets, settings, choose_actors=not design)
+        else:
+            behaviours = with_groups(study, targets, settings)
+        check_search(behaviours[0].problem(0).grammar, settings, strategy)
+        learner = cls([data, valid] if valid else [data], settings, strategy, study, behaviours)
+        notes += actor_notes(learner.design)
+        return learner
 
     @classmethod
     def check(cls, request: Request) -> dict[str, Any]:
@@ -87,57 +104,93 @@ class PoseLearner(Learner):
                         f"{folder}: {file} was {change if file in found else 'removed'} since run "
                         f"'{run.name}' began. Undo that, or start a new run."
                     )
-        return cls.prepare(data, valid, settings, spec["strategy"], [])
+        return cls.prepare(
+            data, valid, settings, spec["strategy"], [], stored_design(spec["design"])
+        )
 
     def spec(self) -> dict[str, Any]:
         return {
             "settings": flatten(self.settings),
-            "design": self._design(),
+            "design": self.design,
             "fingerprints": [_fingerprints(folder, self.settings) for folder in self.folders],
         }
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
         """These always train on the CPU."""
-        rules, data, searches = self.settings.rules, self.settings.data, {}
-        for target, samples, schema in zip(self.targets, self.samples, self.schemas, strict=True):
-            examples = FrameExamples(schema, [FRAME, *rules.parsed_windows()], samples, data, seed)
-            problem = SeriesProblem(rules.grammar(schema), examples, data.softness)
-            settings = _with_penalties_for_few_bouts(self.settings, target)
-            searches[target.name] = Search(problem, settings, self.strategy, seed)
-        return searches
+        return {
+            own.target.name: Search(
+                own.problem(seed),
+                _with_penalties_for_few_bouts(self.settings, own.target),
+                self.strategy,
+                seed,
+            )
+            for own in self.behaviours
+        }
+
+    def record(self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]) -> PoseRecord:
+        return PoseRecord(
+            run, grammars, self.unmeasured, self.assessor if self.settings.terms.most else None
+        )
+
+    @property
+    def assessor(self) -> Assessor:
+        targets = [own.target for own in self.behaviours]
+        return Assessor(self.study, targets, self.design, self.settings.bouts.given)
 
     @property
     def unmeasured(self) -> Collection[str]:
-        return [target.name for target in self.targets if not is_measured(target.counts)]
+        return [own.target.name for own in self.behaviours if not is_measured(own.target.counts)]
 
-    def _design(self) -> dict[str, Any]:
-        """Return, as JSON data, all that a run needs besides its programs."""
+    @cached_property
+    def design(self) -> dict[str, Any]:
+        """All that a run needs besides its programs, as JSON data."""
         study = self.study
         return {
             "recipe": study.recipe,
             "fps": float(np.quantile([t.recording.fps for t in study.truths], 0.5, method="lower")),
             "animals": list(study.truths[0].recording.tracks.animals),
-            "exclusive": study.exclusive,
             "otherwise": study.otherwise,
             "behaviours": [
                 {
                     **target.about,
                     "schema": vars(schema),
                     "counts": target.counts,
-                    "split": target.split.method,
+                    "split": target.splits[0].method,
                     "held_out": {
                         truth.recording.name: truth.recording.times[np.c_[runs(frames)]].tolist()
-                        for truth, frames in zip(study.truths, target.split.valid, strict=True)
+                        for truth, frames in zip(study.truths, target.splits[-1].valid, strict=True)
                         if frames.any()
                     },
                 }
-                for target, schema in zip(self.targets, self.schemas, strict=True)
+                for target, schema, *_ in self.behaviours
             ],
         }
 
 
+def _learnable(study: Study, data: Path) -> list[Target]:
+    if targets := [own for own in study.targets if is_learnable(own.counts) and study.is_seen(own)]:
+        return targets
+    causes = (
+        caution(own.name, own.counts) or f"'{own.name}' is never tracked" for own in study.targets
+    )
+    raise InputError(f"{data}: {'; '.join(causes)}")
+
+
+def _as_stored(study: Study, design: Mapping[str, Any], data: Path) -> list[Target]:
+    found = {target.name: target for target in study.targets}
+    if absent := [own["name"] for own in design["behaviours"] if own["name"] not in found]:
+        raise InputError(
+            f"{data}: its labels were misread when the run began, and hold no '{absent[0]}'. The "
+            "run still predicts, but to learn more, start a new one."
+        )
+    return [
+        replace(found[own["name"]], about=dict(own), counts=own["counts"])
+        for own in design["behaviours"]
+    ]
+
+
 def _fingerprints(folder: Path, settings: PoseSettings) -> dict[str, str]:
-    return find_files(folder, settings.poses.plain_only).fingerprints()
+    return find_files(folder, settings.poses.reader).fingerprints()
 
 
 def _settings(request: Request) -> PoseSettings:
@@ -146,7 +199,7 @@ def _settings(request: Request) -> PoseSettings:
 
 def _with_penalties_for_few_bouts(settings: PoseSettings, target: Target) -> PoseSettings:
     """The frames of a bout are alike, so it is the bouts that say how much can be learned."""
-    bouts, data = sum(counts["bouts"] for counts in target.counts.values()), settings.data
+    data, bouts = settings.data, target.bouts
     cost = settings.program.cost_weight + data.bout_cost / bouts
     return replace(
         settings,

@@ -2,10 +2,11 @@
 
 import copy
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -15,18 +16,26 @@ from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth
 from progsmith.data.tables.names import quoted
-from progsmith.jobs.derivation.record import DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
-from progsmith.jobs.run import PathLike, Run
+from progsmith.jobs.run import PathLike
+from progsmith.jobs.series import pose_summary
+from progsmith.jobs.series.pose_problems import grammar_of
 from progsmith.jobs.series.pose_reading import checked_truths, read_with_coverage
+from progsmith.jobs.series.pose_record import PoseRecord
 from progsmith.jobs.series.pose_settings import pose_settings, stored_pose_settings
-from progsmith.languages.poses.classifier import PoseClassifier, schemas_of
-from progsmith.languages.poses.ethogram import BOUT_COLUMNS, TOTAL_COLUMNS, Ethogram, agreement
+from progsmith.languages.poses import frame_table
+from progsmith.languages.poses.bouts import PLAIN_RULE
+from progsmith.languages.poses.classifier import PoseClassifier, schemas_of, stored_design
+from progsmith.languages.poses.ethogram import BOUT_COLUMNS, Ethogram
+from progsmith.languages.poses.evidence import agreement
 from progsmith.languages.poses.features import catalogue
+from progsmith.languages.poses.frame_labels import unanswered
 from progsmith.languages.poses.frame_lines import frame_lines, listed_frames
 from progsmith.languages.poses.recipe import adjustable
-from progsmith.languages.poses.runtime import untracked
+from progsmith.languages.poses.runtime import NAMED
 from progsmith.languages.poses.study import caution, is_measured
+from progsmith.languages.poses.totals import Totals, totals_of
+from progsmith.languages.poses.tracking_faults import fault_notes
 from progsmith.languages.poses.words import Clause
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.text import to_outline
@@ -35,21 +44,22 @@ from progsmith.store.runs import StoredRun
 
 _ADJUSTABLE = (
     *("poses.fps", "poses.pixels_per_cm", "poses.min_confidence", "poses.max_"),
-    "poses.plain_only",
-    *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "bouts.", "zones."),
+    *("poses.reader", "poses.join_tracks", "bouts.", "totals.", "zones."),
+    *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "labels.rater"),
 )
+_LARGE_FILE = 100_000_000
 
 
 class PoseRun(DerivationRun):
     def __init__(self, stored: StoredRun, device: str) -> None:
         super().__init__(stored, device)
-        self._design = stored.spec["design"]
+        self._design = stored_design(stored.spec["design"])
         # New recordings have their own rate. The run's is only the last resort.
         self._settings = pose_settings(
             flatten(stored_pose_settings(stored.spec)) | {"poses.fps": 0}
         )
 
-    def using(self, settings: Mapping[str, Any]) -> Run:
+    def using(self, settings: Mapping[str, Any]) -> Self:
         changes, changed = gather(None, settings, {}), copy.copy(self)
         changed._settings = pose_settings(flatten(self._settings) | changes)
         now, learned = flatten(changed._settings), flatten(self._settings)
@@ -77,27 +87,32 @@ class PoseRun(DerivationRun):
 
     def totals(self, data: PathLike) -> list[dict[str, Any]]:
         """Return the total time, bout count and latency of each behaviour in each recording."""
-        return [row for own in self._ethograms(self._classifier(), data) for row in own.totals()]
+        return self._totals(self._ethograms(self._classifier(), data)).by_recording
+
+    def group_totals(self, data: PathLike) -> list[dict[str, Any]]:
+        """Return their means and standard errors in each group of the table `totals.groups`."""
+        if not self._settings.totals.groups:
+            raise InputError("Name a table of the recordings and their groups in 'totals.groups'.")
+        return self._totals(self._ethograms(self._classifier(), data)).by_group
 
     def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
         classifier, path = self._classifier(), Path(out)
         ethograms = list(self._ethograms(classifier, data))
-        with writing_to(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with path.open("wb") as file:
-                for ethogram in ethograms:
-                    file.writelines(frame_lines(classifier, ethogram))
-        totals = [row for ethogram in ethograms for row in ethogram.totals()]
-        tables = {name: path.with_name(f"{path.stem}.{name}.csv") for name in ("bouts", "totals")}
+        totals, groups = self._totals(ethograms)
+        _write_frames(path, classifier, ethograms)
+        names = "bouts", "totals", *["groups"] * bool(groups)
+        tables = {name: path.with_name(f"{path.stem}.{name}.csv") for name in names}
         write_csv(tables["bouts"], BOUT_COLUMNS, (b for own in ethograms for b in own.bouts()))
-        write_csv(tables["totals"], TOTAL_COLUMNS, totals)
-        unknown = [untracked(own.lanes)[listed_frames(own)] for own in ethograms]
+        for name, rows in zip(names[1:], (totals, groups), strict=False):
+            write_csv(tables[name], list(rows[0]), rows)
+        unknown = [unanswered(classifier.model, e.lanes)[listed_frames(e)] for e in ethograms]
         return {
             "wrote": str(path),
             **{f"{name}_file": str(table) for name, table in tables.items()},
             "examples": sum(map(len, unknown)),
             "unanswered": int(sum(map(np.sum, unknown))),
             "totals": totals,
+            **({"groups": groups} if groups else {}),
         }
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
@@ -109,32 +124,54 @@ class PoseRun(DerivationRun):
         recordings = self._read(data, notes, need_labels=True)
         truths = checked_truths(Path(data), recordings, self._settings, notes)
         warn(notes)
-        return [(Ethogram(t.recording, classifier.lanes(t.recording)), t) for t in truths]
+        return [(classifier.ethogram(truth.recording), truth) for truth in truths]
 
     def in_words(self) -> dict[str, Clause]:
         """Return each behaviour's program in plain words."""
         return self._classifier().in_words()
 
+    def features(self) -> list[dict[str, Any]]:
+        """Return each program's features, with how many of the folds chose each too."""
+        classifier = self._classifier()
+        return pose_summary.steady_features(classifier, self._record().assessment.get("folds", {}))
+
+    def held_out(self) -> dict[str, Any]:
+        """Return what `evaluate` would, for the frames that were held out while it learned."""
+        self._states()
+        if not (evidence := self._record().assessment.get("evidence")):
+            raise InputError(f"Run '{self.name}' keeps no held-out predictions. Use evaluate.")
+        return {"run": self.name, **evidence}
+
     def export(self, out: PathLike) -> Path:
         return write_text(Path(out), self._classifier().source())
 
-    def _record(self) -> DerivationRecord:
-        rules, behaviours = self._settings.rules, self._design["behaviours"]
-        grammars = {name: rules.grammar(own) for name, own in schemas_of(self._design).items()}
+    def _record(self) -> PoseRecord:
+        return self._kept_record
+
+    @cached_property
+    def _kept_record(self) -> PoseRecord:
+        """One record, so that its assessment is that of the states which it last restored."""
+        behaviours, schemas = self._design["behaviours"], schemas_of(self._design)
+        grammars = {
+            b["name"]: grammar_of(b, schemas[b["name"]], self._settings) for b in behaviours
+        }
         unmeasured = [own["name"] for own in behaviours if not is_measured(own["counts"])]
-        return DerivationRecord(self._stored, grammars, unmeasured)
+        return PoseRecord(self._stored, grammars, unmeasured)
 
     def _metric(self) -> str:
         several = len(self._design["behaviours"]) > 1
         return "F1 over frames, mean of the behaviours" if several else "F1 over frames"
 
     def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
-        behaviours = self._design["behaviours"]
+        behaviours, evidence = self._design["behaviours"], self._record().assessment.get("evidence")
         cautions = (caution(own["name"], own["counts"]) for own in behaviours)
+        warnings = [*filter(None, cautions), *pose_summary.actor_notes(self._design)]
         return {
-            "behaviours": [_score_row(own, states[own["name"]]) for own in behaviours],
+            "behaviours": [
+                pose_summary.score_row(b, states[b["name"]], evidence) for b in behaviours
+            ],
             **super()._tables(states),
-            "warnings": [{"warning": text} for text in cautions if text],
+            "warnings": [{"warning": text} for text in warnings],
         }
 
     def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
@@ -142,12 +179,8 @@ class PoseRun(DerivationRun):
         return to_outline(parse(row.program, schema), schema.names)
 
     def _listing(self, states: States) -> list[str]:
-        classifier = self._classifier(states)
-        return [
-            line
-            for name, words in classifier.in_words().items()
-            for line in ("", *words.lines(), "", *classifier.lines(name))
-        ][1:]
+        classifier, folds = self._classifier(states), self._record().assessment.get("folds", {})
+        return pose_summary.listing(classifier, pose_summary.steady_features(classifier, folds))
 
     def _classifier(self, states: States | None = None) -> PoseClassifier:
         states = states or self._states()
@@ -155,7 +188,9 @@ class PoseRun(DerivationRun):
         recipe = self._design["recipe"] | adjustable(self._settings)
         if _layout(recipe) != _layout(self._design["recipe"]):
             raise InputError("A zone can move, but cannot change between a point and an area.")
-        return PoseClassifier(self._design | {"recipe": recipe}, programs, self._settings.bouts)
+        fitted, given = self._record().assessment.get("rules", {}), self._settings.bouts.given
+        rules = {name: {**fitted.get(name, PLAIN_RULE), **given} for name in programs}
+        return PoseClassifier(self._design | {"recipe": recipe}, programs, rules)
 
     def _row(self, behaviour: str, state: DerivationState) -> Candidate:
         """With `rules`, each behaviour takes its largest program that is no larger."""
@@ -168,31 +203,35 @@ class PoseRun(DerivationRun):
             raise InputError(f"'{behaviour}' has no program so small. Its sizes are {sizes}.")
         return rows[-1]
 
+    def _totals(self, ethograms: Iterable[Ethogram]) -> Totals:
+        return totals_of(ethograms, self._settings.totals)
+
     def _ethograms(self, classifier: PoseClassifier, data: PathLike) -> Iterator[Ethogram]:
         notes: list[str] = []
         recordings = self._read(data, notes, need_labels=False)
         warn(notes)
-        return (Ethogram(recording, classifier.lanes(recording)) for recording in recordings)
+        return map(classifier.ethogram, recordings)
 
     def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
         folder = require_data(Path(data))
         recordings = read_with_coverage(folder, self._settings, notes, need_labels=need_labels)
-        fps, recipe = self._design["fps"], self._design["recipe"]
+        fps, recipe = self._design["fps"], self._design["recipe"] | adjustable(self._settings)
         if untimed := [own.name for own in recordings if own.rate is None]:
             notes.append(
                 f"No frame rate is stated for {quoted(untimed, 3)}, so the run's {fps:g} frames/s "
                 "is used. --fps gives another."
             )
+        recordings = [own if own.rate else replace(own, rate=fps) for own in recordings]
         for own in recordings:
-            notes += self._unknown_track_notes(own)
+            notes += [*self._unknown_track_notes(own), *fault_notes(own, recipe)]
             if recipe["social"] and len(own.tracks.animals) == 1:
                 notes.append(f"{own.tracks.path}: has one animal, but the run learned from several")
-        return [own if own.rate else replace(own, rate=fps) for own in recordings]
+        return recordings
 
     def _unknown_track_notes(self, recording: Recording) -> list[str]:
-        animals = recording.tracks.animals
-        known = {name for own in self._design["behaviours"] for name in own["subjects"]}
-        if len(animals) == 1 or known & {name.casefold() for name in animals}:
+        animals, behaviours = recording.tracks.animals, self._design["behaviours"]
+        known = {name for own in behaviours if own["actor"] == NAMED for name in own["subjects"]}
+        if len(animals) == 1 or not known or known & {name.casefold() for name in animals}:
             return []
         return [
             f"{recording.tracks.path}: no track is named {quoted(sorted(known), 3)}, as in "
@@ -200,19 +239,18 @@ class PoseRun(DerivationRun):
         ]
 
 
+def _write_frames(path: Path, classifier: PoseClassifier, ethograms: Sequence[Ethogram]) -> None:
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix.lower() in frame_table.SUFFIXES:
+            return frame_table.write_frame_table(path, classifier.model, ethograms)
+        with path.open("wb") as file:
+            for ethogram in ethograms:
+                file.writelines(frame_lines(classifier, ethogram))
+            if file.tell() > _LARGE_FILE:
+                warn([f"{path}: each line repeats a program. A .parquet file is far smaller."])
+    return None
+
+
 def _layout(recipe: dict[str, Any]) -> list[list[str]]:
     return [list(group) for group in catalogue(recipe).values()]
-
-
-def _score_row(behaviour: Mapping[str, Any], state: DerivationState) -> dict[str, Any]:
-    """Put a behaviour's F1 beside its counts, and beside the F1 of saying yes to every frame."""
-    training, held = behaviour["counts"]["training"], behaviour["counts"]["held_out"]
-    measured = held["positive"] and state.chosen
-    return {
-        "behaviour": behaviour["name"],
-        "f1": measured.score if measured else None,
-        "always_yes_f1": 2 / (1 + held["frames"] / held["positive"]) if measured else None,
-        "training": f"{training['positive']:,} of {training['frames']:,} frames",
-        "held_out": f"{held['positive']:,} of {held['frames']:,} frames",
-        "split_by": behaviour["split"],
-    }

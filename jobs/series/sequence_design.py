@@ -58,7 +58,7 @@ class SequenceDesign:
             for notation, fitted, held in self._splits(train, valid, seed)
         ]
         most_rules = settings.program.max_rules
-        problem = CrossValidation(self._copies(), splits, settings.data, device, most_rules)
+        problem = CrossValidation(self._copies(), splits, settings.data, most_rules, device=device)
         return Search(problem, settings, self.strategy, seed)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:

@@ -6,8 +6,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, counted, figure, share, tiles
+from progsmith._report.confusion import confusion_table
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 from progsmith._report.page import Contents
@@ -83,21 +83,6 @@ def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]
 
 
 def _confusion(counts: Integers, classes: list[str]) -> Section:
-    def cell(count: int, total: int, is_right: bool) -> Element:
-        shade = draw.tint(draw.BLUE if is_right else draw.RED, 0.5 * count / max(total, 1))
-        return tag("td", f"{count:,}", class_="number", style=f"background: {shade}")
-
-    head = tag(
-        "tr", tag("th", "True ↓, predicted →"), (tag("th", c, class_="number") for c in classes)
-    )
-    rows = (
-        tag(
-            "tr",
-            tag("th", name),
-            (cell(count, sum(row), at == true) for at, count in enumerate(row)),
-        )
-        for true, (name, row) in enumerate(zip(classes, counts.tolist(), strict=True))
-    )
     facts = {
         _METRIC: share(f1_of(counts)),
         "Its 95% interval": " to ".join(map(share, f1_interval(counts))),
@@ -109,6 +94,6 @@ def _confusion(counts: Integers, classes: list[str]) -> Section:
         "was not fitted to it.",
         [
             tiles(facts),
-            figure("Confusion matrix", tag("table", tag("thead", head), tag("tbody", rows))),
+            figure("Confusion matrix", confusion_table(classes, classes, counts.tolist())),
         ],
     )

@@ -38,6 +38,13 @@ class DerivationProblem(Protocol):
 
 
 @runtime_checkable
+class Refitted(Protocol):
+    """A problem whose programs are scored as they were fitted in each fold."""
+
+    def fold_programs(self, program: Term) -> list[str]: ...
+
+
+@runtime_checkable
 class Confusable(Protocol):
     """A problem that can say which classes a program mistakes for which."""
 

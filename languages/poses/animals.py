@@ -15,6 +15,7 @@ from progsmith.languages.poses.signals import (
     longest_bridged,
     lost,
 )
+from progsmith.languages.poses.strays import MISSING, strays
 
 Measure = Callable[["Animal"], Series]
 
@@ -37,29 +38,60 @@ def with_gaps_filled(points: Series, fps: float, max_gap: float) -> Series:
     return points
 
 
+def body_parts(recipe: Recipe) -> list[int]:
+    others = {*recipe["landmarks"], *recipe["heights"]}
+    return [at for at, part in enumerate(recipe["parts"]) if part not in others]
+
+
+def sound_points(recipe: Recipe, points: Series, confidence: Any) -> Series:
+    """Return one animal's parts x frames in the recipe's unit, without the doubtful points."""
+    own = points.copy()
+    if confidence is not None:
+        own[confidence < recipe["min_confidence"]] = MISSING
+    if recipe["version"] > 1:
+        body = body_parts(recipe)
+        part, frame = np.nonzero(strays(own[body] if len(body) < len(own) else own))
+        own[np.take(body, part), frame] = MISSING
+    own *= 1 / (recipe["pixels_per_cm"] or 1)
+    return own
+
+
 def animals_of(recipe: Recipe, points: Series, confidence: Any, fps: float) -> list["Animal"]:
-    """Take animals x parts x frames. An animal is bridged for longer as another's partner."""
-    subjects, partners = [], []
-    partner_gap = longest_bridged(recipe, len(points))
-    for at, own in enumerate(points):
-        own = own * (1 / (recipe["pixels_per_cm"] or 1))
-        if confidence is not None:
-            own[confidence[at] < recipe["min_confidence"]] = np.nan
-        away = lost(np.isfinite(own).any(axis=0), fps, recipe["max_gap"])
-        partners.append(Animal(recipe, with_gaps_filled(own, fps, partner_gap), fps))
-        subjects.append(np.where(away, np.nan, own) if away.any() else own)
-    return [
-        Animal(recipe, own, fps, partners[:at] + partners[at + 1 :])
-        for at, own in enumerate(subjects)
-    ]
+    """Take animals x parts x frames. An animal is bridged for longer while another is seen."""
+    partner_gap, parts = longest_bridged(recipe, len(points)), recipe["parts"]
+    bodies, sightings = [], []
+    for at in range(len(points)):
+        own = sound_points(recipe, points[at], None if confidence is None else confidence[at])
+        sightings.append(np.isfinite(own)[body_parts(recipe)].any(axis=0))
+        extras = {n: _median(own[parts.index(n)]) for n in recipe["landmarks"]}
+        for name in recipe["heights"]:
+            extras[name] = height = own[parts.index(name)].real.copy()
+            bridge(height, np.zeros_like(height), lost(np.isfinite(height), fps, partner_gap))
+        own[[parts.index(name) for name in (*extras, *recipe["seldom"])]] = np.nan
+        bodies.append(Animal(recipe, with_gaps_filled(own, fps, partner_gap), fps, extras))
+
+    def subject(at: int) -> Animal:
+        seen = np.any(sightings, axis=0) if recipe["version"] > 1 else sightings[at]
+        away, own = lost(seen, fps, recipe["max_gap"]), bodies[at]
+        kept = own.points if recipe["version"] > 1 else np.where(away, np.nan, own.points)
+        return Animal(recipe, kept, fps, own.extras, bodies[:at] + bodies[at + 1 :], ~away)
+
+    return [*map(subject, range(len(bodies)))]
 
 
 class Animal(Signals):
     def __init__(
-        self, recipe: Recipe, points: Series, fps: float, others: Sequence["Animal"] = ()
+        self,
+        recipe: Recipe,
+        points: Series,
+        fps: float,
+        extras: dict[str, Any],
+        others: Sequence["Animal"] = (),
+        in_view: Series | None = None,
     ) -> None:
-        super().__init__(recipe, points, fps)
-        self.others = others
+        """`extras` has each landmark's place, and each height's values."""
+        super().__init__(recipe, points, fps, in_view)
+        self.extras, self.others = extras, others
 
     @cached_property
     def centre(self) -> Series:
@@ -110,9 +142,13 @@ class Animal(Signals):
 def animal_features(recipe: Recipe) -> FeatureGroups:
     unit, scale = "cm" if recipe["pixels_per_cm"] else "px", recipe["pixels_per_cm"] or 1
     oriented, ends = recipe["nose"] != recipe["tail"], (recipe["nose"], recipe["tail"])
+    unused = {*ends, *recipe["seldom"], *recipe["landmarks"], *recipe["heights"]}
+    of_part = _of_part if recipe["nose"] else _of_part_without_ends
     return [
         *_of_body(unit, oriented).items(),
-        *((name, _of_part(name, unit)) for name in recipe["parts"] if name not in ends),
+        *((name, of_part(name, unit)) for name in recipe["parts"] if name not in unused),
+        *((name, _of_height(name, unit)) for name in recipe["heights"]),
+        *((name, _of_landmark(name, unit, oriented)) for name in recipe["landmarks"]),
         *(_of_pair(unit, oriented).items() if recipe["social"] else ()),
         *((n, _of_zone(n, zone, scale, unit, oriented)) for n, zone in recipe["zones"].items()),
     ]
@@ -151,6 +187,29 @@ def _of_part(name: str, unit: str) -> dict[str, Measure]:
         f"{name}_to_tail_{unit}": lambda a: abs(a.part(name) - a.tail),
         f"{name}_speed_{unit}_s": lambda a: abs(a.change(a.part(name))),
     }
+
+
+def _of_part_without_ends(name: str, unit: str) -> dict[str, Measure]:
+    return {
+        f"{name}_to_centre_{unit}": lambda a: abs(a.part(name) - a.centre),
+        f"{name}_speed_{unit}_s": lambda a: abs(a.change(a.part(name))),
+    }
+
+
+def _of_height(name: str, unit: str) -> dict[str, Measure]:
+    return {
+        f"{name}_{unit}": lambda a: a.extras[name],
+        f"{name}_rise_{unit}_s": lambda a: a.change(a.extras[name]),
+    }
+
+
+def _of_landmark(name: str, unit: str, oriented: bool) -> dict[str, Measure]:
+    measures: dict[str, Measure] = {
+        f"distance_to_{name}_{unit}": lambda a: abs(a.centre - a.extras[name])
+    }
+    if oriented:
+        measures[f"nose_to_{name}_{unit}"] = lambda a: abs(a.nose - a.extras[name])
+    return measures
 
 
 def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
@@ -217,6 +276,11 @@ def _distance_outside(point: Series, corners: Series) -> Series:
             distance = np.minimum(distance, np.abs(point - start - along * (end - start)))
             winding += np.angle((end - point) * (start - point).conj())
     return np.asarray(np.where(np.abs(winding) > np.pi, -distance, distance))
+
+
+def _median(points: Series) -> complex:
+    known = points[np.isfinite(points)]
+    return complex(np.median(known.real), np.median(known.imag)) if len(known) else complex(np.nan)
 
 
 def _direction(vector: Series) -> Series:

@@ -6,19 +6,19 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.settings import BoutSettings
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.recipe import arranged
+from progsmith.languages.poses.bouts import BoutRule
+from progsmith.languages.poses.ethogram import Ethogram
+from progsmith.languages.poses.recipe import FIRST_VERSION, arranged
 from progsmith.languages.poses.words import Clause, in_words
 from progsmith.languages.sequences.export import exported
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines
 
-_RUNTIME = (
-    *("languages.sequences.runtime", "languages.poses.signals"),
-    *(f"languages.poses.{name}" for name in ("sensors", "animals", "features", "runtime")),
-)
+_ABOUT = ("name", "spelling", "actor", "subjects", "positions", "excludes")
+_MODULES = "signals sensors strays animals pairs features bouts runtime frame_labels"
+_RUNTIME = ("languages.sequences.runtime", *(f"languages.poses.{n}" for n in _MODULES.split()))
 _PREDICT = '''\
 def predict(keypoints, fps=None, parts=None, animals=None):
     """Return the `labels` of the frames, and each behaviour's `probabilities`.
@@ -26,7 +26,8 @@ def predict(keypoints, fps=None, parts=None, animals=None):
     `keypoints` is frames x animals x parts x (x, y, and perhaps likelihood), in pixels, with NaN
     for what is missing. One animal needs no axis of its own, and a sensor is frames x columns.
     `parts` and `animals` name those axes. By default the parts are MODEL["recipe"]["parts"], the
-    animals are in the order that they had in training, and the rate is MODEL["fps"].
+    animals are in the order that they had in training, and the rate is MODEL["fps"]. A height,
+    such as nose_z, is a part with its value for x, and 0 for y.
     """
     return label_keypoints(MODEL, keypoints, fps, parts, animals)
 '''
@@ -35,9 +36,9 @@ def predict(keypoints, fps=None, parts=None, animals=None):
 @dataclass(frozen=True)
 class PoseClassifier:
     design: Mapping[str, Any]
-    """The feature `recipe`, the `fps`, the `behaviours`, and how their labels combine."""
+    """The feature `recipe`, the `fps`, the `behaviours`, and the label for none of them."""
     programs: Mapping[str, str]
-    bouts: BoutSettings
+    rules: Mapping[str, BoutRule]
 
     @cached_property
     def schemas(self) -> dict[str, SeriesSchema]:
@@ -47,21 +48,30 @@ class PoseClassifier:
     def model(self) -> dict[str, Any]:
         """All that the runtime needs, as plain data."""
         behaviours = [
-            {name: own[name] for name in ("name", "spelling", "subjects", "positions")}
+            {name: own[name] for name in _ABOUT}
             | {name: own["schema"][name] for name in ("low", "high", "mean")}
             | {"program": parse(self.programs[own["name"]], self.schemas[own["name"]])}
+            | {"bouts": dict(self.rules[own["name"]])}
             for own in self.design["behaviours"]
         ]
-        return {**self.design, "bouts": vars(self.bouts), "behaviours": behaviours}
+        return {**self.design, "behaviours": behaviours}
 
-    def lanes(self, recording: Recording) -> list[runtime.Lane]:
+    def ethogram(self, recording: Recording) -> Ethogram:
         points, confidence = arranged(self.design["recipe"], recording.tracks)
         animals = recording.tracks.animals
-        return runtime.label(self.model, points, confidence, recording.fps, animals)
+        return Ethogram(
+            recording, runtime.label(self.model, points, confidence, recording.fps, animals)
+        )
 
     def in_words(self) -> dict[str, Clause]:
         return {
-            own["name"]: in_words(own["name"], own["program"], self.schemas[own["name"]])
+            own["name"]: in_words(
+                own["name"],
+                own["program"],
+                self.schemas[own["name"]],
+                own["bouts"],
+                own["actor"] == runtime.EITHER,
+            )
             for own in self.model["behaviours"]
         }
 
@@ -77,3 +87,13 @@ class PoseClassifier:
 
 def schemas_of(design: Mapping[str, Any]) -> dict[str, SeriesSchema]:
     return {own["name"]: SeriesSchema(**own["schema"]) for own in design["behaviours"]}
+
+
+def stored_design(design: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in what an older run leaves unsaid. One column of labels made all of them rivals."""
+    names = [own["name"] for own in design["behaviours"] if design.get("exclusive")]
+    behaviours = [
+        {"actor": runtime.NAMED, "excludes": [name for name in names if name != own["name"]]} | own
+        for own in design["behaviours"]
+    ]
+    return {**design, "recipe": FIRST_VERSION | design["recipe"], "behaviours": behaviours}

@@ -1,11 +1,14 @@
-"""A labelled recording, summed up: its bouts, its totals, and its agreement with the labels."""
+"""A labelled recording, summed up: its bouts and its totals."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from progsmith.common.arrays import Flags
+from progsmith.common.errors import InputError
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.runtime import Lane
@@ -15,10 +18,7 @@ BOUT_COLUMNS = (
     *("recording", "subject", "behaviour", "start_s", "stop_s", "duration_s"),
     *("start_frame", "stop_frame", "probability"),
 )
-TOTAL_COLUMNS = (
-    *("recording", "subject", "behaviour", "total_s", "bouts", "mean_bout_s", "latency_s"),
-    *("tracked_s", "recording_s"),
-)
+MAX_BINS = 10_000
 
 
 @dataclass(frozen=True)
@@ -40,64 +40,56 @@ class Ethogram:
                 )
                 yield dict(zip(BOUT_COLUMNS, values, strict=True))
 
-    def totals(self) -> Iterator[dict[str, Any]]:
-        """A behaviour that never occurs has no latency, which is not a latency of 0."""
+    def totals(
+        self, window: tuple[float, float] | None = None, bin_seconds: float = 0
+    ) -> Iterator[dict[str, Any]]:
+        """A bout's time is shared among the bins, and it is counted in the one where it begins."""
         recording, times = self.recording, self.recording.times
-        for lane in self.lanes:
-            firsts, total = runs(lane.on)[0], lane.on.sum() / recording.fps
-            values = (
-                *(recording.name, lane.subject, lane.behaviour, _rounded(total), len(firsts)),
-                _rounded(total / len(firsts)) if len(firsts) else None,
-                _rounded(times[firsts[0]] - times[0]) if len(firsts) else None,
-                _rounded(np.isfinite(lane.probability).sum() / recording.fps),
-                _rounded(times[-1] - times[0]),
+        start, stop = (0, len(recording)) if window is None else self._frames(window)
+        origin = times[start] if window is None else window[0]
+        bins = math.ceil((times[stop] - origin) / bin_seconds - 1e-9) if bin_seconds else 1
+        if bins > MAX_BINS:
+            raise InputError(
+                f"totals.bin gives '{recording.name}' {bins:,} bins; the limit is {MAX_BINS:,}"
             )
-            yield dict(zip(TOTAL_COLUMNS, values, strict=True))
+        begins = origin + bin_seconds * np.arange(bins)
+        edges = [*recording.frames_at(begins).clip(start, stop).tolist(), stop]
+        for lane in self.lanes:
+            firsts = runs(lane.on[start:stop])[0] + start
+            for begin, first, after in zip(begins.tolist(), edges, edges[1:], strict=False):
+                own = firsts[slice(*np.searchsorted(firsts, [first, after]))]
+                total = lane.on[first:after].sum() / recording.fps
+                yield {
+                    "recording": recording.name,
+                    "subject": lane.subject,
+                    "behaviour": lane.behaviour,
+                    **({"bin_start_s": _rounded(begin - origin)} if bin_seconds else {}),
+                    "total_s": _rounded(total),
+                    "bouts": len(own),
+                    "mean_bout_s": _rounded(total / len(own)) if len(own) else None,
+                    # A behaviour that never occurs has no latency, which is not a latency of 0.
+                    "latency_s": _rounded(times[own[0]] - begin) if len(own) else None,
+                    "tracked_s": _rounded(
+                        np.isfinite(lane.probability[first:after]).sum() / recording.fps
+                    ),
+                    "recording_s": _rounded(times[after] - times[first]),
+                }
 
-    def labelled(self, truth: Truth, lane: Lane) -> Any:
-        animals = self.recording.tracks.animals
-        return truth.of(animals.index(lane.subject) if lane.subject else 0, lane.behaviour)
+    def _frames(self, window: tuple[float, float]) -> tuple[int, int]:
+        recording = self.recording
+        start, stop = recording.frames_at(np.array(window)).clip(0, len(recording)).tolist()
+        if start == stop:
+            raise InputError(
+                f"totals.window leaves out all of '{recording.name}', which runs from "
+                f"{recording.times[0]:g} to {recording.times[-1]:g} s"
+            )
+        return start, stop
 
 
-def agreement(pairs: Sequence[tuple[Ethogram, Truth]]) -> dict[str, Any]:
-    """Score the frames that were annotated, and in which the subject is tracked."""
-    counts: dict[str, Any] = {}
-    frames = right = untracked = 0
-    for ethogram, truth in pairs:
-        wrong, answered = np.zeros((2, len(truth.scored)), bool)
-        for lane in ethogram.lanes:
-            labelled = ethogram.labelled(truth, lane)
-            scored = truth.scored & ~np.isnan(lane.probability)
-            own = np.bincount((2 * labelled + lane.on)[scored], minlength=4)
-            counts[lane.behaviour] = counts.get(lane.behaviour, 0) + own
-            wrong |= scored & (labelled != lane.on)
-            answered |= scored
-        frames += int(answered.sum())
-        right += int((answered & ~wrong).sum())
-        untracked += int((truth.scored & ~answered).sum())
-    rows = [_scores(name, *own.tolist()) for name, own in counts.items()]
-    scores = [row["f1"] for row in rows if row["f1"] is not None]
-    return {
-        "f1": sum(scores) / len(scores) if scores else None,
-        "accuracy": right / frames if frames else None,
-        "examples": frames,
-        "untracked": untracked,
-        "behaviours": rows,
-    }
-
-
-def _scores(name: str, rejected: int, false: int, missed: int, hits: int) -> dict[str, Any]:
-    """A behaviour that is never labelled has no F1: saying "no" throughout is not a success."""
-    labelled = hits + missed
-    return {
-        "behaviour": name,
-        "f1": 2 * hits / (labelled + hits + false) if labelled else None,
-        "precision": hits / (hits + false) if hits + false else None,
-        "recall": hits / labelled if labelled else None,
-        "labelled": labelled,
-        "predicted": hits + false,
-        "frames": rejected + false + labelled,
-    }
+def labels_of(lane: Lane, truth: Truth) -> Flags:
+    if not lane.subject:
+        return truth.of_any(lane.behaviour)
+    return truth.of(truth.recording.tracks.animals.index(lane.subject), lane.behaviour)
 
 
 def _rounded(value: float) -> float:

@@ -1,18 +1,18 @@
-"""The frames of one behaviour, as examples to learn from."""
+"""The frames of one behaviour, as examples for rules that read groups of features in a window."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.seeds import stream
 from progsmith.common.settings import setting
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.features import catalogue
-from progsmith.languages.poses.samples import FrameSample
 from progsmith.languages.poses.signals import Recipe
 from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.expression import Expression, Notation
@@ -27,9 +27,9 @@ _RANKING_BATCH = 512
 
 @dataclass(frozen=True)
 class FrameSettings:
-    frames: int = setting(10_000, "Most frames to train on, and to validate on.", low=100)
+    frames: int = setting(10_000, "Most frames that a behaviour is learned from.", low=100)
     batch: int = setting(200, "Most frames in a batch.", low=1)
-    holdout: float = setting(0.3, "Share held out when there is no --valid.", low=0.01, high=0.7)
+    holdout: float = setting(0.3, "Share held out at a time, with no --valid.", low=0.01, high=0.7)
     split: int = setting(0, "Another number holds out other recordings or blocks.")
     balance: float = setting(0.5, "Weigh a class by its rarity to this power.", high=1)
     max_weight: float = setting(3.0, "But by no more than this.", low=1)
@@ -38,13 +38,31 @@ class FrameSettings:
     softness: float = setting(0.7, "How far to smooth the F1 that ranks programs; 0 is plain F1.")
 
 
-def schema_of(recipe: Recipe, train: FrameSample) -> SeriesSchema:
+class FrameSample(NamedTuple):
+    values: Floats
+    """Windows x features x frames. NaN is missing."""
+    positive: Flags
+    weights: Floats
+    """How many frames each stands for."""
+
+
+def balanced(positive: Flags, weights: Floats, settings: FrameSettings) -> Floats:
+    """Return the weights for training, in which the rarer class counts for more."""
+    totals = np.bincount(positive, weights)
+    rarity = ((totals.max() / totals.clip(min=1e-9)) ** settings.balance).clip(
+        max=settings.max_weight
+    )
+    return np.asarray(weights * rarity[1 * positive])
+
+
+def schema_of(recipe: Recipe, sample: Floats, of_pair: bool = False) -> SeriesSchema:
+    """`sample` is features x frames."""
     names: list[str] = []
     groups = {}
-    for group, members in catalogue(recipe).items():
+    for group, members in catalogue(recipe, of_pair).items():
         groups[group] = list(range(len(names), len(names) + len(members)))
         names += members
-    low, high, mean, spread = np.array([_range(values) for values in train.values[0]]).T.tolist()
+    low, high, mean, spread = np.array([_range(values) for values in sample]).T.tolist()
     return SeriesSchema(names, True, groups, [False, True], False, low, high, mean, spread)
 
 
@@ -76,9 +94,7 @@ class FrameExamples:
     @cached_property
     def train_batches(self) -> list[Batch]:
         train, settings = self.train, self.settings
-        totals = np.bincount(train.positive, train.weights)
-        rarity = ((totals.max() / totals) ** settings.balance).clip(max=settings.max_weight)
-        weights = train.weights * rarity[1 * train.positive]
+        weights = balanced(train.positive, train.weights, settings)
         order = stream(self.seed, "batches").permutation(len(weights))
         return self._batches(train, order, settings.batch, weights)
 

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.ethogram import Ethogram
-from progsmith.languages.poses.runtime import frame_labels, lane_names
+from progsmith.languages.poses.frame_labels import frame_labels, lane_names
 
 _CHUNK = 4096
-_REASON = "the subject is not tracked in this frame"
+_REASON = "no subject is tracked in this frame"
 
 
 def listed_frames(ethogram: Ethogram) -> Integers:

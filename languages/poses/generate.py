@@ -88,8 +88,10 @@ def write_boris(path: Path, video: str, marks: Marks) -> None:
     )
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
-        writer.writerow(["Time", "Media file path", "FPS", "Subject", "Behavior", "Status"])
-        writer.writerows([f"{time:.3f}", video, FPS, *event] for time, *event in events)
+        writer.writerow(
+            ["Time", "Media file path", "FPS", "Subject", "Behavior", "Status", "Time offset (s)"]
+        )
+        writer.writerows([f"{time:.3f}", video, FPS, *event, 0] for time, *event in events)
 
 
 def _script(acts: tuple[str, ...], frames: int, rng: np.random.Generator) -> NDArray[np.str_]:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError
+from progsmith.data.recordings import sleap_tables
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.settings import RecordingSettings, TrackSettings
 from progsmith.data.recordings.tracks import Tracks
 from progsmith.data.tables.names import find, key, listed, quoted, require
 from progsmith.languages.poses.features import featuriser
@@ -17,6 +18,11 @@ from progsmith.languages.poses.signals import Recipe, Signals
 MAX_CORNERS = 100
 _FRONT = ("nose", "snout", "beak", "mouth", "head")
 _BACK = ("tailbase", "tailroot", "baseoftail", "tailstart", "tti", "abdomen", "tail")
+_STILL = 0.03
+"""A landmark's range, at most, as a share of the widest."""
+
+FIRST_VERSION: Recipe = {"version": 1, "seldom": [], "landmarks": [], "heights": []}
+"""What a stored recipe means by the entries that it lacks."""
 
 
 def recipe_for(tracks: Sequence[Tracks], settings: RecordingSettings, notes: list[str]) -> Recipe:
@@ -32,29 +38,36 @@ def recipe_for(tracks: Sequence[Tracks], settings: RecordingSettings, notes: lis
                 f"{own.path}: lacks the {kind} {quoted(absent)}, which {first.path.name} has. "
                 "Name those to use with --set poses.parts=A,B."
             )
-    seen = [own.ever_seen(poses.min_confidence)[:, own.columns(parts)] for own in tracks]
-    parts = [part for part, used in zip(parts, np.vstack(seen).sum(axis=0), strict=True) if used]
-    if not parts:
+    coverage = _coverage(tracks, parts, poses.min_confidence)
+    if not (parts := [part for part in parts if coverage[part]]):
         raise InputError(
             f"{first.path}: every point is missing, or is under poses.min_confidence "
             f"({poses.min_confidence:g})"
         )
-    nose = require(poses.nose, parts, kind, "poses.nose") if poses.nose else _named(parts, _FRONT)
-    rest = [part for part in parts if part != nose] or parts
-    tail = require(poses.tail, parts, kind, "poses.tail") if poses.tail else _named(rest, _BACK)
-    if not (nose and tail):
-        nose = nose or next((part for part in parts if part != tail), parts[0])
-        tail = tail or next((part for part in reversed(parts) if part != nose), nose)
-        if nose != tail and not first.is_sensor:
-            notes.append(
-                f"'{nose}' is taken for the nose and '{tail}' for the tail. If they are not, "
-                "set poses.nose and poses.tail."
-            )
     if first.is_sensor and (settings.zones or poses.pixels_per_cm):
         raise InputError(f"{first.path}: has no keypoints, so it takes no zones and no scale")
+    heights = [part for part in parts if part in first.heights]
+    body = [part for part in parts if part not in heights]
+    chosen = {key(name) for name in (poses.nose, poses.tail, *asked)}
+    optional = [] if first.is_sensor else [part for part in body if key(part) not in chosen]
+    still = _still(tracks, body, poses.min_confidence) if optional else set()
+    landmarks = [part for part in optional if part in still]
+    body = [part for part in body if part not in landmarks]
+    enough = poses.min_coverage * max((coverage[part] for part in body), default=0)
+    seldom = [part for part in optional if part in body and coverage[part] < enough]
+    nose, tail = _ends([part for part in body if part not in seldom] or parts, first, poses, notes)
+    if landmarks:
+        notes.append(f"{quoted(landmarks)} never move, so they are landmarks and not body parts")
+    if seldom:
+        shares = ", ".join(f"'{part}' in {coverage[part]:.0%}" for part in seldom)
+        notes.append(f"Left out, being tracked in few frames: {shares}. See poses.min_coverage.")
     return {
+        "version": 2,
         "sensor": first.is_sensor,
         "parts": parts,
+        "seldom": seldom,
+        "landmarks": landmarks,
+        "heights": heights,
         "nose": nose,
         "tail": tail,
         "social": not first.is_sensor and any(len(own.animals) > 1 for own in tracks),
@@ -93,20 +106,52 @@ def signals_in(recipe: Recipe, recording: Recording) -> Sequence[Signals]:
     return featuriser(recipe).signals(recipe, *arranged(recipe, recording.tracks), recording.fps)
 
 
-def coverage_notes(tracks: Tracks, min_confidence: float) -> list[str]:
-    """Name the animals and the parts that are never seen."""
-    seen = tracks.ever_seen(min_confidence)
-    notes = []
-    for animal, own in zip(tracks.animals, seen, strict=True):
-        whose = f" of '{animal}'" if len(seen) > 1 else ""
-        empty = [part for part, used in zip(tracks.parts, own, strict=True) if not used]
-        if not own.any():
-            notes.append(f"{tracks.path}: every point{whose} is missing")
-        elif empty:
-            notes.append(
-                f"{tracks.path}: {quoted(empty)}{whose}: empty in every frame, so left out"
-            )
-    return notes
+def _coverage(tracks: Sequence[Tracks], parts: list[str], least: float) -> dict[str, float]:
+    """Return the share of frames in which each part is seen, of the animals that ever are."""
+    counts, frames = np.zeros(len(parts)), 0
+    for own in tracks:
+        seen = own.usable(least).sum(axis=2)[:, own.columns(parts)]
+        counts, frames = counts + seen.sum(axis=0), frames + len(own) * seen.any(axis=1).sum()
+    return dict(zip(parts, (counts / max(frames, 1)).tolist(), strict=True))
+
+
+def _still(tracks: Sequence[Tracks], parts: list[str], least: float) -> set[str]:
+    """Return the parts that stay put in every recording, while others roam."""
+    ranges = np.zeros(len(parts))
+    for own in tracks:
+        for points, usable in zip(own.points, own.usable(least), strict=True):
+            for at, column in enumerate(own.columns(parts)):
+                if len(known := points[column, usable[column]][:: len(own) // 2000 + 1]):
+                    low, high = np.quantile([known.real, known.imag], [0.03, 0.97], axis=1)
+                    ranges[at] = max(ranges[at], np.hypot(*(high - low)))
+    return {part for part, own in zip(parts, ranges, strict=True) if own < _STILL * ranges.max()}
+
+
+def _ends(
+    parts: list[str], first: Tracks, poses: TrackSettings, notes: list[str]
+) -> tuple[str | None, str | None]:
+    """Return the nose and the tail: as the settings say, else by name, else by place."""
+    kind = "column" if first.is_sensor else "body part"
+    nose = require(poses.nose, parts, kind, "poses.nose") if poses.nose else _named(parts, _FRONT)
+    rest = [part for part in parts if part != nose] or parts
+    tail = require(poses.tail, parts, kind, "poses.tail") if poses.tail else _named(rest, _BACK)
+    if nose and tail:
+        return nose, tail
+    if first.format == sleap_tables.FORMAT and parts[1:] and parts == sorted(parts):
+        notes.append(
+            f"{first.path}: its parts are in alphabetical order, and their names do not say which "
+            "way an animal faces. For features of that, set poses.nose and poses.tail, from "
+            f"{quoted(parts)}."
+        )
+        return None, None
+    nose = nose or next((part for part in parts if part != tail), parts[0])
+    tail = tail or next((part for part in reversed(parts) if part != nose), nose)
+    if nose != tail and not first.is_sensor:
+        notes.append(
+            f"'{nose}' is taken for the nose and '{tail}' for the tail. If they are not, "
+            "set poses.nose and poses.tail."
+        )
+    return nose, tail
 
 
 def _named(parts: Sequence[str], wanted: Sequence[str]) -> str | None:

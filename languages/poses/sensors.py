@@ -24,7 +24,8 @@ def sensors_of(recipe: Recipe, values: Series, confidence: Any, fps: float) -> l
         for channel in channels:
             too_long = lost(np.isfinite(channel), fps, longest)
             bridge(channel, np.zeros_like(channel), away | too_long)
-    return [Signals(recipe, channels, fps) for channels in values]
+    in_view = np.asarray(np.isfinite(values).any(axis=(0, 1))) if recipe["version"] > 1 else None
+    return [Signals(recipe, channels, fps, in_view) for channels in values]
 
 
 def sensor_features(recipe: Recipe) -> FeatureGroups:

@@ -1,7 +1,9 @@
 """What was recorded of one subject. Time runs along the last axis, and NaN is missing.
 
 A recipe is plain data that says what to measure: `parts`, `nose`, `tail`, `social`, `zones`,
-`pixels_per_cm`, `min_confidence`, `max_gap`, `max_partner_gap` and `sensor`.
+`pixels_per_cm`, `min_confidence`, `max_gap`, `max_partner_gap` and `sensor`. Some parts may be
+`seldom` tracked, `landmarks` or `heights`, and so not of the body. Its `version` is 1 if it keeps
+stray points, and answers only where the subject itself is seen.
 """
 
 from collections.abc import Callable
@@ -23,8 +25,12 @@ _MOTION_SECONDS = 0.1
 class Signals:
     """A sensor's channels or an animal's body parts: parts x frames, in the recipe's order."""
 
-    def __init__(self, recipe: Recipe, points: Series, fps: float) -> None:
+    def __init__(
+        self, recipe: Recipe, points: Series, fps: float, in_view: Series | None = None
+    ) -> None:
+        """`in_view` marks the frames in which any subject is seen. By default, this one."""
         self.recipe, self.points, self.fps = recipe, points, fps
+        self.in_view = self.seen if in_view is None else in_view
 
     def part(self, name: str) -> Series:
         part: Series = self.points[self.recipe["parts"].index(name)]
@@ -44,6 +50,36 @@ class Signals:
 def motion_reach(fps: float) -> int:
     """Return how many frames a speed looks back, and ahead."""
     return max(round(_MOTION_SECONDS / 2 * fps), 1)
+
+
+def over_window(values: Series, statistic: str, reach: int) -> Series:
+    """Sum up the known values within `reach` frames of each frame."""
+    reach = min(reach, len(values))
+    size = 2 * reach + 1
+    if statistic == "deviation":
+        centred = values - np.nan_to_num(np.fmin.reduce(values))
+        mean, square = (over_window(own, "mean", reach) for own in (centred, centred**2))
+        return np.asarray(np.sqrt((square - mean**2).clip(min=0)))
+    if size == 1:
+        return values
+    if statistic == "mean" and np.isfinite((total := np.cumsum(values))[-1]):
+        sums = np.concatenate([np.zeros(reach + 1), total, np.full(reach, total[-1])])
+        counts = np.full(len(values), float(size))
+        counts[:reach] -= np.arange(reach, 0, -1)
+        counts[len(values) - reach :] -= np.arange(1, reach + 1)
+        return np.asarray((sums[size:] - sums[:-size]) / counts)
+    padded = np.pad(values, reach, constant_values=np.nan)
+    if statistic == "mean":
+        known = np.isfinite(padded)
+        sums, counts = (np.append(0, np.cumsum(v)) for v in (np.where(known, padded, 0), known))
+        count = counts[size:] - counts[:-size]
+        return np.asarray((sums[size:] - sums[:-size]) / np.where(count > 0, count, np.nan))
+    # Each pass doubles the width that a value stands for.
+    extreme, width = np.fmin if statistic == "min" else np.fmax, 1
+    while width < size:
+        step = min(width, size - width)
+        padded, width = extreme(padded[:-step], padded[step:]), width + step
+    return padded
 
 
 def runs(on: Series) -> tuple[Series, Series]:

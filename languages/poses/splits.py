@@ -7,13 +7,13 @@ import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.seeds import stream
-from progsmith.languages.poses.runtime import over_window
-from progsmith.languages.poses.signals import runs
+from progsmith.languages.poses.signals import over_window, runs
 
 _BLOCKS = 20
 _FEWEST_BLOCKS = 5
 _MARGINS_IN_A_BLOCK = 4
 _TRIES = 50
+_MOST_FOLDS = 10
 
 
 class LabelledFrames(NamedTuple):
@@ -53,13 +53,7 @@ def split(recordings: Sequence[LabelledFrames], share: float, number: int = 0) -
         if cut is None:
             return _unfairness(counts, share), held, None
         own = recordings[cut]
-        frames = np.flatnonzero(own.usable)
-        blocks = int(
-            np.clip(len(frames) // (_MARGINS_IN_A_BLOCK * own.margin), _FEWEST_BLOCKS, _BLOCKS)
-        )
-        valid = np.zeros_like(own.usable)
-        valid[frames] = draw(blocks, 1)[np.arange(len(frames)) * blocks // len(frames)]
-        sides = own.usable & (over_window(valid.astype(float), "max", own.margin) == 0), valid
+        sides = _about(own, _spread(own, draw(_block_count(own), 1)))
         return _unfairness(counts + [_tally(own, side) for side in sides], share), held, sides
 
     _, held, sides = min((attempt() for _ in range(_TRIES)), key=lambda found: found[0])
@@ -69,11 +63,71 @@ def split(recordings: Sequence[LabelledFrames], share: float, number: int = 0) -
     return fairest
 
 
+def folds(recordings: Sequence[LabelledFrames], share: float, number: int = 0) -> list[Split]:
+    """Hold out each share in turn, as fairly as `split` does, and lastly nothing.
+
+    A fold is left out if it would train without the behaviour, and all are if none can score it.
+    """
+    showing = [at for at, own in enumerate(recordings) if (own.positive & own.usable).any()]
+    cut = showing[0] if len(showing) == 1 else None
+    whole = [at for at, own in enumerate(recordings) if at != cut and own.usable.any()]
+    blocks = [] if cut is None else list(np.eye(_block_count(recordings[cut]), dtype=bool))
+    tallies = np.array(
+        [_tally(recordings[at], recordings[at].usable) for at in whole]
+        + [_tally(recordings[cut or 0], _spread(recordings[cut or 0], own)) for own in blocks]
+    ).reshape(-1, 3)
+    count = min(max(round(1 / share), 2), _MOST_FOLDS, len(tallies))
+
+    def unfairness(places: np.ndarray) -> float:
+        held = (tallies[places == fold].sum(axis=0) for fold in range(count))
+        return sum(
+            _unfairness(np.array([tallies.sum(axis=0) - own, own]), 1 / count) for own in held
+        )
+
+    rng = stream(number, "folds")
+    places = min(
+        (rng.permutation(len(tallies)) % max(count, 1) for _ in range(_TRIES)), key=unfairness
+    )
+    method = f"{count} folds of {'recordings' if cut is None else 'time'}"
+    splits = []
+    for fold in range(count):
+        held = [at for at, place in zip(whole, places, strict=False) if place == fold]
+        splits.append(own := holding_out(recordings, held, method))
+        if cut is not None:
+            valid = _spread(recordings[cut], places[len(whole) :] == fold)
+            own.train[cut], own.valid[cut] = _about(recordings[cut], valid)
+
+    def totals(frames: Sequence[Flags]) -> np.ndarray:
+        return np.asarray(np.sum([*map(_tally, recordings, frames)], axis=0))
+
+    splits = [own for own in splits if totals(own.train).all()]
+    is_scored = any(totals(own.valid)[1] for own in splits)
+    return [*(splits if is_scored else ()), holding_out(recordings, (), method)]
+
+
 def holding_out(recordings: Sequence[LabelledFrames], held: Collection[int], method: str) -> Split:
     """Hold out the whole of the recordings at these positions."""
     train = [own.usable & (at not in held) for at, own in enumerate(recordings)]
     valid = [own.usable & (at in held) for at, own in enumerate(recordings)]
     return Split(train, valid, method)
+
+
+def _block_count(recording: LabelledFrames) -> int:
+    fitting = recording.usable.sum() // (_MARGINS_IN_A_BLOCK * recording.margin)
+    return int(np.clip(fitting, _FEWEST_BLOCKS, _BLOCKS))
+
+
+def _spread(recording: LabelledFrames, blocks: Flags) -> Flags:
+    """Return the frames of the marked blocks."""
+    frames, marked = np.flatnonzero(recording.usable), np.zeros_like(recording.usable)
+    marked[frames] = blocks[np.arange(len(frames)) * len(blocks) // len(frames)]
+    return marked
+
+
+def _about(recording: LabelledFrames, valid: Flags) -> tuple[Flags, Flags]:
+    """Return the training frames, which keep a margin about the held-out ones, and those."""
+    near = over_window(valid.astype(float), "max", recording.margin) > 0
+    return recording.usable & ~near, valid
 
 
 def _tally(recording: LabelledFrames, frames: Flags) -> tuple[int, int, int]:

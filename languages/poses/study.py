@@ -1,25 +1,37 @@
 """All that learning needs to know of some labelled recordings, short of computing features."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags
-from progsmith.common.errors import InputError
-from progsmith.data.recordings.frame_labels import MAX_BEHAVIOURS
-from progsmith.data.recordings.labels import Labels
 from progsmith.data.recordings.settings import LabelSettings
-from progsmith.data.recordings.truth import Truth, declared_spans
-from progsmith.data.tables.names import folded, listed, quoted, require
+from progsmith.data.recordings.spans import EVERY, declared_spans
+from progsmith.data.recordings.truth import Truth
+from progsmith.data.tables.names import require
+from progsmith.languages.poses.behaviours import behaviours_in, described
 from progsmith.languages.poses.recipe import signals_in
-from progsmith.languages.poses.runtime import subjects_of
+from progsmith.languages.poses.runtime import NAMED, subjects_of
 from progsmith.languages.poses.signals import Recipe, motion_reach, runs
-from progsmith.languages.poses.splits import LabelledFrames, Split, holding_out, split
+from progsmith.languages.poses.splits import LabelledFrames, Split, folds, holding_out, split
+
+Counts = dict[str, dict[str, int]]
+"""The `frames`, `positive` frames and `bouts` of `training` and of `held_out`."""
 
 _FEW_BOUTS = 5
+
+
+class Validation(NamedTuple):
+    """How frames are held out, where there is no --valid."""
+
+    share: float
+    number: int
+    """Which split to draw."""
+    window_seconds: float
+    cross: bool
+    """Whether each share is held out in turn, before a refit on everything."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,24 +39,34 @@ class Target:
     """A behaviour to learn. One program serves every subject that it was scored for."""
 
     about: dict[str, Any]
-    """Its `name`, its `spelling` in predictions, and its `subjects` and their `positions`."""
-    split: Split
-    counts: dict[str, dict[str, int]]
-    """The `frames`, `positive` frames and `bouts` of `training` and of `held_out`."""
+    """Its `name`, its `spelling` in predictions, its `actor`, its `subjects` and their `positions`,
+    and the behaviours that it `excludes`."""
+    splits: list[Split]
+    """The last gives the program that is kept. If there are others, they alone are scored."""
+    counts: Counts
 
     @property
     def name(self) -> str:
         return str(self.about["name"])
+
+    @property
+    def scored_splits(self) -> list[Split]:
+        return self.splits[:-1] or self.splits
+
+    @property
+    def bouts(self) -> int:
+        """Cross-validation holds out the bouts that the refit trains on."""
+        sides = ["training"] if self.splits[1:] else self.counts
+        return sum(self.counts[side]["bouts"] for side in sides)
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
     recipe: Recipe
     truths: Sequence[Truth]
-    seen: Sequence[Sequence[Flags]]
-    """When each animal of each recording is tracked."""
+    seen: Sequence[Sequence[tuple[Flags, Flags]]]
+    """For each animal of each recording, when it is tracked, and when any is."""
     targets: list[Target]
-    exclusive: bool
     otherwise: Any
     """The label of a frame with no behaviour, or None if every frame has one."""
 
@@ -55,44 +77,96 @@ class Study:
         train: Sequence[Truth],
         valid: Sequence[Truth],
         settings: LabelSettings,
-        holdout: tuple[float, int],
-        window_seconds: float,
-        notes: list[str],
+        validation: Validation,
     ) -> "Study":
-        """`holdout` is the share to hold out if there is no `valid`, and which split to draw."""
         truths = [*train, *valid]
-        for name in filter(None, declared_spans(settings.annotated)):
+        for name in set(declared_spans(settings.annotated)) - {"", EVERY}:
             require(name, (t.recording.name for t in truths), "recording", "labels.annotated")
-        labels = [truth.recording.labels for truth in train if truth.recording.labels]
-        spellings, otherwise = _behaviours(train, labels, settings)
-        seen = [[own.seen for own in signals_in(recipe, t.recording)] for t in truths]
-        targets, given = [], range(len(train), len(truths))
-        for name, spelling in spellings.items():
-            about = {"name": name, "spelling": spelling, **_subjects(train, name)}
-            labelled = [
-                _labelled_frames(truth, tracked, about, window_seconds)
-                for truth, tracked in zip(truths, seen, strict=True)
-            ]
-            sides = holding_out(labelled, given, "--valid") if valid else split(labelled, *holdout)
-            counts = {
-                side: _count(truths, seen, about, frames)
-                for side, frames in (("training", sides.train), ("held_out", sides.valid))
-            }
-            targets.append(Target(about, sides, counts))
-        notes += [note for target in targets if (note := caution(target.name, target.counts))]
-        return cls(recipe, truths, seen, targets, all(own.exclusive for own in labels), otherwise)
+        spellings, otherwise = behaviours_in(train, settings)
+        seen = [
+            [(own.seen & own.in_view, own.in_view) for own in signals_in(recipe, truth.recording)]
+            for truth in truths
+        ]
+        study = cls(recipe, truths, seen, [], otherwise)
+        behaviours = described(train, spellings, recipe["version"])
+        return replace(
+            study, targets=[study._target(own, len(train), validation) for own in behaviours]
+        )
+
+    def answered(self, about: dict[str, Any], recording: int, animal: int) -> Flags:
+        return self.seen[recording][animal][about["actor"] != NAMED]
+
+    def counts(
+        self, about: dict[str, Any], train: Sequence[Flags], valid: Sequence[Flags]
+    ) -> Counts:
+        """A bout is counted once, on the side where it begins. Margins go with training."""
+        counts = {
+            side: dict.fromkeys(("frames", "positive", "bouts"), 0)
+            for side in ("training", "held_out")
+        }
+        for truth, fitted, held in zip(self.truths, train, valid, strict=True):
+            for at in subjects_of(about, truth.recording.tracks.animals):
+                on = truth.of(at, about["name"])
+                for own, frames, begun in zip(
+                    counts.values(), (fitted, held), (~held, held), strict=True
+                ):
+                    own["frames"] += int(frames.sum())
+                    own["positive"] += int((on & frames).sum())
+                    own["bouts"] += int(begun[runs(on)[0]].sum())
+        return counts
+
+    def is_seen(self, target: Target) -> bool:
+        """Say whether any frame of a behaviour has tracks."""
+        labelled = sum(
+            int(own.of(at, target.name).sum())
+            for own in self.truths
+            for at in subjects_of(target.about, own.recording.tracks.animals)
+        )
+        return self.unanswered(target) < labelled
+
+    def unanswered(self, target: Target) -> int:
+        """Count the frames that are labelled with a behaviour, but have no tracks to learn from."""
+        return sum(
+            int((truth.of(at, target.name) & ~self.answered(target.about, recording, at)).sum())
+            for recording, truth in enumerate(self.truths)
+            for at in subjects_of(target.about, truth.recording.tracks.animals)
+        )
+
+    def _target(self, about: dict[str, Any], training: int, validation: Validation) -> Target:
+        labelled = [self._labelled(about, at, validation) for at in range(len(self.truths))]
+        if given := range(training, len(labelled)):
+            splits = [holding_out(labelled, given, "--valid")]
+        elif validation.cross:
+            splits = folds(labelled, validation.share, validation.number)
+        else:
+            splits = [split(labelled, validation.share, validation.number)]
+        held = [np.any(own, axis=0) for own in zip(*(own.valid for own in splits), strict=True)]
+        counts = self.counts(about, splits[-1].train, held)
+        if splits[1:]:
+            counts["training"] = self.counts(about, splits[-1].train, splits[-1].valid)["training"]
+        return Target(about, splits, counts)
+
+    def _labelled(self, about: dict[str, Any], at: int, validation: Validation) -> LabelledFrames:
+        truth, fps = self.truths[at], self.truths[at].recording.fps
+        subjects = subjects_of(about, truth.recording.tracks.animals)
+        answered = [self.answered(about, at, animal) for animal in subjects]
+        on = [truth.of(n, about["name"]) & own for n, own in zip(subjects, answered, strict=True)]
+        usable = truth.scored & (self.recipe["version"] > 1 or np.any(answered, axis=0))
+        # An acceleration reaches twice as far as a speed, on each side.
+        margin = round(validation.window_seconds * fps) + 4 * motion_reach(fps)
+        return LabelledFrames(usable, np.any(on, axis=0), margin + 1)
 
 
-def is_learnable(counts: dict[str, dict[str, int]]) -> bool:
+def is_learnable(counts: Counts) -> bool:
     training = counts["training"]
     return 0 < training["positive"] < training["frames"]
 
 
-def is_measured(counts: dict[str, dict[str, int]]) -> bool:
+def is_measured(counts: Counts) -> bool:
     return counts["held_out"]["positive"] > 0
 
 
-def caution(name: str, counts: dict[str, dict[str, int]]) -> str | None:
+def caution(name: str, counts: Counts) -> str | None:
     """Say why a behaviour's score cannot be trusted, if it cannot."""
     training, held = counts["training"], counts["held_out"]
     found = (
@@ -106,77 +180,3 @@ def caution(name: str, counts: dict[str, dict[str, int]]) -> str | None:
     if held["bouts"] < _FEW_BOUTS:
         return f"{found}. Its F1 rests on {held['bouts']} held-out bout(s), so it is rough."
     return None
-
-
-def _behaviours(
-    truths: Sequence[Truth], labels: Sequence[Labels], settings: LabelSettings
-) -> tuple[dict[str, Any], Any]:
-    """Return the spelling of each behaviour to learn, and the label for none of them."""
-    written = Counter(bout.behaviour for own in labels for bout in own.bouts)
-    commonest = {folded(name): name for name, _ in reversed(written.most_common())}
-    found = [commonest[name] for name in sorted({n for t in truths for _, n in t.marked})]
-    source = labels[0].path if len(labels) == 1 else labels[0].path.parent
-    if not found:
-        raise InputError(f"{source}: no behaviour is ever on")
-    asked = [require(name, found, "behaviour", source) for name in listed(settings.behaviours)]
-    names = list(dict.fromkeys(asked or found))
-    if len(names) > MAX_BEHAVIOURS:
-        raise InputError(
-            f"{source}: {len(names):,} behaviours ({quoted(names, 3)}); the limit is "
-            f"{MAX_BEHAVIOURS}. Choose some with --set labels.behaviours=A,B."
-        )
-    spelt = {name: value for own in labels for name, value in own.spellings.items()}
-    exclusive = all(own.exclusive for own in labels)
-    if not exclusive and len(found) > 1:
-        spelt = {}
-    otherwise = spelt.get("", None if exclusive and len(names) == len(found) > 1 else "none")
-    if otherwise is None and len(names) == 2:  # One program tells two labels apart.
-        names.sort(key=lambda n: sum(int(t.of(at, n).sum()) for t in truths for at in _all(t)))
-        otherwise = spelt[names.pop()]
-    return {name: spelt.get(name, name) for name in names}, otherwise
-
-
-def _all(truth: Truth) -> range:
-    return range(len(truth.recording.tracks.animals))
-
-
-def _subjects(truths: Sequence[Truth], behaviour: str) -> dict[str, Any]:
-    """An animal that is never given a behaviour was not scored for it."""
-    found = {
-        (truth.recording.tracks.animals[at].casefold(), at)
-        for truth in truths
-        for at in _all(truth)
-        if (at, folded(behaviour)) in truth.marked
-    }
-    return {
-        "subjects": sorted({name for name, _ in found}),
-        "positions": sorted({at for _, at in found}),
-    }
-
-
-def _labelled_frames(
-    truth: Truth, seen: Sequence[Flags], about: dict[str, Any], window_seconds: float
-) -> LabelledFrames:
-    recording = truth.recording
-    subjects = subjects_of(about, recording.tracks.animals)
-    usable = truth.scored & np.any([seen[at] for at in subjects], axis=0)
-    positive = np.any([truth.of(at, about["name"]) & seen[at] for at in subjects], axis=0)
-    # An acceleration reaches twice as far as a speed, on each side.
-    margin = round(window_seconds * recording.fps) + 4 * motion_reach(recording.fps)
-    return LabelledFrames(usable, positive, margin + 1)
-
-
-def _count(
-    truths: Sequence[Truth],
-    seen: Sequence[Sequence[Flags]],
-    about: dict[str, Any],
-    frames: Sequence[Flags],
-) -> dict[str, int]:
-    counts = {"frames": 0, "positive": 0, "bouts": 0}
-    for truth, tracked, chosen in zip(truths, seen, frames, strict=True):
-        for at in subjects_of(about, truth.recording.tracks.animals):
-            on = truth.of(at, about["name"]) & chosen
-            counts["frames"] += int((chosen & tracked[at]).sum())
-            counts["positive"] += int((on & tracked[at]).sum())
-            counts["bouts"] += len(runs(on)[0])
-    return counts

@@ -31,11 +31,18 @@ class Examples(Protocol):
     The batches are made on first use, so that they are not sent to a worker but made there.
     """
 
-    schema: SeriesSchema
-    windows: Sequence[Window]
-    """Those that the batches sum up. The first is the frame itself."""
-    batch_count: int
-    notation: Notation
+    @property
+    def schema(self) -> SeriesSchema: ...
+
+    @property
+    def windows(self) -> Sequence[Window]:
+        """Those that the batches sum up. The first, if any, is the frame itself."""
+
+    @property
+    def batch_count(self) -> int: ...
+
+    @property
+    def notation(self) -> Notation: ...
 
     @property
     def train_batches(self) -> Sequence[Batch]: ...

@@ -13,7 +13,7 @@ from progsmith.languages.sequences.rules import Affine, SingleTerm, SumOfTerms, 
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.measures import Measure
 from progsmith.languages.sequences.terms.offer import Offer
-from progsmith.languages.sequences.windows import FRAME, Window
+from progsmith.languages.sequences.windows import FRAME, Window, WindowTerm
 
 Expression = dict[str, Any]
 """A rule with its arguments or its numbers, as `runtime.evaluate` runs it.
@@ -103,8 +103,16 @@ class Notation:
         return {"labels": [*map(str, self.schema.classes)]} if width > 1 else {}
 
 
-def unit_of(measure: Measure, schema: SeriesSchema) -> str:
-    return "" if measure.statistic == "z_distance" else schema.unit(measure.column, measure.change)
+def term_of(fields: list[Any]) -> Measure | WindowTerm:
+    """Read one of the `terms` of a program."""
+    return (WindowTerm if len(fields) == len(WindowTerm._fields) else Measure)(*fields)
+
+
+def unit_of(measure: Measure | WindowTerm, schema: SeriesSchema) -> str:
+    """The features of poses have their units in their names."""
+    if isinstance(measure, WindowTerm) or measure.statistic == "z_distance":
+        return ""
+    return schema.unit(measure.column, measure.change)
 
 
 def leaves(node: Expression, above: Expression | None = None) -> Iterator[tuple[Expression, Any]]:

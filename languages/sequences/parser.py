@@ -10,7 +10,7 @@ from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.measures import DISTANCES, STATISTICS, Measure
 from progsmith.languages.sequences.text import accumulator_names, term_name
 from progsmith.languages.sequences.tokens import Tokens
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.sequences.windows import Window, WindowTerm
 
 _MAX_DEPTH = 100
 
@@ -130,12 +130,22 @@ class _Parser(Tokens):
             raise self.error(f"expected a term such as t1, not {name}", back=1)
         return int(name[1:]) - 1
 
-    def definitions(self) -> list[Measure]:
-        terms: list[Measure] = []
+    def definitions(self) -> list[Measure | WindowTerm]:
+        terms: list[Measure | WindowTerm] = []
         while self.accept(";" if terms else "where"):
             self.expect(term_name(len(terms)), "=")
-            terms.append(self.measure())
+            terms.append(self.window_term() if "_over_" in self.peek() else self.measure())
         return terms
+
+    def window_term(self) -> WindowTerm:
+        window = Window.parse(self.name())
+        self.expect("(")
+        term = WindowTerm(window.statistic, window.milliseconds, self.feature())
+        if window.statistic == "share":
+            self.expect("<")
+            term = term._replace(limit=(self.sign() or 1) * self.number())
+        self.expect(")")
+        return term
 
     def measure(self) -> Measure:
         if (statistic := self.name()) not in (known := STATISTICS + DISTANCES):

@@ -10,9 +10,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from progsmith.languages.sequences.expression import Expression
+from progsmith.languages.sequences.expression import Expression, term_of
 from progsmith.languages.sequences.terms.measures import Measure
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.sequences.windows import Window, WindowTerm
 
 WORD = r"[A-Za-z_][A-Za-z0-9_]*"
 _RESERVED = re.compile(r"if|then|else|acc[0-9]*")
@@ -43,14 +43,17 @@ def to_outline(root: Expression, names: Sequence[str]) -> str:
             return _joined(node, [*map(outline, node["arguments"])])
         if not 0 < len(node["columns"]) <= _TERMS_IN_OUTLINE:
             return f"sum of {len(node['columns'])} terms"
-        measures = (Measure(*root["terms"][column]) for column in node["columns"])
+        measures = (term_of(root["terms"][column]) for column in node["columns"])
         return " + ".join(measure_text(measure, names, brief=True) for measure in measures)
 
     return outline(root)
 
 
-def measure_text(measure: Measure, names: Sequence[str], brief: bool = False) -> str:
+def measure_text(measure: Measure | WindowTerm, names: Sequence[str], brief: bool = False) -> str:
     read = quoted(names[measure.column])
+    if isinstance(measure, WindowTerm):
+        limit = f" < {measure.limit!r}" * (measure.statistic == "share")
+        return f"{measure.window.name}({read}{limit})"
     read = f"change({read})" if measure.change else read
     if measure.span:
         read += "[{}:{}]".format(*(f"{end:.12g}{'%' * measure.percent}" for end in measure.span))
@@ -77,7 +80,7 @@ def quoted(name: str) -> str:
 
 def _definitions(root: Expression, names: Sequence[str]) -> list[str]:
     terms = enumerate(root.get("terms", []))
-    return [f"{term_name(at)} = {measure_text(Measure(*term), names)}" for at, term in terms]
+    return [f"{term_name(at)} = {measure_text(term_of(term), names)}" for at, term in terms]
 
 
 def _text(node: Expression, names: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from progsmith.common.errors import InputError
 
 _NAME = re.compile(r"(mean|min|max|slope)_(last|around|middle)_([1-9]\d{0,5})|(mean|slope)_all")
-_TIMED = re.compile(r"(mean|min|max)_over_([1-9]\d{0,11})ms")
+_TIMED = re.compile(r"(mean|min|max|deviation|share)_over_([1-9]\d{0,11})ms")
 
 
 class Window(NamedTuple):
@@ -23,7 +23,7 @@ class Window(NamedTuple):
             raise InputError(
                 f"Unknown window '{name}'. Write mean, min, max or slope, then last, around or "
                 "middle, then a size, as in mean_last_5; or mean_all or slope_all. For poses, "
-                "write mean, min or max and a time, as in mean_over_500ms."
+                "write share, mean, deviation, min or max and a time, as in mean_over_500ms."
             )
         return cls(match[4], "all", 0) if match[4] else cls(match[1], match[2], int(match[3]))
 
@@ -41,6 +41,20 @@ class Window(NamedTuple):
     def gain(self) -> int:
         """Training sees a slope across its window, which is on the scale of the feature."""
         return max(self.size, 1) if self.statistic == "slope" else 1
+
+
+class WindowTerm(NamedTuple):
+    """A term of each frame of a recording: one feature, over a window about that frame."""
+
+    statistic: str
+    milliseconds: int
+    column: int
+    limit: float = 0.0
+    """A share is of the frames in which the feature is under this."""
+
+    @property
+    def window(self) -> Window:
+        return Window(self.statistic, "over", self.milliseconds)
 
 
 FRAME = Window("mean", "last", 1)

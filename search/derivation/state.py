@@ -71,6 +71,8 @@ class DerivationState:
     """For each number of rules, the best candidate's position and its network."""
     confusions: dict[str, list[list[int]]] = field(default_factory=dict)
     """For each number of rules, as text, that candidate's held-out confusion matrix, if any."""
+    fold_programs: dict[str, list[str]] = field(default_factory=dict)
+    """Likewise, that candidate as each fold fitted it."""
     counters: dict[str, float] = field(default_factory=dict)
     """Whatever else a strategy must remember."""
     weighed: list[EdgeWeight] = field(default_factory=list)

@@ -7,7 +7,7 @@ import numpy as np
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term
 from progsmith.languages.differentiable.graph import Edge, Graph
-from progsmith.languages.differentiable.problem import Confusable
+from progsmith.languages.differentiable.problem import Confusable, Refitted
 from progsmith.search.derivation.divergence import cut_diverging
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.settings import SearchSettings
@@ -121,4 +121,6 @@ class Workbench:
             state.best[candidate.rules] = len(state.candidates), network
             if isinstance(problem, Confusable):
                 state.confusions[str(candidate.rules)] = problem.confusion(program)
+            if isinstance(problem, Refitted):
+                state.fold_programs[str(candidate.rules)] = problem.fold_programs(program)
         state.candidates.append(candidate)

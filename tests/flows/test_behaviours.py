@@ -11,6 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import psutil
 import pytest
@@ -18,14 +19,14 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
-from progsmith.languages.poses.generate import simulate, write_deeplabcut
+from progsmith.languages.poses.generate import ANIMALS, simulate, write_deeplabcut
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "poses.md").read_text(encoding="utf-8")
 QUICK = {
     "data.frames": 1000,
     "rules.windows": "mean_over_200ms max_over_1000ms",
     "program.depth": 3,
-    "program.refinements": 3,
+    "program.refinements": 1,
     "program.epochs": 10,
     "graph.attempts": 1,
     "graph.levels": 0,
@@ -33,7 +34,7 @@ QUICK = {
     "graph.max_looks": 1,
     "graph.first_keep": 2,
 }
-FLAGS = [f"--set={name}={value}" for name, value in QUICK.items()]
+FLAGS = [f"--set={name}={value}" for name, value in QUICK.items() if name != "rules.windows"]
 
 
 def blocks(language):
@@ -102,6 +103,78 @@ def test_frames_bouts_and_totals_tell_one_story():
         assert min(frame["probabilities"][lane] for frame in on) >= 0.6
         assert (int(total["bouts"]), float(total["latency_s"])) == (len(own), on[0]["time"])
         assert float(total["total_s"]) == pytest.approx(len(on) / 30, abs=1e-4)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_table_of_predictions_says_what_the_json_does_without_the_programs(suffix):
+    run = progsmith.load("mice")
+    run.write_predictions("new", f"frames.{suffix}")
+    table = duckdb.sql(f"FROM 'frames.{suffix}'").to_arrow_table().to_pylist()
+    assert "program" not in table[0]
+    for row, frame in zip(table, run.predict("new"), strict=True):
+        assert all(row[name] == frame[name] for name in ("recording", "frame", "prediction"))
+        assert row["p_resident: sniff"] == frame["probabilities"]["resident: sniff"]
+        assert row["is_resident: sniff"] == ("sniff" in frame["prediction"])
+
+
+def test_totals_by_bin_and_by_group_add_up():
+    Path("doses.csv").write_text("recording,dose\ntrial_1,0\ntrial_2,0\ntrial_3,5\ntrial_4,5\n")
+    command("predict", "mice", "new", "--out=dosed.parquet", "--set=totals.groups=doses.csv")
+    by_bin, by_group = read_csv("minutes.totals.csv"), read_csv("dosed.groups.csv")
+    assert (len(by_bin), len(by_group)) == (24, 6)
+    whole = sum(float(row["total_s"]) for row in by_bin)
+    assert sum(2 * float(row["mean_total_s"]) for row in by_group) == pytest.approx(whole, abs=0.01)
+
+
+def test_the_held_out_evidence_is_of_every_frame_and_gives_the_runs_score():
+    run = progsmith.load("mice")
+    evidence, labelled = run.held_out(), run.evaluate("mice")["behaviours"]
+    assert (evidence["examples"], evidence["f1"]) == (14_400, run.show()["validation"])
+    assert [b["labelled_bouts"] for b in evidence["behaviours"]] == [
+        b["labelled_bouts"] for b in labelled
+    ]
+    assert {(row["behaviour"], row["of"]) for row in run.features()} == {("groom", 3), ("sniff", 3)}
+
+
+def test_a_report_on_new_recordings_scores_them_if_they_have_labels():
+    assert "These recordings" in Path("new.html").read_text(encoding="utf-8")
+    page = progsmith.report("mice", "tracks.html", data="new/poses").read_text(encoding="utf-8")
+    assert "These recordings" not in page and "By recording" in page and "trial_4" in page
+
+
+def test_labels_with_no_actor_are_either_animals_unless_the_first_track_does_better(tmp_path):
+    """`any` is either mouse grooming, and `own` is the first one's."""
+    for kind in ("poses", "labels", "swapped"):
+        (tmp_path / kind).mkdir()
+    for trial in range(3):
+        keypoints, marks = simulate(3000, np.random.default_rng(trial))
+        keypoints[1000:1400, 0] = np.nan
+        write_deeplabcut(tmp_path / f"poses/{trial}.csv", keypoints)
+        write_deeplabcut(tmp_path / f"swapped/{trial}.csv", keypoints[:, ::-1])
+        own, other = (marks[animal, "groom"] for animal in ANIMALS)
+        lines = (f"{a | b:d},{a:d}\n" for a, b in zip(own, other, strict=True))
+        (tmp_path / f"labels/{trial}.csv").write_text("any,own\n" + "".join(lines))
+    run = progsmith.learn(tmp_path, fps=30, rounds=1, workers=1, settings={"data.frames": 2000})
+    said = " ".join(row["warning"] for row in run.show()["warnings"])
+    assert "'any', so either animal" in said and "'own', so the first track" in said
+    frames, swapped = (run.predict(tmp_path / kind) for kind in ("poses", "swapped"))
+    assert all(frame["prediction"] for frame in frames)
+
+    def lane(rows, name):
+        return [(name in row["prediction"], row["probabilities"][name]) for row in rows]
+
+    assert lane(frames, "any") == lane(swapped, "any") and lane(frames, "own") != lane(
+        swapped, "own"
+    )
+    assert min(row["f1"] for row in run.held_out()["behaviours"]) > 0.85
+
+
+def test_rules_on_groups_can_still_be_asked_for():
+    run = progsmith.learn("mice", rounds=1, workers=1, settings=QUICK | {"terms.most": 0})
+    assert all(
+        "_over_" in row["outline"] and "sum" not in row["program"] for row in run.show()["programs"]
+    )
+    assert run.evaluate("new")["behaviours"][0]["f1"] > 0.8
 
 
 def test_the_report_has_the_words_and_the_ethogram_even_when_the_data_is_gone():

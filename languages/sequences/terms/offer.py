@@ -3,7 +3,7 @@
 Rules name terms by rank, so one grammar serves every fold, though each has its own terms.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.common.settings import setting
 from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.windows import WindowTerm
 
 LEADERS, STATISTICS, FACTORS = 2, 3, 2
 """Graphs get the sums' first terms, the first among statistics, and those ones' best factors."""
@@ -39,7 +40,7 @@ class TermSettings:
 
 @dataclass(frozen=True)
 class Offer:
-    measures: list[Measure]
+    measures: Sequence[Measure | WindowTerm]
     mean: Floats
     spread: Floats
     singles: list[int]

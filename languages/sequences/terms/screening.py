@@ -1,6 +1,8 @@
 """Choose a few terms from the pool, by the labels of some examples alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -108,6 +110,6 @@ class Screening:
         return refined_span(measure, self.series, signal, selection, self.settings.span_reach)
 
 
-def with_terms(schema: SeriesSchema, data: Sequences, measures: list[Measure]) -> Sequences:
+def with_terms(schema: SeriesSchema, data: Sequences, measures: Sequence[Any]) -> Sequences:
     parts = chunks(vars(schema) | {"program": {"terms": measures}}, data.frames, data.lengths)
     return replace(data, terms=np.vstack([inputs.terms for inputs in parts]))

@@ -13,7 +13,7 @@ class Folder:
 
     def write(self, name, text):
         file = self.path / name
-        file.parent.mkdir(exist_ok=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(text if isinstance(text, bytes) else text.encode())
         return file
 
@@ -39,9 +39,14 @@ class Folder:
         return recording.tracks
 
     def truth(self, settings=None):
-        labels = pose_settings(settings or {}).labels
-        [truth] = truths_of(self.recordings(settings), labels, self.notes)
+        [truth] = self.truths(settings)
         return truth
+
+    def truths(self, settings=None):
+        return truths_of(self.recordings(settings), pose_settings(settings or {}), self.notes)
+
+    def said(self, text):
+        return any(text in note for note in self.notes)
 
 
 @pytest.fixture

@@ -192,3 +192,41 @@ def test_the_real_recording_and_the_real_overlapping_events_load(shared_data, fo
     folder.write("labels/events.csv", source.read_bytes())
     truth = folder.truth()
     assert (truth.of(0, "aa") & truth.of(0, "mm")).sum() == truth.of(0, "aa").sum() == 72
+
+
+def test_a_lone_column_of_text_names_the_behaviours_and_any_other_is_reported(folder):
+    folder.poses()
+    folder.write("labels/trial.csv", "from,to,type\n1,2,groom\n3,4,rear\n")
+    assert sorted(folder.truth(FPS).marked) == [(0, "groom"), (0, "rear")]
+    folder.write("labels/trial.csv", "from,to,type,side\n1,2,groom,left\n")
+    with pytest.raises(InputError, match=r"which of 'type', 'side' names .*labels.column"):
+        folder.truth(FPS)
+    assert list(folder.truth(FPS | {"labels.column": "type"}).marked) == [(0, "groom")]
+    assert folder.said("the text in 'side' is not read")
+
+
+def test_the_caltech_annotators_frames_count_from_one_and_its_filler_is_nothing(folder):
+    streams = [["1 30 base", "31 60 groom", "61 300 base"], ["1 44 other", "45 300 sit"]]
+    lines = ["Caltech Behavior Annotator - Annotation File", "", "Configuration file:", "base z"]
+    for number, bouts in enumerate(streams, 1):
+        lines += ["", f"S{number}: start    end     type", "-" * 29, *bouts]
+    folder.poses()
+    folder.write("labels/trial_annot.txt", "\r\n".join(lines))
+    marked = {name: frames(on) for (_, name), on in folder.truth(FPS).marked.items()}
+    assert marked == {"groom": list(range(30, 60)), "sit": list(range(44, 300))}
+    folder.write("labels/trial_annot.txt", "\n".join([*lines, "301 soon sit"]))
+    with pytest.raises(InputError, match="line 16: expected a first frame"):
+        folder.truth(FPS)
+
+
+def test_a_real_caltech_file_has_the_bouts_of_its_conversion(shared_data, folder):
+    folder.poses("10.csv", frames=14_957)
+    found = []
+    for source in (
+        shared_data.parent / "cases/caltech/10_annot.txt",
+        shared_data / "rats/labels/10.csv",
+    ):
+        file = folder.write(f"labels/{source.name}", source.read_bytes())
+        found.append({whose: frames(on) for whose, on in folder.truth(FPS).marked.items()})
+        file.unlink()
+    assert found[0] == found[1] and len(found[0]) == 6

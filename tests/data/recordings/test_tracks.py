@@ -160,7 +160,7 @@ def test_gzipped_tracks_and_a_workbook_of_labels_are_read_and_paired(folder):
 
 def test_every_file_that_is_passed_over_is_named(folder):
     folder.poses("a.csv", frames=4)
-    others = ["poses/a.xlsx", "poses/b.csv.bz2", "poses/c.slp", "labels/d.boris", "e.csv"]
+    others = ["poses/a.xlsx", "poses/b.csv.bz2", "poses/c.nwb", "labels/d.boris", "e.csv"]
     for name in others:
         folder.write(name, "")
     assert len(folder.recordings()) == 1

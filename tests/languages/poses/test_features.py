@@ -1,19 +1,27 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 from progsmith import InputError
+from progsmith.data.recordings.tracks import Tracks
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses.animals import animals_of
 from progsmith.languages.poses.features import catalogue, featuriser
-from progsmith.languages.poses.recipe import adjustable
+from progsmith.languages.poses.pairs import Pair
+from progsmith.languages.poses.recipe import FIRST_VERSION, adjustable, recipe_for
 
 
-def measured(points, fps=30, settings=None, confidence=None, parts=("nose", "tail")):
-    """Return every feature of the first animal."""
-    recipe = {"sensor": False, "parts": list(parts), "nose": "nose", "tail": "tail"}
-    recipe |= {"social": len(points) > 1, **adjustable(pose_settings(settings or {}))}
-    animal = animals_of(recipe, np.array(points, complex), confidence, fps)[0]
-    return {name: f(animal) for group in catalogue(recipe).values() for name, f in group.items()}
+def measured(
+    points, fps=30, settings=None, confidence=None, parts=("nose", "tail"), pair=False, **more
+):
+    """Return every feature of the first animal, or of the pair."""
+    recipe = FIRST_VERSION | {"sensor": False, "parts": list(parts), "nose": "nose", "tail": "tail"}
+    recipe |= {"version": 2, "social": len(points) > 1, **more}
+    recipe |= adjustable(pose_settings(settings or {}))
+    animals = animals_of(recipe, np.array(points, complex), confidence, fps)
+    subject, groups = Pair(animals) if pair else animals[0], catalogue(recipe, pair).values()
+    return {name: measure(subject) for group in groups for name, measure in group.items()}
 
 
 def mouse(centre, heading=1, length=20):
@@ -97,7 +105,8 @@ def test_a_doubtful_part_moves_with_the_body_for_however_long():
 
 @pytest.mark.parametrize("kind", [complex, float], ids=["animal", "sensor"])
 def test_a_lost_subject_is_bridged_only_across_short_gaps(kind):
-    recipe = {"sensor": kind is float, **adjustable(pose_settings({"poses.max_gap": 0.5}))}
+    recipe = FIRST_VERSION | {"version": 2, "sensor": kind is float, "parts": ["v"]}
+    recipe |= adjustable(pose_settings({"poses.max_gap": 0.5}))
     points = np.arange(40, dtype=kind)[None, None].copy()
     points[..., [0, *range(5, 10), *range(20, 26)]] = np.nan
     [signals] = featuriser(recipe).signals(recipe, points, None, 10)
@@ -106,10 +115,48 @@ def test_a_lost_subject_is_bridged_only_across_short_gaps(kind):
     assert filled[5:10] == pytest.approx(range(5, 10))
 
 
-def test_a_hidden_partner_is_bridged_for_longer_than_a_subject():
+def test_an_animal_is_bridged_for_longer_while_another_is_seen():
     points = np.array([mouse(np.zeros(300)), mouse(np.full(300, 30))])
     points[1, :, 10:100] = points[1, :, 120:290] = np.nan
     assert measured(points)["distance_to_other_px"][[50, 200]] == pytest.approx(
         [30, np.nan], nan_ok=True
     )
-    assert np.isnan(measured(points[::-1])["body_length_px"][50])
+    assert measured(points[::-1])["body_length_px"][50] == 20
+    assert np.isnan(measured(points[::-1], version=1)["body_length_px"][50])
+
+
+@pytest.mark.parametrize("animals", [2, 3])
+def test_no_feature_of_a_pair_depends_on_the_order_of_its_tracks(animals):
+    rng = np.random.default_rng(0)
+    points = rng.normal(0, 50, (animals, 2, 400, 2)) @ [1, 1j]
+    points[rng.random(points.shape) < 0.2] = points[0, :, 100:300] = complex(np.nan, np.nan)
+    found = measured(points, pair=True)
+    np.testing.assert_equal(measured(points[::-1], pair=True), found)
+    speeds = [measured(np.roll(points, at, axis=0))["speed_px_s"] for at in range(animals)]
+    np.testing.assert_equal(found["greater_speed_px_s"], np.fmax.reduce(speeds))
+
+
+@pytest.mark.parametrize(("parts", "place"), [([0], 1e9), ([0], 900), ([0, 1, 2], -1e9)])
+def test_an_impossible_point_counts_as_missing(parts, place):
+    path = np.linspace(0, 300, 200)
+    points = np.array([[*mouse(path), path + 0j]])
+    clean = measured(points, parts=("nose", "tail", "back"))
+    points[0, parts, 50] = place
+    for name, values in measured(points, parts=("nose", "tail", "back")).items():
+        assert values == pytest.approx(clean[name], abs=1e-6), name
+
+
+def test_still_parts_are_landmarks_and_seldom_seen_ones_are_left_out():
+    rng, path = np.random.default_rng(0), np.linspace(0, 300, 200)
+    tip = np.where(np.arange(200) % 4, complex(np.nan, np.nan), path - 50)
+    points = np.array([[500j + rng.normal(0, 1, 200), *mouse(path), tip]])
+    parts, notes = ("corner", "nose", "tail", "tip"), []
+    recipe = recipe_for([Tracks(Path("a"), "", ("",), parts, points)], pose_settings({}), notes)
+    assert (recipe["landmarks"], recipe["seldom"], len(notes)) == (["corner"], ["tip"], 2)
+    found, body = (
+        measured(points, parts=parts, landmarks=["corner"], seldom=["tip"]),
+        measured([mouse(path)]),
+    )
+    assert set(found) - set(body) == {"distance_to_corner_px", "nose_to_corner_px"}
+    np.testing.assert_equal({name: found[name] for name in body}, body)
+    assert found["distance_to_corner_px"][0] == pytest.approx(500, abs=1)

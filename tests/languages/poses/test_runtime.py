@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from progsmith.data.recordings.settings import BoutSettings
-from progsmith.languages.poses.classifier import PoseClassifier
-from progsmith.languages.poses.runtime import label_keypoints, over_window
-from progsmith.languages.poses.signals import without_short_runs
+from progsmith.languages.poses.bouts import PLAIN_RULE, decide
+from progsmith.languages.poses.classifier import PoseClassifier, stored_design
+from progsmith.languages.poses.frame_labels import label_keypoints
+from progsmith.languages.poses.signals import over_window, without_short_runs
 from progsmith.languages.poses.words import in_words
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
@@ -41,20 +41,19 @@ def labels(values, thresholds, exclusive=False, otherwise="none", **bouts):
         "otherwise": otherwise,
     }
     programs = {name: f"mean_over_1ms(v[{sum}])" for name, sum in thresholds.items()}
-    classifier = PoseClassifier(
-        design | {"behaviours": behaviours}, programs, BoutSettings(**bouts)
-    )
+    rules = dict.fromkeys(programs, PLAIN_RULE | bouts)
+    classifier = PoseClassifier(stored_design(design | {"behaviours": behaviours}), programs, rules)
     return label_keypoints(classifier.model, np.array(values)[:, None])["labels"]
 
 
-@given(series, st.sampled_from(["mean", "min", "max"]), st.integers(0, 40))
+@given(series, st.sampled_from(["mean", "min", "max", "deviation"]), st.integers(0, 40))
 def test_a_window_sums_up_the_known_values_about_each_frame(values, statistic, reach):
     def plain(at):
         known = [v for v in values[max(at - reach, 0) : at + reach + 1] if not np.isnan(v)]
-        return getattr(np, statistic)(known) if known else np.nan
+        return getattr(np, statistic.replace("deviation", "std"))(known) if known else np.nan
 
     found = over_window(np.array(values, float), statistic, reach)
-    np.testing.assert_allclose(found, [plain(at) for at in range(len(values))], atol=1e-9)
+    np.testing.assert_allclose(found, [plain(at) for at in range(len(values))], atol=1e-5)
 
 
 @given(st.lists(st.booleans(), min_size=1), st.integers(0, 5))
@@ -82,12 +81,37 @@ def test_exclusive_behaviours_give_the_likeliest():
         ({}, ".a.aa..a"),
         ({"threshold": 0.9}, "...a...."),
         ({"min_length": 2}, "...aa..."),
+        ({"smoothing": 2, "threshold": 0.55}, "..aaa..."),
         ({"min_pause": 2, "min_length": 3}, ".aaaa..."),
     ],
 )
 def test_the_threshold_and_the_bout_lengths_can_be_set(bouts, expected):
     found = labels([-1, 1, -1, 5, 1, -1, -1, 1], {"a": "1*v"}, otherwise=".", **bouts)
     assert "".join(found) == expected
+
+
+def test_a_behaviour_loses_only_to_a_rival_that_is_itself_on():
+    """The first and the last may overlap. The last is rare, so its threshold is low."""
+    chances = np.array([[0.9, 0.6, 0.1], [0.8, 0.8, 0.6], [0.2, 0.2, 0.2]])
+    rules = [PLAIN_RULE | {"threshold": threshold} for threshold in (0.5, 0.5, 0.1)]
+    rivals = np.array([[0, 1, 0], [1, 0, 1], [0, 1, 0]], bool)
+    on = decide(chances, rules, rivals, np.zeros((3, 3), bool), 1)
+    assert on.T.tolist() == [[True, False, True], [False, True, False], [False, False, True]]
+
+
+def test_terms_are_said_with_their_limits_and_the_share_that_reaches_the_threshold():
+    known = schema(["lesser_nose_to_other_tail_cm", "lesser_speed_cm_s"])
+    text = (
+        "min(sum[-4*(t2 - 0.75)], sum[10*(t1 - 0.5)]) where "
+        "t1 = share_over_1000ms(lesser_nose_to_other_tail_cm < 3.1); "
+        "t2 = share_over_500ms(lesser_speed_cm_s < 12.0)"
+    )
+    rule = PLAIN_RULE | {"threshold": 1 / (1 + np.exp(-1))}
+    assert in_words("chase", parse(text, known), known, rule, of_pair=True).lines()[1:] == [
+        "  Speed is over 12 cm/s in both animals, for over 50% of 0.5 s",
+        "  The distance from nose to the other's tail is under 3.1 cm in either animal, for over "
+        "60% of 1 s",
+    ]
 
 
 def test_a_program_is_said_with_its_thresholds_in_the_datas_units():

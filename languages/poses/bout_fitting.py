@@ -1,0 +1,86 @@
+"""Fit a behaviour's threshold and smoothing, on probabilities that were held out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.languages.poses.bouts import PLAIN_RULE, BoutRule, smoothed
+from progsmith.languages.poses.signals import runs
+
+_SECONDS = (0.0, 0.25, 0.5, 1.0, 2.0, 4.0)
+_TOTALS = 1.1 ** np.arange(-5, 9)
+"""Thresholds are tried that give these multiples of the labelled time."""
+_FREE_TOTAL, _FREE_BOUTS = 1.08, 1.25
+"""The factors by which the time and the number of bouts may be off, at no cost."""
+_TOTAL_COST, _BOUTS_COST = 0.2, 0.1
+"""Beyond them, the F1 that is given up to be nearer by a factor of e."""
+_WORTH = 0.002
+"""The F1 that a second of smoothing or of least length must earn."""
+
+
+class HeldOut(NamedTuple):
+    """One subject of one recording."""
+
+    chances: Floats
+    """NaN where there is no answer."""
+    labelled: Flags
+    scored: Flags
+    fps: float
+
+
+def fit_bout_rule(lanes: Sequence[HeldOut], given: Mapping[str, float]) -> BoutRule:
+    """Seek the best F1 whose total time and number of bouts are near those of the labels.
+
+    The best F1 alone comes with too much of a rare behaviour, in too many pieces.
+    """
+    labelled = _end_to_end([lane.labelled & lane.scored for lane in lanes])
+    if not labelled.any():
+        return {**PLAIN_RULE, **given}
+    rates = _end_to_end([np.full(len(lane.scored), lane.fps) for lane in lanes])
+    hits_before, bouts = np.append(0, np.cumsum(labelled)), len(runs(labelled)[0])
+    total = int(hits_before[-1])
+
+    def merit(first: Integers, after: Integers) -> float:
+        said, hits = int((after - first).sum()), (hits_before[after] - hits_before[first]).sum()
+        costs = _TOTAL_COST * _excess(said / total, _FREE_TOTAL)
+        return (
+            float(2 * hits / (said + total))
+            - costs
+            - _BOUTS_COST * _excess(len(first) / bouts, _FREE_BOUTS)
+        )
+
+    def tried(name: str, usual: Sequence[float]) -> Sequence[float]:
+        return [given[name]] if name in given else usual
+
+    found = []
+    for smoothing in tried("smoothing", _SECONDS):
+        chances = _end_to_end(
+            [np.nan_to_num(smoothed(own.chances, smoothing, own.fps)) * own.scored for own in lanes]
+        )
+        for threshold in tried("threshold", _thresholds(chances, total)):
+            first, after = runs((chances >= threshold) & (chances > 0))
+            for length in tried("min_length", _SECONDS):
+                kept = after - first >= length * rates[first] - 1e-6
+                own = merit(first[kept], after[kept]) - _WORTH * (smoothing + length)
+                found.append(
+                    (own, {"threshold": threshold, "smoothing": smoothing, "min_length": length})
+                )
+    return {**PLAIN_RULE, **given, **max(found, key=lambda pair: pair[0])[1]}
+
+
+def _end_to_end(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """An empty frame follows each, so that no bout spans two."""
+    return np.concatenate([np.append(part, np.zeros(1, part.dtype)) for part in parts])
+
+
+def _thresholds(chances: Floats, total: int) -> list[float]:
+    shares = (_TOTALS * total / len(chances)).clip(max=1)
+    near = [float(f"{value:.3g}") for value in np.quantile(chances, 1 - shares)]
+    return list(dict.fromkeys([0.5, *(value for value in near if 0 < value < 1)]))
+
+
+def _excess(ratio: float, free: float) -> float:
+    return max(abs(math.log(max(ratio, 1e-3))) - math.log(free), 0)

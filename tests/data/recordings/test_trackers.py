@@ -1,0 +1,212 @@
+"""The files of SLEAP, SimBA, Anipose and DeepLabCut, as those tools lay them out and name them."""
+
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import progsmith
+from progsmith import InputError
+from progsmith.data.recordings.pairing import recording_name
+
+WRITTEN_BY_SLEAP_IO = Path(__file__).parent / "data" / "trial.slp"
+PARTS = {"nose": 20.5, "neck": 10.5, "tail": 0.5}
+PRESENT = {2: ["female"], 3: ["male", "female"], 5: ["male", "female"]}
+"""Who is in each frame of that file. The female is at y = 50."""
+
+
+def point(frame, animal, part):
+    return f"{frame + PARTS[part]},{50 * (animal == 'female')},0.9"
+
+
+def body(frame, animal):
+    return ",".join(point(frame, animal, part) for part in PARTS)
+
+
+def columns(prefix=""):
+    return ",".join(f"{prefix}{part}.{c}" for part in PARTS for c in ("x", "y", "score"))
+
+
+INSTANCES = [(frame, animal) for frame, animals in PRESENT.items() for animal in animals]
+LAYOUTS = {
+    "analysis": [f"track,frame_idx,instance.score,{columns()}"]
+    + [f"{a},{f},0.8,{body(f, a)}" for f, a in INSTANCES],
+    "instances": [f"frame_idx,track,track_score,score,{columns()}"]
+    + [f"{f},{a},,0.8,{body(f, a)}" for f, a in INSTANCES],
+    "points": ["frame_idx,node,x,y,score,track,track_score,instance_score"]
+    + [f"{f},{p},{point(f, a, p)},{a},,0.8" for f, a in INSTANCES for p in PARTS],
+    "frames": [
+        "frame_idx,"
+        + ",".join(f"inst{n}.track,inst{n}.score,{columns(f'inst{n}.')}" for n in (0, 1))
+    ]
+    + [
+        ",".join([str(f), *(f"{a},0.8,{body(f, a)}" for a in own)]) + "," * 11 * (2 - len(own))
+        for f, own in PRESENT.items()
+    ],
+}
+
+
+def expected():
+    points = np.full((2, 3, 6), complex(np.nan, np.nan))
+    for frame, animal in INSTANCES:
+        at = int(animal == "female")
+        points[at, :, frame] = frame + np.array([*PARTS.values()]) + 50j * at
+    return points
+
+
+@pytest.mark.parametrize("lines", LAYOUTS.values(), ids=LAYOUTS)
+def test_each_of_sleaps_csv_layouts_gives_the_same_animals(folder, lines):
+    folder.write("trial.csv", "\n".join(lines) + "\n")
+    tracks = folder.tracks()
+    assert (tracks.animals, tracks.parts, folder.notes) == (("male", "female"), (*PARTS,), [])
+    np.testing.assert_equal(tracks.points, expected())
+
+
+def test_a_project_is_read_with_a_persons_corrections_and_paired_by_its_video(folder):
+    shutil.copy(WRITTEN_BY_SLEAP_IO, folder.write("poses/labels.v001.slp", ""))
+    folder.write("labels/trial.csv", "label,start_frame,stop_frame\ndig,2,3\n")
+    [recording], corrected = folder.recordings(), expected()
+    corrected[0, :, 5] = 125.5, complex(np.nan, np.nan), 105.5
+    np.testing.assert_equal(recording.tracks.points, corrected)
+    assert (recording.tracks.animals, len(recording.labels.bouts)) == (("male", "female"), 1)
+
+
+def test_several_animals_with_no_tracks_are_refused(folder):
+    with h5py.File(shutil.copy(WRITTEN_BY_SLEAP_IO, folder.path), "r+") as file:
+        file["instances"]["track"] = -1
+    with pytest.raises(InputError, match=r"trial\.slp.*Run SLEAP's tracking"):
+        folder.tracks()
+
+
+def analysis_file(folder, spans, names=None, frames=300, name="trial"):
+    """Each track is seen within its span, at its own height."""
+    tracks = np.full((len(spans), 2, 2, frames), np.nan)
+    for at, span in enumerate(spans):
+        tracks[at, 0, :, slice(*span)] = np.arange(*span) + np.array([[20], [0]])
+        tracks[at, 1, :, slice(*span)] = at
+    with h5py.File(folder.write(f"poses/{name}.analysis.h5", ""), "w") as file:
+        file["tracks"], file["node_names"] = tracks, [b"nose", b"tail"]
+        file["track_names"] = names or [b"track_%d" % at for at in range(len(spans))]
+
+
+def test_a_table_takes_the_order_of_the_tracks_in_an_h5_file(folder):
+    analysis_file(folder, [(0, 300)] * 2, [b"female", b"male"], name="other")
+    folder.write("poses/trial.csv", "\n".join(LAYOUTS["analysis"]) + "\n")
+    other, trial = (own.tracks for own in folder.recordings())
+    assert other.animals == trial.animals == ("female", "male")
+    np.testing.assert_equal(trial.points, expected()[::-1])
+
+
+@pytest.mark.parametrize(
+    ("spans", "animals"),
+    [
+        ([(0, 100), (100, 300)], 1),
+        ([(0, 100), (0, 300), (120, 300)], 2),
+        ([(0, 100), (0, 100), (120, 300), (120, 300)], 4),
+    ],
+    ids=["one", "one of two", "unclear"],
+)
+def test_fragments_are_joined_only_where_they_can_be_one_animal(folder, spans, animals):
+    analysis_file(folder, spans)
+    folder.write("labels/trial.csv", f"subject,label,start,stop\ntrack_{len(spans) - 1},dig,8,9\n")
+    truth = folder.truth({"poses.fps": 30})
+    assert len(truth.recording.tracks.animals) == animals
+    [(at, _)] = truth.marked
+    assert truth.recording.tracks.points[at, 1, 250] == 250 + 1j * (len(spans) - 1)
+    assert folder.said("It is not clear" if animals == 4 else "never overlap")
+    assert len(folder.tracks({"poses.join_tracks": False}).animals) == len(spans)
+
+
+def test_a_short_analysis_file_is_blamed_on_trimming(folder):
+    analysis_file(folder, [(0, 250)], frames=250)
+    folder.write("labels/trial.csv", "FPS,Total length,label,start,stop\n30,10,dig,1,2\n")
+    folder.truth()
+    assert folder.said("SLEAP may have trimmed") and not folder.said("frame rate")
+
+
+def test_parts_in_alphabetical_order_ask_for_a_nose(folder):
+    rows = (f"a,{at},{at},0,{at + 9},0\n" for at in range(9))
+    folder.write("trial.csv", "track,frame_idx,back.x,back.y,front.x,front.y\n" + "".join(rows))
+    found = progsmith.check(folder.path, fps=30)
+    assert "set poses.nose" in found["warnings"][-1]
+    assert not any("nose" in name for row in found["features"] for name in row["features"])
+
+
+def table(folder, names, rows=20):
+    values = np.random.default_rng(0).uniform(0.5, 1, (rows, len(names))).round(3)
+    lines = (",".join(map(str, [at, *row])) for at, row in enumerate(values))
+    folder.write("trial.csv", "\n".join([",".join(["", *names]), *lines, ""]))
+    return dict(zip(names, values.T, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("parts", "animals"),
+    [
+        (["Nose_1", "Ear_right_1", "Nose_2", "Right_ear_2"], ("animal_1", "animal_2")),
+        (["Mouse1_nose", "Mouse1_ear", "Mouse2_nose", "Mouse2_ear"], ("mouse_1", "mouse_2")),
+    ],
+)
+def test_simbas_wide_table_gives_each_animal_its_parts(folder, parts, animals):
+    names = [f"{part}_{c}" for part in parts for c in "xyp"] + [f"feature_{n}" for n in range(540)]
+    values = table(folder, names)
+    tracks = folder.tracks()
+    assert (tracks.animals, len(tracks.parts)) == (animals, 2)
+    assert (tracks.points[1, 1] == values[f"{parts[3]}_x"] + 1j * values[f"{parts[3]}_y"]).all()
+    assert folder.said("not 'feature_0'")
+
+
+def test_numbered_fingers_are_one_animal(folder):
+    table(folder, [f"{part}_{n}_{c}" for part in ("tip", "knuckle") for n in (1, 2) for c in "xy"])
+    assert len(folder.tracks().parts) == 4
+
+
+def test_anipose_gives_keypoints_and_their_heights(folder):
+    names = [
+        f"{p}_{c}" for p in ("nose", "tail") for c in ("x", "y", "z", "error", "ncams", "score")
+    ]
+    values = table(folder, [*names, "M_00", "center_0"])
+    tracks = folder.tracks()
+    assert (tracks.format, tracks.heights) == ("Anipose", ("nose_z", "tail_z"))
+    assert (tracks.points[0, 2] == values["nose_z"]).all()
+    groups = {row["group"]: row["features"] for row in progsmith.check(folder.path)["features"]}
+    assert groups["nose_z"] == ["nose_z_px", "nose_z_rise_px_s"]
+
+
+def test_a_counter_is_never_a_channel_and_columns_are_chosen_before_the_limit(folder):
+    rows = (f"{at + 1},{at % 3}\n" for at in range(20))
+    folder.write("trial.csv", "sample,volts\n" + "".join(rows))
+    assert folder.tracks().parts == ("volts",) and folder.said("'sample' only count the rows")
+    table(folder, [f"c{n}" for n in range(552)])
+    with pytest.raises(InputError, match=r"552 .* poses.parts"):
+        folder.tracks()
+    assert folder.tracks({"poses.parts": "c7, c500"}).parts == ("c7", "c500")
+
+
+@pytest.mark.parametrize(
+    ("file", "video"),
+    [
+        ("exp_DLC_m1DLC_resnet50_aJan1shuffle1_1000.h5", "exp_DLC_m1"),
+        ("10DLC_dlcrnetms5_DLC_ratJan24shuffle1_5000_el_filtered.csv.gz", "10"),
+        ("exp_DLC_m1DLC_newnet_aJan1shuffle1_1000.h5", "exp_DLC_m1"),
+        ("vDLC_HrnetW32_aJan1shuffle1_snapshot_200.h5", "v"),
+        ("v_superanimal_topviewmouse_hrnet_w32_fasterrcnn_resnet50_fpn_v2.h5", "v"),
+        ("exp_DLC_m1.mp4", "exp_DLC_m1"),
+    ],
+)
+def test_what_deeplabcut_adds_to_a_name_is_taken_off(file, video):
+    assert recording_name(file) == video
+
+
+def test_the_newest_snapshot_is_read_and_the_skeleton_is_not(folder):
+    for ending in ("90000_filtered", "200000", "200000_skeleton"):
+        folder.poses(f"vDLC_resnet50_aJan1shuffle1_{ending}.csv", frames=3)
+    assert folder.tracks().path.stem.endswith("200000")
+    assert folder.said("bone lengths")
+
+
+def test_the_empty_slots_of_a_superanimal_model_are_no_animals(folder):
+    file = folder.poses(frames=3, animals=("animal0", "animal1"))
+    file.write_text(file.read_text().replace(",50,0.9", ",-1,-1"))
+    assert folder.tracks().animals == ("animal0",)
