@@ -71,7 +71,9 @@ class SequenceDesign:
         method = (
             f"{folds} of {1 / self.settings.data.holdout:.2g} folds" if folds else "held-out data"
         )
-        return {} if confusion is None else validation_of(confusion) | {"validated_on": method}
+        if confusion is None:
+            return {}
+        return validation_of(self.schema.for_scoring(confusion)) | {"validated_on": method}
 
     def _copies(self) -> Copies:
         rules = self.settings.rules

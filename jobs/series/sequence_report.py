@@ -21,6 +21,7 @@ from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.metrics import f1_interval, f1_of, one_answer_f1
 from progsmith.languages.sequences.runtime import Inputs
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.store.locations import find_location
 
 _METRIC = "Validation F1"
@@ -42,7 +43,7 @@ def contents(history: History) -> Contents:
     program, *rest = shared.sections
     own = [
         _terms(history, classifier) if classifier.terms() and not design.schema.per_frame else None,
-        None if confusion is None else _confusion(confusion, [*map(str, classes)]),
+        None if confusion is None else _confusion(confusion, design.schema),
     ]
     return replace(shared, sections=[program, *own, *rest])
 
@@ -82,11 +83,12 @@ def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]
             yield tag("p", f"Not drawn: {counted(count, *noun)}.", class_="lead")
 
 
-def _confusion(counts: Integers, classes: list[str]) -> Section:
+def _confusion(counts: Integers, schema: SeriesSchema) -> Section:
+    classes, scored = [*map(str, schema.classes)], schema.for_scoring(counts)
     facts = {
-        _METRIC: share(f1_of(counts)),
-        "Its 95% interval": " to ".join(map(share, f1_interval(counts))),
-        "Always giving one answer": share(one_answer_f1(counts)),
+        _METRIC: share(f1_of(scored)),
+        "Its 95% interval": " to ".join(map(share, f1_interval(scored))),
+        "Always giving one answer": share(one_answer_f1(scored)),
     }
     return Section(
         "Which classes it confuses",

@@ -79,7 +79,11 @@ class SequenceRun(DerivationRun):
 
     def _metric(self) -> str:
         schema = self._design.schema
-        return f"F1 of class {schema.classes[1]}" if schema.width == 1 else "weighted F1"
+        return (
+            f"F1 of class {schema.classes[not schema.scores_first]}"
+            if schema.width == 1
+            else "weighted F1"
+        )
 
     def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
         return self._design.classifier(state, row.rules).outline()

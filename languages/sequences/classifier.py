@@ -13,7 +13,7 @@ from progsmith.languages.sequences import runtime, scoring
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.explanation import Reading, explained, readings
 from progsmith.languages.sequences.export import exported
-from progsmith.languages.sequences.metrics import f1_score
+from progsmith.languages.sequences.metrics import confusion_of, f1_of
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_outline
@@ -44,8 +44,9 @@ class Classifier:
         labelled = self.schema.labelled(data)
         truth = self.schema.positions(data)[labelled]
         predicted = runtime.winners(self.logits(data))[labelled]
+        confusion = confusion_of(truth, predicted, len(self.schema.classes))
         return {
-            "f1": f1_score(truth, predicted, len(self.schema.classes)),
+            "f1": f1_of(self.schema.for_scoring(confusion)),
             "accuracy": float(np.mean(truth == predicted)),
         }
 

@@ -19,7 +19,8 @@ class CrossValidation(Folded[SequenceExamples]):
     most_rules: int
 
     def spell(self, program: Term) -> tuple[str, float]:
-        return self.text(program), f1_of(np.array(self.confusion(program)))
+        confusion = self.splits[0].schema.for_scoring(np.array(self.confusion(program)))
+        return self.text(program), f1_of(confusion)
 
     def confusion(self, program: Term) -> list[list[int]]:
         counts = [
@@ -35,5 +36,6 @@ class CrossValidation(Folded[SequenceExamples]):
 
     def rank(self, problems: Sequence[SeriesProblem], logits: Any) -> float:
         labels = np.concatenate([problem.ranking_labels for problem in problems])
-        f1, brier = smooth_f1(labels, logits, self.settings.softness), self.settings.brier
+        brier, scores_first = self.settings.brier, self.splits[0].schema.scores_first
+        f1 = smooth_f1(labels, logits, self.settings.softness, scores_first)
         return (1 - brier) * f1 + brier * (1 - brier_score(labels, logits))

@@ -71,7 +71,7 @@ class SequenceExamples:
         return [self._batch(self.valid.take(rows)) for rows in parts]
 
     def score(self, program: Expression) -> float:
-        return f1_of(self.confusion(program))
+        return f1_of(self.schema.for_scoring(self.confusion(program)))
 
     def confusion(self, program: Expression) -> NDArray[np.int64]:
         schema, valid = self.schema, self.valid

@@ -62,13 +62,17 @@ def brier_score(truth: NDArray[np.int64], logits: NDArray[Any]) -> float:
     return float((errors**2).sum() / (2 * len(truth)))
 
 
-def smooth_f1(truth: NDArray[np.int64], logits: NDArray[Any], softness: float) -> float:
+def smooth_f1(
+    truth: NDArray[np.int64], logits: NDArray[Any], softness: float, of_first: bool = False
+) -> float:
     """Return F1 with each of the closest calls shared between its two likeliest classes.
 
     Plain F1 jumps with every near miss, so a search over hundreds of programs picks up its noise.
     The calls are ranked, not measured, so a program gains nothing by mere confidence. They number
     `softness` times the labels that are not of the commonest class.
     """
+    if of_first:
+        return smooth_f1(1 - truth, -logits, softness)
     if not softness:
         return f1_score(truth, winners(logits), max(logits.shape[1], 2))
     logits = one_for_each_class(logits)

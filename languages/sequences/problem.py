@@ -73,7 +73,9 @@ class SeriesProblem:
         return np.concatenate(rows)
 
     def ranking_f1(self, logits: NDArray[np.float32]) -> float:
-        return smooth_f1(self.ranking_labels, logits, self.softness)
+        return smooth_f1(
+            self.ranking_labels, logits, self.softness, self.examples.schema.scores_first
+        )
 
     @cached_property
     def ranking_labels(self) -> NDArray[np.int64]:

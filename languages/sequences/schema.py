@@ -11,6 +11,7 @@ from progsmith.common.errors import InputError
 from progsmith.languages.sequences.data import Sequences
 
 MAX_CLASSES = 100
+_RARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,13 @@ class SeriesSchema:
     mean: list[float]
     spread: list[float]
     units: Sequence[str] = ()
+    scores_first: bool = False
+    """Whether F1 is that of the first of two classes, since it is rare."""
 
     @classmethod
     def of(cls, train: Sequences) -> "SeriesSchema":
-        classes = np.unique(train.real_labels).tolist()
+        found, counts = np.unique(train.real_labels, return_counts=True)
+        classes = found.tolist()
         if len(classes) == 1:
             raise InputError(
                 f"{train.sources.labels}: every label is {classes[0]!r}, which is only one class. "
@@ -61,12 +65,17 @@ class SeriesSchema:
             mean.tolist(),
             np.where((low < high) & (spread > 0), spread, 1.0).tolist(),
             list(train.units),
+            len(classes) == 2 and bool(counts[0] < _RARE * counts.sum()),
         )
 
     @property
     def width(self) -> int:
         """How many numbers a program gives: one logit for two classes, else one for each."""
         return 1 if len(self.classes) == 2 else len(self.classes)
+
+    def for_scoring(self, confusion: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Put last the class that F1 is of."""
+        return confusion[::-1, ::-1] if self.scores_first else confusion
 
     def unit(self, column: int, per_frame: bool = False) -> str:
         """Return a feature's unit, or that of its change in a frame. It may have none."""

@@ -124,3 +124,11 @@ def test_the_papers_preset_has_no_terms():
 def test_units_must_match_the_features():
     with pytest.raises(InputError, match="1 units, but the data has 2 features"):
         SequenceClassifier(units=["g"]).fit(np.ones((4, 3, 2)), [0, 1, 0, 1])
+
+
+@pytest.mark.parametrize("rare", ["fall", "zoom"])
+def test_noise_is_scored_on_its_rare_class_wherever_that_sorts(rare):
+    noise, labels = np.random.default_rng(0).normal(size=(200, 12, 2)), np.full(200, "walk")
+    labels[::10] = rare
+    found = SequenceClassifier().fit(noise, labels).validation_
+    assert found["validation_interval"][0] < found["one_answer"] == pytest.approx(2 / 11)
