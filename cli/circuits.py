@@ -15,10 +15,19 @@ def synth(
     strategy: Annotated[str, Option(help="auto, exact or gradient.")] = "auto",
     time: Annotated[float, Option(metavar="SECONDS", help="This command's wall clock.")] = 60,
     seed: options.Seed = 0,
+    brackets: Annotated[bool, Option("--brackets", help="Add SyGuS 2.1's outer brackets.")] = False,
     assignments: options.Set = None,
     store: options.UnusedStore = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve one SyGuS file, with no server or store. Print the circuit, infeasible or fail."""
     settings = parse_assignments(assignments or [])
-    respond(as_json, file=file, strategy=strategy, time=time, seed=seed, settings=settings)
+    respond(
+        as_json,
+        file=file,
+        strategy=strategy,
+        time=time,
+        seed=seed,
+        brackets=brackets,
+        settings=settings,
+    )

@@ -4,6 +4,7 @@ They work on the file's own terms, so a bug in a search cannot hide from them.
 """
 
 import math
+import re
 from collections.abc import Mapping
 
 from progsmith.languages.circuits.commands import Commands
@@ -87,11 +88,14 @@ def _script(commands: Commands, answer: Term) -> str:
     # The answer may call the file's functions, and others of them may call the answer.
     early: list[str] = []
     late: list[str] = []
-    needs_answer = {unknown.name}
+    needs_answer = {outer[unknown.name]}
     for name, function in commands.functions.items():
-        calls_answer = _mentions(function.body, needs_answer)
-        needs_answer |= {name} if calls_answer else set()
-        (late if calls_answer else early).append(define(name, *function))
+        # In the renamed text, no parameter can be taken for a function.
+        calls_answer = needs_answer.intersection(
+            re.findall(r"f\d+", text := define(name, *function))
+        )
+        needs_answer |= {outer[name]} if calls_answer else set()
+        (late if calls_answer else early).append(text)
     goal = " ".join(write(term, variables) for term in commands.constraints)
     return "\n".join(
         [
@@ -102,7 +106,3 @@ def _script(commands: Commands, answer: Term) -> str:
             f"(assert (not (and true {goal})))",
         ]
     )
-
-
-def _mentions(term: Term, names: set[str]) -> bool:
-    return term in names if isinstance(term, str) else True in [_mentions(t, names) for t in term]

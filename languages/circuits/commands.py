@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from progsmith.languages.circuits.meaning import Function, is_name
+from progsmith.languages.circuits.sugar import Desugaring
 from progsmith.languages.circuits.syntax import SygusError, Term, excerpt, parse
 
 MAX_INPUTS = 1000
 
-_IGNORED = {"set-logic", "set-option", "set-options", "set-info", "set-feature", "check-synth"}
+_IGNORED = {"set-logic", "set-option", "set-options", "set-info", "set-feature", "declare-weight"}
+_CHECK = ("check-synth",)
 _SYNTAX = {
     "declare-var": "(declare-var name sort)",
     "define-fun": "(define-fun name ((name sort) ...) sort term)",
@@ -40,14 +42,20 @@ class Commands:
     unknowns: list[Unknown] = field(default_factory=list)
     constraints: list[Term] = field(default_factory=list)
     assumptions: list[Term] = field(default_factory=list)
+    checks: int = 1
+    """How many problems the file poses."""
 
 
-def read_commands(text: str) -> Commands:
-    found, names = Commands(), set[str]()
-    for command in parse(text):
-        if isinstance(command, str) or not command or not isinstance(command[0], str):
-            raise SygusError(command, f"expected a SyGuS command, not {excerpt(command)}")
-        if command[0] in _IGNORED:
+def read_commands(text: str, check: int = -1) -> Commands:
+    """Read those before one `check-synth`, by default the last. A file need not have any."""
+    written, desugaring = parse(text), Desugaring()
+    checks = [at for at, command in enumerate(written) if command == _CHECK] or [len(written)]
+    found, names = Commands(checks=len(checks)), set[str]()
+    commands = (
+        own for term in written[: checks[check]] for own in desugaring.commands(_as_command(term))
+    )
+    for command in commands:
+        if command[0] in _IGNORED or command == _CHECK:
             continue
         if command[0] not in _SYNTAX:
             raise SygusError(command, f"the command {excerpt(command[0])} is not supported")
@@ -57,6 +65,12 @@ def read_commands(text: str) -> Commands:
     if not found.unknowns:
         raise SygusError(0, "there is no synth-fun, so this is not a SyGuS problem")
     return found
+
+
+def _as_command(term: Term) -> tuple[Term, ...]:
+    if isinstance(term, str) or not term or not isinstance(term[0], str):
+        raise SygusError(term, f"expected a SyGuS command, not {excerpt(term)}")
+    return term
 
 
 def _add(found: Commands, command: tuple[Term, ...]) -> None:

@@ -113,11 +113,13 @@ class Source:
 
     name: str
     text: str
+    check: int = -1
+    """Which of its `check-synth` commands this is for."""
 
     @classmethod
-    def read(cls, path: Path) -> "Source":
+    def read(cls, path: Path, check: int = -1) -> "Source":
         """Read a file, and check that it is a problem."""
-        source = cls(path.name, read_text(path, MAX_FILE_BYTES))
+        source = cls(path.name, read_text(path, MAX_FILE_BYTES), check)
         source._parse(path, _read_cached)
         _ = source.facts  # While its problem is still in the cache.
         return source
@@ -136,16 +138,16 @@ class Source:
         """Parse again, uncached: a search adds nodes to the logic, and must start from none."""
         return self._parse(self.name, _read)
 
-    def _parse(self, file: Path | str, read: Callable[[str], Problem]) -> Problem:
+    def _parse(self, file: Path | str, read: Callable[[str, int], Problem]) -> Problem:
         try:
-            return read(self.text)
+            return read(self.text, self.check)
         except SygusError as error:
             raise InputError(f"{file}{error}") from None
 
 
-def _read(text: str) -> Problem:
+def _read(text: str, check: int) -> Problem:
     with room_to_recurse():
-        return _Reader(read_commands(text)).problem()
+        return _Reader(read_commands(text, check)).problem()
 
 
 _read_cached = lru_cache(maxsize=4)(_read)
@@ -228,11 +230,14 @@ class _Reader:
     def _violations(self, results: dict[tuple[Wire, ...], Value]) -> dict[tuple[Wire, ...], Wire]:
         """Return, for each result, the inputs on which it would break a constraint."""
         logic, breaks = self.logic, dict.fromkeys(results, FALSE)
-        assumed = logic.all(
-            self.interpreter.wire(term, self.variables) for term in self.commands.assumptions
-        )
-        for constraint in _conjuncts(self.commands.constraints):
+        assumed, calling = TRUE, []
+        for assumption in self.commands.assumptions:
             call: list[Sequence[Wire]] = []
+            holds = self._holds(assumption, self._any_result(), call)
+            assumed = assumed if call else logic.both(assumed, holds)
+            calling += [assumption] * len(call)
+        for conjunct in _conjuncts(self.commands.constraints):
+            constraint, call = ("=>", *calling, conjunct) if calling else conjunct, []
             for bits, result in results.items():
                 broken = logic.both(assumed, self._holds(constraint, result, call) ^ 1)
                 seen = self._eliminate_variables(constraint, broken, call[0] if call else [])
@@ -284,6 +289,8 @@ def _conjuncts(terms: Sequence[Term]) -> list[Term]:
         term = pending.pop()
         if not isinstance(term, str) and len(term) > 1 and term[0] == "and":
             pending += reversed(term[1:])
+        elif term[:1] == ("let",) and len(term) == 3 and len(inner := _conjuncts(term[2:])) > 1:
+            found += (("let", term[1], conjunct) for conjunct in inner)
         else:
             found.append(term)
     return found

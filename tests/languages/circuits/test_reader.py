@@ -117,11 +117,35 @@ def test_both_versions_load_whatever_the_first_symbol_is_called(synth, grammar):
         ),
         ("(assume (= b c)) (constraint (= (f a b c) (xor a b c)))", "a"),
         ("(define-fun g ((x Bool)) Bool (not (f x x x))) (constraint (g a))", "false"),
+        ("(assume (not (f a b c))) (constraint (not b)) (constraint (xor b true))", "b"),
+        ("(define-fun g ((f Bool)) Bool (not f)) (constraint (= (f a b c) (g b)))", "(not b)"),
+        ("(constraint (! (= (f a b c) (as c Bool)) :named goal)) (constraint goal)", "c"),
+        ("(constraint (forall ((x Bool) (a Bool)) (= (f x a c) a)))", "b"),
+        ("(constraint (= (f a b c) (exists ((x Bool)) (and x a))))", "a"),
+        ("(constraint (= (f a b c) (forall ((x Bool)) (or x c))))", "c"),
+        ("(define-sort Bit () Bool) (declare-var d Bit) (constraint (= (f a d c) d))", "b"),
+        ("(chc-constraint ((x Bool)) x (f x b c)) (chc-constraint () (f false b c) false)", "a"),
+        ("(constraint (= (f a b c) a)) (check-synth) (constraint (= (f a b c) b))", "a"),
         ("(define-fun k () Bool true) (constraint (= (f a b c) (and k (k) c)))", "c"),
     ],
 )
 def test_constraints_need_not_be_one_plain_equation(synth, constraints, circuit):
     assert synth(HEADER + constraints)["response"].endswith(f") Bool {circuit})")
+
+
+def test_each_check_answers_for_what_precedes_it(synth):
+    text = HEADER + "".join(f"(constraint (= (f a b c) {v})) (check-synth)" for v in "ab")
+    found = synth(text, brackets=True)
+    definition = "(define-fun f ((a Bool) (b Bool) (c Bool)) Bool a)"
+    assert found["response"].splitlines() == ["(", definition, ")", "infeasible"]
+    assert [own["verdict"] for own in found["checks"]] == ["solved", "infeasible"]
+
+
+def test_a_grammar_may_have_weights_and_gates_that_shadow_the_functions_name(synth):
+    text = f"""(declare-weight w) (define-fun g ((f Bool) (h Bool)) Bool (and f h))
+        (synth-fun f ((a Bool) (b Bool)) Bool ((S Bool)) ((S Bool (a b (! (not S) :w 0) (g S S)))))
+        {VARIABLES} (constraint (= (f a b) (or a b)))"""
+    assert synth(text)["rules"] == 6
 
 
 def test_a_variable_that_the_function_cannot_see_makes_it_infeasible(synth):
@@ -161,6 +185,8 @@ def test_a_file_saved_on_windows_gives_the_same_answer(synth, encoding):
         ("(constraint (not 1))", "an integer where a Boolean"),
         ("(constraint (= (f a b c) (f b a c)))", "on different arguments"),
         ("(declare-var a Bool)", "declared twice"),
+        ("(constraint (< (_ weight f) 3))", "weights .* are not supported"),
+        ("(constraint (exists ((n Int)) a))", "only Booleans can be quantified"),
         ("(define-fun g () Bool g)", "'g' is not declared"),
         ("(synth-fun g () Bool)", "only one"),
         pytest.param("(" * 10**6, "nested more than", id="deep"),
