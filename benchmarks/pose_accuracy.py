@@ -21,7 +21,7 @@ from progsmith.jobs.series.pose_learner import PoseLearner
 from progsmith.jobs.series.pose_record import fold_programs
 from progsmith.jobs.series.pose_settings import pose_settings
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.assessment import decided, fitted_rule
+from progsmith.languages.poses.assessment import decided, fitted_rules
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.evidence import agreement
 from progsmith.languages.poses.examples import balanced
@@ -96,7 +96,8 @@ def boosting(learner, seed, hidden):
         (truth, lanes(truth.recording, lambda name, at=at: held_out(at, name)))
         for at, truth in enumerate(learner.study.truths)
     ]
-    rules = [b | {"bouts": fitted_rule(b["name"], held, {})} for b in learner.design["behaviours"]]
+    fitted = fitted_rules(learner.design, held, {})
+    rules = [own | {"bouts": fitted[own["name"]]} for own in learner.design["behaviours"]]
     design = learner.design | {"behaviours": rules}
     unseen = [
         (t, lanes(t.recording, lambda name: [(models[name][-1], slice(None))])) for t in hidden

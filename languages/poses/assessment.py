@@ -8,7 +8,7 @@ import numpy as np
 
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses import runtime
-from progsmith.languages.poses.bout_fitting import HeldOut, fit_bout_rule
+from progsmith.languages.poses.bout_fitting import HeldOut, fit_bout_rules
 from progsmith.languages.poses.bouts import PLAIN_RULE, BoutRule
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.ethogram import Ethogram, labels_of
@@ -40,7 +40,7 @@ class Assessor:
             for at, truth in enumerate(self.study.truths)
             if any(own.valid[at].any() for target in self.targets for own in target.splits)
         ]
-        rules = {name: fitted_rule(name, held, self.given) for name in folds}
+        rules = fitted_rules(self.design, held, self.given)
         model = PoseClassifier(self.design, programs, rules).model
         evidence = agreement([(decided(model, *own), own[0]) for own in held]) if held else None
         return {"folds": dict(folds), "rules": rules, "evidence": evidence}
@@ -67,20 +67,21 @@ class Assessor:
         return [[lane(subject, own) for own in subject.behaviours] for subject in subjects]
 
 
-def fitted_rule(behaviour: str, held: Sequence[Undecided], given: Mapping[str, float]) -> BoutRule:
-    lanes = [
-        HeldOut(
-            lane.probability,
-            labels_of(lane, truth),
-            truth.scored,
-            truth.recording.fps,
-        )
-        for truth, subjects in held
-        for own in subjects
-        for lane in own
-        if lane.behaviour == behaviour
+def fitted_rules(
+    design: Mapping[str, Any], held: Sequence[Undecided], given: Mapping[str, float]
+) -> dict[str, BoutRule]:
+    subjects = [
+        {
+            lane.behaviour: HeldOut(
+                lane.probability, labels_of(lane, truth), truth.scored, truth.recording.fps
+            )
+            for lane in own
+        }
+        for truth, lanes in held
+        for own in lanes
     ]
-    return fit_bout_rule(lanes, given) if lanes else {**PLAIN_RULE, **given}
+    rivals = {own["name"]: own["excludes"] for own in design["behaviours"]}
+    return fit_bout_rules(subjects, rivals, given)
 
 
 def decided(model: dict[str, Any], truth: Truth, subjects: Sequence[Sequence[Lane]]) -> Ethogram:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,30 @@ class HeldOut(NamedTuple):
     labelled: Flags
     scored: Flags
     fps: float
+    lead: Floats | float = 1.0
+    """By what factor some rival's odds are above its threshold's. This one must do better."""
+
+
+def fit_bout_rules(
+    subjects: Sequence[Mapping[str, HeldOut]],
+    rivals: Mapping[str, Sequence[str]],
+    given: Mapping[str, float],
+) -> dict[str, BoutRule]:
+    """Fit each behaviour alone, and then against its rivals, which take some of its frames.
+
+    The rarest has the last word, as a few frames are a large part of its total.
+    """
+    seen = {name: [own for own in subjects if name in own] for name in rivals}
+    rules = {name: fit_bout_rule([own[name] for own in seen[name]], given) for name in rivals}
+
+    def contested(own: Mapping[str, HeldOut], name: str) -> HeldOut:
+        leads = (_lead(own[rival], rules[rival]) for rival in rivals[name] if rival in own)
+        return own[name]._replace(lead=reduce(np.fmax, leads, 1.0))
+
+    for name in sorted(rivals, key=lambda name: -sum(o[name].labelled.sum() for o in seen[name])):
+        if rivals[name]:
+            rules[name] = fit_bout_rule([contested(own, name) for own in seen[name]], given)
+    return rules
 
 
 def fit_bout_rule(lanes: Sequence[HeldOut], given: Mapping[str, float]) -> BoutRule:
@@ -36,9 +61,9 @@ def fit_bout_rule(lanes: Sequence[HeldOut], given: Mapping[str, float]) -> BoutR
 
     The best F1 alone comes with too much of a rare behaviour, in too many pieces.
     """
-    labelled = _end_to_end([lane.labelled & lane.scored for lane in lanes])
-    if not labelled.any():
+    if not any((lane.labelled & lane.scored).any() for lane in lanes):
         return {**PLAIN_RULE, **given}
+    labelled = _end_to_end([lane.labelled & lane.scored for lane in lanes])
     rates = _end_to_end([np.full(len(lane.scored), lane.fps) for lane in lanes])
     hits_before, bouts = np.append(0, np.cumsum(labelled)), len(runs(labelled)[0])
     total = int(hits_before[-1])
@@ -57,9 +82,7 @@ def fit_bout_rule(lanes: Sequence[HeldOut], given: Mapping[str, float]) -> BoutR
 
     found = []
     for smoothing in tried("smoothing", _SECONDS):
-        chances = _end_to_end(
-            [np.nan_to_num(smoothed(own.chances, smoothing, own.fps)) * own.scored for own in lanes]
-        )
+        chances = _end_to_end([_effective_chances(own, smoothing) for own in lanes])
         for threshold in tried("threshold", _thresholds(chances, total)):
             first, after = runs((chances >= threshold) & (chances > 0))
             for length in tried("min_length", _SECONDS):
@@ -69,6 +92,17 @@ def fit_bout_rule(lanes: Sequence[HeldOut], given: Mapping[str, float]) -> BoutR
                     (own, {"threshold": threshold, "smoothing": smoothing, "min_length": length})
                 )
     return {**PLAIN_RULE, **given, **max(found, key=lambda pair: pair[0])[1]}
+
+
+def _effective_chances(lane: HeldOut, smoothing: float) -> Floats:
+    """Return those that a threshold meets, once the rivals' lead is taken off their odds."""
+    own = np.nan_to_num(smoothed(lane.chances, smoothing, lane.fps))
+    return np.asarray(own / (own + (1 - own) * lane.lead) * lane.scored)
+
+
+def _lead(lane: HeldOut, rule: BoutRule) -> Floats:
+    own, edge = smoothed(lane.chances, rule["smoothing"], lane.fps), max(rule["threshold"], 1e-6)
+    return np.asarray(own * (1 - edge) / (edge * (1 - own).clip(min=1e-9)))
 
 
 def _end_to_end(parts: Sequence[np.ndarray]) -> np.ndarray:

@@ -10,7 +10,7 @@ from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import TotalSettings
 from progsmith.data.recordings.tracks import Tracks
 from progsmith.data.recordings.truth import Truth
-from progsmith.languages.poses.bout_fitting import HeldOut, fit_bout_rule
+from progsmith.languages.poses.bout_fitting import HeldOut, fit_bout_rule, fit_bout_rules
 from progsmith.languages.poses.bouts import decide, smoothed
 from progsmith.languages.poses.ethogram import Ethogram
 from progsmith.languages.poses.evidence import agreement, matched_bouts
@@ -80,6 +80,22 @@ def test_a_fitted_rule_gives_about_the_labelled_time_and_number_of_bouts():
     assert said.sum() == pytest.approx(on.sum(), rel=0.1)
     assert 20 <= len(runs(said)[0]) <= 25 and (said == on).mean() > 0.99
     assert fit_bout_rule(lanes, {"smoothing": 0})["smoothing"] == 0
+
+
+def test_a_rare_behaviour_keeps_its_total_against_a_rival_that_is_sure_of_its_frames():
+    rng, frame = np.random.default_rng(0), np.arange(30_000) % 1500
+    on = {"fight": frame < 90, "sniff": (frame >= 90) & (frame < 700)}
+    signs = {"fight": 3 * on["fight"] - 3, "sniff": 3 * (frame < 700) + on["sniff"] - 2}
+    chances = {n: 1 / (1 + np.exp(-signs[n] - rng.normal(0, 0.3, len(frame)))) for n in on}
+    lanes = {name: HeldOut(chances[name], on[name], frame >= 0, 30) for name in on}
+
+    def share_kept(rivals):
+        rules = [*fit_bout_rules([lanes], rivals, {"smoothing": 0, "min_length": 0}).values()]
+        apart, both = ~np.eye(2, dtype=bool), np.stack([*chances.values()])
+        return decide(both, rules, apart, both < 0, 30)[0].sum() / on["fight"].sum()
+
+    assert share_kept({"fight": [], "sniff": []}) < 0.9
+    assert share_kept({"fight": ["sniff"], "sniff": ["fight"]}) == pytest.approx(1, abs=0.1)
 
 
 def totals(ethograms, columns, **settings):
