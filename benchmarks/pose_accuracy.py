@@ -2,9 +2,9 @@
 
     python benchmarks/pose_accuracy.py FOLDER [--unseen 5] [--seeds 1] [--set KEY=VALUE]...
 
-"held out" is the run's own cross-validation, which also picks the program and its bout rule.
-"unseen" hides a part of the data from learning altogether, each in turn: whole recordings, or
-spans of time if there are too few of those.
+Each part of the data is hidden from learning in turn: whole recordings, or spans of time if there
+are too few of those. With `--unseen 0`, the scores are those of the run's own cross-validation,
+which also picks the program and its bout rule.
 """
 
 import argparse
@@ -50,6 +50,11 @@ def programs(learner, seed, hidden):
     return found["evidence"], pairs, {name: state.chosen.rules for name, state in states.items()}
 
 
+def binned(stored):
+    """Given more than 255 levels, and weights, scikit-learn takes minutes to choose its bins."""
+    return (127 * stored.T.astype(np.float32)).round().clip(-127, 127).astype(float)
+
+
 def boosted(behaviour, split, settings, seed):
     frames, _, stored = behaviour.sample
     rows = frames.among(split.train)
@@ -57,7 +62,7 @@ def boosted(behaviour, split, settings, seed):
     model = HistGradientBoostingClassifier(
         max_features=0.2, early_stopping=False, random_state=seed
     )
-    return model.fit(stored.T[rows], frames.positive[rows], weights / weights.mean())
+    return model.fit(binned(stored[:, rows]), frames.positive[rows], weights / weights.mean())
 
 
 def boosting(learner, seed, hidden):
@@ -78,7 +83,7 @@ def boosting(learner, seed, hidden):
             learner.design, *points, recording.fps, recording.tracks.animals
         ):
             pool = behaviours[subject.behaviours[0]["name"]].sample.pool
-            terms = pool.measured(subject.signals, np.arange(len(recording))).T.astype(float)
+            terms = binned(pool.measured(subject.signals, np.arange(len(recording))))
             found.append([])
             for own in subject.behaviours:
                 chances = np.zeros(len(recording))
@@ -117,13 +122,13 @@ def part(truths, at, count):
         frames = np.arange(len(recording)) * count // len(recording) == at
         before, after = recording.times[:-1][frames][[0, -1]] + [-GUARD_SECONDS, GUARD_SECONDS]
         hidden.append(replace(truth, scored=truth.scored & frames))
-        declared.append(f"{recording.name}: " + f"0-{before}, " * (before > 0) + f"{after}-")
+        declared.append(f"{recording.name}: " + f"0-{before}, " * bool(before > 0) + f"{after}-")
     return hidden, "; ".join(declared)
 
 
-def show(title, evidence, sizes, averaged):
+def show(title, evidence, sizes):
     print(f"\n{title}\n| Behaviour | F1 | Time | Bouts | Bout precision | Bout recall | Rules |")
-    rows = [row for row in evidence["behaviours"] if not averaged or row["behaviour"] in averaged]
+    rows = evidence["behaviours"]
     for row in rows:
         time, bouts = (row[f"predicted{of}"] / row[f"labelled{of}"] for of in ("", "_bouts"))
         print(
@@ -137,10 +142,9 @@ def show(title, evidence, sizes, averaged):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--unseen", type=int, default=0, help="parts to hide, each in turn")
+    parser.add_argument("--unseen", type=int, default=5, help="parts to hide, each in turn")
     parser.add_argument("--seeds", type=int, default=1)
     parser.add_argument("--only", choices=["programs", "boosting"])
-    parser.add_argument("--show", nargs="*", help="the behaviours to show and average")
     parser.add_argument("--set", action="append", default=[])
     arguments = parser.parse_args()
     changes = parse_assignments(arguments.set)
@@ -152,9 +156,9 @@ def main():
     whole = prepared()
     methods = [own for own in (programs, boosting) if arguments.only in (None, own.__name__)]
     runs = [(method, seed) for method in methods for seed in range(arguments.seeds)]
-    for method, seed in runs:
+    for method, seed in () if arguments.unseen else runs:
         evidence, _, sizes = method(whole, seed, [])
-        show(f"{method.__name__}, seed {seed}, held out", evidence, sizes, arguments.show)
+        show(f"{method.__name__}, seed {seed}, held out", evidence, sizes)
     pairs, truths = {run: [] for run in runs}, whole.study.truths
     del whole
     for at in range(arguments.unseen):
@@ -163,7 +167,7 @@ def main():
         for method, seed in runs:
             pairs[method, seed] += method(learner, seed, hidden)[1]
     for (method, seed), own in pairs.items() if arguments.unseen else ():
-        show(f"{method.__name__}, seed {seed}, unseen", agreement(own), {}, arguments.show)
+        show(f"{method.__name__}, seed {seed}, unseen", agreement(own), {})
 
 
 if __name__ == "__main__":

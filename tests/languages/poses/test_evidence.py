@@ -85,7 +85,7 @@ def test_a_fitted_rule_gives_about_the_labelled_time_and_number_of_bouts():
 def test_a_rare_behaviour_keeps_its_total_against_a_rival_that_is_sure_of_its_frames():
     rng, frame = np.random.default_rng(0), np.arange(30_000) % 1500
     on = {"fight": frame < 90, "sniff": (frame >= 90) & (frame < 700)}
-    signs = {"fight": 3 * on["fight"] - 3, "sniff": 3 * (frame < 700) + on["sniff"] - 2}
+    signs = {"fight": 13 * on["fight"] - 12, "sniff": 8 * on["sniff"] + 12 * (frame < 45) - 6}
     chances = {n: 1 / (1 + np.exp(-signs[n] - rng.normal(0, 0.3, len(frame)))) for n in on}
     lanes = {name: HeldOut(chances[name], on[name], frame >= 0, 30) for name in on}
 
