@@ -9,10 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, ProgsmithError, require_at_least
 from progsmith.common.files import require_data
 from progsmith.common.settings import gather
-from progsmith.flows import server
+from progsmith.flows import connection
 from progsmith.jobs.job import Train
 from progsmith.jobs.registry import (
     Named,
@@ -28,6 +29,7 @@ from progsmith.languages.plugins import require_code
 from progsmith.store.locations import find_location, record_location
 from progsmith.store.writer import Writer, create_run, open_writer
 from progsmith.tasks.budget import Budget, Stop
+from progsmith.tasks.ledger import Ledger
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.workers import Workers
 
@@ -46,6 +48,7 @@ def learn(
     time: float | None = None,
     workers: int | None = None,
     cluster: str | None = None,
+    prefect_profile: str | None = None,
     device: str = "auto",
     fps: float | None = None,
     programs: PathLike | None = None,
@@ -57,7 +60,7 @@ def learn(
 ) -> Run:
     """Learn from a data folder. The arguments are the command's; `settings` stands for `--set`.
 
-    `start_from` stands for `--from`.
+    `start_from` stands for `--from`. Inside a Prefect flow, this is a subflow of it.
     `progress` is called after each round. Ctrl-C saves, and then raises `KeyboardInterrupt`.
     """
     budget = Budget(rounds, time)
@@ -70,20 +73,25 @@ def learn(
     held = None if valid is None else require_data(Path(valid))
     flags = {"--fps": fps, "--programs": programs, "--from": start_from and home.run(start_from)}
     request = job.request(language, Path(data), held, strategy, gather(config, settings, {}), flags)
-    plan = job.plan(replace(request, deadline=budget.deadline))
-    spec = {
-        **language_spec(language),
-        "strategy": request.strategy,
-        "seed": seed,
-        "data": record_location(home, Path(data)),
-        "valid": held and record_location(home, held),
-        **plan.spec,
-    }
-    with _stop_on_ctrl_c(budget), _start_workers(workers, cluster, device, budget) as team:
-        name = run or home.unused_name(language)
-        stored = create_run(home, name, spec, plan.rows, rounds, plan.weights)
-        with open_writer(stored) as writer:
-            _train(writer, plan.train, budget, team, device, progress)
+    if run:
+        home.check_new_name(run)  # Reading the data may take minutes.
+    with connection.preparing(prefect_profile):
+        with doing("reading the data"):
+            plan = job.plan(replace(request, deadline=budget.deadline))
+        spec = {
+            **language_spec(language),
+            "strategy": request.strategy,
+            "seed": seed,
+            "data": record_location(home, Path(data)),
+            "valid": held and record_location(home, held),
+            "asked": {name: str(value) for name, value in request.changes.items()},
+            **plan.spec,
+        }
+        with _stop_on_ctrl_c(budget), _start_workers(workers, cluster, device, budget) as team:
+            name = run or home.unused_name(language)
+            stored = create_run(home, name, spec, plan.rows, rounds, plan.weights)
+            with open_writer(stored) as writer:
+                _train(writer, plan.train, budget, team, device, progress)
     return job.load(stored, "auto" if cluster else device)
 
 
@@ -94,6 +102,7 @@ def resume(
     time: float | None = None,
     workers: int | None = None,
     cluster: str | None = None,
+    prefect_profile: str | None = None,
     device: str = "auto",
     data: PathLike | None = None,
     valid: PathLike | None = None,
@@ -114,12 +123,17 @@ def resume(
     job = job_of(spec)
     if rounds is None and not (state["stop_reason"] == "rounds" and time is not None):
         budget.rounds = state["rounds"]
-    with _stop_on_ctrl_c(budget), open_writer(stored) as writer:
+    with (
+        _stop_on_ctrl_c(budget),
+        open_writer(stored) as writer,
+        connection.preparing(prefect_profile),
+    ):
         if valid is not None and spec["valid"] is None:
             raise InputError(f"Run '{run}' began without validation data, and cannot take any now.")
         data = data or find_location(stored.store, spec["data"], "--data")
         valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
-        train = job.reopen(writer, Path(data), Path(valid) if valid else None)
+        with doing("reading the data"):
+            train = job.reopen(writer, Path(data), Path(valid) if valid else None)
         with _start_workers(workers, cluster, device, budget) as team:
             _train(writer, train, budget, team, device, progress)
     return job.load(stored, "auto" if cluster else device)
@@ -133,8 +147,8 @@ def _train(
     device: str,
     progress: Report | None,
 ) -> None:
-    writer.set_state("running", None, budget.rounds)
-    server.start()
+    ledger = Ledger(writer, budget)
+    ledger.record("running")
     hint = f"Go on with: {writer.run.resume_command()}"
     try:
         budget.check()
@@ -147,17 +161,17 @@ def _train(
     except Exception as error:
         cause = _cause(error)
         with contextlib.suppress(ProgsmithError):  # The store may be what failed.
-            writer.set_state("failed", cause, budget.rounds)
+            ledger.record("failed", cause)
         raise (InputError if isinstance(error, InputError) else ProgsmithError)(
             f"{cause.rstrip('.')}. {hint}"
         ) from error
     except BaseException:  # How Prefect ends a flow that is cancelled.
-        writer.set_state("interrupted", "cancelled", budget.rounds)
+        ledger.record("interrupted", "cancelled")
         raise
     if reason == "interrupted":
-        writer.set_state("interrupted", reason, budget.rounds)
+        ledger.record("interrupted", reason)
         raise KeyboardInterrupt(f"Every finished round is saved. {hint}")
-    writer.set_state("finished", reason, budget.rounds)
+    ledger.record("finished", reason)
 
 
 def _cause(error: Exception) -> str:
@@ -180,7 +194,6 @@ def _start_workers(
 ) -> Iterator[Workers]:
     """Check the cluster and the device before a run is made or changed."""
     if cluster:
-        server.start()
         from progsmith.tasks.cluster import Cluster
     with Cluster(cluster, budget) if cluster else Workers(count, budget) as workers:
         if device not in ("auto", "cpu"):

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 _RUNS = """
     SELECT run, language, strategy, status, stop_reason, count(round) AS rounds,
-           arg_max(validation, round) AS validation, coalesce(sum(seconds), 0) AS seconds
+           arg_max(validation, round) AS validation,
+           coalesce(sum(seconds), 0) + any_value(other_seconds) AS seconds
     FROM runs LEFT JOIN rounds USING (run)
     GROUP BY run, language, strategy, status, stop_reason, created ORDER BY created, run
 """
@@ -49,5 +50,5 @@ def runs(store: PathLike | None = None) -> list[dict[str, Any]]:
     from progsmith.store import views
 
     home = open_store(store)
-    with views.connect(home, home.runs(), ["rounds"]) as connection:
+    with views.connect(home, home.runs(), ["rounds"], survey=True) as connection:
         return views.select(connection, _RUNS)

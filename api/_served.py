@@ -2,25 +2,37 @@
 
 import functools
 import os
-import sys
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from progsmith import _learning
-from progsmith.common.errors import InputError
-from progsmith.common.settings import parse_assignments
+from progsmith.common.errors import InputError, ProgsmithError, suggest
+from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.job import Form
 from progsmith.jobs.registry import adopt, built_in, choose_language, job_for, open_store
 from progsmith.jobs.run import PathLike, Run
+from progsmith.store import views
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
-from progsmith.tasks.workers import exit_with
 
 OWN_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
 """The variable in which `serve` passes on the language that it was given. No form can name code."""
 
+_FIELDS = (
+    "data",
+    "run",
+    "valid",
+    "strategy",
+    "seed",
+    "rounds",
+    "time",
+    "workers",
+    "device",
+    "cluster",
+)
 _OWN_FORM = Form("learn own language", "in the language that was served")
 
 
@@ -32,7 +44,7 @@ def resume(
     device: str = "auto",
     cluster: str = "",
     store: str = "",
-) -> str:
+) -> Any:
     """Go on with a run from its last finished round.
 
     Args:
@@ -45,13 +57,14 @@ def resume(
         store: The folder that holds the runs.
     """
     options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
+    home, run = open_store(_path(store)), run.strip()
     if own := os.environ.get(OWN_LANGUAGE):
         adopt(own)
-    return _run_served(partial(_learning.resume, run, store=store, **options))
+    return _run_deployed(home, run, partial(_learning.resume, run, store=home.root, **options))
 
 
 @functools.cache
-def _learning_flow(form: Form, language: str) -> Callable[..., str]:
+def _learning_flow(form: Form, language: str) -> Callable[..., Any]:
     """`language` is any of those that the form is for."""
     own = None if language in built_in() else language
     name = adopt(language)
@@ -70,7 +83,7 @@ def _learning_flow(form: Form, language: str) -> Callable[..., str]:
         cluster: str = "",
         settings: str = "",
         store: str = "",
-    ) -> str:
+    ) -> Any:
         """Learn {subject}.
 
         Args:
@@ -87,49 +100,45 @@ def _learning_flow(form: Form, language: str) -> Callable[..., str]:
             settings: Settings to change, as KEY=VALUE, one to a line.
             store: The folder that holds the runs.
         """
-        found = choose_language(Path(data), own)
-        if not own and (wanted := built_in()[found].form) != form:
-            raise InputError(f"{data}: this data is for '{wanted.flow}'.")
+        home, run, data = open_store(_path(store)), run.strip(), _path(data)
         frozen: dict[str, Any] = {"strategy": strategy, "seed": seed}
-        changes = parse_assignments(line for line in settings.splitlines() if line.strip())
         options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
-        options |= given(valid=valid, store=store)
-        if existing := _find(open_store(store), run):
-            _check_unchanged(existing, frozen, changes)
-            return _run_served(partial(_learning.resume, run, data=data, **options))
-        return _run_served(
-            partial(
-                _learning.learn, data, run=run, language=own, settings=changes, **frozen, **options
+        options |= given(valid=_path(valid), store=home.root)
+
+        def train() -> Run:
+            found = choose_language(Path(data), own)
+            if not own and (wanted := built_in()[found].form) != form:
+                raise InputError(f"{data}: this data is for '{wanted.flow}'.")
+            changes = _settings_in(settings)
+            if existing := _find(home, run):
+                _check_unchanged(existing, frozen, changes)
+                return _learning.resume(run, data=data, **options)
+            return _learning.learn(
+                data, run=run, language=own, settings=changes, **frozen, **options
             )
-        )
+
+        return _run_deployed(home, run, train)
 
     learn.__name__ = learn.__qualname__ = form.flow.replace(" ", "_")
     learn.__doc__ = (learn.__doc__ or "").format(subject=form.subject)
     return learn
 
 
-def _learning_flows() -> dict[Form, Callable[..., str]]:
+def _learning_flows() -> dict[Form, Callable[..., Any]]:
     languages = {own.form: own.name for own in built_in().values()}
-    if OWN_LANGUAGE in os.environ:
+    if os.environ.get(OWN_LANGUAGE):
         languages[_OWN_FORM] = os.environ[OWN_LANGUAGE]
     return {form: _learning_flow(form, language) for form, language in languages.items()}
 
 
-def __getattr__(name: str) -> Callable[..., str]:
-    """Prefect finds a flow by its name in this module, in each process that runs one."""
-    flows = _learning_flows().values() if not name.startswith("_") else ()
-    if found := next((flow for flow in flows if flow.__name__ == name), None):
-        return found
-    raise AttributeError(name)
-
-
-def offered() -> list[Callable[..., str]]:
+def offered() -> list[Callable[..., Any]]:
     return [*_learning_flows().values(), resume]
 
 
 def given(**arguments: Any) -> dict[str, Any]:
     """Leave out what is blank. Forms use 0 or "" for that: None would complicate the field."""
-    return {name: value for name, value in arguments.items() if value}
+    stripped = {name: v.strip() if isinstance(v, str) else v for name, v in arguments.items()}
+    return {name: value for name, value in stripped.items() if value}
 
 
 def scheduled_turn(
@@ -139,9 +148,9 @@ def scheduled_turn(
     valid: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     **frozen: Any,
-) -> tuple[Callable[..., str], dict[str, Any]]:
-    """Return a schedule's flow and parameters. Refuse now what would fail at each of its turns."""
-    own = os.environ.get(OWN_LANGUAGE)
+) -> tuple[str, dict[str, Any]]:
+    """Return a schedule's flow's name and parameters. Refuse now what would fail at every turn."""
+    own = os.environ.get(OWN_LANGUAGE) or None
     language, changes = choose_language(data, own), dict(settings or {})
     job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
     if existing := _find(home, name):
@@ -155,7 +164,7 @@ def scheduled_turn(
     lines = "\n".join(f"{setting}={value}" for setting, value in changes.items())
     folders = {"data": str(data.absolute()), "valid": held and str(held)}
     flow = _learning_flows()[_OWN_FORM if own else built_in()[language].form]
-    return flow, given(run=name, settings=lines, **folders, **frozen)
+    return flow.__name__, given(run=name, settings=lines, **folders, **frozen)
 
 
 def _find(home: Store, name: str) -> StoredRun | None:
@@ -165,12 +174,18 @@ def _find(home: Store, name: str) -> StoredRun | None:
 def _check_unchanged(run: StoredRun, frozen: dict[str, Any], settings: dict[str, Any]) -> None:
     """Refuse to go on with a run as if it had choices that it was not begun with."""
     had = {name: run.spec[name] for name in frozen} | run.spec["settings"]
+    # A preset is no setting, and older runs do not say which they were asked for.
+    asked = run.spec.get("asked", {"preset": settings.get("preset")})
     for name, value in (frozen | settings).items():
-        if name in had and _comparable(had[name]) != _comparable(value):
-            raise InputError(
-                f"Run '{run.name}' began with {name} {had[name]}, not {value}. Choose another "
-                "name, or use 'resume'."
-            )
+        known = [own[name] for own in (had, {"preset": "default"} | asked) if name in own]
+        if _comparable(value) in map(_comparable, known):
+            continue
+        if not known:
+            raise InputError(f"Run '{run.name}' has no setting '{name}'. {suggest(name, had)}")
+        raise InputError(
+            f"Run '{run.name}' began with {name} {known[0]}, not {value}. Choose another name, or "
+            "use 'resume'."
+        )
 
 
 def _comparable(value: Any) -> float | str:
@@ -180,11 +195,45 @@ def _comparable(value: Any) -> float | str:
         return str(value).lower()
 
 
-def _run_served(train: Callable[[], Run]) -> str:
-    exit_with(os.getppid())
-    if sys.platform != "win32":
-        os.setpgid(0, 0)  # Ctrl-C is for `serve`, which then cancels this flow.
-    try:
-        return str(train().show(limit=0)["stop_reason"])
-    except RunIsLive as error:
-        return f"skipped: {error}"
+def _run_deployed(store: Store, name: str, train: Callable[[], Run]) -> Any:
+    """Return the stop reason, or the state of a run that had nothing to do."""
+    from progsmith.flows import deployed
+
+    def rounds() -> int:
+        found = _find(store, name)
+        return views.round_totals(found)["rounds"] if found else -1
+
+    with deployed.hosting_loop():
+        try:
+            before, reason = rounds(), str(train().show(limit=0)["stop_reason"])
+        except RunIsLive as error:
+            return deployed.skipped(str(error))
+        except ProgsmithError as error:
+            message = _in_the_forms_words(str(error))
+            if error.__cause__ is None:  # A fault within the loop is in the log already.
+                deployed.log_error(message)
+            raise type(error)(message) from None
+    if rounds() > before or reason == "time":
+        return reason
+    return deployed.skipped(f"Run '{name}' had no rounds left to run: {reason}.")
+
+
+def _in_the_forms_words(message: str) -> str:
+    """A form has fields and settings, where a command has flags."""
+    message = re.sub(
+        r" Go on with: progsmith resume .*", " Go on with the 'resume' deployment.", message
+    )
+    message = re.sub(r"--set ", "the setting ", message.replace("--fps", "the setting poses.fps"))
+    return re.sub(rf"--({'|'.join(_FIELDS)})\b", r"the field '\1'", message)
+
+
+def _path(text: str) -> str:
+    """People paste paths with spaces about them, and with ~ for their home."""
+    return str(Path(text.strip()).expanduser()) if text.strip() else ""
+
+
+def _settings_in(text: str) -> dict[str, Any]:
+    lines = [line for line in text.splitlines() if line.strip()]
+    if bare := [line.strip() for line in lines if "=" not in line]:
+        raise InputError(f"The field 'settings' takes KEY=VALUE on each line, not '{bare[0]}'.")
+    return gather(None, parse_assignments(lines), {})

@@ -1,14 +1,18 @@
 """Serve the flows to the Prefect UI and its scheduler."""
 
+import contextlib
 import multiprocessing
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from progsmith.common.activity import doing
+from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.settings import gather
-from progsmith.flows import server
+from progsmith.flows import connection
+from progsmith.flows.server import QUIET, Server
 from progsmith.jobs.registry import adopt, built_in, language_spec, open_store
 from progsmith.jobs.run import PathLike
 from progsmith.languages.plugins import require_code
@@ -33,6 +37,7 @@ def serve(
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
     port: int = 4200,
+    prefect_profile: str | None = None,
     store: PathLike | None = None,
     ready: Callable[[str], None] | None = None,
 ) -> None:
@@ -45,9 +50,9 @@ def serve(
     if multiprocessing.current_process().name != "MainProcess":
         raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
     require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
-    os.environ.pop(_served.OWN_LANGUAGE, None)
+    own_language = ""
     if language is not None and (name := adopt(language)) not in built_in():
-        os.environ[_served.OWN_LANGUAGE] = language_spec(name)["plugin"]["file"] or name
+        own_language = language_spec(name)["plugin"]["file"] or name
     home, scheduled = open_store(store), cron is not None or interval is not None
     shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
     changes = gather(config, settings, {})
@@ -57,21 +62,44 @@ def serve(
         raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
     if choices and not data:
         raise InputError(f"'{next(iter(choices))}' is for a new run, so it needs DATA.")
-    function: Callable[..., str] = _served.resume
-    turn: dict[str, Any] = {}
-    if data:
-        function, turn = _served.scheduled_turn(home, Path(data), run, **choices)
-    elif run:
-        require_code(run, home.run(run).spec)
-        turn["run"] = run
-    turn["time"] = time or (0.9 * interval if interval else _CRON_SECONDS)
+    with temporary_environment({_served.OWN_LANGUAGE: own_language}):
+        flow, turn = "resume", dict[str, Any](run=run)
+        if data:
+            flow, turn = _served.scheduled_turn(home, Path(data), run, **choices)
+        elif run:
+            require_code(run, home.run(run).spec)
+        turn |= {"time": time or (0.9 * interval if interval else _CRON_SECONDS)}
+        with _server(home.root, port, prefect_profile) as own:
+            from progsmith import prefect_flows
+            from progsmith.flows.deployments import Offer, Registrar
+            from progsmith.flows.serving import schedules, serve
 
-    own = None if os.environ.get("PREFECT_API_URL") else server.start_lasting(home.root, port)
-    server.start()
-    from progsmith.flows import serving
+            offers = [Offer(getattr(prefect_flows, f.__name__), shared) for f in _served.offered()]
+            if scheduled:
+                offers.append(
+                    Offer(getattr(prefect_flows, flow), shared | turn, schedules(cron, interval))
+                )
+            registrar = Registrar(home.root, own is None, home.is_live)
+            with connection.connected(lambda: None, own), doing(None):
+                address = connection.url().removesuffix("/api")
+                serve(offers, registrar, lambda: (ready or print)(address))
 
-    offers = [serving.Offer(each, shared) for each in _served.offered()]
-    if scheduled:
-        offers.append(serving.Offer(function, shared | turn, serving.schedules(cron, interval)))
-    url = own.wait(lambda: None) if own else server.api_url(lambda: None)
-    serving.serve(offers, lambda: (ready or print)(url.removesuffix("/api")))
+
+@contextlib.contextmanager
+def _server(store: Path, port: int, profile: str | None) -> Iterator[Server | None]:
+    """Yield a server of our own, unless there is one to join. Each flow's process is told which."""
+    joined = profile or os.environ.get("PREFECT_API_URL")
+    own = None if joined else Server(store / "prefect", port)
+    variables = {"PREFECT_API_URL": own.url} | connection.home_variables(own.home) if own else {}
+    with temporary_environment(unless_set(QUIET) | variables), connection.preparing(profile):
+        chosen = (
+            {"PREFECT_PROFILE": profile, "PREFECT_API_URL": connection.profile_url(profile)}
+            if profile
+            else {}
+        )
+        try:
+            with temporary_environment(chosen):
+                yield own
+        finally:
+            if own:
+                own.stop()

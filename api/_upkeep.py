@@ -36,7 +36,7 @@ def compact(*runs: str, store: PathLike | None = None) -> list[dict[str, Any]]:
 
 def delete(run: str, *, store: PathLike | None = None) -> dict[str, Any]:
     """Remove a run for good, unless it is live. Its data is not touched."""
-    stored = open_store(store).run(run)
+    stored = open_store(store).find(run)
     files, size = _usage(stored)
     delete_run(stored)
     sweep(stored.store, [])

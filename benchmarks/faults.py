@@ -29,6 +29,7 @@ from progsmith.jobs.registry import open_store
 FLOWS = {
     "scenes": (600, "--rounds=8 --set=pools.batch=48 --set=predictor.width=32 --set=graph.steps=8"
                " --set=validation.size=30 --set=neighbour.enabled=false"),
+    "tables": (120, "--rounds=4 --set=pools.batch=32 --set=validation.size=10"),
     "sequences": (300, "--set=graph.attempts=1"),
     "circuits": (8, "--rounds=8 --strategy=gradient --set=batch=2 --set=gradient.examples=4"),
 }  # fmt: skip
@@ -39,7 +40,7 @@ def history(store: Path, run: str = "run") -> dict[str, object]:
     found: dict[str, object] = {}
     with progsmith.connect(store) as connection:
         for view, *_ in connection.sql("SHOW TABLES").fetchall():
-            columns = "COLUMNS(lambda c: c NOT IN ('seconds', 'created', 'data'))"
+            columns = "COLUMNS(lambda c: c NOT IN ('seconds', 'other_seconds', 'created', 'data'))"
             found[view] = connection.sql(f"SELECT {columns} FROM {view} ORDER BY ALL").fetchall()
     weights = open_store(store).run(run).weights()
     return found | {"weights": {name: array.tobytes() for name, array in weights.items()}}
@@ -137,7 +138,7 @@ class Flow:
 
 
 def main(kills: int, languages: list[str]) -> None:
-    os.environ["PREFECT_API_URL"] = server.api_url(lambda: None)
+    os.environ["PREFECT_API_URL"] = server.temporary_server().wait(lambda: None)
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
         for at, language in enumerate(languages):

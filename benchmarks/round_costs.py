@@ -16,7 +16,7 @@ from functools import partial, wraps
 import psutil
 
 import progsmith
-from progsmith.flows import server
+from progsmith.flows import connection, server
 
 SPENT: Counter[str] = Counter()
 BATCHES: list[list[float]] = []
@@ -40,7 +40,6 @@ def with_seconds(job):
 
 
 def instrument() -> None:
-    from progsmith.jobs.questions import record as question_log
     from progsmith.store.writer import Writer
     from progsmith.tasks import step
     from progsmith.tasks.workers import Workers
@@ -53,13 +52,12 @@ def instrument() -> None:
         BATCHES.append([seconds for _, seconds in results])
         return [result for result, _ in results]
 
-    from progsmith.tasks.dashboard import _Dashboard
+    from progsmith.jobs.questions.record import StoredQuestions
 
     Workers.run = timed("jobs", run)
     Writer.commit = timed("commits", Writer.commit)
-    question_log.round_rows = timed("commits", question_log.round_rows)
-    _Dashboard.publish = timed("artifacts", _Dashboard.publish)
-    server.api_url = timed("waiting for the server", server.api_url)
+    StoredQuestions.changes = timed("commits", StoredQuestions.changes)
+    server.Server.wait = timed("waiting for the server", server.Server.wait)
 
 
 def replay(workers: int) -> float:
@@ -74,7 +72,9 @@ def replay(workers: int) -> float:
 
 def main(data: str, seconds: float) -> None:
     started = time.monotonic()
-    server.start()
+    connection.own_process()
+    with connection.preparing():
+        pass
     SPENT["importing Prefect"] -= time.monotonic()
     import prefect.flow_engine  # noqa: F401
 

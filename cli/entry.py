@@ -9,6 +9,7 @@ from typing import Any
 
 from progsmith.cli.exits import with_exit_status
 from progsmith.cli.responding import respond
+from progsmith.common import activity
 from progsmith.common.collector import collect_seldom
 
 _PLAIN_FLAGS = {"--strategy": str, "--time": float, "--seed": int}
@@ -16,6 +17,7 @@ _PLAIN_FLAGS = {"--strategy": str, "--time": float, "--seed": int}
 
 def main() -> None:
     collect_seldom()
+    activity.keep_telling()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if arguments := _plain_synth(sys.argv[1:]):

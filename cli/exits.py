@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, NoReturn, TextIO
 
+from progsmith.common import activity
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.printable import printable
 
@@ -15,6 +16,7 @@ _RESULTS: ContextVar[TextIO] = ContextVar("results")
 
 def say(*lines: str, flush: bool = False) -> None:
     """Print part of the result. Any other print, as by a user's module, goes to standard error."""
+    activity.said_something()
     print(*lines, sep="\n", file=_RESULTS.get(sys.stdout), flush=flush)
 
 

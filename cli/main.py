@@ -9,6 +9,7 @@ import typer
 
 from progsmith.cli import advising, circuits, history, learning, reading, serving
 from progsmith.cli.exits import with_exit_status
+from progsmith.flows import connection
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -56,4 +57,5 @@ def main() -> None:
     warnings.setFormatter(logging.Formatter("Warning: %(message)s"))
     logging.getLogger("progsmith").addHandler(warnings)
     logging.getLogger("progsmith").propagate = False  # Prefect's handler would print them again.
+    connection.own_process()
     app(prog_name="progsmith")

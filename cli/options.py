@@ -32,6 +32,9 @@ MinConfidence = Annotated[
 Problem = Annotated[
     str | None, Option(metavar="FILE", help="In a run of circuits, take only this problem.")
 ]
+PrefectProfile = Annotated[
+    str | None, Option(metavar="NAME", help="Report to the server of this Prefect profile.")
+]
 Rounds = Annotated[int | None, Option(help="The run's total number of rounds.")]
 Rules = Annotated[
     int | None, Option(help="Use the table's program of this size, not the chosen one.")

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import progsmith
 from progsmith.cli import options, output
 from progsmith.cli.exits import say
+from progsmith.cli.prompt import answer_each_line
 from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.registry import open_store
 
@@ -48,7 +49,9 @@ def show(
 
 def ask(
     run: options.RunName,
-    question: options.Question,
+    question: Annotated[
+        str | None, Argument(help="The question, in quotes. With none, a prompt opens.")
+    ] = None,
     input: Annotated[Path | None, Option(metavar="FILE", help="What it is about.")] = None,
     name: Annotated[
         str | None, Option(help="Which input, if FILE has several. By default, the first.")
@@ -65,7 +68,18 @@ def ask(
     """Answer a question, and show each step of its program."""
     learned = progsmith.load(run, store=store, device=device, language=language)
     learned = learned.using(gather(None, None, {"min_confidence": min_confidence}))
-    reply = learned.ask(question, input, name=name, picture=picture)
+
+    def answer(asked: str) -> None:
+        _print_reply(learned.ask(asked, input, name=name, picture=picture), as_json)
+
+    if question is None:
+        learned._prepare_to_ask(input, name)
+        answer_each_line(answer)
+    else:
+        answer(question)
+
+
+def _print_reply(reply: dict[str, Any], as_json: bool) -> None:
     if not as_json and not reply.pop("sure"):
         reply["note"] = "I do not know. This is only a guess."
     if not as_json and reply.get("answer") == []:

@@ -33,6 +33,7 @@ def serve(
     config: options.Config = None,
     assignments: options.Set = None,
     port: Annotated[int, Option(help="For the server, on 127.0.0.1. With 0, any free one.")] = 4200,
+    prefect_profile: options.PrefectProfile = None,
     store: options.Store = None,
 ) -> None:
     """Start and watch runs in the Prefect UI, and go on with one on a schedule."""
@@ -57,6 +58,7 @@ def serve(
         config=config,
         settings=parse_assignments(assignments or []),
         port=port,
+        prefect_profile=prefect_profile,
         store=store,
         ready=ready,
     )

@@ -11,6 +11,10 @@ class InputError(ProgsmithError, ValueError):
     """The data, a setting or an argument is at fault, so trying again cannot help."""
 
 
+class DeviceFault(ProgsmithError):
+    """A GPU ran out of memory or failed. Its process may be spoilt, but a fresh one may succeed."""
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known name nearest to `name`."""
     import difflib

@@ -19,10 +19,15 @@ _Record = Record[States, Mapping[str, Phase]]
 
 
 def learn_derivation(
-    session: Session, searches: Mapping[str, Search], record: _Record, name: str, slow_fits: bool
+    session: Session,
+    searches: Mapping[str, Search],
+    record: _Record,
+    name: str,
+    slow_fits: bool,
+    device: str,
 ) -> str:
     """Run the loop as a Prefect flow of this name, and return why it stopped."""
-    runner = PhaseRunner(session, searches, slow_fits)
+    runner = PhaseRunner(session, searches, slow_fits, device)
     first = {target: search.start() for target, search in searches.items()}
     return run_flow(name, session, lambda: _loop(session, runner, record, first))
 
@@ -36,7 +41,8 @@ def _loop(session: Session, runner: PhaseRunner, record: _Record, first: States)
         states = {**committed, **{target: state for target, (_, state) in done.items()}}
         score = commit(session, round, record, committed, states, phases).summary["validation"]
         counts = {"candidates": sum(len(state.candidates) for state in states.values())}
-        session.report(round.number, counts, score, math.inf if _unfinished(states) else 0)
+        left = math.inf if _unfinished(states) else 0
+        session.report(round.number, counts, score, left, share=runner.share_done(states))
         committed = states
     return "; ".join(dict.fromkeys(state.stop_reason or "done" for state in committed.values()))
 

@@ -1,6 +1,7 @@
 """The question loop."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 from progsmith.flows.run import run_flow
@@ -18,9 +19,9 @@ from progsmith.tasks.session import Session
 _Tried = tuple[QuestionState, list[Attempt]]
 
 
-def learn_questions(session: Session, setup: Setup, record: QuestionRecord) -> str:
+def learn_questions(session: Session, read: Callable[[], tuple[Setup, QuestionRecord]]) -> str:
     """Run the loop as a Prefect flow, and return why it stopped."""
-    return run_flow("learn questions", session, lambda: _loop(session, setup, record))
+    return run_flow("learn questions", session, lambda: _loop(session, *tasks.read_inputs(read)))
 
 
 def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
@@ -32,8 +33,9 @@ def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
             return "no work left"
         state, attempts = learn_from(setup, record, committed, batch)
         training = tasks.training_accuracy(setup, attempts)
-        state, validation = tasks.validate(setup, state)
-        commit(session, round, record, committed, state, Results(attempts, training, validation))
+        state, validation, validated = tasks.validate(setup, state)
+        results = Results(attempts, training, validation, validated)
+        commit(session, round, record, committed, state, results)
         committed = replace(state, standing=state.standing.scored(validation))
         left = round.seconds * _rounds_left(session.budget, setup, committed.standing)
         session.report(round.number, committed.standing.pools.sizes(), validation, left, training)

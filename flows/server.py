@@ -1,7 +1,4 @@
-"""The Prefect server that flows report to: the one at PREFECT_API_URL, or else one of our own.
-
-Call `start` or `start_lasting` before importing Prefect, which reads its environment only once.
-"""
+"""A private Prefect server, in a process of its own."""
 
 import atexit
 import functools
@@ -15,60 +12,21 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.files import writing_to
 
 LOOPBACK = "127.0.0.1"
-
-_START_TIMEOUT = 180
-_DEFAULTS = {
+NO_TELEMETRY = {
     "DO_NOT_TRACK": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-    # A fault reaches the user as one line from us. Task logs would add a traceback to it.
-    "PREFECT_LOGGING_LEVEL": "CRITICAL",
-    "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
 }
+QUIET = {"PREFECT_LOGGING_LEVEL": "CRITICAL", "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL"}
+"""A fault reaches the user as one line from us. Task logs would add a traceback to it."""
 
-
-def start() -> None:
-    """Begin starting a temporary server if one is needed, and return at once."""
-    for name, value in _DEFAULTS.items():
-        os.environ.setdefault(name, value)
-    if not os.environ.get("PREFECT_API_URL"):
-        _temporary_server()
-
-
-def start_lasting(store: Path, port: int) -> "Server":
-    """Start a server with the UI and the scheduler, for this process and its children."""
-    server = Server(store / "prefect", port)
-    os.environ["PREFECT_API_URL"] = server.url
-    start()
-    return server
-
-
-def api_url(while_waiting: Callable[[], None]) -> str:
-    """Return the address of a server that answers."""
-    start()
-    url = os.environ.get("PREFECT_API_URL")
-    if not url:
-        return _temporary_server().wait(while_waiting)
-    if cause := fault(url):
-        raise ProgsmithError(
-            f"The Prefect server at {url} does not answer: {cause}. Start it, or unset "
-            "PREFECT_API_URL to use one of progsmith's own."
-        )
-    return url
-
-
-def fault(url: str) -> Exception | None:
-    """Return why a server does not answer."""
-    from prefect import get_client
-    from prefect.settings import PREFECT_API_URL, temporary_settings
-
-    with temporary_settings({PREFECT_API_URL: url}):
-        return get_client(sync_client=True).api_healthcheck()
+_START_TIMEOUT = 180
 
 
 class Server:
@@ -90,7 +48,7 @@ class Server:
         with log:
             self._process = subprocess.Popen(
                 [*command, "temporary" if self._temporary else "lasting"],
-                env=_DEFAULTS | inherited | self._settings(),
+                env=NO_TELEMETRY | QUIET | inherited | self._settings(),
                 cwd=self.home,
                 stdin=subprocess.PIPE,
                 stdout=log,
@@ -100,11 +58,8 @@ class Server:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         atexit.register(self.stop)
-        os.environ["PREFECT_HOME"] = str(self.home)
-        os.environ.pop("PREFECT_PROFILE", None)
-        exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-        os.environ["no_proxy"] = f"{exempt},{LOOPBACK}" if exempt else LOOPBACK
 
+    @doing("starting the Prefect server")
     def wait(self, while_waiting: Callable[[], None]) -> str:
         deadline = time.monotonic() + _START_TIMEOUT
         while self._process.poll() is None and time.monotonic() < deadline:
@@ -112,11 +67,12 @@ class Server:
                 if probe.connect_ex((LOOPBACK, self._port)) == 0:
                     return self.url
             while_waiting()
-            time.sleep(0.1)
+            time.sleep(0.02)
         log = (self.home / "server.log").read_text(errors="replace").strip() or "It is not running."
         raise ProgsmithError(f"The Prefect server did not start. {log.splitlines()[-1]}")
 
     def stop(self) -> None:
+        atexit.unregister(self.stop)
         self._process.kill()
         self._process.communicate()
         if self._temporary:
@@ -130,6 +86,7 @@ class Server:
             "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": lasting,
             "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": lasting,
             "PREFECT_HOME": str(self.home),
+            "PREFECT_SERVER_DATABASE_TIMEOUT": "60",
             "PREFECT_UI_API_URL": "/api",
             "PREFECT_UI_STATIC_DIRECTORY": str(self.home / "ui"),
             "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
@@ -150,5 +107,5 @@ def _free_port(port: int) -> int:
 
 
 @functools.cache
-def _temporary_server() -> Server:
+def temporary_server() -> Server:
     return Server()

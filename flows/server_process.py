@@ -5,13 +5,15 @@ import os
 import shutil
 import sys
 import threading
+from pathlib import Path
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from progsmith.common.collector import collect_seldom
+from progsmith.flows import migrated
 
 _BUSY = 503
-_PAUSES = (0.05, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)
+_PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 75)
 
 
 def _retrying_when_busy(app: ASGIApp) -> ASGIApp:
@@ -67,7 +69,20 @@ def _exit_with_owner(temporary: bool) -> None:
     os._exit(0)
 
 
+def _create(database: Path) -> None:
+    """Migrating an empty database takes longer than all the rest of starting."""
+    if not migrated.start_from_kept(database):
+        from prefect.server.database import provide_database_interface
+
+        asyncio.run(provide_database_interface().create_db())
+        migrated.keep(database)
+
+
 def _serve(port: int, temporary: bool) -> None:
+    database = Path(os.environ["PREFECT_HOME"], "prefect.db")
+    if not database.exists():
+        os.environ["PREFECT_SERVER_DATABASE_MIGRATE_ON_START"] = "false"
+        _create(database)
     import uvicorn
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware

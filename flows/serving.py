@@ -4,33 +4,17 @@ import asyncio
 import multiprocessing
 import signal
 import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from typing import Any
 
-from prefect import flow
-from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
-from prefect.types.entrypoint import EntrypointType
 
 from progsmith.common.errors import InputError, ProgsmithError
-from progsmith.flows.run import SERVED
+from progsmith.flows.deployments import SERVED, Offer, Registrar
 
 _POLL_SECONDS = 2
 _GRACE_SECONDS = 20
-_ALONE = ConcurrencyLimitConfig(
-    limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW, grace_period_seconds=60
-)
-
-
-@dataclass(frozen=True)
-class Offer:
-    """The function's signature and docstring make the UI's form."""
-
-    function: Callable[..., str]
-    parameters: Mapping[str, Any]
-    schedules: list[Schedule] = field(default_factory=list)
 
 
 class _Runner(Runner):
@@ -52,16 +36,19 @@ def schedules(cron: str | None, interval: float | None) -> list[Schedule]:
     from tzlocal import get_localzone_name
 
     try:
-        timed = [] if cron is None else [Cron(cron, timezone=get_localzone_name() or "UTC")]
+        zone = get_localzone_name() or "UTC"
+        timed = [] if cron is None else [Cron(cron, timezone=zone, slug=f"{SERVED}-cron")]
     except ValueError:
         raise InputError(f"--cron '{cron}': not a cron schedule, such as '0 2 * * *'.") from None
-    return timed if interval is None else [*timed, Interval(interval)]
+    return timed if interval is None else [*timed, Interval(interval, slug=f"{SERVED}-interval")]
 
 
-def serve(offers: list[Offer], ready: Callable[[], None]) -> None:
+def serve(offers: list[Offer], registrar: Registrar, ready: Callable[[], None]) -> None:
     """Return after Ctrl-C or SIGTERM, which cancel what is running and pause the schedules."""
     try:
-        asyncio.run(_serve(offers, ready))
+        asyncio.run(_serve(offers, registrar, ready))
+    except ProgsmithError:
+        raise
     except Exception as error:
         while isinstance(error, ExceptionGroup):
             error = error.exceptions[0]
@@ -71,21 +58,9 @@ def serve(offers: list[Offer], ready: Callable[[], None]) -> None:
         ) from None
 
 
-async def _serve(offers: list[Offer], ready: Callable[[], None]) -> None:
+async def _serve(offers: list[Offer], registrar: Registrar, ready: Callable[[], None]) -> None:
     runner = _Runner("progsmith", query_seconds=_POLL_SECONDS, prefetch_seconds=0)
-    for offer in offers:
-        title = offer.function.__name__.replace("_", " ")
-        await runner.aadd_flow(
-            flow(name=title, flow_run_name="{run}", persist_result=False)(offer.function),
-            f"scheduled {offer.parameters['run']}" if offer.schedules else title,
-            parameters=dict(offer.parameters),
-            description=(offer.function.__doc__ or "").partition("\n")[0],
-            schedules=list(offer.schedules),
-            paused=False,
-            concurrency_limit=_ALONE if offer.schedules else None,
-            tags=[SERVED],
-            entrypoint_type=EntrypointType.MODULE_PATH,
-        )
+    await registrar.register(runner, offers)
     signal.signal(signal.SIGINT, runner.handle_sigterm)
     ready()
     await runner.start()

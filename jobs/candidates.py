@@ -25,6 +25,9 @@ CANDIDATES = Catalog(_TABLES, _VIEWS)
 
 BEST_SCORED = """
     SELECT * EXCLUDE (run, candidate, penalty) REPLACE (round(score, 4) AS score) FROM scored
-    QUALIFY row_number() OVER (PARTITION BY program ORDER BY penalty) = 1
-    ORDER BY penalty, candidate DESC LIMIT 10
+    QUALIFY row_number() OVER (
+        PARTITION BY problem, behaviour
+        ORDER BY problem IS NOT NULL AND score < 1, penalty, candidate
+    ) = 1
+    ORDER BY behaviour, penalty, candidate DESC LIMIT 100
 """

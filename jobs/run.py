@@ -103,6 +103,10 @@ class Run(ABC):
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
 
+    def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
+        """Load all that `ask` needs, and find any fault in its arguments."""
+        self.ask("", input, name=name)
+
     def _laws_and_bans(self) -> dict[str, Any]:
         raise InputError(f"Run '{self.name}' does not answer questions, so it has no laws or bans.")
 

@@ -5,23 +5,33 @@ from typing import TypeVar
 
 import torch
 
-from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.device_faults import is_out_of_memory
+from progsmith.common.errors import DeviceFault, InputError, warn
 
 _R = TypeVar("_R")
 
 
 def choose_device(name: str) -> str:
-    """Resolve "auto" to CUDA, else MPS, else the CPU, and check any other name."""
-    name = name.lower()
-    if name == "auto":
-        if torch.cuda.is_available():
-            return "cuda"
-        return "mps" if torch.backends.mps.is_available() else "cpu"
+    """Resolve "auto" to CUDA, else MPS, else the CPU, and check that it works."""
+    if (name := name.lower()) != "auto":
+        if fault := _probe(name):
+            raise InputError(f"Device '{name}' is not available here: {fault}. Try --device auto.")
+        return name
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    for device in (device for device, is_found in found.items() if is_found):
+        if not (fault := _probe(device)):
+            return device
+        warn([f"Device '{device}' was found, but is not used: {fault}."])
+    return "cpu"
+
+
+def _probe(device: str) -> str:
+    """Return why a kernel does not run, as on a GPU that is full or too old for this torch."""
     try:
-        torch.ones(1, device=name).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise InputError(f"Device '{name}' is not available here. Try --device auto.") from None
-    return name
+        (torch.ones(2, 2, device=device) @ torch.ones(2, 2, device=device)).sum().item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        return (str(error).splitlines() or [type(error).__name__])[0][:120].rstrip(".")
+    return ""
 
 
 def with_smaller_batches(work: Callable[[int], _R], size: int) -> _R:
@@ -30,10 +40,10 @@ def with_smaller_batches(work: Callable[[int], _R], size: int) -> _R:
         try:
             return work(size)
         except (MemoryError, RuntimeError) as error:
-            if isinstance(error, RuntimeError) and "memory" not in str(error).lower():
+            if not is_out_of_memory(error):
                 raise
             if size == 1:
-                raise ProgsmithError("Out of memory, even with one example at a time.") from error
+                raise DeviceFault("Out of memory, even with one example at a time.") from error
             size //= 2
 
 

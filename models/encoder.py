@@ -38,8 +38,9 @@ def locate_encoder(name: str, setting: str = "predictor.encoder") -> Path:
 
 @functools.cache
 def vector_size(name: str, setting: str = "predictor.encoder") -> int:
+    folder = locate_encoder(name, setting)
     try:
-        config = json.loads((locate_encoder(name, setting) / "config.json").read_bytes())
+        config = json.loads((folder / "config.json").read_bytes())
         return int(config.get("hidden_size") or config["dim"])
     except (OSError, KeyError, ValueError):
         raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None

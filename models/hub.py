@@ -6,6 +6,7 @@ import logging
 import threading
 from pathlib import Path
 
+from progsmith.common.activity import doing
 from progsmith.common.errors import InputError
 
 _MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -26,7 +27,7 @@ def locate_model(name: str, setting: str, switch_off: str) -> Path:
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     for cached_only in (True, False):
         # The hub client raises errors of many unrelated kinds, and the advice is the same for all.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception), doing(f"downloading the model {name}"):
             folder = snapshot_download(
                 name,
                 allow_patterns=_MODEL_FILES,
@@ -36,7 +37,7 @@ def locate_model(name: str, setting: str, switch_off: str) -> Path:
             if any(Path(folder).glob("*.safetensors")):
                 return Path(folder)
     raise InputError(
-        f"The embedding model '{name}' is not cached, and could not be downloaded from "
+        f"The model '{name}' is not downloaded yet, and could not be fetched from "
         "huggingface.co. Connect to the network once, or name a copy on disk with "
         f"--set {setting}=FOLDER, or do without it: --set {switch_off}"
     )

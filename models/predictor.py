@@ -218,7 +218,7 @@ class Predictor:
             words = words.masked_fill(hidden & (words != PADDING), _UNKNOWN)
         if self.settings.encoder:
             found = encoder.vectors_of(
-                self.settings.encoder, questions, words.device.type, self.reading
+                self.settings.encoder, questions, str(words.device), self.reading
             )
             rows = torch.nn.utils.rnn.pad_sequence([*map(torch.tensor, found)], batch_first=True)
             vectors = rows.to(words.device).float()

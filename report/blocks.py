@@ -46,11 +46,11 @@ def table(title: str, rows: Iterable[Mapping[str, Content | float]]) -> Element 
     def cell(kind: str, name: str, value: Content | float) -> Element:
         if isinstance(value, int | float):
             value = f"{value:,}" if isinstance(value, int) else share(value)
-        return tag(kind, value, class_="number" if name in numeric else None)
+        return tag(kind, value, class_="number" if name in numeric else None, data_label=name)
 
     head = tag("thead", tag("tr", (cell("th", name, name) for name in rows[0])))
     body = (tag("tr", (cell("td", name, value) for name, value in row.items())) for row in rows)
-    return figure(title, tag("table", head, tag("tbody", body)))
+    return figure(title, tag("table", head, tag("tbody", body), class_="records"))
 
 
 def tiles(facts: Mapping[str, str]) -> Element:

@@ -13,12 +13,14 @@ INK, MUTED, GREY, FAINT, WHITE = "#1c2430", "#5d6877", "#b9c1cc", "#e8ebf0", "#f
 MONO = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 _SANS = "'Helvetica Neue', Helvetica, Arial, sans-serif"
 _MONO_ADVANCE = 0.61
+_SIZE, _LEAST_SIZE = 14, 9
+"""Of text. On a narrow screen a drawing scrolls, rather than shrink until it cannot be read."""
 
 Point = tuple[float, float]
 
 
 def drawing(width: float, height: float, *shapes: Content) -> Element:
-    return tag(
+    picture = tag(
         "svg",
         shapes,
         xmlns="http://www.w3.org/2000/svg",
@@ -26,10 +28,13 @@ def drawing(width: float, height: float, *shapes: Content) -> Element:
         width=round(width),
         height=round(height),
         font_family=_SANS,
-        font_size=14,
+        font_size=_SIZE,
         fill=INK,
         role="img",
     )
+    smallest = min(float(part.get("font-size", _SIZE)) for part in picture.iter())
+    picture.set("style", f"min-width: {width * min(_LEAST_SIZE / smallest, 1):.0f}px")
+    return picture
 
 
 def enlarged(picture: Element, factor: float) -> Element:

@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import Any
 
+from progsmith._report.blocks import counted
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 
@@ -18,6 +19,12 @@ class History:
 
     def rows(self, sql: str) -> list[Row]:
         return views.select(self._connection, sql)
+
+    @property
+    def on_examples(self) -> str:
+        """What follows a score, to say how much it rests on. Older runs did not record that."""
+        count = self.rounds[-1]["validated"] if self.rounds else None
+        return f", on {counted(count, 'example')}" if count else ""
 
     @cached_property
     def rounds(self) -> list[Row]:

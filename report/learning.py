@@ -28,7 +28,8 @@ def learning_curves(history: History, metric: str, solved: str = "Solved") -> Se
     name, ys = next(iter(curves.items()))
     known = [(y, number) for y, number in zip(ys, numbers, strict=True) if y is not None]
     best, when = max(known, key=lambda pair: pair[0])
-    lead = f"{name}: {share(known[-1][0])} after {counted(len(rounds), 'round')}."
+    lead = f"{name}: {share(known[-1][0])} after {counted(len(rounds), 'round')}"
+    lead += f"{history.on_examples}."
     if share(best) != share(known[-1][0]):
         lead += f" The best, {share(best)}, was in round {when:,}."
     figures = figure("By round", by_round), figure("By time", by_time)

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element
 from progsmith._report.blocks import share, tiles, time_unit
 from progsmith._report.history import History
 from progsmith._report.markup import tag
+from progsmith.store.views import TOTALS
 
 
 def masthead(history: History, metric: str, headlines: Mapping[str, str]) -> Element:
@@ -26,7 +27,7 @@ def masthead(history: History, metric: str, headlines: Mapping[str, str]) -> Ele
 def _headlines(history: History, metric: str, own: Mapping[str, str]) -> dict[str, str]:
     rounds, facts = history.rounds, dict(own)
     if rounds and rounds[-1]["validation"] is not None:
-        facts = {metric: share(rounds[-1]["validation"])} | facts
-    seconds = sum(row["seconds"] or 0 for row in rounds)
+        facts = {metric + history.on_examples: share(rounds[-1]["validation"])} | facts
+    seconds = history.rows(TOTALS)[0]["seconds"]
     unit, size = time_unit(seconds)
-    return facts | {"Rounds": f"{len(rounds):,}", "Time in rounds": f"{seconds / size:.1f} {unit}"}
+    return facts | {"Rounds": f"{len(rounds):,}", "Time": f"{seconds / size:.1f} {unit}"}

@@ -12,12 +12,16 @@ from typing import Any
 from progsmith.common.errors import ProgsmithError
 
 
+class CannotWrite(ProgsmithError):
+    """The fault may pass, as on a network disk, so a task tries again."""
+
+
 @contextlib.contextmanager
 def writing(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise ProgsmithError(
+        raise CannotWrite(
             f"Cannot write to the store at {folder}: {error.strerror or error}. It may be "
             "read-only or full. What was committed is intact."
         ) from None
@@ -46,7 +50,9 @@ def publish(draft: Path, path: Path) -> None:
     if draft.is_dir():
         _sync_folder(draft)
     draft.replace(path)
-    _sync_folder(path.parent)
+    # It is published by now, and a retry would publish it twice.
+    with contextlib.suppress(OSError):
+        _sync_folder(path.parent)
 
 
 def write_json(path: Path, content: Any) -> None:

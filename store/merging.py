@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 
 from progsmith.common.errors import ProgsmithError
 from progsmith.store import disk
-from progsmith.store.runs import DRAFT, MERGED_FORMAT, StoredRun, span
+from progsmith.store.contents import CONTENTS, span, write_contents
+from progsmith.store.runs import DRAFT, MERGED_FORMAT, StoredRun
 
 _ROWS_PER_GROUP = 120_000
 
@@ -31,8 +32,9 @@ def merge_commits(run: StoredRun, commits: Sequence[Path]) -> None:
         for name, parts in files.items():
             if name.endswith(".parquet"):
                 _merge(parts, draft / name)
-            else:
+            elif name != CONTENTS:
                 disk.write_synced(draft / name, parts[-1].read_bytes())
+        write_contents(draft)
         # Older versions would not see the merged commit, so first make them refuse the run.
         disk.write_json(run.folder / "run.json", run.spec | {"format": MERGED_FORMAT})
         disk.publish(draft, draft.with_name(f"{first:06}-{last:06}"))

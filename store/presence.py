@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Iterator
 
-from progsmith.store.locks import Lock
+from progsmith.common.locks import Lock
 from progsmith.store.runs import Store
 
 _PATIENCE = 2.0

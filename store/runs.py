@@ -3,7 +3,7 @@
 runs/NAME/run.json              what is frozen: format, language, settings, seed and data
 runs/NAME/state.json            how the last command ended
 runs/NAME/lock                  held by the one writer
-runs/NAME/commits/000007/       a Parquet file for each table, and perhaps the weights
+runs/NAME/commits/000007/       a Parquet file for each table, perhaps the weights, and their list
 runs/NAME/commits/000000-000006/   the same for several commits, which it supersedes
 """
 
@@ -19,27 +19,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from progsmith.common import locks
 from progsmith.common.errors import InputError, ProgsmithError, suggest
 from progsmith.common.files import read_json
-from progsmith.store import locks
 from progsmith.store.catalog import ROUNDS, Catalog
+from progsmith.store.contents import WEIGHTS, first_fault, lacks_old_weights, span
 
 FORMAT_VERSION = 1
 MERGED_FORMAT = 2
 """The format of a run once its commits have been merged, and the newest that can be read."""
 DRAFT = ".draft"
-WEIGHTS = "weights.safetensors"
 
 _NAME = re.compile(r"\w([\w .+=@-]{0,78}[\w+=@-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
 _MAX_NAME_BYTES = 255
+_SPEC_KEYS = {"language", "strategy", "created", "seed", "data", "settings"}
 _COMMIT = re.compile(r"([0-9]+-)?[0-9]+")
 
 
-def span(commit: Path) -> tuple[int, int]:
-    """Return the numbers of the first and last commits that a folder holds."""
-    numbers = commit.name.split("-")
-    return int(numbers[0]), int(numbers[-1])
+class NewerFormat(InputError):
+    """The run is whole, but this version cannot read it."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class StoredRun:
         if not isinstance(spec, dict) or not isinstance(spec.get("format"), int):
             raise InputError(f"{self.folder / 'run.json'}: damaged; it has no format version")
         if spec["format"] > MERGED_FORMAT:
-            raise InputError(
+            raise NewerFormat(
                 f"Run '{self.name}' has store format {spec['format']}, newer than format "
                 f"{MERGED_FORMAT}, so upgrade progsmith to open it."
             )
@@ -67,9 +66,31 @@ class StoredRun:
         """Return the status, stop reason and round budget. Only a live writer is "running"."""
         alive = self._is_locked()
         state: dict[str, Any] = read_json(self.folder / "state.json")
+        if not isinstance(state, dict) or not {"status", "stop_reason"} <= state.keys():
+            raise InputError(f"{self.folder / 'state.json'}: it has no status")
         if state["status"] == "running" and not (alive or self._is_locked()):
             return state | {"status": "interrupted", "stop_reason": "killed"}
         return state
+
+    def damage(self) -> str | None:
+        """Say what is missing from the run, or unreadable, if anything is."""
+        try:
+            if absent := _SPEC_KEYS - self.spec.keys():
+                return f"{self.folder / 'run.json'} has no '{min(absent)}'"
+            self.state()
+            while True:
+                commits = self.commits()
+                fault = first_fault(self.folder / "commits", commits)
+                if not fault or commits == self.commits():  # Else the writer has just moved on.
+                    return fault
+        except NewerFormat:
+            raise
+        except (InputError, OSError) as error:
+            return str(error)
+
+    def require_whole(self) -> None:
+        if damage := self.damage():
+            raise self.damaged(damage)
 
     def commits(self) -> list[Path]:
         """Return the folders that hold the run's rows, each row once, oldest first."""
@@ -94,7 +115,10 @@ class StoredRun:
             except SafetensorError as error:
                 raise ProgsmithError(f"{path}: the weights are damaged: {error}") from None
             if arrays or commits == self.commits():
-                return arrays
+                break
+        if not arrays and lacks_old_weights(commits):
+            raise self.damaged(f"{commits[-1] / WEIGHTS} is missing")
+        return arrays
 
     def resume_command(self) -> str:
         words = ["progsmith", "resume", self.name, "--store", str(self.store.root)]
@@ -106,6 +130,11 @@ class StoredRun:
         """Return the error for data that is no longer what the run began with."""
         return InputError(
             f"{file}: {fate} since run '{self.name}' began. Restore the file, or start a new run."
+        )
+
+    def damaged(self, cause: str) -> ProgsmithError:
+        return ProgsmithError(
+            f"Run '{self.name}' is damaged: {cause}. Restore it from a copy, or delete the run."
         )
 
     def _sort_commits(self) -> tuple[list[Path], list[Path]]:
@@ -135,15 +164,28 @@ class Store:
         return cls(root.absolute(), catalog)
 
     def runs(self) -> list[StoredRun]:
-        specs = sorted((self.root / "runs").glob("*/run.json"))
-        folders = (spec.parent for spec in specs)
+        signs = (
+            path
+            for name in ("run.json", "commits")
+            for path in (self.root / "runs").glob(f"*/{name}")
+        )
+        folders = sorted({path.parent for path in signs})
         return [StoredRun(self, folder) for folder in folders if not folder.name.startswith(".")]
 
     def run(self, name: str) -> StoredRun:
+        run = self.find(name)
+        run.require_whole()
+        return run
+
+    def find(self, name: str) -> StoredRun:
+        """Return a run that may be damaged."""
         runs = {run.name: run for run in self.runs()}
         if name not in runs:
             raise InputError(f"No run named '{name}' in {self.root}. {suggest(name, runs)}")
         return runs[name]
+
+    def is_live(self, name: str) -> bool:
+        return any(run.name == name and locks.is_held(run.folder / "lock") for run in self.runs())
 
     def select(self, names: Sequence[str]) -> list[StoredRun]:
         """Return the runs with these names, or all if none is named."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.errors import InputError, ProgsmithError, warn
 from progsmith.store.catalog import Catalog
 from progsmith.store.presence import Presence
 from progsmith.store.runs import Store, StoredRun
@@ -24,22 +24,33 @@ _BEYOND_NAMES = re.compile(
 )
 _RUNS = (
     "run VARCHAR, language VARCHAR, strategy VARCHAR, status VARCHAR, stop_reason VARCHAR,"
-    "created VARCHAR, seed BIGINT, data VARCHAR, settings VARCHAR"
+    "created VARCHAR, seed BIGINT, data VARCHAR, settings VARCHAR, other_seconds DOUBLE"
 )
+TOTALS = """
+    SELECT count(*) AS rounds,
+           coalesce(sum(seconds), 0) + (SELECT other_seconds FROM runs) AS seconds
+    FROM rounds
+"""
 
 
 def connect(
-    store: Store, runs: Sequence[StoredRun], names: Sequence[str] | None = None
+    store: Store,
+    runs: Sequence[StoredRun],
+    names: Sequence[str] | None = None,
+    survey: bool = False,
 ) -> Connection:
-    """Return views of the runs as they are now. Giving `names` leaves the other views out."""
-    connection, presence = _connect(store, runs, names or store.catalog.names)
+    """Return views of the runs as they are now. Giving `names` leaves the other views out.
+
+    A damaged run is refused, unless this is to `survey` the store. Then it only has no rows.
+    """
+    connection, presence = _connect(store, runs, names or store.catalog.names, survey)
     weakref.finalize(connection, presence.clear)
     return connection
 
 
 def connect_for_user(store: Store) -> Connection:
     """Like `connect`, but free the files at `close`, since a user may keep the closed object."""
-    connection, presence = _connect(store, store.runs(), store.catalog.names)
+    connection, presence = _connect(store, store.runs(), store.catalog.names, survey=True)
     # DuckDB has no hook for closing, but that is when it lets go of its functions.
     connection.create_function("progsmith_presence", lambda: len(presence), [], "BIGINT")
     return connection
@@ -66,14 +77,13 @@ def columns(run: StoredRun, table: str) -> dict[str, Any]:
 
 
 def round_totals(run: StoredRun) -> dict[str, Any]:
-    """Return the number of a run's committed `rounds`, and their `seconds`."""
-    totals = "SELECT count(*) AS rounds, coalesce(sum(seconds), 0) AS seconds FROM rounds"
-    return query(run, totals)[0]
+    """Return the number of a run's committed `rounds`, and its `seconds`, in them or not."""
+    return query(run, TOTALS)[0]
 
 
 def user_query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]]:
     """Return the rows of a query that a user wrote, under names that are all different."""
-    with connect(store, store.runs(), _needed_by(sql, store.catalog)) as connection:
+    with connect(store, store.runs(), _needed_by(sql, store.catalog), survey=True) as connection:
         try:
             result = connection.sql(sql)
             if result is None:
@@ -84,7 +94,7 @@ def user_query(store: Store, sql: str) -> tuple[list[str], list[tuple[Any, ...]]
 
 
 def _connect(
-    store: Store, runs: Sequence[StoredRun], names: Sequence[str]
+    store: Store, runs: Sequence[StoredRun], names: Sequence[str], survey: bool
 ) -> tuple[Connection, list[Presence]]:
     """No file is swept away until the list is emptied or dropped, which releases its lock."""
     presence, catalog = [Presence(store)], store.catalog
@@ -92,9 +102,16 @@ def _connect(
     connection = duckdb.connect(config=_CONFIG)
     connection.execute("SET enable_progress_bar = false")
     connection.execute(f"CREATE TABLE runs ({_RUNS})")
+    files = {}
     for run in runs:
-        connection.execute(f"INSERT INTO runs VALUES ({', '.join(map(literal, _row(run)))})")
-    files = {run.name: _files(run) for run in runs}
+        if damage := run.damage():
+            if not survey:
+                raise run.damaged(damage)
+            warn([f"Run '{run.name}' is damaged, and its rows are left out: {damage}"])
+            row = [run.name, None, None, "damaged", damage, None, None, None, None, 0]
+        else:
+            row, files[run.name] = _row(run), _files(run)
+        connection.execute(f"INSERT INTO runs VALUES ({', '.join(map(literal, row))})")
     with _reading():
         for name in names:
             definition = catalog.views.get(name) or _union(name, catalog.tables[name], files)
@@ -127,6 +144,7 @@ def _row(run: StoredRun) -> list[Any]:
     return [
         *(run.name, spec["language"], spec["strategy"], state["status"], state["stop_reason"]),
         *(spec["created"], spec["seed"], spec["data"]["path"], json.dumps(spec["settings"])),
+        state.get("other_seconds", 0),
     ]
 
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.locks import Lock
 from progsmith.store import disk
-from progsmith.store.locks import Lock
+from progsmith.store.contents import WEIGHTS, span, write_contents
 from progsmith.store.presence import Presence
-from progsmith.store.runs import DRAFT, FORMAT_VERSION, WEIGHTS, Store, StoredRun, span
+from progsmith.store.runs import DRAFT, FORMAT_VERSION, Store, StoredRun
 from progsmith.store.sweeping import sweep
 
 COMMITS_TO_MERGE = 128
@@ -56,7 +57,7 @@ def create_run(
 def open_writer(run: StoredRun) -> Iterator["Writer"]:
     """Become the run's one writer, and clear up after those that were killed."""
     with contextlib.closing(lock_run(run)):
-        _ = run.spec  # A newer format is refused before anything is touched.
+        run.require_whole()  # Before anything is touched.
         with disk.writing(run.store.root):
             shutil.rmtree(run.folder / "commits" / DRAFT, ignore_errors=True)
             sweep(run.store, [run])
@@ -78,8 +79,12 @@ class Writer:
     def __init__(self, run: StoredRun) -> None:
         self.run = run
 
-    def set_state(self, status: str, stop_reason: str | None, rounds: int | None) -> None:
-        state = {"status": status, "stop_reason": stop_reason, "rounds": rounds}
+    def set_state(
+        self, status: str, stop_reason: str | None, rounds: int | None, other_seconds: float = 0
+    ) -> None:
+        """`other_seconds` is the time that the run's commands have spent outside its rounds."""
+        state: dict[str, Any] = {"status": status, "stop_reason": stop_reason, "rounds": rounds}
+        state["other_seconds"] = other_seconds
         with disk.writing(self.run.store.root):
             disk.write_json(self.run.folder / "state.json", state)
 
@@ -96,6 +101,7 @@ class Writer:
                     disk.write_synced(draft / f"{table}.parquet", content)
             if weights:
                 disk.write_synced(draft / WEIGHTS, _safetensors(weights))
+            write_contents(draft)
             disk.publish(draft, draft.with_name(f"{number:06}"))
         if weights:
             _discard([commit / WEIGHTS for commit in earlier])

@@ -13,7 +13,8 @@ from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from progsmith.common.errors import InputError, ProgsmithError, warn
+from progsmith.common.device_faults import naming_device_faults
+from progsmith.common.errors import DeviceFault, InputError, ProgsmithError, warn
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import ENVIRONMENT, Workers
 
@@ -86,6 +87,8 @@ class Cluster(Workers):
 
     def _gather(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
         needs = None if device == "cpu" else {_GPU: 1}
+        if needs:
+            jobs = [partial(_on_device, job) for job in jobs]
         futures = [
             self._client.submit(_call, cloudpickle.dumps(job), *shared, resources=needs, pure=False)
             for job in jobs
@@ -95,6 +98,12 @@ class Cluster(Workers):
             return [pickle.loads(result) for result in self._client.gather(futures)]
         except distributed.KilledWorker as error:
             raise BrokenExecutor(str(error)) from None
+        except DeviceFault:
+            # After most CUDA errors a process cannot use its GPU. Only a nanny can restart one.
+            failed = self._workers_for(device)
+            with contextlib.suppress(ValueError, OSError, TimeoutError):
+                self._client.restart_workers(failed, raise_for_error=False)
+            raise
         except CancelledError:
             raise ProgsmithError(f"The Dask scheduler at {self._address} went away") from None
 
@@ -125,6 +134,10 @@ class Cluster(Workers):
                 raise InputError(f"The Dask worker at {worker} has {has}, but needs {ours}.")
         if not found:
             warn([f"The cluster at {self._address} has no worker yet."])
+
+
+def _on_device(job: Callable[..., _R], *shared: Any) -> _R:
+    return naming_device_faults(partial(job, *shared))
 
 
 def _call(job: bytes, *shared: Any) -> bytes:

@@ -5,10 +5,11 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 from typing import TypeVar
 
 from progsmith.search.derivation.search import Search, advance_encoded
-from progsmith.search.derivation.state import DerivationState, Phase
+from progsmith.search.derivation.state import DerivationState, Phase, States
 from progsmith.tasks.session import Session
 from progsmith.tasks.step import step
 
@@ -39,29 +40,33 @@ _TASKS = {
 class PhaseRunner:
     """Runs the targets' searches wherever that is quickest. The place changes no result.
 
-    On a cluster, or where fits are slow, each step's fits are spread over all the workers. Other
-    fits are quicker than a message. Then each of several targets has its whole phases run by one
+    On a cluster or a GPU, or where fits are slow, each step's fits go to the workers. Other fits
+    are quicker than a message. Then each of several targets has its whole phases run by one
     worker, and a single target needs none.
     """
 
-    def __init__(self, session: Session, searches: Mapping[str, Search], slow_fits: bool) -> None:
+    def __init__(
+        self, session: Session, searches: Mapping[str, Search], slow_fits: bool, device: str
+    ) -> None:
         workers = session.workers
         self._session, self._searches = session, dict(searches)
         self._side_by_side = len(searches) > 1 and (workers.is_remote or workers.count > 1)
-        self._spreads_fits = workers.is_remote or slow_fits
+        self._spreads_fits = workers.is_remote or slow_fits or device != "cpu"
         for target, search in searches.items():
             if self._spreads_fits:
-                device = session.named_device if workers.is_remote else "cpu"
                 self._searches[target] = replace(
                     search, spread=partial(workers.run_on, device=device)
                 )
-                workers.send_ahead(search.problem, workers.count)
+                workers.send_ahead(search.problem, workers.count if device == "cpu" else 0)
             elif self._side_by_side:
                 workers.send_ahead(search, 1)
 
     def advance(self, target: str, state: DerivationState) -> DerivationState:
         """Take a few steps of a target's phase, as a task with the phase's name."""
         return _TASKS[state.phase](partial(self._advance, self._searches[target], state))
+
+    def share_done(self, states: States) -> float:
+        return fmean(self._searches[target].share_done(own) for target, own in states.items())
 
     def for_each(self, targets: Sequence[str], work: Callable[[str], _R]) -> dict[str, _R]:
         """Side by side, each target has a thread that waits for its workers."""

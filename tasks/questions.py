@@ -1,7 +1,7 @@
 """The tasks of a round of the question loop."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -31,6 +31,7 @@ class Results(NamedTuple):
     attempts: Sequence[Attempt]
     training: float | None
     validation: float | None
+    validated: int
 
 
 class QuestionRecord(Record[QuestionState, Results]):
@@ -45,6 +46,12 @@ class QuestionRecord(Record[QuestionState, Results]):
     @abstractmethod
     def unfinished(self) -> Arrays:
         """Return the arrays of the last checkpoint, if the round was cut short after one."""
+
+
+@step
+def read_inputs(read: Callable[[], tuple[Setup, QuestionRecord]]) -> tuple[Setup, QuestionRecord]:
+    """Read what is slow to read, such as pictures. What the store has kept is not read again."""
+    return read()
 
 
 @step
@@ -136,8 +143,8 @@ def train_modules(
 
 
 @step
-def validate(setup: Setup, state: QuestionState) -> tuple[QuestionState, float | None]:
-    """Answer the validation questions, if there are any, and calibrate the confidence on them."""
+def validate(setup: Setup, state: QuestionState) -> tuple[QuestionState, float | None, int]:
+    """Calibrate the confidence on any validation questions. Return the accuracy, and how many."""
     (valid, fast), best = setup.validation(), state.standing.best
     if not setup.has_templates:  # A pinned question has been told its program.
         unseen = [e for e in valid.examples if not state.prior.advice.pinned(e.question)]
@@ -154,7 +161,7 @@ def validate(setup: Setup, state: QuestionState) -> tuple[QuestionState, float |
         calibrations = fit_calibrations(outcomes, valid.examples, state.library)
         state = replace(state, calibrations=calibrations)
     right = count_right(outcomes, valid.examples, state.library)
-    return state, right / len(outcomes) if outcomes else None
+    return state, right / len(outcomes) if outcomes else None, len(outcomes)
 
 
 def training_accuracy(setup: Setup, attempts: Sequence[Attempt]) -> float | None:

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 
 from progsmith.store import views
@@ -27,6 +28,16 @@ class Progress:
     """An estimate. With no budget, it assumes that validation improves no more."""
     training: float | None = None
     """The accuracy on the round's questions, before they were searched or trained on."""
+    share: float = 0.0
+    """How much of its own work the loop has done, where it can tell."""
+
+    def line(self, with_counts: bool = True) -> str:
+        counts = [f"{name} {count}" for name, count in self.counts.items() if with_counts]
+        shares = {"training": self.training, "validation": self.validation}
+        scores = [f"{name} {share:.1%}" for name, share in shares.items() if share is not None]
+        left = timedelta(seconds=round(min(self.seconds_left, 1e9)))
+        ending = [] if math.isinf(self.seconds_left) else [f"{left} left"]
+        return ", ".join([f"{self.run}: round {self.round}", *counts, *scores, *ending])
 
 
 @dataclass(frozen=True)
@@ -77,11 +88,12 @@ class Session:
         validation: float | None = None,
         seconds_left: float = math.inf,
         training: float | None = None,
+        share: float = 0.0,
     ) -> None:
         """`seconds_left` is the loop's own estimate. The budget may leave fewer."""
         left = max(min(seconds_left, self.budget.seconds_left()), 0)
         for listener in self.listeners:
-            listener(Progress(self.run.name, round, counts, validation, left, training))
+            listener(Progress(self.run.name, round, counts, validation, left, training, share))
 
     @cached_property
     def _rounds_done(self) -> Iterator[int]:

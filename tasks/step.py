@@ -9,22 +9,29 @@ from typing import Any, ParamSpec, TypeVar
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 
+from progsmith.common.activity import doing
+from progsmith.common.errors import DeviceFault
+from progsmith.store.disk import CannotWrite
+
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
 ROUND: ContextVar[int | None] = ContextVar("round", default=None)
 """The round under way, for the names of its tasks."""
 
-_PASSING_FAULTS = (OSError, MemoryError, BrokenExecutor)
+_PASSING_FAULTS = (OSError, CannotWrite, MemoryError, BrokenExecutor, DeviceFault)
 
 
 def step(function: Callable[_P, _R], name: str = "", description: str = "") -> Callable[_P, _R]:
     """The function must change none of its arguments, so that a retry is safe."""
     name = name or function.__name__.replace("_", " ")
 
+    def run_name() -> str:
+        return f"round {ROUND.get()}: {name}" if ROUND.get() else name
+
     @task(
         name=name,
-        task_run_name=lambda: f"round {ROUND.get()}: {name}" if ROUND.get() else name,
+        task_run_name=run_name,
         description=description or function.__doc__,
         retries=3,
         retry_delay_seconds=[0.5, 2, 8],
@@ -38,7 +45,8 @@ def step(function: Callable[_P, _R], name: str = "", description: str = "") -> C
     @functools.wraps(function)
     def submit(*args: _P.args, **kwargs: _P.kwargs) -> _R:
         # Prefect would walk through every field of every argument. A partial hides them.
-        return run(functools.partial(function, *args, **kwargs))
+        with doing(run_name()):
+            return run(functools.partial(function, *args, **kwargs))
 
     return submit
 

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, wait
 from functools import partial
+from multiprocessing import resource_tracker
 from typing import Any, Self, TypeVar
 
 import cloudpickle
@@ -19,12 +20,15 @@ import loky
 import psutil
 
 from progsmith.common.collector import collect_seldom
+from progsmith.common.device_faults import naming_device_faults
+from progsmith.common.errors import DeviceFault
 from progsmith.tasks.budget import Budget
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _CHUNK = 64
+_DEVICE_WORKER = -1
 ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     "TOKENIZERS_PARALLELISM": "false",
@@ -85,23 +89,27 @@ class Workers:
 
         Several threads may call this at once, each with a thing of its own.
         """
-        if device != "cpu" or not self.count:
+        if not self.count:
             return self.run([partial(job, shared) for job in jobs], device)
-        keepers = self._keepers_of(shared, len(jobs))
+        keepers = self._keepers_of(shared, len(jobs), device)
         count = len(keepers)
+        if device != "cpu":
+            jobs = [partial(_on_device, device, job) for job in jobs]
         try:
             sent = [keeper.send(shared) for keeper in keepers]
             # A job may take less time than a message does, so each worker gets one share of them.
             working = [keeper.run_on(shared, jobs[at::count]) for at, keeper in enumerate(keepers)]
             shares = self._results(sent + working)[count:]
-        except loky.BrokenProcessPool:
+        except (loky.BrokenProcessPool, DeviceFault):
             self._stop(keepers)  # The task's retry starts new workers.
             raise
         return [shares[at % count][at // count] for at in range(len(jobs))]
 
     def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
-        """Run jobs side by side. Those for a GPU run here, so that only one process holds it."""
-        if device != "cpu" or not self.count:
+        """Run jobs side by side. Those for a GPU all go to one worker, which alone holds it."""
+        if device != "cpu" and self.count:
+            return self.run_on(None, [partial(_guarded, self.guard, job) for job in jobs], device)
+        if not self.count:
             results = []
             for job in jobs:
                 self.budget.check()
@@ -141,13 +149,14 @@ class Workers:
             self.budget.check()
         return [future.result() for future in futures]
 
-    def _keepers_of(self, shared: Any, wanted: int) -> list["_Keeper"]:
+    def _keepers_of(self, shared: Any, wanted: int, device: str = "cpu") -> list["_Keeper"]:
         """A thing always goes to the same workers, and each new thing begins at the next one."""
         self.budget.check()
         with self._lock:
             self._shared[id(shared)] = shared
             first = list(self._shared).index(id(shared))
             places = [(first + n) % self.count for n in range(min(wanted, self.count))]
+            places = places if device == "cpu" else [_DEVICE_WORKER]
             self._keepers |= {place: _Keeper() for place in places if place not in self._keepers}
             return [self._keepers[place] for place in places]
 
@@ -185,6 +194,18 @@ def _run_on_kept(key: int, jobs: Sequence[Callable[[Any], _R]]) -> list[_R]:
     return [job(_kept[key]) for job in jobs]
 
 
+def _guarded(guard: Callable[[Callable[[], _R]], _R], job: Callable[[], _R], _: None) -> _R:
+    return guard(job)
+
+
+def _on_device(device: str, job: Callable[[Any], _R], shared: Any) -> _R:
+    if device.startswith("cuda:"):  # Some of torch acts on the current device, not a tensor's.
+        import torch
+
+        torch.cuda.set_device(device)
+    return naming_device_faults(partial(job, shared))
+
+
 def _new_pool(count: int) -> Any:
     # Unlike multiprocessing, loky does not run the user's script again in each worker.
     return loky.ProcessPoolExecutor(
@@ -198,6 +219,7 @@ def _ctrl_c_held_back() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
+    resource_tracker.ensure_running()  # Its first start would lift the mask.
     previous = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield

@@ -10,8 +10,9 @@ import pytest
 from hypothesis import settings
 
 import progsmith
+from progsmith.common import activity
 from progsmith.common.collector import collect_seldom
-from progsmith.flows import server
+from progsmith.flows import connection, server
 from progsmith.languages.dataset import read_data
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
@@ -28,7 +29,9 @@ os.environ.pop("PROGSMITH_STORE", None)
 def pytest_configure(config):
     """Start one server for each process that runs tests, before any of them imports Prefect."""
     if not config.getoption("numprocesses"):
-        server.start()
+        connection.own_process()
+        with connection.preparing():
+            pass
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,7 +44,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def prefect_url():
-    return server.api_url(lambda: None)
+    return server.temporary_server().wait(lambda: None)
 
 
 @pytest.fixture(scope="session")
@@ -88,6 +91,7 @@ class Command:
         stdout, stderr = process.communicate(timeout=600)
         assert "Traceback" not in stderr, stderr
         assert process.returncode == status, stderr
+        stderr = re.sub(f"(?m)^{activity.PREFIX}.*\n", "", stderr)  # A slow machine has more.
         return subprocess.CompletedProcess(words, status, stdout, stderr)
 
     def json(self, *words, **options):

@@ -44,7 +44,8 @@ def _train(learner: "Learner", session: "Session") -> str:
     from progsmith.flows.derivation import learn_derivation
 
     # The compiled kernel is for the CPU, and a GPU loops over frames, so it must be asked for.
-    searches = learner.searches(session.run.spec["seed"], session.named_device)
+    device = session.named_device if learner.can_use_device else "cpu"
+    searches = learner.searches(session.run.spec["seed"], device)
     grammars = {target: search.problem.grammar for target, search in searches.items()}
     record = learner.record(session.run, grammars)
-    return learn_derivation(session, searches, record, learner.flow, learner.has_slow_fits)
+    return learn_derivation(session, searches, record, learner.flow, learner.has_slow_fits, device)

@@ -19,6 +19,7 @@ class Learner(ABC):
     flow: ClassVar[str] = "learn derivation"
     has_slow_fits: ClassVar[bool] = False
     """Whether a single fit is worth sending to a local worker."""
+    can_use_device: ClassVar[bool] = True
 
     @classmethod
     @abstractmethod
@@ -46,9 +47,14 @@ class Learner(ABC):
     def record(
         self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]
     ) -> DerivationRecord:
-        return DerivationRecord(run, grammars, self.unmeasured)
+        return DerivationRecord(run, grammars, self.unmeasured, self.held_out)
 
     @property
     def unmeasured(self) -> Collection[str]:
         """The targets that have no held-out example."""
         return ()
+
+    @property
+    def held_out(self) -> int | None:
+        """The examples behind a score, if the problem gives no confusion matrix."""
+        return None

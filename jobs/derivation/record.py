@@ -25,6 +25,8 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
     """By target."""
     unmeasured: Collection[str] = ()
     """The targets that have no held-out example, and so no score that means anything."""
+    held_out: int | None = None
+    """The examples behind a score, where no confusion matrix counts them."""
 
     def restore(self) -> States:
         """Before the first round, there are none."""
@@ -45,6 +47,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
             "phase": ", ".join(dict.fromkeys(work.values())),
             "searched": sum(after[target].fits - before[target].fits for target in work),
             "validation": self.mean_score(after),
+            "validated": self.held_out or _counted_in_confusion(after),
         }
         rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
         for target in work:
@@ -73,3 +76,8 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
     def _prefixes(self) -> dict[str, str]:
         """What the names of each target's arrays begin with."""
         return {name: "" if name == ONLY else f"{at}/" for at, name in enumerate(self.grammars)}
+
+
+def _counted_in_confusion(states: States) -> int | None:
+    counts = (own for state in states.values() for own in state.confusions.values())
+    return next((int(np.sum(own)) for own in counts), None)

@@ -82,7 +82,8 @@ def _size_against_score(candidates: list[Row], chosen: Row, metric: str) -> Sect
     )
     return Section(
         "Size against score",
-        "The search charges for each rule, so a larger program must earn its size.",
+        "The search charges for each rule, so a larger program must earn its size. It also weighs "
+        "how sure a program is, so the chosen one need not have the best score of its size.",
         side_by_side(
             figure(counted(len(candidates), "candidate"), plot.drawn()),
             table("The best of each size", rows),
@@ -103,10 +104,9 @@ def _dead_ends(candidates: list[Row], chosen: Row) -> Element | None:
 
 
 def _front(candidates: list[Row], chosen: Row) -> list[Row]:
-    """Return the chosen candidate, and the best of each size that beats all smaller."""
-    best = {row["rules"]: row for row in sorted(candidates, key=lambda row: row["penalty"])[::-1]}
+    """Return the chosen candidate, and each that scores above all others of its size or less."""
     front: list[Row] = []
-    for _, row in sorted(best.items()):
+    for row in sorted(candidates, key=lambda row: (row["rules"], -row["score"], row is not chosen)):
         if row is chosen or all(row["score"] > smaller["score"] for smaller in front):
             front.append(row)
     return front

@@ -109,12 +109,21 @@ class FormulaLearner(Learner):
     def tables(self) -> list[FormulaTable]:
         return [self.train, self.valid] if self.valid else [self.train]
 
+    @property
+    def held_out(self) -> int:
+        return min(len(self.valid) if self.valid else self._set_aside, self.settings.data.rows)
+
+    @property
+    def _set_aside(self) -> int:
+        share, rows = self.settings.data.holdout, len(self.train)
+        return int(np.clip(round(share * rows), _LEAST_ROWS, rows - _LEAST_ROWS))
+
     def search(self, seed: int) -> Search:
         """Without validation data, part of the table is held out."""
         data, rng = self.settings.data, stream(seed, "holdout")
         order = rng.permutation(len(self.train))
         if self.valid is None:
-            held = np.clip(round(data.holdout * len(order)), _LEAST_ROWS, len(order) - _LEAST_ROWS)
+            held = self._set_aside
             valid, order = self.train.take(order[:held][: data.rows]), order[held:]
         else:
             valid = self.valid.take(np.sort(rng.permutation(len(self.valid))[: data.rows]))

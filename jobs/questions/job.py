@@ -23,7 +23,7 @@ class QuestionJob(Job):
     sample = Sample(4000, demo_rounds=7)
     # Pictures are slow to read, and so is an encoder: hence the smaller demos.
     languages = (
-        BuiltIn("scenes", "scenes.json and questions.jsonl", _FORM, sample),
+        BuiltIn("scenes", "scenes.json and questions.jsonl", _FORM, Sample(4000, demo_rounds=4)),
         BuiltIn("charts", "png/ and questions.jsonl", _FORM, Sample(4000, 2000, 7)),
         BuiltIn("tables", "questions.jsonl and tables", _FORM, Sample(1200, 240, 6)),
         BuiltIn("arithmetic", "questions.jsonl without inputs", _FORM, Sample(4000, 400, 7), True),

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError, suggest, warn
@@ -17,6 +18,7 @@ from progsmith.jobs.questions.stored_data import fit_rows, triplet_rows
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
+from progsmith.languages.inputs import Inputs
 from progsmith.languages.library import Library, Step
 from progsmith.languages.posing import pose
 from progsmith.languages.program import Program
@@ -44,6 +46,7 @@ class Model:
         self.has_templates = self.language._has_templates
         self.settings = stored_settings(self.language, run.spec)
         self.watchdog = Watchdog(self.settings.modules.timeout)
+        self._last_read: tuple[object, Inputs] = None, Inputs({}, Path())
 
     @property
     def library(self) -> Library:
@@ -64,6 +67,14 @@ class Model:
             return Answerer(prior, self._learned(prior))
         solved = self._solved(library) if self.settings.fits.recall else Solved()
         return Answerer(prior, None, solved, calibrations_from_arrays(arrays))
+
+    def inputs_in(self, file: Path) -> Inputs:
+        """The last file is kept until it changes, as many questions are often about one."""
+        status = file.stat() if file.is_file() else None
+        version = status and (file.absolute(), status.st_mtime_ns, status.st_size)
+        if version is None or version != self._last_read[0]:
+            self._last_read = version, self.language.read_inputs(file)
+        return self._last_read[1]
 
     def answer(self, data: Data) -> tuple[Data, list[Outcome]]:
         """Return the examples as they were posed, and what came of each."""

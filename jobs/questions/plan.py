@@ -21,7 +21,7 @@ from progsmith.jobs.questions.sources import Sources
 from progsmith.languages.custom.modules import ModuleFault
 from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.custom.watchdog import ModuleHung, Watchdog
-from progsmith.languages.dataset import Data
+from progsmith.languages.dataset import Data, Dataset
 from progsmith.languages.interpreter import Graders
 from progsmith.store import views
 from progsmith.store.writer import Writer
@@ -91,34 +91,41 @@ def _train(sources: Sources, session: Session) -> str:
     from progsmith.search.questions.setup import Setup, spaced
 
     language, settings, run = sources.language, sources.settings, session.run
-    dataset, schema = sources.dataset(session), run.spec["schema"]
+    schema, datasets = run.spec["schema"], list[Dataset]()
 
-    @cache
-    def validation() -> tuple[Data, Graders | None]:
-        examples = spaced(dataset.valid.examples, settings.validation.size)
-        valid = replace(dataset.valid, examples=examples)
-        valid = prepared(
-            valid, library_of(run), settings, run.store, session.workers, session.device
+    def read() -> tuple[Setup, StoredQuestions]:
+        datasets.append(dataset := sources.dataset(session))
+
+        @cache
+        def validation() -> tuple[Data, Graders | None]:
+            examples = spaced(dataset.valid.examples, settings.validation.size)
+            valid = replace(dataset.valid, examples=examples)
+            valid = prepared(
+                valid, library_of(run), settings, run.store, session.workers, session.device
+            )
+            return valid, language.fast_grader(schema, valid.inputs)
+
+        setup = Setup(
+            dataset.triplets,
+            dataset.inputs,
+            language.fast_grader(schema, dataset.inputs),
+            validation,
+            language._has_templates,
+            settings,
+            run.spec["seed"],
+            session.workers,
+            session.device,
         )
-        return valid, language.fast_grader(schema, valid.inputs)
+        return setup, StoredQuestions(session, setup)
 
-    setup = Setup(
-        dataset.triplets,
-        dataset.inputs,
-        language.fast_grader(schema, dataset.inputs),
-        validation,
-        language._has_templates,
-        settings,
-        run.spec["seed"],
-        session.workers,
-        session.device,
-    )
     session.workers.guard = watchdog = Watchdog(settings.modules.timeout, session.budget.deadline)
     try:
         with watchdog.watching():
-            return learn_questions(session, setup, StoredQuestions(session, setup))
+            return learn_questions(session, read)
     except (ModuleFault, ModuleHung) as fault:
-        error = fault.naming({**dataset.valid.inputs, **dataset.inputs})
+        error = fault.naming(
+            {k: v for own in datasets for k, v in {**own.valid.inputs, **own.inputs}.items()}
+        )
         # If rounds were finished, the module may only be slow.
         if (
             isinstance(fault, ModuleHung)

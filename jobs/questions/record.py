@@ -80,6 +80,7 @@ class StoredQuestions(QuestionRecord):
             "evaluations": sum(attempt.evaluations for attempt in work.attempts),
             "training": work.training,
             "validation": work.validation,
+            "validated": work.validated,
         }
         rows, arrays = _saved_models(before, after)
         return Changes(summary, rows | _round_rows(round, before, after, work.attempts), arrays)

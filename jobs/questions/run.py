@@ -35,9 +35,7 @@ _SURE = 0.5
 _EXPORT_FORMAT = 1
 
 _STANDING = """
-    SELECT (SELECT count(*) FROM rounds) AS rounds,
-           (SELECT coalesce(sum(seconds), 0) FROM rounds) AS seconds,
-           count(*) FILTER (pool = 'unmet') AS unmet,
+    SELECT count(*) FILTER (pool = 'unmet') AS unmet,
            count(*) FILTER (pool = 'unsolved') AS unsolved,
            count(*) FILTER (pool = 'solved') AS solved,
            (SELECT arg_max(training, round) FROM rounds) AS training,
@@ -70,7 +68,7 @@ class QuestionRun(Run):
         question, model = clean_question(question), self._model
         reply: dict[str, Any] = {"question": question}
         text, own = model.language._split(question, model.settings.reading)
-        inputs = Inputs(own, Path()) if input is None else model.language.read_inputs(Path(input))
+        inputs = Inputs(own, Path()) if input is None else model.inputs_in(Path(input))
         chosen = next(iter(inputs), "") if name is None else input_name(name)
         if name is not None and chosen not in inputs:
             raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
@@ -150,8 +148,16 @@ class QuestionRun(Run):
 
     def _summary(self, limit: int) -> dict[str, Any]:
         with views.connect(self._stored.store, [self._stored]) as connection:
-            [standing] = views.select(connection, _STANDING)
+            [standing] = views.select(connection, f"FROM ({views.TOTALS}), ({_STANDING})")
             return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
+
+    def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
+        """Its first answer loads the networks and the kernels."""
+        asked = views.query(self._stored, "SELECT question FROM examples LIMIT 1")[0]["question"]
+        if input is not None and self._model.has_templates:
+            self._model.inputs_in(Path(input))  # That question may be for another kind of input.
+        elif not self._model.has_templates:
+            self.ask(asked, input, name=name)
 
     def _laws_and_bans(self) -> dict[str, Any]:
         return self._model.laws_and_bans()

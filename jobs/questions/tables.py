@@ -56,7 +56,8 @@ CATALOG = Catalog(_TABLES, _VIEWS)
 PROGRAMS = "SELECT question AS subject, program, NULL AS rules FROM questions WHERE pool = 'solved'"
 
 LATEST_SOLVED = """
-    SELECT question, program, accuracy FROM searches
-    WHERE pool = 'solved' AND round = (SELECT max(round) FROM rounds)
-    ORDER BY accuracy DESC, search_id LIMIT 10
+    SELECT question, searches.program, round(weight, 2) AS trust
+    FROM searches JOIN fits USING (search_id, program)
+    WHERE pool = 'solved' AND round = (SELECT max(round) FROM rounds) AND weight >= 0.5
+    ORDER BY accuracy DESC, weight DESC, search_id LIMIT 10
 """

@@ -39,6 +39,7 @@ from progsmith.store.runs import StoredRun
 @dataclass(frozen=True)
 class PoseLearner(Learner):
     flow = "learn behaviours"
+    can_use_device = False
 
     folders: list[Path]
     settings: PoseSettings
@@ -116,7 +117,6 @@ class PoseLearner(Learner):
         }
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
-        """These always train on the CPU."""
         return {
             own.target.name: Search(
                 own.problem(seed),
@@ -128,9 +128,12 @@ class PoseLearner(Learner):
         }
 
     def record(self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]) -> PoseRecord:
-        return PoseRecord(
-            run, grammars, self.unmeasured, self.assessor if self.settings.terms.most else None
-        )
+        assessor = self.assessor if self.settings.terms.most else None
+        return PoseRecord(run, grammars, self.unmeasured, self.held_out, assessor)
+
+    @property
+    def held_out(self) -> int:
+        return max(int(own.target.counts["held_out"]["frames"]) for own in self.behaviours)
 
     @property
     def assessor(self) -> Assessor:

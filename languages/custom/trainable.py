@@ -48,9 +48,9 @@ class Chooser:
         own, kept = self.declaration, [row for row in rows if self.can_give(answers[row])]
         if not kept:
             return replace(self, epochs=self.epochs + epochs)
-        arguments = [torch.tensor(column[kept]) for column in data.values()]
-        targets = torch.tensor([self._positions[answers[row]] for row in kept])
-        network = self._network().train()
+        arguments = [torch.tensor(column[kept], device=device) for column in data.values()]
+        targets = torch.tensor([self._positions[answers[row]] for row in kept], device=device)
+        network = self._network().to(device).train()
         torch.manual_seed(seed + self.epochs)
         optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
         for batch in torch.randint(len(kept), (epochs * _STEPS_PER_EPOCH, _BATCH)):
@@ -62,9 +62,10 @@ class Chooser:
         return Chooser(own, weights_of(network), self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> list[Any]:
+        network = self._for_answering.to(device)
         with torch.inference_mode():
-            arguments = [torch.tensor(column[rows]) for column in data.values()]
-            chosen = self._logits(self._for_answering, arguments).argmax(1)
+            arguments = [torch.tensor(column[rows], device=device) for column in data.values()]
+            chosen = self._logits(network, arguments).argmax(1)
         return [hashed(self.declaration.labels[at]) for at in chosen.tolist()]
 
     def frozen(self) -> "Chooser":

@@ -32,6 +32,7 @@ _BASELINES: dict[str, Callable[[Workbench], None]] = {
 }
 STRATEGIES = ("derivation", *_BASELINES)
 _STEPS_PER_ROUND = 5
+_CLOSING_SHARES = {Phase.SIMPLIFY: 0.8, Phase.REFINE: 0.85, Phase.FINE_TUNE: 0.95}
 
 
 def check_search(grammar: DifferentiableGrammar, settings: SearchSettings, strategy: str) -> None:
@@ -96,6 +97,19 @@ class Search:
             if state.phase != phase:
                 break
         return state
+
+    def share_done(self, state: DerivationState) -> float:
+        """Estimate it from the attempts, splits and programs that the settings allow."""
+        settings, counters = self.settings, state.counters
+        if state.stop_reason or state.phase == Phase.DONE:
+            return _CLOSING_SHARES.get(state.phase, 1.0)
+        if self.strategy in _BASELINES:
+            share = state.fits / settings.baseline.programs
+        else:
+            splits = min(counters.get("splits", 0) / (settings.select.max_splits + 1), 1)
+            within = 0.5 + splits / 2 if splits else 0.25
+            share = (counters.get("attempts", 0) + within) / settings.graph.attempts
+        return min(share, 1) * _CLOSING_SHARES[Phase.SIMPLIFY]
 
     def run(self) -> DerivationState:
         """Step to the end."""

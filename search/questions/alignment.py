@@ -34,12 +34,19 @@ class Links(NamedTuple):
     arity: Integers
 
 
-@compiled
 def propose(meanings: Floats, roots: Floats, grammar: Links, width: int, max_size: int) -> Packed:
     """Beam-search well-typed programs. The best comes first.
 
     `meanings` is [word, module], and `roots` adds a log-weight for each module at the root.
     """
+    programs, scores = _beam_search(meanings, roots, grammar, width, max_size)
+    return programs[np.argsort(-scores, kind="stable")]  # Numba takes seconds to compile a sort.
+
+
+@compiled
+def _beam_search(
+    meanings: Floats, roots: Floats, grammar: Links, width: int, max_size: int
+) -> tuple[Packed, Floats]:
     words, modules = meanings.shape
     # [this size or the next, beam, ...]
     programs = np.zeros((2, width, max_size), np.int16)
@@ -86,7 +93,7 @@ def propose(meanings: Floats, roots: Floats, grammar: Links, width: int, max_siz
             best_done = max(best_done, done_scores[-1])
         if not beams:
             break
-    return done[np.argsort(-np.array(done_scores), kind="mergesort")]
+    return done, np.array(done_scores)
 
 
 @vectorised

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -53,6 +54,35 @@ def test_ask_shows_each_step_with_its_value(cli, store, tmp_path):
     lines = [" ".join(line.split()) for line in result.stdout.splitlines()]
     assert "answer 2" in lines
     assert lines[-3:] == ["1 scene {#0, #1, #2}", "2 filter_color[red] 1 {#0, #2}", "3 count 2 2"]
+
+
+def test_with_no_question_ask_answers_each_line(cli, learned, toys):
+    here = ["--input", toys / "scenes.json", "--store", learned]
+    questions = ["How many red things are there?", "Are there any bricks?"]
+    process = cli.start("ask", "toys", *here, "--json", stdin=subprocess.PIPE)
+    replies = process.communicate("\n\n".join(questions), timeout=120)[0].strip().split("\n\n")
+    run = progsmith.load("toys", store=learned)
+    assert [*map(json.loads, replies)] == [run.ask(own, toys / "scenes.json") for own in questions]
+
+
+def test_a_runs_seconds_are_those_of_its_commands(tmp_path, prefect_url):
+    problems, started = progsmith.generate("circuits", tmp_path / "c", size=2), time.monotonic()
+    settings = {"progress": lambda _: time.sleep(0.5), "workers": 1, "store": tmp_path}
+    progsmith.learn(problems, run="c", rounds=1, settings={"batch": 1}, **settings)
+    shown = progsmith.resume("c", rounds=2, **settings).show()
+    [rounds] = progsmith.sql("SELECT sum(seconds) AS seconds FROM rounds", store=tmp_path)
+    assert rounds["seconds"] + 1 < shown["seconds"] < time.monotonic() - started
+    assert progsmith.runs(tmp_path)[0]["seconds"] == shown["seconds"]
+
+
+def test_a_command_that_is_kept_waiting_says_what_it_is_doing():
+    script = (
+        "import sys; from progsmith.common import activity; activity.keep_telling()\n"
+        "with activity.doing('downloading'): sys.stdin.read()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        assert process.stderr.readline().startswith("Working: downloading (")
 
 
 def test_predict_needs_no_answers_and_agrees_with_evaluate(cli, store, tmp_path):

@@ -48,15 +48,13 @@ def test_a_fault_that_outlasts_the_retries_leaves_a_run_that_resumes(
     assert progsmith.resume("c", workers=1, store=tmp_path).show()["open"] == 0
 
 
-def test_learning_goes_on_when_the_prefect_server_goes_away(cli, problems, tmp_path, monkeypatch):
-    for name in ("PREFECT_HOME", "no_proxy"):
-        monkeypatch.setenv(name, os.environ[name])
+def test_learning_goes_on_when_the_prefect_server_goes_away(cli, problems, tmp_path):
     own = server.Server()
     env = {"PREFECT_API_URL": own.wait(lambda: None), "PREFECT_CLIENT_MAX_RETRIES": "1"}
     here = ["--store", tmp_path, "--workers=1"]
     slow = ["--strategy=gradient", "--set=batch=1"]
     process = cli.start("learn", problems, "--run=c", *slow, *here, env=env)
-    assert "round 1" in process.stderr.readline()
+    next(line for line in process.stderr if "c: round 1" in line)
     own.stop()
     _, errors = process.communicate(timeout=120)
     assert process.returncode == 0 and "went away" in errors and "Traceback" not in errors, errors

@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import psutil
@@ -39,7 +40,11 @@ class Served:
         mice = progsmith.generate("sequences", folder / "mice", size=100)
         schedule = [mice, "--run=nightly", "--interval=5", "--time=10", "--set=graph.attempts=999"]
         schedule += [f"--set={phase}.epochs=100" for phase in ("graph", "select", "program")]
-        self.process = cli.start(
+        self.cli = cli
+        self.start(*schedule)
+
+    def start(self, *schedule):
+        self.process = self.cli.start(
             "serve", *schedule, "--port=0", "--workers=1", "--store", self.store,
             env={"PREFECT_API_URL": ""},
         )  # fmt: skip
@@ -51,8 +56,11 @@ class Served:
             httpx.post(f"{self.url}/api/{path}", json=query, timeout=60).raise_for_status().json()
         )
 
+    def read(self, name):
+        return self.ask("deployments/filter", deployments={"name": {"any_": [name]}})[0]
+
     def deployment(self, name):
-        return self.ask("deployments/filter", deployments={"name": {"any_": [name]}})[0]["id"]
+        return self.read(name)["id"]
 
     def turns(self, deployment, *states):
         wanted = {"state": {"type": {"any_": states}}}
@@ -125,9 +133,11 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     page.get_by_text("Pools and score").wait_for()
     page.get_by_text("Share of the budget").wait_for()
     page.get_by_text("Best programs").click()
-    page.get_by_role("cell", name=f"{MARKUP}.sl").first.wait_for()
+    page.get_by_text(f"{MARKUP}.sl").first.wait_for()
 
     page.go_back()
+    page.get_by_role("tab", name="Logs").click()
+    page.get_by_text("mine: round 1,").wait_for()
     page.get_by_role("button", name="Open menu").first.click()
     page.get_by_role("menuitem", name="Cancel").click()
     with page.expect_response("**/set_state") as reply:
@@ -158,6 +168,40 @@ def test_only_pages_from_the_server_itself_may_use_it(served):
     assert httpx.get(f"{served.url}/api/health", headers={"Host": "x.example"}).status_code == 400
     reply = httpx.get(f"{served.url}/api/health", headers={"Origin": "http://x.example"})
     assert "access-control-allow-origin" not in reply.headers
+
+
+def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crashed(served):
+    circuits = f"deployments/{served.deployment('learn circuits')}"
+    saved = served.read("learn circuits")["parameters"] | {"data": str(served.data), "run": "timed"}
+    httpx.patch(f"{served.url}/api/{circuits}", json={"parameters": saved}).raise_for_status()
+    endless = {"run": "doomed", "strategy": "gradient", "rounds": 9999}
+    doomed = served.ask(f"{circuits}/create_flow_run", parameters=endless)["id"]
+    until(lambda: served.run("doomed"))
+    soon = (datetime.now(UTC) + timedelta(seconds=15)).isoformat()
+    schedule = {"schedule": {"interval": 3600, "anchor_date": soon}}
+    httpx.post(f"{served.url}/api/{circuits}/schedules", json=[schedule]).raise_for_status()
+    until(lambda: served.turns("learn circuits", "SCHEDULED"))
+
+    children = psutil.Process(served.process.pid).children(recursive=True)
+    served.process.kill()
+    served.process.communicate()
+    psutil.wait_procs(children, timeout=10)
+    served.start()
+    assert [run["id"] for run in served.turns("learn circuits", "CRASHED")] == [doomed]
+    after = served.read("learn circuits")
+    assert after["parameters"] == saved and [own["active"] for own in after["schedules"]] == [True]
+    until(lambda: served.run("timed").get("status") == "finished")
+
+
+def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, tmp_path):
+    other = cli.start("serve", "--store", tmp_path, env={"PREFECT_API_URL": f"{served.url}/api"})
+    try:
+        assert other.stdout.readline().strip() == served.url
+        found = served.ask("deployments/filter", flows={"name": {"any_": ["resume"]}})
+    finally:
+        other.kill()
+        other.communicate()
+    assert {own["parameters"]["store"] for own in found} == {str(served.store), str(tmp_path)}
 
 
 @pytest.mark.parametrize(

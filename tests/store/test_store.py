@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 import sys
 
 import numpy as np
@@ -75,10 +77,39 @@ def test_a_newer_format_asks_for_an_upgrade(run):
         progsmith.runs(run.store.root)
 
 
-def test_a_damaged_commit_is_named(run):
-    (run.commits()[0] / "rounds.parquet").write_bytes(b"PAR1")
-    with pytest.raises(ProgsmithError, match=r"000000.rounds\.parquet"):
-        rounds(run)
+@pytest.mark.parametrize("harm", ["delete", "empty"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        "run.json",
+        "state.json",
+        "commits/000001",
+        "commits/000001/rounds.parquet",
+        "commits/000002/weights.safetensors",
+    ],
+)
+def test_a_damaged_run_is_named_and_the_others_still_work(run, part, harm, caplog):
+    with open_writer(run) as writer:
+        for number in (2, 3):
+            writer.commit({"rounds": [{"round": number}]}, {"w": np.ones(2)})
+    root, path = run.store.root, run.folder / part
+    create_run(run.store, "whole", SPEC, {"rounds": [{"round": 7}]}, None)
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.write_bytes(b"") if harm == "empty" else path.unlink()
+    for action in (progsmith.load, progsmith.resume):
+        with pytest.raises(ProgsmithError, match=f"'one' is damaged: .*{re.escape(str(path))}"):
+            action("one", store=root)
+    assert {row["run"]: row["status"] for row in progsmith.runs(root)}["one"] == "damaged"
+    assert rounds(run) == [7] and "'one' is damaged" in caplog.text
+    assert progsmith.delete("one", store=root)["deleted"] == "one"
+
+
+def test_the_lost_weights_of_a_run_that_lists_no_files_are_noticed(run):
+    (run.commits()[0] / "contents.json").unlink()
+    with pytest.raises(ProgsmithError, match=r"weights\.safetensors is missing"):
+        run.weights()
 
 
 @pytest.mark.parametrize("name", ["one", "ONE"])

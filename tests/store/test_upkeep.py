@@ -151,6 +151,7 @@ def test_readers_see_whole_commits_while_a_long_run_merges_its_own(run, monkeypa
 
 def test_files_from_before_a_column_existed_merge_with_later_ones(run):
     pq.write_table(pa.table({"round": [1]}), run.commits()[1] / "rounds.parquet")
+    (run.commits()[1] / "contents.json").unlink()
     with open_writer(run) as writer:
         writer.commit({"rounds": [{"round": 4, "phase": "train"}]})
     before = every_row(run.store.root)

@@ -12,10 +12,13 @@ from progsmith.jobs.questions.report.graph_picture import draw_graph, lineage, o
 _SEARCHES_TO_CHOOSE_FROM = 200
 _LONG_ENOUGH = 5
 
-# Searches that took steps are the ones whose winner may be a mutant.
+# A program that is not trusted may fit by luck. Only a search that took steps has mutants.
 _SEARCHES = f"""
-    SELECT search_id, round, question, program, pool, steps FROM searches
-    ORDER BY steps > 0 DESC, pool = 'solved' DESC, stop_reason = 'perfect' DESC, search_id DESC
+    SELECT search_id, round, question, searches.program, pool, steps,
+           coalesce(weight, 0) >= 0.5 AS is_trusted
+    FROM searches LEFT JOIN fits USING (search_id, program)
+    ORDER BY is_trusted DESC, steps > 0 DESC, pool = 'solved' DESC, stop_reason = 'perfect' DESC,
+             search_id DESC
     LIMIT {_SEARCHES_TO_CHOOSE_FROM}
 """
 
@@ -37,11 +40,17 @@ def program_graph(history: History) -> Section | None:
     if not paths:
         return None
 
-    def interest(search: int) -> tuple[bool, bool, int, int]:
+    def interest(search: int) -> tuple[bool, bool, bool, int, int]:
         nodes, path = graphs[search], paths[search]
         gained = (nodes[path[-1]]["accuracy"] or 0) > (nodes[path[0]]["accuracy"] or 0)
         solved = searches[search]["pool"] == "solved"
-        return solved, gained, min(len(path), _LONG_ENOUGH), len(nodes)
+        return (
+            searches[search]["is_trusted"],
+            solved,
+            gained,
+            min(len(path), _LONG_ENOUGH),
+            len(nodes),
+        )
 
     chosen = max(paths, key=interest)
     edges = history.rows(f"FROM edges WHERE search_id = {chosen} ORDER BY edge")

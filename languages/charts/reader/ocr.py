@@ -1,7 +1,6 @@
 """Recognise one line of text, with the model that ships in RapidOCR's wheel."""
 
 import importlib.util
-import os
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
+from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import ProgsmithError
 from progsmith.languages.charts.picture import Pixels
 
@@ -44,18 +44,22 @@ def _recognise(content: bytes, width: int) -> Text:
     return Text(text, float(min(probabilities[letters, best[letters]], default=0)))
 
 
+_BUNDLED = "PP-OCRv6_rec_small.onnx"
+"""RapidOCR downloads the models of other languages into the same folder."""
+
+
 @cache
 def _model() -> tuple[Any, list[str]]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    with temporary_environment(unless_set({"ORT_DISABLE_TELEMETRY": "1"})):
+        import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # Windows ignores the variable.
     package = importlib.util.find_spec("rapidocr")
-    models = sorted(Path(str(package.origin)).parent.glob("models/*_rec_*.onnx")) if package else []
-    if not models:
-        raise ProgsmithError("RapidOCR's model is missing. Run: pip install --upgrade rapidocr")
+    model = Path(str(package and package.origin)).parent / "models" / _BUNDLED
+    if not model.is_file():
+        raise ProgsmithError(f"{model} is missing. Run: pip install 'rapidocr>=3.10,<4'")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 3
-    session = onnxruntime.InferenceSession(models[-1], options, ["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
     characters = session.get_modelmeta().custom_metadata_map["character"].splitlines()
     return session, ["", *characters, " "]

@@ -1,0 +1,21 @@
+"""Prefect flows that learn, for `prefect deploy`, a work pool or your own flows.
+
+They are `learn_questions`, `learn_derivation`, `learn_behaviours`, `learn_circuits` and `resume`.
+"""
+
+import functools
+from typing import Any
+
+
+@functools.cache
+def __getattr__(name: str) -> Any:
+    """The jobs say which flows there are, so each is made when it is first asked for."""
+    from progsmith import _served
+
+    functions = {} if name.startswith("_") else {own.__name__: own for own in _served.offered()}
+    if name not in functions:
+        raise AttributeError(f"module '{__name__}' has no flow '{name}'")
+    from progsmith.flows.deployed import as_flow
+
+    functions[name].__module__ = __name__  # Prefect finds a flow again by its module and name.
+    return as_flow(functions[name])
