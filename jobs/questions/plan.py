@@ -3,6 +3,7 @@
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 from progsmith.common.errors import warn
 from progsmith.common.settings import flatten
@@ -123,9 +124,10 @@ def _train(sources: Sources, session: Session) -> str:
         with watchdog.watching():
             return learn_questions(session, read)
     except (ModuleFault, ModuleHung) as fault:
-        error = fault.naming(
-            {k: v for own in datasets for k, v in {**own.valid.inputs, **own.inputs}.items()}
-        )
+        inputs: dict[str, Any] = {}
+        for dataset in datasets:
+            inputs |= {**dataset.valid.inputs, **dataset.inputs}
+        error = fault.naming(inputs)
         # If rounds were finished, the module may only be slow.
         if (
             isinstance(fault, ModuleHung)

@@ -69,10 +69,10 @@ def test_a_runs_seconds_are_those_of_its_commands(tmp_path, prefect_url):
     problems, started = progsmith.generate("circuits", tmp_path / "c", size=2), time.monotonic()
     settings = {"progress": lambda _: time.sleep(0.5), "workers": 1, "store": tmp_path}
     progsmith.learn(problems, run="c", rounds=1, settings={"batch": 1}, **settings)
-    shown = progsmith.resume("c", rounds=2, **settings).show()
+    progsmith.resume("c", rounds=2, **settings)
+    [run] = progsmith.runs(tmp_path)
     [rounds] = progsmith.sql("SELECT sum(seconds) AS seconds FROM rounds", store=tmp_path)
-    assert rounds["seconds"] + 1 < shown["seconds"] < time.monotonic() - started
-    assert progsmith.runs(tmp_path)[0]["seconds"] == shown["seconds"]
+    assert rounds["seconds"] + 1 < run["seconds"] < time.monotonic() - started
 
 
 def test_a_command_that_is_kept_waiting_says_what_it_is_doing():

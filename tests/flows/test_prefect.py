@@ -123,7 +123,7 @@ def test_a_form_that_disagrees_with_its_run_is_refused_in_its_own_words(server, 
         ({"settings": "graph.stepz=10"}, "has no setting 'graph.stepz'"),
         ({"settings": "program.depth = 2"}, "began with program.depth 4, not 2"),
         ({"settings": "depth"}, "The field 'settings' takes KEY=VALUE"),
-        ({"rounds": -1}, "the field 'rounds'"),
+        ({"rounds": -1}, "'rounds' must be a number of 0 or more"),
     ]:
         state = submit(prefect_flows.learn_derivation, **fields | change)
         assert state.is_failed() and cause in state.message and "--" not in state.message

@@ -178,7 +178,7 @@ def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crash
     doomed = served.ask(f"{circuits}/create_flow_run", parameters=endless)["id"]
     until(lambda: served.run("doomed"))
     soon = (datetime.now(UTC) + timedelta(seconds=15)).isoformat()
-    schedule = {"schedule": {"interval": 3600, "anchor_date": soon}}
+    schedule = {"schedule": {"interval": 15, "anchor_date": soon}}
     httpx.post(f"{served.url}/api/{circuits}/schedules", json=[schedule]).raise_for_status()
     until(lambda: served.turns("learn circuits", "SCHEDULED"))
 
@@ -191,6 +191,7 @@ def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crash
     after = served.read("learn circuits")
     assert after["parameters"] == saved and [own["active"] for own in after["schedules"]] == [True]
     until(lambda: served.run("timed").get("status") == "finished")
+    httpx.delete(f"{served.url}/api/{circuits}/schedules/{after['schedules'][0]['id']}")
 
 
 def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, tmp_path):

@@ -166,7 +166,7 @@ def test_a_damaged_file_stops_compaction_and_changes_nothing(run):
     with pytest.raises(ProgsmithError, match=r"000002.nodes\.parquet"):
         progsmith.compact(store=run.store.root)
     assert folders(run) == ["000000", "000001", "000002", "000003"]
-    assert run.store.run("one").spec["format"] == 1
+    assert run.store.find("one").spec["format"] == 1
 
 
 def test_a_live_run_is_neither_compacted_nor_deleted(run):
