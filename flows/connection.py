@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import InputError, ProgsmithError, suggest
@@ -64,16 +65,18 @@ def connected(while_waiting: Callable[[], None], own: Server | None = None) -> I
         yield
         return
     with contextlib.ExitStack() as stack:
-        changes, reset = {settings.PREFECT_API_URL: os.environ.get("PREFECT_API_URL")}, []
+        changes: dict[Any, Any] = {settings.PREFECT_API_URL: os.environ.get("PREFECT_API_URL")}
+        reset = []
         if profile := _PROFILE.get():
             stack.enter_context(use_profile(profile, override_environment_variables=True))
             changes = {}
         elif own or is_temporary():
             changes = {settings.PREFECT_API_URL: (own or temporary_server()).wait(while_waiting)}
             reset = list(get_settings_context().profile.settings)
-        retries = {settings.PREFECT_CLIENT_MAX_RETRIES: _RETRIES}
         stack.enter_context(settings.temporary_settings(restore_defaults=reset))
-        stack.enter_context(settings.temporary_settings(changes, retries))
+        stack.enter_context(
+            settings.temporary_settings(changes, {settings.PREFECT_CLIENT_MAX_RETRIES: _RETRIES})
+        )
         stack.enter_context(_quiet())
         if cause := fault():
             raise ProgsmithError(

@@ -13,6 +13,7 @@ from prefect.client.schemas.actions import DeploymentScheduleCreate
 from prefect.client.schemas.objects import (
     ConcurrencyLimitConfig,
     ConcurrencyLimitStrategy,
+    State,
     StateType,
 )
 from prefect.client.schemas.responses import DeploymentResponse
@@ -29,6 +30,7 @@ SERVED = "progsmith"
 """The tag of a flow run that `serve` has started, and the slug of its own schedules."""
 
 _OFFERED = "served.json"
+_KILLED = "Its process was killed. Every finished round is saved."
 _UNDER_WAY = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
 _ALONE = ConcurrencyLimitConfig(
     limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW, grace_period_seconds=60
@@ -115,7 +117,7 @@ class Registrar:
         )
         for flow_run in await client.read_flow_runs(flow_run_filter=wanted):
             if not self.is_live(str(flow_run.parameters.get("run", "")).strip()):
-                ended = Crashed(message="Its process was killed. Every finished round is saved.")
+                ended: State[None] = Crashed(message=_KILLED)
                 await client.set_flow_run_state(flow_run.id, ended, force=True)
 
 

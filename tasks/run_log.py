@@ -3,13 +3,14 @@
 import contextlib
 import logging
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC
 
 import httpx
 from prefect.client.schemas.actions import LogCreate
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
+from prefect.types import DateTime
 
 
 def line(message: str, level: int = logging.INFO) -> LogCreate:
@@ -19,7 +20,7 @@ def line(message: str, level: int = logging.INFO) -> LogCreate:
         name="progsmith",
         level=level,
         message=message,
-        timestamp=datetime.now(UTC),
+        timestamp=DateTime.now(UTC),
         flow_run_id=context.flow_run.id,
     )
 

@@ -284,7 +284,8 @@ def _without_impossible_values(number: Number) -> Number:
 
 
 def _conjuncts(terms: Sequence[Term]) -> list[Term]:
-    found, pending = [], list(reversed(terms))
+    found: list[Term] = []
+    pending = list(reversed(terms))
     while pending:
         term = pending.pop()
         if not isinstance(term, str) and len(term) > 1 and term[0] == "and":

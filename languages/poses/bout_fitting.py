@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -47,8 +46,8 @@ def fit_bout_rules(
     rules = {name: fit_bout_rule([own[name] for own in seen[name]], given) for name in rivals}
 
     def contested(own: Mapping[str, HeldOut], name: str) -> HeldOut:
-        leads = (_lead(own[rival], rules[rival]) for rival in rivals[name] if rival in own)
-        return own[name]._replace(lead=reduce(np.fmax, leads, 1.0))
+        leads = [_lead(own[rival], rules[rival]) for rival in rivals[name] if rival in own]
+        return own[name]._replace(lead=np.fmax.reduce(leads, initial=1.0))
 
     for name in sorted(rivals, key=lambda name: -sum(o[name].labelled.sum() for o in seen[name])):
         if rivals[name]:
