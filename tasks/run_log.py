@@ -3,7 +3,8 @@
 import contextlib
 import logging
 from collections.abc import Iterator, Sequence
-from datetime import UTC
+from datetime import UTC, datetime
+from typing import cast
 
 import httpx
 from prefect.client.schemas.actions import LogCreate
@@ -20,7 +21,7 @@ def line(message: str, level: int = logging.INFO) -> LogCreate:
         name="progsmith",
         level=level,
         message=message,
-        timestamp=DateTime.now(UTC),
+        timestamp=cast(DateTime, datetime.now(UTC)),
         flow_run_id=context.flow_run.id,
     )
 

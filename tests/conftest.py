@@ -24,6 +24,8 @@ settings.load_profile("seeded")
 
 os.environ.pop("PREFECT_API_URL", None)
 os.environ.pop("PROGSMITH_STORE", None)
+# Tests share the cores, and torch's threads would spin while waiting for one that has none.
+os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
 
 
 def pytest_configure(config):

@@ -119,10 +119,14 @@ def simplify(bench: Workbench) -> None:
     """
     state = bench.state
     if not state.queue and state.chosen:
-        state.queue = [state.best[state.chosen.rules][1]]
+        # A better program of too many rules may have a part that is small enough.
+        chosen = state.best[state.chosen.rules][1]
+        best = min([chosen, *(network for _, network in state.best.values())], key=bench.loss)
+        state.queue = [chosen] if best is chosen else [chosen, best]
     programs = cheaper(bench, state.queue[0].strongest(bench.depth)) if state.queue else ()
     unscored = (p for p in programs if p.rule.name not in bench.grammar.ready_made)
-    state.queue = bench.ranked(bench.fit_programs(unscored))[:1]
+    fitted = bench.ranked(bench.fit_programs(unscored))
+    state.queue[:1] = sorted(fitted, key=bench.loss)[:1]
     if not state.queue:
         state.phase = bench.after_simplify
 

@@ -67,11 +67,13 @@ class Workbench:
         )
         return self.ranked(self.fit_all(wanted, program.rate))
 
-    def penalty(self, network: Network) -> float:
+    def loss(self, network: Network) -> float:
         """Return s = g + h: the weighted cost of the rules decided so far, plus 1 - quality."""
-        settings, graph = self.settings.program, network.graph
-        excess = max(graph.fewest_rules - settings.max_rules, 0)
-        return settings.cost_weight * graph.decided_cost + 1 - network.quality + _OVERSIZE * excess
+        return self.settings.program.cost_weight * network.graph.decided_cost + 1 - network.quality
+
+    def penalty(self, network: Network) -> float:
+        excess = max(network.graph.fewest_rules - self.settings.program.max_rules, 0)
+        return self.loss(network) + _OVERSIZE * excess
 
     def ranked(self, networks: Iterable[Network]) -> list[Network]:
         """Return those that have not diverged, best first."""

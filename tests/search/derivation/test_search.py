@@ -18,6 +18,8 @@ from progsmith.search.derivation.sampling import programs_by_cost
 from progsmith.search.derivation.search import STRATEGIES, Search
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import DerivationState, Phase
+from progsmith.search.derivation.trainer import Trainer
+from progsmith.search.derivation.workbench import Workbench
 
 ABLATIONS = [
     {"graph.sharing": False},
@@ -45,6 +47,18 @@ def test_refining_grows_a_formula_that_the_search_stopped_short_of(formula_searc
     assert formula_search("enumeration", short).run().chosen.score < 0.5
     refined = formula_search("enumeration", short | {"program.refinements": 3}).run().chosen
     assert refined.score > 0.8 and {"times", "x", "y"} <= set(refined.derivation)
+
+
+def test_a_better_program_of_too_many_rules_is_cut_down_to_fit(formula_search):
+    search = formula_search(changes={"program.max_rules": 3})
+    trainer = Trainer(search.problem, search.settings.train, lambda: None, None)
+    state = DerivationState(Phase.SIMPLIFY)
+    bench = Workbench(trainer, search.settings, state, np.random.default_rng(0))
+    bench.fit_programs(map(bench.grammar.term, [["x"], ["add", "times", "x", "y", "x"]]), 20)
+    assert state.chosen.derivation == ("x",)
+    while state.phase != Phase.DONE:
+        state = search.step(state)
+    assert state.chosen.derivation == ("times", "x", "y")
 
 
 def test_the_phases_come_in_the_papers_order(formula_search):
