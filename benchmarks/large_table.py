@@ -59,12 +59,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run.ask(QUESTIONS[0], write_orders(Path(folder, "small.csv"), 20))  # Start-up.
         path = write_orders(Path(folder, "orders.csv"), given.rows)
+        # Questions go first, so that they gain nothing from cells that `read_table` has parsed.
+        replies = [timed(partial(run.ask, question, path)) for question in QUESTIONS]
         _, parsing = timed(partial(pyarrow.csv.read_csv, path))
         table, reading = timed(partial(progsmith.read_table, path))
         print(f"Arrow parses it in {parsing:.2f} s, and read_table takes {reading:.2f} s.\n")
         database.register("t", table)
-        for question in QUESTIONS:
-            reply, seconds = timed(partial(run.ask, question, path))
+        for question, (reply, seconds) in zip(QUESTIONS, replies, strict=True):
             found = database.execute(reply["sql"]).fetchall() if reply.get("sql") else []
             agrees = same_answer(frozenset(row[0] for row in found), normalise(reply["answer"]))
             print(f"{question}\n  {reply['program']}")

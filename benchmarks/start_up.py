@@ -56,13 +56,12 @@ def time_commands(pythons: dict[str, str], calms21: Path, scratch: Path) -> None
 
 def answer_times(language: str, scratch: Path) -> list[float]:
     """Ask new questions about one input. The first answer waits for loading, and is left out."""
-    store, data = scratch / "store", progsmith.generate(language, scratch / language, size=200)
-    progsmith.learn(data, run=language, rounds=1, store=store)
-    new = progsmith.generate(language, scratch / f"new-{language}", size=60, seed=1)
+    run = progsmith.demo(language, store=(store := scratch / "store"))
+    new = progsmith.generate(language, scratch / language, size=60, seed=1)
     rows = [json.loads(line) for line in (new / "questions.jsonl").read_text().splitlines()]
     about = rows[0].get("input")
     questions = [row["question"] for row in rows if row.get("input") == about][:ANSWERS]
-    words = ["ask", language, f"--store={store}"]
+    words = ["ask", run.name, f"--store={store}"]
     words += [f"--input={new / INPUTS[language].format(about)}"] if language in INPUTS else []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     times = []
