@@ -35,7 +35,10 @@ _TERMS_ALONE = {
 
 
 def suited_to(train: Sequences, holdout: float, given: Collection[str]) -> dict[str, Any]:
-    """`given` names the user's own settings. One about frames asks for the full search."""
+    """`given` names the user's own settings. One about frames asks for the full search.
+
+    So do groups of features, since only rules on frames use them.
+    """
     examples, frames, features = train.frames.shape
     most = max(TermSettings.most, _TERMS_A_CLASS * len(set(train.real_labels.tolist())))
     # A rule must earn half an example. A term of a sum is cheap where examples are few, since a
@@ -49,7 +52,7 @@ def suited_to(train: Sequences, holdout: float, given: Collection[str]) -> dict[
         "program.cost_weight": cost_weight,
         "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (holdout * examples)), DataSettings.folds),
     }
-    if _FRAME_RULES & {*given} or (features > 1 and examples >= _MANY):
+    if _FRAME_RULES & {*given} or train.groups or (features > 1 and examples >= _MANY):
         # Without groups, each rule reads at most one term, and `all` would break that.
         without_all = {} if train.groups else {"rules.all_features_cost": 0}
         return suited | without_all | {"program.refinements": 8}

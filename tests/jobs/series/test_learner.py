@@ -40,6 +40,14 @@ def test_a_planted_fold_is_recovered_with_its_numbers():
     assert f1 > 0.97
 
 
+def test_a_few_examples_get_rules_on_frames_only_if_their_features_have_groups():
+    def windows(data):
+        return SequenceLearner.prepare(data, None, {}, "derivation").design.settings.rules.windows
+
+    grouped = mice(100, 0)
+    assert windows(grouped) and not windows(replace(grouped, groups={}))
+
+
 def test_a_planted_if_then_else_is_recovered_within_a_few_seeds():
     """About one seed in five ends in another program, and which one depends on the CPU."""
 
