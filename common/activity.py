@@ -30,10 +30,11 @@ def current() -> str:
     from progsmith.common.cache import compiling_lock
     from progsmith.common.locks import is_held
 
+    activity = next(filter(None, reversed(list(_under_way))))
     with contextlib.suppress(OSError):
-        if is_held(compiling_lock()):  # That is most often done by a worker.
-            return "compiling for this machine, which later runs need not do"
-    return next(filter(None, reversed(list(_under_way))))
+        if is_held(compiling_lock()):  # By a worker, or by another command.
+            return f"{activity}, and compiling kernels, which later runs reuse"
+    return activity
 
 
 def said_something() -> None:

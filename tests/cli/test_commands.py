@@ -82,7 +82,7 @@ def test_a_command_that_is_kept_waiting_says_what_it_is_doing():
     )
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
-        assert process.stderr.readline().startswith("Working: downloading (")
+        assert process.stderr.readline().startswith("Working: downloading")
 
 
 def test_predict_needs_no_answers_and_agrees_with_evaluate(cli, store, tmp_path):
