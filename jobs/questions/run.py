@@ -153,11 +153,11 @@ class QuestionRun(Run):
 
     def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
         """Its first answer loads the networks and the kernels."""
-        asked = views.query(self._stored, "SELECT question FROM examples LIMIT 1")[0]["question"]
-        if input is not None and self._model.has_templates:
-            self._model.inputs_in(Path(input))  # That question may be for another kind of input.
-        elif not self._model.has_templates:
-            self.ask(asked, input, name=name)
+        if not self._model.has_templates:
+            [first] = views.query(self._stored, "SELECT question FROM examples LIMIT 1")
+            self.ask(first["question"], input, name=name)
+        elif input is not None:
+            self._model.inputs_in(Path(input))  # A stored question may be for another kind.
 
     def _laws_and_bans(self) -> dict[str, Any]:
         return self._model.laws_and_bans()
