@@ -49,6 +49,11 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
     return work(), time.perf_counter() - started
 
 
+def ask_afresh(run: progsmith.Run, question: str, path: Path) -> tuple[Any, float]:
+    path.touch()  # A run keeps the last file that it read, until that changes.
+    return timed(partial(run.ask, question, path))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run")
@@ -60,7 +65,7 @@ def main() -> None:
         run.ask(QUESTIONS[0], write_orders(Path(folder, "small.csv"), 20))  # Start-up.
         path = write_orders(Path(folder, "orders.csv"), given.rows)
         # Questions go first, so that they gain nothing from cells that `read_table` has parsed.
-        replies = [timed(partial(run.ask, question, path)) for question in QUESTIONS]
+        replies = [ask_afresh(run, question, path) for question in QUESTIONS]
         _, parsing = timed(partial(pyarrow.csv.read_csv, path))
         table, reading = timed(partial(progsmith.read_table, path))
         print(f"Arrow parses it in {parsing:.2f} s, and read_table takes {reading:.2f} s.\n")
