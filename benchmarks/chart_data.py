@@ -6,7 +6,7 @@ from pathlib import Path
 from progsmith.jobs.questions.reading import reading_on
 from progsmith.languages.charts.language import language as charts
 from progsmith.languages.dataset import Data, read_data
-from progsmith.languages.posing import pose
+from progsmith.languages.template_examples import pose
 from progsmith.store.runs import Store
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers

@@ -17,9 +17,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.settings import parse_assignments
-from progsmith.jobs.series.pose_learner import PoseLearner
-from progsmith.jobs.series.pose_record import fold_programs
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.poses.learner import PoseLearner
+from progsmith.jobs.series.poses.record import fold_programs
+from progsmith.jobs.series.poses.settings import pose_settings
 from progsmith.languages.poses import runtime
 from progsmith.languages.poses.assessment import decided, fitted_rules
 from progsmith.languages.poses.classifier import PoseClassifier

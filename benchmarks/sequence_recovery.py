@@ -5,7 +5,7 @@ python benchmarks/sequence_recovery.py
 
 import numpy as np
 
-from progsmith.jobs.series.sequence_learner import SequenceLearner
+from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 

@@ -17,7 +17,7 @@ import torch
 from reference.data_sets import DATA_SETS, shaped_like
 from reference.sequences import frame_by_frame
 
-from progsmith.jobs.series.sequence_learner import SequenceLearner
+from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.cross_validation import CrossValidation
 from progsmith.languages.sequences.problem import SeriesProblem

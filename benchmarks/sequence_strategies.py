@@ -21,7 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from progsmith.jobs.series.sequence_learner import SequenceLearner
+from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.folder import read_folder
 

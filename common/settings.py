@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,19 +35,13 @@ def configure(
     defaults: _S,
     changes: Mapping[str, Any],
     presets: Mapping[str, Mapping[str, Any]] | None = None,
-    retired: Collection[str] = (),
 ) -> _S:
-    """Apply the preset that `changes` names, if any, and then the other changes.
-
-    A `retired` name is accepted, so that older commands and runs still work.
-    """
+    """Apply the preset that `changes` names, if any, and then the other changes."""
     presets = {"default": {}, **(presets or {})}
     changes = {name.strip().lower(): value for name, value in flatten(changes).items()}
     preset = require_known("preset", str(changes.pop("preset", "default")).lower(), presets)
     known = flatten(defaults)
     for name, value in {**presets[preset], **changes}.items():
-        if name in retired and name not in known:
-            continue
         if name not in known:
             same_ending = [full for full in known if full.endswith(f".{name}")]
             hint = suggest(name, same_ending or [*known, "preset"])

@@ -3,12 +3,8 @@
 import re
 from unicodedata import category
 
-from progsmith.common.reading import FIRST_READING, LATEST_READING
-
 MAX_WORDS = 100
 """Later words are not read."""
-
-_WORD = re.compile(r"[^\W_]+")
 
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """Thai, Lao, Burmese, Khmer, Japanese and Chinese put no spaces between words."""
@@ -25,21 +21,17 @@ _TOKEN_OR_SIGN = re.compile(
 _SYMBOLS = ("Sm", "Sc", "So")
 
 
-def split_words(
-    text: str, reading: int = LATEST_READING, most: int | None = MAX_WORDS
-) -> list[str]:
-    return " ".join(_pattern(reading).findall(text)[:most]).casefold().split(" ")
+def split_words(text: str, most: int | None = MAX_WORDS) -> list[str]:
+    return " ".join(_TOKEN.findall(text)[:most]).casefold().split(" ")
 
 
-def word_spans(text: str, reading: int = LATEST_READING) -> list[tuple[int, int]]:
+def word_spans(text: str) -> list[tuple[int, int]]:
     """Return where each of `split_words` starts and ends."""
-    return [word.span() for word in _pattern(reading).finditer(text)][:MAX_WORDS] or [(0, 0)]
+    return [word.span() for word in _TOKEN.finditer(text)][:MAX_WORDS] or [(0, 0)]
 
 
-def wording(question: str, reading: int = LATEST_READING) -> str:
+def wording(question: str) -> str:
     """Letter case, spacing and punctuation do not make another question. Signs do."""
-    if reading == FIRST_READING:
-        return " ".join(split_words(question, reading, None))
     found = _TOKEN_OR_SIGN.finditer(question)
     kept = (own[0] for own in found if not own["other"] or category(own[0]) in _SYMBOLS)
     return " ".join(kept).casefold()
@@ -56,7 +48,3 @@ def tokens(text: str) -> list[str]:
 def token_spans(text: str) -> list[tuple[int, int]]:
     """Return where each of `tokens` starts and ends."""
     return [token.span() for token in _TOKEN.finditer(text)]
-
-
-def _pattern(reading: int) -> re.Pattern[str]:
-    return _WORD if reading == FIRST_READING else _TOKEN

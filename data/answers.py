@@ -59,13 +59,6 @@ def same_answer(given: Any, wanted: Answer) -> bool:
     return same(normalise(given), wanted)
 
 
-def same_in_first_reading(given: Any, wanted: Answer) -> bool:
-    answer = normalise(given)
-    if isinstance(answer, float) and isinstance(wanted, int | float):
-        return _is_close(answer, wanted)
-    return answer == wanted
-
-
 @lru_cache(2**16)
 def amount_of(item: Item) -> Amount | None:
     return amount_in(item) if isinstance(item, str) else Amount(item)
@@ -94,8 +87,6 @@ class Spelling:
 
     words: dict[str, Any]
     numbers_as_text: bool
-    keeps_codes: bool = False
-    """Text such as 01234, or a long id, would lose digits as a number. Older runs let it."""
 
     @classmethod
     def of(cls, written: Iterable[Any], own: Mapping[str, Any] | None = None) -> "Spelling":
@@ -110,7 +101,7 @@ class Spelling:
                 words.setdefault(answer, value)
             else:
                 quoted += count if kind is str else -count
-        return cls(words, quoted > 0, keeps_codes=True)
+        return cls(words, quoted > 0)
 
     def spell(self, value: Any) -> Any:
         """Several items, or none, make a list: numbers in order, and then text."""
@@ -118,7 +109,8 @@ class Spelling:
         return items[0] if len(items) == 1 else items
 
     def _normal(self, value: Any) -> Item:
-        is_code = self.keeps_codes and isinstance(value, str) and _CODE.fullmatch(value)
+        """Text such as 01234, or a long id, would lose digits as a number."""
+        is_code = isinstance(value, str) and _CODE.fullmatch(value)
         return str(value) if is_code else _normal_item(value)
 
     def _spell_item(self, value: Any) -> Any:

@@ -11,7 +11,6 @@ from typing import Any
 
 from progsmith.common import files
 from progsmith.common.errors import InputError
-from progsmith.common.reading import LATEST_READING
 from progsmith.common.words import MAX_WORDS, split_words
 from progsmith.data.answers import Answer, normalise, same
 from progsmith.data.tables import formats
@@ -82,10 +81,9 @@ def read_examples(
     need_answers: bool,
     default_input: str | None = None,
     word_problems: bool = False,
-    lists_in_cells: bool = True,
 ) -> list[Example]:
-    """With `lists_in_cells`, an answer in a table may be written as a JSON list."""
-    has_lists = lists_in_cells and files.suffix_of(path).removesuffix(".gz") not in _TYPED
+    """An answer in a table may be written as a JSON list."""
+    has_lists = files.suffix_of(path).removesuffix(".gz") not in _TYPED
     examples: list[Example] = []
     for place, row in question_rows(path):
         try:
@@ -127,11 +125,11 @@ def conflicts(examples: Iterable[Example]) -> Iterator[str]:
             )
 
 
-def too_long(examples: Iterable[Example], reading: int = LATEST_READING) -> Iterator[str]:
+def too_long(examples: Iterable[Example]) -> Iterator[str]:
     """Describe each question of which the models read only a part."""
     for example in examples:
         could_be = len(example.question) - example.question.count(" ") > MAX_WORDS
-        if could_be and (words := len(split_words(example.question, reading, None))) > MAX_WORDS:
+        if could_be and (words := len(split_words(example.question, None))) > MAX_WORDS:
             yield f"{example.place}: only the first {MAX_WORDS} of its {words} words are read"
 
 

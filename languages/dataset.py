@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.reading import FIRST_READING, LATEST_READING
 from progsmith.data.questions import Example, Triplet, group, read_examples
 from progsmith.languages.inputs import Inputs, without_other_splits
 from progsmith.languages.language import Language
@@ -64,32 +63,21 @@ class Dataset:
         return cls(group(training, by_input), data.inputs, valid)
 
 
-def read_data(
-    language: Language,
-    path: Path,
-    *,
-    need_answers: bool,
-    split: str = "train",
-    reading: int = LATEST_READING,
-) -> Data:
+def read_data(language: Language, path: Path, *, need_answers: bool, split: str = "train") -> Data:
     """Read a data folder, or a questions file with the inputs that go with it."""
     file = language.find_questions(path, split)
-    is_first = reading == FIRST_READING
     examples = read_examples(
         file,
         need_answers=need_answers,
         default_input=_UNNAMED,
-        word_problems=is_first or language._splitter is not None,
-        lists_in_cells=not is_first,
+        word_problems=language._splitter is not None,
     )
     examples = [_with_answer_read(language, example, file) for example in examples]
     if language._splitter:
-        return _self_contained(language, examples, file, reading)
+        return _self_contained(language, examples, file)
 
     named = {example.input for example in examples} - {_UNNAMED}
-    inputs = language.find_inputs(file, named)
-    if not is_first:
-        inputs = without_other_splits(inputs, file, named)
+    inputs = without_other_splits(language.find_inputs(file, named), file, named)
     names = [*dict.fromkeys([*inputs, *inputs.faults])]
     spellings = {own.name.casefold(): name for name, own in inputs.files.items()}
     spellings |= {name.casefold(): name for name in names}
@@ -133,11 +121,11 @@ def _require_same_origin(example: Example, file: Path, inputs: Inputs) -> None:
         )
 
 
-def _self_contained(language: Language, examples: list[Example], file: Path, reading: int) -> Data:
+def _self_contained(language: Language, examples: list[Example], file: Path) -> Data:
     """Each input is named by the question that held it."""
     inputs = Inputs({}, file, fingerprints={})
     for at, example in enumerate(examples):
-        text, own = language._split(example.question, reading)
+        text, own = language._split(example.question)
         examples[at] = replace(example, question=text, input=example.question)
         inputs.update(own)
     return Data(examples, file, inputs)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, NewType
 
 from progsmith.common.errors import InputError
-from progsmith.languages.blame import blaming
+from progsmith.languages.user_faults import locating_faults
 
 FILE_MODULES = "progsmith_language_"
 """How the module of a language's file is named, before the file's own name."""
@@ -62,5 +62,5 @@ class Declared:
     def _generate(self, folder: Path, size: int, seed: int) -> None:
         if self._generator is None:
             raise InputError(f"Language '{self.name}' has no @language.generator of sample data.")
-        with blaming(f"The generator of '{self.name}'", self._generator):
+        with locating_faults(f"The generator of '{self.name}'", self._generator):
             self._generator(folder, size, seed)

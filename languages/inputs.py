@@ -10,7 +10,7 @@ from progsmith.common.files import check_size, visible_files
 from progsmith.data.inputs import TableReader
 from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import is_packed
-from progsmith.languages.blame import blaming
+from progsmith.languages.user_faults import locating_faults
 
 Readers = Mapping[str, Callable[[Path], Any]]
 """By the lower-case ending of a file's name."""
@@ -46,7 +46,7 @@ def read_file(path: Path, readers: Readers) -> Inputs:
     if not (ending := _ending(path, readers)):
         raise InputError(f"{path}: this language reads only {', '.join(readers)} files")
     name, reader = _name(path, readers), readers[ending]
-    with blaming(f"reading {path}", reader):
+    with locating_faults(f"reading {path}", reader):
         item, notes = (
             reader.with_notes(path) if isinstance(reader, TableReader) else (reader(path), [])
         )

@@ -11,13 +11,11 @@ from pathlib import Path
 from typing import Any, TypeVar, overload
 
 from progsmith.common.errors import InputError, require_known
-from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import gather
 from progsmith.data.answers import SETS, Answer, same_answer
 from progsmith.data.inputs import READERS
 from progsmith.data.numerals import with_plain_numbers
 from progsmith.data.questions import find_questions
-from progsmith.languages.blame import blamed, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration, Each, declare
 from progsmith.languages.custom.kinds import ANSWER_CLASSES, classes_of, kind_of
 from progsmith.languages.custom.modules import bound_family, find_choices, modules_of
@@ -28,6 +26,7 @@ from progsmith.languages.interpreter import Graders
 from progsmith.languages.library import MAX_MODULES, Step
 from progsmith.languages.module import Bind, Module, Undefined
 from progsmith.languages.templates import squeezed
+from progsmith.languages.user_faults import blamed, locating_faults, place_of
 
 _C = TypeVar("_C", bound=Callable[..., Any])
 
@@ -282,18 +281,17 @@ class Language(Declared):
             raise Undefined(f"it has no '{unknown[0]}'; it has {', '.join(known.values())}")
         return input, tuple(known[squeezed(phrase)] for phrase in phrases)
 
-    def _split(self, question: str, reading: int) -> tuple[str, Mapping[str, Any]]:
+    def _split(self, question: str) -> tuple[str, Mapping[str, Any]]:
         """Return the text that the models read, and the input that the question holds, if any."""
         if (splitter := self._splitter) is None:
             return question, {}
-        plain, _ = self._respelt(question, reading)
-        with blaming("the splitter", splitter):
+        plain, _ = self._respelt(question)
+        with locating_faults("the splitter", splitter):
             text, item = splitter(plain)
         if not isinstance(text, str) or not text.strip():
             raise InputError(f"{place_of(splitter)}: the splitter must return (text, input)")
         return " ".join(text.split()), {question: item}
 
-    def _respelt(self, question: str, reading: int) -> tuple[str, list[str]]:
+    def _respelt(self, question: str) -> tuple[str, list[str]]:
         """Return what the splitter is given, and a description of each guess that this took."""
-        is_wanted = self._wants_plain_numbers and reading != FIRST_READING
-        return with_plain_numbers(question) if is_wanted else (question, [])
+        return with_plain_numbers(question) if self._wants_plain_numbers else (question, [])

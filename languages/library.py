@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError, suggest
-from progsmith.common.reading import LATEST_READING
 from progsmith.data.answers import Answer, same_answer
 from progsmith.languages.module import Module, Network, Undefined, as_written, read_choice
 from progsmith.languages.program import EMPTY, Bound, Program
@@ -45,13 +44,11 @@ class Library:
         modules: Iterable[Module],
         answer_types: Iterable[str],
         same_answer: Callable[[Any, Answer], bool] = same_answer,
-        reading: int = LATEST_READING,
         traits: Traits | None = None,
     ) -> None:
         self.traits = traits or _no_traits
         self.same_answer = same_answer
         """Whether a program's value, unwrapped, is an answer in normal form."""
-        self.reading = reading
         declared = list(modules)
         self.modules = (Module("_", (), "nothing", _empty), *_with_copies(declared))
         if len(self.modules) - 1 > MAX_MODULES:

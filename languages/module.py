@@ -11,8 +11,8 @@ import numpy as np
 from progsmith.common.arrays import Arrays, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer
-from progsmith.languages.blame import blaming
 from progsmith.languages.mentions import Mention, Question, checked
+from progsmith.languages.user_faults import locating_faults
 
 Call = tuple[Any, ...]
 """An input, and then the value of each argument."""
@@ -90,7 +90,7 @@ class Module:
 
     def mentions(self, item: Any, question: Question) -> list[Mention]:
         assert self.bind
-        with blaming(f"bind= of module '{self.name}'", self.bind):
+        with locating_faults(f"bind= of module '{self.name}'", self.bind):
             return [checked(own, question) for own in self.bind(item, question)]
 
     def bound_to(self, choice: Any) -> "Module":

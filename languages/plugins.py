@@ -13,8 +13,8 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import read_text
-from progsmith.languages.blame import blaming
 from progsmith.languages.declared import FILE_MODULES, Declared
+from progsmith.languages.user_faults import locating_faults
 
 ENTRY_POINTS = "progsmith.languages"
 
@@ -78,7 +78,7 @@ def from_file(path: Path) -> Plugin:
     sys.modules[module.__name__] = module
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # So that it can import the files beside it.
-    with blaming("loading it", path):
+    with locating_faults("loading it", path):
         exec(compile(source, path, "exec"), vars(module))
     cloudpickle.register_pickle_by_value(module)  # A worker may not have the file.
     found = {id(v): v for v in vars(module).values() if isinstance(v, Declared)}
@@ -94,7 +94,7 @@ def _from_entry_point(name: str) -> Plugin | None:
     from importlib.metadata import entry_points
 
     for entry in entry_points(group=ENTRY_POINTS, name=name):
-        with blaming(f"loading the language '{name}'", Path(entry.value)):
+        with locating_faults(f"loading the language '{name}'", Path(entry.value)):
             language = entry.load()
         if not isinstance(language, Declared) or language.name != name:
             raise InputError(f"The entry point {name} = {entry.value} is no language of that name.")

@@ -46,15 +46,15 @@ def vector_size(name: str, setting: str = "predictor.encoder") -> int:
         raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None
 
 
-def vectors_of(name: str, questions: Sequence[str], device: str, reading: int) -> list[Vectors]:
+def vectors_of(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
     """Like `encode`, but with no work for a question that carries its vectors."""
     plain = [question for question in questions if not isinstance(question, Encoded)]
-    found = iter(encode(name, plain, device, reading) if plain else [])
+    found = iter(encode(name, plain, device) if plain else [])
     return [q.vectors if isinstance(q, Encoded) else next(found) for q in questions]
 
 
 def encode(
-    name: str, questions: Sequence[str], device: str, reading: int, is_rough: bool = False
+    name: str, questions: Sequence[str], device: str, is_rough: bool = False
 ) -> list[Vectors]:
     """Return a [word, feature] array for each question. If rough, it may be found in bfloat16."""
     import torch
@@ -70,7 +70,7 @@ def encode(
         offsets = tokens.pop("offset_mapping").numpy()
         layers = model(**tokens.to(device), output_hidden_states=True).hidden_states
         states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
-        return list(map(_by_word, (word_spans(text, reading) for text in texts), offsets, states))
+        return list(map(_by_word, (word_spans(text) for text in texts), offsets, states))
 
     return infer_in_batches(encode_part, len(questions), 64 if is_rough else 32)
 

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from progsmith.common.arrays import Arrays, Floats
-from progsmith.common.reading import LATEST_READING
 from progsmith.common.words import split_words
 from progsmith.models import encoder
 from progsmith.models.decoding import Tree, decode
@@ -41,7 +40,6 @@ class Predictor:
     """Those that training goes on from, where `weights` is their running average."""
     moments: Arrays = field(default_factory=dict)
     steps: int = 0
-    reading: int = LATEST_READING
 
     def propose(
         self, questions: Sequence[str], max_size: int, device: str
@@ -108,7 +106,7 @@ class Predictor:
         """Return a predictor with a row for each word in these questions, and all it had before."""
         words = dict(self.words)
         for question in questions:
-            for word in split_words(question, self.reading):
+            for word in split_words(question):
                 words.setdefault(word, len(words) + _UNKNOWN + 1)
         torch.manual_seed(seed)
         grown = replace(self, words=words)
@@ -130,11 +128,7 @@ class Predictor:
         """A pretrained encoder knows them all."""
         if self.settings.encoder or not self.words:
             return []
-        return [
-            word
-            for word in dict.fromkeys(split_words(question, self.reading))
-            if word not in self.words
-        ]
+        return [word for word in dict.fromkeys(split_words(question)) if word not in self.words]
 
     def frozen(self) -> "Predictor":
         return replace(self, latest={}, moments={})
@@ -206,7 +200,7 @@ class Predictor:
         return scores.reshape(-1, each)
 
     def _text(self, network: Network, questions: Sequence[str]) -> Text:
-        split = [split_words(question, self.reading) for question in questions]
+        split = [split_words(question) for question in questions]
         words = _padded([[self.words.get(w, _UNKNOWN) for w in own] for own in split], network)
         named = vectors = None
         if self.settings.pointing:
@@ -217,9 +211,7 @@ class Predictor:
             hidden = torch.rand(words.shape, device=words.device) < self.settings.hidden_words
             words = words.masked_fill(hidden & (words != PADDING), _UNKNOWN)
         if self.settings.encoder:
-            found = encoder.vectors_of(
-                self.settings.encoder, questions, str(words.device), self.reading
-            )
+            found = encoder.vectors_of(self.settings.encoder, questions, str(words.device))
             rows = torch.nn.utils.rnn.pad_sequence([*map(torch.tensor, found)], batch_first=True)
             vectors = rows.to(words.device).float()
         return Text(words, named, vectors)

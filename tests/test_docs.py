@@ -5,8 +5,8 @@ import progsmith
 from progsmith.common.settings import flatten
 from progsmith.jobs.formulas.settings import FormulaSettings
 from progsmith.jobs.registry import all_jobs
-from progsmith.jobs.series.pose_settings import PoseSettings
-from progsmith.jobs.series.sequence_settings import SequenceSettings
+from progsmith.jobs.series.poses.settings import PoseSettings
+from progsmith.jobs.series.sequences.settings import SequenceSettings
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
 

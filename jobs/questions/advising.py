@@ -49,7 +49,7 @@ def known_programs(
         raise InputError(f"{path}: holds no programs")
     for place, row in rows:
         try:
-            question = language._split(clean_question(row.get("question")), settings.reading)[0]
+            question = language._split(clean_question(row.get("question")))[0]
             program = library.format(
                 legal_program(row.get("program"), library, settings.graph.max_size)
             )

@@ -17,7 +17,7 @@ from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.languages.posing import pose
+from progsmith.languages.template_examples import pose
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
@@ -28,7 +28,7 @@ WARNINGS_SHOWN = 10
 def check(request: Request) -> dict[str, Any]:
     language = question_language(request.language)
     settings = new_settings(language, request.strategy, request.changes)
-    data = read_data(language, request.data, need_answers=False, reading=settings.reading)
+    data = read_data(language, request.data, need_answers=False)
     data.require_inputs()
     schema = language.find_schema(data.inputs, flatten(settings))
     library = new_library(language, schema, settings)
@@ -42,7 +42,7 @@ def check(request: Request) -> dict[str, Any]:
         "modules": len(library) - 1,
         **{name: found for name, found in schema.items() if name != "choices"},
     }
-    warnings = data_warnings(language, data, settings.reading)
+    warnings = data_warnings(language, data)
     warnings += answer_warnings(language, library, data)
     if language._has_templates:
         with Workers(None, Budget()) as workers:
@@ -67,17 +67,17 @@ def contract(name: str, path: Path) -> list[str]:
         return broken_clauses(library, data.inputs, fast, data.examples)
 
 
-def data_warnings(language: Language, data: Data, reading: int) -> list[str]:
-    faults = [*conflicts(data.examples), *question_warnings(language, data, reading)]
+def data_warnings(language: Language, data: Data) -> list[str]:
+    faults = [*conflicts(data.examples), *question_warnings(language, data)]
     return _first_few([*data.inputs.warnings, *(f"{data.file}, {f}" for f in faults)], data)
 
 
-def question_warnings(language: Language, data: Data, reading: int) -> list[str]:
+def question_warnings(language: Language, data: Data) -> list[str]:
     """Say where a question may not be read as it was meant."""
     # Where a splitter has masked a question, the input's name is the question as it was written.
-    respelt = ((e.place, language._respelt(e.input, reading)[1]) for e in data.examples)
+    respelt = ((e.place, language._respelt(e.input)[1]) for e in data.examples)
     guesses = (f"{place}: {guess}" for place, own in respelt for guess in own)
-    return [*too_long(data.examples, reading), *guesses]
+    return [*too_long(data.examples), *guesses]
 
 
 def answer_warnings(language: Language, library: Library, data: Data) -> list[str]:

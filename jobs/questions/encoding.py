@@ -14,9 +14,9 @@ from progsmith.common.words import word_spans
 from progsmith.languages.dataset import Data
 from progsmith.models.encoder import Encoded, Vectors, encode
 from progsmith.search.questions.settings import QuestionSettings
-from progsmith.store.readings import Readings
+from progsmith.store.cache import ContentCache
 from progsmith.store.runs import Store
-from progsmith.tasks.slow_reading import read_each
+from progsmith.tasks.caching import read_each
 from progsmith.tasks.workers import Workers
 
 _CHUNK, _BUILDERS_CHUNK = 32, 256
@@ -38,17 +38,17 @@ class Encoder:
 
     def vectors(self, texts: Iterable[str]) -> dict[str, Vectors]:
         """Return a [word, feature] array for each text, which must be on one line."""
-        reading, is_rough = self.settings.reading, self.settings.builder.enabled
+        is_rough = self.settings.builder.enabled
         name, size = ("rough-words", _BUILDERS_CHUNK) if is_rough else ("words", _CHUNK)
-        kept = Readings(self.store, f"{name}-{reading}", ".safetensors") if self.store else None
+        kept = ContentCache(self.store, name, ".safetensors") if self.store else None
         ordered = sorted(set(texts), key=lambda text: (len(text), text))
         chunks = [tuple(ordered[at : at + size]) for at in range(0, len(ordered), size)]
         contents = [partial(str.encode, "\n".join([self.model, *chunk])) for chunk in chunks]
-        work = partial(_encode, self.device, reading, is_rough)
+        work = partial(_encode, self.device, is_rough)
         stacked = read_each(work, _parse, contents, kept, self.workers, self.device)
         found: dict[str, Vectors] = {}
         for chunk, vectors in zip(chunks, stacked, strict=True):
-            ends = np.cumsum([len(word_spans(text, reading)) for text in chunk])
+            ends = np.cumsum([len(word_spans(text)) for text in chunk])
             found |= dict(zip(chunk, np.split(vectors, ends[:-1]), strict=True))
         return found
 
@@ -68,9 +68,9 @@ def with_vectors(data: Data, encoder: Encoder) -> Data:
     return replace(data, examples=examples)
 
 
-def _encode(device: str, reading: int, is_rough: bool, content: bytes) -> bytes:
+def _encode(device: str, is_rough: bool, content: bytes) -> bytes:
     model, *texts = content.decode().split("\n")
-    return save({"vectors": np.concatenate(encode(model, texts, device, reading, is_rough))})
+    return save({"vectors": np.concatenate(encode(model, texts, device, is_rough))})
 
 
 def _parse(saved: bytes) -> NDArray[Any]:

@@ -7,9 +7,8 @@ from functools import partial
 from typing import Any, cast
 
 from progsmith.common.errors import InputError
-from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import flatten
-from progsmith.data.answers import Answer, same_answer, same_in_first_reading
+from progsmith.data.answers import Answer, same_answer
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.languages import plugins
 from progsmith.languages.language import Language, Schema
@@ -30,10 +29,10 @@ def language_of(run: StoredRun) -> Language:
 
 
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
-    modules, reading = language.modules(schema, flatten(settings)), settings.reading
-    answers, same = language.answer_types(schema), _comparison(language, reading)
+    modules = language.modules(schema, flatten(settings))
+    answers, same = language.answer_types(schema), _comparison(language)
     traits = language.traits if settings.builder.enabled else None
-    return Library(modules, answers, same, reading, traits)
+    return Library(modules, answers, same, traits)
 
 
 def library_of(run: StoredRun) -> Library:
@@ -55,11 +54,11 @@ def compares_answers(language: Language) -> bool:
     return type(language).same_answer is not Language.same_answer
 
 
-def _comparison(language: Language, reading: int) -> Callable[[Any, Answer], bool]:
+def _comparison(language: Language) -> Callable[[Any, Answer], bool]:
     """Only a comparison of its own is taken from the language, which workers must then load."""
     if compares_answers(language):
         return partial(_by_hook, language)
-    return same_in_first_reading if reading == FIRST_READING else same_answer
+    return same_answer
 
 
 def _by_hook(language: Language, given: Any, wanted: Answer) -> bool:

@@ -20,8 +20,8 @@ from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.library import Library, Step
-from progsmith.languages.posing import pose
 from progsmith.languages.program import Program
+from progsmith.languages.template_examples import pose
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.models.devices import choose_device
 from progsmith.search.questions.answerer import Answerer, Learned, Outcome
@@ -85,7 +85,7 @@ class Model:
         # Templates are answered without the predictor, so they may need no device.
         needs_device = not self.has_templates or self.library.has_networks
         device = choose_device(self._device) if needs_device else "cpu"
-        warn(question_warnings(self.language, data, self.settings.reading)[:WARNINGS_SHOWN])
+        warn(question_warnings(self.language, data)[:WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
             workers.guard = self.watchdog
             if self.has_templates:
@@ -108,11 +108,10 @@ class Model:
 
     def triplet_text(self, question: str) -> str:
         """Return the text under which the run keeps a pin or a rejection for this question."""
-        reading = self.settings.reading
         if not self.has_templates:
-            return self.language._split(clean_question(question), reading)[0]
-        known = {wording(row["question"], reading): str(row["question"]) for row in self.triplets}
-        if (key := wording(question, reading)) not in known:
+            return self.language._split(clean_question(question))[0]
+        known = {wording(row["question"]): str(row["question"]) for row in self.triplets}
+        if (key := wording(question)) not in known:
             hint = suggest(question, known.values())
             raise InputError(f"Name the question as `show` does, with its kind of input. {hint}")
         return known[key]

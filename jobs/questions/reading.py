@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from progsmith.languages.posing import ReadFiles
-from progsmith.store.readings import Readings
+from progsmith.languages.template_examples import ReadFiles
+from progsmith.store.cache import ContentCache
 from progsmith.store.runs import Store
-from progsmith.tasks.slow_reading import read_each
+from progsmith.tasks.caching import read_each
 from progsmith.tasks.workers import Workers
 
 
@@ -21,7 +21,7 @@ def reading_on(
     """The workers get only bytes. `report` is told how many files are read, and how many not."""
 
     def read_files(name: str, read: Callable[[bytes], Any], paths: Sequence[Path]) -> list[Any]:
-        kept = Readings(store, name, ".json") if store else None
+        kept = ContentCache(store, name, ".json") if store else None
         contents = [path.read_bytes for path in paths]
         return read_each(
             partial(_as_json, read), json.loads, contents, kept, workers, report=report

@@ -138,7 +138,7 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
         fit_rows = views.select(connection, _FITS)
         rounds = views.select(connection, "FROM rounds ORDER BY round")
     pools = Pools(
-        words=np.array([len(split_words(row["question"], library.reading)) for row in questions]),
+        words=np.array([len(split_words(row["question"])) for row in questions]),
         pool=np.array([Pool[row["pool"].upper()] for row in questions]),
         tries=np.array([row["tries"] for row in questions]),
         last_round=np.array([row["round"] or 0 for row in questions]),
@@ -149,7 +149,7 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
     texts = [row["question"] for row in questions]
     best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
     scores = tuple(round_score(row["validation"], row) for row in rounds)
-    advised = advised_since(run, texts, pools.last_round, library.reading)
+    advised = advised_since(run, texts, pools.last_round)
     return Standing(texts, pools, dict(fits), scores, best, advised)
 
 

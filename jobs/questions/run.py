@@ -67,7 +67,7 @@ class QuestionRun(Run):
     ) -> dict[str, Any]:
         question, model = clean_question(question), self._model
         reply: dict[str, Any] = {"question": question}
-        text, own = model.language._split(question, model.settings.reading)
+        text, own = model.language._split(question)
         inputs = Inputs(own, Path()) if input is None else model.inputs_in(Path(input))
         chosen = next(iter(inputs), "") if name is None else input_name(name)
         if name is not None and chosen not in inputs:
@@ -203,7 +203,6 @@ class QuestionRun(Run):
             path,
             need_answers=need_answers,
             split="val",
-            reading=model.settings.reading,
         )
 
     def _withheld(self, outcome: "Outcome") -> "Outcome":

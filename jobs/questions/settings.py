@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.reading import FIRST_READING
 from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
@@ -71,17 +70,6 @@ _FOR_THE_BUILDER = {
     "fits.surprise": 0,
 }
 
-_FOR_OLDER_RUNS = {
-    "reading": FIRST_READING,
-    "fits.recall": False,
-    "validation.calibrate": False,
-    "modules.timeout": 1e9,
-}
-"""A run from before one of these settings goes on as it began."""
-
-_RETIRED = ("graph.guided", "language.modules", "language.annotations")
-"""Every language once took these. They have no effect, unless they are a language's options."""
-
 
 def new_settings(
     language: Language,
@@ -103,7 +91,7 @@ def new_settings(
             for name in [*PRESETS, *language._presets]
         }
         defaults = QuestionSettings(language=language._options)
-        return configure(defaults, {**STRATEGIES[strategy], **changes}, presets, _RETIRED)
+        return configure(defaults, {**STRATEGIES[strategy], **changes}, presets)
 
     settings = laid_over({"builder.enabled": binds})
     if settings.builder.enabled:
@@ -127,7 +115,7 @@ def new_settings(
 
 def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSettings:
     defaults = QuestionSettings(language=language._options)
-    return configure(defaults, _FOR_OLDER_RUNS | spec["settings"], retired=_RETIRED)
+    return configure(defaults, spec["settings"])
 
 
 def _scaled_to(questions: int) -> dict[str, int]:

@@ -12,7 +12,7 @@ from progsmith.jobs.questions.reading import reading_on
 from progsmith.languages.dataset import Data, Dataset, held_out, read_data
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.languages.posing import pose
+from progsmith.languages.template_examples import pose
 from progsmith.languages.templates import templates_in
 from progsmith.models.embeddings import locate_embedder
 from progsmith.models.encoder import vector_size
@@ -34,11 +34,11 @@ class Sources:
     def read(
         cls, language: Language, data: Path, valid: Path | None, settings: QuestionSettings
     ) -> "Sources":
-        read = partial(read_data, language, need_answers=True, reading=settings.reading)
+        read = partial(read_data, language, need_answers=True)
         train, held = read(data), read(valid, split="val") if valid else None
         for own in filter(None, (train, held)):
             own.require_inputs()
-        warn(data_warnings(language, train, settings.reading))
+        warn(data_warnings(language, train))
         return cls(language, settings, train, held)
 
     def with_modules(self, library: Library, settings: QuestionSettings) -> "Sources":

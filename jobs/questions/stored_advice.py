@@ -21,7 +21,7 @@ def read_advice(run: StoredRun, library: Library) -> Advice:
         (row["verdict"], row["question"], library.parse(row["program"]) if row["program"] else ())
         for row in advice_rows(run)
     )
-    return Advice.of(verdicts, library.reading)
+    return Advice.of(verdicts)
 
 
 def add_advice(writer: Writer, verdict: str, question: str, program: str | None) -> None:
@@ -33,9 +33,9 @@ def add_advice(writer: Writer, verdict: str, question: str, program: str | None)
 
 
 def advised_since(
-    run: StoredRun, questions: Sequence[str], last_round: Integers, reading: int
+    run: StoredRun, questions: Sequence[str], last_round: Integers
 ) -> tuple[int, ...]:
     """Return the triplets with a pin or a rejection that is newer than their last try."""
-    rounds = {wording(row["question"], reading): row["round"] for row in advice_rows(run)}
-    keys = enumerate(wording(question, reading) for question in (questions if rounds else []))
+    rounds = {wording(row["question"]): row["round"] for row in advice_rows(run)}
+    keys = enumerate(wording(question) for question in (questions if rounds else []))
     return tuple(at for at, key in keys if rounds.get(key, -1) >= last_round[at])

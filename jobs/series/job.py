@@ -25,18 +25,18 @@ class SeriesKind(NamedTuple):
 
 
 def _arrays() -> SeriesKind:
-    from progsmith.jobs.series.sequence_learner import SequenceLearner
-    from progsmith.jobs.series.sequence_report import contents
-    from progsmith.jobs.series.sequence_run import SequenceRun
+    from progsmith.jobs.series.sequences.learner import SequenceLearner
+    from progsmith.jobs.series.sequences.report import contents
+    from progsmith.jobs.series.sequences.run import SequenceRun
     from progsmith.languages.sequences.generate import write_sample
 
     return SeriesKind(SequenceLearner, SequenceRun, contents, write_sample)
 
 
 def _recordings() -> SeriesKind:
-    from progsmith.jobs.series.pose_learner import PoseLearner
-    from progsmith.jobs.series.pose_report import contents
-    from progsmith.jobs.series.pose_run import PoseRun
+    from progsmith.jobs.series.poses.learner import PoseLearner
+    from progsmith.jobs.series.poses.report import contents
+    from progsmith.jobs.series.poses.run import PoseRun
     from progsmith.languages.poses.generate import write_sample
 
     return SeriesKind(PoseLearner, PoseRun, contents, write_sample)
@@ -87,7 +87,7 @@ class SeriesJob(DerivationJob):
         return _KINDS[history.run.spec["language"]]().report(history)
 
     def report_on(self, history: "History", data: Path, settings: Mapping[str, Any]) -> "Contents":
-        from progsmith.jobs.series.pose_report import contents_for
+        from progsmith.jobs.series.poses.report import contents_for
 
         is_poses = history.run.spec["language"] == "poses"
         return (contents_for if is_poses else super().report_on)(history, data, settings)

@@ -10,12 +10,12 @@ import numpy as np
 from progsmith.common.errors import InputError
 from progsmith.data.answers import normalise
 from progsmith.data.questions import Example
-from progsmith.languages.blame import place_of
 from progsmith.languages.custom.trying import SampleCall, never_used, samples
 from progsmith.languages.custom.values import content_of, unwrapped
 from progsmith.languages.interpreter import Graders, Interpreter
 from progsmith.languages.library import ROOT, Library
 from progsmith.languages.program import Program, pack
+from progsmith.languages.user_faults import place_of
 
 _SAMPLES_PER_MODULE = 8
 _GRADED_INPUTS, _GRADED_PROGRAMS, _DEEPEST = 16, 200, 6

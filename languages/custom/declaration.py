@@ -9,9 +9,9 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
 from progsmith.languages.module import Bind
+from progsmith.languages.user_faults import locating_faults, place_of
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -85,7 +85,7 @@ def declare(
 
 
 def _signature(code: Any, batched: bool, has_choices: bool) -> tuple[list[Any], Any, str | None]:
-    with blaming("has a type hint that", code):
+    with locating_faults("has a type hint that", code):
         hints, parameters = typing.get_type_hints(code), inspect.signature(code).parameters.values()
     required = [p for p in parameters if p.default is p.empty]
     keywords = [p.name for p in required if p.kind is p.KEYWORD_ONLY]

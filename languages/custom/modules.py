@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError
-from progsmith.languages.blame import blame, blaming, place_of
 from progsmith.languages.custom.declaration import Declaration, Each
 from progsmith.languages.custom.values import Hashed, content_of, hashed
 from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
+from progsmith.languages.user_faults import blame, locating_faults, place_of
 
 _CHOICES = (str, int, float, bool)
 
@@ -84,7 +84,7 @@ class Features(Caller):
 def find_choices(declaration: Declaration, inputs: Iterable[Any]) -> list[Any]:
     """Return a module's choices as JSON, in an order that does not depend on that of the inputs."""
     each, what = declaration.each or [], f"each= of module '{declaration.name}'"
-    with blaming(what, each):
+    with locating_faults(what, each):
         found = {c for item in inputs for c in each(item)} if callable(each) else set(each)
     for choice in found:
         parts = choice if isinstance(choice, tuple) else [choice]

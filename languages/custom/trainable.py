@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from progsmith.common.arrays import Arrays, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise
-from progsmith.languages.blame import blaming, place_of
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.values import hashed
+from progsmith.languages.user_faults import locating_faults, place_of
 from progsmith.models.training import weights_of
 
 _STEPS_PER_EPOCH, _BATCH, _LEARNING_RATE = 200, 64, 0.01
@@ -32,7 +32,7 @@ class Chooser:
 
     def encode(self, features: Sequence[Any], memo: dict[Any, Any] | None = None) -> Arrays:
         own, columns = self.declaration, zip(*features, strict=True)
-        with blaming(f"stacking the arguments of module '{own.name}'", own.code):
+        with locating_faults(f"stacking the arguments of module '{own.name}'", own.code):
             return {str(at): np.array(column, np.float32) for at, column in enumerate(columns)}
 
     def trained(
@@ -56,7 +56,7 @@ class Chooser:
         for batch in torch.randint(len(kept), (epochs * _STEPS_PER_EPOCH, _BATCH)):
             logits = self._logits(network, [argument[batch] for argument in arguments])
             optimiser.zero_grad()
-            with blaming(f"training module '{own.name}'", own.code):
+            with locating_faults(f"training module '{own.name}'", own.code):
                 nn.functional.cross_entropy(logits, targets[batch]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
         return Chooser(own, weights_of(network), self.epochs + epochs)
@@ -80,7 +80,7 @@ class Chooser:
 
     def _network(self) -> nn.Module:
         own = self.declaration
-        with blaming(f"module '{own.name}'", own.code), torch.random.fork_rng([]):
+        with locating_faults(f"module '{own.name}'", own.code), torch.random.fork_rng([]):
             torch.manual_seed(0)
             network: nn.Module = own.code()
             if self.weights:
@@ -89,7 +89,7 @@ class Chooser:
 
     def _logits(self, network: nn.Module, arguments: Sequence[Tensor]) -> Tensor:
         own, count = self.declaration, len(arguments[0])
-        with blaming(f"module '{own.name}'", own.code):
+        with locating_faults(f"module '{own.name}'", own.code):
             logits = network(*arguments)
         shape = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
         if own.labels == (False, True) and shape in ((count,), (count, 1)):

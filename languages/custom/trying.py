@@ -9,7 +9,6 @@ import numpy as np
 
 from progsmith.common.errors import InputError
 from progsmith.data.questions import Example
-from progsmith.languages.blame import place_of
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.kinds import is_of
 from progsmith.languages.custom.modules import Caller
@@ -17,6 +16,7 @@ from progsmith.languages.custom.values import hashed, unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.mentions import Question
 from progsmith.languages.module import Call, Module, Undefined
+from progsmith.languages.user_faults import place_of
 
 _INPUTS, _PASSES, _SECONDS, _MENTIONS = 12, 5, 3, 3
 _VALUES_PER_TYPE = 40

@@ -14,8 +14,8 @@ from types import FrameType
 from typing import Any, TypeVar
 
 from progsmith.common.errors import InputError, ProgsmithError
-from progsmith.languages.blame import place_of
 from progsmith.languages.custom.modules import Caller, ModuleFault
+from progsmith.languages.user_faults import place_of
 
 _R = TypeVar("_R")
 

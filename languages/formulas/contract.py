@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 
 from progsmith.common.errors import InputError
-from progsmith.languages.blame import blaming
 from progsmith.languages.formulas.meaning import Meaning
 from progsmith.languages.formulas.schema import NUMBER, FormulaSchema
 from progsmith.languages.formulas.table import FormulaTable
 from progsmith.languages.formulas.text import Formula, parse
+from progsmith.languages.user_faults import locating_faults
 
 _ROWS = 64
 
@@ -102,7 +102,7 @@ def _without_gradient(meaning: Meaning, constants: Tensor, arguments: Sequence[T
     leaves = {name: tensor.clone().requires_grad_() for name, tensor in leaves.items()}
     values = meaning(*leaves.values())
     if values.requires_grad:
-        with blaming(f"the gradient of the rule '{meaning.name}'", meaning.code):
+        with locating_faults(f"the gradient of the rule '{meaning.name}'", meaning.code):
             torch.autograd.backward(values, torch.linspace(1, 2, values.numel()).view_as(values))
     # A NaN is a gradient too, at an input for which the rule is not defined.
     flat = (

@@ -6,13 +6,13 @@ from typing import Any, TypeVar, overload
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
-from progsmith.languages.blame import place_of
 from progsmith.languages.declared import Declared
 from progsmith.languages.formulas.contract import rule_faults
 from progsmith.languages.formulas.meaning import Meaning
 from progsmith.languages.formulas.schema import FormulaSchema
 from progsmith.languages.formulas.table import FormulaTable, TableSettings, read_training
 from progsmith.languages.formulas.text import RESCALE
+from progsmith.languages.user_faults import place_of
 
 _Code = TypeVar("_Code", bound=Callable[..., Any])
 

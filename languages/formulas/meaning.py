@@ -14,10 +14,10 @@ import torch
 from torch import Tensor, nn
 
 from progsmith.common.errors import InputError
-from progsmith.languages.blame import blame, blaming, place_of
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.formulas.algebra import body_of
 from progsmith.languages.formulas.schema import NUMBER, Signature
+from progsmith.languages.user_faults import blame, locating_faults, place_of
 
 _PROBES = 5
 
@@ -121,7 +121,10 @@ class Meaning:
         return self.code.forward if self._is_module else self.code
 
     def _build(self, seed: int) -> nn.Module:
-        with torch.random.fork_rng(devices=[]), blaming(f"the rule '{self.name}'", self.code):
+        with (
+            torch.random.fork_rng(devices=[]),
+            locating_faults(f"the rule '{self.name}'", self.code),
+        ):
             torch.default_generator.manual_seed(seed)
             module: nn.Module = self.code()
         return module
@@ -143,7 +146,7 @@ class Meaning:
         return [value if math.isfinite(value) else None for value in values]
 
     def _types(self) -> tuple[list[str], str]:
-        with blaming(f"the rule '{self.name}'", self.code):
+        with locating_faults(f"the rule '{self.name}'", self.code):
             hints = typing.get_type_hints(self._function)
         arguments = list(inspect.signature(self._function).parameters.values())[self._is_module :]
         if any(argument.kind > argument.POSITIONAL_OR_KEYWORD for argument in arguments):

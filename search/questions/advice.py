@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from progsmith.common.reading import LATEST_READING
 from progsmith.common.words import wording
 from progsmith.languages.program import Program
 
@@ -15,16 +14,13 @@ class Advice:
     pins: dict[str, tuple[str, Program]] = field(default_factory=dict)
     """By `wording`: the question as it was written, and its program."""
     rejections: dict[str, list[Program]] = field(default_factory=dict)
-    reading: int = LATEST_READING
 
     @classmethod
-    def of(
-        cls, verdicts: Iterable[tuple[str, str, Program]], reading: int = LATEST_READING
-    ) -> "Advice":
+    def of(cls, verdicts: Iterable[tuple[str, str, Program]]) -> "Advice":
         """Take each verdict, question and program in turn. A later one overrules an earlier."""
-        advice = cls(reading=reading)
+        advice = cls()
         for verdict, question, program in verdicts:
-            key = wording(question, reading)
+            key = wording(question)
             if verdict != REJECT or advice.pinned(question) == program:
                 advice.pins.pop(key, None)
             others = [other for other in advice.rejections.pop(key, []) if other != program]
@@ -35,8 +31,8 @@ class Advice:
         return advice
 
     def pinned(self, question: str) -> Program | None:
-        pin = self.pins.get(wording(question, self.reading)) if self.pins else None
+        pin = self.pins.get(wording(question)) if self.pins else None
         return pin[1] if pin else None
 
     def rejected(self, question: str) -> list[Program]:
-        return self.rejections.get(wording(question, self.reading), []) if self.rejections else []
+        return self.rejections.get(wording(question), []) if self.rejections else []

@@ -32,9 +32,7 @@ def blank_prior(library: Library, settings: QuestionSettings, items: Sequence[An
     allowed = library.accepts & ~idle_links(library, items if settings.lexicon.ban_idle else [])
     return Prior(
         Lexicon.blank(library, settings.lexicon, allowed),
-        Predictor(
-            settings.predictor, allowed, library.arity, library.names, reading=library.reading
-        ),
+        Predictor(settings.predictor, allowed, library.arity, library.names),
         Symmetry.found(library, items if settings.fits.merge else []),
         settings.graph.max_size,
     )

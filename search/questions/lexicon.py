@@ -179,7 +179,7 @@ class Lexicon:
     @cached_property
     def _names(self) -> ModuleNames:
         names = self.library.names if self.settings.name_matching else []
-        return ModuleNames(names, self.library.reading)
+        return ModuleNames(names)
 
     @cached_property
     def _grammar(self) -> Links:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from progsmith.common.reading import FIRST_READING
 from progsmith.common.words import split_words, tokens
 
 _BETWEEN_VALUES = re.compile(r"(?<=[^<>=!])=(?=.)")
@@ -18,8 +17,7 @@ class ModuleNames:
     of a program is tied to one.
     """
 
-    def __init__(self, names: Sequence[str], reading: int) -> None:
-        self._reading = reading
+    def __init__(self, names: Sequence[str]) -> None:
         self._whole: dict[str, list[int]] = defaultdict(list)
         """The modules that have each value or word, with a space between its tokens."""
         self._stems: list[list[str]] = []
@@ -41,7 +39,7 @@ class ModuleNames:
                 self._phrases[own[0]].append(own)
 
     def words(self, question: str) -> list[str]:
-        split, words, at = split_words(question, self._reading), [], 0
+        split, words, at = split_words(question), [], 0
         while at < len(split):
             spelt = (own for own in self._phrases.get(split[at], ()) if _spells(split[at:], own))
             phrase = next(spelt, [split[at]])
@@ -62,8 +60,6 @@ class ModuleNames:
 
     def _phrases_of(self, name: str) -> Iterator[list[str]]:
         values = name.partition("[")[2]
-        if self._reading == FIRST_READING:
-            return ([word] for word in split_words(values or name, FIRST_READING))
         parts = _BETWEEN_VALUES.split(unquote(values[:-1])) if values else name.split("_")
         return filter(None, map(tokens, parts))
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from progsmith.common.reading import FIRST_READING, LATEST_READING
 from progsmith.common.settings import setting
 from progsmith.models.settings import (
     BuilderSettings,
@@ -66,8 +65,5 @@ class QuestionSettings:
     reinforce: ReinforceSettings = field(default_factory=ReinforceSettings)
     discriminator: DiscriminatorSettings = field(default_factory=DiscriminatorSettings)
     modules: ModuleSettings = field(default_factory=ModuleSettings)
-    reading: int = setting(
-        LATEST_READING, "How questions and answers are read.", FIRST_READING, LATEST_READING
-    )
     language: Mapping[str, Any] = field(default_factory=dict)
     """The language's own options."""

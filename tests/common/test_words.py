@@ -1,6 +1,5 @@
 import pytest
 
-from progsmith.common.reading import FIRST_READING
 from progsmith.common.words import split_words, word_spans, wording
 
 
@@ -16,9 +15,8 @@ from progsmith.common.words import split_words, word_spans, wording
         ("Prices in ¥", "Prices in ₹"),
     ],
 )
-def test_a_sign_makes_another_question_except_in_the_first_reading(first, second):
+def test_a_sign_makes_another_question(first, second):
     assert wording(first) != wording(second)
-    assert wording(first, FIRST_READING) == wording(second, FIRST_READING)
 
 
 def test_case_spacing_and_punctuation_make_no_other_question():
@@ -29,6 +27,4 @@ def test_each_word_has_its_span():
     text = "B+ 在天津"
     assert split_words(text) == ["b", "+", "在", "天", "津"]
     assert [text[start:end].lower() for start, end in word_spans(text)] == split_words(text)
-    assert split_words(text, FIRST_READING) == ["b", "在天津"]
-    assert len(word_spans(text, FIRST_READING)) == 2
     assert len(split_words("?")) == len(word_spans("?")) == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.answers import Spelling, as_text, normalise, same, same_in_first_reading
+from progsmith.data.answers import Spelling, as_text, normalise, same
 
 
 @pytest.mark.parametrize(
@@ -70,8 +70,3 @@ def test_a_set_is_spelt_as_a_list_in_order_unless_it_has_one_item():
     assert spelling.spell({"oak", 10.0, "ASH", "ash", 9}) == [9, 10, "Ash", "Oak"]
     assert [spelling.spell(value) for value in (["oak"], frozenset())] == ["Oak", []]
     assert as_text(normalise(["Oak", 10, 9.5])) == '[9.5, 10, "oak"]'
-
-
-def test_the_first_reading_compares_as_it_did():
-    assert same_in_first_reading(299_999, 300_000.0)
-    assert not same_in_first_reading(7, normalise("$7"))

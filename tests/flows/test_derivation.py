@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
-from progsmith.jobs.series.sequence_learner import SequenceLearner
+from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
 

@@ -1,10 +1,7 @@
 import json
 from pathlib import Path
 
-import pytest
-
 import progsmith
-from progsmith.common.reading import FIRST_READING
 from progsmith.jobs.questions.languages import question_language
 from progsmith.jobs.registry import adopt
 from progsmith.languages.dataset import read_data
@@ -29,8 +26,6 @@ def test_the_questions_of_another_split_are_no_input(tmp_path):
     for split in "train", "val":
         data = read(tmp_path, split=split)
         assert [*data.inputs] == [*data.inputs.fingerprints] == [data.examples[0].input]
-    with pytest.raises(progsmith.InputError, match="'input' is missing"):
-        read(tmp_path, reading=FIRST_READING)
 
 
 def test_a_file_named_like_a_split_is_an_input_if_it_is_a_plain_table_or_is_asked_about(tmp_path):
@@ -43,10 +38,10 @@ def test_a_file_named_like_a_split_is_an_input_if_it_is_a_plain_table_or_is_aske
 def test_only_a_word_problem_has_a_body_and_working(tmp_path):
     (tmp_path / "stock.csv").write_text(TABLE)
     write_questions(tmp_path, {"body": "Bo sat", "question": "Why?", "answer": "So #### 3"})
-    found = read(tmp_path), read(tmp_path, "arithmetic"), read(tmp_path, reading=FIRST_READING)
+    found = read(tmp_path), read(tmp_path, "arithmetic")
     assert [(data.examples[0].question, data.examples[0].answer) for data in found] == [
         ("Why?", "So #### 3"),
-        *[("Bo sat. Why?", "3")] * 2,
+        ("Bo sat. Why?", "3"),
     ]
 
 
@@ -54,7 +49,6 @@ def test_a_problems_separated_digits_are_one_number(tmp_path):
     problem = "Bo has 6 300 nails and 2{,}000 pins."
     write_questions(tmp_path, {"question": problem, "answer": 8300})
     assert read(tmp_path, "arithmetic").inputs == {problem: (6300, 2000)}
-    assert read(tmp_path, "arithmetic", reading=FIRST_READING).inputs == {problem: (6, 300, 2, 0)}
     [warning] = progsmith.check(tmp_path)["warnings"]
     assert warning.endswith("line 1: '6 300' is read as the one number 6300")
 

@@ -2,7 +2,7 @@ import pytest
 
 from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.truth import truths_of
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.poses.settings import pose_settings
 
 
 class Folder:

@@ -16,7 +16,7 @@ import pytest
 
 import progsmith
 from progsmith import InputError
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.poses.settings import pose_settings
 from progsmith.languages.poses.recipe import recipe_for, signals_in
 
 WRITTEN_BY_PANDAS = Path(__file__).parent / "data"

@@ -5,7 +5,7 @@ import pytest
 from reference.data_sets import DATA_SETS, shaped_like
 
 from progsmith.common.errors import InputError
-from progsmith.jobs.series.sequence_learner import SequenceLearner
+from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice

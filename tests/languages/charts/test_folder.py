@@ -6,7 +6,7 @@ import pytest
 from progsmith import InputError
 from progsmith.languages.charts.language import language as charts
 from progsmith.languages.dataset import read_data
-from progsmith.languages.posing import pose
+from progsmith.languages.template_examples import pose
 from progsmith.languages.templates import templates_in
 
 ANNOTATED = {"library": "measuring", "annotations": True}

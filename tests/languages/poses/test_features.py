@@ -5,7 +5,7 @@ import pytest
 
 from progsmith import InputError
 from progsmith.data.recordings.tracks import Tracks
-from progsmith.jobs.series.pose_settings import pose_settings
+from progsmith.jobs.series.poses.settings import pose_settings
 from progsmith.languages.poses.animals import animals_of
 from progsmith.languages.poses.features import catalogue, featuriser
 from progsmith.languages.poses.pairs import Pair

@@ -52,10 +52,10 @@ def test_every_format_gives_the_same_answers(tmp_path, read, run, name):
     assert firsts == ["01234", 1250, "2024-01-05"]
 
 
-def test_long_ids_stay_apart_but_older_runs_spell_as_they_did():
+def test_long_ids_stay_apart():
     ids = ["12345678901234567890", "12345678901234567891"]
     assert Spelling.of([1]).spell(frozenset(ids)) == ids
-    assert Spelling({}, False).spell("01234") == 1234
+    assert Spelling({}, False).spell("01234") == "01234"
 
 
 def test_a_number_that_nothing_settles_is_an_error(read):

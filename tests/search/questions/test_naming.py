@@ -1,6 +1,5 @@
 import pytest
 
-from progsmith.common.reading import FIRST_READING, LATEST_READING
 from progsmith.languages.library import Library
 from progsmith.languages.module import Module
 from progsmith.languages.program import unpack
@@ -42,8 +41,5 @@ def test_each_value_in_a_question_calls_for_its_own_module_once(question, values
     assert [library.names[at] for at in best[1:-1]] == [f"where[{value}]" for value in values]
 
 
-def test_the_first_reading_joins_no_words():
-    assert ModuleNames(NAMES, LATEST_READING).words("Le Mans B+") == ["le mans", "b +"]
-    names = ModuleNames(NAMES, FIRST_READING)
-    assert names.words("Le Mans B+") == ["le", "mans", "b"]
-    assert names.named_by("b") == [2, 3, 4]
+def test_a_value_of_several_tokens_is_one_word():
+    assert ModuleNames(NAMES).words("Le Mans B+") == ["le mans", "b +"]

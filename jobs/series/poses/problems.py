@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from progsmith.common.errors import InputError
-from progsmith.jobs.series.pose_settings import PoseSettings
+from progsmith.jobs.series.poses.settings import PoseSettings
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.differentiable.problem import DerivationProblem

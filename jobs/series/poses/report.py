@@ -13,9 +13,9 @@ from progsmith._report.page import Contents
 from progsmith.common.errors import InputError, warn
 from progsmith.data.recordings.truth import Truth, truths_of
 from progsmith.jobs.derivation import report as derivation
-from progsmith.jobs.series.ethogram_picture import draw_ethogram
-from progsmith.jobs.series.evidence_report import evidence_section
-from progsmith.jobs.series.pose_run import PoseRun
+from progsmith.jobs.series.poses.ethogram_picture import draw_ethogram
+from progsmith.jobs.series.poses.evidence_report import evidence_section
+from progsmith.jobs.series.poses.run import PoseRun
 from progsmith.languages.poses.classifier import PoseClassifier
 from progsmith.languages.poses.ethogram import Ethogram
 from progsmith.languages.poses.evidence import agreement

@@ -8,8 +8,8 @@ from progsmith.data.recordings.raters import agreement
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import truths_of
 from progsmith.data.tables.names import quoted
-from progsmith.jobs.series.pose_reading import read_with_coverage, study_of, with_windows_suited
-from progsmith.jobs.series.pose_settings import PoseSettings
+from progsmith.jobs.series.poses.reading import read_with_coverage, study_of, with_windows_suited
+from progsmith.jobs.series.poses.settings import PoseSettings
 from progsmith.languages.poses.features import catalogue
 from progsmith.languages.poses.recipe import recipe_for
 from progsmith.languages.poses.runtime import FIRST

@@ -14,7 +14,7 @@ from progsmith.store.runs import Store
 
 
 @dataclass(frozen=True)
-class Readings:
+class ContentCache:
     store: Store
     reader: str
     suffix: str

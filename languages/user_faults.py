@@ -12,7 +12,7 @@ from progsmith.common.errors import InputError, ProgsmithError
 
 
 @contextlib.contextmanager
-def blaming(what: str, code: Any) -> Iterator[None]:
+def locating_faults(what: str, code: Any) -> Iterator[None]:
     """`code` is the user's function, class or file."""
     try:
         yield

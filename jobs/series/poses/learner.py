@@ -14,17 +14,17 @@ from progsmith.data.recordings.folder import find_files
 from progsmith.data.recordings.truth import Truth
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.job import Request
-from progsmith.jobs.series.pose_check import describe
-from progsmith.jobs.series.pose_problems import Prepared, with_groups, with_terms
-from progsmith.jobs.series.pose_reading import (
+from progsmith.jobs.series.poses.check import describe
+from progsmith.jobs.series.poses.problems import Prepared, with_groups, with_terms
+from progsmith.jobs.series.poses.reading import (
     checked_truths,
     read_with_coverage,
     study_of,
     with_windows_suited,
 )
-from progsmith.jobs.series.pose_record import PoseRecord
-from progsmith.jobs.series.pose_settings import PoseSettings, pose_settings, stored_pose_settings
-from progsmith.jobs.series.pose_summary import actor_notes
+from progsmith.jobs.series.poses.record import PoseRecord
+from progsmith.jobs.series.poses.settings import PoseSettings, pose_settings, stored_pose_settings
+from progsmith.jobs.series.poses.summary import actor_notes
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.poses.assessment import Assessor
 from progsmith.languages.poses.classifier import stored_design

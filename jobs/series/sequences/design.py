@@ -8,7 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.seeds import stream
-from progsmith.jobs.series.sequence_settings import (
+from progsmith.jobs.series.sequences.settings import (
     WHOLE_EPOCHS,
     SequenceSettings,
     stored_settings,

@@ -15,8 +15,8 @@ from progsmith.common.arrays import Integers
 from progsmith.common.errors import InputError
 from progsmith.jobs.derivation import report as derivation
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
-from progsmith.jobs.series.sequence_design import stored_design
-from progsmith.jobs.series.term_picture import draw_term
+from progsmith.jobs.series.sequences.design import stored_design
+from progsmith.jobs.series.sequences.term_picture import draw_term
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.metrics import f1_interval, f1_of, one_answer_f1

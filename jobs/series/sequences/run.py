@@ -14,7 +14,7 @@ from progsmith.common.settings import configure, setting
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike, Run
-from progsmith.jobs.series.sequence_design import SequenceDesign, stored_design
+from progsmith.jobs.series.sequences.design import SequenceDesign, stored_design
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, unusable_examples
 from progsmith.languages.sequences.folder import read_folder

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
-from progsmith.store.readings import Readings
+from progsmith.store.cache import ContentCache
 from progsmith.tasks.workers import Workers
 
 _R = TypeVar("_R")
@@ -17,7 +17,7 @@ def read_each(
     read: Callable[[bytes], bytes],
     parse: Callable[[bytes], _R],
     contents: Sequence[Callable[[], bytes]],
-    kept: Readings | None,
+    kept: ContentCache | None,
     workers: Workers,
     device: str = "cpu",
     report: Callable[[int, int], None] = lambda read, unread: None,

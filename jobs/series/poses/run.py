@@ -18,11 +18,11 @@ from progsmith.data.recordings.truth import Truth
 from progsmith.data.tables.names import quoted
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
-from progsmith.jobs.series import pose_summary
-from progsmith.jobs.series.pose_problems import grammar_of
-from progsmith.jobs.series.pose_reading import checked_truths, read_with_coverage
-from progsmith.jobs.series.pose_record import PoseRecord
-from progsmith.jobs.series.pose_settings import pose_settings, stored_pose_settings
+from progsmith.jobs.series.poses import summary as pose_summary
+from progsmith.jobs.series.poses.problems import grammar_of
+from progsmith.jobs.series.poses.reading import checked_truths, read_with_coverage
+from progsmith.jobs.series.poses.record import PoseRecord
+from progsmith.jobs.series.poses.settings import pose_settings, stored_pose_settings
 from progsmith.languages.poses import frame_table
 from progsmith.languages.poses.bouts import PLAIN_RULE
 from progsmith.languages.poses.classifier import PoseClassifier, schemas_of, stored_design

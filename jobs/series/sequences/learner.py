@@ -13,8 +13,8 @@ from progsmith.common.settings import flatten
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.derivation.record import ONLY
 from progsmith.jobs.job import Request
-from progsmith.jobs.series.sequence_design import SequenceDesign, design_for, stored_design
-from progsmith.jobs.series.sequence_settings import SequenceSettings, sequence_settings
+from progsmith.jobs.series.sequences.design import SequenceDesign, design_for, stored_design
+from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings
 from progsmith.languages.sequences.data import Sequences, checked_groups
 from progsmith.languages.sequences.datasets import GROUPS
 from progsmith.languages.sequences.examples import class_weights

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from progsmith.common.settings import configure, flatten, gather, setting
-from progsmith.jobs.series.sequence_defaults import suited_to
+from progsmith.jobs.series.sequences.defaults import suited_to
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.examples import DataSettings
 from progsmith.languages.sequences.rules import RuleSettings

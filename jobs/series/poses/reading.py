@@ -9,7 +9,7 @@ from progsmith.common.errors import InputError
 from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth, truths_of
-from progsmith.jobs.series.pose_settings import GROUP_WINDOWS, PoseRuleSettings, PoseSettings
+from progsmith.jobs.series.poses.settings import GROUP_WINDOWS, PoseRuleSettings, PoseSettings
 from progsmith.languages.poses.signals import Recipe
 from progsmith.languages.poses.study import Study, Validation, caution
 from progsmith.languages.poses.tracking_faults import coverage_notes

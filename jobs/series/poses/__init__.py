@@ -1,0 +1,1 @@
+"""Behaviour from pose tracks and sensor tables."""

@@ -1,0 +1,1 @@
+"""Classifiers of labelled arrays and archive files."""
