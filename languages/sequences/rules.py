@@ -177,6 +177,7 @@ def sequence_grammar(
     schema: SeriesSchema,
     windows: Sequence[Window],
     terms: TermSettings | None = None,
+    term_cost: float = 1.0,
 ) -> DifferentiableGrammar:
     width, features = schema.width, len(schema.names)
     groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
@@ -233,15 +234,15 @@ def sequence_grammar(
         start.symbol,
         (rule for kind in kinds for rule in rules(kind)),
         map(stand_in, kinds),
-        _sums(terms, start) if terms else (),
+        _sums(terms, term_cost * terms.cost, start) if terms else (),
     )
 
 
-def _sums(terms: TermSettings, kind: Kind) -> Iterator[Rule]:
+def _sums(terms: TermSettings, cost: float, kind: Kind) -> Iterator[Rule]:
     for at, size in enumerate(terms.sizes):
         first = SINGLES + at * kind.width
         meaning = SumOfTerms(size, range(first, first + kind.width))
-        yield Rule(f"sum:{size}", kind.symbol, (), meaning, size * terms.cost, parts=size)
+        yield Rule(f"sum:{size}", kind.symbol, (), meaning, size * cost, parts=size)
 
 
 def _words(text: str) -> list[str]:
