@@ -155,7 +155,7 @@ class Predictor:
         average = self._network(self.weights, device).requires_grad_(False)
         torch.manual_seed(seed)
         optimiser, steps = torch.optim.Adam(network.parameters(), fused=device == "cpu"), self.steps
-        put_moments(optimiser, network, self.moments, device)
+        put_moments(optimiser, network, self.moments)
         for batch in batches:
             find_gradient(network, batch)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)

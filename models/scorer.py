@@ -95,7 +95,7 @@ class Scorer:
         )
         optimisers = {"adam/": adam, "adagrad/": adagrad}
         for prefix, optimiser in optimisers.items():
-            put_moments(optimiser, network, under(prefix, self.moments), device)
+            put_moments(optimiser, network, under(prefix, self.moments))
         torch.manual_seed(seed)
         for batch in batches:
             steps += 1

@@ -2,7 +2,7 @@
 
 import torch
 
-from progsmith.common.arrays import Arrays
+from progsmith.common.arrays import Arrays, under
 
 
 def weights_of(network: torch.nn.Module) -> Arrays:
@@ -18,10 +18,12 @@ def moments_of(optimiser: torch.optim.Optimizer, network: torch.nn.Module) -> Ar
 
 
 def put_moments(
-    optimiser: torch.optim.Optimizer, network: torch.nn.Module, moments: Arrays, device: str
+    optimiser: torch.optim.Optimizer, network: torch.nn.Module, moments: Arrays, device: str = ""
 ) -> None:
-    parameters = dict(network.named_parameters())
-    for key, array in moments.items():
-        name, _, moment = key.rpartition(".")
-        place = "cpu" if moment == "step" else device
-        optimiser.state[parameters[name]][moment] = torch.tensor(array, device=place)
+    """Invert `moments_of`. Torch moves each moment to where its optimiser needs it."""
+    names = {parameter: name for name, parameter in network.named_parameters()}
+    saved = optimiser.state_dict()
+    for at, parameter in enumerate(optimiser.param_groups[0]["params"]):
+        if found := under(f"{names[parameter]}.", moments):
+            saved["state"][at] = {moment: torch.tensor(array) for moment, array in found.items()}
+    optimiser.load_state_dict(saved)

@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+import torch
+
+from progsmith.models.training import moments_of, put_moments, weights_of
+
+OPTIMISERS = {
+    "fused AdamW": lambda parameters: torch.optim.AdamW(parameters, fused=True),
+    "Adam": torch.optim.Adam,
+    "AdaGrad": lambda parameters: torch.optim.Adagrad(parameters, foreach=True),
+    "SGD": lambda parameters: torch.optim.SGD(parameters, momentum=0.9),
+}
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"])
+@pytest.mark.parametrize("name", OPTIMISERS)
+def test_a_restored_optimiser_goes_on_as_an_unbroken_one(name, device):
+    def trained(is_restored):
+        torch.manual_seed(0)
+        network = torch.nn.Linear(3, 2).to(device)
+        optimiser = OPTIMISERS[name](network.parameters())
+        for inputs in torch.randn(4, 5, 3).to(device):
+            if is_restored:
+                moments = moments_of(optimiser, network)
+                optimiser = OPTIMISERS[name](network.parameters())
+                put_moments(optimiser, network, moments)
+            network.zero_grad()
+            network(inputs).square().sum().backward()
+            optimiser.step()
+        return weights_of(network)
+
+    np.testing.assert_equal(trained(True), trained(False))
