@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.errors import InputError, suggest
+from progsmith.common.errors import InputError, require_known
 from progsmith.data.answers import Answer, same_answer
+from progsmith.languages import syntax
 from progsmith.languages.module import Module, Network, Undefined, as_written, read_choice
 from progsmith.languages.program import EMPTY, Bound, Program
 
@@ -20,9 +21,7 @@ MAX_MODULES = 500
 ROOT = EMPTY
 """In tables indexed by parent, the row of the place that the whole program fills."""
 
-_NAME = r"[^\s(),\[]+(?:\[[^\]]*\])?"
-_CHOICE = r'\[(?:"(?:[^"\\]|\\.)*"|[^\]"])*\]'
-
+_HEAD = rf"[^\s(),\[]+(?:{syntax.RAW_DETAIL})?"
 
 Traits = Callable[[Any, str, Any], Sequence[str]]
 """Gives the labels of a value, of some type, on some input."""
@@ -58,8 +57,10 @@ class Library:
         self._index = {name: index for index, name in enumerate(self.names)}
         self.bound = [at for at, module in enumerate(self.modules) if module.bind]
         """The modules that each question binds to values of its own."""
-        bound_names = (re.escape(self.names[at]) + _CHOICE for at in self.bound)
-        self._name = re.compile("|".join([*bound_names, _NAME]))
+        # Only a bound module's detail is JSON, in which quotes may hide a bracket.
+        bound_heads = (re.escape(self.names[at]) + syntax.DETAIL for at in self.bound)
+        self._head = re.compile("|".join([*bound_heads, _HEAD]))
+        self._unbound = {name: at for name, at in self._index.items() if at not in self.bound}
         self.slots = max(2, *self.arity)
         """Argument positions in each table. Stored weights have two or more."""
         counts = {self._index[own.name]: own.copies for own in declared if own.copies}
@@ -179,29 +180,35 @@ class Library:
 
     def parse(self, text: str) -> Program:
         """Invert `format`."""
-        program = tuple(self._named(name, text) for name in self._name.findall(text))
-        with contextlib.suppress(IndexError):
-            if program and self._outline(self.format(program)) == self._outline(text):
-                return program
-        raise InputError(f"Brackets or arguments do not match the modules in {text}")
+        root, definitions = syntax.parse(text, self._head.pattern)
+        if definitions:
+            raise InputError(f"Only a program for sequences has terms after 'where': {text:.80}")
+        return tuple(self._modules_in(root))
 
     def parse_trusted(self, text: str) -> Program:
-        """Invert `format` with no checks, for the many programs that a store holds."""
-        return tuple([self._named(name, text) for name in self._name.findall(text)])
+        """Invert `format` without the grammar's checks, for the many programs of a store."""
+        unbound, heads = self._unbound, self._head.findall(text)
+        return tuple([unbound[head] if head in unbound else self._named(head) for head in heads])
 
-    def _outline(self, text: str) -> str:
-        return "".join(self._name.sub("_", text).split())
+    def _modules_in(self, node: syntax.Node) -> Iterator[int]:
+        try:
+            yield (module := self._named(node.name + node.detail))
+        except InputError as error:
+            raise syntax.error_at(node.start, str(error)) from None
+        if node.is_conditional or len(node.arguments) != self.arity[module]:
+            cause = f"the arguments do not match '{node.name}', which takes {self.arity[module]}"
+            raise syntax.error_at(node.start, cause)
+        for argument in node.arguments:
+            yield from self._modules_in(argument)
 
-    def _named(self, name: str, text: str) -> int:
-        stem, bracket, rest = name.partition("[")
-        if (at := self._index.get(stem)) is not None and at in self.bound:
+    def _named(self, head: str) -> int:
+        name, bracket, rest = head.partition("[")
+        if (at := self._index.get(name)) is not None and at in self.bound:
             try:
                 return Bound(at, read_choice(bracket + rest))
-            except ValueError:
-                raise InputError(f'{stem} needs a value, as in {stem}["text"], in {text}') from None
-        if name not in self._index:
-            raise InputError(f"Unknown module '{name}' in {text}. {suggest(name, self.names)}")
-        return self._index[name]
+            except (ValueError, RecursionError):
+                raise InputError(f'{name} needs a value, as in {name}["text"]') from None
+        return self._index[require_known("module", head, self._index)]
 
     def run(self, program: Program, item: Any) -> Any:
         """Interpret a well-typed program on one input. Raises `Undefined`."""

@@ -1,18 +1,15 @@
 """A formula, and its one text form: `rule[constants](arguments)`."""
 
-import contextlib
-import re
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from progsmith.common.errors import InputError
+from progsmith.languages import syntax
 
 RESCALE = "rescale"
 """`rescale[a, b](f)` is a * f + b. It is at the top of every formula, and counts as no rule."""
 
-QUOTED = r'"(?:[^"\\]|\\.)*"'
-_TOKEN = re.compile(rf'{QUOTED}|\[[^\]]*\]|[^\s(),\["]+|\S')
+QUOTED = syntax.QUOTED
 
 
 @dataclass(frozen=True)
@@ -40,17 +37,16 @@ class Formula:
 
 
 def parse(text: str) -> Formula:
-    tokens = deque([*_TOKEN.findall(text), ""])
+    refusal = f"Not a formula as progsmith prints it: {text[:80]}"
+    try:
+        formula = _formula(syntax.parse(text)[0])
+    except ValueError as error:
+        raise InputError(f"{refusal} ({error})") from None
+    if str(formula) != text:
+        raise InputError(refusal)
+    return formula
 
-    def formula() -> Formula:
-        name, arguments = tokens.popleft(), []
-        numbers = tokens.popleft()[1:-1].split(",") if tokens[0].startswith("[") else []
-        if tokens[0] == "(":
-            while tokens.popleft() != ")":
-                arguments.append(formula())
-        return Formula(name, tuple(map(float, numbers)), tuple(arguments))
 
-    with contextlib.suppress(IndexError, ValueError, RecursionError):
-        if str(found := formula()) == text:
-            return found
-    raise InputError(f"Not a formula as progsmith prints it: {text[:80]}")
+def _formula(node: syntax.Node) -> Formula:
+    constants = node.detail[1:-1].split(",") if node.detail else ()
+    return Formula(node.name, tuple(map(float, constants)), tuple(map(_formula, node.arguments)))

@@ -44,7 +44,7 @@ def generate(folder: Path, size: int, seed: int) -> None:
             scenes.append(_scene(rng))
         question = _Asker(rng, scenes[-1]).question()
         try:
-            value = library.run(library.parse(question.program), scenes[-1])
+            value = library.run(library.parse_trusted(question.program), scenes[-1])
         except Undefined:
             continue
         if value or rng.random() < 0.5:  # Left alone, "no" and 0 would be most of the answers.
