@@ -31,7 +31,7 @@ FLOWS = {
                " --set=validation.size=30 --set=neighbour.enabled=false"),
     "tables": (120, "--rounds=4 --set=pools.batch=32 --set=validation.size=10"),
     "sequences": (300, "--set=graph.attempts=1"),
-    "circuits": (8, "--rounds=8 --strategy=gradient --set=batch=2 --set=gradient.examples=4"),
+    "circuits": (8, "--rounds=8 --strategy=gradient --set=gradient.examples=1"),
 }  # fmt: skip
 
 

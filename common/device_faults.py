@@ -1,12 +1,10 @@
 """Tell a GPU's faults apart by their messages, since torch raises nearly all as RuntimeError."""
 
+import contextlib
 import re
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Iterator
 
 from progsmith.common.errors import DeviceFault
-
-_R = TypeVar("_R")
 
 _OUT_OF_MEMORY = re.compile(
     r"out of memory|can't allocate memory|not enough memory|ALLOC_FAILED", re.I
@@ -20,10 +18,11 @@ def is_out_of_memory(error: BaseException) -> bool:
     return is_torchs or isinstance(error, MemoryError)
 
 
-def naming_device_faults(job: Callable[[], _R]) -> _R:
-    """Raise `DeviceFault` for what a retry may cure, even if a user's module was blamed for it."""
+@contextlib.contextmanager
+def naming_device_faults() -> Iterator[None]:
+    """Raise `DeviceFault` for what a retry may cure, even if a user's module raised it."""
     try:
-        return job()
+        yield
     except Exception as error:
         cause: BaseException | None = error
         while cause and not _may_pass(cause):

@@ -9,11 +9,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
-from progsmith.common.device_faults import naming_device_faults
 from progsmith.common.errors import DeviceFault, InputError, ProgsmithError, warn
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import ENVIRONMENT, Workers
@@ -69,28 +67,21 @@ class Cluster(Workers):
             raise InputError(f"No worker at {self._address} has --resources {_GPU}=1.")
         return name.lower()
 
-    def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
-        return self._gather([partial(self.guard, job) for job in jobs], device)
-
     def send_ahead(self, shared: Any, workers: int) -> None:
         """Dask copies it to each worker when that worker first needs it."""
+        self._send(shared)
+
+    def _send(self, shared: Any) -> Any:
         if id(shared) not in self._shared:
             # As a task, unlike scattered data, it is made again if its worker dies.
             future = self._client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
             self._shared[id(shared)] = shared, future
+        return self._shared[id(shared)][1]
 
-    def run_on(
-        self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
-    ) -> list[_R]:
-        self.send_ahead(shared, len(jobs))
-        return self._gather(jobs, device, self._shared[id(shared)][1])
-
-    def _gather(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
-        needs = None if device == "cpu" else {_GPU: 1}
-        if needs:
-            jobs = [partial(_on_device, job) for job in jobs]
+    def _send_out(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
+        sent, needs = list(map(self._send, shared)), None if device == "cpu" else {_GPU: 1}
         futures = [
-            self._client.submit(_call, cloudpickle.dumps(job), *shared, resources=needs, pure=False)
+            self._client.submit(_call, cloudpickle.dumps(job), *sent, resources=needs, pure=False)
             for job in jobs
         ]
         try:
@@ -134,10 +125,6 @@ class Cluster(Workers):
                 raise InputError(f"The Dask worker at {worker} has {has}, but needs {ours}.")
         if not found:
             warn([f"The cluster at {self._address} has no worker yet."])
-
-
-def _on_device(job: Callable[..., _R], *shared: Any) -> _R:
-    return naming_device_faults(partial(job, *shared))
 
 
 def _call(job: bytes, *shared: Any) -> bytes:

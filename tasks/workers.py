@@ -28,7 +28,6 @@ _T = TypeVar("_T")
 _R = TypeVar("_R")
 
 _CHUNK = 64
-_DEVICE_WORKER = -1
 ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     "TOKENIZERS_PARALLELISM": "false",
@@ -40,7 +39,7 @@ _kept: dict[int, Any] = {}
 
 
 class Workers:
-    """A pool that starts on first use. With a count of 0, work runs in this process."""
+    """Processes that start on first use. With a count of 0, work runs in this process."""
 
     is_remote = False
 
@@ -49,8 +48,8 @@ class Workers:
         self.budget = budget
         self.guard: Callable[[Callable[[], Any]], Any] = operator.call
         """Calls each job that `run` sends to a worker, and may watch over it there."""
-        self._pool: Any = None
-        self._keepers: dict[int, _Keeper] = {}
+        self._pools: dict[int | str, _Pool] = {}
+        """A pool picks its own worker, so one that must keep data or a device is a pool of one."""
         self._shared: dict[int, Any] = {}
         """By id, in order of first use. Holding each keeps its id from passing to another."""
         self._lock = threading.Lock()
@@ -62,15 +61,12 @@ class Workers:
         self.close()
 
     def close(self) -> None:
-        self._stop(list(self._keepers.values()))
-        if self._pool is not None:
-            self._pool.shutdown(wait=True, kill_workers=True)
-            self._pool = None
+        self._stop(list(self._pools.values()))
 
     def warm_up(self, module: str) -> None:
         """Start importing a module in the workers, and do not wait."""
-        for _ in range(self.count):
-            self._submit(partial(_import, module))
+        for pool in self._pools_for(self.count, "cpu"):
+            pool.submit(_import, module)
 
     def choose_device(self, name: str) -> str:
         from progsmith.models.devices import choose_device
@@ -79,47 +75,25 @@ class Workers:
 
     def send_ahead(self, shared: Any, workers: int) -> None:
         """Start the workers that `run_on` would use for this many jobs, and do not wait."""
-        for keeper in self._keepers_of(shared, workers):
-            keeper.send(shared)
+        for pool in self._pools_for(workers, "cpu", shared):
+            pool.send(shared)
+
+    def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
+        """Run jobs side by side. Those for a GPU all go to one worker, which alone holds it."""
+        if not self.count:
+            return [job() for job in self.budget.paced(jobs)]
+        return self._send_out([partial(_on_device, device, self.guard, j) for j in jobs], device)
 
     def run_on(
         self, shared: Any, jobs: Sequence[Callable[[Any], _R]], device: str = "cpu"
     ) -> list[_R]:
         """Run jobs that all read one large thing, which a worker is sent only once.
 
-        Several threads may call this at once, each with a thing of its own.
+        Several threads may call this at once, each with a different thing.
         """
         if not self.count:
-            return self.run([partial(job, shared) for job in jobs], device)
-        keepers = self._keepers_of(shared, len(jobs), device)
-        count = len(keepers)
-        if device != "cpu":
-            jobs = [partial(_on_device, device, job) for job in jobs]
-        try:
-            sent = [keeper.send(shared) for keeper in keepers]
-            # A job may take less time than a message does, so each worker gets one share of them.
-            working = [keeper.run_on(shared, jobs[at::count]) for at, keeper in enumerate(keepers)]
-            shares = self._results(sent + working)[count:]
-        except (loky.BrokenProcessPool, DeviceFault):
-            self._stop(keepers)  # The task's retry starts new workers.
-            raise
-        return [shares[at % count][at // count] for at in range(len(jobs))]
-
-    def run(self, jobs: Sequence[Callable[[], _R]], device: str = "cpu") -> list[_R]:
-        """Run jobs side by side. Those for a GPU all go to one worker, which alone holds it."""
-        if device != "cpu" and self.count:
-            return self.run_on(None, [partial(_guarded, self.guard, job) for job in jobs], device)
-        if not self.count:
-            results = []
-            for job in jobs:
-                self.budget.check()
-                results.append(job())
-            return results
-        try:
-            return self._results([self._submit(partial(self.guard, job)) for job in jobs])
-        except loky.BrokenProcessPool:
-            self.close()  # The task's retry starts new workers.
-            raise
+            return [job(shared) for job in self.budget.paced(jobs)]
+        return self._send_out([partial(_on_device, device, job) for job in jobs], device, shared)
 
     def map(
         self,
@@ -136,81 +110,81 @@ class Workers:
         results = dict(zip(order, (result for part in done for result in part), strict=True))
         return [results[at] for at in range(len(items))]
 
-    def _submit(self, job: Callable[[], Any]) -> Any:
-        if self._pool is None:
-            self._pool = _new_pool(self.count)
-        with _ctrl_c_held_back():
-            return self._pool.submit(job)
-
-    def _results(self, futures: Sequence[Any]) -> list[Any]:
-        while (waited := wait(futures, 0.1, FIRST_EXCEPTION)).not_done:
-            for future in filter(waited.done.__contains__, futures):
-                future.result()  # A fault does not wait for the other jobs, which may hang.
-            self.budget.check()
-        return [future.result() for future in futures]
-
-    def _keepers_of(self, shared: Any, wanted: int, device: str = "cpu") -> list["_Keeper"]:
-        """A thing always goes to the same workers, and each new thing begins at the next one."""
+    def _send_out(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
+        """Call each job on a worker, with the shared thing if there is one."""
         self.budget.check()
+        pools, keys = self._pools_for(len(jobs), device, *shared), list(map(id, shared))
+        count = len(pools)
+        try:
+            sent = [pool.send(thing) for pool in pools for thing in shared]
+            working = [pool.submit(_run, jobs[at::count], keys) for at, pool in enumerate(pools)]
+            while (waited := wait(sent + working, 0.1, FIRST_EXCEPTION)).not_done:
+                for future in filter(waited.done.__contains__, sent + working):
+                    future.result()  # A fault does not wait for the other jobs, which may hang.
+                self.budget.check()
+            shares = [future.result() for future in sent + working][len(sent) :]
+        except (loky.BrokenProcessPool, DeviceFault):
+            self._stop(pools)  # The task's retry starts new workers.
+            raise
+        return [shares[at % count][at // count] for at in range(len(jobs))]
+
+    def _pools_for(self, jobs: int, device: str, *shared: Any) -> list["_Pool"]:
+        """Return a pool for each share into which this many jobs are dealt."""
+        places: Sequence[int | str] = ["any"] * jobs
         with self._lock:
-            self._shared[id(shared)] = shared
-            first = list(self._shared).index(id(shared))
-            places = [(first + n) % self.count for n in range(min(wanted, self.count))]
-            places = places if device == "cpu" else [_DEVICE_WORKER]
-            self._keepers |= {place: _Keeper() for place in places if place not in self._keepers}
-            return [self._keepers[place] for place in places]
+            for thing in shared:
+                # A thing always goes to the same workers, and each new one begins at the next.
+                self._shared[id(thing)] = thing
+                first = list(self._shared).index(id(thing))
+                places = [(first + n) % self.count for n in range(min(jobs, self.count))]
+            places = places if device == "cpu" else ["device"]
+            for place in set(places) - self._pools.keys():
+                self._pools[place] = _Pool(self.count if place == "any" else 1)
+            return [self._pools[place] for place in places]
 
-    def _stop(self, keepers: Sequence["_Keeper"]) -> None:
+    def _stop(self, pools: Sequence["_Pool"]) -> None:
         with self._lock:
-            self._keepers = {at: own for at, own in self._keepers.items() if own not in keepers}
-            for keeper in keepers:
-                keeper.pool.shutdown(wait=True, kill_workers=True)
+            for place in [place for place, pool in self._pools.items() if pool in pools]:
+                self._pools.pop(place).executor.shutdown(wait=True, kill_workers=True)
 
 
-class _Keeper:
-    """A worker that keeps what it is sent. It is a pool of one, since a pool picks its worker."""
-
-    def __init__(self) -> None:
-        self.pool = _new_pool(1)
+class _Pool:
+    def __init__(self, count: int) -> None:
+        # Unlike multiprocessing, loky does not run the user's script again in each worker.
+        self.executor = loky.ProcessPoolExecutor(
+            count, initializer=_start_worker, initargs=(os.getpid(),), env=ENVIRONMENT
+        )
         self._sent: dict[int, Any] = {}
+
+    def submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        with _ctrl_c_held_back():
+            return self.executor.submit(function, *arguments)
 
     def send(self, shared: Any) -> Any:
         """Return a future, which raises if the worker could not load it."""
         if id(shared) not in self._sent:
-            packed = cloudpickle.dumps(shared)
-            with _ctrl_c_held_back():
-                self._sent[id(shared)] = self.pool.submit(_keep, id(shared), packed)
+            self._sent[id(shared)] = self.submit(_keep, id(shared), cloudpickle.dumps(shared))
         return self._sent[id(shared)]
-
-    def run_on(self, shared: Any, jobs: Sequence[Callable[[Any], Any]]) -> Any:
-        return self.pool.submit(_run_on_kept, id(shared), jobs)
 
 
 def _keep(key: int, packed: bytes) -> None:
     _kept[key] = pickle.loads(packed)
 
 
-def _run_on_kept(key: int, jobs: Sequence[Callable[[Any], _R]]) -> list[_R]:
-    return [job(_kept[key]) for job in jobs]
+def _run(jobs: Sequence[Callable[..., _R]], keys: Sequence[int]) -> list[_R]:
+    return [job(*(_kept[key] for key in keys)) for job in jobs]
 
 
-def _guarded(guard: Callable[[Callable[[], _R]], _R], job: Callable[[], _R], _: None) -> _R:
-    return guard(job)
+def _on_device(device: str, job: Callable[..., _R], *arguments: Any) -> _R:
+    """Every job runs through this, on a local worker or on one of a cluster."""
+    if device == "cpu":
+        return job(*arguments)
+    with naming_device_faults():
+        if device.startswith("cuda:"):  # Some of torch acts on the current device, not a tensor's.
+            import torch
 
-
-def _on_device(device: str, job: Callable[[Any], _R], shared: Any) -> _R:
-    if device.startswith("cuda:"):  # Some of torch acts on the current device, not a tensor's.
-        import torch
-
-        torch.cuda.set_device(device)
-    return naming_device_faults(partial(job, shared))
-
-
-def _new_pool(count: int) -> Any:
-    # Unlike multiprocessing, loky does not run the user's script again in each worker.
-    return loky.ProcessPoolExecutor(
-        count, initializer=_start_worker, initargs=(os.getpid(),), env=ENVIRONMENT
-    )
+            torch.cuda.set_device(device)
+        return job(*arguments)
 
 
 @contextlib.contextmanager

@@ -68,7 +68,8 @@ def test_with_no_question_ask_answers_each_line(cli, learned, toys):
 def test_a_runs_seconds_are_those_of_its_commands(tmp_path, prefect_url):
     problems, started = progsmith.generate("circuits", tmp_path / "c", size=2), time.monotonic()
     settings = {"progress": lambda _: time.sleep(0.5), "workers": 1, "store": tmp_path}
-    progsmith.learn(problems, run="c", rounds=1, settings={"batch": 1}, **settings)
+    slow = {"gradient.examples": 1}
+    progsmith.learn(problems, run="c", rounds=1, strategy="gradient", settings=slow, **settings)
     progsmith.resume("c", rounds=2, **settings)
     [run] = progsmith.runs(tmp_path)
     [rounds] = progsmith.sql("SELECT sum(seconds) AS seconds FROM rounds", store=tmp_path)

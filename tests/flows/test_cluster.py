@@ -52,12 +52,13 @@ def test_jobs_for_a_gpu_go_to_the_worker_that_has_one(cluster):
         assert workers.choose_device("auto") == "cuda"
         assert set(workers.run(jobs)) == {"plain", "gpu"}
         assert set(workers.run(jobs, "cuda")) == {"gpu"}
+        assert set(workers.run_on("x", [lambda shared: shared + jobs[0]()] * 9, "cuda")) == {"xgpu"}
 
 
 def test_several_behaviours_train_on_the_cluster_as_they_do_here(cluster, tmp_path, prefect_url):
     data = progsmith.generate("poses", tmp_path / "data", size=3000)
     settings = {"data.frames": 200, "rules.windows": "mean_over_200ms", "program.refinements": 0}
-    settings |= {"graph.attempts": 1, "graph.epochs": 2, "graph.first_keep": 2, "program.depth": 2}
+    settings |= {"graph.attempts": 1, "graph.epochs": 2, "program.depth": 2}
     options = {"run": "run", "settings": settings, "device": "cpu"}
     progsmith.learn(data, store=tmp_path / "here", workers=1, **options)
     with distributed.Client(cluster[0], set_as_default=False) as client:
@@ -95,9 +96,9 @@ def test_questions_equal_the_local_run_with_a_worker_killed_midway(
 
 def test_a_scheduler_that_goes_away_leaves_a_run_that_resumes(cluster, tmp_path, prefect_url):
     address, processes = cluster
-    data = progsmith.generate("circuits", tmp_path / "data", size=3)
-    options = {"run": "c", "settings": {"batch": 1}, "store": tmp_path}
+    data = progsmith.generate("circuits", tmp_path / "data", size=33)  # Two rounds.
+    options = {"run": "c", "store": tmp_path}
     with pytest.raises(progsmith.ProgsmithError, match=r"scheduler .* went away.* resume c"):
         stop = lambda _: processes["scheduler"].kill()  # noqa: E731
         progsmith.learn(data, cluster=address, progress=stop, **options)
-    assert progsmith.resume("c", workers=1, store=tmp_path).show()["solved"] == 3
+    assert progsmith.resume("c", workers=1, store=tmp_path).show()["solved"] == 33

@@ -49,13 +49,13 @@ def test_a_fault_that_outlasts_the_retries_leaves_a_run_that_resumes(
 
 
 def test_learning_goes_on_when_the_prefect_server_goes_away(cli, problems, tmp_path):
-    own = server.Server()
-    env = {"PREFECT_API_URL": own.wait(lambda: None), "PREFECT_CLIENT_MAX_RETRIES": "1"}
+    prefect = server.Server()
+    env = {"PREFECT_API_URL": prefect.wait(lambda: None), "PREFECT_CLIENT_MAX_RETRIES": "1"}
     here = ["--store", tmp_path, "--workers=1"]
-    slow = ["--strategy=gradient", "--set=batch=1"]
+    slow = ["--strategy=gradient", "--set=gradient.examples=1"]
     process = cli.start("learn", problems, "--run=c", *slow, *here, env=env)
     next(line for line in process.stderr if "c: round 1" in line)
-    own.stop()
+    prefect.stop()
     _, errors = process.communicate(timeout=120)
     assert process.returncode == 0 and "went away" in errors and "Traceback" not in errors, errors
     assert progsmith.runs(tmp_path)[0]["status"] == "finished"

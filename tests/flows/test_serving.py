@@ -121,7 +121,7 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
         assert reply.value.ok, reply.value.text()
 
     fields = {"data": str(served.data), "run": "mine", "strategy": "gradient", "rounds": "9999"}
-    submit("learn circuits", **fields, settings="gradient.epochs=100")
+    submit("learn circuits", **fields, settings="gradient.examples=4096")
     until(lambda: served.run("mine").get("rounds"))
     for process in psutil.Process(served.process.pid).children(recursive=True):
         if "loky" in str(process.cmdline()):

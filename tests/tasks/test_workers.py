@@ -53,9 +53,9 @@ def test_a_large_thing_is_sent_once_and_only_to_the_workers_that_need_it(tmp_pat
     with Workers(2, Budget()) as workers:
         for _ in range(2):
             results = workers.run_on(wide, [partial(job, number) for number in range(5)])
-            alone = [workers.run_on(own, [partial(job, 0)])[0] for own in (a, b)]
+            alone = [workers.run_on(thing, [partial(job, 0)])[0] for thing in (a, b)]
     assert [result[:2] for result in results] == [(number, "wide") for number in range(5)]
-    assert [len(own.file.read_text().split()) for own in (wide, a, b)] == [2, 1, 1]
+    assert [len(thing.file.read_text().split()) for thing in (wide, a, b)] == [2, 1, 1]
     assert {pid for *_, pid in alone} == {pid for *_, pid in results}
 
 
