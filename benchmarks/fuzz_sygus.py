@@ -16,11 +16,11 @@ import atheris
 
 with atheris.instrument_imports(include=["progsmith.languages.circuits"]):
     from progsmith.common.errors import InputError
-    from progsmith.languages.circuits.problem import Source
+    from progsmith.languages.circuits.source import Source
     from progsmith.search.circuits.settings import CircuitSettings, ExactSettings
     from progsmith.search.circuits.solver import Solver
 
-SETTINGS = CircuitSettings(exact=ExactSettings(steps=20_000, polish=500))
+SETTINGS = CircuitSettings(exact=ExactSettings(polish=500))
 WORDS = ["ite", "=", "=>", "distinct", "let", "+", "-", "*", "<", "0", "1", "-2", "Int", "Bool"]
 WORDS += ["true", "()", "|x|", "(Constant Bool)", "assume", "((a true))"]
 

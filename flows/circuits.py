@@ -21,8 +21,8 @@ def _loop(session: Session, solver: Solver, record: Record[CircuitState, Tries])
     state = restore(record)
     while batch := state.next_batch(solver, most_tries):
         round = session.begin_round()
-        proposals = tasks.propose(session.workers, solver, state, batch)
-        tries = tasks.verify(session.workers, solver, state, proposals)
+        proposals = tasks.propose(session.workers, solver, batch)
+        tries = tasks.verify(session.workers, solver, batch, proposals)
         committed, state = state, state.after(tries)
         commit(session, round, record, committed, state, tries)
         is_open = state.pools["unmet"] + state.pools["unsolved"]

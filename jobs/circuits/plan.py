@@ -9,7 +9,7 @@ from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.jobs.circuits.record import CircuitRecord, read_sources, source_rows
 from progsmith.jobs.job import Plan, Request, Train
-from progsmith.languages.circuits.folder import read_folder
+from progsmith.languages.circuits.source import read_folder
 from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.circuits.solver import Solver
 from progsmith.store.writer import Writer
@@ -18,20 +18,17 @@ from progsmith.tasks.session import Session
 
 def check(request: Request) -> dict[str, Any]:
     configure(CircuitSettings(), request.changes)
-    sources = read_folder(request.data)
-    problems = [source.facts for source in sources]
-    return {
-        "problems": len(problems),
-        "distinct": len({source.text for source in sources}),
-        "fewest_inputs": min(problem.inputs for problem in problems),
-        "most_inputs": max(problem.inputs for problem in problems),
-        "grammars": dict(Counter("recursive" if each.recursive else "finite" for each in problems)),
-        "warnings": [
-            f"{source.name}: has no constraint, so any circuit will do"
-            for source in sources
-            if not source.facts.constrained
-        ],
-    }
+    texts, inputs, grammars, warnings = set(), [], Counter[str](), []
+    for source in read_folder(request.data):
+        texts.add(source.text)
+        inputs.append(source.problem.inputs)
+        is_finite = all(goal.grammar.height is not None for goal in source.problem.goals)
+        grammars["finite" if is_finite else "recursive"] += 1
+        if not source.problem.commands.constraints:
+            warnings.append(f"{source.name}: has no constraint, so any circuit will do")
+    counts = {"problems": len(inputs), "distinct": len(texts)}
+    counts |= {"fewest_inputs": min(inputs), "most_inputs": max(inputs)}
+    return {**counts, "grammars": dict(grammars), "warnings": warnings}
 
 
 def plan(request: Request) -> Plan:

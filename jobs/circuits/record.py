@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from progsmith.languages.circuits.problem import Source
+from progsmith.languages.circuits.source import Source
 from progsmith.search.circuits.solver import History, Try
 from progsmith.search.circuits.state import CircuitState, Tries
 from progsmith.store import views
@@ -13,9 +13,11 @@ from progsmith.store.record import Changes, Record
 from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Tables
 
+_PROBLEMS = "FROM problems JOIN sources USING (problem) ORDER BY problem"
+
 
 def source_rows(sources: Iterable[Source]) -> Tables:
-    rows = [{"problem": s.name, "inputs": s.facts.inputs, "text": s.text} for s in sources]
+    rows = [{"problem": s.name, "inputs": s.problem.inputs, "text": s.text} for s in sources]
     return {"sources": rows}
 
 
@@ -29,21 +31,16 @@ class CircuitRecord(Record[CircuitState, Tries]):
     run: StoredRun
 
     def restore(self) -> CircuitState:
-        problems = views.query(self.run, "FROM problems")
         [scored] = views.query(self.run, "SELECT count(*) AS count FROM scored")
         rows: dict[str, tuple[int, ...]] = defaultdict(tuple)
         for row in views.query(self.run, "FROM counterexamples ORDER BY round"):
             rows[row["problem"]] += (int(row["bits"][::-1] or "0", 2),)
-        return CircuitState(
-            read_sources(self.run),
-            scored["count"],
-            {p["problem"]: History(p["tries"], rows[p["problem"]]) for p in problems},
-            {
-                p["problem"]: Try(p["method"], p["verdict"], ran_out=p["ran_out"] or "")
-                for p in problems
-                if p["tries"]
-            },
-        )
+        histories = {}
+        for row in views.query(self.run, _PROBLEMS):
+            last = Try(row["method"], row["verdict"], ran_out=row["ran_out"] or "")
+            source = Source(row["problem"], row["text"])
+            histories[source] = History(row["tries"], rows[source.name], last)
+        return CircuitState(histories, scored["count"])
 
     def changes(
         self, round: int, before: CircuitState, after: CircuitState, work: Tries
@@ -56,7 +53,7 @@ def _round_rows(round: int, before: CircuitState, tries: Tries) -> Tables:
     for source, result in tries.items():
         place = {"round": round, "problem": source.name}
         circuit = {"program": result.circuit, "rules": result.rules}
-        number = {"try": before.histories[source.name].tries + 1, "ran_out": result.ran_out or None}
+        number = {"try": before.histories[source].tries + 1, "ran_out": result.ran_out or None}
         tables["tries"].append(vars(result) | place | circuit | number)
         if result.score is None:
             continue

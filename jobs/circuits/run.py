@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +11,13 @@ from progsmith.common.files import write_text
 from progsmith.jobs.circuits.record import read_sources
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.circuits import checks, verilog
-from progsmith.languages.circuits.drawing import draw
-from progsmith.languages.circuits.folder import read_folder
-from progsmith.languages.circuits.problem import Source
-from progsmith.languages.circuits.syntax import parse_term, room_to_recurse
+from progsmith.languages.circuits.source import Source, read_folder
+from progsmith.languages.circuits.syntax import parse_term, tree
 from progsmith.search.circuits.solver import INFEASIBLE, LIMITS, OPEN, SOLVED
 from progsmith.store import views
 
 _STAMP = "progsmith circuit export, format 1"
+_TREE_LINES = 200
 
 
 class CircuitRun(Run):
@@ -48,13 +48,12 @@ class CircuitRun(Run):
     def evaluate(self, data: PathLike) -> dict[str, Any]:
         """Count the files that the run has decided, with every circuit checked again."""
         counts = dict.fromkeys([SOLVED, INFEASIBLE, OPEN, "wrong"], 0)
-        sources = read_folder(Path(data))
-        for source in sources:
+        for source in read_folder(Path(data)):
             row = self._by_text.get(source.text, {"verdict": OPEN})
             wrong = row["verdict"] == SOLVED and not _passes(source, row["program"])
             counts["wrong" if wrong else row["verdict"]] += 1
-        decided = counts[SOLVED] + counts[INFEASIBLE]
-        return {"examples": len(sources), "accuracy": decided / len(sources), **counts}
+        total, decided = sum(counts.values()), counts[SOLVED] + counts[INFEASIBLE]
+        return {"examples": total, "accuracy": decided / total, **counts}
 
     def export(self, out: PathLike) -> Path:
         """Write one .sl or .v file with every answer, or a folder with both for each problem."""
@@ -85,7 +84,9 @@ class CircuitRun(Run):
         drawn = next((row for row in [*shown, *rows] if row["program"]), None)
         notes = [f"{r['problem']}: {LIMITS[r['ran_out']]}" for r in shown if r["ran_out"] in LIMITS]
         if drawn and limit:
-            notes += [drawn["problem"], *draw(parse_term(drawn["program"]))]
+            notes += [drawn["problem"], *islice(tree(parse_term(drawn["program"])), _TREE_LINES)]
+            if (more := drawn["rules"] - _TREE_LINES) > 0:
+                notes.append(f"... and {more:,} more")
         return {
             **{verdict: counts[verdict] for verdict in (SOLVED, INFEASIBLE, OPEN)},
             "problems": [{column: row[column] for column in columns} for row in shown],
@@ -116,8 +117,7 @@ class CircuitRun(Run):
         for name in names:
             if circuit := self._rows[name]["program"]:
                 problem, title = self._sources[name].problem, modules.new(Path(name).stem)
-                with room_to_recurse():
-                    parts.append(verilog.module(problem, title, parse_term(circuit)))
+                parts.append(verilog.module(problem, title, parse_term(circuit)))
             else:
                 parts.append(f"// {name!a} is infeasible.\n")
         return "\n".join(parts)
@@ -125,5 +125,4 @@ class CircuitRun(Run):
 
 def _passes(source: Source, circuit: str) -> bool:
     commands, term = source.problem.commands, parse_term(circuit)
-    with room_to_recurse():
-        return checks.derives(commands, term) and checks.counterexample(commands, term) is None
+    return checks.derives(commands, term) and checks.counterexample(commands, term) is None

@@ -8,7 +8,7 @@ from typing import Any
 
 from progsmith.common.errors import require_at_least, require_known
 from progsmith.common.settings import configure
-from progsmith.languages.circuits.problem import Source
+from progsmith.languages.circuits.source import Source
 from progsmith.search.circuits import solver
 from progsmith.search.circuits.settings import CircuitSettings
 
@@ -34,11 +34,11 @@ def synth(
     chosen = configure(CircuitSettings(), settings or {})
     last, search = Source.read(Path(file)), solver.Solver(strategy, chosen, seed, started + time)
     earlier = [Source.read(Path(file), check) for check in range(last.problem.commands.checks - 1)]
-    results = [_result(own, search.solve(own), time, brackets) for own in (*earlier, last)]
+    results = [_result(each, search.solve(each), time, brackets) for each in (*earlier, last)]
     if not earlier:
         return results[0]
-    deciding = next((own for own in results if own["verdict"] == "fail"), results[-1])
-    return deciding | {"response": "\n".join(own["response"] for own in results), "checks": results}
+    deciding = next((result for result in results if result["verdict"] == "fail"), results[-1])
+    return deciding | {"response": "\n".join(r["response"] for r in results), "checks": results}
 
 
 def _result(source: Source, result: solver.Try, time: float, brackets: bool) -> dict[str, Any]:

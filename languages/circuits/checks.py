@@ -4,38 +4,31 @@ They work on the file's own terms, so a bug in a search cannot hide from them.
 """
 
 import math
-import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Set
 
 from progsmith.languages.circuits.commands import Commands
-from progsmith.languages.circuits.meaning import BUILT_IN, bindings, is_integer
+from progsmith.languages.circuits.meaning import BUILT_IN, Function, bindings, is_integer
 from progsmith.languages.circuits.smt import decide
-from progsmith.languages.circuits.syntax import Term
+from progsmith.languages.circuits.syntax import Term, room_to_recurse
 
 
+@room_to_recurse()
 def derives(commands: Commands, term: Term) -> bool:
     """Say whether the grammar's start derives exactly this term."""
-    productions = commands.unknowns[0].productions
-    chains = [
-        (s, rule) for s, rules in productions.items() for rule in rules if rule in productions
-    ]
-    by_head: dict[Term, list[tuple[str, Term]]] = {}
+    productions = commands.unknown.productions
+    by_head: dict[Term, list[tuple[str, Term]]] = defaultdict(list)
     for symbol, rules in productions.items():
         for rule in rules:
-            by_head.setdefault(rule[:1] if isinstance(rule, tuple) else rule, []).append(
-                (symbol, rule)
-            )
-    known: dict[int, set[Term]] = {}
+            by_head[rule[:1] if isinstance(rule, tuple) else rule].append((symbol, rule))
+    known: dict[int, list[str]] = {}
 
-    def symbols(part: Term) -> set[Term]:
+    def symbols(part: Term) -> list[str]:
         if id(part) not in known:
-            rules = by_head.get(part[:1] if isinstance(part, tuple) else part, [])
-            found: set[Term] = set()
-            for symbol, rule in rules:
-                if rule not in productions and matches(rule, part):
-                    found.add(symbol)
-            while more := {symbol for symbol, rule in chains if rule in found} - found:
-                found |= more
+            rules = by_head[part[:1] if isinstance(part, tuple) else part]
+            found = [s for s, rule in rules if rule not in productions and matches(rule, part)]
+            for symbol in found:  # A rule may be just another symbol.
+                found += [parent for parent, _ in by_head[symbol] if parent not in found]
             known[id(part)] = found
         return known[id(part)]
 
@@ -49,60 +42,45 @@ def derives(commands: Commands, term: Term) -> bool:
     return next(iter(productions)) in symbols(term)
 
 
-def counterexample(commands: Commands, term: Term, seconds: float = math.inf) -> int | None:
+@room_to_recurse()
+def counterexample(commands: Commands, answer: Term, seconds: float = math.inf) -> int | None:
     """Ask Z3 for values of the variables, one in each bit, at which a constraint breaks."""
-    return decide(_script(commands, term), len(commands.variables), seconds)
+    unknown, variables = commands.unknown, set(commands.variables)
+    proposed = Function(dict.fromkeys(unknown.inputs, "Bool"), unknown.sort, answer)
+    functions = commands.functions | {unknown.name: proposed}
+    numbers = {name: at for at, name in enumerate(commands.variables)}
+    definitions: dict[str, str] = {}
 
+    def number(name: str) -> int:
+        """Names are replaced, so that no file's text reaches Z3."""
+        return numbers.setdefault(name, len(numbers))
 
-def _script(commands: Commands, answer: Term) -> str:
-    """Assert that some constraint fails. Names are replaced, so no file's text reaches Z3."""
-    unknown = commands.unknowns[0]
-    outer = {name: f"f{at}" for at, name in enumerate([*commands.functions, unknown.name])}
-    variables = {name: f"v{at}" for at, name in enumerate(commands.variables)}
-    bound: list[str] = []
+    def operator(name: str) -> str:
+        """Define a function after all that it calls, which may include the answer."""
+        if name in functions and name not in definitions:
+            parameters, sort, body = functions[name]
+            listed = " ".join(f"(v{number(each)} {kind})" for each, kind in parameters.items())
+            text = write(body, parameters.keys())
+            definitions[name] = f"(define-fun f{number(name)} ({listed}) {sort} {text})"
+        return name if name in BUILT_IN else f"f{number(name)}"
 
-    def bind(name: str) -> str:
-        bound.append(name)
-        return f"b{len(bound)}"
-
-    def write(term: Term, scope: Mapping[str, str]) -> str:
+    def write(term: Term, scope: Set[str]) -> str:
         if isinstance(term, str):
             if is_integer(term):
                 return f"(- {-int(term)})" if int(term) < 0 else str(int(term))
-            return scope.get(term) or (term if term in BUILT_IN else outer[term])
+            return f"v{number(term)}" if term in scope else operator(term)
         if term[0] == "let":
-            pairs = [(name, bind(name), write(part, scope)) for name, part in bindings(term)]
-            inner = {**scope, **{name: new for name, new, _ in pairs}}
-            listed = " ".join(f"({new} {text})" for _, new, text in pairs)
-            return f"(let ({listed}) {write(term[2], inner)})"
-        head, parts = write(term[0], {}), [write(part, scope) for part in term[1:]]
+            bound = bindings(term)
+            pairs = [f"(v{number(name)} {write(part, scope)})" for name, part in bound.items()]
+            return f"(let ({' '.join(pairs)}) {write(term[2], {*scope, *bound})})"
+        head, parts = operator(str(term[0])), [write(part, scope) for part in term[1:]]
         if head in ("and", "or", "xor", "+", "*") and len(parts) == 1:
             return parts[0]
         return f"({head} {' '.join(parts)})" if parts else head
 
-    def define(name: str, parameters: Mapping[str, str], sort: str, body: Term) -> str:
-        scope = {parameter: bind(parameter) for parameter in parameters}
-        listed = " ".join(f"({scope[parameter]} {kind})" for parameter, kind in parameters.items())
-        return f"(define-fun {outer[name]} ({listed}) {sort} {write(body, scope)})"
-
-    # The answer may call the file's functions, and others of them may call the answer.
-    early: list[str] = []
-    late: list[str] = []
-    needs_answer = {outer[unknown.name]}
-    for name, function in commands.functions.items():
-        # In the renamed text, no parameter can be taken for a function.
-        calls_answer = needs_answer.intersection(
-            re.findall(r"f\d+", text := define(name, *function))
-        )
-        needs_answer |= {outer[name]} if calls_answer else set()
-        (late if calls_answer else early).append(text)
+    for name in functions:
+        operator(name)
+    assumed = [f"(assert {write(term, variables)})" for term in commands.assumptions]
     goal = " ".join(write(term, variables) for term in commands.constraints)
-    return "\n".join(
-        [
-            *early,
-            define(unknown.name, dict.fromkeys(unknown.inputs, "Bool"), unknown.sort, answer),
-            *late,
-            *(f"(assert {write(term, variables)})" for term in commands.assumptions),
-            f"(assert (not (and true {goal})))",
-        ]
-    )
+    script = [*definitions.values(), *assumed, f"(assert (not (and true {goal})))"]
+    return decide("\n".join(script), len(variables), seconds)

@@ -32,27 +32,22 @@ def timed(rng: random.Random) -> str:
     return problem_text(inputs, circuit, rules)
 
 
-def shallow(rng: random.Random, most_inputs: int = 8) -> str:
+def shallow(rng: random.Random) -> str:
     """`xor` and `not` are unlimited, but `and` and `or` must nest less deeply than they do now.
 
     The bound is the least that the circuit's inputs allow for any function, so a solution exists.
     """
-    inputs = [f"x{at}" for at in range(rng.randint(3, most_inputs))]
+    inputs = [f"x{at}" for at in range(rng.randint(3, 8))]
     bound = (len(inputs) - 1).bit_length()
-    while (
-        _and_depth(circuit := _random_circuit(rng, inputs, rng.randint(2, 5) * len(inputs)))
-        <= bound
-    ):
-        continue
+    circuit: Term = inputs[0]
+    while _and_depth(circuit) <= bound:
+        circuit = _random_circuit(rng, inputs, rng.randint(2, 5) * len(inputs))
     rules: dict[str, list[Term]] = {}
     for depth in range(bound, -1, -1):
-        own, below = f"depth{depth}", f"depth{depth - 1}"
-        rest: list[Term] = [below, ("and", below, below), ("or", below, below)]
-        rules[own] = [
-            *(rest if depth else [*inputs, "true", "false"]),
-            ("xor", own, own),
-            ("not", own),
-        ]
+        here, below = f"depth{depth}", f"depth{depth - 1}"
+        gates: list[Term] = [below, ("and", below, below), ("or", below, below)]
+        leaves = [*inputs, "true", "false"]
+        rules[here] = [*(gates if depth else leaves), ("xor", here, here), ("not", here)]
     return problem_text(inputs, circuit, rules)
 
 

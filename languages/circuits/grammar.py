@@ -1,12 +1,11 @@
 """A SyGuS grammar, flattened so that each rule is one leaf, one gate or one chain."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from progsmith.languages.circuits.logic import Wire, apply
 from progsmith.languages.circuits.meaning import Interpreter, Scope
 from progsmith.languages.circuits.syntax import SygusError, Term, excerpt
 
@@ -21,6 +20,7 @@ _ASSOCIATIVE = "and", "or", "xor"
 
 Productions = Mapping[str, Sequence[Term]]
 """Each Boolean non-terminal's rules, as written in the file."""
+Rules = Mapping[str, Sequence["Rule"]]
 
 
 class Rule(NamedTuple):
@@ -51,12 +51,6 @@ class Derivation(NamedTuple):
     def of(cls, rule: Rule, *parts: "Derivation") -> "Derivation":
         return cls(rule.size + sum([part.size for part in parts]), rule, parts)
 
-    def table(self, of_wire: Callable[[Wire], int]) -> int:
-        """Return the truth table, given those of the leaves. Bits past the last row are junk."""
-        if not self.parts:
-            return of_wire(self.rule.meaning)
-        return apply(self.rule.meaning, [part.table(of_wire) for part in self.parts], -1)
-
     def term(self) -> Term:
         if not self.parts:
             return self.rule.head
@@ -72,15 +66,14 @@ class Grammar:
     """Every symbol in it derives some term."""
 
     start: str
-    rules: Mapping[str, Sequence[Rule]]
+    rules: Rules
 
     @cached_property
     def distance(self) -> dict[str, int]:
         """The fewest rules from the start to each symbol that it reaches."""
         found = {self.start: 0} if self.start in self.rules else {}
-        pending = deque(found)
-        while pending:
-            symbol = pending.popleft()
+        pending = list(found)
+        for symbol in pending:
             for argument in (a for rule in self.rules[symbol] for a in rule.arguments):
                 if argument not in found:
                     found[argument] = found[symbol] + 1
@@ -103,70 +96,58 @@ class Grammar:
         return None if waiting else levels
 
 
-def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -> list[Rule]:
-    """Give each inner part of a rule a symbol of its own, with a name that no file can have."""
+def flatten(productions: Productions, inputs: Scope, interpreter: Interpreter) -> Rules:
+    """Give each inner part of a rule a symbol, with a name that no file can have."""
     rules: list[Rule] = []
+    pending = [(str(symbol), term) for symbol, terms in productions.items() for term in terms]
 
     def symbol_for(term: Term) -> str:
         if isinstance(term, str) and term in productions:
             return str(term)
-        symbol = f"({len(inner)})"
-        inner.append((symbol, term))
-        return symbol
+        pending.append((f"({len(pending)})", term))
+        return pending[-1][0]
 
-    def gate(term: Term, head: str, arity: int) -> int:
-        try:
-            return interpreter.gate(head, arity)
-        except SygusError:
-            cause = f"{excerpt(head)} is not a Boolean gate of {arity} Boolean argument(s)"
-            raise SygusError(term, f"{cause}, which is all that a grammar may use") from None
-
-    def add(symbol: str, term: Term) -> None:
+    for symbol, term in pending:
         if isinstance(term, str) and term in productions:
             rules.append(Rule(symbol, _CHAIN, (str(term),), _IDENTITY))
         elif isinstance(term, str) or len(term) < 2 or not isinstance(term[0], str):
             rules.append(Rule(symbol, term, (), interpreter.wire(term, inputs)))
         else:
-            head, arguments = str(term[0]), term[1:]
-            if len(arguments) > MAX_ARITY and head not in _ASSOCIATIVE:
-                raise SygusError(term, f"a rule's {excerpt(head)} has over {MAX_ARITY} arguments")
-            paired = head in _ASSOCIATIVE and len(arguments) > 2
-            table = gate(term, head, 2 if paired else len(arguments))
-            symbols = [symbol_for(argument) for argument in arguments]
-            while paired and len(symbols) > 2:
-                tail = f"(tail {len(rules)})"
-                rules.append(Rule(tail, _SPLICE, tuple(symbols[-2:]), table))
-                symbols[-2:] = [tail]
-            rules.append(Rule(symbol, head, tuple(symbols), table))
-        if len(rules) + len(inner) > MAX_RULES:
-            raise SygusError(
-                term, f"the grammar has more than {MAX_RULES:,} rules and parts of rules"
-            )
-
-    inner: list[tuple[str, Term]] = []
-    for symbol, terms in productions.items():
-        for term in terms:
-            add(str(symbol), term)
-    for symbol, term in inner:
-        add(symbol, term)
-    return rules
+            head, arguments = str(term[0]), [symbol_for(argument) for argument in term[1:]]
+            arity = min(len(arguments), 2) if head in _ASSOCIATIVE else len(arguments)
+            table = _gate(term, head, arity, interpreter)
+            while len(arguments) > arity:
+                rules.append(Rule(f"(tail {len(rules)})", _SPLICE, tuple(arguments[-2:]), table))
+                arguments[-2:] = [rules[-1].symbol]
+            rules.append(Rule(symbol, head, tuple(arguments), table))
+        if max(len(rules), len(pending)) > MAX_RULES:
+            raise SygusError(term, f"the grammar has over {MAX_RULES:,} rules and parts of rules")
+    return _productive(list(dict.fromkeys(rules)))
 
 
-def productive(rules: Iterable[Rule]) -> dict[str, list[Rule]]:
+def _gate(term: Term, head: str, arity: int, interpreter: Interpreter) -> int:
+    if arity > MAX_ARITY:
+        raise SygusError(term, f"a rule's {excerpt(head)} has over {MAX_ARITY} arguments")
+    try:
+        return interpreter.gate(head, arity)
+    except SygusError:
+        cause = f"{excerpt(head)} is not a Boolean gate of {arity} Boolean argument(s)"
+        raise SygusError(term, f"{cause}, which is all that a grammar may use") from None
+
+
+def _productive(rules: list[Rule]) -> Rules:
     """Group the rules by symbol, without those that can never end in a term."""
-    rules = list(dict.fromkeys(rules))
-    readers: dict[str, list[Rule]] = {}
+    readers: dict[str, list[Rule]] = defaultdict(list)
     for rule in rules:
         for argument in rule.arguments:
-            readers.setdefault(argument, []).append(rule)
-    ending: set[str] = set()
+            readers[argument].append(rule)
+    grouped: dict[str, list[Rule]] = {}
     pending = [rule for rule in rules if not rule.arguments]
     for rule in pending:
-        if rule.symbol not in ending and ending.issuperset(rule.arguments):
-            ending.add(rule.symbol)
-            pending += readers.get(rule.symbol, [])
-    grouped: dict[str, list[Rule]] = {}
+        if rule.symbol not in grouped and grouped.keys() >= set(rule.arguments):
+            grouped[rule.symbol] = []
+            pending += readers[rule.symbol]
     for rule in rules:
-        if ending.issuperset(rule.arguments):
-            grouped.setdefault(rule.symbol, []).append(rule)
+        if grouped.keys() >= set(rule.arguments):
+            grouped[rule.symbol].append(rule)
     return grouped

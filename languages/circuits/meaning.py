@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -65,12 +65,13 @@ class Interpreter:
         if not term or not isinstance(term[0], str):
             raise SygusError(term, f"{excerpt(term)} is not a Boolean or integer term")
         if term[0] == "let":
-            bound = {name: self.value(part, scope, depth + 1) for name, part in bindings(term)}
+            bound = {n: self.value(part, scope, depth + 1) for n, part in bindings(term).items()}
             self.spend(term, len(scope) // 50)
             return self.value(term[2], {**scope, **bound}, depth + 1)
-        if not any(term[0] in known for known in (_ARITY, self.functions, self.unknown)):
-            return self._call(term, term[0], [], depth)  # Blame the operator, not its arguments.
-        return self._call(term, term[0], [self.value(t, scope, depth + 1) for t in term[1:]], depth)
+        # An operator that is not known is reported before any fault in its arguments.
+        is_known = any(term[0] in known for known in (_ARITY, self.functions, self.unknown))
+        values = [self.value(part, scope, depth + 1) for part in term[1:] if is_known]
+        return self._call(term, term[0], values, depth)
 
     def spend(self, where: Term, steps: int) -> None:
         self._steps += steps
@@ -113,16 +114,12 @@ class Interpreter:
             self.spend(term, len(values) ** 2)
             return logic.all(self._equal(term, a, b) ^ 1 for a, b in combinations(values, 2))
         if name in _COMPARISONS:
-            pairs = pairwise(_numbers(term, values))
-            return logic.all(
-                self._combine_numbers(term, _COMPARISONS[name], *ab).get(1, FALSE) for ab in pairs
-            )
+            compare, pairs = _COMPARISONS[name], pairwise(_numbers(term, values))
+            return logic.all(self._combine(term, compare, a, b).get(1, FALSE) for a, b in pairs)
         if name in _ARITHMETIC:
             negation = [{0: TRUE}] if name == "-" and len(values) == 1 else []
             numbers = negation + _numbers(term, values)
-            return reduce(
-                lambda a, b: self._combine_numbers(term, _ARITHMETIC[name], a, b), numbers
-            )
+            return reduce(partial(self._combine, term, _ARITHMETIC[name]), numbers)
         *rest, last = bits = wires(term, values)
         if name == "not":
             return last ^ 1
@@ -135,21 +132,20 @@ class Interpreter:
             return self.logic.choose(condition, *wires(term, [then, otherwise]))
         a, b = _numbers(term, [then, otherwise])
         self.spend(term, len(a) + len(b))
-        return {n: self.logic.choose(condition, a.get(n, FALSE), b.get(n, FALSE)) for n in a | b}
+        cases = {n: self.logic.choose(condition, a.get(n, FALSE), b.get(n, FALSE)) for n in a | b}
+        return {number: when for number, when in cases.items() if when}
 
     def _equal(self, term: Term, a: Value, b: Value) -> Wire:
         if isinstance(a, int):
             return self.logic.differ(*wires(term, [a, b])) ^ 1
-        return self._combine_numbers(term, operator.eq, *_numbers(term, [a, b])).get(1, FALSE)
+        return self._combine(term, operator.eq, *_numbers(term, [a, b])).get(1, FALSE)
 
-    def _combine_numbers(
-        self, term: Term, combine: Callable[[int, int], int], a: Number, b: Number
-    ) -> Number:
+    def _combine(self, term: Term, how: Callable[[int, int], int], a: Number, b: Number) -> Number:
         self.spend(term, len(a) * len(b) // 4)
         result: Number = {}
         for x, when_x in a.items():
             for y, when_y in b.items():
-                if abs(z := int(combine(x, y))) >= 10**18:
+                if abs(z := int(how(x, y))) >= 10**18:
                     raise SygusError(term, "an integer has more than 18 digits")
                 if when := self.logic.both(when_x, when_y):
                     result[z] = self.logic.either(result.get(z, FALSE), when)
@@ -187,17 +183,17 @@ def check_arguments(term: Term, name: str, sorts: Sequence[str], values: Sequenc
             raise SygusError(term, f"argument {position} of {excerpt(name)} must be {sort}")
 
 
-def bindings(let: tuple[Term, ...]) -> list[tuple[str, Term]]:
-    """Return each name and its term. Version 1 has a sort between the two."""
+def bindings(let: tuple[Term, ...]) -> dict[str, Term]:
+    """Return each name's term. Version 1 has a sort between the two."""
     pairs = let[1] if len(let) == 3 and not isinstance(let[1], str) else ()
     found = {
-        pair[0]: pair[-1]
+        str(pair[0]): pair[-1]
         for pair in pairs
         if not isinstance(pair, str) and len(pair) in (2, 3) and is_name(pair[0])
     }
     if not found or len(found) < len(pairs):
         raise SygusError(let, "write 'let' as (let ((name term) ...) term), with different names")
-    return [(str(name), term) for name, term in found.items()]
+    return found
 
 
 def is_name(term: Term) -> bool:

@@ -12,8 +12,8 @@ import numpy as np
 
 from progsmith.languages.circuits import kernel
 from progsmith.languages.circuits.grammar import MAX_ARITY, Derivation, Rule
-from progsmith.languages.circuits.logic import Logic, sample_columns
-from progsmith.languages.circuits.problem import Goal
+from progsmith.languages.circuits.logic import Wire, sample_columns
+from progsmith.languages.circuits.problem import Goal, Problem
 from progsmith.languages.circuits.syntax import spell
 from progsmith.languages.differentiable import grammar as differentiable
 from progsmith.languages.differentiable.grammar import Term, Vector
@@ -27,40 +27,31 @@ class Relaxation:
 
     batches = 1
 
-    def __init__(self, logic: Logic, inputs: int, goal: Goal, rows: Sequence[int]) -> None:
-        self._logic, self._ones = logic, (1 << len(rows)) - 1
-        self._columns = sample_columns(rows, inputs)
-        self._count = len(rows)
+    def __init__(self, problem: Problem, goal: Goal, rows: Sequence[int]) -> None:
+        self._problem, self._count = problem, len(rows)
+        self._columns = sample_columns(rows, problem.inputs)
         self.column = cache(self._column)
         self.targets = self.column(goal.on)
         self._rules = {(rule.symbol, _name(rule)): rule for rule in goal.grammar.used}
-        self.grammar = differentiable.DifferentiableGrammar(
-            goal.grammar.start,
-            (
-                differentiable.Rule(
-                    name, symbol, rule.arguments, partial(_meaning, rule), rule.size
-                )
-                for (symbol, name), rule in self._rules.items()
-            ),
+        rules = (
+            differentiable.Rule(name, symbol, rule.arguments, partial(_meaning, rule), rule.size)
+            for (symbol, name), rule in self._rules.items()
         )
+        self.grammar = differentiable.DifferentiableGrammar(goal.grammar.start, rules)
 
     def objective(self, layout: Layout) -> "Tape":
         return Tape(self, layout)
 
     def spell(self, program: Term) -> tuple[str, float]:
-        derivation = self.derivation(program)
-        table = derivation.table(lambda wire: self._logic.table(wire, self._columns, self._ones))
-        right = self._bits(table & self._ones) == self.targets
-        return spell(derivation.term()), float(right.mean())
+        term = self.derivation(program).term()
+        return spell(term), float((self.column(self._problem.wire(term)) == self.targets).mean())
 
     def derivation(self, program: Term) -> Derivation:
         rule = self._rules[program.rule.symbol, program.rule.name]
         return Derivation.of(rule, *map(self.derivation, program.arguments))
 
-    def _column(self, wire: int) -> Vector:
-        return self._bits(self._logic.table(wire, self._columns, self._ones))
-
-    def _bits(self, table: int) -> Vector:
+    def _column(self, wire: Wire) -> Vector:
+        table = self._problem.logic.table(wire, self._columns, (1 << self._count) - 1)
         return np.array([table >> row & 1 for row in range(self._count)], np.float32)
 
 

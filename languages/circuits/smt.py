@@ -1,21 +1,42 @@
-"""Z3, through the one call of its C library that takes SMT-LIB text.
+"""Satisfiability, by Z3, through the one call of its C library that takes SMT-LIB text.
 
 Importing Z3's Python layer takes longer than solving and checking most circuits.
 """
 
 import ctypes
 import importlib.util
+import math
 import re
+import time
 from functools import cache
 from pathlib import Path
 
 from progsmith.common.errors import ProgsmithError
+from progsmith.languages.circuits.logic import INPUT, MAX_TABLE_INPUTS, Logic, Wire
 
 _MAX_MILLISECONDS = 2**31 - 1
 
 
 class Undecided(ProgsmithError):
     """Z3 ran out of time."""
+
+
+def satisfying_row(logic: Logic, wire: Wire, inputs: int, deadline: float = math.inf) -> int | None:
+    """Return a row of inputs on which a wire is true. Few inputs need no solver."""
+    if not wire or inputs <= MAX_TABLE_INPUTS:
+        table = wire and logic.full_table(wire, inputs)
+        return (table & -table).bit_length() - 1 if table else None
+
+    def name(wire: Wire) -> str:
+        plain = f"n{wire >> 1}" if wire >> 1 else "false"
+        return f"(not {plain})" if wire & 1 else plain
+
+    script = ""
+    for node in logic.cone(wire):
+        kind, a, b = logic.nodes[node]
+        gate = f"v{a}" if kind == INPUT else f"({kind} {name(a)} {name(b)})"
+        script += f"(define-fun n{node} () Bool {gate})"
+    return decide(f"{script}(assert {name(wire)})", inputs, deadline - time.monotonic())
 
 
 def decide(script: str, count: int, seconds: float) -> int | None:

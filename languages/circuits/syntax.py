@@ -4,7 +4,6 @@ import contextlib
 import re
 import sys
 from collections.abc import Iterator
-from typing import Self
 
 MAX_NESTING = 2000
 
@@ -18,15 +17,16 @@ _RESERVED = {"!", "_", "as", "exists", "forall", "let", "match", "par"}
 class Atom(str):
     line: int
 
-    @classmethod
-    def at(cls, line: int, text: str) -> Self:
-        atom = cls(text)
-        atom.line = line
-        return atom
-
 
 class Form(tuple[Term, ...]):
     line: int
+
+
+def form_at(original: Term, *parts: Term) -> Form:
+    """Return a form that errors place on the original's line."""
+    form = Form(parts)
+    form.line = getattr(original, "line", 0)
+    return form
 
 
 class SygusError(Exception):
@@ -59,7 +59,9 @@ def parse(text: str, max_depth: int = MAX_NESTING) -> list[Term]:
             terms.append(form)
         elif not token.isspace() and token[0] != ";":
             bare = token[0] == "|" and _PLAIN.fullmatch(token[1:-1])
-            terms.append(Atom.at(line, bare[0] if bare and bare[0] not in _RESERVED else token))
+            atom = Atom(bare[0] if bare and bare[0] not in _RESERVED else token)
+            atom.line = line
+            terms.append(atom)
         line += token.count("\n")
     if unclosed:
         raise SygusError(unclosed[0][0], "this ( is never closed")
@@ -72,19 +74,16 @@ def parse_term(text: str) -> Term:
 
 
 def spell(term: Term) -> str:
-    words: list[str] = []
-    pending: list[Term | None] = [term]
-    while pending:
-        part = pending.pop()
-        gap = " " if words and words[-1] not in ("(", " (") else ""
-        if part is None:
-            words.append(")")
-        elif isinstance(part, str):
-            words.append(gap + part)
-        else:
-            words.append(gap + "(")
-            pending += [None, *reversed(part)]
-    return "".join(words)
+    return term if isinstance(term, str) else f"({' '.join([spell(part) for part in term])})"
+
+
+def tree(term: Term, branch: str = "", indent: str = "") -> Iterator[str]:
+    """Yield a line for each gate and leaf, with the output at the top."""
+    head, *parts = (term,) if isinstance(term, str) else term
+    yield f"{branch}{head}"
+    for at, part in enumerate(parts, 1):
+        fork, bar = ("|-- ", "|   ") if at < len(parts) else ("`-- ", "    ")
+        yield from tree(part, indent + fork, indent + bar)
 
 
 def excerpt(term: Term) -> str:
@@ -96,12 +95,7 @@ def excerpt(term: Term) -> str:
 
 def size(term: Term) -> int:
     """Count the gates, inputs and constants."""
-    count, pending = 0, [term]
-    while pending:
-        part = pending.pop()
-        count += 1
-        pending += () if isinstance(part, str) else part[1:]
-    return count
+    return 1 if isinstance(term, str) else 1 + sum([size(part) for part in term[1:]])
 
 
 @contextlib.contextmanager

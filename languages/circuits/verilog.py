@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from progsmith.languages.circuits.problem import Problem
-from progsmith.languages.circuits.syntax import Term
+from progsmith.languages.circuits.syntax import Term, room_to_recurse
 
 _PRIMITIVES = ("and", "or", "xor", "not")
 
@@ -26,6 +26,7 @@ class Names:
         return word if plain else f"\\{word} "
 
 
+@room_to_recurse()
 def module(problem: Problem, name: str, circuit: Term) -> str:
     """Gates are primitives, so that the padding which evens out the timing is written out."""
     names, numbers = Names(["out"]), count()
@@ -38,20 +39,17 @@ def module(problem: Problem, name: str, circuit: Term) -> str:
         if isinstance(term, str) or len(term) == 1:
             return f"1'b{problem.wire(term)}"
         head, reads = str(term[0]), [net(part) for part in term[1:]]
-        own = names.new(f"gate{next(numbers)}")
+        output = names.new(f"gate{next(numbers)}")
         if head in _PRIMITIVES:
             primitive = head if len(reads) > 1 or head == "not" else "buf"
-            lines.append(f"wire {own}; {primitive} ({own}, {', '.join(reads)});")
+            lines.append(f"wire {output}; {primitive} ({output}, {', '.join(reads)});")
         else:
             table, rows = problem.gate(head, len(reads)), 1 << len(reads)
-            lines.append(f"wire {own} = {rows}'b{table:0{rows}b} >> {_bus(reads)};")
-        return own
+            lines.append(f"wire {output} = {rows}'b{table:0{rows}b} >> {_bus(reads)};")
+        return output
 
     bits = [net(bit) for bit in problem.bits(circuit)]
-    if problem.unknown.sort == "Bool":
-        output, value = "out", bits[0]
-    else:
-        output, value = _integer(problem.numbers, bits)
+    output, value = _integer(problem.numbers, bits) if problem.is_integer else ("out", bits[0])
     listed = [*(f"input wire {port}" for port in ports.values()), f"output wire {output}"]
     body = "".join(f"  {line}\n" for line in [*lines, f"assign out = {value};"])
     return f"module {name} ({', '.join(listed)});\n{body}endmodule\n"

@@ -1,21 +1,19 @@
 """A quick proof that a grammar cannot reach a function, whatever its size."""
 
 from functools import reduce
-from operator import or_
 
 from progsmith.languages.circuits.grammar import Grammar
 from progsmith.languages.circuits.logic import polynomial, set_bits
-from progsmith.search.circuits.effort import Effort
 from progsmith.search.circuits.forms import Forms
 
 
-def has_unreachable_product(grammar: Grammar, forms: Forms, table: int, effort: Effort) -> bool:
+def has_unreachable_product(grammar: Grammar, forms: Forms, table: int) -> bool:
     """Say whether the function's polynomial has a product that no term of the grammar has.
 
     `xor` makes no new product, and `and` multiplies one product from each side. In a grammar that
     limits only the depth of `and`, this test decides the problem.
     """
-    inputs, columns = forms.inputs, forms.columns
+    inputs, columns, effort = forms.inputs, forms.columns, forms.effort
 
     def multiplied(first: int, second: int) -> int:
         effort.spend(first.bit_count() * forms.table_cost)
@@ -37,9 +35,6 @@ def has_unreachable_product(grammar: Grammar, forms: Forms, table: int, effort: 
                 products[rule.symbol] |= polynomial(forms.table(rule.meaning), inputs)
                 continue
             sides = [products[argument] for argument in rule.arguments]
-            terms = set_bits(polynomial(rule.meaning, len(sides)))
-            reached = (
-                reduce(multiplied, [sides[at] for at in set_bits(term)], 1) for term in terms
-            )
-            products[rule.symbol] |= reduce(or_, reached, 0)
+            for term in set_bits(polynomial(rule.meaning, len(sides))):
+                products[rule.symbol] |= reduce(multiplied, [sides[at] for at in set_bits(term)], 1)
     return bool(polynomial(table, inputs) & ~products[grammar.start])

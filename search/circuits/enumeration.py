@@ -1,44 +1,25 @@
 """A complete search of any grammar: list terms by size, one for each behaviour on some examples.
 
 If no term fits the examples, none fits at all. If the first that fits is right everywhere, it is
-the smallest. Otherwise a row that it gets wrong joins the examples.
+the smallest.
 """
 
 import heapq
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import count, product
 
 from progsmith.languages.circuits.grammar import Derivation, Rule
-from progsmith.languages.circuits.logic import Logic, apply, sample_columns
-from progsmith.languages.circuits.problem import Goal
+from progsmith.languages.circuits.logic import apply, sample_columns
+from progsmith.languages.circuits.problem import Goal, Problem
 from progsmith.search.circuits.effort import Effort
 
 _ENTRY_BYTES = 400
 
 
-def smallest(
-    logic: Logic,
-    inputs: int,
-    goal: Goal,
-    wrong_row: Callable[[Derivation], int | None],
-    effort: Effort,
-) -> Derivation | None:
-    rows: list[int] = []
-    free = effort.bytes
-    while found := smallest_on(logic, sample_columns(rows, inputs), len(rows), goal, effort):
-        if (row := wrong_row(found)) is None:
-            return found
-        rows.append(row)
-        effort.bytes = free
-    return None
-
-
-def smallest_on(
-    logic: Logic, columns: list[int], rows: int, goal: Goal, effort: Effort
-) -> Derivation | None:
+def smallest_on(problem: Problem, goal: Goal, rows: list[int], effort: Effort) -> Derivation | None:
     """Knuth's generalisation of Dijkstra's algorithm, over pairs of a symbol and a truth table."""
-    ones, grammar, order = (1 << rows) - 1, goal.grammar, count()
+    logic, grammar, order = problem.logic, goal.grammar, count()
+    columns, ones = sample_columns(rows, problem.inputs), (1 << len(rows)) - 1
     on, off = (logic.table(wire, columns, ones) for wire in (goal.on, goal.off))
     if on & off:
         return None

@@ -3,6 +3,7 @@
 from functools import cache
 
 from progsmith.languages.circuits.logic import (
+    AND,
     FALSE,
     TRUE,
     Logic,
@@ -13,6 +14,8 @@ from progsmith.languages.circuits.logic import (
     set_bits,
 )
 from progsmith.search.circuits.effort import Effort
+
+_FEW_TERMS = 16
 
 
 class Forms:
@@ -36,6 +39,14 @@ class Forms:
         self.effort.spend(self.inputs * self.terms(table))
         products = set_bits(polynomial(table, self.inputs))
         return logic.parity(logic.all(map(logic.input, set_bits(each))) for each in products)
+
+    def shallower(self, wire: Wire) -> list[Wire]:
+        """Return an `and` gate as an xor of products, if those are few."""
+        if self.logic.nodes[wire >> 1][0] != AND:
+            return []
+        self.effort.spend(len(self.logic.cone(wire)))
+        table = self.table(wire)
+        return [self.xor_of_products(table)] if self.terms(table) <= _FEW_TERMS else []
 
     def or_of_products(self, on: int, off: int) -> Wire:
         """An irredundant cover. It exploits the don't-care rows, and needs no `xor`."""

@@ -10,11 +10,16 @@ from progsmith.search.circuits.forms import Forms
 
 _ENTRY_BYTES = 300
 
+_Found = dict[int, Derivation]
+_Entries = list[tuple[int, Derivation]]
+_NO_ARGUMENT: _Entries = [(0, Derivation(0, Rule("", "", (), 0)))]
+"""Stands for an argument that a rule does not have."""
+
 
 class Listing:
     """Functions by truth table, smallest derivation first."""
 
-    def __init__(self, found: dict[int, Derivation], rows: int, effort: Effort) -> None:
+    def __init__(self, found: _Found, rows: int, effort: Effort) -> None:
         self.found = dict(sorted(found.items(), key=lambda item: item[1].size))
         self.entries = list(self.found.items())
         self._rows, self._effort = rows, effort
@@ -54,9 +59,9 @@ class Listing:
 
 
 class Lister:
-    def __init__(self, grammar: Grammar, forms: Forms, effort: Effort) -> None:
-        self.grammar, self.forms, self.effort = grammar, forms, effort
-        self.max_pairs = 0
+    def __init__(self, grammar: Grammar, forms: Forms, max_pairs: int) -> None:
+        self.grammar, self.forms, self.effort = grammar, forms, forms.effort
+        self.max_pairs = max_pairs
         """The most pairs of arguments to try for one listing."""
         self._listings: dict[tuple[str, int | None], Listing] = {}
         self.reads = cache(self._reads)
@@ -76,16 +81,16 @@ class Lister:
             plan = self._plan(symbol, input)
             if plan is None or sum(len(a) * len(b) for _, a, b in plan) > self.max_pairs:
                 return None
-            found: dict[int, Derivation] = {}
+            found: _Found = {}
             for rule, first, second in plan:
                 self._add(found, rule, first, second)
             self._listings[symbol, input] = Listing(found, 1 << self.forms.inputs, self.effort)
         return self._listings[symbol, input]
 
-    def _plan(self, symbol: str, input: int | None) -> list["_Combination"] | None:
-        plan: list[_Combination] = []
+    def _plan(self, symbol: str, input: int | None) -> list[tuple[Rule, _Entries, _Entries]] | None:
+        plan = []
         for rule in self.grammar.rules[symbol]:
-            if not rule.arguments and (input is None or input in self._leaf_reads(rule)):
+            if not rule.arguments and (input is None or input in self._rule_reads(rule)):
                 plan.append((rule, _NO_ARGUMENT, _NO_ARGUMENT))
             for reader in self.positions_reading(rule, input):
                 sides = []
@@ -101,18 +106,14 @@ class Lister:
         positions = range(len(rule.arguments))[: 1 if input is None or rule.is_symmetric else 2]
         return [at for at in positions if input is None or input in self.reads(rule.arguments[at])]
 
-    def _add(
-        self, found: dict[int, Derivation], rule: Rule, first: "_Entries", second: "_Entries"
-    ) -> None:
+    def _add(self, found: _Found, rule: Rule, first: _Entries, second: _Entries) -> None:
         ones, arity = self.forms.ones, len(rule.arguments)
         weight = 1 + ones.bit_length() // 4096
         for at, (a, left) in enumerate(first):
             others = second[at:] if rule.is_symmetric and first is second else second
             before = len(found)
-            if arity == 2:
-                low, high = (apply(rule.meaning, [a, b], ones) for b in (0, ones))
-            elif arity == 1:
-                low = high = apply(rule.meaning, [a], ones)
+            if arity:
+                low, high = (apply(rule.meaning, [a, b][:arity], ones) for b in (0, ones))
             else:
                 low = high = self.forms.table(rule.meaning)
             change, base = low ^ high, rule.size + left.size
@@ -123,18 +124,10 @@ class Lister:
             grown = (len(found) - before) * (_ENTRY_BYTES + ones.bit_length() // 8)
             self.effort.spend(4 + weight * len(others), grown)
 
-    def _leaf_reads(self, rule: Rule) -> set[int]:
-        return self.forms.logic.reads(rule.meaning)
-
     def _reads(self, symbol: str) -> set[int]:
-        found: set[int] = set()
-        for rule in self.grammar.rules[symbol]:
-            found.update(*map(self.reads, rule.arguments))
-            found.update(() if rule.arguments else self._leaf_reads(rule))
-        return found
+        return set().union(*map(self._rule_reads, self.grammar.rules[symbol]))
 
-
-_Entries = list[tuple[int, Derivation]]
-_Combination = tuple[Rule, _Entries, _Entries]
-_NO_ARGUMENT: _Entries = [(0, Derivation(0, Rule("", "", (), 0)))]
-"""Stands for an argument that a rule does not have."""
+    def _rule_reads(self, rule: Rule) -> set[int]:
+        if rule.arguments:
+            return set().union(*map(self.reads, rule.arguments))
+        return self.forms.logic.reads(rule.meaning)

@@ -7,7 +7,7 @@ import pytest
 import progsmith
 from progsmith.languages.circuits.generator import problem_text
 from progsmith.languages.circuits.logic import every_row, full_columns
-from progsmith.languages.circuits.problem import Source
+from progsmith.languages.circuits.source import Source
 
 NEGATION = problem_text("a", ("not", "a"), {"S": ["a", ("and", "S", "S")]})
 AWKWARD = """(define-fun pick ((x Bool) (y Bool) (z Bool)) Bool (and x (=> y z)))
@@ -28,7 +28,9 @@ def problems(tmp_path_factory):
 @pytest.fixture(scope="module")
 def solved(problems, tmp_path_factory, prefect_url):
     store = tmp_path_factory.mktemp("store")
-    return progsmith.learn(problems, run="c", settings={"batch": 4}, workers=1, store=store), store
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("progsmith.search.circuits.state.BATCH", 4)
+        return progsmith.learn(problems, run="c", workers=1, store=store), store
 
 
 def test_synth_prints_a_response_and_loads_nothing_heavy(problems, cli):

@@ -5,8 +5,8 @@ import pytest
 import torch
 
 from progsmith.languages.circuits.generator import problem_text
-from progsmith.languages.circuits.problem import Source
 from progsmith.languages.circuits.relaxation import Relaxation
+from progsmith.languages.circuits.source import Source
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.search.derivation.trainer import softmax_edges
@@ -32,7 +32,7 @@ def test_the_kernel_matches_the_published_semantics_in_torch(seed):
     gates = [*((gate, "S", "S") for gate in ("and", "or", "xor")), ("not", "S")]
     rules = {"S": [*"abc", *gates, ("ite", "S", "S", "S")]}
     problem = Source("p", problem_text("abc", ("xor", "a", ("and", "b", "c")), rules)).problem
-    relaxation = Relaxation(problem.logic, 3, problem.goals[0], range(8))
+    relaxation = Relaxation(problem, problem.goals[0], range(8))
     layout = Layout(Graph(relaxation.grammar).unfolded(3, 3))
     logits = np.random.default_rng(seed).normal(size=layout.size).astype(np.float32)
     weights = softmax_edges(logits, layout.bounds)

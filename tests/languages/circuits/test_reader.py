@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import progsmith
 from progsmith.languages.circuits import checks, generator
 from progsmith.languages.circuits.logic import every_row, full_columns
-from progsmith.languages.circuits.problem import Source
+from progsmith.languages.circuits.source import Source
 from progsmith.languages.circuits.syntax import MAX_NESTING, parse, parse_term, spell
 
 VARIABLES = "(declare-var a Bool) (declare-var b Bool) (declare-var c Bool)"
@@ -138,7 +138,7 @@ def test_each_check_answers_for_what_precedes_it(synth):
     found = synth(text, brackets=True)
     definition = "(define-fun f ((a Bool) (b Bool) (c Bool)) Bool a)"
     assert found["response"].splitlines() == ["(", definition, ")", "infeasible"]
-    assert [own["verdict"] for own in found["checks"]] == ["solved", "infeasible"]
+    assert [check["verdict"] for check in found["checks"]] == ["solved", "infeasible"]
 
 
 def test_a_grammar_may_have_weights_and_gates_that_shadow_the_functions_name(synth):

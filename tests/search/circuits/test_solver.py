@@ -8,8 +8,8 @@ import pytest
 import progsmith
 from progsmith.common.settings import configure
 from progsmith.languages.circuits import generator
-from progsmith.languages.circuits.problem import Source
-from progsmith.search.circuits import splitting
+from progsmith.languages.circuits.source import Source
+from progsmith.search.circuits import splitter
 from progsmith.search.circuits.bounds import has_unreachable_product
 from progsmith.search.circuits.effort import Effort
 from progsmith.search.circuits.forms import Forms
@@ -100,15 +100,15 @@ def test_the_exact_strategy_finds_the_smallest_circuit_or_that_there_is_none(rec
 
 
 def test_splitting_alone_is_complete_however_little_it_may_list(monkeypatch):
-    monkeypatch.setattr(splitting, "_FIRST_MAX_PAIRS", 3)
+    monkeypatch.setattr(splitter, "_FIRST_MAX_PAIRS", 3)
     for seed in range(100, 220):
         for source, table, size in cases(seed, recursive=False):
             problem, effort = source.problem, Effort(math.inf)
             grammar, forms = problem.goals[0].grammar, Forms(problem.logic, 3, effort)
-            if splitting.Splitter.suits(grammar):
-                found = splitting.Splitter(grammar, forms, effort).improve(table, table ^ 255)
+            if splitter.Splitter.suits(grammar):
+                found = splitter.Splitter(grammar, forms).improve(table, table ^ 255)
                 assert min((each.size for each in found), default=None) == size, source.text
-                assert not (size and has_unreachable_product(grammar, forms, table, effort))
+                assert not (size and has_unreachable_product(grammar, forms, table))
 
 
 def test_every_form_of_a_function_is_that_function():
@@ -169,9 +169,9 @@ def test_gradients_solve_the_worked_problem_from_counterexamples_alone():
 def test_a_wrong_proposal_is_never_passed_on():
     search, source = solver(), Source("p", worked_problem())
     proposal = search.propose(source, History())
-    for bits in [("(xor LN10 LN10)",), ("(xor (xor LN10 LN30) (xor LN32 LN42))",)]:
+    for circuit in ["(xor LN10 LN10)", "(xor (xor LN10 LN30) (xor LN32 LN42))"]:
         with pytest.raises(progsmith.ProgsmithError, match="report this"):
-            search.verify(source, History(), type(proposal)(proposal.method, bits=bits))
+            search.verify(source, History(), type(proposal)(proposal.method, circuit=circuit))
 
 
 def test_a_search_that_outgrows_its_memory_stops_and_says_so(tmp_path):

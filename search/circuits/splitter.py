@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from progsmith.languages.circuits.grammar import Derivation, Grammar, Rule
-from progsmith.search.circuits.effort import Effort
 from progsmith.search.circuits.forms import Forms
 from progsmith.search.circuits.listing import Lister, Listing
 
@@ -17,10 +16,9 @@ _FIRST_MAX_PAIRS = 4000
 
 
 class Splitter:
-    def __init__(self, grammar: Grammar, forms: Forms, effort: Effort) -> None:
-        self.grammar, self.forms, self.effort = grammar, forms, effort
-        self._lister = Lister(grammar, forms, effort)
-        self._lister.max_pairs = _FIRST_MAX_PAIRS
+    def __init__(self, grammar: Grammar, forms: Forms) -> None:
+        self.grammar, self.forms, self.effort = grammar, forms, forms.effort
+        self._lister = Lister(grammar, forms, _FIRST_MAX_PAIRS)
         self._failed: dict[tuple[str, int, int], float] = {}
         """Goals that have no derivation smaller than some size."""
         self._skips = 0
@@ -67,17 +65,19 @@ class Splitter:
             return Derivation.of(rule) if fits else None
         if len(rule.arguments) == 1:
             # Seen as a gate that ignores a second argument, which is false.
-            return self._complete(rule, 1, 0, (), on, off, below)
+            only = self._other_argument(rule, 1, 0, on, off, below - rule.size)
+            return only and Derivation.of(rule, only)
         sides = self._sides(rule, needed)
         if sides is None:
             self._skips += 1
         for at, listing in sides or ():
             least = rule.size + self._least(rule.arguments[1 - at])
-            for table, part in listing.matching(*self._forced_rows(rule, at, on, off)):
+            for table, part in listing.matching(*_forced_rows(rule, at, on, off)):
                 if least + part.size >= below:
                     break
-                if found := self._complete(rule, at, table, (part,), on, off, below):
-                    return found
+                room = below - rule.size - part.size
+                if other := self._other_argument(rule, at, table, on, off, room):
+                    return Derivation.of(rule, *((other, part) if at else (part, other)))
         return None
 
     def _sides(self, rule: Rule, needed: set[int]) -> list[tuple[int, Listing]] | None:
@@ -92,23 +92,8 @@ class Splitter:
                 options.append([(at, listing) for at, listing in parts if listing])
         return min(options, key=lambda o: sum(len(each.entries) for _, each in o), default=None)
 
-    def _forced_rows(self, rule: Rule, at: int, on: int, off: int) -> tuple[int, int]:
-        """Return where an argument must be true and false, whatever the other one is."""
-        forced = [0, 0]
-        for value in (0, 1):
-            low, high = _outputs(rule, at, value)
-            forced[value] = 0 if low != high else off if low else on
-        return forced[0], forced[1]
-
-    def _complete(
-        self,
-        rule: Rule,
-        at: int,
-        table: int,
-        known: tuple[Derivation, ...],
-        on: int,
-        off: int,
-        below: float,
+    def _other_argument(
+        self, rule: Rule, at: int, table: int, on: int, off: int, below: float
     ) -> Derivation | None:
         """Find the other argument, given that the one at `at` has this truth table."""
         other_on = other_off = 0
@@ -119,9 +104,7 @@ class Splitter:
             if low != high:
                 other_on |= rows & (on if high else off)
                 other_off |= rows & (off if high else on)
-        room = below - rule.size - sum([part.size for part in known])
-        other = self._find(rule.arguments[1 - at], other_on, other_off, room)
-        return other and Derivation.of(rule, *((other, *known) if at else (*known, other)))
+        return self._find(rule.arguments[1 - at], other_on, other_off, below)
 
     def _needed(self, on: int, off: int) -> set[int]:
         """Return the inputs that every solution depends on."""
@@ -135,6 +118,12 @@ class Splitter:
     def _least_size(self, symbol: str) -> int:
         rules = self.grammar.rules[symbol]
         return min(rule.size + sum(map(self._least, rule.arguments)) for rule in rules)
+
+
+def _forced_rows(rule: Rule, at: int, on: int, off: int) -> list[int]:
+    """Return where an argument must be true and false, whatever the other one is."""
+    outputs = (_outputs(rule, at, value) for value in (0, 1))
+    return [0 if low != high else off if low else on for low, high in outputs]
 
 
 def _outputs(rule: Rule, at: int, value: int) -> tuple[int, int]:
