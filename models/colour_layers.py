@@ -29,10 +29,10 @@ def colour_layers(picture: NDArray[np.uint8], shown: Flags, layers: NDArray[np.f
     sizes = np.array([counts[code] for code in seen])
     for layer, at in enumerate(np.argsort(-sizes, kind="mergesort")[: len(layers)]):
         if sizes[at] >= min(_LEAST_PIXELS, sizes.max()):
-            own = np.flatnonzero(codes == seen[at])
-            colour = picture[rows[own[0]], columns[own[0]]]
+            pixels = np.flatnonzero(codes == seen[at])
+            colour = picture[rows[pixels[0]], columns[pixels[0]]]
             is_bright = colour.max() - colour.min() > 24
-            layers[layer] = _moments(rows[own], columns[own], is_bright, side)
+            layers[layer] = _moments(rows[pixels], columns[pixels], is_bright, side)
 
 
 @compiled

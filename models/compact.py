@@ -28,19 +28,15 @@ class Compact(nn.Module):
         self.layer = nn.Sequential(nn.Linear(2 * _WIDTH, _WIDTH), nn.ReLU())
         self.classes = nn.Sequential(nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, 2))
 
-    def forward(self, layers: Tensor) -> Tensor:
+    def forward(self, data: dict[str, Tensor], rows: Tensor) -> Tensor:
         """Compare the main layers of the first picture with every layer of the second."""
+        layers = data["layers"][rows]
         first = layers[:, 0, :_FIRST_LAYERS, None].expand(-1, -1, _LAYERS, -1)
         second = layers[:, 1, None].expand_as(first)
         present = (first[..., 0] > 0) & (second[..., 0] > 0)
         one, other = first[present], second[present]
-        compared = [
-            one,
-            other,
-            torch.tanh(_SHARPNESS * (one - other)),
-            torch.tanh(4 * (one - other)),
-        ]
-        found = self.pair(torch.cat(compared, 1))
+        sharp, soft = torch.tanh(_SHARPNESS * (one - other)), torch.tanh(4 * (one - other))
+        found = self.pair(torch.cat([one, other, sharp, soft], 1))
         pairs = found.new_zeros(*present.shape, _WIDTH)
         pairs[present] = found
         each = self.layer(torch.cat([pairs.sum(2) / 2, pairs.amax(2)], 2))
@@ -60,10 +56,6 @@ class Compact(nn.Module):
             return memo[id(picture), mask]
 
         return {"layers": np.array([[layers(s.picture, m) for m in s.masks] for s in views])}
-
-    @staticmethod
-    def inputs(data: dict[str, Tensor], rows: Tensor) -> tuple[Tensor, ...]:
-        return (data["layers"][rows],)
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.AdamW(self.parameters(), self.rate(0), weight_decay=0.1)

@@ -29,8 +29,8 @@ class DenseNet(nn.Module):
         self.blocks = nn.Sequential(*layers, nn.BatchNorm2d(channels), nn.ReLU())
         self.classes = nn.Linear(channels, 2)
 
-    def forward(self, pictures: Tensor, boxes: Tensor, colours: Tensor) -> Tensor:
-        return self.scores(masked(pictures, boxes, colours))
+    def forward(self, data: dict[str, Tensor], rows: Tensor) -> Tensor:
+        return self.scores(masked(data, rows))
 
     def scores(self, both: Tensor) -> Tensor:
         """Score no and yes, given [example, mask, channel, row, column]."""
@@ -59,10 +59,6 @@ class DenseNet(nn.Module):
             "colours": colours,
         }
 
-    @staticmethod
-    def inputs(data: dict[str, Tensor], rows: Tensor) -> tuple[Tensor, ...]:
-        return data["pictures"][data["picture"][rows]], data["boxes"][rows], data["colours"][rows]
-
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.SGD(self.parameters(), self.rate(0), momentum=0.9, weight_decay=1e-4)
 
@@ -71,12 +67,13 @@ class DenseNet(nn.Module):
         return float(0.1 / 10 ** sum(epoch >= drop for drop in _DROPS))
 
 
-def masked(pictures: Tensor, boxes: Tensor, colours: Tensor) -> Tensor:
+def masked(data: dict[str, Tensor], rows: Tensor) -> Tensor:
     """Return [example, mask, channel, row, column]: inverted, so that what is hidden is zero."""
+    pictures, colours = data["pictures"][data["picture"][rows]], data["colours"][rows]
     places = torch.arange(pictures.shape[1], device=pictures.device)
-    left, top, right, bottom = boxes[..., None].unbind(-2)
-    rows, columns = (top <= places) & (places < bottom), (left <= places) & (places < right)
-    inside = rows.transpose(-1, -2).float() @ columns.float() > 0
+    left, top, right, bottom = data["boxes"][rows][..., None].unbind(-2)
+    down, across = (top <= places) & (places < bottom), (left <= places) & (places < right)
+    inside = down.transpose(-1, -2).float() @ across.float() > 0
     pixels = pictures.permute(0, 3, 1, 2)[:, None].short()
     off_colour = (pixels - colours[..., None, None]).abs().sum(2, dtype=torch.int16) > SAME_COLOUR
     inside &= ~off_colour | (colours[..., :1, None] < 0)

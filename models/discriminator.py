@@ -11,16 +11,19 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from progsmith.common.arrays import Arrays, Integers, prefixed, under
 from progsmith.common.seeds import stream
 from progsmith.models.compact import Compact
 from progsmith.models.densenet import DenseNet
-from progsmith.models.devices import with_smaller_batches
+from progsmith.models.devices import infer_in_batches, with_smaller_batches
 from progsmith.models.masked_picture import MaskedPicture
 from progsmith.models.settings import DiscriminatorSettings
 from progsmith.models.training import moments_of, put_moments, weights_of
+
+BATCH = 64
+"""Examples in a training step."""
 
 _NETWORKS: dict[str, type[Compact | DenseNet]] = {"compact": Compact, "densenet": DenseNet}
 
@@ -55,31 +58,26 @@ class Discriminator:
         torch.manual_seed(seed)
         network = self._network(device).train()
         optimiser = network.optimiser()
-        put_moments(optimiser, network, self.moments, device)
-        tensors = _on(
-            device, data | {"labels": np.array([own == "yes" for own in answers], np.int64)}
-        )
+        put_moments(optimiser, network, self.moments)
+        labels = np.array([answer == "yes" for answer in answers], np.int64)
+        tensors = _on(device, data | {"labels": labels})
         for epoch in range(self.epochs, self.epochs + epochs):
             optimiser.param_groups[0]["lr"] = network.rate(epoch)
             order = torch.as_tensor(stream(seed, "epoch", epoch).permutation(rows), device=device)
-            for batch in order.split(self.settings.batch):  # type: ignore[no-untyped-call]
-                with_smaller_batches(
-                    partial(self._find_gradient, network, tensors, batch), len(batch)
-                )
+            for batch in torch.split(order, BATCH):
+                with_smaller_batches(partial(_find_gradient, network, tensors, batch), len(batch))
                 optimiser.step()
         weights, moments = weights_of(network), moments_of(optimiser, network)
         return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> list[bool]:
         network, tensors = self._network(device).eval(), _on(device, data)
+        chosen = torch.as_tensor(rows, device=device)
 
-        def run(size: int) -> list[bool]:
-            batches = torch.as_tensor(rows, device=device).split(size)  # type: ignore[no-untyped-call]
-            scores = torch.cat([self._scores(network, tensors, batch) for batch in batches])
-            return scores.argmax(1).bool().tolist()
+        def answer(part: slice) -> list[bool]:
+            return _scores(network, tensors, chosen[part]).argmax(1).bool().tolist()
 
-        with torch.inference_mode():
-            return with_smaller_batches(run, self.settings.batch)
+        return infer_in_batches(answer, len(rows), BATCH)
 
     def frozen(self) -> "Discriminator":
         return replace(self, moments={})
@@ -98,21 +96,21 @@ class Discriminator:
             network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
         return network.to(device)
 
-    def _scores(self, network: Compact | DenseNet, data: dict[str, Tensor], rows: Tensor) -> Tensor:
-        # bfloat16 has the range of float32, so the loss needs no scaling.
-        mixed = self.settings.mixed_precision and rows.is_cuda and torch.cuda.is_bf16_supported()
-        with torch.autocast("cuda" if mixed else "cpu", torch.bfloat16, enabled=mixed):
-            scores: Tensor = network(*network.inputs(data, rows))
-        return scores.float()
 
-    def _find_gradient(
-        self, network: Compact | DenseNet, data: dict[str, Tensor], batch: Tensor, size: int
-    ) -> None:
-        network.zero_grad()
-        for rows in batch.split(size):  # type: ignore[no-untyped-call]
-            scores = self._scores(network, data, rows)
-            loss = torch.nn.functional.cross_entropy(scores, data["labels"][rows], reduction="sum")
-            (loss / len(batch)).backward()  # type: ignore[no-untyped-call]
+def _scores(network: nn.Module, data: dict[str, Tensor], rows: Tensor) -> Tensor:
+    # bfloat16 has the range of float32, so the loss needs no scaling.
+    mixed = rows.is_cuda and torch.cuda.is_bf16_supported()
+    with torch.autocast("cuda" if mixed else "cpu", torch.bfloat16, enabled=mixed):
+        scores: Tensor = network(data, rows)
+    return scores.float()
+
+
+def _find_gradient(network: nn.Module, data: dict[str, Tensor], batch: Tensor, size: int) -> None:
+    network.zero_grad()
+    for rows in torch.split(batch, size):
+        scores = _scores(network, data, rows)
+        loss = nn.functional.cross_entropy(scores, data["labels"][rows], reduction="sum")
+        torch.autograd.backward(loss / len(batch))
 
 
 def _on(device: str, arrays: Arrays) -> dict[str, Tensor]:

@@ -19,8 +19,10 @@ def discriminating_modules(settings: Settings) -> list[Module]:
     """`whole_picture` is the paper's empty input, and `discriminator[N]` is the Nth one frozen."""
     from progsmith.models.discriminator import Discriminator  # It loads torch.
 
-    own = {name: settings[f"discriminator.{name}"] for name in vars(DiscriminatorSettings())}
-    network = Discriminator(DiscriminatorSettings(**own))
+    chosen = DiscriminatorSettings(
+        network=settings["discriminator.network"], epochs=settings["discriminator.epochs"]
+    )
+    network = Discriminator(chosen)
     return [
         Module("whole_picture", (), NO_MASK, _whole_picture),
         Module(

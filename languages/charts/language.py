@@ -19,21 +19,17 @@ from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language, Schema, Settings
 from progsmith.languages.library import Step
 from progsmith.languages.module import Module
-from progsmith.models.settings import NETWORKS
 
 _READER = "charts-1"  # Change it with the reader, or what an older one read is used.
+
+_SIDES = {"compact": 128, "densenet": 256}
+"""The pixels along each side of the picture that a network sees."""
 
 _PUBLISHED = {"language.modules": "published", "pools.batch": 4}
 _PRESETS = {
     "compact": _PUBLISHED | {"graph.steps": 6, "pools.max_tries": 1},
     "paper": _PUBLISHED
-    | {
-        "graph.steps": 1000,
-        "enumeration.size": 0,
-        "discriminator.network": "densenet",
-        "discriminator.side": 256,
-        "discriminator.trial_examples": 10**9,
-    },
+    | {"graph.steps": 1000, "enumeration.size": 0, "discriminator.network": "densenet"},
 }
 
 
@@ -57,9 +53,9 @@ class Charts(Language):
         """The modules are the same whatever the charts hold."""
         library = settings["language.modules"]
         require_known("language.modules", library, ["measuring", "published"])
-        require_known("discriminator.network", settings["discriminator.network"], NETWORKS)
+        network = require_known("discriminator.network", settings["discriminator.network"], _SIDES)
         schema = {"library": library, "annotations": settings["language.annotations"]}
-        return schema | ({"side": settings["discriminator.side"]} if library == "published" else {})
+        return schema | ({"side": _SIDES[network]} if library == "published" else {})
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
         yield from finding_modules()

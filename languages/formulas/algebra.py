@@ -14,7 +14,8 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.printable import printable
 from progsmith.languages.formulas.schema import FormulaSchema
-from progsmith.languages.formulas.text import QUOTED, RESCALE, Formula
+from progsmith.languages.formulas.text import RESCALE, Formula
+from progsmith.languages.syntax import QUOTED
 
 EXPORT_FORMAT = 1
 

@@ -9,8 +9,6 @@ from progsmith.languages import syntax
 RESCALE = "rescale"
 """`rescale[a, b](f)` is a * f + b. It is at the top of every formula, and counts as no rule."""
 
-QUOTED = syntax.QUOTED
-
 
 @dataclass(frozen=True)
 class Formula:

@@ -13,6 +13,7 @@ from progsmith.languages.circuits.problem import Goal, Problem
 from progsmith.languages.circuits.relaxation import Relaxation
 from progsmith.languages.circuits.syntax import Term
 from progsmith.search.circuits.effort import Effort, SearchStopped
+from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import Candidate, Phase
@@ -22,6 +23,7 @@ _RECURSION = 4
 """Levels of a recursive grammar to unfold."""
 _MAX_SEARCHES = 8
 """In one try. The first try has one, and each doubles it."""
+_SCHEDULE = Schedule(split_epochs=3, simplify=False, final_epochs=0, anneal=False)
 
 
 def random_rows(inputs: int, count: int, seed: int) -> list[int]:
@@ -41,7 +43,7 @@ def propose(problem: Problem, rows: Sequence[int], seed: int, tries: int, effort
         settings = _search_settings(_depth(goal.grammar, relaxation))
         best: Candidate | None = None
         for _ in range(min(1 << tries, _MAX_SEARCHES)):
-            search = Search(relaxation, settings, seed=int(rng.integers(2**32)))
+            search = Search(relaxation, settings, seed=int(rng.integers(2**32)), schedule=_SCHEDULE)
             state = search.step(search.start())
             # With equal weights, a gate's arguments would get the same gradient, and stay equal.
             (network,) = state.queue
@@ -79,12 +81,8 @@ def _depth(grammar: Grammar, relaxation: Relaxation) -> int:
 
 def _search_settings(depth: int) -> SearchSettings:
     changes = {
-        "program": {"depth": depth, "max_rules": 10**9, "cost_weight": 0, "simplify": False},
-        "program.epochs": 1,
-        "program.final_epochs": 0,
-        "program.rate": 0.3,
+        "program": {"depth": depth, "max_rules": 10**9, "cost_weight": 0, "epochs": 1, "rate": 0.3},
         "graph": {"attempts": 1, "epochs": 10, "rate": 0.3},
-        "select": {"epochs": 3, "max_splits": 10},
-        "train.anneal": False,
+        "select.max_splits": 10,
     }
     return configure(SearchSettings(), changes)

@@ -130,7 +130,7 @@ def test_what_cannot_be_answered_gets_a_reason_and_the_rest_go_on(run, pictures,
 
 
 def test_appended_questions_make_a_new_triplet(home, pictures, tmp_path):
-    store, data = (shutil.copytree(own, tmp_path / own.name) for own in (home, pictures))
+    store, data = (shutil.copytree(path, tmp_path / path.name) for path in (home, pictures))
     content = json.loads((data / "qa_pairs.json").read_text())
     tallest = [p for p in content["qa_pairs"] if "maximum" in p["question_string"]]
     content["qa_pairs"] += [
@@ -156,7 +156,6 @@ def test_a_discriminator_resumes_from_its_last_epoch_and_is_frozen_and_reused(
         "pools.batch": 1,
         "validation.holdout": 0,
         "enumeration.part": 2,
-        "discriminator.batch": 32,
         "discriminator.epochs": 6,
     }
     commit, checkpoints = Writer.commit, []

@@ -13,7 +13,7 @@ import pytest
 import progsmith
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "formula.py"
-SHORT = {"graph.depth": 2, "program.refinements": 10, "program.neighbours": 15}
+SHORT = {"graph.depth": 2, "program.refinements": 4}
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from progsmith.models import discriminator
 from progsmith.models.colour_layers import colour_layers
 from progsmith.models.densenet import DenseNet, masked
 from progsmith.models.discriminator import Discriminator
@@ -38,24 +39,25 @@ def test_densenet_has_the_published_shape():
 
 
 def test_densenet_has_the_published_schedule():
-    settings = DiscriminatorSettings()
-    assert (settings.batch, settings.trial_epochs, settings.epochs) == (64, 4, 24)
+    assert (discriminator.BATCH, DiscriminatorSettings().epochs) == (64, 24)
     assert isinstance(DenseNet().optimiser(), torch.optim.SGD)
     rates = [0.1] * 8 + [0.01] * 4 + [0.001] * 4 + [0.0001] * 4 + [0.00001] * 4
     assert [DenseNet.rate(epoch) for epoch in range(24)] == pytest.approx(rates)
 
 
 @pytest.mark.parametrize("network", ["compact", "densenet"])
-def test_a_discriminator_learns_a_small_task(network):
-    settings, (views, labels) = DiscriminatorSettings(network, batch=16), two_bars(160)
+def test_a_discriminator_learns_a_small_task(network, monkeypatch):
+    monkeypatch.setattr(discriminator, "BATCH", 16)
+    settings, (views, labels) = DiscriminatorSettings(network), two_bars(160)
     data, rows = Discriminator(settings).encode(views), np.arange(160)
     trained = Discriminator(settings).trained(data, labels, rows[:120], 0, "cpu", epochs=5)
     assert (trained.answers(data, rows[120:], "cpu") == (labels[120:] == "yes")).mean() >= 0.9
 
 
 @pytest.mark.parametrize("network", ["compact", "densenet"])
-def test_training_goes_on_from_a_stored_epoch_as_if_unbroken(network):
-    settings, (views, labels) = DiscriminatorSettings(network, batch=4), two_bars(8)
+def test_training_goes_on_from_a_stored_epoch_as_if_unbroken(network, monkeypatch):
+    monkeypatch.setattr(discriminator, "BATCH", 4)
+    settings, (views, labels) = DiscriminatorSettings(network), two_bars(8)
     given = Discriminator(settings).encode(views), labels, np.arange(8), 1, "cpu"
     stored = Discriminator(settings).trained(*given).to_arrays()
     resumed = Discriminator(settings).with_arrays(stored).trained(*given)
@@ -67,10 +69,10 @@ def test_masks_made_in_a_batch_equal_those_made_one_by_one():
     for _ in range(20):
         picture = rng.choice(np.array([0, 10, 200], np.uint8), (SIDE, SIDE, 3))
         corners = np.sort(rng.integers(SIDE + 1, size=(2, 3, 2, 2)), axis=2).reshape(2, 3, 4)
-        first, second = (tuple(map(tuple, own[: rng.integers(1, 4)])) for own in corners)
+        first, second = (tuple(map(tuple, boxes[: rng.integers(1, 4)])) for boxes in corners)
         views.append(MaskedPicture(picture, (Mask(first), Mask(second, (0, 10, 200)))))
     data = {name: torch.tensor(array) for name, array in DenseNet.encode(views, {}).items()}
-    batch = masked(*DenseNet.inputs(data, torch.arange(20))).permute(0, 1, 3, 4, 2)
+    batch = masked(data, torch.arange(20)).permute(0, 1, 3, 4, 2)
     plain = [[(255 - s.picture) * shown(s.picture, m)[..., None] for m in s.masks] for s in views]
     np.testing.assert_allclose(batch, np.array(plain) / 255, atol=1e-6)
 
