@@ -33,7 +33,7 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 def wording(question: str) -> str:
     """Letter case, spacing and punctuation do not make another question. Signs do."""
     found = _TOKEN_OR_SIGN.finditer(question)
-    kept = (own[0] for own in found if not own["other"] or category(own[0]) in _SYMBOLS)
+    kept = (token[0] for token in found if not token["other"] or category(token[0]) in _SYMBOLS)
     return " ".join(kept).casefold()
 
 
@@ -43,8 +43,3 @@ def tokens(text: str) -> list[str]:
     A hyphen between two letters is no sign.
     """
     return [token.casefold() for token in _TOKEN.findall(text)]
-
-
-def token_spans(text: str) -> list[tuple[int, int]]:
-    """Return where each of `tokens` starts and ends."""
-    return [token.span() for token in _TOKEN.finditer(text)]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from progsmith.data.numerals import Amount, amount_in
+from progsmith.data.numerals import Amount, amount_in, bare_number
 
 Item = str | float
 """A number, or lower-case text with "yes" and "no" for truth."""
@@ -27,9 +27,7 @@ TOLERANCE = 1e-5
 _ROUNDING = 1e-15
 _DIGITS = 14
 _TRUTH = {"true": "yes", "false": "no"}
-_NUMBER = re.compile(r"[+-]?(\d{1,3}(,\d{3})+(\.\d*)?|\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
 _CODE = re.compile(r"0\d{2,}|\d{16,}")
-_FRACTION = re.compile(r"([+-]?\d+) ?/ ?([1-9]\d*)")
 
 
 def normalise(value: Any) -> Answer:
@@ -132,11 +130,8 @@ def _normal_item(value: Any) -> Item:
 @lru_cache(2**16)
 def _normal_text(written: str) -> Item:
     text = " ".join(unicodedata.normalize("NFC", written).casefold().split())
-    if _NUMBER.fullmatch(text):
-        return float(text.replace(",", ""))
-    if fraction := _FRACTION.fullmatch(text):
-        return float(fraction[1]) / float(fraction[2])
-    return _TRUTH.get(text, text)
+    number = bare_number(text)
+    return _TRUTH.get(text, text) if number is None else number
 
 
 def _items(values: Iterable[Any]) -> list[Any]:

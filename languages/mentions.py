@@ -1,17 +1,15 @@
 """What a question mentions: the values to which it binds a module."""
 
-import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from progsmith.common.words import MAX_WORDS, token_spans, tokens
+from progsmith.common.words import MAX_WORDS, tokens, word_spans
+from progsmith.data.numerals import IN_DIGITS, value_of
 
 MAX_MENTIONS = 64
 """For one question. Those with no words are dropped first."""
-
-_NUMBER = re.compile(r"(?:(?<!\w)[-\u2212])?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+")
 
 
 @dataclass(frozen=True)
@@ -58,8 +56,8 @@ class Question:
 
     def numbers(self) -> Iterator[Mention]:
         """Yield a mention of each number that is written in digits."""
-        for found in _NUMBER.finditer(self.text):
-            value = float(found[0].replace(",", "").replace("\u2212", "-"))
+        for found in IN_DIGITS.finditer(self.text):
+            value = value_of(found)
             if words := self.words_between(*found.span()):
                 yield Mention(int(value) if value.is_integer() else value, words)
 
@@ -69,7 +67,7 @@ class Question:
 
     @cached_property
     def _spans(self) -> list[tuple[int, int]]:
-        return token_spans(self.text)[:MAX_WORDS]
+        return word_spans(self.text)
 
 
 def checked(mention: object, question: Question) -> Mention:

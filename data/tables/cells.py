@@ -13,11 +13,15 @@ SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
 OTHER_MARK = {".": ",", ",": "."}
 
 
+WHOLE = {
+    ".": rf"(\d+|[1-9]\d{{0,2}}([{SPACERS},]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})",
+    ",": rf"(\d+|[1-9]\d{{0,2}}([{SPACERS}.]\d{{3}})+)",
+}
+"""The digits before each decimal mark. India groups them as in 1,08,400."""
+
+
 def _pattern(decimal: str) -> str:
-    spacer = f"[{SPACERS}{OTHER_MARK[decimal]}]"
-    lakhs = r"|[1-9]\d?(,\d\d)+,\d{3}" if decimal == "." else ""  # As in India: 1,08,400.
-    whole = rf"(\d+|[1-9]\d{{0,2}}({spacer}\d{{3}})+{lakhs})"
-    digits = rf"({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+{MINUS}]?\d+)?"
+    digits = rf"({WHOLE[decimal]}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+{MINUS}]?\d+)?"
     return rf"^([-+{MINUS}] ?)?({digits}|[iI]nf(inity)?)$"
 
 

@@ -1,10 +1,11 @@
 """The modules of arithmetic: a problem's numbers, a few constants, and the four operations."""
 
+import re
 from collections.abc import Callable
 from typing import NewType
 
+from progsmith.data.numerals import IN_WORD_PROBLEMS, value_of
 from progsmith.languages.arithmetic.generator import write_problems
-from progsmith.languages.arithmetic.numbers import mask_numbers
 from progsmith.languages.language import Language
 
 Numbers = NewType("Numbers", tuple[float, ...])
@@ -37,6 +38,21 @@ language = Language(
         "predictor.learning_rate": 0.002,
     },
 )
+
+
+def mask_numbers(problem: str) -> tuple[str, tuple[float, ...]]:
+    """Return the problem with n1, n2 and so on for its numbers, and those numbers."""
+    numbers: list[float] = []
+
+    def mask(found: re.Match[str]) -> str:
+        numbers.append(value_of(found))
+        before, after = problem[: found.start()][-1:], problem[found.end() :][:1]
+        name = f"n{len(numbers)}{' percent' if found['percent'] else ''}"
+        return " " * before.isalnum() + name + " " * after.isalnum()
+
+    return IN_WORD_PROBLEMS.sub(mask, problem), tuple(numbers)
+
+
 language.splitter(mask_numbers, plain_numbers=True)
 language.generator(write_problems)
 

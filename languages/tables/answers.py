@@ -12,17 +12,16 @@ from functools import lru_cache
 from typing import Any
 
 from progsmith.data.answers import normalise
-from progsmith.data.tables.cells import number
+from progsmith.data.numerals import DASHES, bare_number
 
 _PLAIN_MARKS = str.maketrans(
     dict.fromkeys("\u2018\u2019\u00b4`", "'")
     | dict.fromkeys("\u201c\u201d", '"')
-    | dict.fromkeys("\u2010\u2011\u2012\u2013\u2014\u2212", "-")
+    | dict.fromkeys(DASHES, "-")
     | dict.fromkeys(map(chr, range(0x300, 0x370)))
 )
 _REMARKS = re.compile(r"(?<=.)(?:\[[^\]]*\]|[•♦†‡*#+]|\s\([^)]*\)|\s)+$")
 _WITH_UNIT = re.compile(r"[$€£]?(-?\d[\d,]*(?:\.\d+)?)(?:%|\s[a-z]+(?: [a-z]+)?)?")
-_DECIMAL_COMMA = re.compile(r"-?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d\d?")
 _CLOSE = 1e-6
 
 
@@ -37,11 +36,10 @@ def same_answer(given: Any, wanted: Any) -> bool:
 def _same_item(given: Any, wanted: Any) -> bool:
     if (given := _bare(given)) == (wanted := _bare(wanted)):
         return True
-    if isinstance(given, str):
+    if isinstance(wanted, str) and (found := _WITH_UNIT.fullmatch(wanted)):
+        wanted = _bare(found[1])
+    if isinstance(given, str) or isinstance(wanted, str):
         return False
-    if isinstance(wanted, str):
-        found = _WITH_UNIT.fullmatch(wanted)
-        wanted = float(found[1].replace(",", "")) if found else math.nan
     return math.isclose(given, wanted, rel_tol=1e-12, abs_tol=_CLOSE)
 
 
@@ -52,6 +50,6 @@ def _bare(item: Any) -> Any:
         item = _REMARKS.sub("", " ".join(text.split())).removesuffix(".")
         if len(item) > 2 and item[0] == item[-1] == '"' and item.count('"') == 2:
             item = _REMARKS.sub("", item[1:-1]).removesuffix(".")
-        if _DECIMAL_COMMA.fullmatch(item):
-            return number(item, ",")
+        if (number := bare_number(item, decimal_comma=True)) is not None:
+            return number
     return normalise(item)

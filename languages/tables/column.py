@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.languages.tables.quantities import date_in, numbers_in
+from progsmith.data.dates import date_in
+from progsmith.data.numerals import numbers_in_cell
 from progsmith.languages.tables.terms import terms
 
 MEASURES = ("numbers", "dates", "years", "second_numbers", "spans", "sums")
@@ -238,7 +239,7 @@ def spaced(own: Iterable[str]) -> str:
 
 def first_two_numbers(texts: Iterable[str]) -> Floats:
     """[first or second, text]."""
-    pairs = [(*numbers_in(text), math.nan, math.nan)[:2] for text in texts]
+    pairs = [(*numbers_in_cell(text), math.nan, math.nan)[:2] for text in texts]
     return np.array(pairs, np.float64).reshape(-1, 2).T
 
 

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.data.dates import find_date
+from progsmith.data.numerals import IN_CELLS, value_of
 from progsmith.languages.tables.column import Column, coded
 from progsmith.languages.tables.long_column import LongColumn
-from progsmith.languages.tables.quantities import find_date, find_numbers
 from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import FUNCTION_WORDS, terms
 
@@ -45,7 +46,7 @@ def excerpt(table: Table, question: str) -> Table:
 def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
     """Return how much of the question each row's cell has, and sets of rows to keep some of."""
     if (numbers := column.typed) is not None:
-        equal = [numbers == value for value, _ in find_numbers(question.lower())]
+        equal = [numbers == value_of(found) for found in IN_CELLS.finditer(question)]
         extremes = [numbers == pick.reduce(numbers) for pick in (np.fmin, np.fmax)]
         likeness = sum((_rarity(own) * own for own in equal), np.zeros(len(column)))
         return likeness, equal + extremes

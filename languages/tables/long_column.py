@@ -25,7 +25,7 @@ from progsmith.languages.tables.column import (
 )
 from progsmith.languages.tables.terms import terms
 
-_BEFORE_A_NUMBER = r"[A-Za-z$€£#][A-Za-z$€£#_ -]*"
+_BEFORE_A_NUMBER = r"(?:[A-Za-z$€£#_ ]|[A-Za-z]-)+"
 _ONE_NUMBER = rf"^(?:{_BEFORE_A_NUMBER})?(?P<digits>(?:\d{{1,15}}|[1-9]\d{{0,2}}(?:,\d{{3}})+)"
 _ONE_NUMBER += r"(?:\.\d+)?)%?$"
 _DATE_AND_TIME = r"^([12]\d{3}-\d\d-\d\d[ T]|\d\d?[-/.]\d\d?[-/.][12]\d{3} ).*$"

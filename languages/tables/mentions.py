@@ -9,17 +9,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 from progsmith.common.words import tokens
+from progsmith.data.dates import find_date
+from progsmith.data.numerals import IN_TABLE_QUESTIONS, WORDS, value_of
 from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.tables.column import Column
-from progsmith.languages.tables.quantities import find_date, find_numbers
 from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import FUNCTION_WORDS, term, terms
 
 _COLUMNS, _CELLS, _UNMENTIONED_CELLS = 20, 14, 8
-_CARDINALS = "zero one two three four five six seven eight nine ten eleven twelve"
-_ORDINALS = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth"
-_SPELT = {word: at for words in (_CARDINALS, _ORDINALS) for at, word in enumerate(words.split())}
-_SPELT |= {"once": 1, "twice": 2, "twenty": 20, "thirty": 30, "fifty": 50, "hundred": 100}
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Links:
         """The word of each term."""
         self._written = [term(question.words[at]) for at in self._words]
         self._content = [pair for pair in enumerate(self._written) if pair[1] not in FUNCTION_WORDS]
-        spelt = ((n, _SPELT.get(question.words[at])) for n, at in enumerate(self._words))
+        spelt = ((n, WORDS.get(question.words[at])) for n, at in enumerate(self._words))
         self._content += [(at, str(number)) for at, number in spelt if number is not None]
 
     def columns(self, reading: str = "") -> Iterator[Mention]:
@@ -73,15 +70,14 @@ class Links:
         return (mention for is_whole, mention in self._cells if is_whole == whole)
 
     def numbers(self) -> Iterator[Mention]:
-        question = self._question
-        found = [(n, question.words_between(*at)) for n, at in find_numbers(question.text.lower())]
-        found += [(_SPELT[word], [at]) for at, word in enumerate(question.words) if word in _SPELT]
-        for value, words in found:
-            if words:
-                written = question.words[words[0]]
+        """Those in digits come first."""
+        question, finds = self._question, IN_TABLE_QUESTIONS.finditer(self._question.text)
+        for found in sorted(finds, key=lambda found: found[0][0].isalpha()):
+            if words := question.words_between(*found.span()):
+                value = value_of(found)
                 features = {
-                    "spelt": written in _SPELT,
-                    "ordinal": written[-2:] in ("st", "nd", "rd", "th"),
+                    "spelt": found[0][0].isalpha(),
+                    "ordinal": question.words[words[0]][-2:] in ("st", "nd", "rd", "th"),
                     "year": 1500 < value < 2100 and len(words) == 1,
                     "size": math.log10(1 + abs(value)) / 4,
                 }
@@ -168,7 +164,7 @@ class Links:
         respelt = []
         for at, own in zip(self._words, self._written, strict=True):
             if own not in known and own not in headers and own not in FUNCTION_WORDS:
-                number = str(_SPELT.get(self._question.words[at]))
+                number = str(WORDS.get(self._question.words[at]))
                 alike = sorted(other for other in known if other[0] == own[0])
                 near = max(alike, key=partial(_likeness, own), default="")
                 own = number if number in known else near if _likeness(own, near) else own

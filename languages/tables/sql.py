@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from progsmith.data.dates import EPOCH
 from progsmith.languages.library import Step
 from progsmith.languages.tables.column import MEASURES, PARTS, spaced
 from progsmith.languages.tables.evidence import name_and_choice
@@ -16,7 +17,6 @@ from progsmith.languages.tables.sql_names import RECORD, ROW, Key, identifier, l
 from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import terms
 
-_EPOCH = datetime.date(1970, 1, 1)
 _EXACT_DIGITS = 15
 
 
@@ -74,7 +74,7 @@ class Writer:
                 f"contains({self._name((name, 'terms'))}, {literal(spaced(terms(phrase)))})"
             ),
             "number": _number,
-            "date": lambda days: f"(DATE '{_EPOCH + datetime.timedelta(days)}' - DATE '{_EPOCH}')",
+            "date": lambda days: f"(DATE '{EPOCH + datetime.timedelta(days)}' - DATE '{EPOCH}')",
             "all": self._records,
         }
 

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.numerals import with_plain_numbers
+from progsmith.data.numerals import numbers_in_cell, with_plain_numbers
 
 
 @pytest.mark.parametrize(
@@ -21,3 +21,37 @@ from progsmith.data.numerals import with_plain_numbers
 def test_separators_go_and_each_guess_is_described(written, plain, guesses):
     text, guessed = with_plain_numbers(written)
     assert (text, len(guessed)) == (plain, guesses)
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [
+        ("$1,200.50", (1200.5,)),
+        ("W 3\u20131", (3, 1)),
+        ("\u22124", (-4,)),
+        ("1:02:03.5", (3723.5,)),
+        ("6 ft 3 in", (6.25,)),
+        ("2½ million", (2.5e6,)),
+        ("2,5 km", (2.5,)),
+        ("none", ()),
+        ("1.250,00 €", (1250,)),
+        ("1 250,50 €", (1250.5,)),
+        ("2.5E-08", (2.5e-8,)),
+        ("<0.001", (0.001,)),
+        ("No.7", (7,)),
+        ("5%-8%", (5, 8)),
+        ("(12)", (12,)),
+        ("(2,0,1)", (2, 0, 1)),
+        ("2009-", (2009,)),
+    ],
+)
+def test_the_numbers_in_a_cell(text, numbers):
+    assert numbers_in_cell(text) == numbers
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["($1,200.00)", "(1200.00)", "1200.00-", "$-1,200.00", "-$1,200", "EUR -1200", "(1.200,00 €)"],
+)
+def test_an_accountants_negative_is_negative(cell):
+    assert numbers_in_cell(cell) == (-1200,)

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import suggest
+from progsmith.data.dates import Date
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.column import MEASURES, PARTS, Column, Measure
 from progsmith.languages.tables.mentions import linked
 from progsmith.languages.tables.modules.declaring import Declarations, Number
-from progsmith.languages.tables.quantities import Date
 from progsmith.languages.tables.table import Rows, Table
 
 module = Declarations()

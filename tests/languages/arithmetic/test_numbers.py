@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.languages.arithmetic.numbers import mask_numbers
+from progsmith.languages.arithmetic.language import mask_numbers
 
 
 @pytest.mark.parametrize(

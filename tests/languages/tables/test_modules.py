@@ -2,10 +2,12 @@ import math
 
 import pytest
 
+from progsmith.languages.mentions import Question
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.answers import same_answer
 from progsmith.languages.tables.language import language
-from progsmith.languages.tables.quantities import numbers_in
+from progsmith.languages.tables.mentions import linked
+from progsmith.languages.tables.reading import MANY_ROWS
 
 SOUTH, CHAD = 'where["Region", "South"]', 'where["Nation", "Chad"]'
 
@@ -64,28 +66,12 @@ def test_totals_and_repeats_of_the_header_are_no_records(run, read):
 
 
 @pytest.mark.parametrize(
-    ("text", "numbers"),
-    [
-        ("$1,200.50", (1200.5,)),
-        ("W 3\u20131", (3, 1)),
-        ("\u22124", (-4,)),
-        ("1:02:03.5", (3723.5,)),
-        ("6 ft 3 in", (6.25,)),
-        ("2½ million", (2.5e6,)),
-        ("2,5 km", (2.5,)),
-        ("none", ()),
-    ],
-)
-def test_the_numbers_in_a_cell(text, numbers):
-    assert numbers_in(text) == numbers
-
-
-@pytest.mark.parametrize(
     ("cells", "days"),
     [
         (["2 Jan 1970", "February 1, 1970", "1970-01-03 10:00"], [1, 31, 2]),
         (["1/2/1970", "1/3/1970"], [1, 2]),
         (["1/2/1970", "13/1/1970"], [31, 12]),
+        (["31-Jan-70", "1/31/70", "1-Jan-00"], [30, 30, 10957]),
         (["1970-02-30", "1970-01-01"], [math.nan, 0]),
     ],
 )
@@ -101,6 +87,8 @@ def test_the_dates_in_a_column(read, cells, days):
         (frozenset(["José (captain)"]), "jose", True),
         (frozenset(["“Help”[2]"]), "help", True),
         (3, "3 years", True),
+        (1.25, "1,25 m", True),
+        (125, "1,25 m", False),
         (1250.5, "1.250,5", True),
         (frozenset(["A", "B"]), frozenset("ab"), True),
         (frozenset(["A", "B"]), "a", False),
@@ -110,3 +98,20 @@ def test_the_dates_in_a_column(read, cells, days):
 )
 def test_answers_are_compared_as_people_write_them(given, wanted, is_same):
     assert same_answer(given, wanted) == is_same
+
+
+@pytest.mark.parametrize(
+    ("question", "numbers"),
+    [
+        ("Who came second, with thirteen or 1,500?", [1500, 2, 13]),
+        ("Over Sixty-five, under -9, or two million?", [-9, 65, 2_000_000]),
+    ],
+)
+def test_the_numbers_in_a_question(medals, question, numbers):
+    assert [found.choice for found in linked(medals, Question(question)).numbers()] == numbers
+
+
+@pytest.mark.parametrize("cell", ["EUR -12", "$-12", "F-12", "($12.00)", "No.12", "1.2e1", "#12"])
+def test_a_long_column_has_the_numbers_of_a_short_one(read, cell):
+    short, long = (read("A,B\n" + f"{cell},x\nnone,x\n" * rows) for rows in (1, MANY_ROWS))
+    assert short.columns["A"].numbers.values[0] == long.columns["A"].numbers.values[0]

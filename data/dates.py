@@ -1,0 +1,74 @@
+"""The dates that people write in a cell or a question, among other text."""
+
+import datetime
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from progsmith.data.numerals import DASHES
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"\b(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])\.?"
+)
+_DAY = rf"\b(?P<day>\d\d?)(?:st|nd|rd|th)?(?![\d:])(?:\s?[{DASHES}]\s?\d\d?\b)?"
+_YEAR = r"(?P<year>[12]\d{3})\b"
+_SHORT_YEAR = r"(?P<year>\d\d)(?![\w/])"
+_DATES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"\b{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?!\d)",
+        rf"\b(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.]{_YEAR}",
+        # Only these two have a short year, since 10-5-12 may be wins, losses and draws.
+        rf"(?<![\w/])(?P<day>\d\d?)/(?P<month>\d\d?)/{_SHORT_YEAR}",
+        rf"\b(?P<day>\d\d?)-{_MONTH}-{_SHORT_YEAR}",
+        rf"{_DAY}[\s.-]+(?:of )?{_MONTH}(?:[\s,-]+{_YEAR})?",
+        rf"{_MONTH}\s*{_DAY}(?:[\s,]+{_YEAR})?",
+        rf"{_MONTH}[\s,-]+{_YEAR}",
+    )
+]
+_MAY_HOLD_DATE = re.compile("|".join([r"\d[-/.]\d\d?[-/.]\d", *_MONTHS]))
+EPOCH = datetime.date(1970, 1, 1)
+_FIRST_SHORT_YEAR = 50  # 49 is 2049, and 50 is 1950.
+_NO_YEAR = 2000  # A leap year, so that every day is in it.
+
+
+class Date(NamedTuple):
+    year: int | None
+    month: int
+    day: int
+    is_ambiguous: bool = False
+    """It was written like 3/4/2001, whose first number may be the day or the month."""
+
+    def days(self) -> float:
+        """Return the days since 1970 began, or NaN if there is no such date."""
+        try:
+            return float((datetime.date(self.year or _NO_YEAR, self.month, self.day) - EPOCH).days)
+        except ValueError:
+            return math.nan
+
+    def month_first(self) -> "Date":
+        return self._replace(month=self.day, day=self.month) if self.is_ambiguous else self
+
+
+@lru_cache(2**18)
+def date_in(text: str) -> Date | None:
+    text = text.casefold()
+    found = find_date(text) if _MAY_HOLD_DATE.search(text) else None
+    return found[0] if found else None
+
+
+def find_date(text: str) -> tuple[Date, tuple[int, int]] | None:
+    """Return the first date in lower-case text, with where it starts and ends."""
+    matches = [found for pattern in _DATES if (found := pattern.search(text))]
+    if not matches:
+        return None
+    found = min(matches, key=re.Match.start)
+    year, month, day = found["year"], found["month"], found.groupdict().get("day")
+    number = int(month) if month.isdigit() else 1 + _MONTHS.index(month[:3])
+    if year and len(year) == 2:
+        year = int(year) + (2000 if int(year) < _FIRST_SHORT_YEAR else 1900)
+    is_ambiguous = month.isdigit() and found.start("day") < found.start("month")
+    return Date(int(year) if year else None, number, int(day or 1), is_ambiguous), found.span()
