@@ -20,12 +20,12 @@ from progsmith.common.settings import parse_assignments
 from progsmith.jobs.series.poses.learner import PoseLearner
 from progsmith.jobs.series.poses.record import fold_programs
 from progsmith.jobs.series.poses.settings import pose_settings
-from progsmith.languages.poses import runtime
-from progsmith.languages.poses.assessment import decided, fitted_rules
-from progsmith.languages.poses.classifier import PoseClassifier
-from progsmith.languages.poses.evidence import agreement
-from progsmith.languages.poses.examples import balanced
-from progsmith.languages.poses.recipe import arranged
+from progsmith.languages.poses.evidence.agreement import agreement
+from progsmith.languages.poses.evidence.assessment import decided, fitted_rules
+from progsmith.languages.poses.features.recipe import signals_in
+from progsmith.languages.poses.output.ethogram import Ethogram
+from progsmith.languages.poses.programs.classifier import PoseClassifier
+from progsmith.languages.poses.programs.runtime import subjects_in
 
 GUARD_SECONDS = 2.5
 
@@ -43,10 +43,10 @@ def programs(learner, seed, hidden):
         name: search.start().decode(search.problem.grammar, *state)
         for (name, search), state in zip(searches.items(), done, strict=True)
     }
-    found = learner.assessor.assess(fold_programs(states))
+    found = learner.assess(fold_programs(states))
     chosen = {name: state.chosen.program for name, state in states.items()}
-    classifier = PoseClassifier(learner.design, chosen, found["rules"])
-    pairs = [(classifier.ethogram(truth.recording), truth) for truth in hidden]
+    model = PoseClassifier(learner.design, chosen, found["rules"]).model
+    pairs = [(Ethogram.of(model, truth.recording), truth) for truth in hidden]
     return found["evidence"], pairs, {name: state.chosen.rules for name, state in states.items()}
 
 
@@ -55,10 +55,10 @@ def binned(stored):
     return (127 * stored.T.astype(np.float32)).round().clip(-127, 127).astype(float)
 
 
-def boosted(behaviour, split, settings, seed):
-    frames, _, stored = behaviour.sample
+def boosted(sample, split, seed):
+    frames, _, stored = sample
     rows = frames.among(split.train)
-    weights = balanced(frames.positive[rows], frames.weights[rows], settings)
+    weights = frames.balanced(rows)
     model = HistGradientBoostingClassifier(
         max_features=0.2, early_stopping=False, random_state=seed
     )
@@ -67,55 +67,47 @@ def boosted(behaviour, split, settings, seed):
 
 def boosting(learner, seed, hidden):
     """Each behaviour's trees get the whole pool of terms, of which a program has at most 12."""
-    behaviours = {own.target.name: own for own in learner.behaviours}
+    design, targets = learner.design, {target.name: target for target in learner.samples}
     models = {
-        name: [
-            boosted(own, split, learner.settings.data, seed)
-            for split in (own.target.splits if hidden else own.target.scored_splits)
+        target.name: [
+            boosted(sample, split, seed)
+            for split in (target.splits if hidden else target.scored_splits)
         ]
-        for name, own in behaviours.items()
+        for target, sample in learner.samples.items()
     }
 
     def lanes(recording, choose):
-        points = arranged(learner.design["recipe"], recording.tracks)
-        found = []
-        for subject in runtime.subjects_in(
-            learner.design, *points, recording.fps, recording.tracks.animals
-        ):
-            pool = behaviours[subject.behaviours[0]["name"]].sample.pool
+        signals, found = signals_in(design["recipe"], recording), []
+        for subject in subjects_in(design, signals, recording.tracks.animals):
+            pool = learner.samples[targets[subject.behaviours[0]["name"]]].pool
             terms = binned(pool.measured(subject.signals, np.arange(len(recording))))
             found.append([])
-            for own in subject.behaviours:
+            for behaviour in subject.behaviours:
                 chances = np.zeros(len(recording))
-                for model, frames in choose(own["name"]):
+                for model, frames in choose(behaviour["name"]):
                     chances[frames] = model.predict_proba(terms[frames])[:, 1]
-                chances[~runtime.answered_frames(own, subject.signals)] = np.nan
-                found[-1].append(subject.lane(own, chances))
+                found[-1].append(subject.lane(behaviour, chances))
         return found
 
     def held_out(at, name):
-        splits = zip(models[name], behaviours[name].target.scored_splits, strict=False)
+        splits = zip(models[name], targets[name].scored_splits, strict=False)
         return [(model, split.valid[at]) for model, split in splits if split.valid[at].any()]
 
-    held = [
-        (truth, lanes(truth.recording, lambda name, at=at: held_out(at, name)))
-        for at, truth in enumerate(learner.study.truths)
-    ]
-    fitted = fitted_rules(learner.design, held, {})
-    rules = [own | {"bouts": fitted[own["name"]]} for own in learner.design["behaviours"]]
-    design = learner.design | {"behaviours": rules}
-    unseen = [
-        (t, lanes(t.recording, lambda name: [(models[name][-1], slice(None))])) for t in hidden
-    ]
-    held, unseen = ([(decided(design, *own), own[0]) for own in part] for part in (held, unseen))
-    return agreement(held), unseen, {}
+    held = {
+        truth: lanes(truth.recording, lambda name, at=at: held_out(at, name))
+        for at, truth in enumerate(learner.truths)
+    }
+    rules = fitted_rules(design, held, {})
+    model = design | {"behaviours": [b | {"bouts": rules[b["name"]]} for b in design["behaviours"]]}
+    unseen = {t: lanes(t.recording, lambda name: [(models[name][-1], slice(None))]) for t in hidden}
+    return agreement(decided(model, held)), decided(model, unseen), {}
 
 
 def part(truths, at, count):
     """Return one part's labels, and a declaration of all the rest as what was annotated."""
     if len(truths) >= count:
         hidden = truths[at::count]
-        return hidden, "; ".join(f"{own.recording.name}: 999999999-" for own in hidden)
+        return hidden, "; ".join(f"{truth.recording.name}: 999999999-" for truth in hidden)
     hidden, declared = [], []
     for truth in truths:
         recording = truth.recording
@@ -154,20 +146,20 @@ def main():
         return PoseLearner.prepare(arguments.folder, None, settings, "derivation", [])
 
     whole = prepared()
-    methods = [own for own in (programs, boosting) if arguments.only in (None, own.__name__)]
+    methods = [way for way in (programs, boosting) if arguments.only in (None, way.__name__)]
     runs = [(method, seed) for method in methods for seed in range(arguments.seeds)]
     for method, seed in () if arguments.unseen else runs:
         evidence, _, sizes = method(whole, seed, [])
         show(f"{method.__name__}, seed {seed}, held out", evidence, sizes)
-    pairs, truths = {run: [] for run in runs}, whole.study.truths
+    pairs, truths = {run: [] for run in runs}, whole.truths
     del whole
     for at in range(arguments.unseen):
         hidden, declared = part(truths, at, arguments.unseen)
         learner = prepared(**{"labels.annotated": declared})
         for method, seed in runs:
             pairs[method, seed] += method(learner, seed, hidden)[1]
-    for (method, seed), own in pairs.items() if arguments.unseen else ():
-        show(f"{method.__name__}, seed {seed}, unseen", agreement(own), {})
+    for (method, seed), found in pairs.items() if arguments.unseen else ():
+        show(f"{method.__name__}, seed {seed}, unseen", agreement(found), {})
 
 
 if __name__ == "__main__":

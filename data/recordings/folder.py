@@ -51,20 +51,20 @@ def recognise(path: Path) -> bool:
     return any(_is_data(file, (*TABLES, *H5)) for file in loose)
 
 
-def find_files(path: Path, reader: int) -> Files:
+def find_files(path: Path) -> Files:
     notes: list[str] = []
     poses, labels = _subfolder(path, "poses") or path, _subfolder(path, "labels")
-    found = _readable(poses, (*TABLES, *H5), reader, notes)
+    found = _readable(poses, (*TABLES, *H5), notes)
     if not found:
         raise InputError(" ".join([f"{poses}: holds no table or H5 file.", *notes]))
     beside = visible_files(path) if poses != path else []
     if tables := [file.name for file in beside if _is_data(file, (*TABLES, *H5))]:
         notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
-    sheets = _readable(labels, TABLES, reader, notes) if labels else []
+    sheets = _readable(labels, TABLES, notes) if labels else []
     raters = _subfolders(labels) if labels else []
-    has_raters = bool(raters) and not sheets and reader > 1
+    has_raters = bool(raters) and not sheets
     if has_raters:
-        sheets = [file for rater in raters for file in _readable(rater, TABLES, reader, notes)]
+        sheets = [file for rater in raters for file in _readable(rater, TABLES, notes)]
     if unread := [*(_subfolders(poses) if poses != path else ()), *([] if has_raters else raters)]:
         notes.append(f"{path}: folders that are not read: {quoted(own.name for own in unread)}")
     return Files(found, sheets, notes, has_raters)
@@ -94,23 +94,17 @@ def one_for_each_video(files: list[Path], notes: list[str]) -> list[Path]:
     return [copies[0] for copies in videos.values()]
 
 
-def _readable(path: Path, suffixes: tuple[str, ...], reader: int, notes: list[str]) -> list[Path]:
+def _readable(path: Path, suffixes: tuple[str, ...], notes: list[str]) -> list[Path]:
     """Return the files to read, and name all the others in `notes`."""
     files = visible_files(path) if path.is_dir() else [path]
-    wanted = [file for file in files if reader > 1 or not _is_new_kind(file)]
-    kept = formats.without_copies(file for file in wanted if _is_data(file, suffixes))
+    kept = formats.without_copies(file for file in files if _is_data(file, suffixes))
     reasons: dict[str, list[str]] = {}
     for file in sorted(set(files) - set(kept)):
         reason = _ADVICE.get(suffix_of(file), "It is not a table of tracks or labels.")
         reason = "A plain file has the same name." if _is_data(file, suffixes) else reason
-        reason = reason if file in wanted else "Set poses.reader=2 to read it."
         reasons.setdefault(reason, []).append(file.name)
     notes += [f"{files[0].parent}: not read: {quoted(own)}. {why}" for why, own in reasons.items()]
     return kept
-
-
-def _is_new_kind(file: Path) -> bool:
-    return formats.is_packed(file) or suffix_of(file) == ".slp"
 
 
 def _subfolders(path: Path) -> list[Path]:

@@ -34,7 +34,7 @@ def find_keypoints(
     }
     if {at for own in flat.values() for at in own.values()} == set(columns):
         return Keypoints("SLEAP CSV" if is_sleap else "keypoint table", flat)
-    if not pairs or settings.reader < 2:
+    if not pairs:
         return None
     is_anipose = all({"z", "error"} <= set(own) for own in pairs.values())
     are_scored = sum("score" in own for own in pairs.values()) > 1

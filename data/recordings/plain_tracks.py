@@ -32,10 +32,9 @@ _SHORTEST_COUNTER = 10
 
 def read_plain(head: Head, settings: RecordingSettings) -> Iterator[tuple[Tracks, Labels | None]]:
     """Read each recording of a table, with the labels that its own rows hold, if any."""
-    is_new = settings.poses.reader > 1
-    frame, time = head.column(*clock.FRAME, *["fnum"] * is_new), head.column(*clock.TIME)
+    frame, time = head.column(*clock.FRAME, "fnum"), head.column(*clock.TIME)
     animal = head.column(*_ANIMAL)
-    recording = head.column(*clock.RECORDING, *sleap_tables.VIDEO * is_new, *_PERSON)
+    recording = head.column(*clock.RECORDING, *sleap_tables.VIDEO, *_PERSON)
     labelled = label_columns(head, settings.labels.column)
     others = {frame, time, animal, recording, head.column(*_PERSON), *labelled}
     rest = [at for at in head.measured_columns() if at not in others]
@@ -51,15 +50,14 @@ def read_plain(head: Head, settings: RecordingSettings) -> Iterator[tuple[Tracks
     keypoints = find_keypoints(head, measured, is_sleap, settings.poses, notes)
     sections = clock.recordings_in(table, recording)
     if keypoints is None:
-        if is_new:
-            measured = _without_counters(table, _asked(head, measured, settings), sections, notes)
+        measured = _without_counters(table, _asked(head, measured, settings), sections, notes)
         keypoints = Keypoints("sensor table", {head.names[at]: {"x": at} for at in measured})
     format, parts, heights = keypoints
     all_frames = None if frame is None else clock.frames_in(table, frame)
     all_times = None if time is None else clock.seconds_in(table, time)
 
     for section, rows in sections.items():
-        animals = _animals(table, animal, rows, all_frames if is_new and is_sleap else None, notes)
+        animals = _animals(table, animal, rows, all_frames if is_sleap else None, notes)
         rows = np.sort(np.concatenate(list(animals.values())))
         times = None if all_times is None else all_times[rows]
         if all_frames is not None:

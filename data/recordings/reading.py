@@ -18,7 +18,6 @@ from progsmith.data.recordings.pairing import pair, recording_name
 from progsmith.data.recordings.plain_tracks import read_plain
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import RecordingSettings
-from progsmith.data.recordings.spans import is_named
 from progsmith.data.recordings.subjects import declared_subjects
 from progsmith.data.recordings.tracks import Tracks
 from progsmith.data.tables.cells import is_number
@@ -38,7 +37,7 @@ def read_recordings(
     path: Path, settings: RecordingSettings, notes: list[str], *, need_labels: bool = True
 ) -> list[Recording]:
     """Add to `notes` what a user should know. Without `need_labels`, their faults are notes too."""
-    files = find_files(path, settings.poses.reader)
+    files = find_files(path)
     notes += files.notes
     found = [
         own
@@ -61,7 +60,9 @@ def read_recordings(
     if need_labels:
         notes += (note for own in recordings if own.labels for note in own.labels.notes)
         notes += _unmatched(path, recordings, paired.unpaired) if files.labels else []
-    return _with_quiet_rates([_with_rate(own, settings.poses.fps, notes) for own in recordings])
+    recordings = [_with_rate(own, settings.poses.fps, notes) for own in recordings]
+    notes += (note for own in tracks for note in own.empty_parts(settings.poses.min_confidence))
+    return _with_quiet_rates(recordings)
 
 
 def _read_tracks(
@@ -74,7 +75,7 @@ def _read_tracks(
         yield deeplabcut.read_csv(head), None
     elif holds_bouts(head):
         raise InputError(f"{path}: holds labels. Put it in labels/, and the tracks in poses/.")
-    elif settings.poses.reader > 1 and sleap_tables.holds_layout(head):
+    elif sleap_tables.holds_layout(head):
         notes += head.notes()
         yield from ((tracks, None) for tracks in sleap_tables.read_layout(head))
     else:
@@ -82,8 +83,6 @@ def _read_tracks(
 
 
 def _as_animals(found: list[Tracks], settings: RecordingSettings) -> list[Tracks]:
-    if settings.poses.reader < 2:
-        return found
     found = [animal_names.without_spare_slots(animal_names.with_animals_apart(t)) for t in found]
     if settings.poses.join_tracks:
         found = [*map(animal_names.with_fragments_joined, found)]
@@ -138,7 +137,7 @@ def _name(tracks: Tracks) -> str:
 
 def _declared(recording: Recording, settings: RecordingSettings) -> Recording:
     """A recording in which nothing happened has no rows in an export of several."""
-    if recording.labels or not is_named(recording.name, settings.labels.annotated):
+    if recording.labels or not settings.labels.scored.of_named(recording.name):
         return recording
     return replace(recording, labels=Labels(recording.tracks.path, "labels.annotated", []))
 

@@ -1,9 +1,56 @@
 """How tracks and labels are read, and how probabilities become bouts and totals."""
 
-from collections.abc import Mapping
+import math
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
+from progsmith.common.errors import InputError
 from progsmith.common.settings import setting
+from progsmith.data.tables import cells
+from progsmith.data.tables.names import find, require
+
+_EVERY = "*"
+"""Stands for the name of each recording that is not named."""
+_SPAN = re.compile(r"([\d:.]+)\s*-\s*([\d:.]*)")
+
+
+class Spans:
+    """Spans of time as a setting gives them: for every recording, or for some by name."""
+
+    def __init__(self, setting_name: str, text: str) -> None:
+        self._setting_name = setting_name
+        self.by_name: dict[str, list[tuple[float, float]]] = {}
+        """Those that name no recording are under ""."""
+        for entry in filter(str.strip, re.split(r"[;\n]", text)):
+            name, _, spans = entry.rpartition(": ")
+            if not name and not _SPAN.match(spans.strip()):
+                name, _, spans = entry.partition(":")
+            try:
+                self.by_name[name.strip()] = [_span(span) for span in spans.split(",")]
+            except ValueError:
+                raise InputError(
+                    f"Setting '{setting_name}' must be spans in seconds, such as 0-95, or "
+                    f"'trial_1: 0-95, 120-150; trial_2: 30-', not '{entry.strip()}'."
+                ) from None
+
+    def of(self, recording: str) -> list[tuple[float, float]]:
+        return self.of_named(recording) or self.by_name.get("", [])
+
+    def of_named(self, recording: str) -> list[tuple[float, float]]:
+        return self.by_name.get(find(recording, self.by_name) or _EVERY, [])
+
+    def check_names(self, recordings: Collection[str]) -> None:
+        for name in set(self.by_name) - {"", _EVERY}:
+            require(name, recordings, "recording", self._setting_name)
+
+
+def _span(text: str) -> tuple[float, float]:
+    if match := _SPAN.fullmatch(text.strip()):
+        start, stop = cells.seconds(match[1]), cells.seconds(match[2]) if match[2] else math.inf
+        if start < stop:
+            return start, stop
+    raise ValueError(text)
 
 
 @dataclass(frozen=True)
@@ -13,15 +60,11 @@ class TrackSettings:
     min_confidence: float = setting(0.3, "A point of lower likelihood is missing.", high=1)
     max_gap: float = setting(0.5, "Longest loss of a whole animal that is bridged, in seconds.")
     max_partner_gap: float = setting(5.0, "The same, while another animal is seen.")
-    min_coverage: float = setting(
-        0.5, "Leave out a part seen less often than this, beside the best.", high=1
-    )
     parts: str = setting("", "The body parts or sensor columns to use. By default, all.")
     nose: str = setting("", "The part at the front of the body. By default, found by name.")
     tail: str = setting("", "The part at its back, likewise.")
     keypoints: bool = setting(True, "Read a plain table of x and y pairs as body parts.")
     join_tracks: bool = setting(True, "Read SLEAP's tracks as one animal if they never overlap.")
-    reader: int = setting(2, "Version of the rules for reading files. A run keeps its own.", 1, 2)
 
 
 @dataclass(frozen=True)
@@ -33,6 +76,10 @@ class LabelSettings:
     column: str = setting("", "The label columns of a plain table. By default, found by name.")
     actor: str = setting("auto", "Whose a bout with no subject is: either, first, or auto.")
     rater: str = setting("", "The one rater to go by. By default, the majority.")
+
+    @property
+    def scored(self) -> Spans:
+        return Spans("labels.annotated", self.annotated)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One recording's keypoints or sensor readings, whichever format they came in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,15 @@ class Tracks:
     def is_sensor(self) -> bool:
         return not np.iscomplexobj(self.points)
 
+    @property
+    def noun(self) -> str:
+        """What messages call one of its parts."""
+        return "column" if self.is_sensor else "body part"
+
+    @property
+    def listed_frames(self) -> Integers:
+        return np.arange(len(self)) if self.rows is None else self.rows
+
     def of_animals(self, positions: list[int]) -> "Tracks":
         return replace(
             self,
@@ -71,13 +80,21 @@ class Tracks:
         """Return animals x parts."""
         return np.asarray(self.usable(min_confidence).any(axis=2))
 
+    def empty_parts(self, min_confidence: float) -> Iterator[str]:
+        """Yield notes on the animals and the parts that are never seen."""
+        for animal, seen in zip(self.animals, self.ever_seen(min_confidence), strict=True):
+            whose = f" of '{animal}'" if len(self.animals) > 1 else ""
+            if not seen.any():
+                yield f"{self.path}: every point{whose} is missing"
+            elif empty := [self.parts[at] for at in np.flatnonzero(~seen)]:
+                yield f"{self.path}: {quoted(empty)}{whose}: empty in every frame, so left out"
+
     def columns(self, parts: Sequence[str]) -> list[int]:
         """Return where these parts are, by name."""
         found = {part: find(part, self.parts) for part in parts}
         if absent := [part for part, match in found.items() if match is None]:
-            kind = "column" if self.is_sensor else "body part"
             raise InputError(
-                f"{self.path}: the run needs the {kind} {quoted(absent)}. "
+                f"{self.path}: the run needs the {self.noun} {quoted(absent)}. "
                 f"Found: {quoted(self.parts)}."
             )
         return [self.parts.index(str(match)) for match in found.values()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from progsmith.data.recordings import sleap
 from progsmith.data.recordings.labels import ANNOTATED, Labels
 from progsmith.data.recordings.raters import Marks, agreement, majority
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.settings import RecordingSettings
-from progsmith.data.recordings.spans import spans_for
+from progsmith.data.recordings.settings import RecordingSettings, Spans
 from progsmith.data.recordings.subjects import declared_subjects, subjects_in, tracks_of
 from progsmith.data.tables.names import folded, quoted, require
 
@@ -48,14 +48,14 @@ def truths_of(
     labelled = [(own, own.labels) for own in recordings if own.labels is not None]
     declared, chosen = declared_subjects(settings.labels.subjects), settings.labels.rater
     social = [labels for own, labels in labelled if len(own.tracks.animals) > 1]
-    everyone = subjects_in(social, declared) if settings.poses.reader > 1 else []
+    everyone = subjects_in(social, declared)
     if chosen:
         raters = (sheet.rater for _, labels in labelled for sheet in labels.sheets or [labels])
         chosen = require(chosen, dict.fromkeys(filter(None, raters)), "rater", "labels.rater")
     truths = []
     for recording, labels in labelled:
         animals = tracks_of(labels, recording.tracks, declared, everyone)
-        raters_marks = _by_rater(recording, labels, animals, settings.labels.annotated, notes)
+        raters_marks = _by_rater(recording, labels, animals, settings.labels.scored, notes)
         if chosen and chosen not in raters_marks:
             notes.append(f"{labels.path}: '{chosen}' did not score it, so it is left out")
             continue
@@ -71,16 +71,25 @@ def truths_of(
     return truths
 
 
+def require_labels(path: Path, recordings: Sequence[Recording], notes: list[str]) -> None:
+    if not any(recording.labels for recording in recordings):
+        causes = "".join(f" {note}" for note in dict.fromkeys(notes))
+        raise InputError(
+            f"{path}: no recording has labels. They go in labels/, beside poses/, or in a column "
+            f"that is named 'label' or that labels.column names.{causes}"
+        )
+
+
 def _by_rater(
     recording: Recording,
     labels: Labels,
     animals: Mapping[str, int | None],
-    annotated: str,
+    annotated: Spans,
     notes: list[str],
 ) -> dict[str, Marks]:
-    declared, raters = spans_for(recording.name, annotated), dict[str, Marks]()
+    declared, raters = annotated.of(recording.name), dict[str, Marks]()
     for sheet in labels.sheets or [labels]:
-        _check_fit(recording, sheet, notes, partial=declared is not None)
+        _check_fit(recording, sheet, notes, partial=bool(declared))
         spans: dict[tuple[int, str], list[tuple[float, float]]] = {}
         marks = []
         for subject, behaviour, start, stop in sheet.bouts:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats
 from progsmith.common.seeds import stream
-from progsmith.languages.poses.signals import runs
+from progsmith.languages.poses.features.signals import runs
 
 FPS = 30.0
 ANIMALS = ("resident", "intruder")
@@ -49,7 +49,7 @@ def write_sample(folder: Path, frames: int, seed: int) -> None:
 
 def simulate(frames: int, rng: np.random.Generator) -> tuple[Floats, Marks]:
     """Return frames x animals x parts x (x, y, likelihood), and each subject's behaviours."""
-    acts = np.stack([_script(own, frames, rng) for own in _ACTS], axis=1)
+    acts = np.stack([_script(choices, frames, rng) for choices in _ACTS], axis=1)
     centres, headings = _move(acts, rng)
     grooming = acts == "groom"
     shape = np.array(list(PARTS.values()))

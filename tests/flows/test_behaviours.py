@@ -23,7 +23,6 @@ from progsmith.languages.poses.generate import ANIMALS, simulate, write_deeplabc
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "poses.md").read_text(encoding="utf-8")
 QUICK = {
-    "data.frames": 1000,
     "rules.windows": "mean_over_200ms max_over_1000ms",
     "program.depth": 3,
     "program.refinements": 1,
@@ -31,8 +30,6 @@ QUICK = {
     "graph.attempts": 1,
     "graph.levels": 0,
     "graph.epochs": 3,
-    "graph.max_looks": 1,
-    "graph.first_keep": 2,
 }
 FLAGS = [f"--set={name}={value}" for name, value in QUICK.items() if name != "rules.windows"]
 
@@ -97,11 +94,11 @@ def test_frames_bouts_and_totals_tell_one_story():
     for total in totals:
         lane = f"{total['subject']}: {total['behaviour']}"
         on = [f for f in frames if f["recording"] == total["recording"] and lane in f["prediction"]]
-        own = [b for b in bouts if list(b.values())[:3] == list(total.values())[:3]]
-        spans = (range(int(b["start_frame"]), int(b["stop_frame"]) + 1) for b in own)
+        listed = [b for b in bouts if list(b.values())[:3] == list(total.values())[:3]]
+        spans = (range(int(b["start_frame"]), int(b["stop_frame"]) + 1) for b in listed)
         assert [frame["frame"] for frame in on] == [at for span in spans for at in span]
         assert min(frame["probabilities"][lane] for frame in on) >= 0.6
-        assert (int(total["bouts"]), float(total["latency_s"])) == (len(own), on[0]["time"])
+        assert (int(total["bouts"]), float(total["latency_s"])) == (len(listed), on[0]["time"])
         assert float(total["total_s"]) == pytest.approx(len(on) / 30, abs=1e-4)
 
 
@@ -143,7 +140,7 @@ def test_a_report_on_new_recordings_scores_them_if_they_have_labels():
 
 
 def test_labels_with_no_actor_are_either_animals_unless_the_first_track_does_better(tmp_path):
-    """`any` is either mouse grooming, and `own` is the first one's."""
+    """`any` is either mouse grooming, and `mine` is the first one's."""
     for kind in ("poses", "labels", "swapped"):
         (tmp_path / kind).mkdir()
     for trial in range(3):
@@ -151,30 +148,22 @@ def test_labels_with_no_actor_are_either_animals_unless_the_first_track_does_bet
         keypoints[1000:1400, 0] = np.nan
         write_deeplabcut(tmp_path / f"poses/{trial}.csv", keypoints)
         write_deeplabcut(tmp_path / f"swapped/{trial}.csv", keypoints[:, ::-1])
-        own, other = (marks[animal, "groom"] for animal in ANIMALS)
-        lines = (f"{a | b:d},{a:d}\n" for a, b in zip(own, other, strict=True))
-        (tmp_path / f"labels/{trial}.csv").write_text("any,own\n" + "".join(lines))
-    run = progsmith.learn(tmp_path, fps=30, rounds=1, workers=1, settings={"data.frames": 2000})
+        first, other = (marks[animal, "groom"] for animal in ANIMALS)
+        lines = (f"{a | b:d},{a:d}\n" for a, b in zip(first, other, strict=True))
+        (tmp_path / f"labels/{trial}.csv").write_text("any,mine\n" + "".join(lines))
+    run = progsmith.learn(tmp_path, fps=30, rounds=1, workers=1)
     said = " ".join(row["warning"] for row in run.show()["warnings"])
-    assert "'any', so either animal" in said and "'own', so the first track" in said
+    assert "'any', so either animal" in said and "'mine', so the first track" in said
     frames, swapped = (run.predict(tmp_path / kind) for kind in ("poses", "swapped"))
     assert all(frame["prediction"] for frame in frames)
 
     def lane(rows, name):
         return [(name in row["prediction"], row["probabilities"][name]) for row in rows]
 
-    assert lane(frames, "any") == lane(swapped, "any") and lane(frames, "own") != lane(
-        swapped, "own"
+    assert lane(frames, "any") == lane(swapped, "any") and lane(frames, "mine") != lane(
+        swapped, "mine"
     )
     assert min(row["f1"] for row in run.held_out()["behaviours"]) > 0.85
-
-
-def test_rules_on_groups_can_still_be_asked_for():
-    run = progsmith.learn("mice", rounds=1, workers=1, settings=QUICK | {"terms.most": 0})
-    assert all(
-        "_over_" in row["outline"] and "sum" not in row["program"] for row in run.show()["programs"]
-    )
-    assert run.evaluate("new")["behaviours"][0]["f1"] > 0.8
 
 
 def test_the_report_has_the_words_and_the_ethogram_even_when_the_data_is_gone():

@@ -19,21 +19,15 @@ def evidence_section(title: str, lead: str, evidence: Row) -> Section:
     true = [row["labelled as"] for row in confusion]
     said = list(confusion[0])[1:]
     counts = [[row[name] for name in said] for row in confusion]
-    totals = (
-        _totals(
-            row["behaviour"], [t for t in evidence["totals"] if t["behaviour"] == row["behaviour"]]
-        )
-        for row in rows
-    )
+    totals = (_totals(row["behaviour"], evidence["totals"]) for row in rows)
+    confused = confusion_table(true, said, counts)
     return Section(
         title,
         f"{lead} An unanswered frame counts as a no. Intervals are 95%, from resampling.",
         [
             table("Frames and bouts", map(_scores, rows)),
             side_by_side(_by_recording(evidence["recordings"]), *totals),
-            figure(
-                "Frames, by what was labelled and predicted", confusion_table(true, said, counts)
-            ),
+            figure("Frames, by what was labelled and predicted", confused),
             table("Each recording", map(_recording, evidence["recordings"])),
         ],
     )
@@ -79,6 +73,7 @@ def _by_recording(rows: Sequence[Row]) -> Element:
 
 
 def _totals(behaviour: str, rows: Sequence[Row]) -> Element:
+    rows = [row for row in rows if row["behaviour"] == behaviour]
     points = [(row["labelled_s"], row["predicted_s"]) for row in rows]
     most = math.ceil(max(map(max, points)) * 1.05) or 1
     plot = Plot(Axis.counting("Labelled (s)", [most]), Axis.counting("Predicted (s)", [most]))

@@ -1,14 +1,13 @@
 """A pose run in the store. Beside the searches, it keeps their bout rules and held-out evidence."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from progsmith.jobs.derivation.record import DerivationRecord
-from progsmith.languages.poses.assessment import Assessor
 from progsmith.search.derivation.state import Phase, States
 from progsmith.store.record import Changes
 
@@ -17,37 +16,30 @@ _ASSESSMENT = "assessment"
 
 @dataclass(frozen=True)
 class PoseRecord(DerivationRecord):
-    assessor: Assessor | None = None
-    """Only a run that is learning, and has terms, has one."""
-    _latest: dict[str, Any] = field(default_factory=dict)
+    assess: Callable[[dict[str, list[str]]], dict[str, Any]] | None = None
+    """Only a run that is learning has this."""
+    assessment: dict[str, Any] = field(default_factory=dict)
+    """That of the states last restored or committed. It may be empty."""
 
     def restore(self) -> States:
         arrays = self.run.weights()
-        self._latest.clear()
-        self._latest.update(
-            json.loads(arrays[_ASSESSMENT].tobytes()) if _ASSESSMENT in arrays else {}
-        )
+        self.assessment.clear()
+        if _ASSESSMENT in arrays:
+            self.assessment.update(json.loads(arrays[_ASSESSMENT].tobytes()))
         return self.states_in(arrays)
-
-    @property
-    def assessment(self) -> Mapping[str, Any]:
-        """That of the states last restored or committed. It may be empty."""
-        return self._latest
 
     def changes(
         self, round: int, before: States, after: States, work: Mapping[str, Phase]
     ) -> Changes:
-        if self.assessor and all(state.chosen for state in after.values()):
-            folds = fold_programs(after)
-            if folds != self._latest.get("folds"):
-                self._latest.update(self.assessor.assess(folds))
+        if self.assess and (folds := fold_programs(after)) != self.assessment.get("folds"):
+            self.assessment.clear()
+            self.assessment.update(self.assess(folds) if all(folds.values()) else {})
         changes = super().changes(round, before, after, work)
-        stored = np.frombuffer(json.dumps(self._latest).encode(), np.uint8)
-        weights = {**(changes.weights or {}), _ASSESSMENT: stored}
-        return replace(changes, weights=weights) if self._latest else changes
+        stored = np.frombuffer(json.dumps(self.assessment).encode(), np.uint8)
+        return replace(changes, weights={**(changes.weights or {}), _ASSESSMENT: stored})
 
     def mean_score(self, states: States) -> float | None:
-        if not (evidence := self._latest.get("evidence")):
+        if not (evidence := self.assessment.get("evidence")):
             return super().mean_score(states)
         rows = (row for row in evidence["behaviours"] if row["behaviour"] not in self.unmeasured)
         scores = [row["f1"] or 0.0 for row in rows]
@@ -55,4 +47,8 @@ class PoseRecord(DerivationRecord):
 
 
 def fold_programs(states: States) -> dict[str, list[str]]:
-    return {name: state.fold_programs[str(state.row().rules)] for name, state in states.items()}
+    """Return each chosen program as its folds fitted it. A behaviour may have none yet."""
+    return {
+        name: state.fold_programs[str(state.chosen.rules)] if state.chosen else []
+        for name, state in states.items()
+    }

@@ -10,17 +10,16 @@ from progsmith._report.blocks import Section, counted, figure, side_by_side, tab
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 from progsmith._report.page import Contents
-from progsmith.common.errors import InputError, warn
-from progsmith.data.recordings.truth import Truth, truths_of
+from progsmith.common.errors import InputError
+from progsmith.data.recordings.truth import Truth
 from progsmith.jobs.derivation import report as derivation
 from progsmith.jobs.series.poses.ethogram_picture import draw_ethogram
 from progsmith.jobs.series.poses.evidence_report import evidence_section
 from progsmith.jobs.series.poses.run import PoseRun
-from progsmith.languages.poses.classifier import PoseClassifier
-from progsmith.languages.poses.ethogram import Ethogram
-from progsmith.languages.poses.evidence import agreement
-from progsmith.languages.poses.totals import Totals
-from progsmith.languages.poses.words import Clause, bouts_in_words
+from progsmith.languages.poses.evidence.agreement import agreement
+from progsmith.languages.poses.output.ethogram import Ethogram
+from progsmith.languages.poses.output.totals import totals_of
+from progsmith.languages.poses.programs.words import Clause, bouts_in_words
 from progsmith.store.locations import find_location
 
 _MAX_RECORDINGS, _MAX_ROWS = 20, 500
@@ -29,61 +28,37 @@ _Drawn = tuple[Ethogram, Truth | None, Mapping[str, Any]]
 """A recording's predictions, its labels, and each behaviour's held-out spans."""
 
 
-class _ReportedRun(PoseRun):
-    """It adds what only a report needs."""
-
-    def classifier(self) -> PoseClassifier:
-        return self._classifier()
-
-    def survey(self, data: Path) -> tuple[list[tuple[Ethogram, Truth | None]], Totals]:
-        """Return each recording's predictions with any labels that it has, and their totals."""
-        classifier, notes = self._classifier(), list[str]()
-        recordings = self._read(data, notes, need_labels=True)
-        truths = {own.recording: own for own in truths_of(recordings, self._settings, notes)}
-        warn(notes)
-        pairs = [(classifier.ethogram(own), truths.get(own)) for own in recordings]
-        return pairs, self._totals(ethogram for ethogram, _ in pairs)
-
-
 def contents(history: History) -> Contents:
-    run = _ReportedRun(history.run, "cpu")
+    run = PoseRun(history.run, "cpu")
     if not (shown := run.show())["programs"]:
         return derivation.contents(history, "Validation F1")
     listing = run.classifier().lines(shown["behaviours"][0]["behaviour"])
     shared = derivation.contents(history, "Validation F1", listing=listing)
-    own = [_plain_words(shown, run), _held_out(run), _training_ethogram(history, run)]
-    return replace(shared, sections=[*own, *shared.sections])
+    first = [_plain_words(shown, run), _held_out(run), _training_ethogram(history, run)]
+    return replace(shared, sections=[*first, *shared.sections])
 
 
 def contents_for(history: History, data: Path, settings: Mapping[str, Any]) -> Contents:
     """Report on other recordings, against their labels where they have any."""
-    run = _ReportedRun(history.run, "cpu").using(settings)
-    pairs, totals = run.survey(data)
+    run = PoseRun(history.run, "cpu").using(settings)
+    pairs = run.survey(data)
+    by_recording, by_group = totals_of((ethogram for ethogram, _ in pairs), run.settings.totals)
     labelled = [(ethogram, truth) for ethogram, truth in pairs if truth]
     lead = f"Against the labels of {counted(len(labelled), 'recording')} in {data.name}."
-    tables = (
-        table(
-            title,
-            ({_heading(name): _number(v) for name, v in row.items()} for row in rows[:_MAX_ROWS]),
-        )
-        for title, rows in (("By group", totals.by_group), ("By recording", totals.by_recording))
-    )
-    cut = f" The first {_MAX_ROWS} rows are shown." * (len(totals.by_recording) > _MAX_ROWS)
+    tables = _totals("By group", by_group), _totals("By recording", by_recording)
+    ethograms = _figures([(ethogram, truth, {}) for ethogram, truth in pairs])
+    cut = f" The first {_MAX_ROWS} rows are shown." * (len(by_recording) > _MAX_ROWS)
     sections = [
         _plain_words(run.show(), run),
         evidence_section("These recordings", lead, agreement(labelled)) if labelled else None,
         Section("Totals", f"What predict gives for {data.name}.{cut}", tables),
-        Section(
-            "Ethogram",
-            "Any labels above, and the program's bouts below.",
-            _figures([(*own, {}) for own in pairs]),
-        ),
+        Section("Ethogram", "Any labels above, and the program's bouts below.", ethograms),
         _held_out(run),
     ]
     return Contents("Validation F1", sections, {"Recordings": f"{len(pairs):,}"})
 
 
-def _plain_words(shown: dict[str, Any], run: _ReportedRun) -> Section:
+def _plain_words(shown: dict[str, Any], run: PoseRun) -> Section:
     classifier, features = run.classifier(), run.features()
     rows = (
         {
@@ -117,11 +92,8 @@ def _plain_words(shown: dict[str, Any], run: _ReportedRun) -> Section:
 
 def _steadiness(features: Sequence[Mapping[str, Any]], behaviour: str) -> Iterator[dict[str, str]]:
     for row in (row for row in features if row["behaviour"] == behaviour):
-        yield {
-            "Feature": row["in_words"],
-            "When": row["when"],
-            "Folds": f"{row['folds']} of {row['of']}",
-        }
+        folds = f"{row['folds']} of {row['of']}"
+        yield {"Feature": row["in_words"], "When": row["when"], "Folds": folds}
 
 
 def _held_out(run: PoseRun) -> Section | None:
@@ -135,17 +107,16 @@ def _held_out(run: PoseRun) -> Section | None:
 
 def _training_ethogram(history: History, run: PoseRun) -> Section:
     """This alone reads the run's data, as a store keeps no tracks."""
-    spec, store = history.run.spec, history.run.store
-    held = {own["name"]: own["held_out"] for own in spec["design"]["behaviours"]}
+    spec, store, drawn = history.run.spec, history.run.store, list[_Drawn]()
+    held = {about["name"]: about["held_out"] for about in spec["design"]["behaviours"]}
     try:
-        drawn: list[_Drawn] = [
-            (own, truth, {name: spans.get(own.recording.name, []) for name, spans in held.items()})
-            if (side == "valid") == bool(spec["valid"])
-            else (own, truth, {})
-            for side in ("valid", "data")
-            if spec[side]
-            for own, truth in run.against_labels(find_location(store, spec[side], f"--{side}"))
-        ]
+        for side in filter(spec.get, ("valid", "data")):
+            folder = find_location(store, spec[side], f"--{side}")
+            for ethogram, truth in run.against_labels(folder):
+                spans = {name: held[name].get(truth.recording.name, []) for name in held}
+                drawn.append(
+                    (ethogram, truth, spans if side == "valid" or not spec["valid"] else {})
+                )
     except InputError:
         lead = "It cannot be drawn, because the run's data has moved or cannot be read."
         return Section("Ethogram", lead, None)
@@ -153,24 +124,24 @@ def _training_ethogram(history: History, run: PoseRun) -> Section:
         "Ethogram",
         "The labels above, and the program's bouts below. It was fitted to these labels, apart "
         "from any time that is shaded.",
-        _figures(sorted(drawn, key=lambda own: not any(own[2].values()))),
+        _figures(sorted(drawn, key=lambda parts: not any(parts[2].values()))),
     )
 
 
 def _figures(drawn: Sequence[_Drawn]) -> Iterator[Element]:
-    for own in drawn[:_MAX_RECORDINGS]:
-        yield figure(own[0].recording.name, draw_ethogram(*own))
+    for ethogram, truth, spans in drawn[:_MAX_RECORDINGS]:
+        yield figure(ethogram.recording.name, draw_ethogram(ethogram, truth, spans))
     if rest := drawn[_MAX_RECORDINGS:]:
         yield tag("p", f"Not drawn: {counted(len(rest), 'more recording')}.", class_="lead")
 
 
-def _heading(column: str) -> str:
-    words = column.removesuffix("_s").replace("_", " ")
-    return words[:1].upper() + words[1:] + " (s)" * column.endswith("_s")
+def _totals(title: str, rows: Sequence[Mapping[str, Any]]) -> Element | None:
+    def cell(column: str, value: Any) -> tuple[str, Any]:
+        words = column.removesuffix("_s").replace("_", " ")
+        heading = words[:1].upper() + words[1:] + " (s)" * column.endswith("_s")
+        return heading, f"{value:,.1f}" if isinstance(value, float) else value
 
-
-def _number(value: Any) -> Any:
-    return f"{value:,.1f}" if isinstance(value, float) else value
+    return table(title, (dict(map(cell, row, row.values())) for row in rows[:_MAX_ROWS]))
 
 
 def _item(clause: Clause) -> Element:

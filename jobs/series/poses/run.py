@@ -2,41 +2,36 @@
 
 import copy
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from progsmith.common.errors import InputError, warn
-from progsmith.common.files import require_data, write_csv, write_text, writing_to
+from progsmith.common.files import require_data, write_csv, write_text
 from progsmith.common.settings import flatten, gather
+from progsmith.data.recordings.reading import read_recordings
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.truth import Truth
+from progsmith.data.recordings.truth import Truth, require_labels, truths_of
 from progsmith.data.tables.names import quoted
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike
-from progsmith.jobs.series.poses import summary as pose_summary
-from progsmith.jobs.series.poses.problems import grammar_of
-from progsmith.jobs.series.poses.reading import checked_truths, read_with_coverage
+from progsmith.jobs.series.poses import summary
 from progsmith.jobs.series.poses.record import PoseRecord
-from progsmith.jobs.series.poses.settings import pose_settings, stored_pose_settings
-from progsmith.languages.poses import frame_table
-from progsmith.languages.poses.bouts import PLAIN_RULE
-from progsmith.languages.poses.classifier import PoseClassifier, schemas_of, stored_design
-from progsmith.languages.poses.ethogram import BOUT_COLUMNS, Ethogram
-from progsmith.languages.poses.evidence import agreement
-from progsmith.languages.poses.features import catalogue
-from progsmith.languages.poses.frame_labels import unanswered
-from progsmith.languages.poses.frame_lines import frame_lines, listed_frames
-from progsmith.languages.poses.recipe import adjustable
-from progsmith.languages.poses.runtime import NAMED
-from progsmith.languages.poses.study import caution, is_measured
-from progsmith.languages.poses.totals import Totals, totals_of
-from progsmith.languages.poses.tracking_faults import fault_notes
-from progsmith.languages.poses.words import Clause
+from progsmith.jobs.series.poses.settings import pose_settings
+from progsmith.languages.poses.evidence.agreement import agreement
+from progsmith.languages.poses.features.catalogue import catalogue
+from progsmith.languages.poses.features.faults import fault_notes
+from progsmith.languages.poses.features.recipe import adjustable
+from progsmith.languages.poses.learning.problem import grammar_of
+from progsmith.languages.poses.learning.study import caution, is_measured
+from progsmith.languages.poses.output.ethogram import BOUT_COLUMNS, Ethogram
+from progsmith.languages.poses.output.frames import frame_lines, write_frames
+from progsmith.languages.poses.output.totals import totals_of
+from progsmith.languages.poses.programs.bouts import PLAIN_RULE
+from progsmith.languages.poses.programs.classifier import PoseClassifier, schemas_of
+from progsmith.languages.poses.programs.frame_labels import unanswered
+from progsmith.languages.poses.programs.words import Clause
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.text import to_outline
 from progsmith.search.derivation.state import Candidate, DerivationState, States
@@ -44,25 +39,27 @@ from progsmith.store.runs import StoredRun
 
 _ADJUSTABLE = (
     *("poses.fps", "poses.pixels_per_cm", "poses.min_confidence", "poses.max_"),
-    *("poses.reader", "poses.join_tracks", "bouts.", "totals.", "zones."),
+    *("poses.join_tracks", "bouts.", "totals.", "zones."),
     *("labels.subjects", "labels.annotated", "labels.rate", "labels.column", "labels.rater"),
 )
-_LARGE_FILE = 100_000_000
 
 
 class PoseRun(DerivationRun):
     def __init__(self, stored: StoredRun, device: str) -> None:
         super().__init__(stored, device)
-        self._design = stored_design(stored.spec["design"])
-        # New recordings have their own rate. The run's is only the last resort.
-        self._settings = pose_settings(
-            flatten(stored_pose_settings(stored.spec)) | {"poses.fps": 0}
-        )
+        self._design = stored.spec["design"]
+        # New recordings have a rate themselves. The run's is only the last resort.
+        self.settings = pose_settings(stored.spec["settings"] | {"poses.fps": 0})
+        behaviours, self._schemas = self._design["behaviours"], schemas_of(self._design)
+        grammars = {b["name"]: grammar_of(self._schemas[b["name"]], b["terms"]) for b in behaviours}
+        unmeasured = [b["name"] for b in behaviours if not is_measured(b["counts"])]
+        # One record, so that its assessment is that of the states which it last restored.
+        self._kept = PoseRecord(stored, grammars, unmeasured)
 
     def using(self, settings: Mapping[str, Any]) -> Self:
         changes, changed = gather(None, settings, {}), copy.copy(self)
-        changed._settings = pose_settings(flatten(self._settings) | changes)
-        now, learned = flatten(changed._settings), flatten(self._settings)
+        changed.settings = pose_settings(flatten(self.settings) | changes)
+        now, learned = flatten(changed.settings), flatten(self.settings)
         for name in changes:
             fixed = not name.startswith(_ADJUSTABLE) and now.get(name) != learned.get(name)
             if fixed or name not in learned:
@@ -70,10 +67,14 @@ class PoseRun(DerivationRun):
         if bool(now["poses.pixels_per_cm"]) != bool(learned["poses.pixels_per_cm"]):
             unit = "centimetres" if learned["poses.pixels_per_cm"] else "pixels"
             raise InputError(f"Run '{self.name}' was learned in {unit}, and must stay in them.")
+        recipe = self._design["recipe"] | adjustable(changed.settings)
+        if _features(recipe) != _features(self._design["recipe"]):
+            raise InputError("A zone can move, but cannot change between a point and an area.")
+        changed._design = self._design | {"recipe": recipe}
         return changed
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
-        classifier = self._classifier()
+        classifier = self.classifier()
         return [
             row
             for ethogram in self._ethograms(classifier, data)
@@ -83,36 +84,36 @@ class PoseRun(DerivationRun):
 
     def bouts(self, data: PathLike) -> list[dict[str, Any]]:
         """Return each predicted bout."""
-        return [row for own in self._ethograms(self._classifier(), data) for row in own.bouts()]
+        return [row for found in self._ethograms(self.classifier(), data) for row in found.bouts()]
 
     def totals(self, data: PathLike) -> list[dict[str, Any]]:
         """Return the total time, bout count and latency of each behaviour in each recording."""
-        return self._totals(self._ethograms(self._classifier(), data)).by_recording
+        return totals_of(self._ethograms(self.classifier(), data), self.settings.totals)[0]
 
     def group_totals(self, data: PathLike) -> list[dict[str, Any]]:
         """Return their means and standard errors in each group of the table `totals.groups`."""
-        if not self._settings.totals.groups:
+        if not self.settings.totals.groups:
             raise InputError("Name a table of the recordings and their groups in 'totals.groups'.")
-        return self._totals(self._ethograms(self._classifier(), data)).by_group
+        return totals_of(self._ethograms(self.classifier(), data), self.settings.totals)[1]
 
     def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
-        classifier, path = self._classifier(), Path(out)
+        classifier, path = self.classifier(), Path(out)
         ethograms = list(self._ethograms(classifier, data))
-        totals, groups = self._totals(ethograms)
-        _write_frames(path, classifier, ethograms)
-        names = "bouts", "totals", *["groups"] * bool(groups)
-        tables = {name: path.with_name(f"{path.stem}.{name}.csv") for name in names}
-        write_csv(tables["bouts"], BOUT_COLUMNS, (b for own in ethograms for b in own.bouts()))
-        for name, rows in zip(names[1:], (totals, groups), strict=False):
-            write_csv(tables[name], list(rows[0]), rows)
-        unknown = [unanswered(classifier.model, e.lanes)[listed_frames(e)] for e in ethograms]
+        totals, groups = totals_of(ethograms, self.settings.totals)
+        write_frames(path, classifier, ethograms)
+        tables = {"totals": totals} | ({"groups": groups} if groups else {})
+        files = {name: path.with_name(f"{path.stem}.{name}.csv") for name in ("bouts", *tables)}
+        write_csv(files["bouts"], BOUT_COLUMNS, (b for found in ethograms for b in found.bouts()))
+        for name, rows in tables.items():
+            write_csv(files[name], list(rows[0]), rows)
+        model = classifier.model
+        unknown = [unanswered(model, e.lanes)[e.recording.tracks.listed_frames] for e in ethograms]
         return {
             "wrote": str(path),
-            **{f"{name}_file": str(table) for name, table in tables.items()},
+            **{f"{name}_file": str(file) for name, file in files.items()},
             "examples": sum(map(len, unknown)),
-            "unanswered": int(sum(map(np.sum, unknown))),
-            "totals": totals,
-            **({"groups": groups} if groups else {}),
+            "unanswered": sum(int(frames.sum()) for frames in unknown),
+            **tables,
         }
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
@@ -120,77 +121,69 @@ class PoseRun(DerivationRun):
 
     def against_labels(self, data: PathLike) -> list[tuple[Ethogram, Truth]]:
         """Return each labelled recording's predictions, with its labels."""
-        classifier, notes = self._classifier(), list[str]()
+        model, notes = self.classifier().model, list[str]()
         recordings = self._read(data, notes, need_labels=True)
-        truths = checked_truths(Path(data), recordings, self._settings, notes)
+        require_labels(Path(data), recordings, notes)
+        truths = truths_of(recordings, self.settings, notes)
         warn(notes)
-        return [(classifier.ethogram(truth.recording), truth) for truth in truths]
+        return [(Ethogram.of(model, truth.recording), truth) for truth in truths]
+
+    def survey(self, data: PathLike) -> list[tuple[Ethogram, Truth | None]]:
+        """Return every recording's predictions, with any labels that it has."""
+        model, notes = self.classifier().model, list[str]()
+        recordings = self._read(data, notes, need_labels=True)
+        truths = {truth.recording: truth for truth in truths_of(recordings, self.settings, notes)}
+        warn(notes)
+        return [(Ethogram.of(model, recording), truths.get(recording)) for recording in recordings]
 
     def in_words(self) -> dict[str, Clause]:
         """Return each behaviour's program in plain words."""
-        return self._classifier().in_words()
+        return self.classifier().in_words()
 
     def features(self) -> list[dict[str, Any]]:
         """Return each program's features, with how many of the folds chose each too."""
-        classifier = self._classifier()
-        return pose_summary.steady_features(classifier, self._record().assessment.get("folds", {}))
+        return summary.steady_features(self.classifier(), self._kept.assessment.get("folds", {}))
 
     def held_out(self) -> dict[str, Any]:
         """Return what `evaluate` would, for the frames that were held out while it learned."""
         self._states()
-        if not (evidence := self._record().assessment.get("evidence")):
+        if not (evidence := self._kept.assessment.get("evidence")):
             raise InputError(f"Run '{self.name}' keeps no held-out predictions. Use evaluate.")
         return {"run": self.name, **evidence}
 
     def export(self, out: PathLike) -> Path:
-        return write_text(Path(out), self._classifier().source())
+        return write_text(Path(out), self.classifier().source())
+
+    def classifier(self, states: States | None = None) -> PoseClassifier:
+        """Return the programs in use, with their features and their bout rules."""
+        states = states or self._states()
+        programs = {name: self._row(name, state).program for name, state in states.items()}
+        fitted, given = self._kept.assessment.get("rules", {}), self.settings.bouts.given
+        rules = {name: {**fitted.get(name, PLAIN_RULE), **given} for name in programs}
+        return PoseClassifier(self._design, programs, rules)
 
     def _record(self) -> PoseRecord:
-        return self._kept_record
-
-    @cached_property
-    def _kept_record(self) -> PoseRecord:
-        """One record, so that its assessment is that of the states which it last restored."""
-        behaviours, schemas = self._design["behaviours"], schemas_of(self._design)
-        grammars = {
-            b["name"]: grammar_of(b, schemas[b["name"]], self._settings) for b in behaviours
-        }
-        unmeasured = [own["name"] for own in behaviours if not is_measured(own["counts"])]
-        return PoseRecord(self._stored, grammars, unmeasured)
+        return self._kept
 
     def _metric(self) -> str:
-        several = len(self._design["behaviours"]) > 1
-        return "F1 over frames, mean of the behaviours" if several else "F1 over frames"
+        return "F1 over frames" + ", mean of the behaviours" * (len(self._schemas) > 1)
 
     def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
-        behaviours, evidence = self._design["behaviours"], self._record().assessment.get("evidence")
-        cautions = (caution(own["name"], own["counts"]) for own in behaviours)
-        warnings = [*filter(None, cautions), *pose_summary.actor_notes(self._design)]
+        behaviours, evidence = self._design["behaviours"], self._kept.assessment.get("evidence")
+        cautions = (caution(b["name"], b["counts"]) for b in behaviours)
+        warnings = [*filter(None, cautions), *summary.actor_notes(self._design)]
         return {
-            "behaviours": [
-                pose_summary.score_row(b, states[b["name"]], evidence) for b in behaviours
-            ],
+            "behaviours": [summary.score_row(b, states[b["name"]], evidence) for b in behaviours],
             **super()._tables(states),
             "warnings": [{"warning": text} for text in warnings],
         }
 
     def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
-        schema = schemas_of(self._design)[target]
+        schema = self._schemas[target]
         return to_outline(parse(row.program, schema), schema.names)
 
     def _listing(self, states: States) -> list[str]:
-        classifier, folds = self._classifier(states), self._record().assessment.get("folds", {})
-        return pose_summary.listing(classifier, pose_summary.steady_features(classifier, folds))
-
-    def _classifier(self, states: States | None = None) -> PoseClassifier:
-        states = states or self._states()
-        programs = {name: self._row(name, state).program for name, state in states.items()}
-        recipe = self._design["recipe"] | adjustable(self._settings)
-        if _layout(recipe) != _layout(self._design["recipe"]):
-            raise InputError("A zone can move, but cannot change between a point and an area.")
-        fitted, given = self._record().assessment.get("rules", {}), self._settings.bouts.given
-        rules = {name: {**fitted.get(name, PLAIN_RULE), **given} for name in programs}
-        return PoseClassifier(self._design | {"recipe": recipe}, programs, rules)
+        return summary.listing(self.classifier(states), self._kept.assessment.get("folds", {}))
 
     def _row(self, behaviour: str, state: DerivationState) -> Candidate:
         """With `rules`, each behaviour takes its largest program that is no larger."""
@@ -203,54 +196,35 @@ class PoseRun(DerivationRun):
             raise InputError(f"'{behaviour}' has no program so small. Its sizes are {sizes}.")
         return rows[-1]
 
-    def _totals(self, ethograms: Iterable[Ethogram]) -> Totals:
-        return totals_of(ethograms, self._settings.totals)
-
     def _ethograms(self, classifier: PoseClassifier, data: PathLike) -> Iterator[Ethogram]:
         notes: list[str] = []
         recordings = self._read(data, notes, need_labels=False)
         warn(notes)
-        return map(classifier.ethogram, recordings)
+        return (Ethogram.of(classifier.model, recording) for recording in recordings)
 
     def _read(self, data: PathLike, notes: list[str], *, need_labels: bool) -> list[Recording]:
         folder = require_data(Path(data))
-        recordings = read_with_coverage(folder, self._settings, notes, need_labels=need_labels)
-        fps, recipe = self._design["fps"], self._design["recipe"] | adjustable(self._settings)
-        if untimed := [own.name for own in recordings if own.rate is None]:
+        recordings = read_recordings(folder, self.settings, notes, need_labels=need_labels)
+        fps, recipe = self._design["fps"], self._design["recipe"]
+        if untimed := [recording.name for recording in recordings if recording.rate is None]:
             notes.append(
                 f"No frame rate is stated for {quoted(untimed, 3)}, so the run's {fps:g} frames/s "
                 "is used. --fps gives another."
             )
-        recordings = [own if own.rate else replace(own, rate=fps) for own in recordings]
-        for own in recordings:
-            notes += [*self._unknown_track_notes(own), *fault_notes(own, recipe)]
-            if recipe["social"] and len(own.tracks.animals) == 1:
-                notes.append(f"{own.tracks.path}: has one animal, but the run learned from several")
+        recordings = [replace(recording, rate=recording.rate or fps) for recording in recordings]
+        known = {name for b in self._design["behaviours"] for name in b["subjects"]}
+        for recording in recordings:
+            path, animals = recording.tracks.path, recording.tracks.animals
+            if animals[1:] and known and known.isdisjoint(map(str.casefold, animals)):
+                notes.append(
+                    f"{path}: no track is named {quoted(sorted(known), 3)}, as in training, so "
+                    f"{quoted(animals)} are matched by their order"
+                )
+            notes += fault_notes(recording, recipe)
+            if recipe["social"] and len(animals) == 1:
+                notes.append(f"{path}: has one animal, but the run learned from several")
         return recordings
 
-    def _unknown_track_notes(self, recording: Recording) -> list[str]:
-        animals, behaviours = recording.tracks.animals, self._design["behaviours"]
-        known = {name for own in behaviours if own["actor"] == NAMED for name in own["subjects"]}
-        if len(animals) == 1 or not known or known & {name.casefold() for name in animals}:
-            return []
-        return [
-            f"{recording.tracks.path}: no track is named {quoted(sorted(known), 3)}, as in "
-            f"training, so {quoted(animals)} are matched by their order"
-        ]
 
-
-def _write_frames(path: Path, classifier: PoseClassifier, ethograms: Sequence[Ethogram]) -> None:
-    with writing_to(path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() in frame_table.SUFFIXES:
-            return frame_table.write_frame_table(path, classifier.model, ethograms)
-        with path.open("wb") as file:
-            for ethogram in ethograms:
-                file.writelines(frame_lines(classifier, ethogram))
-            if file.tell() > _LARGE_FILE:
-                warn([f"{path}: each line repeats a program. A .parquet file is far smaller."])
-    return None
-
-
-def _layout(recipe: dict[str, Any]) -> list[list[str]]:
-    return [list(group) for group in catalogue(recipe).values()]
+def _features(recipe: dict[str, Any]) -> list[str]:
+    return [name for group in catalogue(recipe).values() for name in group]

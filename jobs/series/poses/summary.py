@@ -1,14 +1,16 @@
 """What `show` and the report say of a pose run's behaviours, from its design and its assessment."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from progsmith.data.tables.names import quoted
-from progsmith.languages.poses.classifier import PoseClassifier
-from progsmith.languages.poses.runtime import EITHER, FIRST
-from progsmith.languages.poses.stability import stable_features
-from progsmith.languages.poses.words import bouts_in_words, feature_in_words
+from progsmith.languages.poses.programs.classifier import PoseClassifier
+from progsmith.languages.poses.programs.runtime import EITHER, FIRST
+from progsmith.languages.poses.programs.words import bouts_in_words, feature_in_words
+from progsmith.languages.sequences.expression import Expression, leaves
 from progsmith.languages.sequences.parser import parse
+from progsmith.languages.sequences.windows import WindowTerm
 from progsmith.search.derivation.state import DerivationState
 
 Row = dict[str, Any]
@@ -23,10 +25,10 @@ def actor_notes(design: Mapping[str, Any]) -> list[str]:
     }
     notes = []
     for actor, meaning in meanings.items() if design["recipe"]["social"] else ():
-        if own := [b for b in design["behaviours"] if b["actor"] == actor]:
-            why = ", as held-out frames suggest" * any("held_out_loss" in b for b in own)
+        if found := [b for b in design["behaviours"] if b["actor"] == actor]:
+            why = ", as held-out frames suggest" * any("held_out_loss" in b for b in found)
             notes.append(
-                f"No track is named for {quoted(b['name'] for b in own)}, so {meaning}{why}. "
+                f"No track is named for {quoted(b['name'] for b in found)}, so {meaning}{why}. "
                 "labels.subjects and labels.actor can say otherwise."
             )
     return notes
@@ -38,9 +40,11 @@ def score_row(behaviour: Mapping[str, Any], state: DerivationState, evidence: An
     measured, name = held["positive"] and state.chosen, behaviour["name"]
     row = {"behaviour": name, "f1": measured.score if measured else None}
     if evidence:
-        [own] = (row for row in evidence["behaviours"] if row["behaviour"] == name)
-        found = {column: own[column] for column in ("f1", "f1_interval", "unanswered", *_OF_BOUTS)}
-        found["time_ratio"] = own["predicted"] / max(own["labelled"], 1)
+        [scores] = (row for row in evidence["behaviours"] if row["behaviour"] == name)
+        found = {
+            column: scores[column] for column in ("f1", "f1_interval", "unanswered", *_OF_BOUTS)
+        }
+        found["time_ratio"] = scores["predicted"] / max(scores["labelled"], 1)
         row |= found if measured else dict.fromkeys(found)
     return row | {
         "always_yes_f1": 2 / (1 + held["frames"] / held["positive"]) if measured else None,
@@ -51,31 +55,37 @@ def score_row(behaviour: Mapping[str, Any], state: DerivationState, evidence: An
 
 
 def steady_features(classifier: PoseClassifier, folds: Mapping[str, list[str]]) -> list[Row]:
-    """Return each feature of each program, with how many of the folds' programs agree."""
-    rows = []
-    for own in classifier.model["behaviours"]:
-        name, schema = own["name"], classifier.schemas[own["name"]]
-        if len(programs := folds.get(name, [])) > 1:
-            others = [parse(text, schema) for text in programs]
-            rows += [
-                {
-                    "behaviour": name,
-                    **row,
-                    "in_words": feature_in_words(row["feature"], own["actor"] == EITHER),
-                }
-                for row in stable_features(own["program"], others, schema.names)
-            ]
+    """Return each program's features, steadiest first, with how many folds read each likewise."""
+    rows: list[Row] = []
+    for behaviour in classifier.model["behaviours"]:
+        name, schema = behaviour["name"], classifier.schemas[behaviour["name"]]
+        chosen = [_signs(parse(text, schema)) for text in folds.get(name, [])]
+        signs = _signs(behaviour["program"])
+        votes = Counter({sign: sum(sign in fold for fold in chosen) for sign in signs})
+        for (column, when), count in votes.most_common() if chosen[1:] else ():
+            words = feature_in_words(schema.names[column], behaviour["actor"] == EITHER).words
+            feature = {"behaviour": name, "feature": schema.names[column], "when": when}
+            rows.append(feature | {"folds": count, "of": len(chosen), "in_words": words})
     return rows
 
 
-def listing(classifier: PoseClassifier, features: list[Row]) -> list[str]:
-    lines = []
+def _signs(program: Expression) -> list[tuple[int, str]]:
+    """Return each feature that is read, with what counts for the behaviour."""
+    signs = []
+    for leaf, _ in leaves(program):
+        for at, weight in zip(leaf["columns"], leaf["weights"][0], strict=True):
+            term = WindowTerm(*program["terms"][at])
+            ways = ("steady", "varying") if term.statistic == "deviation" else ("low", "high")
+            signs.append((term.column, ways[(weight > 0) != (term.statistic == "share")]))
+    return signs
+
+
+def listing(classifier: PoseClassifier, folds: Mapping[str, list[str]]) -> list[str]:
+    lines, features = [], steady_features(classifier, folds)
     for name, words in classifier.in_words().items():
         lines += ["", *words.lines(), bouts_in_words(classifier.rules[name])]
-        if own := [row for row in features if row["behaviour"] == name]:
-            steady = [f"{row['when']} {row['feature']}" for row in own if row["folds"] == row["of"]]
-            lines.append(
-                f"Chosen again in all {own[0]['of']} folds: {', '.join(steady) or 'none'}."
-            )
+        if rows := [row for row in features if row["behaviour"] == name]:
+            steady = ", ".join(f"{r['when']} {r['feature']}" for r in rows if r["folds"] == r["of"])
+            lines.append(f"Chosen again in all {rows[0]['of']} folds: {steady or 'none'}.")
         lines += ["", *classifier.lines(name)]
     return lines[1:]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from progsmith import InputError
-from progsmith.languages.poses.signals import runs
+from progsmith.languages.poses.features.signals import runs
 
 BOUT = {
     "Observation id": "one",

@@ -17,7 +17,7 @@ import pytest
 import progsmith
 from progsmith import InputError
 from progsmith.jobs.series.poses.settings import pose_settings
-from progsmith.languages.poses.recipe import recipe_for, signals_in
+from progsmith.languages.poses.features.recipe import recipe_for, signals_in
 
 WRITTEN_BY_PANDAS = Path(__file__).parent / "data"
 SLEAP_HEADER = "track,frame_idx,instance.score,nose.x,nose.y,nose.score,tail.x,tail.y,tail.score\n"

@@ -1,0 +1,1 @@
+"""From keypoints or sensor channels to named features."""

@@ -1,0 +1,1 @@
+"""From labelled recordings to a problem of the derivation search for each behaviour."""

@@ -1,0 +1,1 @@
+"""Predictions as frames, bouts and totals."""

@@ -1,0 +1,134 @@
+"""Run behaviour programs on a recording, with NumPy alone."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from progsmith.languages.poses.features.catalogue import Pair, measures_of
+from progsmith.languages.poses.features.signals import Series, Signals, over_window
+from progsmith.languages.poses.programs.bouts import decide, smoothed
+from progsmith.languages.sequences.runtime import operate, sigmoid
+
+NAMED, FIRST, EITHER = "named", "first", "either"
+"""A behaviour's `actor`: the tracks that its labels name, the first track, or any animal."""
+AUTO = "auto"
+"""Asks learning to choose between the last two."""
+
+Model = dict[str, Any]
+"""A feature `recipe`, an `fps`, the `behaviours`, and the label for none of them, `otherwise`."""
+Behaviour = dict[str, Any]
+"""Its `name`, its `spelling` in predictions, its `actor`, its `subjects` and their `positions`,
+and the behaviours that it `excludes`. To run, it needs a `program`, a rule for its `bouts`, and
+each feature's `low`, `high` and `mean`."""
+
+
+class Lane(NamedTuple):
+    """One behaviour of one subject, frame by frame."""
+
+    subject: str
+    """Empty for a lone animal, and for a behaviour of either animal."""
+    behaviour: str
+    probability: Series
+    """NaN where the subject is missing."""
+    in_view: Series
+    """The frames that get a label, if only that of no behaviour."""
+    on: Series = np.zeros(0, bool)
+    """Empty until `with_bouts` decides it."""
+
+
+class Subject:
+    """An animal or a pair, with its behaviours. Each feature is computed at most once."""
+
+    def __init__(self, name: str, signals: Signals, behaviours: list[Behaviour]) -> None:
+        self.name, self.signals, self.behaviours = name, signals, behaviours
+        measures = measures_of(signals)
+        self._feature: Callable[[int], Series] = cache(lambda column: measures[column](signals))
+
+    def chances(self, behaviour: Behaviour, program: dict[str, Any]) -> Series:
+        def term(at: int) -> Series:
+            statistic, milliseconds, column, limit = program["terms"][at]
+            values = bounded(self._feature(column), behaviour, column)
+            return term_values(values, statistic, reach_of(milliseconds, self.signals.fps), limit)
+
+        return np.asarray(sigmoid(logit(program, term)))
+
+    def lane(self, behaviour: Behaviour, chances: Series) -> Lane:
+        known = np.where(answered_frames(behaviour, self.signals), chances, np.nan)
+        return Lane(self.name, behaviour["name"], known, self.signals.in_view)
+
+
+def reach_of(milliseconds: int, fps: float) -> int:
+    """Return how many frames a window has on each side of its centre."""
+    return round(milliseconds / 2000 * fps)
+
+
+def bounded(values: Series, ranges: dict[str, Any], column: int) -> Series:
+    """Keep a feature within its range in training. Where it is missing, it has its mean."""
+    values = values.clip(ranges["low"][column], ranges["high"][column])
+    values[np.isnan(values)] = ranges["mean"][column]
+    return values
+
+
+def term_values(values: Series, statistic: str, reach: int, limit: float) -> Series:
+    """A share is of the window's frames in which the feature is under the limit."""
+    if statistic == "share":
+        return over_window((values < limit).astype(float), "mean", reach)
+    return over_window(values, statistic, reach)
+
+
+def logit(node: dict[str, Any], term: Callable[[int], Series]) -> Any:
+    if node["rule"] != "sum":
+        return operate(node["rule"], (logit(part, term) for part in node["arguments"]))
+    rows = zip(node["columns"], node["weights"][0], node["thresholds"][0], strict=True)
+    return sum((w * (term(at) - threshold) for at, w, threshold in rows), node["bias"][0])
+
+
+def subjects_of(behaviour: Behaviour, animals: Sequence[str]) -> list[int]:
+    """Return the animals that a behaviour is about: by name, or else by position."""
+    named = [at for at, name in enumerate(animals) if name.casefold() in behaviour["subjects"]]
+    return named or [at for at in behaviour["positions"] if at < len(animals)] or [0]
+
+
+def answered_frames(behaviour: Behaviour, signals: Signals) -> Series:
+    """A behaviour of a named animal is never given to one that is out of sight."""
+    return signals.seen & signals.in_view if behaviour["actor"] == NAMED else signals.in_view
+
+
+def subjects_in(
+    model: Model, animals: Sequence[Signals], names: Sequence[str]
+) -> Iterator[Subject]:
+    """The pair comes first."""
+    if shared := [b for b in model["behaviours"] if b["actor"] == EITHER]:
+        yield Subject("", Pair(animals), shared)
+    single = [b for b in model["behaviours"] if b["actor"] != EITHER]
+    for at, signals in enumerate(animals):
+        if behaviours := [b for b in single if at in subjects_of(b, names)]:
+            yield Subject(names[at] if len(names) > 1 else "", signals, behaviours)
+
+
+def label(model: Model, animals: Sequence[Signals], names: Sequence[str]) -> list[Lane]:
+    undecided = (
+        [subject.lane(b, subject.chances(b, b["program"])) for b in subject.behaviours]
+        for subject in subjects_in(model, animals, names)
+    )
+    return with_bouts(model, undecided, animals[0].fps)
+
+
+def with_bouts(model: Model, subjects: Iterable[Sequence[Lane]], fps: float) -> list[Lane]:
+    """Decide each subject's lanes. The pair's come first, so no order of tracks can sway them."""
+    known = {behaviour["name"]: behaviour for behaviour in model["behaviours"]}
+    decided: list[Lane] = []
+    for lanes in subjects:
+        rules = [known[lane.behaviour]["bouts"] for lane in lanes]
+        excludes = [known[lane.behaviour]["excludes"] for lane in lanes]
+        rivals = np.array([[lane.behaviour in names for lane in lanes] for names in excludes])
+        raw = zip((lane.probability for lane in lanes), rules, strict=True)
+        chances = np.stack([smoothed(values, rule["smoothing"], fps) for values, rule in raw])
+        blocked = np.zeros(chances.shape, bool)
+        for lane in (lane for lane in decided if known[lane.behaviour]["actor"] == EITHER):
+            blocked[[lane.behaviour in names for names in excludes]] |= lane.on
+        on = decide(chances, rules, rivals, blocked, fps, always=model["otherwise"] is None)
+        decided += (lane._replace(probability=chances[n], on=on[n]) for n, lane in enumerate(lanes))
+    return decided
