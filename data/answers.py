@@ -87,9 +87,9 @@ class Spelling:
     numbers_as_text: bool
 
     @classmethod
-    def of(cls, written: Iterable[Any], own: Mapping[str, Any] | None = None) -> "Spelling":
-        """`own` has spellings that cannot be told from the answers, such as 1 for yes."""
-        words = dict(own or {})
+    def of(cls, written: Iterable[Any], known: Mapping[str, Any] | None = None) -> "Spelling":
+        """`known` has spellings that cannot be told from the answers, such as 1 for yes."""
+        words = dict(known or {})
         quoted = 0
         items = (item for answer in written for item in _in_order(answer))
         # Keyed by type too, because True == 1.
@@ -148,16 +148,12 @@ def _in_order(value: Any, normal: Callable[[Any], Item] = _normal_item) -> list[
 
 
 def _covers(ours: Collection[Item], theirs: Collection[Item]) -> bool:
-    return all(item in ours or any(same(own, item) for own in ours) for item in theirs)
-
-
-def _is_close(first: float, second: float) -> bool:
-    return math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE)
+    return all(item in ours or any(same(other, item) for other in ours) for item in theirs)
 
 
 def _same_number(first: float, second: float) -> bool:
-    if not _is_close(first, second):
+    if not math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
         return False
     if math.isclose(first, second, rel_tol=_ROUNDING):
         return True
-    return not all(math.isclose(own, round(own), rel_tol=_ROUNDING) for own in (first, second))
+    return not all(math.isclose(n, round(n), rel_tol=_ROUNDING) for n in (first, second))

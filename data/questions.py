@@ -12,7 +12,7 @@ from typing import Any
 from progsmith.common import files
 from progsmith.common.errors import InputError
 from progsmith.common.words import MAX_WORDS, split_words
-from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.answers import Answer, normalise, same_answer
 from progsmith.data.tables import formats
 
 MAX_QUESTION_CHARACTERS = 2000
@@ -67,12 +67,16 @@ def find_questions(path: Path, split: str) -> Path:
 def is_a_split(path: Path) -> bool:
     """Whether a file is named like `test.csv` or `sales_train.json`, and holds questions."""
     words = re.findall("[a-z]+", path.name.lower())
-    if files.suffix_of(path) not in SUFFIXES or _SPLITS.isdisjoint(words):
-        return False
+    return not _SPLITS.isdisjoint(words) and "question" in (fields_of(path) or ())
+
+
+def fields_of(path: Path) -> set[str] | None:
+    """Return the fields of the first question, or None if a file of a known kind is damaged."""
     try:
-        return "question" in next(iter(question_rows(path)), ("", {}))[1]
+        rows = question_rows(path) if files.suffix_of(path) in SUFFIXES else ()
+        return next((set(row) for _, row in rows), set())
     except InputError:
-        return False
+        return None
 
 
 def read_examples(
@@ -118,7 +122,7 @@ def conflicts(examples: Iterable[Example]) -> Iterator[str]:
         if example.answer is None:
             continue
         first = seen.setdefault((example.question, example.input), example)
-        if first is not example and not same(normalise(first.answer), normalise(example.answer)):
+        if first is not example and not same_answer(first.answer, normalise(example.answer)):
             yield (
                 f'{example.place}: conflicting answers to "{example.question}" on input '
                 f"{example.input}: '{example.answer}' here, '{first.answer}' at {first.place}"
@@ -245,10 +249,7 @@ def _answer(written: Any) -> Any:
 
 
 def _as_list(row: dict[str, Any], column: str) -> list[Any]:
-    value = row[column]
-    if isinstance(value, str):
-        with contextlib.suppress(ValueError, RecursionError):
-            value = json.loads(value)
+    value = _list_or_text(row[column])
     if not isinstance(value, list) or not value:
         raise InputError(f"'{column}' must be a list, written like [1, \"a\"]")
     return value

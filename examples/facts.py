@@ -7,7 +7,7 @@ from functools import partial
 from progsmith import Language, Mention, Module, Undefined
 
 T, M, ALL = "things", "measure", ""
-BUILDER = {"beam": 32, "try_beam": 16, "margin": 10, "networks": 2, "passes": 2}
+BUILDER = {"beam": 32, "try_beam": 16, "margin": 10, "passes": 2}
 TUNED = {"builder": BUILDER, "pools.batch": 48, "validation.holdout": 0}
 
 
@@ -24,22 +24,22 @@ class Things(namedtuple("Things", "ids kinds way")):
 
     def best(self, scores, pick):
         top = pick(scores.values(), default=None)
-        return Things((own for own in scores if scores[own] == top), self.kinds)
+        return Things((i for i in scores if scores[i] == top), self.kinds)
 
 
 class Facts:
     def __init__(self, path):
         vars(self).update(json.loads(path.read_bytes()))
         kinds = {kind: set(ids) for kind, ids in self.kinds.items()}
-        mix = {k: sum(bool(ids & own) for own in kinds.values()) for k, ids in kinds.items()}
+        mix = {k: sum(bool(ids & other) for other in kinds.values()) for k, ids in kinds.items()}
         purest_last = sorted(kinds, key=lambda kind: (-mix[kind], len(kinds[kind])))
-        kind = defaultdict(str, {thing: own for own in purest_last for thing in kinds[own]})
+        kind = defaultdict(str, {thing: k for k in purest_last for thing in kinds[k]})
         groups = {ALL: self.names, **kinds, **{(M, m): ids for m, ids in self.measures.items()}}
         self.of = {g: Things(ids, {kind[i] for i in ids} or {ALL}) for g, ids in groups.items()}
         self.called, self.links = defaultdict(set), defaultdict(partial(defaultdict, set))
         for thing, name in self.names.items():
             self.called[kind[thing], name].add(thing)
-        for relation, pair in ((own, p) for own, pairs in self.relations.items() for p in pairs):
+        for relation, pair in ((r, p) for r, pairs in self.relations.items() for p in pairs):
             for link, (one, other) in (f"from[{relation}]", pair), (f"to[{relation}]", pair[::-1]):
                 self.links[link][one].add(other)
                 self.links[link][(kind[one],)].add(kind[other])
@@ -48,19 +48,19 @@ class Facts:
         return (Mention(c, p, features={c[0]: 1}) for c in self.called for p in asked.places(c[1]))
 
     def follow(self, t, link):
-        ends = (filter(None, map(self.links[link].get, own)) for own in (t.ids, zip(t.kinds)))
-        return Things(*(frozenset().union(*own) for own in ends), (link, Things(*t[:2])))
+        ends = (filter(None, map(self.links[link].get, keys)) for keys in (t.ids, zip(t.kinds)))
+        return Things(*(frozenset().union(*end) for end in ends), (link, Things(*t[:2])))
 
     def sizes(self, measure, t):
         return {thing: self.measures[measure][thing] for thing in (t & self.of[M, measure]).ids}
 
     def having(self, t, pick):
         link, start = t.way or Things((), ())
-        return start.best({own: len(t.ids & self.links[link][own]) for own in start.ids}, pick)
+        return start.best({i: len(t.ids & self.links[link][i]) for i in start.ids}, pick)
 
     def above(self, measure, t):
         limit, known = max(self.sizes(measure, t).values(), default=1e308), self.measures[measure]
-        return Things((own for own in known if known[own] > limit), self.of[M, measure].kinds)
+        return Things((i for i in known if known[i] > limit), self.of[M, measure].kinds)
 
 
 class FactsLanguage(Language):

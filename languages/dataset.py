@@ -8,7 +8,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.data.questions import Example, Triplet, group, read_examples
-from progsmith.languages.inputs import Inputs, without_other_splits
+from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 
 _UNNAMED = "\0"
@@ -77,9 +77,9 @@ def read_data(language: Language, path: Path, *, need_answers: bool, split: str 
         return _self_contained(language, examples, file)
 
     named = {example.input for example in examples} - {_UNNAMED}
-    inputs = without_other_splits(language.find_inputs(file, named), file, named)
+    inputs = language.find_inputs(file, named)
     names = [*dict.fromkeys([*inputs, *inputs.faults])]
-    spellings = {own.name.casefold(): name for name, own in inputs.files.items()}
+    spellings = {source.name.casefold(): name for name, source in inputs.files.items()}
     spellings |= {name.casefold(): name for name in names}
     spellings |= {_UNNAMED: names[0]} if len(names) == 1 else {}
     for at, example in enumerate(examples):
@@ -125,7 +125,7 @@ def _self_contained(language: Language, examples: list[Example], file: Path) -> 
     """Each input is named by the question that held it."""
     inputs = Inputs({}, file, fingerprints={})
     for at, example in enumerate(examples):
-        text, own = language._split(example.question)
+        text, held = language._split(example.question)
         examples[at] = replace(example, question=text, input=example.question)
-        inputs.update(own)
+        inputs.update(held)
     return Data(examples, file, inputs)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import check_size, visible_files
+from progsmith.common.files import check_size, stem_of, visible_files
 from progsmith.data.inputs import TableReader
 from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import is_packed
@@ -53,13 +53,26 @@ def read_file(path: Path, readers: Readers) -> Inputs:
     return Inputs({name: item}, path, files={name: path}, warnings=notes)
 
 
+def files_beside(questions: Path, named: Collection[str] = ()) -> tuple[Path, list[Path]]:
+    """Return `inputs/`, or else the questions' folder, and the files there that may be inputs.
+
+    Beside train.csv, test.csv is no input, unless a question names it.
+    """
+    is_apart, asked = (questions.parent / "inputs").is_dir(), {name.casefold() for name in named}
+    folder = questions.parent / "inputs" if is_apart else questions.parent
+
+    def holds_questions(file: Path) -> bool:
+        if file == questions or "questions" in file.stem.lower():
+            return True
+        is_named = file.name.casefold() in asked or stem_of(file).casefold() in asked
+        return not is_apart and not is_named and is_a_split(file)
+
+    return folder, [file for file in visible_files(folder) if not holds_questions(file)]
+
+
 def read_folder(questions: Path, named: Collection[str], readers: Readers) -> Inputs:
-    """Read the files in `inputs/`, or else beside the questions. A bad one stops no other."""
-    folder = questions.parent
-    folder = folder / "inputs" if (folder / "inputs").is_dir() else folder
-    found = [
-        f for f in visible_files(folder) if f != questions and "questions" not in f.stem.lower()
-    ]
+    """Read each input's file. A bad one stops no other."""
+    folder, found = files_beside(questions, named)
     files = _by_name([file for file in found if _ending(file, readers)], named, readers)
     if not files:
         raise InputError(f"{folder}: no inputs. Expected {', '.join(readers)} files.")
@@ -69,8 +82,8 @@ def read_folder(questions: Path, named: Collection[str], readers: Readers) -> In
     inputs, faults = dict[str, Any](), {}
     for name, file in files.items():
         try:
-            inputs |= (own := read_file(file, readers))
-            warnings += own.warnings
+            inputs |= (loaded := read_file(file, readers))
+            warnings += loaded.warnings
         except InputError as error:
             faults[name] = str(error)
     if not inputs:
@@ -78,35 +91,6 @@ def read_folder(questions: Path, named: Collection[str], readers: Readers) -> In
     digests = {name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in inputs}
     return Inputs(
         inputs, folder, files=files, faults=faults, fingerprints=digests, warnings=warnings
-    )
-
-
-def without_other_splits(inputs: Inputs, questions: Path, named: Collection[str]) -> Inputs:
-    """Beside train.csv, test.csv is no input, unless a question names it."""
-    asked = {name.casefold() for name in named}
-    splits = {
-        name
-        for name, file in inputs.files.items()
-        if asked.isdisjoint([name.casefold(), file.name.casefold()])
-        and file.parent == questions.parent
-        and is_a_split(file)
-    }
-    if not splits:
-        return inputs
-
-    def rest(by_name: Mapping[str, Any]) -> dict[str, Any]:
-        return {name: own for name, own in by_name.items() if name not in splits}
-
-    if not rest(inputs.files):
-        raise InputError(f"{inputs.path}: no inputs, only questions.")
-    return Inputs(
-        rest(inputs),
-        inputs.path,
-        files=rest(inputs.files),
-        faults=rest(inputs.faults),
-        fingerprints=inputs.fingerprints and rest(inputs.fingerprints),
-        origins=inputs.origins,
-        warnings=inputs.warnings,
     )
 
 
@@ -129,7 +113,7 @@ def _by_name(readable: list[Path], named: Collection[str], readers: Readers) -> 
 
 
 def _ending(path: Path, readers: Readers) -> str:
-    return max((own for own in readers if path.name.lower().endswith(own)), key=len, default="")
+    return max((end for end in readers if path.name.lower().endswith(end)), key=len, default="")
 
 
 def _name(path: Path, readers: Readers) -> str:

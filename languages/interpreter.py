@@ -51,7 +51,7 @@ class Interpreter:
         return np.array([self.accuracy(unpack(row)) for row in programs])
 
     def part(self, examples: Sequence[int]) -> "Interpreter":
-        items, answers = ([own[at] for at in examples] for own in (self.items, self.answers))
+        items, answers = [self.items[at] for at in examples], [self.answers[at] for at in examples]
         return Interpreter(self.library, items, answers)
 
     def accuracy(self, program: Program) -> float:

@@ -16,8 +16,14 @@ from progsmith.data.answers import SETS, Answer, same_answer
 from progsmith.data.inputs import READERS
 from progsmith.data.numerals import with_plain_numbers
 from progsmith.data.questions import find_questions
-from progsmith.languages.custom.declaration import Declaration, Each, declare
-from progsmith.languages.custom.kinds import ANSWER_CLASSES, classes_of, kind_of
+from progsmith.languages.custom.declaration import (
+    ANSWER_CLASSES,
+    Declaration,
+    Each,
+    classes_of,
+    declare,
+    kind_of,
+)
 from progsmith.languages.custom.modules import bound_family, find_choices, modules_of
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.declared import Declared
@@ -26,7 +32,7 @@ from progsmith.languages.interpreter import Graders
 from progsmith.languages.library import MAX_MODULES, Step
 from progsmith.languages.module import Bind, Module, Undefined
 from progsmith.languages.templates import squeezed
-from progsmith.languages.user_faults import blamed, locating_faults, place_of
+from progsmith.languages.user_faults import guarded, locating_faults, place_of
 
 _C = TypeVar("_C", bound=Callable[..., Any])
 
@@ -69,7 +75,7 @@ class Language(Declared):
         self._input = kind_of(input)
         self._answers = []
         for answer in answers:
-            if not all(issubclass(own, ANSWER_CLASSES + SETS) for own in classes_of(answer)):
+            if not all(issubclass(given, ANSWER_CLASSES + SETS) for given in classes_of(answer)):
                 raise InputError(
                     f"An answer is a bool, int, float, str or set, not {kind_of(answer)}."
                 )
@@ -82,7 +88,7 @@ class Language(Declared):
     def __init_subclass__(cls) -> None:
         for name, hook in list(vars(cls).items()):
             if name in vars(Language) and not name.startswith("_"):
-                setattr(cls, name, blamed(hook, passing=Undefined))
+                setattr(cls, name, guarded(hook, passing=Undefined))
 
     @staticmethod
     def extend(built_in: str, *, name: str) -> "Language":
@@ -184,18 +190,19 @@ class Language(Declared):
 
     def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
         """Return what a run must keep of the training inputs, to make its modules again."""
-        families = (own for own in self._declarations if own.each is not None)
-        return {"choices": {own.name: find_choices(own, inputs.values()) for own in families}}
+        families = (declared for declared in self._declarations if declared.each is not None)
+        choices = {family.name: find_choices(family, inputs.values()) for family in families}
+        return {"choices": choices}
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
         """Past the limit on modules, the largest families are bound for each question."""
-        choices = schema.get("choices", {})
         families = {
-            own.name: [*modules_of(own, choices.get(own.name))] for own in self._declarations
+            declared.name: [*modules_of(declared, schema.get("choices", {}).get(declared.name))]
+            for declared in self._declarations
         }
-        for own in sorted(self._declarations, key=lambda own: -len(families[own.name])):
-            if own.each is not None and sum(map(len, families.values())) > MAX_MODULES:
-                families[own.name] = [bound_family(own)]
+        for declared in sorted(self._declarations, key=lambda d: -len(families[d.name])):
+            if declared.each is not None and sum(map(len, families.values())) > MAX_MODULES:
+                families[declared.name] = [*modules_of(bound_family(declared), None)]
         return [module for family in families.values() for module in family]
 
     def answer_types(self, schema: Schema) -> Iterable[str]:

@@ -63,13 +63,11 @@ class Library:
         self._unbound = {name: at for name, at in self._index.items() if at not in self.bound}
         self.slots = max(2, *self.arity)
         """Argument positions in each table. Stored weights have two or more."""
-        counts = {self._index[own.name]: own.copies for own in declared if own.copies}
-        self.copies = {at: range(at + 1, at + 1 + count) for at, count in counts.items()}
+        self.originals = [self._index[module.name] for module in declared]
+        originals = list(zip(self.originals, declared, strict=True))
+        self.copies = {at: range(at + 1, at + 1 + m.copies) for at, m in originals if m.copies}
         """For each module that questions train copies of, where those copies stand."""
-        self.originals = [self._index[own.name] for own in declared]
-        self.shared_networks = [
-            self._index[own.name] for own in declared if own.network and not own.copies
-        ]
+        self.shared_networks = [at for at, m in originals if m.network and not m.copies]
         """The trainable modules that all questions train together."""
 
         gives = np.array([module.gives for module in self.modules])
@@ -163,7 +161,7 @@ class Library:
 
     def original_of(self, module: int) -> int | None:
         """Return the module that this one is, or is a copy of, if questions train copies of it."""
-        return next((at for at, own in self.copies.items() if module == at or module in own), None)
+        return next((at for at, copies in self.copies.items() if module in (at, *copies)), None)
 
     def with_network(self, at: int, network: Network) -> "Library":
         """Return the library in which this module, or this copy of one, answers with `network`."""

@@ -91,7 +91,7 @@ class Module:
     def mentions(self, item: Any, question: Question) -> list[Mention]:
         assert self.bind
         with locating_faults(f"bind= of module '{self.name}'", self.bind):
-            return [checked(own, question) for own in self.bind(item, question)]
+            return [checked(found, question) for found in self.bind(item, question)]
 
     def bound_to(self, choice: Any) -> "Module":
         function = partial(self.function, choice=choice)

@@ -108,7 +108,7 @@ def _node(tree: Any) -> Node:
 def _tree(parser: "Lark", text: str, start: str) -> Any:
     from lark import UnexpectedInput, UnexpectedToken
 
-    parsing = parser.parse_interactive(text, start)
+    parsing: Any = parser.parse_interactive(text, start)
     try:
         for token in parsing.iter_parse():
             if _opens(token) and sum(map(_opens, parsing.parser_state.value_stack)) >= MAX_DEPTH:

@@ -19,10 +19,10 @@ def locating_faults(what: str, code: Any) -> Iterator[None]:
     except ProgsmithError:
         raise
     except (Exception, SystemExit) as error:
-        raise blame(what, code, error) from None
+        raise located(what, code, error) from None
 
 
-def blamed(hook: Callable[..., Any], passing: type[Exception]) -> Callable[..., Any]:
+def guarded(hook: Callable[..., Any], passing: type[Exception]) -> Callable[..., Any]:
     """Wrap a user's method, so that a fault in it is one line. It may raise `passing`."""
 
     @functools.wraps(hook)
@@ -33,12 +33,12 @@ def blamed(hook: Callable[..., Any], passing: type[Exception]) -> Callable[..., 
         except (ProgsmithError, MemoryError, passing):
             raise
         except Exception as error:
-            raise blame(f"the hook '{hook.__name__}'", hook, error) from None
+            raise located(f"the hook '{hook.__name__}'", hook, error) from None
 
     return call
 
 
-def blame(what: str, code: Any, error: BaseException) -> InputError:
+def located(what: str, code: Any, error: BaseException) -> InputError:
     file, compiled_in, line = _origin(code)
     frames = traceback.extract_tb(error.__traceback__)
     line = next((frame.lineno for frame in reversed(frames) if frame.filename == compiled_in), line)
@@ -71,3 +71,6 @@ def _origin(code: Any) -> tuple[str, str, int | None]:
 
 def _spell(file: str, line: int | None) -> str:
     return f"{file}, line {line}" if line else file
+
+
+blame = located

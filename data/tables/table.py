@@ -79,8 +79,8 @@ class Table:
     def is_mostly_text(self, column: int) -> bool:
         if holds_numbers(self._content[column]):
             return False
-        own = self._text(column)
-        return bool(own.is_text.sum() > own.is_number.sum())
+        texts = self._text(column)
+        return bool(texts.is_text.sum() > texts.is_number.sum())
 
     def typed(self) -> Any:
         """Return an Arrow table of float64 and string columns, with null for a blank cell.
@@ -97,8 +97,8 @@ class Table:
         """Return a column if every cell is a number or missing, and floats lose no digit of it."""
         if any(map(cells.is_text, self.head.sample(column))):
             return None
-        own = self._text(column)
-        if own.is_text.any() or own.holds_codes():
+        texts = self._text(column)
+        if texts.is_text.any() or texts.holds_codes():
             return None
         found = self._numbers(column)
         return None if found.text.any() else found
@@ -155,7 +155,7 @@ class Table:
     def _decimal_marks(self) -> set[str]:
         """Those that the file's columns of numbers show."""
         columns = enumerate(self._content.columns)
-        texts = (self._text(at) for at, own in columns if not holds_numbers(own))
+        texts = (self._text(at) for at, column in columns if not holds_numbers(column))
         return self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
 
     def _cell(self, row: int, column: int) -> str:

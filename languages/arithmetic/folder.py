@@ -4,7 +4,7 @@ from pathlib import Path
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import stem_of, suffix_of
-from progsmith.data.questions import INPUT_COLUMNS, SUFFIXES, find_questions, question_rows
+from progsmith.data.questions import INPUT_COLUMNS, fields_of, find_questions
 
 
 def recognise(path: Path) -> bool:
@@ -12,10 +12,6 @@ def recognise(path: Path) -> bool:
         file = find_questions(path, "train")
     except InputError:
         return False
-    if suffix_of(file) not in SUFFIXES:
-        return False
-    try:
-        _, first = next(iter(question_rows(file)), ("", {}))
-    except InputError:
+    if (fields := fields_of(file)) is None:
         return stem_of(file).lower() == "questions" or suffix_of(file) == ".jsonl"
-    return "question" in first and not first.keys() & set(INPUT_COLUMNS)
+    return "question" in fields and fields.isdisjoint(INPUT_COLUMNS)

@@ -1,7 +1,9 @@
 """Read a user's function or torch module: its name, what it takes and what it gives."""
 
 import inspect
+import numbers
 import re
+import types
 import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -9,9 +11,10 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.languages.custom.kinds import classes_of, kind_of, labels_of, wanted_kind
 from progsmith.languages.module import Bind
 from progsmith.languages.user_faults import locating_faults, place_of
+
+ANSWER_CLASSES = (bool, int, float, str)
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -44,6 +47,15 @@ class Declaration:
         """The positions of the parameters that get the input."""
         return [at for at, kind in enumerate(self.parameters) if kind is None]
 
+    def can_give(self, value: Any) -> bool:
+        classes = self.classes
+        if isinstance(value, bool):
+            return bool in classes or object in classes
+        return isinstance(value, classes) or (float in classes and isinstance(value, numbers.Real))
+
+    def fault(self, cause: str) -> str:
+        return f"{place_of(self.code)}: module '{self.name}' {cause}"
+
 
 def declare(
     code: Any,
@@ -69,7 +81,7 @@ def declare(
             labels = _labels(code, takes, gives, has_choices or batched)
         else:
             takes, gives, keyword = _signature(code, batched, has_choices)
-        parameters = tuple(None if kind_of(t) == input else wanted_kind(t) for t in takes or ())
+        parameters = tuple(None if kind_of(t) == input else _wanted_kind(t) for t in takes or ())
         if copies < 0 or (copies and not labels):
             raise InputError("can have copies= only as a torch module, and no fewer than 0")
         if not kind_of(gives) or "|" in kind_of(gives) or kind_of(gives) == input:
@@ -107,10 +119,53 @@ def _entry(annotation: Any, name: str) -> Any:
 
 
 def _labels(code: type, takes: Any, gives: Any, has_other_options: bool) -> tuple[Any, ...]:
-    labels = (False, True) if gives is bool else labels_of(gives)
+    labels = (False, True) if gives is bool else _literals(gives)
     if not hasattr(code, "state_dict") or not takes or len(labels) < 2 or has_other_options:
         raise InputError(
             "is a class, so it must be a torch module, declared as in "
             '@language.module(takes=[Point], gives=bool) or with gives=Literal["a", "b"]'
         )
     return labels
+
+
+def kind_of(annotation: Any) -> str:
+    """Return a type's name, with "|" between the members of a union. None is left out."""
+    return "|".join(dict.fromkeys(map(_name, _members(annotation))))
+
+
+def _wanted_kind(annotation: Any) -> str:
+    """Like `kind_of`, for a parameter. As in Python's own typing, an int will do for a float."""
+    kinds = kind_of(annotation).split("|")
+    return "|".join([*kinds, "int"] if "float" in kinds and "int" not in kinds else kinds)
+
+
+def classes_of(annotation: Any) -> tuple[type, ...]:
+    """Return the classes that a value of this type may have."""
+    found: list[type] = []
+    for member in _members(annotation):
+        if isinstance(member, typing.NewType):
+            found += classes_of(member.__supertype__)
+        elif labels := _literals(member):
+            found += map(type, labels)
+        else:
+            origin = typing.get_origin(member) or member
+            found.append(origin if isinstance(origin, type) and origin is not Any else object)
+    return tuple(found)
+
+
+def _literals(annotation: Any) -> tuple[Any, ...]:
+    return typing.get_args(annotation) if typing.get_origin(annotation) is typing.Literal else ()
+
+
+def _members(annotation: Any) -> list[Any]:
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    members = typing.get_args(annotation) if is_union else [annotation]
+    return [member for member in members if member not in (None, type(None))]
+
+
+def _name(member: Any) -> str:
+    if labels := _literals(member):
+        return type(labels[0]).__name__
+    if isinstance(member, typing.NewType | type):
+        return str(member.__name__)
+    return str(member).replace("typing.", "").replace(" | ", " or ")

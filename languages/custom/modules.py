@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from progsmith.languages.custom.declaration import Declaration, Each
 from progsmith.languages.custom.values import Hashed, content_of, hashed
 from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.module import Call, Module, Undefined, in_brackets
-from progsmith.languages.user_faults import blame, locating_faults, place_of
+from progsmith.languages.user_faults import located, locating_faults, place_of
 
 _CHOICES = (str, int, float, bool)
 
@@ -42,21 +42,21 @@ class Caller:
 
     def raw(self, calls: Sequence[Call], choice: Any = None) -> list[Any]:
         """Return what the function returned for each call. Unless it is batched, give just one."""
-        own = self.declaration
-        keyword = {own.keyword: self.choice if choice is None else choice} if own.keyword else {}
+        declared, choice = self.declaration, self.choice if choice is None else choice
+        keyword = {declared.keyword: choice} if declared.keyword else {}
         try:
-            if not own.batched:
-                return [own.code(*self.positional(calls[0]), **keyword)]
+            if not declared.batched:
+                return [declared.code(*self.positional(calls[0]), **keyword)]
             columns = zip(*map(self.positional, calls), strict=True)
-            results = list(own.code(*map(list, columns), **keyword))
+            results = list(declared.code(*map(list, columns), **keyword))
         except (Undefined, ProgsmithError):
             raise
         except Exception as error:
-            fault = blame(f"module '{own.name}'", own.code, error)
+            fault = located(f"module '{declared.name}'", declared.code, error)
             raise (fault if calls[1:] else ModuleFault(str(fault), calls[0][0])) from None
         if len(results) != len(calls):
-            counts = f"{len(results)} results for {len(calls)} examples"
-            raise InputError(f"{place_of(own.code)}: module '{own.name}' returned {counts}")
+            cause = f"returned {len(results)} results for {len(calls)} examples"
+            raise InputError(declared.fault(cause))
         return results
 
     def on_each(self, calls: Sequence[Call]) -> list[Any]:
@@ -67,7 +67,7 @@ class Caller:
             return [self.on_each([call])[0] for call in calls] if calls[1:] else [None]
 
     def positional(self, call: Call) -> list[Any]:
-        arguments = [own.value if type(own) is Hashed else own for own in call[1:]]
+        arguments = [given.value if type(given) is Hashed else given for given in call[1:]]
         for at in self.declaration.inputs_at:
             arguments.insert(at, call[0])
         return arguments
@@ -107,16 +107,16 @@ def modules_of(declaration: Declaration, choices: Sequence[Any] | None) -> Itera
     for choice in [None] if declaration.each is None else choices or ():
         caller = Caller(declaration, tuple(choice) if isinstance(choice, list) else choice)
         suffix = "" if choice is None else in_brackets(_spell(caller.choice))
-        batched = caller.on_each if declaration.batched else None
-        options: dict[str, Any] = {"bind": declaration.bind, "synonyms": declaration.synonyms}
-        yield Module(name + suffix, takes, gives, caller, batched=batched, **options)
+        bind, synonyms = declaration.bind, declaration.synonyms
+        batched = caller.on_each if declaration.batched and not bind else None
+        yield Module(
+            name + suffix, takes, gives, caller, batched=batched, bind=bind, synonyms=synonyms
+        )
 
 
-def bound_family(declaration: Declaration) -> Module:
+def bound_family(declaration: Declaration) -> Declaration:
     """Return one module in place of a family, which takes the choices that a question names."""
-    bind, synonyms = partial(_named_choices, declaration.each or ()), declaration.synonyms
-    signature = declaration.name, declaration.takes, declaration.gives
-    return Module(*signature, Caller(declaration), bind=bind, synonyms=synonyms)
+    return replace(declaration, each=None, bind=partial(_named_choices, declaration.each or ()))
 
 
 def _named_choices(each: Each, item: Any, question: Question) -> Iterator[Mention]:

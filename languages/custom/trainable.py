@@ -1,6 +1,7 @@
 """A user's torch module as a `Network`, which chooses among its declared labels."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.values import hashed
-from progsmith.languages.user_faults import locating_faults, place_of
+from progsmith.languages.user_faults import locating_faults
 from progsmith.models.training import weights_of
 
 _STEPS_PER_EPOCH, _BATCH, _LEARNING_RATE = 200, 64, 0.01
@@ -31,8 +32,8 @@ class Chooser:
         return answer in self._positions
 
     def encode(self, features: Sequence[Any], memo: dict[Any, Any] | None = None) -> Arrays:
-        own, columns = self.declaration, zip(*features, strict=True)
-        with locating_faults(f"stacking the arguments of module '{own.name}'", own.code):
+        columns = zip(*features, strict=True)
+        with self._locating_faults("stacking the arguments of module"):
             return {str(at): np.array(column, np.float32) for at, column in enumerate(columns)}
 
     def trained(
@@ -45,7 +46,7 @@ class Chooser:
         epochs: int = 1,
     ) -> "Chooser":
         """Answers that are none of its labels are left out."""
-        own, kept = self.declaration, [row for row in rows if self.can_give(answers[row])]
+        kept = [row for row in rows if self.can_give(answers[row])]
         if not kept:
             return replace(self, epochs=self.epochs + epochs)
         arguments = [torch.tensor(column[kept], device=device) for column in data.values()]
@@ -56,10 +57,10 @@ class Chooser:
         for batch in torch.randint(len(kept), (epochs * _STEPS_PER_EPOCH, _BATCH)):
             logits = self._logits(network, [argument[batch] for argument in arguments])
             optimiser.zero_grad()
-            with locating_faults(f"training module '{own.name}'", own.code):
+            with self._locating_faults("training module"):
                 nn.functional.cross_entropy(logits, targets[batch]).backward()  # type: ignore[no-untyped-call]
             optimiser.step()
-        return Chooser(own, weights_of(network), self.epochs + epochs)
+        return Chooser(self.declaration, weights_of(network), self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> list[Any]:
         network = self._for_answering.to(device)
@@ -79,27 +80,28 @@ class Chooser:
         return Chooser(self.declaration, weights, int(arrays.get(_EPOCHS, [0])[0]))
 
     def _network(self) -> nn.Module:
-        own = self.declaration
-        with locating_faults(f"module '{own.name}'", own.code), torch.random.fork_rng([]):
+        with self._locating_faults("module"), torch.random.fork_rng([]):
             torch.manual_seed(0)
-            network: nn.Module = own.code()
+            network: nn.Module = self.declaration.code()
             if self.weights:
                 network.load_state_dict({n: torch.tensor(w) for n, w in self.weights.items()})
         return network
 
     def _logits(self, network: nn.Module, arguments: Sequence[Tensor]) -> Tensor:
-        own, count = self.declaration, len(arguments[0])
-        with locating_faults(f"module '{own.name}'", own.code):
+        labels, count = self.declaration.labels, len(arguments[0])
+        with self._locating_faults("module"):
             logits = network(*arguments)
         shape = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
-        if own.labels == (False, True) and shape in ((count,), (count, 1)):
+        if labels == (False, True) and shape in ((count,), (count, 1)):
             return nn.functional.pad(logits.reshape(count, 1), (1, 0))
-        if shape != (count, len(own.labels)):
-            raise InputError(
-                f"{place_of(own.code)}: module '{own.name}' returned {shape} for {count} examples. "
-                "It must return a tensor with a logit for each label, or one for a bool."
-            )
+        if shape != (count, len(labels)):
+            wanted = "It must return a tensor with a logit for each label, or one for a bool."
+            cause = f"returned {shape} for {count} examples. {wanted}"
+            raise InputError(self.declaration.fault(cause))
         return logits  # type: ignore[no-any-return]
+
+    def _locating_faults(self, doing: str) -> AbstractContextManager[None]:
+        return locating_faults(f"{doing} '{self.declaration.name}'", self.declaration.code)
 
     @cached_property
     def _positions(self) -> dict[Answer, int]:
@@ -115,6 +117,5 @@ class Chooser:
 
 def untrained(declaration: Declaration) -> Chooser:
     if not list((network := Chooser(declaration)._network()).parameters()):
-        place = place_of(declaration.code)
-        raise InputError(f"{place}: module '{declaration.name}' has no parameter to train")
+        raise InputError(declaration.fault("has no parameter to train"))
     return Chooser(declaration, weights_of(network))

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import inspect
 import math
 import signal
 import sys
@@ -15,7 +14,6 @@ from typing import Any, TypeVar
 
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.languages.custom.modules import Caller, ModuleFault
-from progsmith.languages.user_faults import place_of
 
 _R = TypeVar("_R")
 
@@ -93,18 +91,16 @@ class Watchdog:
 
 def _module_call(frame: FrameType | None) -> FrameType | None:
     """Return the frame, on this stack, in which a user's function is being called."""
-    while frame and frame.f_code not in (Caller.__call__.__code__, Caller.raw.__code__):
+    while frame and frame.f_code is not Caller.raw.__code__:
         frame = frame.f_back
     return frame
 
 
 def _fault(frame: FrameType, seconds: float, is_out_of_time: bool) -> ModuleHung:
-    named, rest, _, values = inspect.getargvalues(frame)
-    caller, given, *_ = [values[name] for name in named] + list(values.get(rest or "", ()))
-    item = given[0][0] if frame.f_code is Caller.raw.__code__ else given
-    own, limit = caller.declaration, "--time" if is_out_of_time else "modules.timeout"
-    what = f"module '{own.name}' had not returned after {seconds:.3g} s, when {limit} ran out"
-    return ModuleHung(f"{place_of(own.code)}: {what}", item, is_out_of_time)
+    caller, calls = frame.f_locals["self"], frame.f_locals["calls"]
+    limit = "--time" if is_out_of_time else "modules.timeout"
+    cause = f"had not returned after {seconds:.3g} s, when {limit} ran out"
+    return ModuleHung(caller.declaration.fault(cause), calls[0][0], is_out_of_time)
 
 
 def _raise_in(thread: int, fault: ModuleHung) -> None:

@@ -13,14 +13,23 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
-from progsmith.data.answers import Answer, normalise, same
+from progsmith.data.answers import Answer, same_answer
+from progsmith.languages.interpreter import Grader, Interpreter
 from progsmith.languages.language import Schema
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import EMPTY, Packed
-from progsmith.languages.scenes.modules import INTEGER, TRUTH, Op, scene_modules, value_type
+from progsmith.languages.scenes.modules import (
+    INTEGER,
+    TRUTH,
+    Op,
+    scene_library,
+    scene_modules,
+    value_type,
+)
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene
 
 _UNDEFINED = -1
+_SEVERAL = -2  # Several values are the one answer, as "7" and "07" are.
 _SHARED_STACKS = 4096  # Graders on the same scenes share their tables, and are sent as one.
 
 
@@ -45,7 +54,7 @@ class SceneTables:
     """Makes the grader of any triplet on these scenes. A scene is tabulated when first needed."""
 
     def __init__(self, schema: Schema, scenes: Mapping[str, Scene]) -> None:
-        self._scenes = scenes
+        self._schema, self._scenes = schema, scenes
         self._width = max([1, *(len(scene.objects) for scene in scenes.values())])
         self._values: dict[str, list[object]] = {
             INTEGER: list(range(MAX_OBJECTS + 1)),
@@ -66,8 +75,10 @@ class SceneTables:
         self._stack = functools.lru_cache(_SHARED_STACKS)(self._stack_scenes)
         self._encode = functools.cache(self._encode_answer)
 
-    def __call__(self, names: Sequence[str], answers: Sequence[Answer]) -> SceneGrader:
+    def __call__(self, names: Sequence[str], answers: Sequence[Answer]) -> Grader:
         expected = np.stack([self._encode(answer) for answer in answers], 1)
+        if expected.min() == _SEVERAL:
+            return Interpreter.of(scene_library(self._schema), self._scenes, names, answers)
         return SceneGrader(self._code, *self._stack(tuple(names)), expected)
 
     def _stack_scenes(self, names: tuple[str, ...]) -> tuple[Integers, Integers]:
@@ -87,10 +98,10 @@ class SceneTables:
         return np.array(masks, np.int64), tables
 
     def _encode_answer(self, answer: Answer) -> Integers:
-        positions = [
-            next((at for at, v in enumerate(values) if same(normalise(v), answer)), _UNDEFINED)
-            for values in self._values.values()
-        ]
+        positions = []
+        for values in self._values.values():
+            right = [at for at, value in enumerate(values) if same_answer(value, answer)]
+            positions.append(_SEVERAL if right[1:] else min(right, default=_UNDEFINED))
         return np.array(positions, np.int64)
 
 

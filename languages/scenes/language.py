@@ -12,12 +12,7 @@ from progsmith.languages.module import Module
 from progsmith.languages.scenes import folder
 from progsmith.languages.scenes.executor import SceneTables
 from progsmith.languages.scenes.generator import generate
-from progsmith.languages.scenes.modules import (
-    OBJECT,
-    OBJECTS,
-    answer_types,
-    scene_modules,
-)
+from progsmith.languages.scenes.modules import OBJECT, OBJECTS, answer_types, scene_modules
 from progsmith.languages.scenes.scene import Scene, find_schema, read_scenes
 
 
@@ -36,10 +31,10 @@ class Scenes(Language):
         return find_schema(inputs.values()) | (added if added["choices"] else {})
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
-        own, added = [*scene_modules(schema)], [*super().modules(schema, settings)]
-        if taken := {module.name for module in own} & {module.name for module in added}:
+        built_in, added = [*scene_modules(schema)], [*super().modules(schema, settings)]
+        if taken := {module.name for module in built_in} & {module.name for module in added}:
             raise InputError(f"Language '{self.name}': two modules are named '{min(taken)}'")
-        return [*own, *added]
+        return [*built_in, *added]
 
     def answer_types(self, schema: Schema) -> Iterable[str]:
         return [*answer_types(schema), *super().answer_types(schema)]

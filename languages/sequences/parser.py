@@ -97,7 +97,8 @@ def _row(
     """Return each factor's weight and threshold, and add its unit to `units`."""
     found: dict[_Factor, tuple[float, float]] = {}
     for product in products:
-        weight, name, offset, unit = [*product.children, None, None, None][:4]
+        tokens: list[Any] = [*product.children, None, None, None]
+        weight, name, offset, unit = tokens[:4]
         factor: _Factor
         if name is None or (name in accumulator_names(kind.carried) and not offset):
             factor = str(name or "")

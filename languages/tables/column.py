@@ -216,9 +216,9 @@ class Column:
         if self.typed is not None or self.dates:
             return None
         parts = [_SEPARATOR.split(text) for text in self.texts]
-        if not self._is_enough(np.array([len(own) > 1 for own in parts], bool)):
+        if not self._is_enough(np.array([len(pieces) > 1 for pieces in parts], bool)):
             return None
-        chosen = [own[at].strip("()") for own in parts]
+        chosen = [pieces[at].strip("()") for pieces in parts]
         texts, codes = coded(chosen, sorted(chosen))
         return Column(f"{self.name} #{how}", texts, codes[self.codes])
 
@@ -232,9 +232,9 @@ def coded(cells: Sequence[str], order: Iterable[str] = ()) -> tuple[list[str], I
     return [*places], np.array([places[cell] for cell in cells], np.int64)
 
 
-def spaced(own: Iterable[str]) -> str:
+def spaced(words: Iterable[str]) -> str:
     """Join terms, so that one text holds another just if it has all of its terms in a row."""
-    return f" {' '.join(own)} "
+    return f" {' '.join(words)} "
 
 
 def first_two_numbers(texts: Iterable[str]) -> Floats:
@@ -248,5 +248,5 @@ def days_and_years(texts: Iterable[str]) -> Floats:
     dates = [*map(date_in, texts)]
     if not any(date and date.is_ambiguous and date.day > 12 for date in dates):
         dates = [date and date.month_first() for date in dates]
-    pairs = [(own.days(), own.year or math.nan) if own else (math.nan,) * 2 for own in dates]
+    pairs = [(day.days(), day.year or math.nan) if day else (math.nan,) * 2 for day in dates]
     return np.array(pairs, np.float64).reshape(-1, 2).T

@@ -64,7 +64,7 @@ def _columns_of(step: Step, steps: Sequence[Step], table: Table) -> Iterator[str
         yield from table.series
     for argument in map(steps.__getitem__, step.arguments):
         if argument.module.gives in ("Column", "Measure"):
-            yield from (own for own in name_and_choice(argument)[1] if own in table.columns)
+            yield from (part for part in name_and_choice(argument)[1] if part in table.columns)
             yield from _columns_of(argument, steps, table)
 
 

@@ -20,14 +20,14 @@ _TEXTS_PER_TERM, _ROWS_PER_MATCH = 4, 3
 
 def excerpt(table: Table, question: str) -> Table:
     """Keep the rows that the question mentions, their neighbours, the ends, and some between."""
-    columns = [own for own in table.columns.values() if isinstance(own, LongColumn)]
+    columns = [column for column in table.columns.values() if isinstance(column, LongColumn)]
     if not columns:
         return table
     length, likeness = table.length, np.zeros(table.length)
     found = []
     for column in columns:
-        own, matches = _matches(column, question)
-        likeness += own
+        scores, matches = _matches(column, question)
+        likeness += scores
         found += [np.flatnonzero(match)[:_ROWS_PER_MATCH] for match in matches]
     mentioned = np.concatenate([_highest(likeness, _BEST_MATCHES), *found])
     ends = np.arange(_AT_EACH_END)
@@ -38,8 +38,10 @@ def excerpt(table: Table, question: str) -> Table:
     )
     rows = np.unique(chosen.clip(0, length - 1))
     return Table(
-        Column(own.name, *coded(own.cells(rows)), None if own.typed is None else own.typed[rows])
-        for own in columns
+        Column(
+            long.name, *coded(long.cells(rows)), None if long.typed is None else long.typed[rows]
+        )
+        for long in columns
     )
 
 
@@ -48,18 +50,18 @@ def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
     if (numbers := column.typed) is not None:
         equal = [numbers == value_of(found) for found in IN_CELLS.finditer(question)]
         extremes = [numbers == pick.reduce(numbers) for pick in (np.fmin, np.fmax)]
-        likeness = sum((_rarity(own) * own for own in equal), np.zeros(len(column)))
+        likeness = sum((_rarity(rows) * rows for rows in equal), np.zeros(len(column)))
         return likeness, equal + extremes
     patterns, texts = [*_patterns(question)], column.folded
     holds_any = pc.match_substring_regex(texts, "|".join(patterns))
     candidates, texts = np.flatnonzero(np.asarray(holds_any, bool)), texts.filter(holds_any)
-    holders = [np.asarray(pc.match_substring_regex(texts, own), bool) for own in patterns]
+    holders = [np.asarray(pc.match_substring_regex(texts, pattern), bool) for pattern in patterns]
     # Of two texts with the same terms, the shorter is likelier to be meant.
     scores = sum(
-        (_rarity(own) * own for own in holders), 1 / (1 + pc.binary_length(texts).to_numpy())
+        (_rarity(held) * held for held in holders), 1 / (1 + pc.binary_length(texts).to_numpy())
     )
     kept = {
-        int(at) for own in holders for at in candidates[_highest(scores * own, _TEXTS_PER_TERM)]
+        int(at) for held in holders for at in candidates[_highest(scores * held, _TEXTS_PER_TERM)]
     }
     by_text = np.zeros(len(column.distinct))
     by_text[candidates] = scores
@@ -68,10 +70,10 @@ def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
 
 def _patterns(question: str) -> Iterator[str]:
     """A term begins its word, but a number is the whole of it."""
-    for own in dict.fromkeys(terms(question)):
-        if own not in FUNCTION_WORDS:
-            start, end = r"\b" * own.isascii(), r"\b" * (own.isascii() and own.isdigit())
-            yield rf"{start}\Q{own}\E{end}"
+    for term in dict.fromkeys(terms(question)):
+        if term not in FUNCTION_WORDS:
+            start, end = r"\b" * term.isascii(), r"\b" * (term.isascii() and term.isdigit())
+            yield rf"{start}\Q{term}\E{end}"
     if found := find_date(question.lower()):
         date = found[0]
         yield f"{date.year or ''}-{date.month:02}-{date.day:02}"

@@ -105,11 +105,11 @@ def _records(subject: Subject, rng: random.Random) -> list[Record]:
 
 def _write_table(path: Path, subject: Subject, records: list[Record], rng: random.Random) -> None:
     rows: list[list[Any]] = [
-        [own.name, own.group, subject.spelling.format(own.amounts[0]), own.amounts[1], own.year]
-        for own in records
+        [name, group, subject.spelling.format(first), second, year]
+        for name, group, (first, second), year in records
     ]
     if rng.random() < 0.25:
-        first, second = (sum(own.amounts[at] for own in records) for at in range(2))
+        first, second = (sum(record.amounts[at] for record in records) for at in range(2))
         rows.append(["Total", "", subject.spelling.format(first), second, ""])
     order = [0, *rng.sample(range(1, 5), 4)]
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -122,11 +122,11 @@ def _questions(
     """Yield one question of each kind, in one of its wordings."""
     thing, grouping, *measures, dated = map(str.lower, subject.headers)
     which, at = rng.randrange(2), rng.randrange(1, len(records) - 1)
-    amounts = {own.name: own.amounts[which] for own in records}
+    amounts = {record.name: record.amounts[which] for record in records}
     one, other = records[at], rng.choice(records[:at] + records[at + 1 :])
     limit = rng.randrange(min(amounts.values()), max(amounts.values())) + 1
-    members = [own.name for own in records if own.group == one.group]
-    tally = Counter(own.group for own in records)
+    members = [record.name for record in records if record.group == one.group]
+    tally = Counter(record.group for record in records)
     words = {"thing": thing, "things": subject.things, "grouping": grouping, "dated": dated}
     words |= {"measure": measures[which], "one": one.name, "other": other.name}
     words |= {"group": one.group, "limit": str(limit), "year": str(one.year)}
@@ -170,7 +170,7 @@ def _questions(
         "Which {group} {thing} has the highest {measure}?"
         "|In {group}, which {thing} has the most {measure}?": max(members, key=amounts.__getitem__),
     }
-    if len(commonest := [own for own in tally if tally[own] == max(tally.values())]) == 1:
+    if len(commonest := [group for group in tally if tally[group] == max(tally.values())]) == 1:
         answers["Which {grouping} appears most often?|What is the commonest {grouping}?"] = (
             commonest
         )

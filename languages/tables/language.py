@@ -49,7 +49,7 @@ class Tables(Language):
 
 
 def _convert(file: "File") -> tuple[Table, list[str]]:
-    from progsmith.languages.tables.reading import table_of  # Workers do without Arrow.
+    from progsmith.languages.tables.loading import table_of  # Workers do without Arrow.
 
     return table_of(file), file.head.notes(file.used_columns)
 

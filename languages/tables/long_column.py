@@ -32,7 +32,7 @@ _DATE_AND_TIME = r"^([12]\d{3}-\d\d-\d\d[ T]|\d\d?[-/.]\d\d?[-/.][12]\d{3} ).*$"
 _MAY_BE_BLANK = r"^[^0-9A-Za-z]*$|^[^0-9]{1,7}$"
 _MAY_HAVE_PARTS = r"[,\n(;]|[^0-9A-Za-z][/\x{2013}-]"
 _SIGNS_AS_SPACES = np.array(
-    [own if own > 127 or chr(own).isalnum() else ord(" ") for own in range(256)], np.uint8
+    [byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256)], np.uint8
 )
 
 
@@ -127,7 +127,7 @@ def cells_of(content: Any) -> list[str]:
     """Return the text of each cell of a short Arrow column."""
     if content.type != pa.string():
         content = _as_cells(content)
-    return [unicodedata.normalize("NFC", (own or "").strip()) for own in content.to_pylist()]
+    return [unicodedata.normalize("NFC", (cell or "").strip()) for cell in content.to_pylist()]
 
 
 def spaced_terms(texts: Any) -> Any:
@@ -143,10 +143,10 @@ def spaced_terms(texts: Any) -> Any:
     words = split.flatten().dictionary_encode()
     has_letters = pc.invert(pc.ascii_is_decimal(words.dictionary))
     read = [" ".join(terms(word)) for word in _listed(words.dictionary.filter(has_letters))]
-    own = _replaced(words.dictionary, has_letters, read).take(words.indices)
-    is_kept = np.asarray(pc.not_equal(own, ""), bool)
+    stems = _replaced(words.dictionary, has_letters, read).take(words.indices)
+    is_kept = np.asarray(pc.not_equal(stems, ""), bool)
     starts = np.concatenate([[0], is_kept.cumsum()])[split.offsets.to_numpy()]
-    joined = pc.binary_join(pa.ListArray.from_arrays(starts, own.filter(is_kept)), " ")
+    joined = pc.binary_join(pa.ListArray.from_arrays(starts, stems.filter(is_kept)), " ")
     return pc.binary_join_element_wise(" ", joined, " ", "")
 
 

@@ -44,10 +44,10 @@ class Links:
         spelt = ((n, WORDS.get(question.words[at])) for n, at in enumerate(self._words))
         self._content += [(at, str(number)) for at, number in spelt if number is not None]
 
-    def columns(self, reading: str = "") -> Iterator[Mention]:
+    def columns(self, how: str = "") -> Iterator[Mention]:
         """Yield each column, or each that can be read in this way, such as "dates"."""
         for column, mention in self._columns:
-            read = getattr(column, reading) if reading else column
+            read = getattr(column, how) if how else column
             if read is not None:
                 yield replace(mention, features={**mention.features, **read.profile})
 
@@ -131,7 +131,7 @@ class Links:
 
     @cached_property
     def _headers(self) -> dict[str, tuple[list[int], float]]:
-        return {name: self._header_match(own) for name, own in self._table.columns.items()}
+        return {name: self._header_match(column) for name, column in self._table.columns.items()}
 
     def _header_match(self, column: Column) -> tuple[list[int], float]:
         """Return the words that match a header, and the share of the header that they match."""
@@ -139,8 +139,8 @@ class Links:
         header = header - FUNCTION_WORDS or header
         matched: dict[str, tuple[float, int]] = {}
         for wanted in header:
-            for at, own in self._content:
-                if own[0] == wanted[0] and (likeness := _likeness(own, wanted)):
+            for at, word in self._content:
+                if word[0] == wanted[0] and (likeness := _likeness(word, wanted)):
                     matched[wanted] = max(matched.get(wanted, (0.0, 0)), (likeness, -at))
         words = sorted({self._words[-at] for _, at in matched.values()})
         return words, sum(likeness for likeness, _ in matched.values()) / max(len(header), 1)
@@ -159,23 +159,23 @@ class Links:
     @cached_property
     def _terms(self) -> list[str]:
         """The question's terms. Each that the table lacks is respelt as a near one that it has."""
-        known = {own for column in self._table.columns.values() for own in column.holders}
-        headers = {own for name in self._table.columns for own in terms(name)}
+        known = {word for column in self._table.columns.values() for word in column.holders}
+        headers = {word for name in self._table.columns for word in terms(name)}
         respelt = []
-        for at, own in zip(self._words, self._written, strict=True):
-            if own not in known and own not in headers and own not in FUNCTION_WORDS:
+        for at, word in zip(self._words, self._written, strict=True):
+            if word not in known and word not in headers and word not in FUNCTION_WORDS:
                 number = str(WORDS.get(self._question.words[at]))
-                alike = sorted(other for other in known if other[0] == own[0])
-                near = max(alike, key=partial(_likeness, own), default="")
-                own = number if number in known else near if _likeness(own, near) else own
-            respelt.append(own)
+                alike = sorted(other for other in known if other[0] == word[0])
+                near = max(alike, key=partial(_likeness, word), default="")
+                word = number if number in known else near if _likeness(word, near) else word
+            respelt.append(word)
         return respelt
 
     def _phrases(self, column: Column) -> Iterator[Phrase]:
         """Yield the longest phrases that each set of the column's texts holds."""
         asked, holders = self._terms, defaultdict[tuple[int, int], set[int]](set)
-        for start, own in enumerate(asked):
-            for code, at in column.holders.get(own, ()):
+        for start, word in enumerate(asked):
+            for code, at in column.holders.get(word, ()):
                 cell, end = column.terms[code], start
                 for expected, found in zip(asked[start:], cell[at:], strict=False):
                     if expected != found:
@@ -227,13 +227,9 @@ class Links:
             features = (
                 shared | self._extent(column, [code], length) | {"one of several": len(codes) > 1}
             )
-            own = signed.get(code, words)
-            yield (
-                True,
-                Mention(
-                    (column.name, column.texts[code]), own, features=features, topic=column.name
-                ),
-            )
+            place = signed.get(code, words)
+            choice = column.name, column.texts[code]
+            yield True, Mention(choice, place, features=features, topic=column.name)
         if len(codes) > 1:
             features = shared | self._extent(column, codes, length) | {"one is whole": bool(whole)}
             choice = column.name, _as_written(column.texts[codes[0]], asked)
@@ -252,14 +248,14 @@ class Links:
     def _categories(self) -> Iterator[tuple[bool, Mention]]:
         """A question may mean a common value, such as "W" or "Home", without naming it."""
         for column in self._table.columns.values():
-            for own in column.categories:
-                codes = sorted({code for code, _ in column.holders[own]})
+            for initial in column.categories:
+                codes = sorted({code for code, _ in column.holders[initial]})
                 text = column.texts[codes[0]]
-                text = _as_written(text, [own]) if codes[1:] else text
+                text = _as_written(text, [initial]) if codes[1:] else text
                 features = {
                     "cell": True,
                     "rows": sum(column.counts[code] for code in codes) / len(column.codes),
-                    "initial in question": any(word[0] == own[0] for _, word in self._content),
+                    "initial in question": any(word[0] == initial[0] for _, word in self._content),
                 }
                 choice, name = (column.name, text), _shortened(text)
                 mention = Mention(choice, features=features, topic=column.name, name=name)
@@ -271,8 +267,8 @@ def _holds_times(column: Column) -> bool:
 
 
 def _promise(mention: Mention) -> float:
-    own = mention.features
-    return own["terms"] + own["cell share"] - own["in a longer match"] - own["function words"]
+    has = mention.features
+    return has["terms"] + has["cell share"] - has["in a longer match"] - has["function words"]
 
 
 @lru_cache(2**16)
@@ -293,8 +289,8 @@ def _likeness(asked: str, known: str) -> float:
 
 def _as_written(text: str, wanted: Sequence[str]) -> str:
     """Return the words of a text that have these terms."""
-    words, own = [word for word in tokens(text) if term(word)], list(terms(text))
-    start = next(at for at in range(len(own)) if own[at : at + len(wanted)] == list(wanted))
+    words, stems = [word for word in tokens(text) if term(word)], list(terms(text))
+    start = next(at for at in range(len(stems)) if stems[at : at + len(wanted)] == list(wanted))
     return " ".join(words[start : start + len(wanted)])
 
 

@@ -7,16 +7,24 @@ answer is written, so the query need not check what its modules check.
 import datetime
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import Any
 
 from progsmith.data.dates import EPOCH
 from progsmith.languages.library import Step
 from progsmith.languages.tables.column import MEASURES, PARTS, spaced
 from progsmith.languages.tables.evidence import name_and_choice
-from progsmith.languages.tables.sql_names import RECORD, ROW, Key, identifier, literal, names_in_sql
 from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import terms
 
+Key = tuple[str, ...]
+"""A column's name, and then how it is read: ("Venue", "last_parts", "blank")."""
+
+ROW: Key = ("", "row")
+RECORD: Key = ("", "record")
+
+_DERIVED: list[Key] = [(how,) for how in (*MEASURES, *PARTS, "terms", "blank")]
+_DERIVED += [(how, "blank") for how in PARTS]
 _EXACT_DIGITS = 15
 
 
@@ -209,3 +217,39 @@ def _is_more(what: str, one: Where, other: str | Where) -> str:
 
 def _yes_if(condition: str) -> str:
     return f"if({condition}, 'yes', 'no')"
+
+
+def names_in_sql(table: Table) -> dict[Key, str]:
+    """Name every column that `t` may have. The user's come first, and so keep their names."""
+    names, taken = dict[Key, str](), set[str]()
+
+    def add(key: Key, wanted: str) -> None:
+        name, count = wanted, 1
+        while name.lower() in taken:  # DuckDB ignores letter case.
+            name = f"{wanted}_{(count := count + 1)}"
+        names[key] = name
+        taken.add(name.lower())
+
+    for column in table.columns:
+        add((column,), "".join(sign if sign.isprintable() else " " for sign in column))
+    for key in ROW, RECORD:
+        add(key, f"#{key[1]}")
+    for column in table.columns:
+        for how in _DERIVED:
+            add((column, *how), " #".join([names[column,], *how]))
+    return names
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    """What cannot be printed is given by its code, so that a query is one line."""
+    parts = []
+    for is_printable, signs in groupby(text, str.isprintable):
+        if is_printable:
+            parts.append("'" + "".join(signs).replace("'", "''") + "'")
+        else:
+            parts += [f"chr({ord(sign)})" for sign in signs]
+    return f"({' || '.join(parts)})" if parts[1:] else "".join(parts) or "''"

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from progsmith.languages.tables.column import MEASURES, PARTS, Column
 from progsmith.languages.tables.long_column import LongColumn, spaced_terms
-from progsmith.languages.tables.sql_names import RECORD, ROW, Key, names_in_sql
+from progsmith.languages.tables.sql import RECORD, ROW, Key, names_in_sql
 from progsmith.languages.tables.table import Table
 
 
@@ -17,21 +17,21 @@ def as_arrow(table: Table) -> Any:
     is_record[table.positions(table.records)] = True
     found = {ROW: np.arange(1, table.length + 1), RECORD: is_record}
     for name, column in table.columns.items():
-        found |= {(name, *how): values for how, values in _readings(column)}
+        found |= {(name, *how): values for how, values in _derived(column)}
     names = names_in_sql(table)
     return pa.table({name: found[key] for key, name in names.items() if key in found})
 
 
-def _readings(column: Column) -> Iterator[tuple[Key, Any]]:
+def _derived(column: Column) -> Iterator[tuple[Key, Any]]:
     yield ("terms",), spaced_terms(_texts(column)).take(column.codes)
     for how in MEASURES:
         if measure := getattr(column, how):
             yield (how,), pa.array(measure.values, from_pandas=True)
     parts: list[tuple[Key, Column | None]] = [((how,), getattr(column, how)) for how in PARTS]
-    for path, own in [((), column), *parts]:
-        if own:
-            yield path, _texts(own).take(own.codes)
-            yield (*path, "blank"), own.is_blank[own.codes]
+    for path, part in [((), column), *parts]:
+        if part:
+            yield path, _texts(part).take(part.codes)
+            yield (*path, "blank"), part.is_blank[part.codes]
 
 
 def _texts(column: Column) -> Any:

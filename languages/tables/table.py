@@ -36,8 +36,8 @@ class Table:
     @cached_property
     def series(self) -> dict[str, Measure]:
         """The columns across which one row's numbers may be compared, such as months."""
-        named = [(name, own.numbers) for name, own in self.columns.items()][1:]
-        return {name: own for name, own in named if own and not TOTAL.fullmatch(name)}
+        named = [(name, column.numbers) for name, column in self.columns.items()][1:]
+        return {name: found for name, found in named if found and not TOTAL.fullmatch(name)}
 
     def rows(self, flags: Flags) -> Rows:
         return Rows(int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little"))

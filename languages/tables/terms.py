@@ -31,4 +31,4 @@ def term(word: str) -> str:
     if word in FUNCTION_WORDS:
         return word
     letters = unicodedata.normalize("NFKD", word)
-    return _ENDINGS.sub("", "".join(own for own in letters if not "\u0300" <= own <= "\u036f"))
+    return _ENDINGS.sub("", "".join(sign for sign in letters if not "\u0300" <= sign <= "\u036f"))

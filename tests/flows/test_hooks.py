@@ -30,7 +30,7 @@ class Pantry(progsmith.Language):
         return f"{value:g} kg" if kind == "Weight" else super().describe(value, kind, input)
 
     def breakdown(self, scored, published):
-        return {"templates": [{"template": own} for own in sorted({row[0] for row in scored})]}
+        return {"templates": [{"template": text} for text in sorted({row[0] for row in scored})]}
 
 
 def test_each_template_trains_its_own_copy_of_a_torch_module(tmp_path, prefect_url):
@@ -59,7 +59,7 @@ def test_each_template_trains_its_own_copy_of_a_torch_module(tmp_path, prefect_u
     write_questions(tmp_path, rows)
     progsmith.check_language(language, tmp_path)
 
-    settings = {"discriminator.epochs": 2, "discriminator.trial_epochs": 1, "graph.steps": 2}
+    settings = {"discriminator.epochs": 2, "graph.steps": 2}
     store = tmp_path / "store"
     run = progsmith.learn(tmp_path, language=language, settings=settings, workers=1, store=store)
     assert {row["program"] for row in run.show()["programs"]} == {

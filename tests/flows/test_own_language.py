@@ -26,14 +26,14 @@ def home(cli, tmp_path_factory):
     source = EXAMPLE.read_text() + f"\nopen({str(home / 'loaded')!r}, 'w').close()\n"
     (home / "table.py").write_text(source)
     progsmith.generate(home / "table.py", home / "data", size=300)
-    own = ["--language=table.py", "--workers=2"]
+    options = ["--language=table.py", "--workers=2"]
     changes = [f"--set={name}={value}" for name, value in QUICK.items()]
-    process = cli.start("learn", "data", "--run=cut", "--rounds=5", *own, *changes, cwd=home)
+    process = cli.start("learn", "data", "--run=cut", "--rounds=5", *options, *changes, cwd=home)
     next(line for line in process.stderr if "round 1," in line)
     process.kill()
     process.communicate()
     assert progsmith.runs(home / "progsmith-store")[0]["status"] == "interrupted"
-    cli("resume", "cut", *own, cwd=home)
+    cli("resume", "cut", *options, cwd=home)
     return home
 
 
@@ -78,10 +78,12 @@ def test_a_served_language_has_a_deployment_of_its_own(cli, home, tmp_path, pref
     server = cli.start("serve", "--language=table.py", "--workers=1", "--store", tmp_path, cwd=home)
     try:
         assert server.stdout.readline().startswith("http")
-        [own] = ask("deployments/filter", deployments={"name": {"any_": ["learn own language"]}})
+        [found] = ask(
+            "deployments/filter", deployments={"name": {"any_": ["learn found language"]}}
+        )
         form = {"data": str(home / "data"), "run": "served", "rounds": 1}
         form["settings"] = "neighbour.enabled=false"
-        made = ask(f"deployments/{own['id']}/create_flow_run", parameters=form)
+        made = ask(f"deployments/{found['id']}/create_flow_run", parameters=form)
         for _ in range(300):
             [run] = ask("flow_runs/filter", flow_runs={"id": {"any_": [made["id"]]}})
             if run["end_time"]:

@@ -115,7 +115,7 @@ def lucky(found: Words) -> float:
 
 
 def above_the_rest(found: list[Words]) -> list[bool]:
-    return [len(own) > min(map(len, found)) for own in found]
+    return [len(words) > min(map(len, found)) for words in found]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_a_batched_module_is_called_once_for_all_of_a_triplet(language):
     @language.module(batched=True, each=["to", "a]b%"])
     def hits(found: list[Words], *, word) -> list[int | None]:
         batches.append(len(found))
-        return [own.count(word) if own else None for own in found]
+        return [words.count(word) if words else None for words in found]
 
     library = Library(language.modules({"choices": {"hits": ["to", "a]b%"]}}, {}), ["int"])
     examples = Interpreter(library, ["to be to", "", "a]b%"], [2.0, 0.0, 0.0])

@@ -22,22 +22,18 @@ def column(table: Table, *, name: str) -> Column:
     return table.columns[name]
 
 
-def _declare_reading(reading: str, gives: type) -> None:
+def _declare_derived(how: str, gives: type) -> None:
     def read(table: Table, *, name: str) -> Any:
-        if (found := getattr(column(table, name=name), reading)) is None:
-            raise Undefined(f"column '{name}' has no {reading.replace('_', ' ')}")
+        if (found := getattr(column(table, name=name), how)) is None:
+            raise Undefined(f"column '{name}' has no {how.replace('_', ' ')}")
         return found
 
     read.__annotations__["return"] = gives
-    module(name=reading, bind=lambda table, question: linked(table, question).columns(reading))(
-        read
-    )
+    module(name=how, bind=lambda table, question: linked(table, question).columns(how))(read)
 
 
-for _reading in MEASURES:
-    _declare_reading(_reading, Measure)
-for _reading in PARTS:
-    _declare_reading(_reading, Column)
+for _how in (*MEASURES, *PARTS):
+    _declare_derived(_how, Measure if _how in MEASURES else Column)
 
 
 @module(bind=lambda table, question: linked(table, question).column_pairs())

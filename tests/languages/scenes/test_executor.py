@@ -8,6 +8,7 @@ from progsmith.data.answers import normalise
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import pack
 from progsmith.languages.scenes.language import language as scenes
+from progsmith.languages.scenes.modules import scene_library
 from progsmith.languages.scenes.scene import MAX_OBJECTS, Scene, find_schema
 
 
@@ -42,11 +43,11 @@ def test_the_executor_agrees_with_the_interpreter(toy_data, library, random_prog
     for answers in values:
         answers = tuple("?" if answer is None else answer for answer in answers)
         accuracies = graders(tuple(inputs), answers)(pack(programs))
-        for own, accuracy in zip(values, accuracies, strict=True):
-            if set(own) == {None}:
+        for column, accuracy in zip(values, accuracies, strict=True):
+            if set(column) == {None}:
                 assert math.isnan(accuracy)
             else:
-                right = sum(a == b for a, b in zip(own, answers, strict=True))
+                right = sum(a == b for a, b in zip(column, answers, strict=True))
                 assert accuracy == right / len(inputs)
 
 
@@ -66,3 +67,11 @@ def test_modules_mean_what_they_do_in_clevr(library, text, value):
     things = [("red", "ball"), ("blue", "cube"), ("red", "cube")]
     objects = tuple({"color": color, "shape": shape} for color, shape in things)
     assert library.run(library.parse(text), Scene(objects, {"left": ((), (0,), (0, 1))})) == value
+
+
+def test_two_spellings_of_one_answer_are_both_right():
+    inputs = {text: Scene(({"code": text},), {}) for text in ("7", "07", "8")}
+    schema = find_schema(inputs.values())
+    program = scene_library(schema).parse("query_code(unique(scene))")
+    grade = scenes.fast_grader(schema, inputs)([*inputs], [7.0, 7.0, 7.0])
+    assert grade(pack([program])) == pytest.approx([2 / 3])

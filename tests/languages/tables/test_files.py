@@ -12,7 +12,7 @@ from progsmith.data.answers import Spelling
 from progsmith.jobs.registry import choose_language
 from progsmith.languages.dataset import read_data
 from progsmith.languages.tables.language import language
-from progsmith.languages.tables.reading import MANY_ROWS
+from progsmith.languages.tables.loading import MANY_ROWS
 
 DAYS = [datetime.datetime(2024, 1, 5), datetime.datetime(2024, 2, 6)]
 COLUMNS = {"Zip": ["01234", "98765"], "Price": [1250, 0.1], "Day": DAYS}
@@ -48,7 +48,7 @@ def test_every_format_gives_the_same_answers(tmp_path, read, run, name):
     assert [*table.columns] == [*COLUMNS]
     assert run('sum(numbers["Price"], all)', table) == 1250.1
     assert run('spread(dates["Day"], all)', table) == 32
-    firsts = [spell(run(f'values(column["{own}"], first(all))', table)) for own in COLUMNS]
+    firsts = [spell(run(f'values(column["{name}"], first(all))', table)) for name in COLUMNS]
     assert firsts == ["01234", 1250, "2024-01-05"]
 
 

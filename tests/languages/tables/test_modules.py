@@ -6,8 +6,8 @@ from progsmith.languages.mentions import Question
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.answers import same_answer
 from progsmith.languages.tables.language import language
+from progsmith.languages.tables.loading import MANY_ROWS
 from progsmith.languages.tables.mentions import linked
-from progsmith.languages.tables.reading import MANY_ROWS
 
 SOUTH, CHAD = 'where["Region", "South"]', 'where["Nation", "Chad"]'
 
@@ -76,7 +76,7 @@ def test_totals_and_repeats_of_the_header_are_no_records(run, read):
     ],
 )
 def test_the_dates_in_a_column(read, cells, days):
-    column = read("When,n\n" + "".join(f'"{own}",1\n' for own in cells)).columns["When"]
+    column = read("When,n\n" + "".join(f'"{cell}",1\n' for cell in cells)).columns["When"]
     assert column.dates.values.tolist() == pytest.approx(days, nan_ok=True)
     assert column.numbers is None
 

@@ -14,7 +14,7 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import ROOT
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound
-from progsmith.languages.tables import reading
+from progsmith.languages.tables import loading
 from progsmith.languages.tables.language import language
 from progsmith.languages.tables.sql import Writer
 from progsmith.languages.tables.sql_table import as_arrow
@@ -64,7 +64,7 @@ def random_program(library, at, parts, table, rng):
     """Return one that ends in this module and has a value, which is seldom an empty set of rows."""
     module = library.modules[at]
     for _ in range(8):
-        kinds = [rng.choice(own.split("|")) for own in module.takes]
+        kinds = [rng.choice(wanted.split("|")) for wanted in module.takes]
         if all(options := [parts[kind] for kind in kinds]):
             head = Bound(at, random_choice(module.name, table, rng)) if module.bind else at
             program = sum(map(rng.choice, options), (head,))
@@ -86,7 +86,7 @@ def random_programs(library, table, rng):
 
 
 def explained(library, program, table):
-    steps = [replace(own, value=unwrapped(own.value)) for own in library.trace(program, table)]
+    steps = [replace(step, value=unwrapped(step.value)) for step in library.trace(program, table)]
     return steps[-1].value, language.explain(steps, table)
 
 
@@ -120,9 +120,9 @@ def test_a_long_table_is_read_as_a_short_one_is(tmp_path, library, read, seeds=r
         rng = random.Random(seed)
         short = read(messy_file(tmp_path / "messy.parquet", rng))
         long = type(short)(
-            reading.LongColumn(own.name, pa.chunked_array([cells], pa.string()), own.typed)
-            for own in short.columns.values()
-            for cells in [[own.texts[code] for code in own.codes]]
+            loading.LongColumn(column.name, pa.chunked_array([cells], pa.string()), column.typed)
+            for column in short.columns.values()
+            for cells in [[column.texts[code] for code in column.codes]]
         )
         assert as_arrow(long).to_pydict() == as_arrow(short).to_pydict(), seed
         for program in random_programs(library, short, rng):

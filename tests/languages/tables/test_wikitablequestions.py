@@ -16,4 +16,4 @@ def test_the_public_download_is_laid_out_as_data_folders(tmp_path, read):
     example = json.loads((tmp_path / "out/valid/questions.jsonl").read_text())
     assert example == {"question": '"hi" or|and?', "input": "t204_7", "answer": ["a\\n", "b\nc"]}
     table = read(tmp_path / "out/test/inputs/t204_7.csv")
-    assert [own.texts for own in table.columns.values()] == [['"Hi", Jo'], ["a\\\nb"]]
+    assert [column.texts for column in table.columns.values()] == [['"Hi", Jo'], ["a\\\nb"]]
