@@ -1,6 +1,5 @@
 """Users' files as text, JSON and TOML, with errors that name the file and the place."""
 
-import codecs
 import contextlib
 import gzip
 import io
@@ -11,6 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, cast
 
+import webencodings
+
 from progsmith.common.errors import InputError
 from progsmith.common.printable import csv_line
 
@@ -18,7 +19,6 @@ MAX_FILE_BYTES = 2 * 1024**3
 MAX_TOML_BYTES = 1024**2
 MAX_LINE_CHARACTERS = 1024**2
 MAX_NESTING = 100
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 Row = tuple[str, dict[str, Any]]
 """Where a row is, such as "line 3", and its values under lower-case column names."""
@@ -73,18 +73,18 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def encoding_of(path: Path) -> str:
-    """Text is UTF-8, or UTF-16 with a byte-order mark."""
+    """Name a file's encoding, for a reader that decodes it and skips a byte-order mark."""
     with _opened(path) as file:
-        return "utf-16" if file.read(2) in _UTF16_MARKS else "utf-8-sig"
+        return str(webencodings.decode(file.read(3), "utf-8")[1].codec_info.name)
 
 
 def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """Read text with any line ends."""
+    """Read UTF-8, or UTF-16 with a byte-order mark, with any line ends."""
     raw = read_bytes(path, limit)
     try:
-        text = raw.decode("utf-16" if raw.startswith(_UTF16_MARKS) else "utf-8-sig")
+        text: str = webencodings.decode(raw, "utf-8", "strict")[0]
     except UnicodeDecodeError as error:
-        raise _not_text(path, raw.count(b"\n", 0, error.start) + 1) from None
+        raise _not_text(path, error.object.count(b"\n", 0, error.start) + 1) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -100,7 +100,7 @@ def first_lines(path: Path, count: int) -> list[str]:
         if len(line) > MAX_LINE_CHARACTERS:
             limit = f"{MAX_LINE_CHARACTERS:,} characters"
             raise InputError(f"{path}, line {number}: longer than the limit of {limit}")
-    return lines
+    return [line.removeprefix("\N{BYTE ORDER MARK}") for line in lines]
 
 
 @contextlib.contextmanager
