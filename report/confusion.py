@@ -18,8 +18,8 @@ def confusion_table(
 
     names = (tag("th", name, class_="number") for name in predicted)
     rows = (
-        tag("tr", tag("th", name), (cell(n, sum(row), at == own) for at, n in enumerate(row)))
-        for own, (name, row) in enumerate(zip(true, counts, strict=True))
+        tag("tr", tag("th", name), (cell(n, sum(row), at == right) for at, n in enumerate(row)))
+        for right, (name, row) in enumerate(zip(true, counts, strict=True))
     )
     head = tag("thead", tag("tr", tag("th", "True ↓, predicted →"), names))
     return tag("table", head, tag("tbody", rows))

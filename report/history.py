@@ -22,7 +22,7 @@ class History:
 
     @property
     def on_examples(self) -> str:
-        """What follows a score, to say how much it rests on. Older runs did not record that."""
+        """What follows a score, to say how much it rests on."""
         count = self.rounds[-1]["validated"] if self.rounds else None
         return f", on {counted(count, 'example')}" if count else ""
 

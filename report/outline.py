@@ -1,15 +1,14 @@
 """The shape of a printed program, read without its language, so that any run can be drawn."""
 
 import re
-from collections import deque
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass
 
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-_CALLED = re.compile(rf'({_QUOTED}|[^\s(),\["]+)(?:\[((?:{_QUOTED}|[^\]"])*|[^\]]*)\])?')
-_TOKEN = re.compile(rf"{_CALLED.pattern}|\S")
-_TERM = re.compile(rf'(?:[-+] )?(?:{_QUOTED}|\((?:{_QUOTED}|[^)"])*\)|[^\s"])+')
+from progsmith.common.errors import InputError
+from progsmith.languages.syntax import QUOTED, Node, parse
+
+_TERM = re.compile(rf'(?:[-+] )?(?:{QUOTED}|\((?:{QUOTED}|[^)"])*\)|[^\s"])+')
 _MAX_NODES = 200
+_ROLES = ("≥ 0?", "then", "else")
 
 
 @dataclass(frozen=True)
@@ -35,18 +34,12 @@ class Outline:
 
 
 def read_outline(program: str) -> Outline | None:
-    """Read `f[detail](a, b)` and `if a >= 0 then b else c`, up to any `where`.
-
-    Return None for any other text, and for a program too large to draw.
-    """
-    tokens = deque(takewhile("where".__ne__, (match[0] for match in _TOKEN.finditer(program))))
-    if sum(token not in "()," for token in tokens) > _MAX_NODES:
-        return None
+    """Return None for text that is no program, and for a program too large to draw."""
     try:
-        outline = _call(tokens)
-    except (IndexError, ValueError):
+        root, _ = parse(program)
+    except InputError:
         return None
-    return None if tokens else outline
+    return _outline(root) if _size(root) <= _MAX_NODES else None
 
 
 def without_numbers(program: str) -> str:
@@ -55,28 +48,10 @@ def without_numbers(program: str) -> str:
     return str(outline or program)
 
 
-def _call(tokens: deque[str]) -> Outline:
-    head = _head(tokens)
-    arguments = []
-    if head == Outline("if"):
-        for role, words in (("≥ 0?", (">=", "0", "then")), ("then", ("else",)), ("else", ())):
-            arguments.append(replace(_call(tokens), role=role))
-            _expect(tokens, *words)
-    elif tokens and tokens[0] == "(":
-        while tokens[0] != ")":
-            _expect(tokens, "," if arguments else "(")
-            arguments.append(_call(tokens))
-        _expect(tokens, ")")
-    return replace(head, arguments=tuple(arguments))
+def _outline(node: Node, role: str = "") -> Outline:
+    roles = _ROLES if node.is_conditional else [""] * len(node.arguments)
+    return Outline(node.name, node.detail[1:-1], tuple(map(_outline, node.arguments, roles)), role)
 
 
-def _head(tokens: deque[str]) -> Outline:
-    match = _CALLED.fullmatch(tokens.popleft())
-    if match is None:
-        raise ValueError("expected a name")
-    return Outline(match[1], match[2] or "")
-
-
-def _expect(tokens: deque[str], *words: str) -> None:
-    if tuple(tokens.popleft() for _ in words) != words:
-        raise ValueError(f"expected {words}")
+def _size(node: Node) -> int:
+    return 1 + sum(map(_size, node.arguments))

@@ -1,17 +1,17 @@
-"""Put the sections together."""
+"""The whole page: which run it is, its job's sections, and its settings."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
+from pathlib import PureWindowsPath
 from xml.etree.ElementTree import Element, tostring
 
-from progsmith._report.blocks import Section, slug
+from progsmith._report.blocks import Section, code, share, slug, table, tiles, time_unit
 from progsmith._report.failures import failures
 from progsmith._report.history import History
 from progsmith._report.learning import learning_curves
 from progsmith._report.markup import tag
-from progsmith._report.masthead import masthead
-from progsmith._report.settings import settings
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 
@@ -40,8 +40,8 @@ def render(
     with views.connect(run.store, [run]) as connection:
         history = History(run, connection)
         contents = fill(history)
-        top = masthead(history, contents.metric, contents.headlines)
-    sections = [*filter(None, contents.sections), settings(run, main_settings)]
+        top = _masthead(history, contents)
+    sections = [*filter(None, contents.sections), _settings(run, main_settings)]
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -60,3 +60,41 @@ def render(
 def _section(section: Section) -> Element:
     heading = tag("h2", section.title), tag("p", section.lead, class_="lead")
     return tag("section", heading, section.content, id=slug(section.title))
+
+
+def _masthead(history: History, contents: Contents) -> Element:
+    [run] = history.rows("FROM runs")
+    status = f"{run['status']} ({run['stop_reason']})"
+    if run["stop_reason"] in (None, run["status"]) or run["status"] == "failed":
+        status = run["status"]
+    facts = [run["language"], f"strategy {run['strategy']}", f"seed {run['seed']}"]
+    return tag(
+        "header",
+        tag("p", "progsmith run", class_="kicker"),
+        tag("h1", run["run"]),
+        tag("p", " · ".join([*facts, f"begun {run['created'][:10]}", status]), class_="lead"),
+        tiles(_headlines(history, contents)),
+    )
+
+
+def _headlines(history: History, contents: Contents) -> dict[str, str]:
+    rounds, facts = history.rounds, dict(contents.headlines)
+    if rounds and rounds[-1]["validation"] is not None:
+        facts = {contents.metric + history.on_examples: share(rounds[-1]["validation"])} | facts
+    seconds = history.rows(views.TOTALS)[0]["seconds"]
+    unit, size = time_unit(seconds)
+    return facts | {"Rounds": f"{len(rounds):,}", "Time": f"{seconds / size:.1f} {unit}"}
+
+
+def _settings(run: StoredRun, main: Sequence[str]) -> Section:
+    rows = {
+        name: {"Setting": code(name), "Value": code(json.dumps(value, ensure_ascii=False))}
+        for name, value in run.spec["settings"].items()
+    }
+    shown = table("Frozen when the run began", [rows.pop(name) for name in main if name in rows])
+    others = table("Those that tune the search", rows.values())
+    folded = None if others is None else tag("details", tag("summary", "Show all"), others)
+    # A report is passed on, so it keeps the data's name and not where it is. Either slash splits.
+    data = PureWindowsPath(run.spec["data"]["path"]).name
+    lead = f"The data was “{data}”, and the seed {run.spec['seed']}."
+    return Section("Settings", lead, [shown, folded])
