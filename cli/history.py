@@ -2,17 +2,39 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option, confirm
 
 import progsmith
 from progsmith.cli import options, output
-from progsmith.cli.exits import say
-from progsmith.common.settings import gather, parse_assignments
+from progsmith.cli.output import Result
+from progsmith.common.printable import csv_line
 from progsmith.jobs.registry import open_store
 
 _SomeRuns = Annotated[list[str] | None, Argument(metavar="[RUN]...", help="By default, all.")]
+
+
+def runs() -> Result:
+    """List the runs."""
+    return progsmith.runs()
+
+
+def sql(
+    query: Annotated[str, Argument(help="DuckDB SQL, in quotes. SHOW TABLES lists the views.")],
+    format: Annotated[Literal["table", "csv", "json"], Option(case_sensitive=False)] = "table",
+    as_json: options.Json = False,
+) -> None:
+    """Query the store, even while a run is learning."""
+    from progsmith.store.views import user_query
+
+    names, rows = user_query(open_store(None), query)
+    if as_json or format == "json":
+        output.print_result([dict(zip(names, row, strict=True)) for row in rows], as_json=True)
+    elif format == "csv":
+        output.say(*map(csv_line, [names, *rows]))
+    else:
+        output.print_columns([names, *rows])
 
 
 def report(
@@ -24,66 +46,43 @@ def report(
     fps: options.Fps = None,
     config: options.Config = None,
     assignments: options.Set = None,
-    store: options.Store = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Write a run's history as one HTML file that works offline."""
-    settings = gather(config, parse_assignments(assignments or []), {"poses.fps": fps})
-    written = progsmith.report(run, out, data=data, settings=settings, store=store)
-    output.print_result({"wrote": str(written)}, as_json)
+    return progsmith.report(run, out, data=data, settings=options.settings_in(locals()))
 
 
 def compare(
     runs: Annotated[list[str], Argument(metavar="RUN RUN...", help="Two or more runs.")],
     limit: Annotated[int, Option(help="Differing programs to show.")] = 5,
-    store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
     """Set runs side by side: their progress, and the settings and programs that differ."""
-    result = progsmith.compare(*runs, limit=limit, store=store)
+    result = progsmith.compare(*runs, limit=limit)
     if as_json:
-        output.print_json(result)
-        return
-    output.print_side_by_side(result["runs"], result["settings"])
-    if result["solved_by_all"]:
-        say(f"\nOf {result['solved_by_all']} solved by all, {result['same_program']} are alike.")
-    for row in result["different"]:
-        say()
-        output.print_indented(row["subject"], row["programs"])
+        output.print_result(result, as_json)
+    else:
+        output.print_comparison(result)
 
 
 def snapshot(
     out: Annotated[Path, Option(metavar="FILE.duckdb", help="The new file to write.")],
     runs: _SomeRuns = None,
-    store: options.Store = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Copy the SQL views into one file that any DuckDB client opens."""
-    written = progsmith.snapshot(out, *runs or [], store=store)
-    output.print_result({"wrote": str(written)}, as_json)
+    return progsmith.snapshot(out, *runs or [])
 
 
-def compact(
-    runs: _SomeRuns = None, store: options.Store = None, as_json: options.Json = False
-) -> None:
+def compact(runs: _SomeRuns = None) -> Result:
     """Merge each run's many small files into a few. No row is lost."""
-    results = progsmith.compact(*runs or [], store=store)
-    if as_json:
-        output.print_json(results)
-    elif results:
-        output.print_records(results)
-    else:
-        say(f"No runs in {open_store(store).root}.")
+    return progsmith.compact(*runs or [])
 
 
 def delete(
     run: options.RunName,
     yes: Annotated[bool, Option("--yes", "-y", help="On a terminal, do not ask first.")] = False,
-    store: options.Store = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Remove a run for good. Its data is not touched."""
-    name = open_store(store).run(run).name
+    name = open_store(None).find(run).name
     if not yes and sys.stdin.isatty() and sys.stderr.isatty():
         confirm(f"Delete run {name!r} and all its history?", abort=True, err=True)
-    output.print_result(progsmith.delete(name, store=store), as_json)
+    return progsmith.delete(name)

@@ -1,31 +1,26 @@
-"""The commands that make data and runs."""
+"""The commands that make data, runs and circuits."""
 
+import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import progsmith
-from progsmith.cli import options
-from progsmith.cli.output import print_result
+from progsmith.cli import options, output
+from progsmith.cli.options import for_python
+from progsmith.cli.output import Result
 from progsmith.cli.progress import showing_progress
-from progsmith.common.settings import parse_assignments
 
 
 def demo(
-    language: Annotated[
-        str, Argument(help="The language to show, or your own FILE.py.")
-    ] = "scenes",
+    language: Annotated[str, Argument(help="The language to show, or your FILE.py.")] = "scenes",
     size: options.Size = None,
     assignments: options.Set = None,
-    store: options.Store = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Make sample data, learn from it, and show the result."""
-    settings = parse_assignments(assignments or [])
-    with showing_progress() as progress:
-        run = progsmith.demo(language, size=size, settings=settings, store=store, progress=progress)
-    print_result(run.show(limit=6), as_json)
+    return _train(progsmith.demo, for_python(locals()), shown=6)
 
 
 def generate(
@@ -33,11 +28,9 @@ def generate(
     out: Annotated[Path, Option(metavar="DIR", help="A new or empty folder.")],
     size: options.Size = None,
     seed: options.Seed = 0,
-    store: options.UnusedStore = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Write sample data."""
-    print_result({"wrote": str(progsmith.generate(language, out, size=size, seed=seed))}, as_json)
+    return progsmith.generate(language, out, size=size, seed=seed)
 
 
 def check(
@@ -46,15 +39,13 @@ def check(
     fps: options.Fps = None,
     config: options.Config = None,
     assignments: options.Set = None,
-    store: options.UnusedStore = None,
     as_json: options.Json = False,
 ) -> None:
     """Say what was read, and any problem. Learn nothing."""
-    settings = parse_assignments(assignments or [])
-    found = progsmith.check(data, language=language, fps=fps, config=config, settings=settings)
+    found = progsmith.check(**for_python(locals()))
     if not as_json:
         found["warnings"] = [{"warning": warning} for warning in found["warnings"]]
-    print_result(found, as_json)
+    output.print_result(found, as_json)
 
 
 def learn(
@@ -79,33 +70,9 @@ def learn(
     ] = None,
     config: options.Config = None,
     assignments: options.Set = None,
-    store: options.Store = None,
-    as_json: options.Json = False,
-) -> None:
+) -> Result:
     """Learn programs. With no budget, stop when validation stops improving."""
-    with showing_progress() as progress:
-        learned = progsmith.learn(
-            data,
-            valid=valid,
-            run=run,
-            language=language,
-            strategy=strategy,
-            seed=seed,
-            rounds=rounds,
-            time=time,
-            workers=workers,
-            cluster=cluster,
-            prefect_profile=prefect_profile,
-            device=device,
-            fps=fps,
-            programs=programs,
-            start_from=start_from,
-            config=config,
-            settings=parse_assignments(assignments or []),
-            store=store,
-            progress=progress,
-        )
-    print_result(learned.show(limit=3), as_json)
+    return _train(progsmith.learn, for_python(locals()))
 
 
 def resume(
@@ -119,23 +86,57 @@ def resume(
     data: Annotated[Path | None, Option(help="Where the data has moved to.")] = None,
     valid: Annotated[Path | None, Option(help="Where the validation data has moved to.")] = None,
     language: options.OwnLanguage = None,
-    store: options.Store = None,
+) -> Result:
+    """Go on with a run from its last finished round."""
+    return _train(progsmith.resume, locals())
+
+
+def synth(
+    file: Annotated[Path, Argument(metavar="FILE", help="A SyGuS file.")],
+    strategy: Annotated[str, Option(help="auto, exact or gradient.")] = "auto",
+    time: Annotated[float, Option(metavar="SECONDS", help="This command's wall clock.")] = 60,
+    seed: options.Seed = 0,
+    brackets: Annotated[bool, Option("--brackets", help="Add SyGuS 2.1's outer brackets.")] = False,
+    assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """Go on with a run from its last finished round."""
+    """Solve one SyGuS file, with no server or store. Print the circuit, infeasible or fail."""
+    output.print_verdict(progsmith.synth(**for_python(locals())), as_json)
+
+
+def serve(
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="For a scheduled run that is new.")
+    ] = None,
+    run: Annotated[str | None, Option(metavar="NAME", help="The run to schedule.")] = None,
+    cron: Annotated[str | None, Option(help="When, in local time, such as '0 2 * * *'.")] = None,
+    interval: Annotated[float | None, Option(metavar="SECONDS", help="How often.")] = None,
+    time: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="For each turn. By default 90% of --interval, or 3600."),
+    ] = None,
+    valid: options.Valid = None,
+    language: options.OwnLanguage = None,
+    strategy: options.Strategy = None,
+    seed: Annotated[int | None, Option(help="The same seed gives the same result.")] = None,
+    workers: options.Workers = None,
+    device: options.Device = "auto",
+    cluster: options.Cluster = None,
+    config: options.Config = None,
+    assignments: options.Set = None,
+    port: Annotated[int, Option(help="For the server, on 127.0.0.1. With 0, any free one.")] = 4200,
+    prefect_profile: options.PrefectProfile = None,
+) -> None:
+    """Start and watch runs in the Prefect UI, and go on with one on a schedule."""
+    progsmith.serve(**for_python(locals()), ready=_announce)
+
+
+def _announce(address: str) -> None:
+    output.say(address)
+    print("Serving. Start a run under Deployments there. Ctrl-C stops.", file=sys.stderr)
+
+
+def _train(learn: Callable[..., Any], arguments: Mapping[str, Any], shown: int = 3) -> Result:
     with showing_progress() as progress:
-        learned = progsmith.resume(
-            run,
-            rounds=rounds,
-            time=time,
-            workers=workers,
-            cluster=cluster,
-            prefect_profile=prefect_profile,
-            device=device,
-            data=data,
-            valid=valid,
-            language=language,
-            store=store,
-            progress=progress,
-        )
-    print_result(learned.show(limit=3), as_json)
+        run: progsmith.Run = learn(**arguments, progress=progress)
+    return run.show(limit=shown)

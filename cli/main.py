@@ -1,15 +1,21 @@
-"""The list of commands."""
+"""Make a command of each public function in learning.py, runs.py and history.py."""
 
+import functools
 import logging
 import os
+from collections.abc import Callable
+from inspect import Parameter, Signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from progsmith.cli import advising, circuits, history, learning, reading, serving
-from progsmith.cli.exits import with_exit_status
+from progsmith.cli import history, learning, options, output, runs
+from progsmith.common.environment import temporary_environment
 from progsmith.flows import connection
+
+_STORE = Parameter("store", Parameter.KEYWORD_ONLY, default=None, annotation=options.Store)
+_JSON = Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=options.Json)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -26,30 +32,30 @@ def _before_any_command(store: Annotated[Path | None, typer.Option(hidden=True)]
         os.environ["PROGSMITH_STORE"] = str(store)
 
 
-for _command in (
-    learning.demo,
-    learning.generate,
-    learning.check,
-    learning.learn,
-    learning.resume,
-    reading.runs,
-    reading.show,
-    reading.ask,
-    advising.pin,
-    advising.reject,
-    reading.predict,
-    reading.evaluate,
-    reading.export,
-    reading.sql,
-    circuits.synth,
-    serving.serve,
-    history.report,
-    history.compare,
-    history.snapshot,
-    history.compact,
-    history.delete,
-):
-    app.command()(with_exit_status(_command))
+def _add(command: Callable[..., Any]) -> None:
+    """Give a command `--store` and, if it returns a result for us to print, `--json`."""
+    signature = Signature.from_callable(command)
+    returns_result = signature.return_annotation is not None
+
+    @functools.wraps(command)
+    def run(store: Path | None, **arguments: Any) -> None:
+        chosen = {"PROGSMITH_STORE": str(store)} if store else {}
+        with output.running_command(), temporary_environment(chosen):
+            if returns_result:
+                as_json = arguments.pop("as_json")
+                output.print_result(command(**arguments), as_json)
+            else:
+                command(**arguments)
+
+    shared = [_STORE, _JSON] if returns_result else [_STORE]
+    vars(run)["__signature__"] = Signature([*signature.parameters.values(), *shared])
+    app.command()(run)
+
+
+for _module in learning, runs, history:
+    for _name, _member in vars(_module).items():
+        if getattr(_member, "__module__", "") == _module.__name__ and not _name.startswith("_"):
+            _add(_member)
 
 
 def main() -> None:

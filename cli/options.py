@@ -1,11 +1,15 @@
 """The arguments and flags that several commands share."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from progsmith.common.settings import gather, parse_assignments
+
 Data = Annotated[Path, Argument(metavar="DATA", help="A data folder.")]
+Program = Annotated[str | None, Argument(help="By default, the one it has now.")]
 Question = Annotated[str, Argument(help="The question, in quotes.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 
@@ -54,5 +58,23 @@ Strategy = Annotated[str | None, Option(help="The search to use.")]
 Time = Annotated[float | None, Option(metavar="SECONDS", help="This command's wall clock.")]
 Valid = Annotated[Path | None, Option(metavar="DATA", help="By default, part of DATA is held out.")]
 Workers = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]
-# So that a script can pass --store to every command.
-UnusedStore = Annotated[Path | None, Option(hidden=True)]
+
+_SETTING_FLAGS = {
+    "fps": "poses.fps",
+    "threshold": "bouts.threshold",
+    "min_bout": "bouts.min_length",
+    "min_confidence": "min_confidence",
+}
+
+
+def for_python(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a command's arguments for the function of its name, where `--set` is `settings`."""
+    arguments = {name: value for name, value in flags.items() if name != "as_json"}
+    arguments["settings"] = parse_assignments(arguments.pop("assignments") or [])
+    return arguments
+
+
+def settings_in(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """Merge a command's `--config`, its `--set`, and its flags that stand for settings."""
+    given = {setting: flags.get(flag) for flag, setting in _SETTING_FLAGS.items()}
+    return gather(flags.get("config"), parse_assignments(flags.get("assignments") or []), given)

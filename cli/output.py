@@ -1,14 +1,23 @@
-"""Results on standard output, as text for people or as JSON and CSV for programs."""
+"""What a command prints, as text for people or as JSON for programs, and its exit status."""
 
+import contextlib
 import json
 import math
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
 
-from progsmith.cli.exits import say
-from progsmith.common.printable import csv_line, printable
+from progsmith.common import activity
+from progsmith.common.errors import InputError, ProgsmithError
+from progsmith.common.printable import printable
 
+Result = Mapping[str, Any] | list[dict[str, Any]] | Path
+"""Named values, a record for each of some runs, or the path that was written."""
+
+_RESULTS: ContextVar[TextIO] = ContextVar("results")
 _SHARES = {"accuracy", "validation", "best_validation", "at_equal_rounds", "at_equal_time"}
 _SHARES |= {"coverage", "its_coverage", "frames_seen", "confidence", "training", "surest_half"}
 _SHARES |= {"people", "PReFIL", "paper", "validation_interval", "one_answer"}
@@ -17,63 +26,98 @@ _LABELS |= {"validation_interval": "its 95% interval", "one_answer": "always giv
 _MOST_TOTALS = 40
 
 
-def print_result(result: Mapping[str, Any], as_json: bool) -> None:
-    """Print single values first, one to a line, and then each list of records."""
+@contextlib.contextmanager
+def running_command() -> Iterator[None]:
+    """End a fault with one line and an exit status, and keep standard output for `say`."""
+    _RESULTS.set(sys.stdout)
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            yield
+    except KeyboardInterrupt as interruption:
+        _exit(130, f"Interrupted. {interruption}".strip())
+    except BrokenPipeError:
+        raise  # Typer ends quietly when a pager or `head` has had enough.
+    except (ProgsmithError, OSError) as error:
+        _exit(2 if isinstance(error, InputError) else 1, f"Error: {error}")
+
+
+def say(*lines: str) -> None:
+    """Print part of the result. Any other print, as by a user's module, goes to standard error."""
+    activity.said_something()
+    print(*lines, sep="\n", file=_RESULTS.get(sys.stdout), flush=True)
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    result = {"wrote": str(result)} if isinstance(result, Path) else result
     if as_json:
-        print_json(result)
-        return
-    listing = result.get("listing", [])
-    result = {name: value for name, value in result.items() if name != "listing"}
-    lists = {name: value for name, value in result.items() if _is_records(value)}
-    fields = {_label(name): _show(name, v) for name, v in result.items() if name not in lists}
-    _print_columns([[label, text] for label, text in fields.items() if text])
+        say(json.dumps(_json_safe(result), indent=2, default=str))
+    elif isinstance(result, Mapping):
+        _print_values(result)
+    elif result:
+        _print_records(result)
+    else:
+        from progsmith.store.runs import Store
+
+        say(f"No runs in {Store.at(None).root}. Try: progsmith demo")
+
+
+def print_verdict(result: Mapping[str, Any], as_json: bool = False) -> None:
+    """Print the response to a SyGuS file."""
+    if as_json:
+        print_result(result, as_json)
+    else:
+        say(result["response"])
+    if result["verdict"] == "fail":
+        _exit(1, f"No verdict: {result['reason']}.")
+
+
+def print_comparison(result: Mapping[str, Any]) -> None:
+    """Print a column for each run, without blank rows, and then the programs that differ."""
+    runs = result["runs"]
+    rows = [[_label(name), *(_show(name, run[name]) for run in runs)] for name in runs[0]]
+    rows += [[name, *by_run.values()] for name, by_run in result["settings"].items()]
+    print_columns([row for row in rows if any(map(str, row[1:]))])
+    if result["solved_by_all"]:
+        say(f"\nOf {result['solved_by_all']} solved by all, {result['same_program']} are alike.")
+    for row in result["different"]:
+        say("", printable(row["subject"]))
+        print_columns([["", run, program] for run, program in row["programs"].items()])
+
+
+def print_columns(rows: Sequence[Sequence[Any]]) -> None:
+    """Print values exactly, with no rounding."""
+    texts = [["NULL" if value is None else printable(str(value)) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
+    if texts:
+        say(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in texts))
+
+
+def _print_values(result: Mapping[str, Any]) -> None:
+    """Print single values first, one to a line, and then each list of records."""
+    values = dict(result)
+    listing = values.pop("listing", [])
+    lists = {name: value for name, value in values.items() if _is_records(value)}
+    fields = {_label(name): _show(name, v) for name, v in values.items() if name not in lists}
+    print_columns([[label, text] for label, text in fields.items() if text])
     for name, records in lists.items():
         say()
         if "question" in records[0]:
             for record in records:
-                say(f"{_plain(record['question'])}\n  {_plain(record['program'])}")
+                say(printable(record["question"]), printable(f"  {record['program']}"))
         elif "outline" in records[0]:
-            print_records([{k: v for k, v in row.items() if k != "program"} for row in records])
+            _print_records([{k: v for k, v in row.items() if k != "program"} for row in records])
         elif name == "totals" and len(records) > _MOST_TOTALS:
-            print_records(records[:_MOST_TOTALS])
+            _print_records(records[:_MOST_TOTALS])
             say(f"and {len(records) - _MOST_TOTALS:,} more rows, which --json shows")
         else:
-            print_records(records)
+            _print_records(records)
     if listing:
-        say("", *map(_plain, listing))
+        say("", *map(printable, listing))
 
 
-def print_records(records: Sequence[Mapping[str, Any]]) -> None:
+def _print_records(records: Sequence[Mapping[str, Any]]) -> None:
     rows = [[_show(name, value) for name, value in record.items()] for record in records]
-    _print_columns([list(map(_plain, records[0])), *rows])
-
-
-def print_side_by_side(
-    records: Sequence[Mapping[str, Any]], exact: Mapping[str, Mapping[str, Any]]
-) -> None:
-    """Print a column for each record, and below it the `exact` values. Blank rows are left out."""
-    rows = [[_label(name), *(_show(name, r[name]) for r in records)] for name in records[0]]
-    rows += [list(map(_plain, [name, *row.values()])) for name, row in exact.items()]
-    _print_columns([row for row in rows if any(row[1:])])
-
-
-def print_indented(heading: str, values: Mapping[str, Any]) -> None:
-    say(_plain(heading))
-    _print_columns([["", _plain(name), _plain(value)] for name, value in values.items()])
-
-
-def print_table(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    """Print values exactly, with no rounding."""
-    _print_columns([[_plain("NULL" if v is None else v) for v in row] for row in [names, *rows]])
-
-
-def print_csv(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
-    for row in [names, *rows]:
-        say(csv_line(row))
-
-
-def print_json(value: Any) -> None:
-    say(json.dumps(_json_safe(value), indent=2, default=str))
+    print_columns([list(records[0]), *rows])
 
 
 def _json_safe(value: Any) -> Any:
@@ -86,18 +130,12 @@ def _json_safe(value: Any) -> Any:
     return value
 
 
-def _print_columns(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        say("  ".join(map(str.ljust, row, widths)).rstrip())
-
-
 def _is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], Mapping)
 
 
 def _label(name: str) -> str:
-    return _LABELS.get(name, _plain(name).replace("_", " "))
+    return _LABELS.get(name, name.replace("_", " "))
 
 
 def _show(name: str, value: Any) -> str:
@@ -105,11 +143,12 @@ def _show(name: str, value: Any) -> str:
         plain = ".4g" if abs(value) < 1e4 else ".0f"
         return format(value, ".1%" if name in _SHARES else plain)
     if isinstance(value, Mapping):
-        return "; ".join(f"{_plain(key)}: {_show(key, inner)}" for key, inner in value.items())
+        return "; ".join(f"{key}: {_show(key, inner)}" for key, inner in value.items())
     if isinstance(value, list):
         return ", ".join(_show(name, inner) for inner in value)
-    return "" if value is None else _plain(value)
+    return "" if value is None else str(value)
 
 
-def _plain(value: Any) -> str:
-    return printable(str(value))
+def _exit(status: int, message: str) -> NoReturn:
+    print(printable(message, keep="\n\t"), file=sys.stderr)
+    sys.exit(status)

@@ -62,7 +62,7 @@ def test_with_no_question_ask_answers_each_line(cli, learned, toys):
     process = cli.start("ask", "toys", *here, "--json", stdin=subprocess.PIPE)
     replies = process.communicate("\n\n".join(questions), timeout=120)[0].strip().split("\n\n")
     run = progsmith.load("toys", store=learned)
-    assert [*map(json.loads, replies)] == [run.ask(own, toys / "scenes.json") for own in questions]
+    assert [*map(json.loads, replies)] == [run.ask(q, toys / "scenes.json") for q in questions]
 
 
 def test_a_runs_seconds_are_those_of_its_commands(tmp_path, prefect_url):

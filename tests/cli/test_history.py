@@ -88,6 +88,14 @@ def test_a_run_is_compacted_and_deleted_by_command(store):
     assert "No runs" in command(store, "compact").stdout
 
 
+def test_a_damaged_run_can_be_deleted(tmp_path):
+    add_run(tmp_path, "broken", {"a": "f"})
+    next(tmp_path.rglob("searches.parquet")).unlink()
+    assert "delete the run" in command(tmp_path, "show", "broken", status=1).stderr
+    command(tmp_path, "delete", "broken")
+    assert progsmith.runs(tmp_path) == []
+
+
 def test_users_text_stays_text_in_sql_csv_and_tables(tmp_path):
     add_run(tmp_path, "1=1 --", dict.fromkeys(TEXTS, "f"))
     add_run(tmp_path, "a@b+c", {text: text for text in TEXTS})
