@@ -7,15 +7,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
-    "_comparison": ["compare"],
-    "_data": ["check", "check_language", "generate"],
-    "_demo": ["demo"],
-    "_history": ["report", "snapshot"],
-    "_learning": ["learn", "resume"],
-    "_reading": ["connect", "load", "runs", "sql"],
+    "_data": ["check", "check_language", "generate", "read_table"],
+    "_history": ["compact", "compare", "delete", "report", "snapshot"],
+    "_learning": ["demo", "learn", "resume"],
+    "_runs": ["connect", "load", "runs", "sql"],
     "_serving": ["serve"],
-    "_tables": ["read_table"],
-    "_upkeep": ["compact", "delete"],
     "common.errors": ["InputError", "ProgsmithError"],
     "jobs.circuits.synth": ["synth"],
     "jobs.run": ["Run"],
@@ -29,23 +25,23 @@ _HOMES = {
 
 if TYPE_CHECKING:
     # The same names, for type checkers and editors. `as` marks each as public.
-    from progsmith._comparison import compare as compare
     from progsmith._data import check as check
     from progsmith._data import check_language as check_language
     from progsmith._data import generate as generate
-    from progsmith._demo import demo as demo
+    from progsmith._data import read_table as read_table
+    from progsmith._history import compact as compact
+    from progsmith._history import compare as compare
+    from progsmith._history import delete as delete
     from progsmith._history import report as report
     from progsmith._history import snapshot as snapshot
+    from progsmith._learning import demo as demo
     from progsmith._learning import learn as learn
     from progsmith._learning import resume as resume
-    from progsmith._reading import connect as connect
-    from progsmith._reading import load as load
-    from progsmith._reading import runs as runs
-    from progsmith._reading import sql as sql
+    from progsmith._runs import connect as connect
+    from progsmith._runs import load as load
+    from progsmith._runs import runs as runs
+    from progsmith._runs import sql as sql
     from progsmith._serving import serve as serve
-    from progsmith._tables import read_table as read_table
-    from progsmith._upkeep import compact as compact
-    from progsmith._upkeep import delete as delete
     from progsmith.common.errors import InputError as InputError
     from progsmith.common.errors import ProgsmithError as ProgsmithError
     from progsmith.jobs.circuits.synth import synth as synth

@@ -1,11 +1,11 @@
-"""Make sample data, and check data without learning from it."""
+"""Make sample data, and read or check data without learning from it."""
 
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError, require_at_least
-from progsmith.common.files import writing_to
+from progsmith.common.files import require_data, writing_to
 from progsmith.common.settings import gather
 from progsmith.jobs.registry import Named, adopt, built_in, choose_language, job_for
 from progsmith.jobs.run import PathLike
@@ -48,3 +48,12 @@ def check(
     job, changes = job_for(language), gather(config, settings, {})
     request = job.request(language, Path(data), changes=changes, flags={"--fps": fps})
     return {"language": language, **job.check(request)}
+
+
+def read_table(path: PathLike) -> Any:
+    """Return a CSV, Excel or Parquet file as the Arrow table `t` of the language "tables"."""
+    from progsmith.languages.tables.language import language
+    from progsmith.languages.tables.sql_table import as_arrow
+
+    [table] = language.read_inputs(require_data(Path(path))).values()
+    return as_arrow(table)

@@ -1,22 +1,21 @@
 """Start a run, or go on with one."""
 
 import contextlib
-import signal
-import threading
+import shutil
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from progsmith._data import generate
 from progsmith.common.activity import doing
-from progsmith.common.errors import InputError, ProgsmithError, require_at_least
+from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import require_data
 from progsmith.common.settings import gather
 from progsmith.flows import connection
-from progsmith.jobs.job import Train
 from progsmith.jobs.registry import (
     Named,
+    adopt,
     adopt_for,
     choose_language,
     job_for,
@@ -27,13 +26,14 @@ from progsmith.jobs.registry import (
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.plugins import require_code
 from progsmith.store.locations import find_location, record_location
-from progsmith.store.writer import Writer, create_run, open_writer
-from progsmith.tasks.budget import Budget, Stop
-from progsmith.tasks.ledger import Ledger
+from progsmith.store.writer import create_run, open_writer
+from progsmith.tasks.budget import Budget
 from progsmith.tasks.session import Progress, Session
 from progsmith.tasks.workers import Workers
 
 Report = Callable[[Progress], None]
+
+_DEMO_SECONDS = 150
 
 
 def learn(
@@ -87,11 +87,11 @@ def learn(
             "asked": {name: str(value) for name, value in request.changes.items()},
             **plan.spec,
         }
-        with _stop_on_ctrl_c(budget), _start_workers(workers, cluster, device, budget) as team:
+        with budget.heeding_ctrl_c(), _start_workers(workers, cluster, device, budget) as team:
             name = run or home.unused_name(language)
             stored = create_run(home, name, spec, plan.rows, rounds, plan.weights)
             with open_writer(stored) as writer:
-                _train(writer, plan.train, budget, team, device, progress)
+                Session(writer, team, device, progress, job.highlights).carry_out(plan.train)
     return job.load(stored, "auto" if cluster else device)
 
 
@@ -124,7 +124,7 @@ def resume(
     if rounds is None and not (state["stop_reason"] == "rounds" and time is not None):
         budget.rounds = state["rounds"]
     with (
-        _stop_on_ctrl_c(budget),
+        budget.heeding_ctrl_c(),
         open_writer(stored) as writer,
         connection.preparing(prefect_profile),
     ):
@@ -135,57 +135,35 @@ def resume(
         with doing("reading the data"):
             train = job.reopen(writer, Path(data), Path(valid) if valid else None)
         with _start_workers(workers, cluster, device, budget) as team:
-            _train(writer, train, budget, team, device, progress)
+            Session(writer, team, device, progress, job.highlights).carry_out(train)
     return job.load(stored, "auto" if cluster else device)
 
 
-def _train(
-    writer: Writer,
-    train: Train,
-    budget: Budget,
-    workers: Workers,
-    device: str,
-    progress: Report | None,
-) -> None:
-    ledger = Ledger(writer, budget)
-    ledger.record("running")
-    hint = f"Go on with: {writer.run.resume_command()}"
-    try:
-        budget.check()
-        listeners, highlights = [progress] if progress else [], job_of(writer.run.spec).highlights
-        reason = train(Session(writer, budget, workers, device, listeners, highlights))
-    except Stop as stop:
-        reason = str(stop)
-    except KeyboardInterrupt:
-        reason = "interrupted"
-    except Exception as error:
-        cause = _cause(error)
-        with contextlib.suppress(ProgsmithError):  # The store may be what failed.
-            ledger.record("failed", cause)
-        raise (InputError if isinstance(error, InputError) else ProgsmithError)(
-            f"{cause.rstrip('.')}. {hint}"
-        ) from error
-    except BaseException:  # How Prefect ends a flow that is cancelled.
-        ledger.record("interrupted", "cancelled")
-        raise
-    if reason == "interrupted":
-        ledger.record("interrupted", reason)
-        raise KeyboardInterrupt(f"Every finished round is saved. {hint}")
-    ledger.record("finished", reason)
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, ProgsmithError):
-        return str(error)
-    advice = "Try fewer --workers, or a smaller batch"
-    if isinstance(error, MemoryError):
-        return f"A task ran out of memory, and again at each retry. {advice}"
-    if isinstance(error, BrokenExecutor) and "un-serialize" in str(error):
-        remote = str(error.__cause__).strip().strip('"').strip().splitlines()[-1]
-        return f"A worker could not load the code that it was sent: {remote}"
-    if isinstance(error, BrokenExecutor):
-        return f"A worker died, and again at each retry, perhaps for lack of memory. {advice}"
-    return f"{type(error).__name__}: {error}".splitlines()[0]
+def demo(
+    language: Named = "scenes",
+    *,
+    size: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    store: PathLike | None = None,
+    progress: Report | None = None,
+) -> Run:
+    """Generate data under the store's `demo-data`, and learn from it with a part held out."""
+    language = adopt(language)
+    sample, home = job_for(language).sample_of(language), open_store(store)
+    name = home.unused_name(f"demo-{language}")
+    data = home.root / "demo-data" / name
+    shutil.rmtree(data, ignore_errors=True)  # From a demo that never began; no run reads it.
+    generate(language, data, size=size or sample.demo_size)
+    return learn(
+        data,
+        run=name,
+        language=language,
+        rounds=sample.demo_rounds,
+        time=_DEMO_SECONDS,
+        settings=settings,
+        store=home.root,
+        progress=progress,
+    )
 
 
 @contextlib.contextmanager
@@ -199,22 +177,3 @@ def _start_workers(
         if device not in ("auto", "cpu"):
             workers.choose_device(device)
         yield workers
-
-
-@contextlib.contextmanager
-def _stop_on_ctrl_c(budget: Budget) -> Iterator[None]:
-    """Turn the first Ctrl-C into a request to stop at the next safe place. A second is obeyed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def request_stop(*_: object) -> None:
-        if budget.interrupted:
-            raise KeyboardInterrupt
-        budget.interrupted = True
-
-    previous = signal.signal(signal.SIGINT, request_stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, previous)

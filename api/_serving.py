@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from progsmith import _forms, prefect_flows
 from progsmith.common.activity import doing
 from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import InputError, require_at_least
@@ -45,61 +46,55 @@ def serve(
 
     With `cron` or `interval`, go on with `run` on that schedule. `data` begins it, if it is new.
     """
-    from progsmith import _served
-
     if multiprocessing.current_process().name != "MainProcess":
         raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
     require_at_least(interval=(interval, 1), time=(time, 1), seed=(seed, 0), workers=(workers, 1))
-    own_language = ""
+    served_language = ""
     if language is not None and (name := adopt(language)) not in built_in():
-        own_language = language_spec(name)["plugin"]["file"] or name
+        served_language = language_spec(name)["plugin"]["file"] or name
     home, scheduled = open_store(store), cron is not None or interval is not None
-    shared = _served.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
+    shared = _forms.given(workers=workers, device=device, cluster=cluster, store=str(home.root))
     changes = gather(config, settings, {})
-    choices = _served.given(valid=valid, strategy=strategy, settings=changes)
+    choices = _forms.given(valid=valid, strategy=strategy, settings=changes)
     choices |= {} if seed is None else {"seed": seed}
     if scheduled != bool(data or run):
         raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
     if choices and not data:
         raise InputError(f"'{next(iter(choices))}' is for a new run, so it needs DATA.")
-    with temporary_environment({_served.OWN_LANGUAGE: own_language}):
+    with temporary_environment({_forms.SERVED_LANGUAGE: served_language}):
         flow, turn = "resume", dict[str, Any](run=run)
         if data:
-            flow, turn = _served.scheduled_turn(home, Path(data), run, **choices)
+            flow, turn = _forms.scheduled_turn(home, Path(data), run, **choices)
         elif run:
             require_code(run, home.run(run).spec)
         turn |= {"time": time or (0.9 * interval if interval else _CRON_SECONDS)}
-        with _server(home.root, port, prefect_profile) as own:
-            from progsmith import prefect_flows
-            from progsmith.flows.deployments import Offer, Registrar
-            from progsmith.flows.serving import schedules, serve
+        with _server(home.root, port, prefect_profile) as server:
+            from progsmith.flows.deployments import Offer, schedules, serve
 
-            offers = [Offer(getattr(prefect_flows, f.__name__), shared) for f in _served.offered()]
+            offers = [Offer(getattr(prefect_flows, name), shared) for name in _forms.offered()]
             if scheduled:
-                offers.append(
-                    Offer(getattr(prefect_flows, flow), shared | turn, schedules(cron, interval))
-                )
-            registrar = Registrar(home.root, own is None, home.is_live)
-            with connection.connected(lambda: None, own), doing(None):
+                timed = schedules(cron, interval)
+                offers.append(Offer(getattr(prefect_flows, flow), shared | turn, timed))
+            with connection.connected(lambda: None, server), doing(None):
                 address = connection.url().removesuffix("/api")
-                serve(offers, registrar, lambda: (ready or print)(address))
+                serve(offers, home, server is None, lambda: (ready or print)(address))
 
 
 @contextlib.contextmanager
 def _server(store: Path, port: int, profile: str | None) -> Iterator[Server | None]:
     """Yield a server of our own, unless there is one to join. Each flow's process is told which."""
-    joined = profile or os.environ.get("PREFECT_API_URL")
-    own = None if joined else Server(store / "prefect", port)
-    variables = {"PREFECT_API_URL": own.url} | connection.home_variables(own.home) if own else {}
-    with temporary_environment(unless_set(QUIET) | variables), connection.preparing(profile):
-        chosen = (
-            {"PREFECT_PROFILE": profile, "PREFECT_API_URL": connection.profile_url(profile)}
-            if profile
-            else {}
-        )
-        try:
-            with temporary_environment(chosen):
-                yield own
-        finally:
-            if own:
-                own.stop()
+    with contextlib.ExitStack() as stack:
+        server, variables = None, unless_set(QUIET)
+        if not (profile or os.environ.get("PREFECT_API_URL")):
+            server = Server(store / "prefect", port)
+            stack.callback(server.stop)
+            variables |= {"PREFECT_API_URL": server.url} | connection.home_variables(server.home)
+        stack.enter_context(temporary_environment(variables))
+        stack.enter_context(connection.preparing(profile))
+        if profile:
+            chosen = {
+                "PREFECT_PROFILE": profile,
+                "PREFECT_API_URL": connection.profile_url(profile),
+            }
+            stack.enter_context(temporary_environment(chosen))
+        yield server

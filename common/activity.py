@@ -12,7 +12,8 @@ _FIRST_WAIT, _LATER_WAITS = 1.5, 10.0
 
 _under_way: list[str | None] = ["loading"]
 _due = STARTED + _FIRST_WAIT
-_is_telling = False
+is_command = False
+"""Whether this process is the `progsmith` command, and not a user's Python."""
 
 
 @contextlib.contextmanager
@@ -42,14 +43,10 @@ def said_something() -> None:
     _due = time.monotonic() + _LATER_WAITS
 
 
-def is_telling() -> bool:
-    return _is_telling
-
-
 def keep_telling() -> None:
     """Write a line on standard error whenever the command has been silent for long."""
-    global _is_telling
-    _is_telling = True
+    global is_command
+    is_command = True
     threading.Thread(target=_tell, daemon=True).start()
 
 

@@ -56,7 +56,7 @@ def is_temporary() -> bool:
 
 
 @contextlib.contextmanager
-def connected(while_waiting: Callable[[], None], own: Server | None = None) -> Iterator[None]:
+def connected(while_waiting: Callable[[], None], server: Server | None = None) -> Iterator[None]:
     """Point Prefect's client at a server that answers."""
     from prefect import settings
     from prefect.context import get_settings_context, use_profile
@@ -70,14 +70,17 @@ def connected(while_waiting: Callable[[], None], own: Server | None = None) -> I
         if profile := _PROFILE.get():
             stack.enter_context(use_profile(profile, override_environment_variables=True))
             changes = {}
-        elif own or is_temporary():
-            changes = {settings.PREFECT_API_URL: (own or temporary_server()).wait(while_waiting)}
+        elif server or is_temporary():
+            changes = {settings.PREFECT_API_URL: (server or temporary_server()).wait(while_waiting)}
             reset = list(get_settings_context().profile.settings)
         stack.enter_context(settings.temporary_settings(restore_defaults=reset))
         stack.enter_context(
             settings.temporary_settings(changes, {settings.PREFECT_CLIENT_MAX_RETRIES: _RETRIES})
         )
-        stack.enter_context(_quiet())
+        if "PREFECT_LOGGING_LEVEL" not in os.environ:
+            logger = logging.getLogger("prefect")
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
         if cause := fault():
             raise ProgsmithError(
                 f"The Prefect server at {url()} does not answer: {cause}. Start it, or leave out "
@@ -119,15 +122,3 @@ def _environment() -> dict[str, str]:
     exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     hosts = dict.fromkeys(filter(None, [*exempt.split(","), LOOPBACK]))
     return unless_set(NO_TELEMETRY) | {"no_proxy": ",".join(hosts)}
-
-
-@contextlib.contextmanager
-def _quiet() -> Iterator[None]:
-    logger = logging.getLogger("prefect")
-    before = logger.level
-    if "PREFECT_LOGGING_LEVEL" not in os.environ:
-        logger.setLevel(logging.CRITICAL)
-    try:
-        yield
-    finally:
-        logger.setLevel(before)

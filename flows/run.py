@@ -1,20 +1,32 @@
-"""Run a loop as a Prefect flow."""
+"""Run a loop as a Prefect flow, or within the flow run that a deployment has made for it."""
 
 import contextlib
+import logging
+import os
 import queue
-from collections.abc import Callable
-from contextvars import ContextVar
+import sys
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar, copy_context
+from typing import Any
 
-from prefect import flow
+from prefect import Flow, flow
+from prefect.states import Completed
 
 from progsmith.common.errors import warn
 from progsmith.flows import connection
 from progsmith.tasks.budget import Stop
-from progsmith.tasks.dashboard import watching
+from progsmith.tasks.dashboard import Dashboard, RunLog
 from progsmith.tasks.session import Session
+from progsmith.tasks.workers import exit_with
 
-IS_DEPLOYED = ContextVar("is_deployed", default=False)
-"""Whether the flow run that is under way was made for this loop, which then needs no other."""
+SERVED = "progsmith"
+"""The tag of a flow run that `serve` has started, and the slug of its schedules."""
+
+_IS_DEPLOYED = ContextVar("is_deployed", default=False)
+
+
+def as_flow(function: Callable[..., Any], name: str) -> Flow[..., Any]:
+    return flow(name=name, flow_run_name="{run}", persist_result=False)(function)
 
 
 def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
@@ -22,25 +34,25 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
     endings: list[str | Exception] = []
     is_seen = not connection.is_temporary()
 
+    def until_it_stops() -> str:
+        try:
+            endings.append(copy_context().run(loop))  # Its round's number must not outlive it.
+        except Stop as stop:
+            endings.append(str(stop))
+        except Exception as error:
+            endings.append(error)
+            raise
+        return str(endings[0])
+
     def train(run: str, rounds: int | None, seconds: float | None) -> str:
-        with watching(session, is_seen) as log_end:
-            try:
-                reason = loop()
-            except Stop as stop:
-                reason = str(stop)
-            except Exception as error:
-                endings.append(error)
-                raise
-            log_end(reason)
-        endings.append(reason)
-        return reason
+        return Dashboard(session).watch(until_it_stops) if is_seen else until_it_stops()
 
     arguments = session.run.name, session.budget.rounds, session.budget.seconds
-    if IS_DEPLOYED.get():
+    if _IS_DEPLOYED.get():
         return train(*arguments)
     with connection.connected(session.budget.check):
         try:
-            flow(name=name, flow_run_name="{run}", persist_result=False)(train)(*arguments)
+            as_flow(train, name)(*arguments)
         except Exception as error:
             if connection.fault():
                 _drop_unsent_events()
@@ -50,6 +62,29 @@ def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:
             if isinstance(ending, Exception):
                 raise ending from ending.__cause__
     return str(endings[0])
+
+
+@contextlib.contextmanager
+def deployed() -> Iterator[RunLog]:
+    """Let a loop run as the flow run that is under way, with our warnings in its log."""
+    log, logger = RunLog(), logging.getLogger("progsmith")
+    if SERVED in log.flow_run.tags:
+        exit_with(os.getppid())
+        if sys.platform != "win32":
+            os.setpgid(0, 0)  # Ctrl-C is for `serve`, which then cancels this flow.
+    token = _IS_DEPLOYED.set(True)
+    logger.addHandler(log)
+    try:
+        yield log
+    finally:
+        logger.removeHandler(log)
+        _IS_DEPLOYED.reset(token)
+
+
+def skipped(reason: str) -> Any:
+    """Return the state of a flow run that had nothing to do."""
+    RunLog().add(reason, logging.WARNING)
+    return Completed(name="Skipped", message=reason)
 
 
 def _drop_unsent_events() -> None:

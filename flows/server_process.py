@@ -1,16 +1,20 @@
 """The process of a `Server`."""
 
 import asyncio
+import contextlib
 import os
 import shutil
+import sqlite3
 import sys
 import threading
+from importlib.metadata import version
 from pathlib import Path
 
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from progsmith.common.cache import cached
 from progsmith.common.collector import collect_seldom
-from progsmith.flows import migrated
 
 _BUSY = 503
 _PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 75)
@@ -20,45 +24,37 @@ def _retrying_when_busy(app: ASGIApp) -> ASGIApp:
     """Try a request again while SQLite is busy. Prefect's client does so, but its UI does not."""
 
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-        received: list[Message] = []
-        for pause in _PAUSES if scope["type"] == "http" else ():
-            if await _try(app, scope, receive, send, received):
-                return
+        if scope["type"] != "http":
+            await app(scope, receive, send)
+            return
+        body = await Request(scope, receive).body()
+        for pause in _PAUSES:
+            reply = await _reply(app, scope, body, receive)
+            if reply[0]["status"] != _BUSY:
+                break
             await asyncio.sleep(pause)
-        await app(scope, _replaying(received, receive), send)
+        for message in reply:
+            await send(message)
 
     return respond
 
 
-async def _try(
-    app: ASGIApp, scope: Scope, receive: Receive, send: Send, received: list[Message]
-) -> bool:
-    """Return whether the request was answered. A refusal for being busy is held back."""
-    is_busy = False
-
-    async def pass_on(message: Message) -> None:
-        nonlocal is_busy
-        is_busy = is_busy or message.get("status") == _BUSY
-        if not is_busy:
-            await send(message)
-
-    try:
-        await app(dict(scope), _replaying(received, receive), pass_on)
-    except Exception:
-        if not is_busy:
-            raise
-    return not is_busy
-
-
-def _replaying(received: list[Message], receive: Receive) -> Receive:
-    earlier = iter(list(received))
+async def _reply(app: ASGIApp, scope: Scope, body: bytes, receive: Receive) -> list[Message]:
+    """Return what the app would send. It raises its fault too, after it has replied with it."""
+    unread, reply = [{"type": "http.request", "body": body}], []
 
     async def replay() -> Message:
-        if (message := next(earlier, None)) is None:
-            received.append(message := await receive())
-        return message
+        return unread.pop() if unread else await receive()
 
-    return replay
+    async def hold_back(message: Message) -> None:
+        reply.append(message)
+
+    try:
+        await app(dict(scope), replay, hold_back)
+    except Exception:
+        if not reply or reply[0]["status"] != _BUSY:
+            raise
+    return reply
 
 
 def _exit_with_owner(temporary: bool) -> None:
@@ -70,12 +66,24 @@ def _exit_with_owner(temporary: bool) -> None:
 
 
 def _create(database: Path) -> None:
-    """Migrating an empty database takes longer than all the rest of starting."""
-    if not migrated.start_from_kept(database):
-        from prefect.server.database import provide_database_interface
+    """Migrating an empty database takes longer than all the rest of starting, so keep a copy."""
+    kept = cached(f"prefect-{version('prefect')}.db")
+    with contextlib.suppress(OSError, sqlite3.Error):
+        shutil.copyfile(kept, database)
+        with contextlib.closing(sqlite3.connect(database)) as connection:
+            is_sound = connection.execute("PRAGMA quick_check").fetchone() == ("ok",)
+            if is_sound and connection.execute("SELECT * FROM alembic_version").fetchone():
+                return
+    from prefect.server.database import provide_database_interface
 
-        asyncio.run(provide_database_interface().create_db())
-        migrated.keep(database)
+    database.unlink(missing_ok=True)
+    asyncio.run(provide_database_interface().create_db())
+    draft = kept.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError, sqlite3.Error):  # A cache that cannot be written is no fault.
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        with contextlib.closing(sqlite3.connect(database)) as connection:
+            connection.execute("VACUUM INTO ?", (str(draft),))
+        draft.replace(kept)
 
 
 def _serve(port: int, temporary: bool) -> None:
@@ -87,7 +95,7 @@ def _serve(port: int, temporary: bool) -> None:
     from prefect.server.api.server import create_app
     from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-    # A web page could otherwise reach it, by a name of its own that it points at loopback.
+    # A web page could otherwise reach it, by a name that it points at loopback.
     app = TrustedHostMiddleware(
         _retrying_when_busy(create_app(ephemeral=temporary, final=True)), ["127.0.0.1", "localhost"]
     )

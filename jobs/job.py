@@ -147,7 +147,7 @@ class Job(ABC):
         )
 
     def sample_of(self, language: str) -> Sample:
-        return next((own.sample for own in self.languages if own.name == language), self.sample)
+        return next((each.sample for each in self.languages if each.name == language), self.sample)
 
     def request(
         self,

@@ -1,6 +1,9 @@
 """When a command must stop: at its last round, at its deadline, or on Ctrl-C."""
 
+import contextlib
 import math
+import signal
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -46,7 +49,17 @@ class Budget:
             self.check()
             yield item
 
-    def check_another_round(self, done: int) -> None:
-        if self.rounds is not None and done >= self.rounds:
-            raise Stop("rounds")
-        self.check()
+    @contextlib.contextmanager
+    def heeding_ctrl_c(self) -> Iterator[None]:
+        """Turn the first Ctrl-C into a request to stop at the next check. A second is obeyed."""
+
+        def request_stop(*_: object) -> None:
+            if self.interrupted:
+                raise KeyboardInterrupt
+            self.interrupted = True
+
+        with contextlib.ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():
+                previous = signal.signal(signal.SIGINT, request_stop)
+                stack.callback(signal.signal, signal.SIGINT, previous)
+            yield

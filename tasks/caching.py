@@ -25,17 +25,17 @@ def read_each(
     """`parse` raises ValueError for a kept result that is damaged, which is then read again."""
     results: dict[int, _R] = {}
     for at, content in enumerate(contents):
-        if kept and (reading := kept.get(content())):
+        if kept and (raw := kept.get(content())):
             with contextlib.suppress(ValueError):
-                results[at] = parse(reading)
+                results[at] = parse(raw)
     missing = [at for at in range(len(contents)) if at not in results]
     size = _JOBS_PER_WORKER * max(workers.count, 1)
     for start in range(0, len(missing), size):
         wave = {at: contents[at]() for at in missing[start : start + size]}
-        readings = workers.run([partial(read, content) for content in wave.values()], device)
-        for at, reading in zip(wave, readings, strict=True):
-            results[at] = parse(reading)
+        done = workers.run([partial(read, content) for content in wave.values()], device)
+        for at, raw in zip(wave, done, strict=True):
+            results[at] = parse(raw)
             if kept:
-                kept.put(wave[at], reading)
+                kept.put(wave[at], raw)
         report(len(results), len(contents) - len(results))
     return [results[at] for at in range(len(contents))]

@@ -7,17 +7,19 @@ import math
 import re
 import time
 from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate, LogCreate
+import httpx
+from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.context import FlowRunContext
+from prefect.exceptions import ObjectNotFound
+from prefect.settings import PREFECT_CLIENT_MAX_RETRIES, temporary_settings
 
 from progsmith.common.printable import printable
 from progsmith.store import views
-from progsmith.tasks import run_log
 from progsmith.tasks.session import Progress, Session
-from progsmith.tasks.step import ROUND
 
 _LEAST_PAUSE = 5
 _TIME_SHARE = 0.01
@@ -28,40 +30,55 @@ _ROUNDS = """
 """
 
 
-@contextlib.contextmanager
-def watching(session: Session, is_seen: bool) -> Iterator[Callable[[str], None]]:
-    """Name the tasks by their round and, if anyone can see it, keep the rest up to date.
+class RunLog(logging.Handler):
+    """The Logs tab of the flow run under way. Prefect's loggers would also print each line."""
 
-    What is yielded takes the stop reason.
-    """
-    dashboard = _Dashboard(session, is_seen)
-    before = ROUND.set(views.round_totals(session.run)["rounds"] + 1)
-    session.listeners.append(dashboard.after_round)
-    try:
-        yield dashboard.finish
-    except Exception as error:
-        dashboard.fail(error)
-        raise
-    finally:
-        session.listeners.remove(dashboard.after_round)
-        ROUND.reset(before)
-
-
-class _Dashboard:
-    def __init__(self, session: Session, is_seen: bool) -> None:
+    def __init__(self) -> None:
+        super().__init__()
         context = FlowRunContext.get()
         assert context and context.flow_run
-        self._session, self._client, self._flow_run = session, context.client, context.flow_run.id
-        self._is_seen, self._due = is_seen, 0.0
-        self._artifacts: dict[str, UUID] = {}
-        self._unsent: list[LogCreate] = []
+        self.client: Any = context.client
+        self.flow_run = context.flow_run
+        self._unsent: list[dict[str, Any]] = []
 
-    def after_round(self, progress: Progress) -> None:
+    def add(self, message: str, level: int = logging.INFO) -> None:
+        """Keep a line for the next `flush`. A warning or an error is sent at once."""
+        place = {"timestamp": datetime.now(UTC).isoformat(), "flow_run_id": str(self.flow_run.id)}
+        self._unsent.append({"name": "progsmith", "level": level, "message": message, **place})
+        if level >= logging.WARNING:
+            self.flush()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.add(record.getMessage(), record.levelno)
+
+    def flush(self) -> None:
+        lines, self._unsent = self._unsent, []
+        if lines:
+            with _if_the_server_answers():
+                self.client.create_logs(lines)
+
+
+class Dashboard:
+    def __init__(self, session: Session) -> None:
+        self._session, self._log, self._due = session, RunLog(), 0.0
+        self._client, self._flow_run = self._log.client, self._log.flow_run.id
+        self._artifacts: dict[str, UUID] = {}
+
+    def watch(self, loop: Callable[[], str]) -> str:
+        """Keep the UI up to date while a loop runs, and return its stop reason."""
+        self._session.listeners.append(self._after_round)
+        try:
+            reason = loop()
+        except Exception as error:
+            self._log.add(f"Failed: {error}", logging.ERROR)
+            raise
+        self._log.add(f"Stopped: {reason}")
+        self._publish(100)
+        return reason
+
+    def _after_round(self, progress: Progress) -> None:
         budget, now = self._session.budget, time.monotonic()
-        ROUND.set(progress.round + 1)
-        if not self._is_seen:
-            return
-        self._unsent.append(run_log.line(progress.line()))
+        self._log.add(progress.line())
         if now >= self._due:
             elapsed = now - budget.started
             shares = [progress.share, progress.round / (budget.rounds or math.inf)]
@@ -69,21 +86,11 @@ class _Dashboard:
             self._publish(100 * min(max(shares), 0.99))
             self._due = now + max(_LEAST_PAUSE, (time.monotonic() - now) / _TIME_SHARE)
 
-    def finish(self, reason: str) -> None:
-        if self._is_seen:
-            self._unsent.append(run_log.line(f"Stopped: {reason}"))
-            self._publish(100)
-
-    def fail(self, error: Exception) -> None:
-        if self._is_seen:
-            run_log.send([*self._unsent, run_log.line(f"Failed: {error}", logging.ERROR)])
-
     def _publish(self, percent: float) -> None:
-        run_log.send(self._unsent)
-        self._unsent = []
+        self._log.flush()
         rounds, programs = self._rows(_ROUNDS), self._rows(self._session.highlights)
-        with run_log.if_the_server_answers():
-            state = self._client.read_flow_run(self._flow_run).state  # type: ignore[union-attr]
+        with _if_the_server_answers():
+            state = self._client.read_flow_run(self._flow_run).state
             if state and (state.is_cancelling() or state.is_cancelled()):
                 self._session.budget.interrupted = True
             self._put("progress", "progress", "Share of the budget", round(percent, 1))
@@ -103,7 +110,15 @@ class _Dashboard:
         artifact = ArtifactCreate(
             key=key, type=kind, description=description, data=data, flow_run_id=self._flow_run
         )
-        self._artifacts[key] = self._client.create_artifact(artifact).id  # type: ignore[union-attr]
+        self._artifacts[key] = self._client.create_artifact(artifact).id
+
+
+@contextlib.contextmanager
+def _if_the_server_answers() -> Iterator[None]:
+    """The UI is a convenience. Learning goes on without it."""
+    once = temporary_settings({PREFECT_CLIENT_MAX_RETRIES: 0})
+    with once, contextlib.suppress(httpx.HTTPError, ObjectNotFound):
+        yield
 
 
 def _listing(rows: list[dict[str, Any]]) -> str:

@@ -1,18 +1,24 @@
-"""What one `learn` or `resume` command lends to a flow."""
+"""What one `learn` or `resume` command lends to a flow, and how the command ends."""
 
-import itertools
+import contextlib
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import BrokenExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
+from progsmith.common import activity
+from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.store import views
-from progsmith.store.runs import StoredRun
 from progsmith.store.writer import Writer
-from progsmith.tasks.budget import Budget
+from progsmith.tasks.budget import Stop
 from progsmith.tasks.workers import Workers
+
+ROUND: ContextVar[int | None] = ContextVar("round", default=None)
+"""The round under way, for the names of its tasks."""
 
 
 @dataclass(frozen=True)
@@ -51,35 +57,42 @@ class Round:
         return time.monotonic() - self.started
 
 
-@dataclass(frozen=True)
 class Session:
-    writer: Writer
-    budget: Budget
-    workers: Workers
-    asked_device: str
-    listeners: list[Callable[[Progress], None]]
-    highlights: str | None = None
-    """The job's query for the programs that the Prefect UI shows."""
-
-    @property
-    def run(self) -> StoredRun:
-        return self.writer.run
+    def __init__(
+        self,
+        writer: Writer,
+        workers: Workers,
+        device: str,
+        progress: Callable[[Progress], None] | None,
+        highlights: str | None,
+    ) -> None:
+        self.writer, self.run = writer, writer.run
+        self.workers, self.budget = workers, workers.budget
+        self.listeners = [progress] if progress else []
+        self.highlights = highlights
+        """The job's query for the programs that the Prefect UI shows."""
+        self._asked_device = device
+        earlier = views.round_totals(self.run)
+        self._round, self._earlier_seconds = earlier["rounds"], earlier["seconds"]
 
     @cached_property
     def device(self) -> str:
         """Resolved on first use, since that loads torch."""
-        return self.workers.choose_device(self.asked_device)
+        return self.workers.choose_device(self._asked_device)
 
     @property
     def named_device(self) -> str:
         """For work that is faster on the CPU, unless the user asks for another device."""
-        return "cpu" if self.asked_device.lower() == "auto" else self.device
+        return "cpu" if self._asked_device.lower() == "auto" else self.device
 
     def begin_round(self) -> Round:
         """Raise `Stop` if the budget allows no more."""
-        done = next(self._rounds_done)
-        self.budget.check_another_round(done)
-        return Round(done + 1, time.monotonic())
+        if self.budget.rounds is not None and self._round >= self.budget.rounds:
+            raise Stop("rounds")
+        self.budget.check()
+        self._round += 1
+        ROUND.set(self._round)
+        return Round(self._round, time.monotonic())
 
     def report(
         self,
@@ -95,6 +108,47 @@ class Session:
         for listener in self.listeners:
             listener(Progress(self.run.name, round, counts, validation, left, training, share))
 
-    @cached_property
-    def _rounds_done(self) -> Iterator[int]:
-        return itertools.count(views.round_totals(self.run)["rounds"])
+    def carry_out(self, train: Callable[["Session"], str]) -> None:
+        """Run a job's flow, and record how it ended."""
+        self._record("running")
+        hint = f"Go on with: {self.run.resume_command()}"
+        try:
+            self.budget.check()
+            reason = train(self)
+        except Stop as stop:
+            reason = str(stop)
+        except KeyboardInterrupt:
+            reason = "interrupted"
+        except Exception as error:
+            cause = _cause(error)
+            with contextlib.suppress(ProgsmithError):  # The store may be what failed.
+                self._record("failed", cause)
+            kind = InputError if isinstance(error, InputError) else ProgsmithError
+            raise kind(f"{cause.rstrip('.')}. {hint}") from error
+        except BaseException:  # How Prefect ends a flow that is cancelled.
+            self._record("interrupted", "cancelled")
+            raise
+        self._record("interrupted" if reason == "interrupted" else "finished", reason)
+        if reason == "interrupted":
+            raise KeyboardInterrupt(f"Every finished round is saved. {hint}")
+
+    def _record(self, status: str, stop_reason: str | None = None) -> None:
+        """Starting up, commits and a round that was dropped are the run's time too."""
+        started = activity.STARTED if activity.is_command else self.budget.started
+        total = self._earlier_seconds + time.monotonic() - started
+        [rounds] = views.query(self.run, "SELECT coalesce(sum(seconds), 0) AS seconds FROM rounds")
+        self.writer.set_state(status, stop_reason, self.budget.rounds, total - rounds["seconds"])
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ProgsmithError):
+        return str(error)
+    advice = "Try fewer --workers, or a smaller batch"
+    if isinstance(error, MemoryError):
+        return f"A task ran out of memory, and again at each retry. {advice}"
+    if isinstance(error, BrokenExecutor) and "un-serialize" in str(error):
+        remote = str(error.__cause__).strip().strip('"').strip().splitlines()[-1]
+        return f"A worker could not load the code that it was sent: {remote}"
+    if isinstance(error, BrokenExecutor):
+        return f"A worker died, and again at each retry, perhaps for lack of memory. {advice}"
+    return f"{type(error).__name__}: {error}".splitlines()[0]

@@ -3,8 +3,7 @@
 import functools
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor
-from contextvars import ContextVar
-from typing import Any, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -12,12 +11,10 @@ from prefect.cache_policies import NO_CACHE
 from progsmith.common.activity import doing
 from progsmith.common.errors import DeviceFault
 from progsmith.store.disk import CannotWrite
+from progsmith.tasks.session import ROUND
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
-
-ROUND: ContextVar[int | None] = ContextVar("round", default=None)
-"""The round under way, for the names of its tasks."""
 
 _PASSING_FAULTS = (OSError, CannotWrite, MemoryError, BrokenExecutor, DeviceFault)
 
@@ -35,7 +32,7 @@ def step(function: Callable[_P, _R], name: str = "", description: str = "") -> C
         description=description or function.__doc__,
         retries=3,
         retry_delay_seconds=[0.5, 2, 8],
-        retry_condition_fn=_is_passing,
+        retry_condition_fn=lambda task, task_run, state: isinstance(state.data, _PASSING_FAULTS),
         cache_policy=NO_CACHE,
         persist_result=False,
     )
@@ -49,7 +46,3 @@ def step(function: Callable[_P, _R], name: str = "", description: str = "") -> C
             return run(functools.partial(function, *args, **kwargs))
 
     return submit
-
-
-def _is_passing(task: Any, task_run: Any, state: Any) -> bool:
-    return isinstance(state.data, _PASSING_FAULTS)

@@ -101,4 +101,4 @@ def test_a_scheduler_that_goes_away_leaves_a_run_that_resumes(cluster, tmp_path,
     with pytest.raises(progsmith.ProgsmithError, match=r"scheduler .* went away.* resume c"):
         stop = lambda _: processes["scheduler"].kill()  # noqa: E731
         progsmith.learn(data, cluster=address, progress=stop, **options)
-    assert progsmith.resume("c", workers=1, store=tmp_path).show()["solved"] == 33
+    assert progsmith.resume("c", workers=1, store=tmp_path).show()["open"] == 0

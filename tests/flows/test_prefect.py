@@ -1,5 +1,6 @@
 """progsmith among a user's own Prefect flows, profiles, deployments and workers."""
 
+import json
 import os
 import re
 import subprocess
@@ -58,10 +59,10 @@ def problems(tmp_path):
 
 
 def in_folder(folder, *words, **variables):
-    own = {name: value for name, value in os.environ.items() if name != "PREFECT_PROFILE"}
-    own |= {"PREFECT_HOME": str(folder)} | variables
+    inherited = {name: value for name, value in os.environ.items() if name != "PREFECT_PROFILE"}
+    env = inherited | {"PREFECT_HOME": str(folder)} | variables
     done = subprocess.run(
-        [sys.executable, *words], cwd=folder, env=own, capture_output=True, text=True, timeout=300
+        [sys.executable, *words], cwd=folder, env=env, capture_output=True, text=True, timeout=300
     )
     assert done.returncode == 0, done.stdout + done.stderr
 
@@ -120,7 +121,7 @@ def test_a_form_that_disagrees_with_its_run_is_refused_in_its_own_words(server, 
     assert submit(prefect_flows.learn_derivation, **fields, rounds=1).is_completed()
     for change, cause in [
         ({"settings": "preset=paper"}, "began with preset default, not paper"),
-        ({"settings": "graph.stepz=10"}, "has no setting 'graph.stepz'"),
+        ({"settings": "graph.stepz=10"}, "Unknown setting 'graph.stepz'"),
         ({"settings": "program.depth = 2"}, "began with program.depth 4, not 2"),
         ({"settings": "depth"}, "The field 'settings' takes KEY=VALUE"),
         ({"rounds": -1}, "'rounds' must be a number of 0 or more"),
@@ -128,6 +129,18 @@ def test_a_form_that_disagrees_with_its_run_is_refused_in_its_own_words(server, 
         state = submit(prefect_flows.learn_derivation, **fields | change)
         assert state.is_failed() and cause in state.message and "--" not in state.message
         assert cause in server.log(state)[-1]
+
+
+def test_a_saved_form_is_told_of_a_setting_that_has_gone(server, submit, problems, tmp_path):
+    fields = {"data": str(problems), "run": "saved"}
+    refused = submit(prefect_flows.learn_circuits, **fields, settings="gone=3")
+    assert refused.is_failed() and "take it out of the field 'settings'" in refused.message
+
+    submit(prefect_flows.learn_circuits, **fields, rounds=1)
+    spec = tmp_path / "store" / "runs" / "saved" / "run.json"
+    spec.write_text(json.dumps(json.loads(spec.read_text()) | {"asked": {"gone": "3"}}))
+    state = submit(prefect_flows.learn_circuits, **fields, settings="gone=3")
+    assert state.is_completed() and "'gone' no longer exists" in server.log(state)[0]
 
 
 def test_a_search_of_sequences_tells_its_share_before_it_ends(tmp_path, prefect_url):

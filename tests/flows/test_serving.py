@@ -189,7 +189,9 @@ def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crash
     served.start()
     assert [run["id"] for run in served.turns("learn circuits", "CRASHED")] == [doomed]
     after = served.read("learn circuits")
-    assert after["parameters"] == saved and [own["active"] for own in after["schedules"]] == [True]
+    assert after["parameters"] == saved and [each["active"] for each in after["schedules"]] == [
+        True
+    ]
     until(lambda: served.run("timed").get("status") == "finished")
     httpx.delete(f"{served.url}/api/{circuits}/schedules/{after['schedules'][0]['id']}")
 
@@ -202,7 +204,7 @@ def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, 
     finally:
         other.kill()
         other.communicate()
-    assert {own["parameters"]["store"] for own in found} == {str(served.store), str(tmp_path)}
+    assert {each["parameters"]["store"] for each in found} == {str(served.store), str(tmp_path)}
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 import progsmith
-from progsmith import _served
+from progsmith import _forms
 from progsmith.jobs import registry
 
 
@@ -31,7 +31,7 @@ def test_a_package_and_one_line_get_learn_resume_sql_and_report(data):
     ]
     page = progsmith.report("lines", data / "page.html").read_text("utf-8")
     assert "Validation: 60.0% after 3 rounds. The best, 100.0%, was in round 1." in page
-    assert "learn_commonest" in [flow.__name__ for flow in _served.offered()]
+    assert "learn_commonest" in _forms.offered()
 
 
 def test_a_flag_that_a_job_does_not_take_is_refused(data):

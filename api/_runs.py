@@ -1,12 +1,10 @@
-"""Read a store. Nothing here starts a server, holds up a run or loads torch."""
+"""Open, list and query a store's runs. Nothing here starts a server or holds up a run."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from progsmith.jobs.registry import Named, adopt_for, job_of, open_store
 from progsmith.jobs.run import PathLike, Run
-
-if TYPE_CHECKING:
-    from progsmith.store.views import Connection
+from progsmith.store import views
 
 _RUNS = """
     SELECT run, language, strategy, status, stop_reason, count(round) AS rounds,
@@ -30,25 +28,19 @@ def load(
     return job_of(stored.spec).load(stored, device)
 
 
-def connect(store: PathLike | None = None) -> "Connection":
+def connect(store: PathLike | None = None) -> views.Connection:
     """Return a DuckDB connection with views of all that is committed at this moment."""
-    from progsmith.store import views
-
     return views.connect_for_user(open_store(store))
 
 
 def sql(query: str, *, store: PathLike | None = None) -> list[dict[str, Any]]:
     """Run one query on the views, and return its rows."""
-    from progsmith.store import views
-
     names, rows = views.user_query(open_store(store), query)
     return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def runs(store: PathLike | None = None) -> list[dict[str, Any]]:
     """List the runs, oldest first."""
-    from progsmith.store import views
-
     home = open_store(store)
     with views.connect(home, home.runs(), ["rounds"], survey=True) as connection:
         return views.select(connection, _RUNS)

@@ -1,6 +1,7 @@
 """What `serve` offers. Each signature and docstring here is a form in the Prefect UI."""
 
 import functools
+import logging
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from progsmith import _learning
-from progsmith.common.errors import InputError, ProgsmithError, suggest
+from progsmith.common.errors import InputError, ProgsmithError, suggest, warn
 from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.job import Form
 from progsmith.jobs.registry import adopt, built_in, choose_language, job_for, open_store
@@ -18,22 +19,11 @@ from progsmith.store import views
 from progsmith.store.runs import Store, StoredRun
 from progsmith.store.writer import RunIsLive
 
-OWN_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
+SERVED_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
 """The variable in which `serve` passes on the language that it was given. No form can name code."""
 
-_FIELDS = (
-    "data",
-    "run",
-    "valid",
-    "strategy",
-    "seed",
-    "rounds",
-    "time",
-    "workers",
-    "device",
-    "cluster",
-)
-_OWN_FORM = Form("learn own language", "in the language that was served")
+_FLAG = re.compile(r"--(data|run|valid|strategy|seed|rounds|time|workers|device|cluster)\b")
+_SERVED_FORM = Form("learn own language", "in the language that was served")
 
 
 def resume(
@@ -58,15 +48,15 @@ def resume(
     """
     options = given(rounds=rounds, time=time, workers=workers, device=device, cluster=cluster)
     home, run = open_store(_path(store)), run.strip()
-    if own := os.environ.get(OWN_LANGUAGE):
-        adopt(own)
+    if served := os.environ.get(SERVED_LANGUAGE):
+        adopt(served)
     return _run_deployed(home, run, partial(_learning.resume, run, store=home.root, **options))
 
 
 @functools.cache
 def _learning_flow(form: Form, language: str) -> Callable[..., Any]:
     """`language` is any of those that the form is for."""
-    own = None if language in built_in() else language
+    served = None if language in built_in() else language
     name = adopt(language)
     strategies = tuple(job_for(name).strategies(name))
 
@@ -106,15 +96,15 @@ def _learning_flow(form: Form, language: str) -> Callable[..., Any]:
         options |= given(valid=_path(valid), store=home.root)
 
         def train() -> Run:
-            found = choose_language(Path(data), own)
-            if not own and (wanted := built_in()[found].form) != form:
+            found = choose_language(Path(data), served)
+            if not served and (wanted := built_in()[found].form) != form:
                 raise InputError(f"{data}: this data is for '{wanted.flow}'.")
             changes = _settings_in(settings)
             if existing := _find(home, run):
                 _check_unchanged(existing, frozen, changes)
                 return _learning.resume(run, data=data, **options)
             return _learning.learn(
-                data, run=run, language=own, settings=changes, **frozen, **options
+                data, run=run, language=served, settings=changes, **frozen, **options
             )
 
         return _run_deployed(home, run, train)
@@ -124,15 +114,13 @@ def _learning_flow(form: Form, language: str) -> Callable[..., Any]:
     return learn
 
 
-def _learning_flows() -> dict[Form, Callable[..., Any]]:
-    languages = {own.form: own.name for own in built_in().values()}
-    if os.environ.get(OWN_LANGUAGE):
-        languages[_OWN_FORM] = os.environ[OWN_LANGUAGE]
-    return {form: _learning_flow(form, language) for form, language in languages.items()}
-
-
-def offered() -> list[Callable[..., Any]]:
-    return [*_learning_flows().values(), resume]
+def offered() -> dict[str, Callable[..., Any]]:
+    """Return the function of each form, by its name in `prefect_flows`."""
+    languages = {language.form: name for name, language in built_in().items()}
+    if served := os.environ.get(SERVED_LANGUAGE):
+        languages[_SERVED_FORM] = served
+    flows = [*map(_learning_flow, languages, languages.values()), resume]
+    return {flow.__name__: flow for flow in flows}
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -150,8 +138,8 @@ def scheduled_turn(
     **frozen: Any,
 ) -> tuple[str, dict[str, Any]]:
     """Return a schedule's flow's name and parameters. Refuse now what would fail at every turn."""
-    own = os.environ.get(OWN_LANGUAGE) or None
-    language, changes = choose_language(data, own), dict(settings or {})
+    served = os.environ.get(SERVED_LANGUAGE) or None
+    language, changes = choose_language(data, served), dict(settings or {})
     job, name, held = job_for(language), run or language, Path(valid).absolute() if valid else None
     if existing := _find(home, name):
         _check_unchanged(existing, frozen, changes)
@@ -163,8 +151,8 @@ def scheduled_turn(
         job.plan(request)
     lines = "\n".join(f"{setting}={value}" for setting, value in changes.items())
     folders = {"data": str(data.absolute()), "valid": held and str(held)}
-    flow = _learning_flows()[_OWN_FORM if own else built_in()[language].form]
-    return flow.__name__, given(run=name, settings=lines, **folders, **frozen)
+    form = _SERVED_FORM if served else built_in()[language].form
+    return form.flow.replace(" ", "_"), given(run=name, settings=lines, **folders, **frozen)
 
 
 def _find(home: Store, name: str) -> StoredRun | None:
@@ -174,18 +162,18 @@ def _find(home: Store, name: str) -> StoredRun | None:
 def _check_unchanged(run: StoredRun, frozen: dict[str, Any], settings: dict[str, Any]) -> None:
     """Refuse to go on with a run as if it had choices that it was not begun with."""
     had = {name: run.spec[name] for name in frozen} | run.spec["settings"]
-    # A preset is no setting, and older runs do not say which they were asked for.
-    asked = run.spec.get("asked", {"preset": settings.get("preset")})
+    asked = {"preset": "default"} | run.spec["asked"]  # A preset is not among a run's settings.
     for name, value in (frozen | settings).items():
-        known = [own[name] for own in (had, {"preset": "default"} | asked) if name in own]
-        if _comparable(value) in map(_comparable, known):
-            continue
+        known = [choices[name] for choices in (had, asked) if name in choices]
         if not known:
-            raise InputError(f"Run '{run.name}' has no setting '{name}'. {suggest(name, had)}")
-        raise InputError(
-            f"Run '{run.name}' began with {name} {known[0]}, not {value}. Choose another name, or "
-            "use 'resume'."
-        )
+            raise InputError(f"Unknown setting '{name}'. {suggest(name, had)}")
+        if name not in had and name != "preset":
+            warn([f"The setting '{name}' no longer exists, and has no effect. Leave it out."])
+        elif _comparable(value) not in map(_comparable, known):
+            raise InputError(
+                f"Run '{run.name}' began with {name} {known[0]}, not {value}. Choose another name, "
+                "or use 'resume'."
+            )
 
 
 def _comparable(value: Any) -> float | str:
@@ -197,25 +185,25 @@ def _comparable(value: Any) -> float | str:
 
 def _run_deployed(store: Store, name: str, train: Callable[[], Run]) -> Any:
     """Return the stop reason, or the state of a run that had nothing to do."""
-    from progsmith.flows import deployed
+    from progsmith.flows.run import deployed, skipped
 
     def rounds() -> int:
         found = _find(store, name)
         return views.round_totals(found)["rounds"] if found else -1
 
-    with deployed.hosting_loop():
+    with deployed() as log:
         try:
             before, reason = rounds(), str(train().show(limit=0)["stop_reason"])
         except RunIsLive as error:
-            return deployed.skipped(str(error))
+            return skipped(str(error))
         except ProgsmithError as error:
             message = _in_the_forms_words(str(error))
             if error.__cause__ is None:  # A fault within the loop is in the log already.
-                deployed.log_error(message)
+                log.add(message, logging.ERROR)
             raise type(error)(message) from None
     if rounds() > before or reason == "time":
         return reason
-    return deployed.skipped(f"Run '{name}' had no rounds left to run: {reason}.")
+    return skipped(f"Run '{name}' had no rounds left to run: {reason}.")
 
 
 def _in_the_forms_words(message: str) -> str:
@@ -223,8 +211,10 @@ def _in_the_forms_words(message: str) -> str:
     message = re.sub(
         r" Go on with: progsmith resume .*", " Go on with the 'resume' deployment.", message
     )
+    if message.startswith("Unknown setting"):
+        message += " If an upgrade has removed it, take it out of the field 'settings'."
     message = re.sub(r"--set ", "the setting ", message.replace("--fps", "the setting poses.fps"))
-    return re.sub(rf"--({'|'.join(_FIELDS)})\b", r"the field '\1'", message)
+    return _FLAG.sub(r"the field '\1'", message)
 
 
 def _path(text: str) -> str:
