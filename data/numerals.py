@@ -136,6 +136,8 @@ def value_of(found: re.Match[str]) -> float:
 @functools.lru_cache(2**18)
 def numbers_in_cell(cell: str) -> tuple[float, ...]:
     """Only a cell's first number may have a decimal comma. Later on, 3,4 is a list."""
+    if cell == "#DIV/0!":  # The one error of spreadsheets that has a digit.
+        return ()
     text = _LEADING_DECIMAL_COMMA.sub(lambda m: f"{m['unit']}{number(m['number'], ',')}", cell)
     sign = -1 if _ACCOUNTANTS_MINUS.fullmatch(text) else 1
     return tuple([sign * value_of(found) for found in IN_CELLS.finditer(text)])

@@ -2,15 +2,18 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import check_size, stem_of, visible_files
-from progsmith.data.inputs import TableReader
+from progsmith.common.files import check_size, read_json, read_text, stem_of, visible_files
 from progsmith.data.questions import input_name, is_a_split
-from progsmith.data.tables.formats import is_packed
+from progsmith.data.tables.formats import SUFFIXES, is_packed
 from progsmith.languages.user_faults import locating_faults
+
+if TYPE_CHECKING:
+    from progsmith.data.tables.table import Table
 
 Readers = Mapping[str, Callable[[Path], Any]]
 """By the lower-case ending of a file's name."""
@@ -39,6 +42,42 @@ class Inputs(dict[str, Any]):
         super().__init__(by_name)
         self.path, self.files, self.faults = path, files or {}, faults or {}
         self.fingerprints, self.origins, self.warnings = fingerprints, origins or {}, warnings
+
+
+class Row(dict[str, Any]):
+    """A table's row, by column name. It can be in a set."""
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(tuple(self.values()))
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """A reader of table files, which also has notes on how it read each."""
+
+    convert: Callable[["Table"], tuple[Any, list[str]]]
+
+    def __call__(self, path: Path) -> Any:
+        return self.with_notes(path)[0]
+
+    def with_notes(self, path: Path) -> tuple[Any, list[str]]:
+        from progsmith.data.tables.head import read_head
+        from progsmith.data.tables.table import Table
+
+        return self.convert(Table(read_head(path)))
+
+
+def _as_rows(table: "Table") -> tuple[tuple[Row, ...], list[str]]:
+    """A column of numbers holds floats, any other holds text, and a blank cell is None."""
+    return tuple(map(Row, table.typed().to_pylist())), table.notes()
+
+
+READERS: Readers = {
+    **dict.fromkeys(SUFFIXES, TableReader(_as_rows)),
+    **dict.fromkeys((".json", ".json.gz"), read_json),
+    **dict.fromkeys((".txt", ".txt.gz"), read_text),
+}
+"""For a language that has no reader of its own."""
 
 
 def read_file(path: Path, readers: Readers) -> Inputs:

@@ -13,7 +13,6 @@ from typing import Any, TypeVar, overload
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import gather
 from progsmith.data.answers import SETS, Answer, same_answer
-from progsmith.data.inputs import READERS
 from progsmith.data.numerals import with_plain_numbers
 from progsmith.data.questions import find_questions
 from progsmith.languages.custom.declaration import (
@@ -27,7 +26,7 @@ from progsmith.languages.custom.declaration import (
 from progsmith.languages.custom.modules import bound_family, find_choices, modules_of
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.declared import Declared
-from progsmith.languages.inputs import Inputs, read_file, read_folder
+from progsmith.languages.inputs import READERS, Inputs, read_file, read_folder
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.library import MAX_MODULES, Step
 from progsmith.languages.module import Bind, Module, Undefined

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from progsmith.data.inputs import TableReader
 from progsmith.data.tables.formats import SUFFIXES
+from progsmith.languages.inputs import TableReader
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.tables.answers import same_answer

@@ -34,6 +34,7 @@ def test_separators_go_and_each_guess_is_described(written, plain, guesses):
         ("2½ million", (2.5e6,)),
         ("2,5 km", (2.5,)),
         ("none", ()),
+        ("#DIV/0!", ()),
         ("1.250,00 €", (1250,)),
         ("1 250,50 €", (1250.5,)),
         ("2.5E-08", (2.5e-8,)),

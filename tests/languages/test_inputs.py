@@ -8,9 +8,11 @@ import progsmith
 from progsmith.jobs.questions.languages import question_language
 from progsmith.jobs.registry import adopt
 from progsmith.languages.dataset import read_data
+from progsmith.languages.inputs import READERS
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "table.py"
 TABLE = b"town,price\nLima,2\n"
+read_rows = READERS[".csv"]
 
 
 def read(folder, *names):
@@ -71,3 +73,28 @@ def test_a_question_that_is_too_long_to_read_whole_is_reported(tmp_path, words, 
         f"{tmp_path / 'questions.jsonl'}, line 1: only the first 100 of its 101 words are read"
     )
     assert progsmith.check(tmp_path, language=EXAMPLE)["warnings"] == [warning] * is_reported
+
+
+def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
+    (tmp_path / "clean.csv").write_text("town,price\nLima,1.5\nOslo,\n")
+    saved = "\ufeffSales;\r\ntown;price\r\nLima;1,5\r\n;\r\nOslo;\r\n"
+    (tmp_path / "saved.csv").write_text(saved, encoding="utf-8", newline="")
+    rows = ({"town": "Lima", "price": 1.5}, {"town": "Oslo", "price": None})
+    assert read_rows(tmp_path / "clean.csv") == read_rows(tmp_path / "saved.csv") == rows
+    assert READERS[".xlsx"] is READERS[".tsv.gz"] is read_rows
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("town,size\nLima,38\n", []),
+        ("Sales\n\ntown,size\nLima,38\n", ["the header is on line 3"]),
+        ("a,,a,\n1,2,3,\n", ["it is called 'column_2'", "it is called 'a_2'"]),
+        ("size\n38\n40\nXL\n", ["line 4: 'XL' in column 'size' is not a number"]),
+        ("town,size\nLima,38\nTOTAL:,38\n", ["line 3: this looks like a total"]),
+    ],
+)
+def test_notes_say_what_could_surprise(tmp_path, text, expected):
+    (tmp_path / "a.csv").write_text(text)
+    _, found = read_rows.with_notes(tmp_path / "a.csv")
+    assert all(part in note for part, note in zip(expected, found, strict=True))
