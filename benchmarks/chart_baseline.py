@@ -17,7 +17,7 @@ from progsmith.common.arrays import Arrays
 from progsmith.data.answers import normalise
 from progsmith.jobs.questions.languages import library_of
 from progsmith.jobs.registry import open_store
-from progsmith.languages.charts.finding import Subject
+from progsmith.languages.charts.subject import Subject
 from progsmith.languages.interpreter import Interpreter
 from progsmith.store.runs import StoredRun
 

@@ -17,7 +17,7 @@ from progsmith.data.answers import normalise
 from progsmith.jobs.questions.languages import library_of
 from progsmith.jobs.registry import open_store
 from progsmith.languages.charts.language import language as charts
-from progsmith.languages.charts.measuring import Measure
+from progsmith.languages.charts.measures import Measure
 from progsmith.languages.dataset import read_data
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined

@@ -10,6 +10,7 @@ from progsmith.common.files import read_json
 from progsmith.data.questions import input_name
 from progsmith.languages.charts import chart
 from progsmith.languages.charts.chart import Box, Chart, Colour, Element, Point
+from progsmith.languages.charts.folder import child
 from progsmith.languages.charts.picture import Pixels
 
 TYPES = {
@@ -25,8 +26,11 @@ _PRECISION = 1e-6
 Record = dict[str, Any]
 
 
-def read_annotations(path: Path) -> dict[str, Record]:
-    """Return each picture's record. `image_index` need not be its place in the list."""
+def annotations_beside(picture: Path) -> dict[str, Record]:
+    """Return the record of each picture in its folder, by `image_index` and not by position."""
+    home = picture.absolute().parent.parent
+    if not (path := child(home, "annotations.json")):
+        raise InputError(f"{home}: no annotations.json, which language.annotations=true asks for")
     records = read_json(path)
     if not isinstance(records, list):
         raise InputError(f"{path}: expected a list, with an object for each chart")
@@ -58,9 +62,8 @@ def _bars(record: Record, kind: str) -> Iterator[Element]:
     boxes, values = [*map(_box, model["bboxes"])], model["y" if upright else "x"]
     longest = max(box.height if upright else box.width for box in boxes)
     scale = longest / (max(map(abs, values)) or 1)
-    for name, colour, box, value in zip(
-        model["labels"], model["colors"], boxes, values, strict=True
-    ):
+    bars = zip(model["labels"], model["colors"], boxes, values, strict=True)
+    for name, colour, box, value in bars:
         yield Element(chart.LABEL, _box(labels[name]), text=str(name))
         yield Element(chart.BAR, box, _colour(colour), size=value * scale)
 
@@ -76,17 +79,13 @@ def _series(record: Record, kind: str, pixels: Pixels) -> Iterator[Element]:
         yield Element(chart.LABEL, _box(item["label"]["bbox"]), text=str(item["label"]["text"]))
         yield Element(chart.SWATCH, swatch if swatch.height else swatch.grown(2), colour)
         if kind == chart.PIE:
-            yield Element(
-                chart.SLICE, _box(model["bbox"]), colour, size=math.degrees(model["span"])
-            )
-            continue
-        points = _points(model, record["models"])
-        if kind == chart.LINE:
-            yield from chart.line_pieces(points, colour)
+            angle = math.degrees(model["span"])
+            yield Element(chart.SLICE, _box(model["bbox"]), colour, size=angle)
+        elif kind == chart.LINE:
+            yield from chart.line_pieces(_points(model, record["models"]), colour)
         else:
-            yield from (
-                chart.dot(point, _box(model["bboxes"][0]).width / 2, colour) for point in points
-            )
+            radius = _box(model["bboxes"][0]).width / 2
+            yield from (chart.dot(at, radius, colour) for at in _points(model, record["models"]))
 
 
 def _points(model: Record, models: list[Record]) -> list[Point]:

@@ -66,6 +66,10 @@ class Box(NamedTuple):
     def transposed(self) -> "Box":
         return Box(self.top, self.left, self.bottom, self.right)
 
+    def mirrored(self, width: float) -> "Box":
+        """Swap left and right, in a picture of this width."""
+        return Box(width - self.right, self.top, width - self.left, self.bottom)
+
     def overlaps(self, other: "Box") -> bool:
         across = self.left < other.right and other.left < self.right
         return across and self.top < other.bottom and other.top < self.bottom

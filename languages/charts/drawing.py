@@ -1,5 +1,6 @@
 """Draw a figure in a random style, and annotate it as FigureQA does."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,23 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.transforms import Bbox
 from PIL import Image
 
+from progsmith.common.arrays import Floats
 from progsmith.languages.charts.annotations import TYPES, Record
 from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, PIE, VERTICAL
-from progsmith.languages.charts.figures import Figure
 
 _HEIGHT, _DPI = 400, 100
 _FONTS = ("DejaVu Sans", "DejaVu Serif", "DejaVu Sans Mono", "STIXGeneral")
 _DASHES = ("solid", "solid", "dashed", "dotted", "dashdot")
 _CORNERS = ("upper left", "upper right", "lower left", "lower right")
+
+
+@dataclass(frozen=True)
+class Figure:
+    kind: str
+    names: list[str]
+    colours: list[str]
+    values: Floats
+    """[series, point]. A bar or a slice has one point."""
 
 
 def draw(figure: Figure, path: Path, rng: np.random.Generator) -> Record:
@@ -37,10 +47,8 @@ def draw(figure: Figure, path: Path, rng: np.random.Generator) -> Record:
         painter = FigureCanvasAgg(canvas)
         axes = canvas.add_axes((0.19, 0.27 if figure.kind == VERTICAL else 0.12, 0.56, 0.65))
         axes.set_title("Survey", y=1.02)
-        if figure.kind in (VERTICAL, HORIZONTAL):
-            record = _bars(figure, axes, rng)
-        else:
-            record = (_pie if figure.kind == PIE else _curves)(figure, axes, rng)
+        plot = {VERTICAL: _bars, HORIZONTAL: _bars, PIE: _pie}.get(figure.kind, _curves)
+        record = plot(figure, axes, rng)
         painter.draw()  # type: ignore[no-untyped-call]
         Image.fromarray(np.asarray(painter.buffer_rgba())[..., :3]).save(path)  # type: ignore[no-untyped-call]
         return {"type": TYPES[figure.kind], **_with_boxes(record)}
@@ -48,13 +56,12 @@ def draw(figure: Figure, path: Path, rng: np.random.Generator) -> Record:
 
 def _bars(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
     upright = figure.kind == VERTICAL
-    values, colours = figure.values[:, 0].tolist(), _hex(figure)
+    values, colours = figure.values[:, 0].tolist(), figure.colours
     plot = axes.bar if upright else axes.barh
     bars = plot(figure.names, values, rng.uniform(0.4, 0.85), color=colours)
     if upright:
         turns = [90, 270, 45] + [0, 0] * (len(values) < 5)
-        turn = int(rng.choice(turns))
-        axes.tick_params("x", labelrotation=turn)
+        axes.tick_params("x", labelrotation=int(rng.choice(turns)))
     axis = axes.xaxis if upright else axes.yaxis
     model = {"labels": figure.names, "colors": colours, "bboxes": list(bars)}
     model |= {"x": figure.names, "y": values} if upright else {"x": values, "y": figure.names}
@@ -64,13 +71,13 @@ def _bars(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
 
 
 def _pie(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
-    values = figure.values[:, 0]
+    names, colours, values = figure.names, figure.colours, figure.values[:, 0]
     start, radius = rng.uniform(0, 360), rng.uniform(0.9, 1.2)
-    wedges = axes.pie(values, colors=_hex(figure), startangle=start, radius=radius)[0]
+    wedges = axes.pie(values, colors=colours, startangle=start, radius=radius)[0]
     spans = (2 * np.pi * values / values.sum()).tolist()
     models = [
         {"label": name, "color": colour, "span": span, "bbox": wedge}
-        for name, colour, span, wedge in zip(figure.names, _hex(figure), spans, wedges, strict=True)
+        for name, colour, span, wedge in zip(names, colours, spans, wedges, strict=True)
     ]
     return {"models": models, **_legend(figure, axes, list(wedges), rng)}
 
@@ -79,7 +86,7 @@ def _curves(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
     xs = np.linspace(0, 100, figure.values.shape[1])
     size, dashed = rng.uniform(5, 7.5), rng.random() < 0.5
     handles = []
-    for colour, ys in zip(_hex(figure), figure.values, strict=True):
+    for colour, ys in zip(figure.colours, figure.values, strict=True):
         if figure.kind == DOT_LINE:
             handles += axes.plot(xs, ys, "o", color=colour, markersize=size)
         else:
@@ -87,7 +94,7 @@ def _curves(figure: Figure, axes: Axes, rng: np.random.Generator) -> Record:
     axes.set(xlabel="Day", ylabel="Amount")
     axes.autoscale_view()
     models = []
-    for name, colour, ys in zip(figure.names, _hex(figure), figure.values, strict=True):
+    for name, colour, ys in zip(figure.names, figure.colours, figure.values, strict=True):
         points = axes.transData.transform(np.column_stack([xs, ys]))
         if figure.kind == DOT_LINE:
             boxes = [Bbox([point, point]).padded(size * _DPI / 144) for point in points]
@@ -104,16 +111,10 @@ def _legend(figure: Figure, axes: Axes, handles: list[Any], rng: np.random.Gener
         place = {"loc": rng.choice(_CORNERS), "ncols": 1 + (rng.random() < 0.3)}
     legend = axes.legend(handles, figure.names, frameon=rng.random() < 0.5, **place)
     items = [
-        {"model": name, "label": {"text": name, "bbox": text}, "preview": {"bbox": handle}}
-        for name, text, handle in zip(
-            figure.names, legend.texts, legend.legend_handles, strict=True
-        )
+        {"model": name, "label": {"text": name, "bbox": text}, "preview": {"bbox": mark}}
+        for name, text, mark in zip(figure.names, legend.texts, legend.legend_handles, strict=True)
     ]
     return {"general_figure_info": {"legend": {"items": items}}}
-
-
-def _hex(figure: Figure) -> list[str]:
-    return ["#" + bytes(colour).hex() for colour in figure.colours]
 
 
 def _with_boxes(value: Any) -> Any:

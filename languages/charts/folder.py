@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import visible_files
 from progsmith.data.questions import SUFFIXES, input_name
 from progsmith.data.tables.formats import without_copies
 from progsmith.languages.inputs import Inputs
@@ -31,10 +32,9 @@ def recognise(path: Path) -> bool:
 
 
 def questions_file(data: Path) -> Path:
-    found = (
-        [file for name in _QUESTIONS if (file := child(data, name))] if data.is_dir() else [data]
-    )
-    found = without_copies(found)
+    if not data.is_dir():
+        return data
+    found = without_copies(file for file in visible_files(data) if file.name.lower() in _QUESTIONS)
     if not found:
         raise InputError(f"{data}: no file named {' or '.join(_QUESTIONS)}")
     if len(found) > 1:
@@ -56,7 +56,7 @@ def pictures(paths: Iterable[Path], place: Path) -> Inputs:
         if (other := files.setdefault(name := input_name(file.stem), file)) != file:
             raise InputError(f"{place}: {other.name} and {file.name} are both {name}")
     found = {name: _picture(file) for name, file in files.items()}
-    faults = {name: f"{own.path}: {own.fault}" for name, own in found.items() if own.fault}
+    faults = {name: f"{each.path}: {each.fault}" for name, each in found.items() if each.fault}
     return Inputs(found, place, files=files, faults=faults)
 
 

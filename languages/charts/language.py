@@ -7,18 +7,16 @@ from typing import Any
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.data.answers import normalise
-from progsmith.languages.charts import explaining, folder
-from progsmith.languages.charts.discriminating import discriminating_modules
-from progsmith.languages.charts.finding import TRUTH, Subject, finding_modules
-from progsmith.languages.charts.generator import generate
-from progsmith.languages.charts.keywords import find_label, labels
-from progsmith.languages.charts.measuring import measuring_modules
-from progsmith.languages.charts.published import tables
-from progsmith.languages.charts.subjects import subjects
+from progsmith.languages.charts import explanation, folder
+from progsmith.languages.charts.breakdown import tables
+from progsmith.languages.charts.measures import measuring_modules
+from progsmith.languages.charts.modules import TRUTH, discriminator_modules, finding_modules
+from progsmith.languages.charts.subject import Subject, find_label, labels, subjects
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language, Schema, Settings
 from progsmith.languages.library import Step
 from progsmith.languages.module import Module
+from progsmith.models.settings import DiscriminatorSettings
 
 _READER = "charts-1"  # Change it with the reader, or what an older one read is used.
 
@@ -58,18 +56,20 @@ class Charts(Language):
         return schema | ({"side": _SIDES[network]} if library == "published" else {})
 
     def modules(self, schema: Schema, settings: Settings) -> Iterable[Module]:
-        yield from finding_modules()
-        is_published = schema["library"] == "published"
-        yield from discriminating_modules(settings) if is_published else measuring_modules()
+        if schema["library"] == "measuring":
+            return finding_modules() + measuring_modules()
+        network, epochs = settings["discriminator.network"], settings["discriminator.epochs"]
+        chosen = DiscriminatorSettings(network=network, epochs=epochs)
+        return finding_modules() + discriminator_modules(chosen)
 
     def answer_types(self, schema: Schema) -> Iterable[str]:
         return [TRUTH]
 
     def describe(self, value: Any, kind: str, input: Subject) -> str:
-        return explaining.describe(value, kind, input)
+        return explanation.describe(value, kind, input)
 
     def draw(self, file: Path, input: Subject, steps: Sequence[Step], out: Path) -> None:
-        explaining.mark(file, input, steps, out)
+        explanation.mark(file, input, steps, out)
 
     def breakdown(
         self, scored: Sequence[tuple[str, str, bool]], published: bool
@@ -95,7 +95,7 @@ class Charts(Language):
         return input.chart.kind
 
     def bind(self, input: Subject, phrases: Sequence[str]) -> Subject:
-        return replace(input, keywords=tuple(find_label(input.chart, own) for own in phrases))
+        return replace(input, keywords=tuple(find_label(input.chart, each) for each in phrases))
 
 
 language = Charts(
@@ -105,4 +105,10 @@ language = Charts(
     options={"modules": "measuring", "annotations": False},
     templates=True,
 )
-language.generator(generate)
+
+
+@language.generator
+def _generate(folder: Path, size: int, seed: int) -> None:
+    from progsmith.languages.charts.generator import generate  # It loads matplotlib.
+
+    generate(folder, size, seed)

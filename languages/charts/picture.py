@@ -39,11 +39,8 @@ def decode(content: bytes) -> Pixels:
 
 def thumbnail(pixels: Pixels, side: int) -> Pixels:
     """Shrink to a square. Each cell keeps its least white pixel, so thin lines survive."""
-    red, green, blue = (pixels[..., channel].astype(np.int32) for channel in range(3))
-    palest, deepest = (
-        np.maximum(np.maximum(red, green), blue),
-        np.minimum(np.minimum(red, green), blue),
-    )
+    red, green, blue = channels = pixels.transpose(2, 0, 1).astype(np.int32, order="C")
+    palest, deepest = channels.max(0), channels.min(0)
     boldness = (255 - deepest + (palest - deepest) // 2) // 4
     packed = boldness << 24 | red << 16 | green << 8 | blue
     for axis in (0, 1):

@@ -10,7 +10,7 @@ from progsmith import InputError
 from progsmith.jobs.registry import open_store
 from progsmith.languages.charts.chart import DOT_LINE, LINE, VERTICAL
 from progsmith.languages.charts.drawing import draw
-from progsmith.languages.charts.figures import make_figure, make_questions
+from progsmith.languages.charts.generator import make_figure, make_questions
 from progsmith.store.writer import Writer
 
 QUICK = {"neighbour.enabled": False, "predictor.enabled": False, "graph.steps": 3}

@@ -1,6 +1,8 @@
 """Find bars, and the label of each. Horizontal bars are found as upright ones in a rotated copy."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +13,7 @@ from progsmith.languages.charts.reader.ticks import labels_below, labels_beside
 _MAX_SWATCH = 34
 
 
-@dataclass(frozen=True)
-class Bars:
+class Bars(NamedTuple):
     kind: str
     page: Page
     """Turned so that the bars stand upright."""
@@ -22,23 +23,21 @@ class Bars:
 
 def find_bars(page: Page) -> list[Bars]:
     """Return each orientation in which the rectangles are equally wide and share a baseline."""
-    height = page.ink.shape[0]
+    height, width = page.ink.shape
     parts, _ = blobs(morph_open(page.solid, 5, 5))
     boxes = [part.box for part in parts if part.area > 0.93 * part.box.width * part.box.height]
     if not boxes or max(max(box.width, box.height) for box in boxes) < 0.15 * height:
         return []
     found = []
     for kind in (VERTICAL, HORIZONTAL):
-        upright = boxes if kind == VERTICAL else [_rotated(box, page) for box in boxes]
+        upright = boxes if kind == VERTICAL else [box.mirrored(width).transposed() for box in boxes]
         ends = np.array([(box.bottom, box.top) for box in upright])
         support = [(np.abs(ends - end).min(1) <= 3).sum() for end in ends.T.ravel()]
         baseline = float(ends.T.ravel()[np.argmax(support)])
         # The swatch of a legend is the one rectangle that may be off the baseline.
-        upright = [
-            box
-            for box, own in zip(upright, ends, strict=True)
-            if np.abs(own - baseline).min() <= 3 or max(box.width, box.height) > _MAX_SWATCH
-        ]
+        on_baseline = np.abs(ends - baseline).min(1) <= 3
+        is_large = [max(box.width, box.height) > _MAX_SWATCH for box in upright]
+        upright = list(compress(upright, on_baseline | is_large))
         widths = [box.width for box in upright]
         if max(support) == len(upright) and np.ptp(widths) <= 3 + 0.1 * max(widths):
             turned = page if kind == VERTICAL else Page(np.rot90(page.pixels).copy())
@@ -47,11 +46,11 @@ def find_bars(page: Page) -> list[Bars]:
 
 
 def read_bars(page: Page, layouts: list[Bars]) -> tuple[str, list[Element]]:
-    readings = [(bars.kind, elements) for bars in layouts if (elements := _read(page, bars))]
-    if not readings:
+    found = [(bars.kind, elements) for bars in layouts if (elements := _read(page, bars))]
+    if not found:
         raise Unreadable("its bars do not each have a label on the axis")
     # A lone bar fits both orientations, but only one axis has words.
-    return max(readings, key=lambda r: np.mean([e.text[:1].isalpha() for e in r[1] if e.text]))
+    return max(found, key=lambda r: np.mean([e.text[:1].isalpha() for e in r[1] if e.text]))
 
 
 def _read(page: Page, bars: Bars) -> list[Element]:
@@ -70,15 +69,15 @@ def _read(page: Page, bars: Bars) -> list[Element]:
             unnamed.remove(box)
         bar = _measure_bar(bars, box) if box else _measure_thin_bar(bars, place, width)
         if bars.kind == HORIZONTAL:
-            bar = replace(bar, box=_rotated_back(bar.box, page))
+            bar = replace(bar, box=bar.box.transposed().mirrored(page.ink.shape[1]))
         elements += [label, bar]
     return [] if unnamed or not any(label.text for label in labels) else elements
 
 
 def _measure_bar(bars: Bars, box: Box) -> Element:
     """Place the bar's free end to a fraction of a pixel, by how much its last rows are inked."""
-    colour = median_colour(bars.page.pixels[box.grown(-1).pixels])
-    along = np.median(bars.page.pixels[box.grown(-1).pixels], axis=1)
+    inside = bars.page.pixels[box.grown(-1).pixels]
+    colour, along = median_colour(inside), np.median(inside, axis=1)
     if morph_open(np.abs(along - colour).max(1, keepdims=True) > 50, 7, 1).any():
         raise Unreadable("its bars are stacked")
     rises = abs(box.bottom - bars.baseline) <= abs(box.top - bars.baseline)
@@ -103,13 +102,3 @@ def _measure_thin_bar(bars: Bars, place: float, width: float) -> Element:
     top, bottom = sorted([bars.baseline - length, bars.baseline])
     box = Box(place - width / 2, top, place + width / 2, bottom)
     return Element(BAR, box, tuple(rows[ink.argmax()].astype(int).tolist()), size=length)
-
-
-def _rotated(box: Box, page: Page) -> Box:
-    width = page.ink.shape[1]
-    return Box(box.top, width - box.right, box.bottom, width - box.left)
-
-
-def _rotated_back(box: Box, page: Page) -> Box:
-    width = page.ink.shape[1]
-    return Box(width - box.bottom, box.left, width - box.top, box.right)

@@ -4,25 +4,25 @@ import cv2
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.languages.charts.chart import Colour, Element, Unreadable, dot
+from progsmith.languages.charts.chart import Element, Unreadable, dot
 from progsmith.languages.charts.reader.layers import Layers, Shares
-from progsmith.languages.charts.reader.page import blobs
+from progsmith.languages.charts.reader.page import blobs, runs
 
 _MIN_INK = 1.5  # Pixels of a dot that must show.
 
 
-def read_dots(layers: Layers, colours: list[Colour]) -> list[Element]:
+def read_dots(layers: Layers) -> list[Element]:
     whole = _whole_dots(layers)
     if len(whole) < 2:
         raise Unreadable("it has a legend, but no dots in those colours")
     radius = float(np.median(whole[:, 2]))
     columns = _columns(layers, whole[:, 0], radius)
-    heights = np.array([[_height(own, layers, x, radius) for x in columns] for own in layers.own])
+    heights = np.array([[_height(ink, layers, x, radius) for x in columns] for ink in layers.alone])
     shared = np.isfinite(heights).mean() > 0.5
     elements = []
-    for colour, own in zip(colours, heights, strict=True):
-        if np.isfinite(own).any():
-            filled = _fill_hidden_dots(own, heights, columns, layers) if shared else own
+    for colour, seen in zip(layers.colours, heights, strict=True):
+        if np.isfinite(seen).any():
+            filled = _fill_hidden_dots(seen, heights, columns, layers) if shared else seen
             points = zip(columns.tolist(), filled.tolist(), strict=True)
             elements += [dot((x, y), radius, colour) for x, y in points if np.isfinite(y)]
     return elements
@@ -31,16 +31,11 @@ def read_dots(layers: Layers, colours: list[Colour]) -> list[Element]:
 def _whole_dots(layers: Layers) -> Floats:
     """Return the x, y and radius of each dot of the usual size that nothing covers."""
     found = []
-    for own in layers.own:
-        for part in blobs(own > 0.5)[0]:
-            box = part.box
-            if (
-                box.width > 3
-                and abs(box.width - box.height) <= 1
-                and part.area > 0.6 * box.width**2
-            ):
+    for ink in layers.alone:
+        for box, size, _ in blobs(ink > 0.5)[0]:
+            if box.width > 3 and abs(box.width - box.height) <= 1 and size > 0.6 * box.width**2:
                 rows, columns = area = box.grown(1).pixels
-                moments = cv2.moments(own[area])
+                moments = cv2.moments(ink[area])
                 mass = moments["m00"]
                 x, y = columns.start + moments["m10"] / mass, rows.start + moments["m01"] / mass
                 found.append((x + 0.5, y + 0.5, np.sqrt(mass / np.pi)))
@@ -50,9 +45,9 @@ def _whole_dots(layers: Layers) -> Floats:
 
 def _columns(layers: Layers, xs: Floats, radius: float) -> Floats:
     """Return the x of each column of dots, whether or not it has a whole one."""
-    xs = np.sort(xs)
-    columns = [float(np.median(run)) for run in np.split(xs, np.flatnonzero(np.diff(xs) > 2) + 1)]
-    solid = cv2.erode((layers.inked > 0.5).astype(np.uint8), _disc(0.6 * radius)).astype(bool)
+    columns = [float(np.median(run)) for run in runs(np.sort(xs), 2)]
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(0.6 * radius) + 1,) * 2)
+    solid = cv2.erode((layers.inked > 0.5).astype(np.uint8), disc).astype(bool)
     for part in blobs(solid & ~layers.hidden)[0]:
         narrow = 0.4 * radius < part.box.width < 1.5 * radius
         if narrow and np.abs(np.subtract(columns, part.box.x)).min() > 1.5 * radius:
@@ -67,14 +62,10 @@ def _columns(layers: Layers, xs: Floats, radius: float) -> Floats:
     return start + pitch * np.arange(steps[-1] + 1) if even else found
 
 
-def _disc(radius: float) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * round(radius) + 1,) * 2)
-
-
-def _height(own: Shares, layers: Layers, x: float, radius: float) -> float:
+def _height(series: Shares, layers: Layers, x: float, radius: float) -> float:
     """Place a disc so that it holds the series' ink and no background. NaN if too little shows."""
     strip = slice(max(0, int(x - radius - 1)), int(x + radius + 2))
-    ink, blank = own[:, strip], (1 - layers.inked[:, strip]) * ~layers.hidden[:, strip]
+    ink, blank = series[:, strip], (1 - layers.inked[:, strip]) * ~layers.hidden[:, strip]
     sure = ink * (ink > 0.7)
     if sure.sum() < _MIN_INK:
         return np.nan
@@ -107,9 +98,9 @@ def _height(own: Shares, layers: Layers, x: float, radius: float) -> float:
     return height
 
 
-def _fill_hidden_dots(own: Floats, heights: Floats, columns: Floats, layers: Layers) -> Floats:
+def _fill_hidden_dots(seen: Floats, heights: Floats, columns: Floats, layers: Layers) -> Floats:
     """Place each unseen dot under the legend, or under the dot nearest to its expected height."""
-    filled = own.copy()
+    filled = seen.copy()
     while len(missing := np.flatnonzero(np.isnan(filled))):
         known = np.flatnonzero(np.isfinite(filled))
         at = missing[np.abs(missing[:, None] - known).min(1).argmin()]
@@ -117,9 +108,8 @@ def _fill_hidden_dots(own: Floats, heights: Floats, columns: Floats, layers: Lay
         if known[0] < at < known[-1] or len(known) == 1:
             expected = float(np.interp(columns[at], columns[known], filled[known]))
         else:
-            expected = float(
-                np.polyval(np.polyfit(columns[nearest], filled[nearest], 1), columns[at])
-            )
+            trend = np.polyfit(columns[nearest], filled[nearest], 1)
+            expected = float(np.polyval(trend, columns[at]))
         others = heights[np.isfinite(heights[:, at]), at]
         rows = np.flatnonzero(layers.hidden[:, int(columns[at])]) + 0.5
         to_legend = np.abs(rows - expected).min(initial=np.inf)

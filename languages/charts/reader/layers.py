@@ -1,14 +1,14 @@
 """Split the plot into a layer for each series, by the colours in the legend."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags
-from progsmith.languages.charts.chart import Box
-from progsmith.languages.charts.reader.legend import Entry, legend_elements
+from progsmith.languages.charts.chart import Box, Colour
+from progsmith.languages.charts.reader.legend import Entry
 from progsmith.languages.charts.reader.page import Page, dilated, morph_open
 
 Shares = NDArray[np.float32]
@@ -17,9 +17,9 @@ _FAINT = 0.3
 _CLEAN_NOISE, _JPEG_NOISE = 14.0, 70.0
 
 
-@dataclass(frozen=True)
-class Layers:
-    own: Shares
+class Layers(NamedTuple):
+    colours: list[Colour]
+    alone: Shares
     """[series, row, column]: how much of a pixel that series alone covers."""
     inked: Shares
     """How much of a pixel any series covers."""
@@ -30,8 +30,8 @@ class Layers:
 
 
 def separate(page: Page, legend: list[Entry]) -> Layers:
-    inks = 255 - np.array([entry.swatch.colour for entry in legend], np.float32)
-    ink = 255 - page.pixels.astype(np.float32)
+    colours = [entry.swatch.colour for entry in legend]
+    inks, ink = 255 - np.array(colours, np.float32), 255 - page.pixels.astype(np.float32)
     usable = np.zeros(page.ink.shape, bool)
     usable[page.plot.grown(-1).pixels] = True
     hidden = np.zeros_like(usable)
@@ -40,7 +40,7 @@ def separate(page: Page, legend: list[Entry]) -> Layers:
         text = entry.label.box.grown(2).pixels
         hidden[text] |= dilated(page.grey[text] & (page.shade[text] > 30), 1, 1)
     noise, maybe_hidden = _noise(page), np.zeros_like(usable)
-    if frame := _frame(page, Box.around(e.box for e in legend_elements(legend))):
+    if frame := _frame(page, Box.around(e.box for entry in legend for e in entry)):
         border = np.zeros_like(usable)
         border[frame.grown(2).pixels] = True
         border[frame.grown(-2).pixels] = False
@@ -56,19 +56,18 @@ def separate(page: Page, legend: list[Entry]) -> Layers:
     darkness = ink.sum(2) * usable
     nearby = cv2.dilate(darkness, np.ones((3, 3), np.uint8))[rows, columns]
     relative_darkness = nearby[:, None] / inks.sum(1)
-    too_pale = (relative_darkness - 1.1).clip(0, 1) * (darkness[rows, columns] < 0.9 * nearby)[
-        :, None
-    ]
+    is_edge = darkness[rows, columns] < 0.9 * nearby
+    too_pale = (relative_darkness - 1.1).clip(0, 1) * is_edge[:, None]
     too_dark = (0.9 - relative_darkness).clip(0)
     best = (error + 8 * too_pale + 12 * too_dark).argmin(1)
     chosen = np.arange(len(best)), best
     pure = error[chosen] < noise * (0.5 + 0.5 * cover[chosen])
-    own = np.zeros((len(legend), *usable.shape), np.float32)
-    own[best, rows, columns] = cover[chosen] * pure
+    alone = np.zeros((len(legend), *usable.shape), np.float32)
+    alone[best, rows, columns] = cover[chosen] * pure
     inked = np.zeros(usable.shape, np.float32)
     inked[rows, columns] = np.where(page.grey[rows, columns] & ~pure, 0, cover[chosen])
     inked[morph_open(inked > 0.3, 3, 3) & ~dilated(inked < 0.3, 1, 1)] = 1
-    return Layers(own, inked, hidden, maybe_hidden | hidden)
+    return Layers(colours, alone, inked, hidden, maybe_hidden | hidden)
 
 
 def _unmix(found: Shares, inks: Shares) -> tuple[Shares, Shares]:

@@ -1,12 +1,13 @@
 """Find the legend: aligned lines of text that each have a swatch on the left."""
 
-from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats
-from progsmith.languages.charts.chart import SWATCH, Box, Colour, Element
-from progsmith.languages.charts.reader.page import GREY, Page, median_colour, morph_open
+from progsmith.languages.charts.chart import SWATCH, Box, Colour, Element, Unreadable
+from progsmith.languages.charts.reader.page import GREY, Page, median_colour, morph_open, runs
 from progsmith.languages.charts.reader.text import Line, find_lines, letter_ink, read_label
 
 _WORD_GAP = 13
@@ -15,36 +16,29 @@ _DASH_GAP = 8
 _MAX_ENTRIES = 40
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     label: Element
     swatch: Element
 
 
-@dataclass(frozen=True)
-class _Pair:
+class _Pair(NamedTuple):
     line: Line
     swatch: Box
 
 
 def find_legend(page: Page, pie: Box | None = None) -> list[Entry]:
-    letters = letter_ink(page)
-    lines = find_lines(letters, _WORD_GAP)
+    lines = find_lines(letter_ink(page), _WORD_GAP)
     # A grey line's swatch is straight too, but shorter than any axis or frame.
-    short = morph_open(page.straight_lines, 1, 21) & ~morph_open(
-        page.straight_lines, 1, _MAX_SWATCH_WIDTH + 4
-    )
-    marks = (page.ink > 40) & (~page.straight_lines | short)
+    straight = page.straight_lines
+    short = morph_open(straight, 1, 21) & ~morph_open(straight, 1, _MAX_SWATCH_WIDTH + 4)
+    marks = (page.ink > 40) & (~straight | short)
     if pie:
         rows, columns = np.arange(len(marks))[:, None], np.arange(marks.shape[1])
         marks &= np.hypot((columns - pie.x) / pie.width, (rows - pie.y) / pie.height) > 0.52
     for line in lines:
         marks[line.box.grown(1).pixels] &= ~page.grey[line.box.grown(1).pixels]
     pairs = [_Pair(line, box) for line in lines if (box := _swatch_beside(line, marks))]
-    groups = [
-        _with_uniform_swatches(group, lines)
-        for group in _aligned_groups(pairs[: 10 * _MAX_ENTRIES])
-    ]
+    groups = [_with_uniform_swatches(g, lines) for g in _aligned_groups(pairs[: 10 * _MAX_ENTRIES])]
     groups = [group for group in groups if _legend_score(page, group) > 0]
     for group in sorted(groups, key=lambda group: -_legend_score(page, group))[:3]:
         entries = [
@@ -53,17 +47,21 @@ def find_legend(page: Page, pie: Box | None = None) -> list[Entry]:
             if (colour := _colour_in(page, pair.swatch))
         ]
         if entries := list(filter(_is_name, entries)):
-            return entries
+            return _require_distinct(entries)
     return []
-
-
-def legend_elements(legend: list[Entry]) -> list[Element]:
-    return [element for entry in legend for element in (entry.label, entry.swatch)]
 
 
 def is_patch(swatch: Box) -> bool:
     """Whether a swatch is a dot or a square, and not a piece of line."""
     return swatch.height > 4 and swatch.width < 2 * swatch.height
+
+
+def _require_distinct(legend: list[Entry]) -> list[Entry]:
+    """Refuse a legend that uses a colour twice, since only colour ties a mark to its name."""
+    for first, second in combinations(legend, 2):
+        if first.swatch.colour == second.swatch.colour:
+            raise Unreadable(f"'{first.label.text}' and '{second.label.text}' have the same colour")
+    return legend
 
 
 def _is_name(entry: Entry) -> bool:
@@ -80,30 +78,22 @@ def _swatch_beside(line: Line, marks: Flags) -> Box | None:
     columns = start + np.flatnonzero(marks[max(0, middle - 2) : middle + 2, start:end].any(0))
     if not len(columns) or end - columns[-1] > _MAX_SWATCH_GAP:
         return None
-    breaks = np.flatnonzero(np.diff(columns) > _DASH_GAP)
-    right = int(columns[-1]) + 1
-    left = max(
-        int(columns[breaks[-1] + 1] if len(breaks) else columns[0]), right - _MAX_SWATCH_WIDTH
-    )
-    first = max(0, middle - 11)
-    filled = marks[first : middle + 11, left:right].sum(1)
-    top = bottom = max(0, middle - 2 - first) + int(
-        filled[max(0, middle - 2 - first) :][:4].argmax()
-    )
-    enough = 0.4 * filled[top]
-    while top > 0 and filled[top - 1] >= enough:
-        top -= 1
-    while bottom < len(filled) and filled[bottom] >= enough:
-        bottom += 1
+    run = runs(columns, _DASH_GAP)[-1]
+    right = int(run[-1]) + 1
+    left, first = max(int(run[0]), right - _MAX_SWATCH_WIDTH), max(0, middle - 11)
+    filled, level = marks[first : middle + 11, left:right].sum(1), max(0, middle - 2 - first)
+    fullest = level + filled[level : level + 4].argmax()
+    sparse = np.flatnonzero(filled < 0.4 * filled[fullest])
+    top = int(sparse[sparse < fullest].max(initial=-1)) + 1
+    bottom = int(sparse[sparse > fullest].min(initial=len(filled)))
     return Box(left, first + top, right, first + bottom) if right - left > 3 else None
 
 
 def _are_aligned(first: Line, second: Line) -> bool:
     one, other = sorted([first.box, second.box])
-    in_column = other.left - one.left <= 3 and 8 < abs(first.baseline - second.baseline) < 60
-    return in_column or (
-        abs(first.baseline - second.baseline) <= 1 and other.left - one.right < 160
-    )
+    apart = abs(first.baseline - second.baseline)
+    in_column = other.left - one.left <= 3 and 8 < apart < 60
+    return in_column or (apart <= 1 and other.left - one.right < 160)
 
 
 def _aligned_groups(pairs: list[_Pair]) -> list[list[_Pair]]:
@@ -128,11 +118,10 @@ def _with_uniform_swatches(group: list[_Pair], lines: list[Line]) -> list[_Pair]
             left = member.box.left
             reaches = left - 45 < line.box.left < left + 25 and line.box.right > left + 15
             if reaches and 14 < abs(line.baseline - member.baseline) < 28:
-                members.append(replace(line, box=line.box._replace(left=left)))
+                members.append(line._replace(box=line.box._replace(left=left)))
                 break
-    offsets = np.array(
-        [np.subtract(p.swatch, (p.line.box.left, p.line.baseline) * 2) for p in group]
-    )
+    starts = [(line.box.left, line.baseline) * 2 for line, _ in group]
+    offsets = np.subtract([swatch for _, swatch in group], starts)
     # In a tie take the smaller, since a mark behind a swatch can only enlarge it.
     deviations = np.abs(offsets - np.median(offsets, axis=0)).sum(1)
     sizes = [pair.swatch.width + pair.swatch.height for pair in group]

@@ -4,8 +4,9 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
-from progsmith.languages.charts.chart import Colour, Element, Unreadable, line_pieces
+from progsmith.languages.charts.chart import Element, Unreadable, line_pieces
 from progsmith.languages.charts.reader.layers import Layers, Shares
+from progsmith.languages.charts.reader.page import runs
 
 _MIN_COVER = 0.55
 _CLIMB_COST = 0.04  # For each pixel up or down. A column on the line's own ink gains 1.
@@ -14,19 +15,19 @@ _MAX_CORNERS = 40
 _FINE_SPACING = 5
 
 
-def read_lines(layers: Layers, colours: list[Colour]) -> list[Element]:
-    cores = layers.own > _MIN_COVER
-    traces = [_trace(own, layers) for own in layers.own]
+def read_lines(layers: Layers) -> list[Element]:
+    traces = [_trace(series, layers) for series in layers.alone]
     seen = np.flatnonzero(np.any([weights > 0.01 for _, weights in traces], axis=0))
-    if len(seen) < 20 or not cores.any():
+    if len(seen) < 20 or not (layers.alone > _MIN_COVER).any():
         raise Unreadable("it has a legend, but no lines in those colours")
-    first, last = _span(seen)
-    columns = np.arange(first, last + 1)
+    # A speck far from the rest is no part of any line.
+    spans = [run for run in runs(seen, 8) if len(run) > 6] or [seen]
+    columns = np.arange(spans[0][0], spans[-1][-1] + 1)
     heights, weights = (np.array(part)[:, columns] for part in zip(*traces, strict=True))
     xs: Floats = np.add(columns, 0.5)
     corners = _corners(xs, heights, weights)
     elements = []
-    for colour, height, weight in zip(colours, heights, weights, strict=True):
+    for colour, height, weight in zip(layers.colours, heights, weights, strict=True):
         if (weight > 0.01).sum() >= 3:
             fitted, _ = _fit(xs, height, weight, corners)
             points = list(zip(corners.tolist(), fitted.tolist(), strict=True))
@@ -34,34 +35,23 @@ def read_lines(layers: Layers, colours: list[Colour]) -> list[Element]:
     return elements
 
 
-def _span(seen: Integers) -> tuple[int, int]:
-    """Return the first and last column, less any speck far from the rest."""
-    runs = np.split(seen, np.flatnonzero(np.diff(seen) > 8) + 1)
-    runs = [run for run in runs if len(run) > 6] or runs
-    return int(runs[0][0]), int(runs[-1][-1])
-
-
-def _trace(own: Shares, layers: Layers) -> tuple[Floats, Floats]:
+def _trace(series: Shares, layers: Layers) -> tuple[Floats, Floats]:
     """Return the line's height in each column, and how far that can be trusted."""
-    unseen = np.where(
-        layers.maybe_hidden, 1.01 * _HIDDEN_GAIN, _HIDDEN_GAIN * (layers.inked > _MIN_COVER)
-    )
-    gain = np.where(own > _MIN_COVER, own, unseen).astype(np.float64)
+    unseen = _HIDDEN_GAIN * np.where(layers.maybe_hidden, 1.01, layers.inked > _MIN_COVER)
+    gain = np.where(series > _MIN_COVER, series, unseen).astype(np.float64)
     path = _best_path(np.ascontiguousarray(gain.T))
     columns = np.arange(len(path))
-    rows = (path + np.arange(-12, 13)[:, None]).clip(0, len(own) - 1)
-    on_own = own[path, columns] > _MIN_COVER
+    rows = (path + np.arange(-12, 13)[:, None]).clip(0, len(series) - 1)
+    on_line, near = series[path, columns] > _MIN_COVER, (rows, columns)
     # The middle of the unbroken run of ink that the path is on.
-    ink = np.where(on_own, own[rows, columns], layers.inked[rows, columns])
+    ink = np.where(on_line, series[near], layers.inked[near])
     joined = np.vstack([np.cumprod(ink[12::-1] > 0, 0)[:0:-1], np.cumprod(ink[12:] > 0, 0)])
     mass = ink * joined
     heights = 0.5 + (mass * rows).sum(0) / mass.sum(0).clip(1e-6)
-    crowded = (layers.inked[rows, columns] - own[rows, columns] > 0.25) | layers.hidden[
-        rows, columns
-    ]
+    crowded = (layers.inked[near] - series[near] > 0.25) | layers.hidden[near]
     touched = (crowded & (np.roll(joined, 1, 0) | np.roll(joined, -1, 0)).astype(bool)).any(0)
     beneath = (mass.sum(0) > _MIN_COVER) & ~layers.maybe_hidden[path, columns]
-    weights = np.where(on_own, np.where(touched, 0.03, 1.0), 0.001 * beneath)
+    weights = np.where(on_line, np.where(touched, 0.03, 1.0), 0.001 * beneath)
     return heights, weights
 
 
@@ -99,9 +89,7 @@ def _corners(xs: Floats, heights: Floats, weights: Floats) -> Floats:
     fine = max(2, len(xs) // _FINE_SPACING)
     misfits = {count: misfit(count) for count in range(2, min(fine, _MAX_CORNERS) + 1)}
     # More corners always fit a little better, so each one is penalised.
-    count = min(
-        misfits, key=lambda count: (misfits[count] + 0.01 * len(heights)) * (1 + count / 20)
-    )
+    count = min(misfits, key=lambda n: (misfits[n] + 0.01 * len(heights)) * (1 + n / 20))
     if misfits[count] > 3 * misfit(fine) + 0.1 * len(heights):
         count = fine
     return np.linspace(xs[0], xs[-1], count)

@@ -1,10 +1,9 @@
 """Recognise one line of text, with the model that ships in RapidOCR's wheel."""
 
 import importlib.util
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,10 +13,11 @@ from progsmith.common.errors import ProgsmithError
 from progsmith.languages.charts.picture import Pixels
 
 _HEIGHT, _MAX_WIDTH = 48, 1600
+_BUNDLED = "PP-OCRv6_rec_small.onnx"
+"""RapidOCR downloads the models of other languages into the same folder."""
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     text: str
     confidence: float
     """The probability of its least certain character."""
@@ -42,10 +42,6 @@ def _recognise(content: bytes, width: int) -> Text:
     letters = [at for at in kept if alphabet[best[at]] != " "]
     text = " ".join("".join(alphabet[at] for at in best[kept]).split())
     return Text(text, float(min(probabilities[letters, best[letters]], default=0)))
-
-
-_BUNDLED = "PP-OCRv6_rec_small.onnx"
-"""RapidOCR downloads the models of other languages into the same folder."""
 
 
 @cache

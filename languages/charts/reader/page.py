@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -20,8 +20,7 @@ GREY = 26  # The most that the channels of a grey differ by, JPEG's noise includ
 _STRAIGHT_LINE = 26  # No stroke of a letter is this long.
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(NamedTuple):
     box: Box
     area: int
     number: int
@@ -46,6 +45,11 @@ def dilated(mask: Flags, rows: int, columns: int) -> Flags:
     return np.asarray(cv2.dilate(mask.astype(np.uint8), shape), bool)
 
 
+def runs(places: NDArray[Any], gap: float) -> list[NDArray[Any]]:
+    """Split sorted places wherever two are more than `gap` apart."""
+    return np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
+
+
 def median_colour(pixels: Pixels) -> Colour:
     return tuple(np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist())
 
@@ -58,9 +62,8 @@ class Page:
     def of(cls, pixels: Pixels) -> "Page":
         page = cls(_on_white(_shrunk(pixels, _LONGEST_SIDE / max(pixels.shape))))
         parts, _ = blobs(page.grey & (page.ink > 110))
-        sides = [
-            max(p.box.width, p.box.height) for p in parts if min(p.box.width, p.box.height) > 3
-        ]
+        sizes = ((part.box.width, part.box.height) for part in parts)
+        sides = [max(size) for size in sizes if min(size) > 3]
         if sides and (letter := float(np.median(sides))) > _TALL_LETTER:
             return cls(_shrunk(page.pixels, max(_USUAL_LETTER / letter, 400 / max(page.ink.shape))))
         return page
@@ -68,14 +71,12 @@ class Page:
     @cached_property
     def ink(self) -> Levels:
         """How far each pixel is from white, in the channel where that is most."""
-        red, green, blue = self.pixels.transpose(2, 0, 1)
-        return np.asarray(255 - np.minimum(np.minimum(red, green), blue), np.int16)
+        return np.asarray(255 - np.min(cv2.split(self.pixels), axis=0), np.int16)
 
     @cached_property
     def shade(self) -> Levels:
         """How far each pixel is from white, in the channel where that is least."""
-        red, green, blue = self.pixels.transpose(2, 0, 1)
-        return np.asarray(255 - np.maximum(np.maximum(red, green), blue), np.int16)
+        return np.asarray(255 - np.max(cv2.split(self.pixels), axis=0), np.int16)
 
     @cached_property
     def grey(self) -> Flags:
@@ -86,7 +87,7 @@ class Page:
         """Ink that is too thick to be a letter or a line."""
         marked = self.ink > 36
         change = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        even = np.maximum(np.maximum(change[..., 0], change[..., 1]), change[..., 2]) < 30
+        even = np.max(cv2.split(change), axis=0) < 30
         return dilated(morph_open(marked & even, 3, 3), 2, 2) & marked
 
     @cached_property
@@ -108,9 +109,8 @@ class Page:
             for y_axis in upright
             if abs(x_axis.left - y_axis.left) < 12 and abs(y_axis.bottom - x_axis.bottom) < 12
         ]
-        return max(
-            corners, key=lambda box: box.width * box.height, default=Box(0, 0, width, height)
-        )
+        whole = Box(0, 0, width, height)
+        return max(corners, key=lambda box: box.width * box.height, default=whole)
 
 
 def _shrunk(pixels: Pixels, scale: float) -> Pixels:

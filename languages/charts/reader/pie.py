@@ -1,11 +1,13 @@
 """Find a pie, and the angle of each slice."""
 
+from itertools import chain
+
 import cv2
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.charts.chart import SLICE, SWATCH, Box, Colour, Element, Unreadable
-from progsmith.languages.charts.reader.legend import Entry, legend_elements
+from progsmith.languages.charts.reader.legend import Entry
 from progsmith.languages.charts.reader.page import Page, blobs, dilated, median_colour, morph_open
 from progsmith.languages.charts.reader.text import find_lines, letter_ink, read_label
 
@@ -21,20 +23,18 @@ def find_disc(page: Page) -> Box | None:
     largest = max(parts, key=lambda part: part.area, default=None)
     if largest is None or min(largest.box.width, largest.box.height) < 50:
         return None
-    outlines, _ = cv2.findContours(
-        (numbers == largest.number).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE
-    )
-    if not 0.7 < cv2.contourArea(outlines[0]) / (largest.box.width * largest.box.height) < 0.82:
+    shape = (numbers == largest.number).astype(np.uint8)
+    rim = outline = cv2.findContours(shape, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0][0][:, 0]
+    if not 0.7 < cv2.contourArea(outline) / (largest.box.width * largest.box.height) < 0.82:
         return None
-    rim = outlines[0][:, 0].astype(np.float32)
     for share in (90, 75, 60, 60):  # Refit without what sticks out, such as a swatch that touches.
-        (x, y), (across, down), tilt = cv2.fitEllipse(rim)
+        (x, y), (across, down), tilt = cv2.fitEllipse(rim.astype(np.float32))
         if not min(across, down) > 40:
             return None
         if 45 < tilt < 135:
             across, down = down, across
-        off = np.abs(np.hypot(*((outlines[0][:, 0] - (x, y)) / (across / 2, down / 2)).T) - 1)
-        rim = outlines[0][off <= np.percentile(off, share), 0].astype(np.float32)
+        off = np.abs(np.hypot(*((outline - (x, y)) / (across / 2, down / 2)).T) - 1)
+        rim = outline[off <= np.percentile(off, share)]
     if not np.percentile(off, 70) < 0.025:
         return None
     x, y = x + 0.5, y + 0.5
@@ -51,7 +51,7 @@ def read_pie(page: Page, disc: Box, legend: list[Entry]) -> list[Element]:
     shares = _shares(samples, colours)
     if shares.sum(1).mean() < 0.9:
         raise Unreadable("the pie has slices that nothing names")
-    elements = legend_elements(legend)
+    elements = list(chain(*legend))
     for colour, share in zip(colours, shares.T, strict=True):
         rays = np.flatnonzero(share > 0.5)
         across, down = [disc.x, *xs[rays, -1].tolist()], [disc.y, *ys[rays, -1].tolist()]

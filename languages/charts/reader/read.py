@@ -1,6 +1,6 @@
 """Tell the kind of a chart, and read it with the parts for that kind."""
 
-from itertools import combinations
+from itertools import chain
 from typing import Any
 
 import cv2
@@ -11,7 +11,7 @@ from progsmith.languages.charts.picture import Pixels, decode
 from progsmith.languages.charts.reader.bars import find_bars, read_bars
 from progsmith.languages.charts.reader.dots import read_dots
 from progsmith.languages.charts.reader.layers import separate
-from progsmith.languages.charts.reader.legend import Entry, find_legend, is_patch, legend_elements
+from progsmith.languages.charts.reader.legend import find_legend, is_patch
 from progsmith.languages.charts.reader.lines import read_lines
 from progsmith.languages.charts.reader.page import Page
 from progsmith.languages.charts.reader.pie import find_disc, read_pie
@@ -37,39 +37,27 @@ def read_chart(pixels: Pixels) -> Chart:
         # An unusual picture can also break the geometry code. That must not end a whole batch.
         message = f"no chart could be read in the picture: {error}"
         raise Unreadable(message.splitlines()[0]) from error
-    return Chart.of(
-        kind, (page.ink.shape[1], page.ink.shape[0]), elements, _precision(kind, elements)
-    )
+    height, width = page.ink.shape
+    return Chart.of(kind, (width, height), elements, _precision(kind, elements))
 
 
 def _read(page: Page) -> tuple[str, list[Element]]:
     if disc := find_disc(page):
-        return PIE, read_pie(page, disc, _require_distinct(find_legend(page, disc)))
+        return PIE, read_pie(page, disc, find_legend(page, disc))
     if layouts := find_bars(page):
         return read_bars(page, layouts)
-    legend = _require_distinct(find_legend(page))
+    legend = find_legend(page)
     if not legend:
         raise Unreadable("it has no pie, no bars on one baseline, and no legend")
     if page.solid[page.plot.pixels].mean() > 0.2:
         raise Unreadable("its filled areas are neither a pie nor plain bars")
-    layers, colours = separate(page, legend), [entry.swatch.colour for entry in legend]
-    named = legend_elements(legend)
     if np.median([is_patch(entry.swatch.box) for entry in legend]):
-        return DOT_LINE, named + read_dots(layers, colours)
-    return LINE, named + read_lines(layers, colours)
-
-
-def _require_distinct(legend: list[Entry]) -> list[Entry]:
-    """Refuse a legend that uses a colour twice, since only colour ties a mark to its name."""
-    for first, second in combinations(legend, 2):
-        if first.swatch.colour == second.swatch.colour:
-            raise Unreadable(f"'{first.label.text}' and '{second.label.text}' have the same colour")
-    return legend
+        return DOT_LINE, [*chain(*legend), *read_dots(separate(page, legend))]
+    return LINE, [*chain(*legend), *read_lines(separate(page, legend))]
 
 
 def _precision(kind: str, elements: list[Element]) -> float:
     """Dots are placed more finely than lines, unless they were drawn on whole pixels."""
     heights = np.array([y for element in elements for _, y in element.points])
-    if kind == DOT_LINE and abs(np.exp(2j * np.pi * heights).mean()) < 0.7:
-        return 0.4
-    return 1.0
+    is_fine = kind == DOT_LINE and abs(np.exp(2j * np.pi * heights).mean()) < 0.7
+    return 0.4 if is_fine else 1.0

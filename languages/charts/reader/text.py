@@ -1,12 +1,11 @@
 """Find lines of text by their dark, grey letters. It is far cheaper than a neural detector."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.languages.charts.chart import LABEL, Box, Element, Unreadable
-from progsmith.languages.charts.picture import Pixels
 from progsmith.languages.charts.reader.ocr import Text, recognise
 from progsmith.languages.charts.reader.page import Levels, Page, blobs, dilated, morph_open
 
@@ -15,8 +14,7 @@ _MAX_LETTER_HEIGHT = 24
 _MAX_LETTERS = 1500
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     box: Box
     baseline: float
     letters: int
@@ -29,18 +27,16 @@ def letter_ink(page: Page) -> Flags:
 
 def find_lines(mask: Flags, gap: int) -> list[Line]:
     """Chain letters from left to right, over gaps of up to `gap` pixels."""
-    parts = [
-        p.box for p in blobs(mask)[0] if 4 < p.box.height <= _MAX_LETTER_HEIGHT and p.box.width < 80
-    ]
+    boxes = (part.box for part in blobs(mask)[0])
+    parts = [box for box in boxes if 4 < box.height <= _MAX_LETTER_HEIGHT and box.width < 80]
     if len(parts) > _MAX_LETTERS:
         raise Unreadable("it has too much text or fine detail")
     chains: list[list[Box]] = []
     for part in sorted(parts):
-        chain = next((chain for chain in reversed(chains) if _continues(chain, part, gap)), None)
-        if chain is None:
-            chains.append([part])
-        else:
+        if chain := next((each for each in reversed(chains) if _continues(each, part, gap)), None):
             chain.append(part)
+        else:
+            chains.append([part])
     # The baseline is the first quartile of the bottoms, since most letters may have descenders.
     lines = [
         Line(Box.around(chain), sorted(b.bottom for b in chain)[(len(chain) - 1) // 4], len(chain))
@@ -61,22 +57,20 @@ def read_label(page: Page, box: Box, turns: int = 0) -> Element:
 
 
 def read_box(page: Page, box: Box, turns: int = 0) -> Text:
+    def read(shade: Levels) -> Text:
+        return recognise(np.rot90(255 - shade, turns).astype(np.uint8))
+
     area = box.grown(2).pixels
-    shade = page.shade[area]
-    found = recognise(np.rot90(_as_crop(shade), turns))
+    found = read(shade := page.shade[area])
     if found.confidence < _MIN_CONFIDENCE and (coloured := ~page.grey[area]).any():
         # A line runs behind the text. Try again with the colour wiped off.
         wiped = np.where(coloured, (2 * shade - page.ink[area]).clip(0), shade)
-        return max(found, recognise(np.rot90(_as_crop(wiped), turns)), key=lambda t: t.confidence)
+        return max(found, read(wiped), key=lambda text: text.confidence)
     return found
 
 
 def label(box: Box, found: Text, *, cut: bool = False) -> Element:
     return Element(LABEL, box, text=found.text, doubtful=cut or found.confidence < _MIN_CONFIDENCE)
-
-
-def _as_crop(shade: Levels) -> Pixels:
-    return np.asarray(255 - shade, np.uint8)
 
 
 def _is_cut(page: Page, box: Box) -> bool:

@@ -24,13 +24,9 @@ _MAX_LABELS = 100
 def labels_beside(page: Page, edge: float) -> list[Element]:
     """Read the labels that end nearest to the left of `edge`."""
     letters = letter_ink(page)
-    width = letters.shape[1]
     letters[:, max(0, int(min(edge, page.plot.left or edge)) - 3) :] = False
     letters &= ~_tick_marks(letters.T, page.plot.left).T
-    boxes = [
-        Box(width - b.right, b.top, width - b.left, b.bottom)
-        for b in _lines_from_axis(letters[:, ::-1])
-    ]
+    boxes = [box.mirrored(letters.shape[1]) for box in _lines_from_axis(letters[:, ::-1])]
     boxes = [box for box in boxes if page.plot.top < box.y < page.plot.bottom]
     nearest = max((box.right for box in boxes), default=0)
     boxes = [box for box in boxes if box.right > nearest - 6][:_MAX_LABELS]
@@ -121,22 +117,19 @@ def _slanted(
     shade = np.where(dilated(letters, 1, 1), page.shade, 0).astype(np.uint8)
     turned = np.asarray(cv2.warpAffine(shade, turn, (side, side), flags=cv2.INTER_CUBIC), np.uint8)
     back = cv2.invertAffineTransform(turn)
-    found = []
+    found, anchors = [], []
     for line in find_lines(turned > 80, _WIDE_GAP)[:_MAX_LABELS]:
         box = line.box
         ends = [back @ (x, box.y, 1) for x in (box.left, box.right)]
         upper = min(ends, key=lambda end: end[1])
         if upper[1] < top + 12:
-            text = recognise(255 - turned[box.grown(2).pixels])
-            found.append((float(upper[0]), float(np.mean(ends, axis=0)[0]), text))
+            found.append(recognise(255 - turned[box.grown(2).pixels]))
+            anchors.append((upper[0], np.mean(ends, axis=0)[0]))
     if not found:
         return []
     # A slanted label meets its tick with its upper end, or else is centred on it.
-    anchors = np.array([row[:2] for row in found])
-    misses = np.abs(anchors[:, :, None] - [bar.x for bar in bars]).min(0).sum(1)
-    places = anchors[:, misses.argmin()]
+    misses = np.abs(np.subtract.outer(anchors, [bar.x for bar in bars])).min(0).sum(1)
+    places = np.array(anchors)[:, misses.argmin()]
     places += np.median([bar.x - places[np.abs(places - bar.x).argmin()] for bar in bars])
-    return [
-        label(Box(x - 6, top, x + 6, top + 12), text)
-        for x, (*_, text) in zip(places.tolist(), found, strict=True)
-    ]
+    boxes = (Box(x - 6, top, x + 6, top + 12) for x in places.tolist())
+    return list(map(label, boxes, found))

@@ -4,11 +4,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import progsmith
-from progsmith.languages.charts.finding import Subject
-from progsmith.languages.charts.keywords import find_label
 from progsmith.languages.charts.language import language as charts
 from progsmith.languages.charts.picture import decode
 from progsmith.languages.charts.reader.read import read_chart
+from progsmith.languages.charts.subject import Subject, find_label
 from progsmith.languages.library import Library
 
 

@@ -9,7 +9,7 @@ from progsmith.languages.charts.chart import (
     Element,
     line_pieces,
 )
-from progsmith.languages.charts.keywords import find_label
+from progsmith.languages.charts.subject import find_label
 from progsmith.languages.module import Undefined
 
 X, Y = (f"find_same(look_left(find[{blank}]))" for blank in "XY")
@@ -25,8 +25,8 @@ def chart_of(*elements):
 
 def lines(**heights):
     elements = []
-    for row, (name, own) in enumerate(heights.items()):
-        points = [(50.0 * at, 300.0 - height) for at, height in enumerate(own)]
+    for row, (name, curve) in enumerate(heights.items()):
+        points = [(50.0 * at, 300.0 - height) for at, height in enumerate(curve)]
         swatch = Element(SWATCH, Box(270, 20 * row, 290, 20 * row + 10), (row, 0, 0))
         elements += [label(name, 300, 20 * row), swatch, *line_pieces(points, swatch.colour)]
     return chart_of(*elements)

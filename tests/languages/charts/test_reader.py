@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from progsmith.languages.charts.annotations import annotated_chart, read_annotations
+from progsmith.languages.charts.annotations import annotated_chart, annotations_beside
 from progsmith.languages.charts.chart import KINDS, Chart, Unreadable
-from progsmith.languages.charts.keywords import labels
 from progsmith.languages.charts.picture import decode
 from progsmith.languages.charts.reader.read import read_chart, read_file
+from progsmith.languages.charts.subject import labels
 
 COUNTRIES = ["Egypt", "South Africa", "Niger", "Nigeria"]
 SERIES = "find_same(look_left(find[X]))"
@@ -30,7 +30,7 @@ def test_generated_charts_read_as_their_annotations_say(sample, run):
         "horizontal bar": "length(look_right(find[X]))",
         "pie": f"angle({SERIES})",
     }
-    records = read_annotations(sample / "annotations.json")
+    records = annotations_beside(sample / "png" / "0.png")
     for number, kind in enumerate(KINDS):
         pixels = decode((sample / "png" / f"{number}.png").read_bytes())
         read, exact = read_chart(pixels), annotated_chart(records[str(number)], pixels)

@@ -3,7 +3,6 @@
 Those are from Wu and Nakayama's appendix. Nothing that learns or answers reads this file.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,30 +41,23 @@ _UNREAD = "not read"
 def tables(
     scored: Sequence[tuple[str, str, bool]], published: bool
 ) -> dict[str, list[dict[str, Any]]]:
-    templates: dict[tuple[str, str], list[bool]] = defaultdict(
-        list, {key: [] for key in _TEMPLATES}
-    )
-    kinds: dict[str, list[bool]] = defaultdict(list, {kind: [] for kind in KINDS})
+    templates: dict[tuple[str, str], list[bool]] = {key: [] for key in _TEMPLATES}
+    kinds: dict[str, list[bool]] = {kind: [] for kind in KINDS}
     for template, kind, right in scored:
         family = _CURVES if kind in (LINE, DOT_LINE) else _SIZES if kind else _UNREAD
-        templates[template or "(none)", family].append(right)
-        kinds[kind or _UNREAD].append(right)
+        templates.setdefault((template or "(none)", family), []).append(right)
+        kinds.setdefault(kind or _UNREAD, []).append(right)
     kinds["all"] = [right for *_, right in scored]
-    return {
-        "templates": [
-            {"template": key[0], "charts": key[1], **_row(rights, _TEMPLATES.get(key), published)}
-            for key, rights in templates.items()
-            if rights
-        ],
-        "kinds": [
-            {"kind": kind, **_row(rights, _KINDS.get(kind), published)}
-            for kind, rights in kinds.items()
-            if rights
-        ],
-    }
 
+    def row(rights: list[bool], figures: Sequence[float] | None) -> dict[str, Any]:
+        shares = [round(figure / 100, 4) for figure in figures] if figures else [None] * len(_WHO)
+        ours = {"examples": len(rights), "accuracy": sum(rights) / len(rights)}
+        return ours | dict(zip(_WHO, shares, strict=True)) if published else ours
 
-def _row(rights: list[bool], figures: tuple[float, ...] | None, published: bool) -> dict[str, Any]:
-    shares = [round(figure / 100, 4) for figure in figures] if figures else [None] * len(_WHO)
-    ours = {"examples": len(rights), "accuracy": sum(rights) / len(rights)}
-    return ours | dict(zip(_WHO, shares, strict=True)) if published else ours
+    by_template = [
+        {"template": key[0], "charts": key[1], **row(rights, _TEMPLATES.get(key))}
+        for key, rights in templates.items()
+        if rights
+    ]
+    by_kind = [{"kind": k, **row(rights, _KINDS.get(k))} for k, rights in kinds.items() if rights]
+    return {"templates": by_template, "kinds": by_kind}

@@ -8,7 +8,8 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.languages.charts.chart import BAR, LABEL, SLICE, SWATCH, Element
-from progsmith.languages.charts.finding import ELEMENTS, SOME, TRUTH, Found, Subject, each
+from progsmith.languages.charts.modules import ELEMENTS, SOME, TRUTH, Found, each
+from progsmith.languages.charts.subject import Subject
 from progsmith.languages.module import Module, Undefined
 
 MEASURES = "measures"
@@ -16,6 +17,8 @@ MEASURES = "measures"
 _AVERAGED_ERROR = 0.02  # The error of a mean over many pixels, relative to that of one pixel.
 
 Marks = Sequence[Element]
+_Measurer = Callable[[Marks, float], tuple[float, float]]
+"""It is given a series and the chart's precision, and returns a value and its error."""
 
 
 class Measure(NamedTuple):
@@ -30,7 +33,7 @@ Measures = tuple[Measure, ...]
 
 
 def measuring_modules() -> list[Module]:
-    measures: dict[str, Callable[[Marks, float], tuple[float, float]]] = {
+    measures: dict[str, _Measurer] = {
         "length": partial(_size, BAR),
         "angle": partial(_size, SLICE),
         "area_under": _area_under,
@@ -70,17 +73,10 @@ def _series(subject: Subject, found: Found) -> list[tuple[int, ...]]:
     return [tuple(group) for group in groups.values()]
 
 
-def _measure(
-    measure: Callable[[Marks, float], tuple[float, float]], subject: Subject, found: Found
-) -> Measures:
-    """`measure` is given a series and the chart's precision, and returns a value and its error."""
-    chart = subject.chart
-    return tuple(
-        sorted(
-            Measure(*measure([chart.elements[at] for at in marks], chart.precision), marks)
-            for marks in _series(subject, found)
-        )
-    )
+def _measure(measure: _Measurer, subject: Subject, found: Found) -> Measures:
+    elements, precision = subject.chart.elements, subject.chart.precision
+    series = {marks: [elements[at] for at in marks] for marks in _series(subject, found)}
+    return tuple(sorted(Measure(*measure(series[marks], precision), marks) for marks in series))
 
 
 def _size(role: str, marks: Marks, precision: float) -> tuple[float, float]:
@@ -104,30 +100,24 @@ def _area_under(marks: Marks, precision: float) -> tuple[float, float]:
     return float(np.trapezoid(heights, xs) / (xs[-1] - xs[0])), precision * _AVERAGED_ERROR
 
 
-def _extreme(
-    pick: Callable[[Floats], float], marks: Marks, precision: float
-) -> tuple[float, float]:
+def _extreme(pick: Callable[..., float], marks: Marks, precision: float) -> tuple[float, float]:
     return float(pick(_curve(marks)[1])), precision
 
 
 def _roughness(marks: Marks, precision: float) -> tuple[float, float]:
     """Add up the changes of slope, at the corners that exceed the reader's error."""
     xs, heights = _curve(marks)
-    kept = [0, *_corners(xs, heights, 0, len(xs) - 1, precision), len(xs) - 1]
+
+    def corners(first: int, last: int) -> list[int]:
+        between, ends = slice(first + 1, last), [first, last]
+        off = np.abs(heights[between] - np.interp(xs[between], xs[ends], heights[ends]))
+        if not len(off) or off.max() < precision:
+            return []
+        at = first + 1 + int(off.argmax())
+        return [*corners(first, at), at, *corners(at, last)]
+
+    kept = [0, *corners(0, len(xs) - 1), len(xs) - 1]
     return float(np.abs(np.diff(np.diff(heights[kept]) / np.diff(xs[kept]))).sum()), 0.0
-
-
-def _corners(xs: Floats, heights: Floats, first: int, last: int, tolerance: float) -> list[int]:
-    between, ends = slice(first + 1, last), [first, last]
-    off = np.abs(heights[between] - np.interp(xs[between], xs[ends], heights[ends]))
-    if not len(off) or off.max() < tolerance:
-        return []
-    at = first + 1 + int(off.argmax())
-    return [
-        *_corners(xs, heights, first, at, tolerance),
-        at,
-        *_corners(xs, heights, at, last, tolerance),
-    ]
 
 
 def _ranked(halves: int, round_up: int, _: Subject, measures: Measures) -> tuple[int, ...]:
