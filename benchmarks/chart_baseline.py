@@ -61,7 +61,9 @@ def main() -> None:
             network = blank.trained(data, labels, rows, seed, "cpu", blank.settings.epochs)
             data, labels = encoded(testing[question], inputs)
             given = network.answers(data, np.arange(len(labels)), "cpu")
-            right += sum(normalise(own) == label for own, label in zip(given, labels, strict=True))
+            right += sum(
+                normalise(value) == label for value, label in zip(given, labels, strict=True)
+            )
         print(f"{right / total:.1%} of {total} from {name}")
 
 

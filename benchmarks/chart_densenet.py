@@ -24,11 +24,12 @@ if find_spec("progsmith") is None:  # Not installed: its subpackages are the clo
 
 from progsmith.common.arrays import Arrays
 from progsmith.models.densenet import DenseNet
-from progsmith.models.discriminator import Discriminator
+from progsmith.models.discriminator import BATCH, Discriminator
 from progsmith.models.masked_picture import Mask, shown
 from progsmith.models.settings import DiscriminatorSettings
 
-SETTINGS = DiscriminatorSettings(network="densenet", side=256)
+SETTINGS = DiscriminatorSettings(network="densenet")
+SIDE = 256
 TRIPLET = "Is X the maximum? [vertical bar]"
 PROGRAM = "discriminator(look_up(find[X]), whole_picture)"
 
@@ -42,12 +43,12 @@ def make(folder: Path, out: Path, triplet: str, program: str) -> None:
     from progsmith.languages.interpreter import Interpreter
     from progsmith.search.questions.settings import QuestionSettings
 
-    schema = {"library": "published", "annotations": True, "side": SETTINGS.side}
+    schema = {"library": "published", "annotations": True, "side": SIDE}
     posed, library = posed_charts(folder, schema), new_library(charts, schema, QuestionSettings())
-    own = [e for e in posed.examples if e.question == triplet and not posed.fault(e)]
-    examples = Interpreter.of(library, posed.inputs, [example.input for example in own], [])
+    asked = [e for e in posed.examples if e.question == triplet and not posed.fault(e)]
+    examples = Interpreter.of(library, posed.inputs, [example.input for example in asked], [])
     views = examples.features(library.parse(program))
-    labels = np.array([normalise(example.answer) == "yes" for example in own])
+    labels = np.array([normalise(example.answer) == "yes" for example in asked])
     np.savez_compressed(out, labels=labels, **Discriminator(SETTINGS).encode(views))
     print(f"{out}: {len(labels)} examples")
 
@@ -57,8 +58,8 @@ def plain_epoch(
 ) -> None:
     """Mask each picture on the host, and train in float32."""
     optimiser = network.optimiser()
-    for start in range(0, len(rows), SETTINGS.batch):
-        batch, pictures = rows[start : start + SETTINGS.batch], []
+    for start in range(0, len(rows), BATCH):
+        batch, pictures = rows[start : start + BATCH], []
         for row in batch:
             picture = data["pictures"][data["picture"][row]]
             for boxes, colour in zip(data["boxes"][row], data["colours"][row], strict=True):

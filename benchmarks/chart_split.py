@@ -21,12 +21,12 @@ def main() -> None:
     arguments = parser.parse_args()
     pairs = json.loads((arguments.sample / "qa_pairs.json").read_bytes())["qa_pairs"]
     for name, is_test in (("train", False), ("test", True)):
-        own = [pair for pair in pairs if (pair["image_index"] >= FIRST_TEST_FIGURE) == is_test]
+        part = [pair for pair in pairs if (pair["image_index"] >= FIRST_TEST_FIGURE) == is_test]
         folder = arguments.out / name
         (folder / "png").mkdir(parents=True)
-        for figure in {pair["image_index"] for pair in own}:
+        for figure in {pair["image_index"] for pair in part}:
             shutil.copy(arguments.sample / "png" / f"{figure}.png", folder / "png")
-        rows = [{key: p[key] for key in ("image_index", "question_string", "answer")} for p in own]
+        rows = [{key: p[key] for key in ("image_index", "question_string", "answer")} for p in part]
         (folder / "qa_pairs.json").write_text(json.dumps({"qa_pairs": rows}), encoding="utf-8")
         print(f"{folder}: {len(rows)} questions")
 

@@ -49,9 +49,11 @@ def score(clevr: Path, data: str, name: str, seed: int, budget: list[str]) -> No
     tables.row(name, f"{took:.0f} s", len(rounds), *found.values(), *times, f"{memory:.1f} GB")
     if data == "triplets":
         judge = Judge(clevr / "gold" / "triplets.jsonl", clevr / "train")
-        own = progsmith.sql(f"FROM questions WHERE run = '{name}'")
-        right = sum(bool(r["program"] and judge.is_right(r["question"], r["program"])) for r in own)
-        print(f"\n{right:,} of its {len(own):,} triplets have a right program.")
+        rows = progsmith.sql(f"FROM questions WHERE run = '{name}'")
+        right = sum(
+            bool(r["program"] and judge.is_right(r["question"], r["program"])) for r in rows
+        )
+        print(f"\n{right:,} of its {len(rows):,} triplets have a right program.")
 
 
 def main() -> None:

@@ -23,7 +23,8 @@ from progsmith.languages.program import Program, pack, unpack
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
 from progsmith.languages.scenes.scene import find_schema
-from progsmith.search.questions.lexicon import Lexicon, LexiconSettings
+from progsmith.search.questions.engines.lexicon.lexicon import Lexicon
+from progsmith.search.questions.settings import LexiconSettings
 
 QUESTIONS, PROGRAMS_EACH = 50, 20
 

@@ -26,7 +26,7 @@ from dataclasses import replace
 
 named = FactsLanguage.modules
 FactsLanguage.modules = lambda *given: [
-    replace(own, name=f"zq{at}x", synonyms=()) for at, own in enumerate(named(*given))
+    replace(module, name=f"zq{at}x", synonyms=()) for at, module in enumerate(named(*given))
 ]
 """
 

@@ -16,7 +16,7 @@ import numpy as np
 import tables
 from reference.graph_search import PlainSearch
 
-from progsmith.data.answers import normalise, same
+from progsmith.data.answers import same_answer
 from progsmith.data.questions import Triplet, group
 from progsmith.languages.dataset import read_data
 from progsmith.languages.interpreter import Grader
@@ -26,8 +26,9 @@ from progsmith.languages.program import Program
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
 from progsmith.languages.scenes.scene import find_schema
-from progsmith.search.questions.graph import Graph
-from progsmith.search.questions.graph_search import GraphSearch, GraphSettings
+from progsmith.search.questions.graph.graph import Graph
+from progsmith.search.questions.graph.search import GraphSearch
+from progsmith.search.questions.settings import GraphSettings
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
 
@@ -52,7 +53,7 @@ def plainly_searched(library: Library, inputs: dict, triplet: Triplet) -> int:
         right = 0
         for name, answer in zip(triplet.inputs, triplet.answers, strict=True):
             try:
-                right += same(normalise(library.run(program, inputs[name])), answer)
+                right += same_answer(library.run(program, inputs[name]), answer)
             except Undefined:
                 continue
         return right / len(triplet.inputs)

@@ -23,7 +23,7 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
 from progsmith.languages.scenes.scene import find_schema
-from progsmith.search.questions.symmetry import Symmetry
+from progsmith.search.questions.engines.lexicon.laws import Symmetry
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,9 @@ def main() -> None:
     kinds = defaultdict(list)
     for verdict in verdicts:
         kinds[verdict.true_program.partition("(")[0]].append(verdict)
-    for kind, own in [*sorted(kinds.items()), ("all", verdicts)]:
+    for kind, part in [*sorted(kinds.items()), ("all", verdicts)]:
         print(
-            f"{kind:16}{len(own):6}", *(f"{k} {v:6.1%}" for k, v in shares(own).items()), sep="  "
+            f"{kind:16}{len(part):6}", *(f"{k} {v:6.1%}" for k, v in shares(part).items()), sep="  "
         )
     for v in verdicts if arguments.wrong else []:
         if not v.is_right:

@@ -50,7 +50,7 @@ def score(folder: Path, name: str, options: list, sample: Path | None) -> None:
     passed = time_to(MARK, rounds, round_ends)
     run = progsmith.load(name)
     scores, rows = run.evaluate(valid), answered(run, valid)
-    gap = max(abs(own["confidence"] - own["accuracy"]) for own in scores["by_confidence"])
+    gap = max(abs(tenth["confidence"] - tenth["accuracy"]) for tenth in scores["by_confidence"])
     with_sql = [row for row in rows if row["prediction"] is not None]
     agreeing = f"{sum(sql_agrees(row, valid) for row in with_sql):,} of {len(with_sql):,}"
     solved = rounds[-1]["solved"] / sum(

@@ -1,6 +1,7 @@
-"""Sentence embeddings of questions."""
+"""Sentence embeddings of questions, and their exact nearest neighbours by L2 distance."""
 
 import functools
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -30,6 +31,26 @@ def embed(name: str, questions: Sequence[str], device: str) -> Vectors:
         return np.asarray(vectors, np.float32)
 
     return with_smaller_batches(encode, 32)
+
+
+def nearest(known: Vectors, queries: Vectors, count: int) -> list[list[int]]:
+    """Return the rows of `known` that are closest to each query, closest first."""
+    count = min(count, len(known))
+    # FAISS and torch each bring an OpenMP runtime, and on macOS the two are reported to crash.
+    if sys.platform == "darwin":
+        return nearest_without_faiss(known, queries, count)
+    import faiss
+
+    index = faiss.IndexFlatL2(known.shape[1])
+    index.add(known)
+    rows: list[list[int]] = index.search(queries, count)[1].tolist()
+    return rows
+
+
+def nearest_without_faiss(known: Vectors, queries: Vectors, count: int) -> list[list[int]]:
+    distances = (known**2).sum(1) - 2 * queries @ known.T
+    rows: list[list[int]] = distances.argsort(1, kind="stable")[:, :count].tolist()
+    return rows
 
 
 @functools.cache

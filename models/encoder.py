@@ -2,7 +2,8 @@
 
 import functools
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,47 +33,48 @@ class Encoded(str):
         return encoded
 
 
-def locate_encoder(name: str, setting: str = "predictor.encoder") -> Path:
-    return locate_model(name, setting, f"{setting}=")
+@dataclass(frozen=True)
+class Encoder:
+    name: str
+    setting: str = "predictor.encoder"
+    """That which names it, for messages."""
+    is_rough: bool = False
+    """Its vectors may be found in bfloat16."""
 
+    def folder(self) -> Path:
+        return locate_model(self.name, self.setting, f"{self.setting}=")
 
-@functools.cache
-def vector_size(name: str, setting: str = "predictor.encoder") -> int:
-    folder = locate_encoder(name, setting)
-    try:
-        config = json.loads((folder / "config.json").read_bytes())
-        return int(config.get("hidden_size") or config["dim"])
-    except (OSError, KeyError, ValueError):
-        raise InputError(f"{name}: not a text encoder like BERT, by its config.json") from None
+    def vector_size(self) -> int:
+        try:
+            config = json.loads((self.folder() / "config.json").read_bytes())
+            return int(config.get("hidden_size") or config["dim"])
+        except (OSError, KeyError, ValueError):
+            raise InputError(
+                f"{self.name}: not a text encoder like BERT, by its config.json"
+            ) from None
 
+    def encode(self, questions: Sequence[str], device: str) -> list[Vectors]:
+        """Return a [word, feature] array for each question."""
+        import torch
 
-def vectors_of(name: str, questions: Sequence[str], device: str) -> list[Vectors]:
-    """Like `encode`, but with no work for a question that carries its vectors."""
-    plain = [question for question in questions if not isinstance(question, Encoded)]
-    found = iter(encode(name, plain, device) if plain else [])
-    return [q.vectors if isinstance(q, Encoded) else next(found) for q in questions]
+        from progsmith.models.devices import infer_in_batches
 
-
-def encode(
-    name: str, questions: Sequence[str], device: str, is_rough: bool = False
-) -> list[Vectors]:
-    """Return a [word, feature] array for each question. If rough, it may be found in bfloat16."""
-    import torch
-
-    from progsmith.models.devices import infer_in_batches
-
-    tokenizer, model, lowest = _load(name, device, is_rough)
-
-    def encode_part(part: slice) -> list[Vectors]:
-        texts = questions[part]
+        tokenizer, model, lowest = _load(self, device)
         options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
-        tokens = tokenizer([*texts], return_tensors="pt", return_offsets_mapping=True, **options)
-        offsets = tokens.pop("offset_mapping").numpy()
-        layers = model(**tokens.to(device), output_hidden_states=True).hidden_states
-        states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
-        return list(map(_by_word, (word_spans(text) for text in texts), offsets, states))
 
-    return infer_in_batches(encode_part, len(questions), 64 if is_rough else 32)
+        def encode_part(part: slice) -> list[Vectors]:
+            texts = [*questions[part]]
+            tokens = tokenizer(texts, return_tensors="pt", return_offsets_mapping=True, **options)
+            offsets = tokens.pop("offset_mapping").numpy()
+            layers = model(**tokens.to(device), output_hidden_states=True).hidden_states
+            states = torch.stack(layers[lowest:]).mean(0).float().cpu().numpy()
+            return list(map(_by_word, map(word_spans, texts), offsets, states))
+
+        return infer_in_batches(encode_part, len(questions), 64 if self.is_rough else 32)
+
+
+WordVectors = Callable[[Encoder, Iterable[str]], Mapping[str, Vectors]]
+"""Gives a [word, feature] array for each text, which must be on one line."""
 
 
 def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:
@@ -82,11 +84,11 @@ def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArra
 
 
 @functools.cache
-def _load(name: str, device: str, is_rough: bool) -> tuple[Any, Any, int]:
+def _load(encoder: Encoder, device: str) -> tuple[Any, Any, int]:
     from transformers import AutoConfig, AutoModel, AutoTokenizer
 
     quieten_transformers()
-    folder = locate_encoder(name)
+    folder = encoder.folder()
     config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
     layers = config.num_hidden_layers
     config.num_hidden_layers = max(1, round(_HIGHEST * layers))
@@ -94,7 +96,7 @@ def _load(name: str, device: str, is_rough: bool) -> tuple[Any, Any, int]:
         folder, config=config, use_safetensors=True, trust_remote_code=False
     )
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    if is_rough and device == "cpu" and _has_fast_bfloat16():
+    if encoder.is_rough and device == "cpu" and _has_fast_bfloat16():
         model = model.bfloat16()
     return tokenizer, model.to(device).eval(), int(_LOWEST * layers)
 

@@ -1,11 +1,8 @@
-"""The program predictor: a network with its words, which proposes, scores and learns.
-
-A predictor never changes. Training returns a new one, so a task that trains is safe to retry.
-"""
+"""The program predictor: a network with its words, which proposes, scores and learns."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Self, TypeVar, cast
 
 import numpy as np
 import torch
@@ -14,32 +11,36 @@ from torch import Tensor
 
 from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.words import split_words
-from progsmith.models import encoder
-from progsmith.models.decoding import Tree, decode
 from progsmith.models.devices import infer_in_batches, with_smaller_batches
-from progsmith.models.network import PADDING, Network, Text
+from progsmith.models.encoder import Encoded, Encoder
+from progsmith.models.network import PADDING, Network, Text, Tree, decode, padded
 from progsmith.models.settings import PredictorSettings
-from progsmith.models.training import moments_of, put_moments, weights_of
+from progsmith.models.training import AveragedWeights, weights_of
 
 _UNKNOWN = 1
 _STEPS_TO_HALF_RATE = 2000
 _INFERENCE_BATCH = 256
+# With a pretrained encoder to fall back on, it learns more slowly, and hides more of the words.
+_RATE, _RATE_WITH_ENCODER = 0.003, 0.002
+_HIDDEN_WORDS, _HIDDEN_WORDS_WITH_ENCODER = 0.005, 0.1
+
+AXES = dict.fromkeys(["previous.weight", "choose.weight", "choose.bias"], "m")
+AXES["place.weight"] = "p"
+"""The weights whose rows are modules, or places: a module's argument slots."""
+
+_Batch = TypeVar("_Batch")
 
 
 @dataclass(frozen=True)
-class Predictor:
+class Predictor(AveragedWeights):
     settings: PredictorSettings
     allowed: NDArray[np.bool_]
     """[parent, argument position, child], with parent 0 for the root."""
     arity: Sequence[int]
     names: Sequence[str]
+    averaging: int
+    """The steps over which its weights are averaged, at most."""
     words: dict[str, int] = field(default_factory=dict)
-    weights: Arrays = field(default_factory=dict)
-    """Those that it answers with."""
-    latest: Arrays = field(default_factory=dict)
-    """Those that training goes on from, where `weights` is their running average."""
-    moments: Arrays = field(default_factory=dict)
-    steps: int = 0
 
     def propose(
         self, questions: Sequence[str], max_size: int, device: str
@@ -50,7 +51,7 @@ class Predictor:
         def beam(part: slice) -> list[list[tuple[Tree, float]]]:
             text = self._text(network, questions[part])
             beams = decode(network, text, self.arity, self.settings.beam, max_size, False)
-            return [[(tree, score) for tree, score in own if tree] for own in beams]
+            return [[(tree, score) for tree, score in found if tree] for found in beams]
 
         return infer_in_batches(beam, len(questions), _INFERENCE_BATCH)
 
@@ -63,13 +64,11 @@ class Predictor:
         def score(part: slice) -> list[list[float]]:
             text, trees = self._text(network, questions[part]), programs[part]
             table = self._log_chances(network, text, trees).tolist()
-            return [row[: len(own)] for row, own in zip(table, trees, strict=True)]
+            return [row[: len(asked)] for row, asked in zip(table, trees, strict=True)]
 
         return infer_in_batches(score, len(questions), _INFERENCE_BATCH)
 
-    def train(
-        self, batches: Iterable[Sequence[tuple[str, Tree]]], seed: int, device: str
-    ) -> "Predictor":
+    def train(self, batches: Iterable[Sequence[tuple[str, Tree]]], seed: int, device: str) -> Self:
         """Take one step on each batch of questions and programs."""
 
         def find_gradient(network: Network, batch: Sequence[tuple[str, Tree]]) -> None:
@@ -78,7 +77,7 @@ class Predictor:
                 network, questions, [[p] for p in programs], np.ones((len(batch), 1))
             )
 
-        return self._stepped(batches, find_gradient, seed, device)
+        return self._trained(batches, find_gradient, seed, device)
 
     def reinforce(
         self,
@@ -88,21 +87,21 @@ class Predictor:
         advantages: Callable[[Sequence[Tree], Floats], Floats],
         seed: int,
         device: str,
-    ) -> "Predictor":
+    ) -> Self:
         """Step along the policy gradient. `advantages` judges each question's samples in turn."""
 
         def find_gradient(network: Network, questions: Sequence[str]) -> None:
             with torch.no_grad():
                 text = self._text(network.eval(), questions)
                 drawn = decode(network, text, self.arity, samples, max_size, at_random=True)
-            trees = [[tree for tree, _ in own] for own in drawn]
-            log_chances = np.array([[score for _, score in own] for own in drawn])
+            trees = [[tree for tree, _ in sampled] for sampled in drawn]
+            log_chances = np.array([[score for _, score in sampled] for sampled in drawn])
             weights = np.array([*map(advantages, trees, log_chances)]) / samples
             self._find_gradient(network.train(), questions, trees, weights)
 
-        return self._stepped(batches, find_gradient, seed, device)
+        return self._trained(batches, find_gradient, seed, device)
 
-    def with_words_of(self, questions: Iterable[str], seed: int) -> "Predictor":
+    def with_words_of(self, questions: Iterable[str], seed: int) -> Self:
         """Return a predictor with a row for each word in these questions, and all it had before."""
         words = dict(self.words)
         for question in questions:
@@ -130,46 +129,36 @@ class Predictor:
             return []
         return [word for word in dict.fromkeys(split_words(question)) if word not in self.words]
 
-    def frozen(self) -> "Predictor":
-        return replace(self, latest={}, moments={})
-
     def _network(self, weights: Arrays, device: str) -> Network:
-        own, allowed = self.settings, torch.tensor(self.allowed).flatten(0, 1)
+        settings, allowed = self.settings, torch.tensor(self.allowed).flatten(0, 1)
         words = len(self.words) + _UNKNOWN + 1
-        vectors = encoder.vector_size(own.encoder) if own.encoder and not weights else 0
+        vectors = Encoder(settings.encoder).vector_size() if settings.encoder and not weights else 0
         if "context.weight" in weights:
             vectors = weights["context.weight"].shape[1]
-        network = Network(words, allowed, own.width, own.dropout, own.pointing, vectors)
+        network = Network(words, allowed, settings, vectors)
         if weights:
             network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
         return network.to(device).eval()
 
-    def _stepped(
+    def _trained(
         self,
-        batches: Iterable[Any],
-        find_gradient: Callable[[Network, Any], None],
+        batches: Iterable[_Batch],
+        find_gradient: Callable[[Network, _Batch], None],
         seed: int,
         device: str,
-    ) -> "Predictor":
+    ) -> Self:
         network = self._network(self.latest or self.weights, device).train()
-        average = self._network(self.weights, device).requires_grad_(False)
-        torch.manual_seed(seed)
-        optimiser, steps = torch.optim.Adam(network.parameters(), fused=device == "cpu"), self.steps
-        put_moments(optimiser, network, self.moments)
-        for batch in batches:
+        adam = torch.optim.Adam(network.parameters(), fused=device == "cpu")
+        rate = _RATE_WITH_ENCODER if self.settings.encoder else _RATE
+
+        def prepare_step(batch: _Batch, step: int) -> float:
             find_gradient(network, batch)
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-            rate = self.settings.learning_rate / (1 + steps / _STEPS_TO_HALF_RATE)
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            steps += 1
+            adam.param_groups[0]["lr"] = rate / (1 + (step - 1) / _STEPS_TO_HALF_RATE)
             # An average over a tenth of the steps so far does not lag behind early training.
-            share = max(1 / self.settings.averaging, 10 / (steps + 9))
-            for mean, newest in zip(average.parameters(), network.parameters(), strict=True):
-                mean.lerp_(newest.detach(), share)
-        weights, latest = weights_of(average), weights_of(network)
-        moments = moments_of(optimiser, network)
-        return replace(self, weights=weights, latest=latest, moments=moments, steps=steps)
+            return max(1 / self.averaging, 10 / (step + 9))
+
+        return self._stepped(network, {"": adam}, batches, prepare_step, seed)
 
     def _find_gradient(
         self,
@@ -194,26 +183,25 @@ class Predictor:
         self, network: Network, text: Text, programs: Sequence[Sequence[Tree]]
     ) -> Tensor:
         each = max(1, *map(len, programs))
-        rows = [tree or (PADDING,) for own in programs for tree in [*own, *[()] * each][:each]]
+        rows = [tree or (PADDING,) for trees in programs for tree in [*trees, *[()] * each][:each]]
         places = [self._places(program) for program in rows]
         scores: Tensor = network(text, _padded(rows, network), _padded(places, network))
         return scores.reshape(-1, each)
 
     def _text(self, network: Network, questions: Sequence[str]) -> Text:
         split = [split_words(question) for question in questions]
-        words = _padded([[self.words.get(w, _UNKNOWN) for w in own] for own in split], network)
+        words = _padded([[self.words.get(w, _UNKNOWN) for w in row] for row in split], network)
         named = vectors = None
         if self.settings.pointing:
             modules = {name.casefold(): at for at, name in enumerate(self.names)}
-            named = _padded([[modules.get(w, PADDING) for w in own] for own in split], network)
+            named = _padded([[modules.get(w, PADDING) for w in row] for row in split], network)
         if network.training:
             # Hiding a few words teaches the network to read past one that it has never seen.
-            hidden = torch.rand(words.shape, device=words.device) < self.settings.hidden_words
+            share = _HIDDEN_WORDS_WITH_ENCODER if self.settings.encoder else _HIDDEN_WORDS
+            hidden = torch.rand(words.shape, device=words.device) < share
             words = words.masked_fill(hidden & (words != PADDING), _UNKNOWN)
         if self.settings.encoder:
-            found = encoder.vectors_of(self.settings.encoder, questions, str(words.device))
-            rows = torch.nn.utils.rnn.pad_sequence([*map(torch.tensor, found)], batch_first=True)
-            vectors = rows.to(words.device).float()
+            vectors = padded([cast(Encoded, q).vectors for q in questions], words.device)
         return Text(words, named, vectors)
 
     def _places(self, program: Tree) -> list[int]:

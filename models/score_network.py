@@ -4,15 +4,20 @@ Beside it stand plain weights, such as one for each word and module. They learn 
 """
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from progsmith.models.scores import DISTANCES, FEATURES, TRAIT_NAMES, WORDS, Scores, Sentence
+from progsmith.models.network import both_ways, padded
 
-_RANK = 64
+DISTANCES = 9
+"""Four on each side of a word, and one for a step that is tied to no word."""
+WORDS, FEATURES, TRAIT_NAMES = 2048, 128, 64
+"""The rows of each vocabulary. Row 0 is for all that it lacks."""
+
+_RANK, _DROPOUT = 64, 0.2
 _COMMON = 256  # Only these first rows of the vocabulary count as the neighbours of other words.
 _TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
 _BESIDE_WEIGHT, _ANYWHERE_WEIGHT = 0.7, 0.2
@@ -32,6 +37,51 @@ AXES = {
     **{"plain.traits": "mt", "plain.order": "mt"},
 }
 """The axes of each weight that run over modules, argument slots, or those slots and one more."""
+
+
+class Shape(NamedTuple):
+    modules: int
+    slots: int
+    vectors: int
+    width: int = 128
+
+
+class Sentence(NamedTuple):
+    """One question and its mentions, as arrays; or a batch of them, as tensors."""
+
+    words: Any
+    vectors: Any
+    """[word, feature], from the pretrained encoder."""
+    named: Any
+    """[word, module]: how well the word matches the module's name."""
+    modules: Any
+    """The module that each mention binds."""
+    covers: Any
+    """[mention, word]."""
+    features: Any
+    texts: Any
+    """[mention, name or example, feature], from the pretrained encoder."""
+    topics: Any
+    """For each mention, the first one of its topic."""
+
+
+class Scores(NamedTuple):
+    """What each part of a program adds to its log-weight, for one question."""
+
+    ties: Any
+    """[head, 1 + word]: the head, tied to no word or to this one."""
+    links: Any
+    """[module, argument position, the argument's head]. Module 0 is the whole program's place."""
+    traits: Any
+    """[module, argument position or, last, its own value, trait]."""
+    order: Any
+    """[module, argument position or, last, one argument after another, distance between words]."""
+    kin: Any
+    """[module, an argument's module], if that argument shares a topic with an earlier one."""
+    overlaps: Any
+    """[word]: two arguments both use it."""
+    skips: Any
+    """[word]: it lies unused between a step's word and its argument's."""
 
 
 class PlainWeights(nn.Module):
@@ -54,9 +104,9 @@ class PlainWeights(nn.Module):
 
 
 class ScoreNetwork(nn.Module):
-    def __init__(self, modules: int, slots: int, vectors: int, width: int, dropout: float) -> None:
+    def __init__(self, modules: int, slots: int, vectors: int, width: int) -> None:
         super().__init__()
-        self.plain, self.drop = PlainWeights(modules, slots), nn.Dropout(dropout)
+        self.plain, self.drop = PlainWeights(modules, slots), nn.Dropout(_DROPOUT)
         self.word, self.module = _embedding(WORDS, width), _embedding(modules, width)
         self.context = nn.Linear(vectors, width)
         self.texts, self.features = nn.Linear(2 * vectors, width), nn.Linear(FEATURES, width)
@@ -76,12 +126,12 @@ class ScoreNetwork(nn.Module):
 
     def forward(self, sentences: Sequence[Sentence]) -> Scores:
         device = self.places.device
-        batch = Sentence(*(_padded(arrays, device) for arrays in zip(*sentences, strict=True)))
+        batch = Sentence(*(padded(arrays, device) for arrays in zip(*sentences, strict=True)))
         words, vectors, named, modules, covers, features, texts, topics = batch
-        lengths = torch.tensor([len(own.words) for own in sentences], device=device)
-        is_word = torch.arange(words.shape[1], device=device) < lengths[:, None]
+        last = torch.tensor([[len(sentence.words) - 1] for sentence in sentences], device=device)
+        is_word = torch.arange(words.shape[1], device=device) <= last
         padding = _FAR_BELOW * ~is_word
-        vectors, texts = (functional.layer_norm(own, own.shape[-1:]) for own in (vectors, texts))
+        vectors, texts = (functional.layer_norm(part, part.shape[-1:]) for part in (vectors, texts))
 
         bare = self.module(modules) + self.features(features)
         kept = self.drop(torch.ones_like(texts[:, :1]))  # One mask for a question is far quicker.
@@ -90,8 +140,8 @@ class ScoreNetwork(nn.Module):
         spread = covers / covers.sum(1, keepdim=True).clamp(min=1).sqrt()
         seen = words * (torch.rand_like(padding) > _HIDDEN_WORDS) if self.training else words
         read = self.word(seen) + self.context(self.drop(vectors)) + named @ self.module.weight
-        states = self._both_ways(self.drop(read + spread.mT @ self.flag(bare).tanh()), lengths)
-        states = self.drop(states)
+        read = self.drop(read + spread.mT @ self.flag(bare).tanh())
+        states = self.drop(torch.cat(both_ways(self.recurrent, self.reverse, read, last), -1))
 
         attended = (self.pool(states).mT + padding[:, None]).softmax(-1) @ states
         strongest = (states + padding[..., None]).amax(1, keepdim=True)
@@ -101,19 +151,11 @@ class ScoreNetwork(nn.Module):
         attention = self.query(bare) @ states.mT / states.shape[-1] ** 0.5
         attention = attention + 3 * self.likeness[0] * covers + padding[:, None]
         attention = attention + 8 * self.likeness[1] * cosines.clamp(min=-1)
-        own_words = covers @ states / covers.sum(-1, keepdim=True).clamp(min=1)
-        parts = bare, own_words, attention.softmax(-1) @ states, gist.expand_as(bare)
+        covered = covers @ states / covers.sum(-1, keepdim=True).clamp(min=1)
+        parts = bare, covered, attention.softmax(-1) @ states, gist.expand_as(bare)
         nearest = 4 * cosines.amax(-1, keepdim=True)
         mentions = self.drop(self.mention(torch.cat([*parts, nearest], -1)).relu())
         return self._scores(batch, states, gist[:, 0], mentions)
-
-    def _both_ways(self, read: Tensor, lengths: Tensor) -> Tensor:
-        """Reverse each question within its own length, which is quicker than packing them."""
-        places = torch.arange(read.shape[1], device=read.device)
-        back = ((lengths[:, None] - 1 - places) % read.shape[1])[..., None]
-        forwards = self.recurrent(read)[0]
-        backwards = self.reverse(read.gather(1, back.expand_as(read)))[0]
-        return torch.cat([forwards, backwards.gather(1, back.expand_as(backwards))], -1)
 
     def _ties(
         self, batch: Sentence, states: Tensor, gist: Tensor, mentions: Tensor
@@ -130,16 +172,16 @@ class ScoreNetwork(nn.Module):
         starts, ends = ((covers > functional.pad(covers, (n, -n))).float() for n in (1, -1))
         around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
         around = around / features.abs().sum(-1, keepdim=True).clamp(min=1)
-        own = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
-        own = own + (features * (plain.features + around)).sum(-1)
-        own = own + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
-        return tied + _ANY_WORD + _NAMED * batch.named, untied + _STEP, own
+        worth = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
+        worth = worth + (features * (plain.features + around)).sum(-1)
+        worth = worth + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
+        return tied + _ANY_WORD + _NAMED * batch.named, untied + _STEP, worth
 
     def _scores(self, batch: Sentence, states: Tensor, gist: Tensor, mentions: Tensor) -> Scores:
         plain, words, count = self.plain, batch.words, len(gist)
-        tied, untied, own = self._ties(batch, states, gist, mentions)
+        tied, untied, worth = self._ties(batch, states, gist, mentions)
         closed = untied[..., None] + functional.pad(tied.mT, (1, 0))
-        ties = torch.cat([closed, own[..., None].expand(-1, -1, closed.shape[-1])], 1)
+        ties = torch.cat([closed, worth[..., None].expand(-1, -1, closed.shape[-1])], 1)
 
         link_gate, trait_gate = (1 + self.gate(gist)[:, None]).chunk(2, -1)
         slots = self.places.shape[2] - 1
@@ -163,15 +205,6 @@ class ScoreNetwork(nn.Module):
             overlaps + plain.overlaps[words] + _OVERLAP - meaning,
             skips + plain.skips[words] - (_SKIP + plain.meaning) * meaning,
         )
-
-
-def _padded(arrays: Sequence[np.ndarray], device: torch.device) -> Tensor:
-    shape = np.max([array.shape for array in arrays], 0).clip(min=1)
-    padded = np.zeros((len(arrays), *shape), arrays[0].dtype)
-    for row, array in zip(padded, arrays, strict=True):
-        row[tuple(map(slice, array.shape))] = array
-    tensor = torch.from_numpy(padded).to(device)
-    return tensor if tensor.dtype == torch.int64 else tensor.float()
 
 
 def _embedding(rows: int, width: int) -> nn.Embedding:

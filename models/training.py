@@ -1,15 +1,69 @@
 """A network's weights and its optimiser's state as named arrays, which can be stored and sent."""
 
-import torch
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Self, TypeVar
 
-from progsmith.common.arrays import Arrays, under
+import torch
+from torch.optim import Optimizer
+
+from progsmith.common.arrays import Arrays, prefixed, under
+
+_Batch = TypeVar("_Batch")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AveragedWeights:
+    """They never change. Training returns new ones, so a task that trains is safe to retry."""
+
+    weights: Arrays = field(default_factory=dict)
+    """Those that the network answers with: a running average of `latest`."""
+    latest: Arrays = field(default_factory=dict)
+    """Those that training goes on from."""
+    moments: Arrays = field(default_factory=dict)
+    steps: int = 0
+
+    def frozen(self) -> Self:
+        """Return them without what only further training needs."""
+        return replace(self, latest={}, moments={})
+
+    def _stepped(
+        self,
+        network: torch.nn.Module,
+        optimisers: Mapping[str, Optimizer],
+        batches: Iterable[_Batch],
+        prepare_step: Callable[[_Batch, int], float],
+        seed: int,
+    ) -> Self:
+        """Take a step on each batch. `optimisers` are keyed by the prefix of their moments.
+
+        `prepare_step` is given a batch and the step's number, from 1. It sets the gradient and
+        the rate, and returns the share that the step is to have in the average.
+        """
+        parameters, steps = dict(network.named_parameters()), self.steps
+        average = {n: torch.tensor(self.weights[n], device=p.device) for n, p in parameters.items()}
+        for prefix, optimiser in optimisers.items():
+            put_moments(optimiser, network, under(prefix, self.moments))
+        torch.manual_seed(seed)
+        for steps, batch in enumerate(batches, self.steps + 1):
+            share = prepare_step(batch, steps)
+            for optimiser in optimisers.values():
+                optimiser.step()
+            for name, mean in average.items():
+                mean.lerp_(parameters[name].detach(), share)
+        moments = Arrays()
+        for prefix, optimiser in optimisers.items():
+            moments |= prefixed(prefix, moments_of(optimiser, network))
+        means = {name: mean.cpu().numpy() for name, mean in average.items()}
+        latest = weights_of(network)
+        return replace(self, weights=means, latest=latest, moments=moments, steps=steps)
 
 
 def weights_of(network: torch.nn.Module) -> Arrays:
     return {name: tensor.detach().cpu().numpy() for name, tensor in network.state_dict().items()}
 
 
-def moments_of(optimiser: torch.optim.Optimizer, network: torch.nn.Module) -> Arrays:
+def moments_of(optimiser: Optimizer, network: torch.nn.Module) -> Arrays:
     return {
         f"{name}.{moment}": tensor.cpu().numpy()
         for name, parameter in network.named_parameters()
@@ -17,9 +71,7 @@ def moments_of(optimiser: torch.optim.Optimizer, network: torch.nn.Module) -> Ar
     }
 
 
-def put_moments(
-    optimiser: torch.optim.Optimizer, network: torch.nn.Module, moments: Arrays, device: str = ""
-) -> None:
+def put_moments(optimiser: Optimizer, network: torch.nn.Module, moments: Arrays) -> None:
     """Invert `moments_of`. Torch moves each moment to where its optimiser needs it."""
     names = {parameter: name for name, parameter in network.named_parameters()}
     saved = optimiser.state_dict()

@@ -6,11 +6,12 @@ from functools import partial
 
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.errors import InputError
+from progsmith.languages.library import Library
 from progsmith.languages.module import Network
-from progsmith.search.questions.attempt import Attempt
-from progsmith.search.questions.copies import TrainingSet
-from progsmith.search.questions.setup import Setup
-from progsmith.search.questions.state import QuestionState
+from progsmith.search.questions.engines.engine import Engine
+from progsmith.search.questions.engines.lexicon.trainable import Examples, TrainingSet
+from progsmith.search.questions.loop.attempt import Attempt
+from progsmith.search.questions.loop.setup import Setup
 from progsmith.tasks.questions import QuestionRecord
 from progsmith.tasks.step import step
 
@@ -30,13 +31,14 @@ class Winner:
 
 @step
 def gather_winners(
-    setup: Setup, record: QuestionRecord, state: QuestionState, attempts: Sequence[Attempt]
+    setup: Setup, record: QuestionRecord, library: Library, attempts: Sequence[Attempt]
 ) -> list[Winner]:
     """Give each a new network, or the one that an interrupted round had got to."""
-    library, saved, winners = state.library, record.unfinished(), []
+    saved, winners = record.unfinished(), []
     won = [a for a in attempts if a.best.program[0] in library.copies and a.best.accuracy]
     jobs = [
-        partial(setup.examples(library, a.question_id).training_set, a.best.program) for a in won
+        partial(Examples.of(setup, library, a.question_id).training_set, a.best.program)
+        for a in won
     ]
     for attempt, examples in zip(won, setup.workers.run(jobs), strict=True):
         if examples and (network := library.modules[attempt.best.program[0]].network):
@@ -49,21 +51,21 @@ def gather_winners(
 
 
 def unfinished(setup: Setup, winners: Sequence[Winner]) -> list[Winner]:
-    return [own for own in winners if own.network.epochs < setup.settings.discriminator.epochs]
+    return [w for w in winners if w.network.epochs < setup.settings.discriminator.epochs]
 
 
 @step
 def train_discriminators(setup: Setup, winners: Sequence[Winner]) -> list[Winner]:
     """Train for one more epoch."""
     training, device = unfinished(setup, winners), setup.device
-    jobs = [partial(own.examples.trained, own.network, setup.seed, device) for own in training]
-    prefixes = (own.prefix for own in training)
+    jobs = [partial(w.examples.trained, w.network, setup.seed, device) for w in training]
+    prefixes = (w.prefix for w in training)
     trained = dict(zip(prefixes, setup.workers.run(jobs, device), strict=True))
-    return [replace(own, network=trained.get(own.prefix, own.network)) for own in winners]
+    return [replace(w, network=trained.get(w.prefix, w.network)) for w in winners]
 
 
 @step
-def checkpoint(record: QuestionRecord, committed: QuestionState, winners: Sequence[Winner]) -> None:
+def checkpoint(record: QuestionRecord, committed: Engine, winners: Sequence[Winner]) -> None:
     """Commit the unfinished networks. The round's search will find the same winners again."""
     arrays: Arrays = {}
     for winner in winners:
@@ -73,11 +75,11 @@ def checkpoint(record: QuestionRecord, committed: QuestionState, winners: Sequen
 
 @step
 def freeze(
-    setup: Setup, state: QuestionState, attempts: Sequence[Attempt], winners: Sequence[Winner]
-) -> tuple[QuestionState, list[Attempt]]:
+    setup: Setup, engine: Engine, attempts: Sequence[Attempt], winners: Sequence[Winner]
+) -> tuple[Engine, list[Attempt]]:
     """Make each network the next copy, and judge its triplet by the accuracy that it has now."""
-    library, by_id = state.library, {attempt.question_id: attempt for attempt in attempts}
-    jobs = [partial(own.examples.accuracy, own.network, setup.device) for own in winners]
+    library, by_id = engine.library, {attempt.question_id: attempt for attempt in attempts}
+    jobs = [partial(w.examples.accuracy, w.network, setup.device) for w in winners]
     for winner, accuracy in zip(winners, setup.workers.run(jobs, setup.device), strict=True):
         original, *arguments = winner.attempt.best.program
         copies = library.copies[original]
@@ -87,4 +89,4 @@ def freeze(
         library = library.with_network(free, winner.network.frozen())
         frozen = winner.attempt.swapped((free, *arguments), accuracy, setup.settings.pools.boundary)
         by_id[frozen.question_id] = frozen
-    return state.with_library(library), list(by_id.values())
+    return replace(engine, library=library), list(by_id.values())

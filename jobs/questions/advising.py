@@ -7,23 +7,24 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.data.questions import clean_question, question_rows
-from progsmith.jobs.questions.languages import language_of, library_of
+from progsmith.jobs.questions.languages import engine_of
 from progsmith.jobs.questions.settings import stored_settings
-from progsmith.jobs.questions.stored_advice import advice_rows
+from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
-from progsmith.search.questions.advice import FORGET, PIN
+from progsmith.search.questions.loop.advice import FORGET, PIN
+from progsmith.search.questions.loop.setup import sample_inputs
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.runs import StoredRun
+from progsmith.tasks.budget import Budget
+from progsmith.tasks.workers import Workers
 
 _NETWORK_SHAPE = (
     "predictor.width",
     "predictor.encoder",
     "predictor.pointing",
     "builder.enabled",
-    "builder.networks",
-    "builder.width",
     "builder.encoder",
 )
 
@@ -78,7 +79,7 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
     for row in advice_rows(old):
         try:
             if row["program"]:
-                library.parse(row["program"])
+                library.parse_trusted(row["program"])
         except InputError:
             row |= {"verdict": FORGET, "program": None}
         yield row
@@ -87,20 +88,8 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
 def inherited_weights(
     old: StoredRun, library: Library, settings: QuestionSettings, inputs: Mapping[str, Any]
 ) -> dict[str, Any]:
-    from progsmith.search.questions.beginning import (
-        blank_prior,
-        inherited,
-        sample_inputs,
-        stored_prior,
-    )
-    from progsmith.search.questions.building.builder import Builder
-    from progsmith.search.questions.saving import prior_to_arrays
-
     if not (arrays := old.weights()):
         raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
-    old_settings = stored_settings(language_of(old), old.spec)
-    prior = stored_prior(library_of(old), old_settings, arrays)
-    if isinstance(prior, Builder):
-        return Builder.blank(library, settings.builder, seed=0).inheriting(prior).to_arrays()
-    blank = blank_prior(library, settings, sample_inputs(inputs))
-    return prior_to_arrays(inherited(blank, prior, seed=0))
+    earlier = engine_of(old, arrays, Workers(0, Budget()))
+    blank = type(earlier).blank(library, settings, sample_inputs(inputs), seed=0)
+    return blank.inheriting(earlier).to_arrays()

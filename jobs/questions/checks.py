@@ -8,16 +8,14 @@ from progsmith.common.settings import flatten
 from progsmith.data.questions import conflicts, too_long
 from progsmith.jobs.job import Request
 from progsmith.jobs.questions.languages import compares_answers, new_library, question_language
-from progsmith.jobs.questions.reading import reading_on
+from progsmith.jobs.questions.preparing import file_reader
 from progsmith.jobs.questions.settings import new_settings
-from progsmith.languages.custom.contract import broken_clauses
-from progsmith.languages.custom.impossible import impossible_answers
-from progsmith.languages.custom.trying import try_modules
+from progsmith.languages.custom.checks import broken_clauses, impossible_answers, try_modules
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.languages.template_examples import pose
+from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import template_and_kind, templates_in
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
@@ -46,7 +44,7 @@ def check(request: Request) -> dict[str, Any]:
     warnings += answer_warnings(language, library, data)
     if language._has_templates:
         with Workers(None, Budget()) as workers:
-            data = pose(language, data, schema, [], reading_on(workers, None))
+            data = as_templates(language, data, schema, [], file_reader(workers, None))
         found |= _templates(data)
     with Watchdog(settings.modules.timeout).naming(data.inputs):
         unusable = try_modules(library, data.inputs, data.examples)
@@ -60,7 +58,7 @@ def contract(name: str, path: Path) -> list[str]:
     data.require_inputs()
     schema = language.find_schema(data.inputs, flatten(settings))
     if language._has_templates:
-        data = pose(language, data, schema, [], reading_on(Workers(0, Budget()), None))
+        data = as_templates(language, data, schema, [], file_reader(Workers(0, Budget()), None))
     library = new_library(language, schema, settings)
     with Watchdog(settings.modules.timeout).naming(data.inputs):
         fast = language.fast_grader(schema, data.inputs)
@@ -76,7 +74,7 @@ def question_warnings(language: Language, data: Data) -> list[str]:
     """Say where a question may not be read as it was meant."""
     # Where a splitter has masked a question, the input's name is the question as it was written.
     respelt = ((e.place, language._respelt(e.input)[1]) for e in data.examples)
-    guesses = (f"{place}: {guess}" for place, own in respelt for guess in own)
+    guesses = (f"{place}: {guess}" for place, found in respelt for guess in found)
     return [*too_long(data.examples), *guesses]
 
 

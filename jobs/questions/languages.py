@@ -1,20 +1,28 @@
-"""Find the code of a question language, and the modules of a run in it."""
+"""Find the code of a question language, and the modules and engine of a run in it."""
 
 import importlib
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
+from progsmith.common.arrays import Arrays
 from progsmith.common.errors import InputError
+from progsmith.common.parallel import Parallel
 from progsmith.common.settings import flatten
 from progsmith.data.answers import Answer, same_answer
-from progsmith.jobs.questions.settings import stored_settings
+from progsmith.jobs.questions.settings import engine_class, stored_settings
+from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages import plugins
 from progsmith.languages.language import Language, Schema
 from progsmith.languages.library import Library
+from progsmith.search.questions.loop.advice import Advice
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.store.runs import StoredRun
+
+if TYPE_CHECKING:
+    from progsmith.search.questions.engines.engine import Engine
 
 
 def question_language(name: str) -> Language:
@@ -31,7 +39,7 @@ def language_of(run: StoredRun) -> Language:
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules = language.modules(schema, flatten(settings))
     answers, same = language.answer_types(schema), _comparison(language)
-    traits = language.traits if settings.builder.enabled else None
+    traits = None if type(language).traits is Language.traits else language.traits
     return Library(modules, answers, same, traits)
 
 
@@ -48,6 +56,24 @@ def library_of(run: StoredRun) -> Library:
                 f"'{stored or present}'. Restore its language, or start a new run."
             )
     return library
+
+
+def engine_of(
+    run: StoredRun, arrays: Arrays, workers: Parallel, items: Sequence[Any] = ()
+) -> "Engine":
+    """Return the engine in the run's arrays or, with none, a blank one. It has the run's advice."""
+    language, library = language_of(run), library_of(run)
+    settings = stored_settings(language, run.spec)
+    kind = engine_class(language, run.spec["strategy"], settings)
+    if arrays:
+        engine = kind.from_arrays(library, settings, arrays)
+    else:
+        [engine] = workers.run([partial(kind.blank, library, settings, items, run.spec["seed"])])
+    advice = Advice.of(
+        (row["verdict"], row["question"], library.parse_trusted(row["program"] or ""))
+        for row in advice_rows(run)
+    )
+    return replace(engine, advice=advice)
 
 
 def compares_answers(language: Language) -> bool:

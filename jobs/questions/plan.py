@@ -1,7 +1,7 @@
 """Begin or reopen a question run."""
 
-from dataclasses import asdict, replace
-from functools import cache, partial
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from progsmith.common.errors import warn
 from progsmith.common.settings import flatten
 from progsmith.data.answers import SETS, Spelling, normalise
 from progsmith.jobs.job import Plan, Request, Train
-from progsmith.jobs.questions import advising, stored_data
+from progsmith.jobs.questions import advising, stored
 from progsmith.jobs.questions.checks import answer_warnings
 from progsmith.jobs.questions.languages import (
     language_of,
@@ -19,11 +19,10 @@ from progsmith.jobs.questions.languages import (
 )
 from progsmith.jobs.questions.settings import new_settings, stored_settings
 from progsmith.jobs.questions.sources import Sources
+from progsmith.languages.custom.checks import try_modules
 from progsmith.languages.custom.modules import ModuleFault
-from progsmith.languages.custom.trying import try_modules
 from progsmith.languages.custom.watchdog import ModuleHung, Watchdog
 from progsmith.languages.dataset import Data, Dataset
-from progsmith.languages.interpreter import Graders
 from progsmith.store import views
 from progsmith.store.writer import Writer
 from progsmith.tasks.session import Session
@@ -55,11 +54,11 @@ def plan(request: Request) -> Plan:
         "schema": schema,
         "modules": library.names[1:],
         "spelling": asdict(_spelling(train)),
-        "fingerprints": stored_data.fingerprints(train, sources.valid),
+        "fingerprints": stored.fingerprints(train, sources.valid),
         "from": earlier and earlier.name,
     }
     rows = {
-        **stored_data.first_rows(train, sources.triplets),
+        **stored.first_rows(train, sources.triplets),
         "advice": [row | {"advice": at, "round": 0} for at, row in enumerate(advice)],
     }
     with watchdog.naming(train.inputs):
@@ -71,53 +70,30 @@ def reopen(writer: Writer, data: Path, valid: Path | None) -> Train:
     language = language_of(writer.run)
     sources = Sources.read(language, data, valid, stored_settings(language, writer.run.spec))
     sources = sources.with_modules(library_of(writer.run), sources.settings)
-    stored_data.admit_appended(writer, sources.train, sources.valid, sources.triplets)
+    stored.admit_appended(writer, sources.train, sources.valid, sources.triplets)
     return partial(_train, sources)
 
 
 def _spelling(train: Data) -> Spelling:
-    own = {
+    words = {
         str(normalise(e.answer)): e.written
         for e in train.examples
         if e.written is not None and not any(isinstance(a, SETS) for a in (e.answer, e.written))
     }
-    return Spelling.of((example.answer for example in train.examples), own)
+    return Spelling.of((example.answer for example in train.examples), words)
 
 
 def _train(sources: Sources, session: Session) -> str:
-    session.workers.warm_up("progsmith.search.questions.attempt")
+    session.workers.warm_up("progsmith.search.questions.engines.lexicon.attempt")
     from progsmith.flows.questions import learn_questions
-    from progsmith.jobs.questions.binding import prepared
-    from progsmith.jobs.questions.record import StoredQuestions
-    from progsmith.search.questions.setup import Setup, spaced
+    from progsmith.jobs.questions.record import StoredQuestions, open_record
+    from progsmith.search.questions.loop.setup import Setup
 
-    language, settings, run = sources.language, sources.settings, session.run
-    schema, datasets = run.spec["schema"], list[Dataset]()
+    settings, run, datasets = sources.settings, session.run, list[Dataset]()
 
     def read() -> tuple[Setup, StoredQuestions]:
-        datasets.append(dataset := sources.dataset(session))
-
-        @cache
-        def validation() -> tuple[Data, Graders | None]:
-            examples = spaced(dataset.valid.examples, settings.validation.size)
-            valid = replace(dataset.valid, examples=examples)
-            valid = prepared(
-                valid, library_of(run), settings, run.store, session.workers, session.device
-            )
-            return valid, language.fast_grader(schema, valid.inputs)
-
-        setup = Setup(
-            dataset.triplets,
-            dataset.inputs,
-            language.fast_grader(schema, dataset.inputs),
-            validation,
-            language._has_templates,
-            settings,
-            run.spec["seed"],
-            session.workers,
-            session.device,
-        )
-        return setup, StoredQuestions(session, setup)
+        datasets.append(sources.dataset(session))
+        return open_record(session, sources.language, datasets[-1])
 
     session.workers.guard = watchdog = Watchdog(settings.modules.timeout, session.budget.deadline)
     try:

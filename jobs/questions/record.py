@@ -9,27 +9,24 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Arrays, prefixed, under
-from progsmith.common.words import split_words
-from progsmith.jobs.questions.binding import bound
-from progsmith.jobs.questions.encoding import Encoder
-from progsmith.jobs.questions.languages import library_of
-from progsmith.jobs.questions.stored_advice import advised_since, read_advice
+from progsmith.common.words import split_words, wording
+from progsmith.jobs.questions.languages import engine_of
+from progsmith.jobs.questions.preparing import queries_of, word_vectors
+from progsmith.jobs.questions.stored import advice_rows
+from progsmith.languages.dataset import Dataset
+from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.search.questions.attempt import Attempt
-from progsmith.search.questions.beginning import blank_prior, sample_inputs
-from progsmith.search.questions.building.builder import Builder
-from progsmith.search.questions.building.reading import reading_of
-from progsmith.search.questions.graph import Graph, Node
-from progsmith.search.questions.pools import Pool, Pools
-from progsmith.search.questions.prior import Prior
-from progsmith.search.questions.saving import calibrations_from_arrays, calibrations_to_arrays
-from progsmith.search.questions.setup import Setup
-from progsmith.search.questions.standing import Standing, round_score
-from progsmith.search.questions.state import QuestionState, new_proposers
+from progsmith.search.questions.answering.calibration import calibrations_to_arrays
+from progsmith.search.questions.engines.engine import Engine
+from progsmith.search.questions.graph.graph import Graph, Node
+from progsmith.search.questions.loop.attempt import Attempt
+from progsmith.search.questions.loop.pools import Pool, Pools
+from progsmith.search.questions.loop.progress import Progress, round_score
+from progsmith.search.questions.loop.setup import Setup, sample_inputs, spaced
 from progsmith.store import views
 from progsmith.store.record import Changes
 from progsmith.store.runs import StoredRun
-from progsmith.tasks.questions import QuestionRecord, Results
+from progsmith.tasks.questions import QuestionRecord, Results, State
 from progsmith.tasks.session import Session
 
 _SEARCHES_PER_ROUND = 10**9
@@ -45,48 +42,84 @@ def search_id(round: int, question_id: int) -> int:
     return int(round) * _SEARCHES_PER_ROUND + question_id
 
 
+def open_record(
+    session: Session, language: Language, dataset: Dataset
+) -> tuple[Setup, "StoredQuestions"]:
+    """Load the run's engine, and have it encode the training and validation questions."""
+    run, workers, device, inputs = session.run, session.workers, session.device, dataset.inputs
+    engine = engine_of(run, run.weights(), workers, sample_inputs(inputs))
+    vectors, schema = partial(word_vectors, workers, run.store, device), run.spec["schema"]
+    asked = [(triplet.question, inputs[triplet.inputs[0]]) for triplet in dataset.triplets]
+    held_out = spaced(dataset.valid.examples, engine.settings.validation.size)
+    valid = replace(dataset.valid, examples=held_out)
+    setup = Setup(
+        dataset.triplets,
+        engine.encode(asked, vectors, workers),
+        inputs,
+        language.fast_grader(schema, inputs),
+        queries_of(valid, language, schema, engine, vectors, workers),
+        engine.settings,
+        run.spec["seed"],
+        workers,
+        device,
+    )
+    return setup, StoredQuestions(session, setup, engine.with_questions(setup, vectors))
+
+
 @dataclass(frozen=True)
 class StoredQuestions(QuestionRecord):
     session: Session
     setup: Setup
+    engine: Engine
+    """As it was when the command began."""
 
-    def restore(self) -> QuestionState:
-        run, setup = self.session.run, self.setup
-        library, arrays = library_of(run), run.weights()
-        standing, advice = _read_standing(run, library), read_advice(run, library)
-        if setup.settings.builder.enabled:
-            blank: Prior | Builder = Builder.blank(library, setup.settings.builder, setup.seed)
-        elif arrays:
-            blank = blank_prior(library, setup.settings)
-        else:
-            begin = partial(blank_prior, library, setup.settings, sample_inputs(setup.inputs))
-            [blank] = setup.workers.run([begin])
-        columns_of = partial(views.columns, run)
-        proposers = [own.load(arrays, columns_of) for own in new_proposers(blank, setup.settings)]
-        state = QuestionState(standing, proposers, calibrations_from_arrays(arrays))
-        prior = replace(state.prior, advice=advice)
-        if isinstance(prior, Builder):
-            questions, prior = self._read_for_builder(prior)
-        else:
-            questions, prior = self._read_for_predictor(prior, standing.questions)
-        return replace(state.with_prior(prior), standing=replace(standing, questions=questions))
+    def restore(self) -> State:
+        run, embeddings = self.session.run, dict(self.engine.embeddings)
+        stored = views.columns(run, "embeddings")
+        for at, vector in zip(stored["question_id"].tolist(), stored["vector"], strict=True):
+            embeddings[at] = np.asarray(vector, np.float32)
+        engine = replace(self.engine, embeddings=embeddings)
+        return State(_read_progress(run, engine.library), engine)
 
-    def changes(
-        self, round: int, before: QuestionState, after: QuestionState, work: Results
-    ) -> Changes:
+    def changes(self, round: int, before: State, after: State, work: Results) -> Changes:
+        pools, engine = after.progress.pools, after.engine
         summary = {
-            **after.standing.pools.sizes(),
+            **pools.sizes(),
             "searched": len(work.attempts),
             "evaluations": sum(attempt.evaluations for attempt in work.attempts),
             "training": work.training,
             "validation": work.validation,
             "validated": work.validated,
         }
-        rows, arrays = _saved_models(before, after)
-        return Changes(summary, rows | _round_rows(round, before, after, work.attempts), arrays)
+        tables: _Rows = defaultdict(list)
+        for attempt in work.attempts:
+            at = attempt.question_id
+            row = {
+                "search_id": search_id(round, at),
+                "round": round,
+                "question": self.setup.triplets[at].question,
+                "question_id": at,
+                "steps": attempt.steps,
+                "stop_reason": attempt.stop_reason,
+                "origin": attempt.best.origin,
+                "pool": Pool(pools.pool[at]).name.lower(),
+                "program": engine.library.format(attempt.best.program),
+                "accuracy": attempt.best.accuracy or 0.0,
+                "tries": int(pools.tries[at]),
+                "evaluations": attempt.evaluations,
+            }
+            tables["searches"].append(row)
+            if before.progress.pools.pool[at] != pools.pool[at]:
+                tables["pool_events"].append(row)
+            for table, rows in _detail_rows(attempt, engine.library).items():
+                tables[table] += [detail | {"search_id": row["search_id"]} for detail in rows]
+        for at in sorted(engine.embeddings.keys() - before.engine.embeddings.keys()):
+            tables["embeddings"].append({"question_id": at, "vector": engine.embeddings[at]})
+        arrays = engine.to_arrays() | calibrations_to_arrays(work.calibrations)
+        return Changes(summary, tables, arrays)
 
-    def graphs(self, state: QuestionState, question_ids: Sequence[int]) -> dict[int, Graph]:
-        ids = {search_id(state.standing.pools.last_round[at], at): at for at in question_ids}
+    def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
+        ids = {search_id(state.progress.pools.last_round[at], at): at for at in question_ids}
         graphs, run = {at: Graph() for at in question_ids}, self.session.run
         if not ids:
             return graphs
@@ -94,45 +127,22 @@ class StoredQuestions(QuestionRecord):
         with views.connect(run.store, [run], ["nodes", "edges"]) as connection:
             for row in views.select(connection, f"FROM nodes {wanted} ORDER BY node"):
                 fields = {name: row[name] for name in Node.__slots__}
-                fields["program"] = state.library.parse_trusted(row["program"])
+                fields["program"] = state.engine.library.parse_trusted(row["program"])
                 graphs[ids[row["search_id"]]].nodes.append(Node(**fields))
             for row in views.select(connection, f"FROM edges {wanted} ORDER BY edge"):
                 edge = row["source"], row["target"], row["mutation"]
                 graphs[ids[row["search_id"]]].edges.append(edge)
         return graphs
 
-    def checkpoint(self, committed: QuestionState, unfinished: Arrays) -> None:
-        _, arrays = _saved_models(committed, committed)
+    def checkpoint(self, committed: Engine, unfinished: Arrays) -> None:
+        arrays = self.session.run.weights() or committed.to_arrays()
         self.session.writer.commit({}, arrays | prefixed(_UNFINISHED, unfinished))
 
     def unfinished(self) -> Arrays:
         return under(_UNFINISHED, self.session.run.weights())
 
-    @property
-    def _encoder(self) -> Encoder:
-        session = self.session
-        return Encoder(self.setup.settings, session.run.store, session.workers, session.device)
 
-    def _read_for_builder(self, prior: Builder) -> tuple[Sequence[str], Builder]:
-        asked = [(own.question, self.setup.inputs[own.inputs[0]]) for own in self.setup.triplets]
-        questions = bound(asked, prior.library, self._encoder, self.session.workers)
-        known = prior.vocabulary.with_readings([*map(reading_of, questions)])
-        return questions, replace(prior, vocabulary=known)
-
-    def _read_for_predictor(
-        self, prior: Prior, texts: Sequence[str]
-    ) -> tuple[Sequence[str], Prior]:
-        advice = prior.advice
-        questions = self._encoder.encoded(texts)
-        pinned = self._encoder.encoded([question for question, _ in advice.pins.values()])
-        pins = {
-            key: (q, pin) for (key, (_, pin)), q in zip(advice.pins.items(), pinned, strict=True)
-        }
-        predictor = prior.predictor.with_words_of([*texts, *pinned], self.setup.torch_seed(0))
-        return questions, replace(prior, predictor=predictor, advice=replace(advice, pins=pins))
-
-
-def _read_standing(run: StoredRun, library: Library) -> Standing:
+def _read_progress(run: StoredRun, library: Library) -> Progress:
     with views.connect(run.store, [run]) as connection:
         questions = views.select(connection, "FROM questions")
         fit_rows = views.select(connection, _FITS)
@@ -146,49 +156,13 @@ def _read_standing(run: StoredRun, library: Library) -> Standing:
     fits = defaultdict(list)
     for row in fit_rows:
         fits[row["question_id"]].append((library.parse_trusted(row["program"]), row["weight"]))
-    texts = [row["question"] for row in questions]
-    best = {r["question_id"]: library.parse(r["program"]) for r in questions if r["accuracy"]}
+    answered = (row for row in questions if row["accuracy"])
+    best = {row["question_id"]: library.parse_trusted(row["program"]) for row in answered}
     scores = tuple(round_score(row["validation"], row) for row in rounds)
-    advised = advised_since(run, texts, pools.last_round)
-    return Standing(texts, pools, dict(fits), scores, best, advised)
-
-
-def _saved_models(before: QuestionState, after: QuestionState) -> tuple[_Rows, Arrays]:
-    rows, arrays = _Rows(), calibrations_to_arrays(after.calibrations)
-    for committed, proposer in zip(before.proposers, after.proposers, strict=True):
-        saved = proposer.save(committed)
-        rows.update(saved.rows)
-        arrays.update(saved.arrays)
-    return rows, arrays
-
-
-def _round_rows(
-    round: int, before: QuestionState, after: QuestionState, attempts: Sequence[Attempt]
-) -> _Rows:
-    library, pools = after.library, after.standing.pools
-    tables: _Rows = defaultdict(list)
-    for attempt in attempts:
-        at = attempt.question_id
-        row = {
-            "search_id": search_id(round, at),
-            "round": round,
-            "question": after.standing.questions[at],
-            "question_id": at,
-            "steps": attempt.steps,
-            "stop_reason": attempt.stop_reason,
-            "origin": attempt.best.origin,
-            "pool": Pool(pools.pool[at]).name.lower(),
-            "program": library.format(attempt.best.program),
-            "accuracy": attempt.best.accuracy or 0.0,
-            "tries": int(pools.tries[at]),
-            "evaluations": attempt.evaluations,
-        }
-        tables["searches"].append(row)
-        if before.standing.pools.pool[at] != pools.pool[at]:
-            tables["pool_events"].append(row)
-        for table, rows in _detail_rows(attempt, library).items():
-            tables[table] += [detail | {"search_id": row["search_id"]} for detail in rows]
-    return tables
+    advised_in = {wording(row["question"]): row["round"] for row in advice_rows(run)}
+    keys = enumerate(wording(row["question"]) for row in (questions if advised_in else []))
+    advised = tuple(at for at, key in keys if advised_in.get(key, -1) >= pools.last_round[at])
+    return Progress(pools, dict(fits), scores, best, advised)
 
 
 def _detail_rows(attempt: Attempt, library: Library) -> _Rows:

@@ -13,28 +13,28 @@ from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
 from progsmith.data.answers import Spelling
 from progsmith.data.questions import Example, clean_question, input_name
-from progsmith.jobs.questions.reliability import reliability
-from progsmith.jobs.questions.stored_advice import add_advice
-from progsmith.jobs.questions.stored_data import triplet_rows
+from progsmith.jobs.questions.stored import add_advice, triplet_rows
 from progsmith.jobs.run import PathLike, Run
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.templates import match, template_and_kind, templates_in
-from progsmith.search.questions.advice import FORGET
+from progsmith.search.questions.answering.calibration import reliability
+from progsmith.search.questions.answering.voting import Outcome
+from progsmith.search.questions.loop.advice import FORGET
 from progsmith.store import views
 from progsmith.store.writer import open_writer
 
 if TYPE_CHECKING:
     from progsmith.jobs.questions.model import Model
-    from progsmith.search.questions.answerer import Outcome
 
 _SURE = 0.5
 _EXPORT_FORMAT = 1
 
-_STANDING = """
+_POOLS = """
     SELECT count(*) FILTER (pool = 'unmet') AS unmet,
            count(*) FILTER (pool = 'unsolved') AS unsolved,
            count(*) FILTER (pool = 'solved') AS solved,
@@ -67,37 +67,36 @@ class QuestionRun(Run):
     ) -> dict[str, Any]:
         question, model = clean_question(question), self._model
         reply: dict[str, Any] = {"question": question}
-        text, own = model.language._split(question)
-        inputs = Inputs(own, Path()) if input is None else model.inputs_in(Path(input))
+        text, held = model.language._split(question)
+        inputs = Inputs(held, Path()) if input is None else model.inputs_in(Path(input))
         chosen = next(iter(inputs), "") if name is None else input_name(name)
         if name is not None and chosen not in inputs:
             raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
-        if not inputs and model.settings.builder.enabled:
+        if not inputs and model.engine.needs_input:
             raise InputError("This run builds each program by running its parts. Give --input.")
-        if not inputs and model.has_templates:
+        if not inputs and model.engine.has_templates:
             return reply | self._programs_of_template(question)
 
-        data, [outcome] = model.answer(
-            Data([Example(text, chosen, None, "the question")], Path(), inputs)
-        )
-        [example], row = data.examples, self._prediction(outcome)
+        data = Data([Example(text, chosen, None, "the question")], Path(), inputs)
+        [(query, outcome)] = model.answer(data)
+        row = self._prediction(outcome)
+        sureness = self._sureness(outcome.confidence, model.engine.unknown_words(text))
         if not inputs:
-            return reply | {"program": row["program"]} | self._sureness(outcome, text)
+            return reply | {"program": row["program"]} | sureness
         reply |= {} if input is None else {"input": chosen}
-        if model.has_templates:
+        if model.engine.has_templates:
             if outcome.reason is not None:
-                raise InputError(data.fault(example) or f"{input}: {outcome.reason}")
-            reply["kind"] = template_and_kind(example.question)[1]
-        reply |= {"answer": row.pop("prediction"), **row, **self._sureness(outcome, text)}
-        item = data.inputs[example.input]
-        steps = model.library.trace(outcome.program, item) if outcome.program else []
+                raise InputError(query.fault or f"{input}: {outcome.reason}")
+            reply["kind"] = template_and_kind(query.text)[1]
+        reply |= {"answer": row.pop("prediction"), **row, **sureness}
+        steps = model.library.trace(outcome.program, query.item) if outcome.program else []
         if picture is not None:
-            model.language.draw(Path(input or ""), item, steps, Path(picture))
+            model.language.draw(Path(input or ""), query.item, steps, Path(picture))
             reply["wrote"] = str(picture)
-        reply["steps"] = self._described(steps, item)
-        return _with_more(reply, self._explained(outcome, item))
+        reply["steps"] = self._described(steps, query.item)
+        return _with_more(reply, self._explained(outcome, query.item))
 
     def using(self, settings: Mapping[str, Any]) -> Run:
         super().using({k: v for k, v in settings.items() if k not in vars(self._choices)})
@@ -106,36 +105,30 @@ class QuestionRun(Run):
         return run
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
-        posed, outcomes = self._model.answer(self._read(data, need_answers=False))
-        pairs = zip(outcomes, posed.examples, strict=True)
-        more = [self._explained(outcome, posed.inputs.get(e.input)) for outcome, e in pairs]
+        answered = self._model.answer(self._read(data, need_answers=False))
+        more = [self._explained(outcome, query.item) for query, outcome in answered]
         nulls = dict.fromkeys(name for fields in more for name in fields)
-        rows = zip(map(self._prediction, outcomes), more, strict=True)
+        rows = zip((self._prediction(outcome) for _, outcome in answered), more, strict=True)
         return [_with_more(row, {**nulls, **fields}) for row, fields in rows]
 
     def evaluate(self, data: PathLike) -> dict[str, Any]:
         labelled, model = self._read(data, need_answers=True), self._model
-        if not model.has_templates:
+        if not (has_templates := model.engine.has_templates):
             labelled.require_inputs()
-        posed, outcomes = model.answer(labelled)
-        confidences = [0.0 if own.reason else own.confidence for own in outcomes]
-        right = [
-            own.answers(e, model.library) for e, own in zip(posed.examples, outcomes, strict=True)
-        ]
-        sureness = reliability(confidences, right)
-        outcomes = list(map(self._withheld, outcomes))
-        pairs = zip(posed.examples, outcomes, strict=True)
-        scored = [
-            (*model.template_and_kind(e), outcome.answers(e, model.library)) for e, outcome in pairs
-        ]
+        answered, scored = model.answer(labelled), list[tuple[str, str, bool]]()
+        for query, outcome in answered:
+            template, kind = template_and_kind(query.text) if has_templates else (query.text, "")
+            scored.append((template, kind, outcome.is_right and self._reason(outcome) is None))
+        outcomes = [outcome for _, outcome in answered]
+        confidences = [0.0 if outcome.reason else outcome.confidence for outcome in outcomes]
         correct = sum(is_right for *_, is_right in scored)
         return {
             "run": self.name,
             "accuracy": correct / len(scored),
             "examples": len(scored),
             "correct": correct,
-            "unanswered": sum(outcome.reason is not None for outcome in outcomes),
-            **sureness,
+            "unanswered": sum(self._reason(outcome) is not None for outcome in outcomes),
+            **reliability(confidences, [outcome.is_right for outcome in outcomes]),
             **model.language.breakdown(scored, self._choices.published),
         }
 
@@ -144,23 +137,24 @@ class QuestionRun(Run):
         if (path := Path(out)).suffix.lower() != ".json":
             raise InputError(f"{path}: this run's programs are exported as JSON, so name it .json")
         rows = [row | {"format": _EXPORT_FORMAT} for row in triplet_rows(self._stored)]
-        return write_text(path, json.dumps([r for r in rows if r["program"]], indent=2) + "\n")
+        return write_text(path, json.dumps(rows, indent=2) + "\n")
 
     def _summary(self, limit: int) -> dict[str, Any]:
         with views.connect(self._stored.store, [self._stored]) as connection:
-            [standing] = views.select(connection, f"FROM ({views.TOTALS}), ({_STANDING})")
-            return standing | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
+            [totals] = views.select(connection, f"FROM ({views.TOTALS}), ({_POOLS})")
+            return totals | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
     def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
         """Its first answer loads the networks and the kernels."""
-        if not self._model.has_templates:
+        if not self._model.engine.has_templates:
             [first] = views.query(self._stored, "SELECT question FROM examples LIMIT 1")
             self.ask(first["question"], input, name=name)
         elif input is not None:
             self._model.inputs_in(Path(input))  # A stored question may be for another kind.
 
     def _laws_and_bans(self) -> dict[str, Any]:
-        return self._model.laws_and_bans()
+        laws, bans = self._model.engine.laws_and_bans()
+        return {"laws": [{"law": law} for law in laws], "bans": [{"ban": ban} for ban in bans]}
 
     def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
         from progsmith.jobs.questions.advising import legal_program
@@ -168,9 +162,9 @@ class QuestionRun(Run):
         model, text = self._model, self._model.triplet_text(question)
         if verdict != FORGET:
             written = self._program_of(question) if program is None else program
-            if written is None and model.settings.builder.enabled:
+            if written is None and model.engine.needs_input:
                 raise InputError("Give the program, since this question's depends on its input.")
-            legal = legal_program(written, model.library, model.settings.graph.max_size)
+            legal = legal_program(written, model.library, model.engine.settings.graph.max_size)
             program = model.library.format(legal)
         with open_writer(self._stored) as writer:
             add_advice(writer, verdict, text, program)
@@ -180,59 +174,50 @@ class QuestionRun(Run):
 
     def _program_of(self, question: str) -> str | None:
         model = self._model
-        if model.settings.builder.enabled:
+        if model.engine.needs_input or model.engine.has_templates:
             return model.known_program(model.triplet_text(question))
-        if (templates := model.answerer.templates) is None:
-            return str(self.ask(question)["program"])
-        learned = templates.get(model.triplet_text(question))
-        return model.library.format(learned.program) if learned else None
+        return str(self.ask(question)["program"])
 
     def _programs_of_template(self, question: str) -> dict[str, Any]:
         """With no input to tell its kind, a template has a program for each."""
-        rows = self._model.triplets
-        template, _ = match(question, templates_in(row["question"] for row in rows)) or ("", ())
-        rows = [r for r in rows if r["program"] and template_and_kind(r["question"])[0] == template]
-        if not rows:
-            raise InputError(self._model.answerer.unknown(question))
-        return {"program": rows[0]["program"], **self._sure(rows[0]["accuracy"]), "programs": rows}
+        answerer, rows = self._model.answerer, triplet_rows(self._stored)
+        known = templates_in(triplet.question for triplet in answerer.learned)
+        template, _ = match(question, known) or ("", ())
+        if not (rows := [r for r in rows if template_and_kind(r["question"])[0] == template]):
+            raise InputError(answerer.unknown(question))
+        sureness = self._sureness(rows[0]["accuracy"])
+        return {"program": rows[0]["program"], **sureness, "programs": rows}
 
     def _read(self, data: PathLike, *, need_answers: bool) -> Data:
-        path, model = require_data(Path(data)), self._model
-        return read_data(
-            model.language,
-            path,
-            need_answers=need_answers,
-            split="val",
-        )
+        path = require_data(Path(data))
+        return read_data(self._model.language, path, need_answers=need_answers, split="val")
 
-    def _withheld(self, outcome: "Outcome") -> "Outcome":
-        least = self._choices.min_confidence
-        if outcome.reason is None and outcome.confidence < least:
-            return replace(outcome, reason=f"not known: the confidence is below {least:g}")
-        return outcome
+    def _reason(self, outcome: Outcome) -> str | None:
+        """Say why no answer is given: there is none, or it is withheld."""
+        if outcome.reason is None and outcome.confidence < (least := self._choices.min_confidence):
+            return f"not known: the confidence is below {least:g}"
+        return outcome.reason
 
-    def _prediction(self, outcome: "Outcome") -> dict[str, Any]:
+    def _prediction(self, outcome: Outcome) -> dict[str, Any]:
         program = self._model.library.format(outcome.program) if outcome.program else ""
         confidence = 0.0 if outcome.value is None else round(outcome.confidence, 6)
         row = {"prediction": None, "program": program, "confidence": confidence}
-        if (reason := self._withheld(outcome).reason) is not None:
+        if (reason := self._reason(outcome)) is not None:
             return row | {"reason": reason}
         return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
 
-    def _explained(self, outcome: "Outcome", item: Any) -> Mapping[str, Any]:
+    def _explained(self, outcome: Outcome, item: Any) -> Mapping[str, Any]:
         """The program has to be run again, so only a language that has the hook is asked."""
         language = self._model.language
-        if type(language).explain is Language.explain or self._withheld(outcome).reason is not None:
+        if type(language).explain is Language.explain or self._reason(outcome) is not None:
             return {}
-        return language.explain(self._model.steps(outcome.program, item), item)
+        steps = self._model.library.trace(outcome.program, item)
+        return language.explain([replace(s, value=unwrapped(s.value)) for s in steps], item)
 
-    def _sureness(self, outcome: "Outcome", question: str) -> dict[str, Any]:
-        unknown = self._model.unknown_words(question)
-        return self._sure(outcome.confidence) | ({"unknown_words": unknown} if unknown else {})
-
-    def _sure(self, confidence: float) -> dict[str, Any]:
+    def _sureness(self, confidence: float, unknown: Sequence[str] = ()) -> dict[str, Any]:
         least = self._choices.min_confidence or _SURE
-        return {"confidence": round(confidence, 6), "sure": confidence >= least}
+        fields = {"confidence": round(confidence, 6), "sure": confidence >= least}
+        return {**fields, "unknown_words": unknown} if unknown else fields
 
     def _described(self, steps: Sequence[Step], item: Any) -> list[Mapping[str, Any]]:
         return [

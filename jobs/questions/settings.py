@@ -1,21 +1,21 @@
-"""The strategies and presets of a question run, and how a language's own are laid over them."""
+"""The settings of a question run, from its strategy, preset and language; and so its engine."""
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
+from progsmith.models.embeddings import locate_embedder
+from progsmith.models.encoder import Encoder
 from progsmith.search.questions.settings import QuestionSettings
 
-_NO_GRAPH = {
-    "lexicon.enabled": False,
-    "neighbour.enabled": False,
-    "graph.steps": 0,
-    "fits.recall": False,
-}
+if TYPE_CHECKING:
+    from progsmith.search.questions.engines.engine import Engine
+
+_NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
 STRATEGIES: dict[str, dict[str, Any]] = {
     "graph": {},
     "reinforce": _NO_GRAPH | {"predictor.dropout": 0},
@@ -25,20 +25,16 @@ STRATEGIES: dict[str, dict[str, Any]] = {
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
+        "additions": False,
         "pools.batch": 128,
         "pools.review": 0,
         "graph.steps": 1000,
         "graph.frontier": 1000,
         "fits.keep": 1,
-        "fits.doubt": False,
         "lexicon.enabled": False,
         "lexicon.ban_idle": False,
-        "fits.merge": False,
         "fits.surprise": 0,
-        "fits.recall": False,
         "predictor.beam": 1,
-        "predictor.averaging": 1,
-        "neighbour.always": True,
     }
 }
 
@@ -50,10 +46,7 @@ _FOR_TEMPLATES = {
     "graph.steps": 100,
     "graph.max_size": 9,
     "fits.keep": 1,
-    "fits.doubt": False,
-    "fits.merge": False,
     "fits.surprise": 0,
-    "fits.accuracy": 10_000,
     "lexicon.enabled": False,
     "lexicon.ban_idle": False,
     "enumeration.size": 9,
@@ -100,8 +93,7 @@ def new_settings(
                 "The builder works only with the strategy 'graph', and with neither templates "
                 f"nor torch modules. {_needs_builder(library) if binds else ''}".strip()
             )
-        matching = {"builder.name_matching": settings.lexicon.name_matching}
-        settings = laid_over(_FOR_THE_BUILDER | _scaled_to(questions) | matching)
+        settings = laid_over(_FOR_THE_BUILDER | _scaled_to(questions))
     elif binds:
         raise InputError(f"builder.enabled cannot be false. {_needs_builder(library)}")
     models = {
@@ -118,13 +110,37 @@ def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSett
     return configure(defaults, spec["settings"])
 
 
+def engine_class(language: Language, strategy: str, settings: QuestionSettings) -> type["Engine"]:
+    """The engines load torch, which reading settings can do without."""
+    from progsmith.search.questions.engines.builder.engine import Builder
+    from progsmith.search.questions.engines.lexicon.baselines import Enumeration, Reinforce
+    from progsmith.search.questions.engines.lexicon.engine import LexiconEngine, TemplateEngine
+
+    if settings.builder.enabled:
+        return Builder
+    if strategy == "graph":
+        return TemplateEngine if language._has_templates else LexiconEngine
+    return Reinforce if strategy == "reinforce" else Enumeration
+
+
+def require_models(settings: QuestionSettings) -> None:
+    """A model that the engine will need fails now, rather than in the middle of a round."""
+    if settings.builder.enabled:
+        encoder = Encoder(settings.builder.encoder, "builder.encoder")
+    else:
+        encoder = Encoder(settings.predictor.encoder)
+        if settings.neighbour.enabled:
+            locate_embedder(settings.neighbour.model)
+    if encoder.name:
+        encoder.vector_size()
+
+
 def _scaled_to(questions: int) -> dict[str, int]:
     """The builder trains on a round's programs, which go stale if that is much of the data."""
     batch = min(max(questions // 5, 64), 2048)
     return {
         "pools.batch": batch,
         "pools.growth": max(batch // 4, 48),
-        "builder.averaging": max(batch // 20, 50),
         "builder.passes": max(160 // max(questions, 32), 1),
     }
 

@@ -6,16 +6,15 @@ from pathlib import Path
 
 from progsmith.common.errors import warn
 from progsmith.data.questions import Triplet
-from progsmith.jobs.questions import stored_data
+from progsmith.jobs.questions import stored
 from progsmith.jobs.questions.checks import data_warnings, left_out
-from progsmith.jobs.questions.reading import reading_on
+from progsmith.jobs.questions.preparing import file_reader
+from progsmith.jobs.questions.settings import require_models
 from progsmith.languages.dataset import Data, Dataset, held_out, read_data
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.languages.template_examples import pose
+from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
-from progsmith.models.embeddings import locate_embedder
-from progsmith.models.encoder import vector_size
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.tasks.session import Session
 
@@ -36,21 +35,13 @@ class Sources:
     ) -> "Sources":
         read = partial(read_data, language, need_answers=True)
         train, held = read(data), read(valid, split="val") if valid else None
-        for own in filter(None, (train, held)):
-            own.require_inputs()
+        for found in filter(None, (train, held)):
+            found.require_inputs()
         warn(data_warnings(language, train))
         return cls(language, settings, train, held)
 
     def with_modules(self, library: Library, settings: QuestionSettings) -> "Sources":
-        """A model that is missing fails now, rather than in the middle of a round."""
-        if settings.builder.enabled:
-            if settings.builder.encoder:
-                vector_size(settings.builder.encoder, "builder.encoder")
-        else:
-            if settings.neighbour.enabled:
-                locate_embedder(settings.neighbour.model)
-            if settings.predictor.encoder:
-                vector_size(settings.predictor.encoder)
+        require_models(settings)
         return replace(self, settings=settings, binds=bool(library.bound))
 
     @property
@@ -67,14 +58,15 @@ class Sources:
             session.report(0, {"read": read, "unread": unread})
 
         run, schema = session.run, session.run.spec["schema"]
-        read_files = reading_on(session.workers, run.store, report)
-        known = templates_in(stored_data.triplet_texts(run))
-        dataset = self._split(pose(self.language, self.train, schema, known, read_files))
-        stored_data.admit_triplets(session.writer, self.train, dataset.triplets)
+        read_files = file_reader(session.workers, run.store, report)
+        known = templates_in(stored.triplet_texts(run))
+        dataset = self._split(as_templates(self.language, self.train, schema, known, read_files))
+        stored.admit_triplets(session.writer, self.train, dataset.triplets)
         if self.valid is None:
             return dataset
         known = templates_in(triplet.question for triplet in dataset.triplets)
-        return replace(dataset, valid=pose(self.language, self.valid, schema, known, read_files))
+        valid = as_templates(self.language, self.valid, schema, known, read_files)
+        return replace(dataset, valid=valid)
 
     @cached_property
     def _as_written(self) -> Dataset:

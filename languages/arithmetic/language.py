@@ -34,8 +34,6 @@ language = Language(
         "predictor.beam": 12,
         "predictor.batch": 32,
         "predictor.dropout": 0.3,
-        "predictor.hidden_words": 0.1,
-        "predictor.learning_rate": 0.002,
     },
 )
 

@@ -1,1 +1,1 @@
-"""Graph search for question programs, and the priors that guide it."""
+"""Learn a program for each question from its answers, and answer new questions."""

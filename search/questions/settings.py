@@ -1,33 +1,64 @@
-"""All the settings of the question search."""
+"""All the settings of the question search, apart from it so that reading them needs no torch."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from progsmith.common.settings import setting
-from progsmith.models.settings import (
-    BuilderSettings,
-    DiscriminatorSettings,
-    NeighbourSettings,
-    PredictorSettings,
-)
-from progsmith.search.questions.enumeration import EnumerationSettings
-from progsmith.search.questions.graph_search import GraphSettings
-from progsmith.search.questions.lexicon import LexiconSettings
-from progsmith.search.questions.pools import PoolSettings
+from progsmith.models.settings import DiscriminatorSettings, PredictorSettings
+
+_SMALL_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class PoolSettings:
+    boundary: float = setting(0.9, "The accuracy at which a triplet counts as Solved.", 0, 1)
+    batch: int = setting(1024, "Draws in a round, once it has grown to its full size.", 1)
+    growth: int = setting(128, "Draws that each round adds, until `batch` is reached.", 1)
+    review: float = setting(0.5, "Met triplets that are tried again, per draw.", 0, 100)
+    max_tries: int = setting(10, "Tries after which an Unsolved triplet is only reviewed.", 1)
+    short_first: bool = setting(True, "Draw short questions more often.")
+    law: bool = setting(True, "Share draws between Unmet and Unsolved by the paper's formula.")
+
+
+@dataclass(frozen=True)
+class GraphSettings:
+    steps: int = setting(30, "Visits in one try at a question.")
+    tolerance: int = setting(2, "Type mismatches that a program in the graph may have.")
+    max_size: int = setting(25, "Modules in a program, at most.", 2, 62)
+    frontier: int = setting(10, "Unvisited nodes of a graph that are stored for the next try.")
 
 
 @dataclass(frozen=True)
 class FitSettings:
     keep: int = setting(4, "Fitting programs of one question that the network learns from.", 1)
-    doubt: bool = setting(True, "Trust an unlikely fit less.")
     surprise: float = setting(
         1.0, "How much to prefer a fit whose answer is rare elsewhere.", 0, 100
     )
-    other_inputs: int = setting(256, "Inputs on which that rarity is measured, at most.", 1)
-    merge: bool = setting(True, "Merge equivalent programs, and keep the simplest.")
-    accuracy: float = setting(50.0, "The weight of a fit's accuracy, against its log-probability.")
-    recall: bool = setting(True, "Answer a question that is Solved with trust by its own program.")
+
+
+@dataclass(frozen=True)
+class LexiconSettings:
+    enabled: bool = setting(True, "Propose and rank programs by tying modules to words.")
+    name_matching: bool = setting(True, "Start each word as meaning the modules named like it.")
+    ban_idle: bool = setting(True, "Refuse a module where it would change nothing.")
+
+
+@dataclass(frozen=True)
+class BuilderSettings:
+    enabled: bool = setting(False, "Build programs from the leaves up, in place of the lexicon.")
+    size: int = setting(7, "Modules with arguments in a built program, at most.", 1, 30)
+    beam: int = setting(24, "Parts of each type that are kept at each size.", 1, 1000)
+    try_beam: int = setting(1000, "The beam while learning, at most: a graph follows it.", 1, 1000)
+    margin: float = setting(8.0, "Do not run a program whose score is this far below the best.")
+    encoder: str = setting(_SMALL_MODEL, "A pretrained encoder to read with, or none.")
+    passes: int = setting(1, "Times that a round trains on each of its questions.", 1)
+
+
+@dataclass(frozen=True)
+class NeighbourSettings:
+    enabled: bool = setting(True, "Seed graphs from the nearest Solved question.")
+    model: str = setting(_SMALL_MODEL, "A sentence-transformers name, or a folder.")
 
 
 @dataclass(frozen=True)
@@ -35,7 +66,21 @@ class ValidationSettings:
     holdout: float = setting(0.1, "The share of questions held out without --valid.", 0, 0.9)
     size: int = setting(1000, "Validation questions scored after each round, at most.", 1)
     patience: int = setting(10, "Rounds without a gain that end a run with no budget.", 1)
-    calibrate: bool = setting(True, "Fit the confidence to the accuracy on those questions.")
+
+
+@dataclass(frozen=True)
+class EnumerationSettings:
+    size: int = setting(
+        0, "Seed graphs with the best programs of up to this size. 0 is off.", 0, 15
+    )
+    part: int = setting(4, "Modules in an argument of such a program's root, at most.", 1, 14)
+
+
+@dataclass(frozen=True)
+class ReinforceSettings:
+    samples: int = setting(16, "Programs that are sampled for a question.", 2, 1024)
+    entropy: float = setting(0.003, "The weight of the entropy bonus.", 0, 10)
+    standardise: bool = setting(False, "Divide a question's rewards by their deviation.")
 
 
 @dataclass(frozen=True)
@@ -44,15 +89,8 @@ class ModuleSettings:
 
 
 @dataclass(frozen=True)
-class ReinforceSettings:
-    samples: int = setting(16, "Programs that are sampled for a question.", 2, 1024)
-    batch: int = setting(16, "Questions in a training step.", 1, 65536)
-    entropy: float = setting(0.003, "The weight of the entropy bonus.", 0, 10)
-    standardise: bool = setting(False, "Divide a question's rewards by their deviation.")
-
-
-@dataclass(frozen=True)
 class QuestionSettings:
+    additions: bool = setting(True, "Use the additions to the paper that have no other switch.")
     pools: PoolSettings = field(default_factory=PoolSettings)
     graph: GraphSettings = field(default_factory=GraphSettings)
     fits: FitSettings = field(default_factory=FitSettings)

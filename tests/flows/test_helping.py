@@ -136,7 +136,7 @@ def test_a_baseline_learns_three_simple_questions(
     )
     (data / "questions.jsonl").write_text("\n".join(map(json.dumps, rows)))
     settings = NO_EMBEDDINGS | {"graph.max_size": 4, "enumeration.size": 3, "predictor.batch": 4}
-    settings |= {"reinforce.batch": 4, "reinforce.samples": 64, "reinforce.entropy": 0.05}
+    settings |= {"reinforce.samples": 64, "reinforce.entropy": 0.05}
     settings |= {"validation.holdout": 0}
     run = progsmith.learn(
         data, strategy=strategy, rounds=8, workers=1, settings=settings, store=tmp_path

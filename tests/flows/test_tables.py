@@ -15,7 +15,7 @@ from progsmith.jobs.registry import open_store
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PEAKS = EXAMPLES / "peaks" / "peaks.csv"
-QUICK = {"builder.encoder": "", "builder.width": 32, "validation.size": 20}
+QUICK = {"builder.encoder": "", "validation.size": 20}
 
 
 def write_questions(folder, pairs):
@@ -107,9 +107,9 @@ def test_the_facts_example_learns_a_library(tmp_path, prefect_url):
     pairs = [(f"Who wrote {book}?", author) for book, author in books.items()]
     pairs += [(f"How long is {book}?", count) for book, count in pages.items()]
     for author in sorted({*books.values()}):
-        own = [book for book in books if books[book] == author]
-        pairs.append((f"Which books did {author} write?", own))
-        pairs.append((f"What is the longest book by {author}?", max(own, key=pages.get)))
+        written = [book for book in books if books[book] == author]
+        pairs.append((f"Which books did {author} write?", written))
+        pairs.append((f"What is the longest book by {author}?", max(written, key=pages.get)))
     rng.shuffle(pairs)
     write_questions(tmp_path, pairs[12:])
     given = {"language": EXAMPLES / "facts.py", "store": tmp_path / "store", "workers": 1}

@@ -3,9 +3,8 @@ import sys
 import numpy as np
 import pytest
 
-from progsmith.models.embeddings import embed, locate_embedder
-from progsmith.models.nearest import nearest, nearest_without_faiss
-from progsmith.models.settings import NeighbourSettings
+from progsmith.models.embeddings import embed, locate_embedder, nearest, nearest_without_faiss
+from progsmith.search.questions.settings import NeighbourSettings
 
 
 def test_a_paraphrase_is_nearest_with_the_model_in_a_local_folder():

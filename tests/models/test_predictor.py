@@ -22,11 +22,8 @@ def pairs(library):
 
 @pytest.fixture(scope="module")
 def trained(library, pairs):
-    settings = PredictorSettings(width=32, learning_rate=0.01)
-    blank = Predictor(settings, library.accepts, library.arity, library.names).with_words_of(
-        TEXTS, seed=0
-    )
-    return blank.train([pairs] * 80, seed=0, device="cpu")
+    blank = Predictor(PredictorSettings(width=32), library.accepts, library.arity, library.names, 1)
+    return blank.with_words_of(TEXTS, seed=0).train([pairs] * 120, seed=0, device="cpu")
 
 
 def test_it_learns_its_programs_and_proposes_only_legal_ones(trained, library, pairs):
@@ -52,7 +49,7 @@ def test_training_can_be_repeated_and_leaves_the_predictor_unchanged(trained, pa
 def test_new_words_keep_what_was_learned(trained, pairs):
     grown = trained.with_words_of(["Any zebras?"], seed=0)
     assert grown.propose(list(TEXTS), 25, "cpu") == trained.propose(list(TEXTS), 25, "cpu")
-    assert grown.train([[("Any zebras?", pairs[1][1])]], seed=0, device="cpu").steps == 81
+    assert grown.train([[("Any zebras?", pairs[1][1])]], seed=0, device="cpu").steps == 121
 
 
 def test_the_micro_batch_is_halved_while_memory_runs_out():

@@ -1,0 +1,1 @@
+"""The one route from a question to its answer, and the confidence in that answer."""

@@ -1,0 +1,96 @@
+"""A question whose answer is wanted, and how programs vote for that answer."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from progsmith.data.answers import Answer, normalise
+from progsmith.data.questions import Example
+from progsmith.languages.interpreter import Graders
+from progsmith.languages.library import Library
+from progsmith.languages.module import Crashed, Undefined
+from progsmith.languages.program import Program
+
+_Voter = TypeVar("_Voter")
+_ANSWERS_COMPARED = 8
+
+
+class Query(NamedTuple):
+    """An example, with all that answering it needs."""
+
+    example: Example
+    question: Any
+    """As the engine has encoded it."""
+    item: Any
+    excerpt: Any
+    """A small input like `item`, for an engine that runs many programs on it."""
+    fault: str | None = None
+    """Why there is no input to run a program on."""
+    fast: Graders | None = None
+
+    @property
+    def text(self) -> str:
+        return self.example.question
+
+
+@dataclass(frozen=True)
+class Outcome:
+    program: Program = ()
+    confidence: float = 0.0
+    reason: str | None = None
+    """Why there is no value."""
+    source: str | None = None
+    """What gave the confidence. Each source is calibrated apart; with None, it stays as it is."""
+    value: Any = None
+    is_right: bool = False
+    """Whether the value is the example's answer, if it has one."""
+
+
+@dataclass
+class AnswerKeys:
+    """Gives one key to the values that are the same answer."""
+
+    library: Library
+    _keys: dict[Answer, Answer] = field(default_factory=dict)
+
+    def __call__(self, value: Any) -> Answer:
+        if (answer := normalise(value)) not in self._keys:
+            # To compare every pair would be slow, and the likeliest answers come first.
+            others = self._keys.values() if len(self._keys) < _ANSWERS_COMPARED else ()
+            alike = (key for key in others if self.library.same_answer(value, key))
+            self._keys[answer] = next(alike, answer)
+        return self._keys[answer]
+
+
+@dataclass
+class Votes(Generic[_Voter]):
+    """The programs that give one answer, and their total weight."""
+
+    voters: list[_Voter] = field(default_factory=list)
+    weight: float = 0.0
+
+
+def tally(
+    weighted: Iterable[tuple[_Voter, float]],
+    answer: Callable[[_Voter], Hashable],
+    negligible: float = 0.0,
+) -> list[Votes[_Voter]]:
+    """Group programs, which come best first, by their answers. One that fails has no vote.
+
+    The count ends at a program with under a `negligible` share of the leading answer's weight.
+    """
+    found: dict[Hashable, Votes[_Voter]] = {}
+    most = 0.0
+    for voter, weight in weighted:
+        if weight < negligible * most:
+            break
+        try:
+            votes = found.setdefault(answer(voter), Votes())
+        except Undefined as reason:
+            if isinstance(reason, Crashed) and not found:
+                return [Votes([voter])]  # A less likely program would answer another question.
+            continue
+        votes.voters.append(voter)
+        votes.weight += weight
+        most = max(most, votes.weight)
+    return [*found.values()]

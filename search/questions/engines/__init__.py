@@ -1,0 +1,1 @@
+"""The ways of searching for a question's program, behind one interface."""

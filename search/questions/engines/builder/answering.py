@@ -1,0 +1,61 @@
+"""Choose among built programs: the answer by their votes, and then the program to show for it."""
+
+import contextlib
+from collections.abc import Callable, Hashable, Iterator
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.languages.library import Library
+from progsmith.languages.module import Undefined
+from progsmith.languages.program import Bound, Program
+from progsmith.search.questions.answering.voting import AnswerKeys, tally
+from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.engine import softmax
+
+_NEGLIGIBLE = 1e-4
+_COMPARED = 8
+_PER_IDLE_STEP = 2.0  # In nats. Such a step does no harm, so learning never drops it.
+
+
+def likeliest_answer(forest: Forest, roots: Integers) -> tuple[int, float]:
+    """Return a program for the answer that has the most probability, and how much that is."""
+    chances, key = softmax(scores := forest.program_scores(roots)), AnswerKeys(forest.library)
+    order = np.argsort(-chances, kind="stable")[: max(np.count_nonzero(chances >= _NEGLIGIBLE), 1)]
+    weighted = zip(order.tolist(), chances[order].tolist(), strict=True)
+    votes = tally(weighted, lambda at: key(forest.value(roots[at])))
+    winner = max(votes, key=lambda votes: votes.weight)
+    best = winner.voters[plainest_first(forest, roots[winner.voters], scores[winner.voters])[0]]
+    return int(roots[best]), min(winner.weight, 1.0)
+
+
+def plainest_first(forest: Forest, roots: Integers, scores: Floats) -> list[int]:
+    """Return the places of the likeliest programs, with a step that changes nothing held back."""
+    likeliest: list[int] = np.argsort(-scores, kind="stable")[:_COMPARED].tolist()
+    return sorted(
+        likeliest, key=lambda at: _PER_IDLE_STEP * forest.idle_steps(int(roots[at])) - scores[at]
+    )
+
+
+def trimmed(program: Program, library: Library, answer: Callable[[Program], Hashable]) -> Program:
+    """Keep its answer, and all that it binds: a filter may be idle on this input by chance."""
+    bound = _bound_in(program)
+    shorter = [other for other in _with_one_branch(program, library) if _bound_in(other) == bound]
+    for candidate in sorted(shorter, key=len) if bound else ():
+        with contextlib.suppress(Undefined):
+            if answer(candidate) == answer(program):
+                return trimmed(candidate, library, answer)
+    return program
+
+
+def _bound_in(program: Program) -> set[Bound]:
+    return {module for module in program if isinstance(module, Bound)}
+
+
+def _with_one_branch(program: Program, library: Library) -> Iterator[Program]:
+    """Put each argument of a module of several in that module's place, where its type fits."""
+    for at, module in enumerate(program):
+        end = library.end(program, at)
+        for argument in library.arguments(program[at:end]) if library.arity[module] > 1 else ():
+            if library[argument[0]].gives == library[module].gives:
+                yield program[:at] + argument + program[end:]

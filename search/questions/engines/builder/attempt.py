@@ -1,0 +1,136 @@
+"""The builder's try at one triplet: build, seed a graph, mutate, and weigh what fits."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.data.answers import SETS, items_of, normalise
+from progsmith.languages.interpreter import Interpreter
+from progsmith.languages.program import Program
+from progsmith.search.questions.engines.builder.answering import likeliest_answer, plainest_first
+from progsmith.search.questions.engines.builder.beam import build
+from progsmith.search.questions.engines.builder.bound_question import BoundQuestion
+from progsmith.search.questions.engines.builder.contrast import cut_out
+from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.builder.mutating import ForestGraph
+from progsmith.search.questions.engines.engine import Engine, softmax
+from progsmith.search.questions.graph.graph import Node, mutate_until_fit
+from progsmith.search.questions.loop.attempt import Attempt
+
+_SEEDS_BUILT = 3
+_CHECKED_ON_ALL_EXAMPLES = 32
+_LARGEST_CREDITED = 1000
+_MOST_CREDIT = 0.99
+
+
+class Trial(NamedTuple):
+    question_id: int
+    question: BoundQuestion
+    examples: Interpreter
+    turn: int
+    """The example that programs are built on, a different one in each round."""
+    steps: int
+    earlier: Sequence[Program] = ()
+    """What fitted in the last try."""
+    neighbour: Program | None = None
+
+
+class Try:
+    def __init__(self, trial: Trial, forest: Forest, engine: Engine) -> None:
+        self._trial, self._forest, self._engine = trial, forest, engine
+        self._examples, self._answer = trial.examples, trial.examples.answers[trial.turn]
+        self._pin = engine.advice.pinned(trial.question.text)
+        self._is_right: dict[int, bool] = {}
+        beam = build(forest, engine.settings.builder, is_try=True)
+        self._built = forest.allowed(beam.roots)
+        self._graph = ForestGraph(forest, beam, self._credit, engine.settings.graph.max_size)
+
+    def run(self, rng: np.random.Generator) -> Attempt:
+        forest, graph, settings = self._forest, self._graph, self._engine.settings
+        steps, stop_reason = self._search(rng)
+        roots = forest.allowed(np.union1d(self._built, graph.roots).astype(np.int64))
+        scores = forest.program_scores(roots)
+        accuracies = self._accuracies(roots, scores)
+        if self._pin:
+            is_fit, fits = np.isin(roots, graph.roots), [(self._pin, 1.0)]
+        else:
+            is_fit = accuracies >= settings.pools.boundary
+            kept = plainest_first(forest, roots[is_fit], scores[is_fit])[: settings.fits.keep]
+            programs, chance = map(forest.program, roots[is_fit][kept]), softmax(scores) @ is_fit
+            fits = self._engine.weigh(programs, scores[is_fit][kept], float(chance))
+        accuracy_of = dict(zip(roots.tolist(), accuracies.tolist(), strict=True))
+        for node, root in zip(graph.graph.nodes, graph.roots, strict=True):
+            node.accuracy, node.visits = accuracy_of.get(root, 0.0), max(node.visits, 1)
+        best = self._node_of(fits[0][0]) if fits else graph.most_accurate()
+        contrast = cut_out(forest, roots, scores, is_fit, rng) if is_fit.any() else None
+        ending = steps, stop_reason, best, fits, forest.evaluations
+        return Attempt(self._trial.question_id, graph.graph, *ending, self._guess(), contrast)
+
+    def _search(self, rng: np.random.Generator) -> tuple[int, str]:
+        if self._pin:
+            self._graph.add(self._forest.planted(self._pin), 1, "pinned")
+            return 0, "pinned"
+        for origin, roots in self._seeds():
+            self._graph.add(self._forest.allowed(roots), _SEEDS_BUILT, origin)
+        return mutate_until_fit(self._graph, self._trial.steps, rng)
+
+    def _node_of(self, program: Program) -> Node:
+        """A fit joins the graph if it was not among its seeds."""
+        nodes = self._graph.graph.nodes
+        if all(node.program != program for node in nodes):
+            accuracy = float(np.nan_to_num(self._examples.accuracy(program)))
+            nodes.append(
+                Node(program, 0, "pinned" if self._pin else "predictor", None, accuracy, 1)
+            )
+        return next(node for node in nodes if node.program == program)
+
+    def _seeds(self) -> Iterator[tuple[str, Integers]]:
+        """Other questions' programs are tried only if this one's own do not fit."""
+        forest = self._forest
+        yield "predictor", self._built
+        for program in self._trial.earlier:
+            yield "earlier", forest.planted(program)
+        if self._graph.has_fit and self._engine.settings.additions:
+            return
+        if self._trial.neighbour:
+            yield "neighbour", forest.planted(self._trial.neighbour, rebind=True)
+        yield "shortest", forest.planted(forest.library.shortest, rebind=True)
+
+    def _guess(self) -> float | None:
+        """Return whether the answer would have been right, had it not been known."""
+        if self._pin:
+            return None
+        built = self._built
+        return float(len(built) and self._answers(likeliest_answer(self._forest, built)[0]))
+
+    def _answers(self, root: int) -> bool:
+        forest = self._forest
+        if (found := self._is_right.get(at := forest.value_id(root))) is None:
+            found = forest.library.same_answer(forest.value(root), self._answer)
+            self._is_right[at] = found
+        return found
+
+    def _credit(self, roots: Integers) -> Floats:
+        """Where none has the answer, a set earns the share of its items that the answer has too."""
+        credits = np.array([*map(self._answers, roots.tolist())], float)
+        if credits.any() or not self._trial.steps:
+            return credits
+        wanted = frozenset(items_of(self._answer))
+        for at, root in enumerate(roots.tolist()):
+            value = self._forest.value(root)
+            if isinstance(value, SETS) and 0 < len(value) <= _LARGEST_CREDITED:
+                given = frozenset(items_of(normalise(value)))
+                credits[at] = _MOST_CREDIT * (len(given & wanted) / len(given | wanted)) ** 0.5
+        return credits
+
+    def _accuracies(self, roots: Integers, scores: Floats) -> Floats:
+        """The likeliest programs that have this example's answer are run on the others."""
+        accuracies = np.array([*map(self._answers, roots.tolist())], float)
+        if len(self._examples.items) > 1:
+            right = [at for at in np.argsort(-scores, kind="stable").tolist() if accuracies[at]]
+            accuracies[:] = 0
+            for at in right[:_CHECKED_ON_ALL_EXAMPLES]:
+                accuracies[at] = self._examples.accuracy(self._forest.program(roots[at]))
+        return accuracies

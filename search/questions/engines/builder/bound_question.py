@@ -1,0 +1,151 @@
+"""A question as the builder sees it: its words, what it mentions, and the modules that it names."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from progsmith.common.parallel import Parallel
+from progsmith.common.words import tokens
+from progsmith.languages.library import Library
+from progsmith.languages.mentions import MAX_MENTIONS, Question
+from progsmith.languages.program import Bound
+from progsmith.models.encoder import Vectors
+from progsmith.search.questions.engines.builder.scoring import NONE, Heads
+
+_CHUNK = 256
+_SHORTEST_STEM = 4
+_PART_OF_A_NAME = 0.5
+_INSIDE = "inside a longer mention"
+
+
+@dataclass(frozen=True)
+class BoundQuestion:
+    text: str
+    words: Sequence[str]
+    named: NDArray[np.float16]
+    """[word, module]: 1 where a phrase is the module's whole name, and less for a part of it."""
+    bound: Sequence[Bound]
+    """A module for each mention."""
+    covers: NDArray[np.bool_]
+    """[mention, word]."""
+    topics: NDArray[np.int64]
+    """For each mention, the first one of its topic."""
+    feature_names: Sequence[str]
+    features: NDArray[np.float16]
+    texts: Sequence[tuple[str, str]]
+    """Each mention's name and example."""
+    word_vectors: Vectors
+    text_vectors: Mapping[str, Vectors] = field(default_factory=dict)
+
+    def with_vectors(self, of_words: Vectors, of_texts: Mapping[str, Vectors]) -> "BoundQuestion":
+        named = {text: of_texts[text] for pair in self.texts for text in pair if text}
+        return replace(self, word_vectors=of_words, text_vectors=named)
+
+    def gist(self) -> NDArray[np.float32]:
+        """The mean vector of the words that name nothing: alike for questions of one shape."""
+        weights = 1 - 0.9 * self.covers.any(0).astype(np.float32)
+        gist: NDArray[np.float32] = weights @ self.word_vectors.astype(np.float32)
+        return gist / max(np.linalg.norm(gist), np.float32(1e-6))
+
+    def heads(self, library: Library) -> Heads:
+        none = np.zeros((len(library), len(self.words)), bool)
+        covers = np.concatenate([none, self.covers])
+        return Heads(
+            np.array([*range(len(library)), *self.bound], np.int64),
+            covers,
+            np.where(covers.any(1), covers.argmax(1), NONE),
+            np.concatenate([np.zeros(len(library), np.int64), 1 << self.topics]),
+        )
+
+
+def bind_all(
+    library: Library, asked: Sequence[tuple[str, Any]], workers: Parallel
+) -> list[BoundQuestion]:
+    """Questions about one input go to a worker together, so that it is sent and prepared once."""
+    places = {key: at for at, key in enumerate(dict.fromkeys(id(item) for _, item in asked))}
+    work = partial(_bind_each, library)
+    return workers.map(work, asked, lambda pair: places[id(pair[1])], chunk=_CHUNK)
+
+
+def _bind_each(library: Library, asked: Sequence[tuple[str, Any]]) -> list[BoundQuestion]:
+    return [bind(library, text, item) for text, item in asked]
+
+
+def bind(library: Library, text: str, item: Any) -> BoundQuestion:
+    """With no input, nothing is mentioned."""
+    question = Question(text)
+    binders = [] if item is None else library.bound
+    found = [(at, mention) for at in binders for mention in library[at].mentions(item, question)]
+    likeliest = sorted(range(len(found)), key=lambda at: not found[at][1].words)[:MAX_MENTIONS]
+    found = [found[at] for at in sorted(likeliest)]
+    words = question.words or [""]
+    covers, firsts = np.zeros((len(found), len(words)), bool), dict[Any, int]()
+    for row, (_, mention) in zip(covers, found, strict=True):
+        row[list(mention.words)] = True
+    topics = [
+        at if mention.topic is None else firsts.setdefault(mention.topic, at)
+        for at, (_, mention) in enumerate(found)
+    ]
+    spans = [frozenset(mention.words) for _, mention in found]
+    known = [
+        {_INSIDE: bool(span) and any(span < other for other in spans), **mention.features}
+        for span, (_, mention) in zip(spans, found, strict=True)
+    ]
+    names = [*dict.fromkeys(name for row in known for name in row)]
+    features = [[row.get(name, 0) for name in names] for row in known]
+    return BoundQuestion(
+        text,
+        words,
+        _named(library, words),
+        [Bound(module, mention.choice) for module, mention in found],
+        covers,
+        np.array(topics, np.int64),
+        names,
+        np.array(features, np.float16).reshape(len(found), len(names)),
+        [(" ".join(m.name.split()), " ".join(m.example.split())) for _, m in found],
+        np.zeros((len(words), 1), np.float16),
+    )
+
+
+def _named(library: Library, words: Sequence[str]) -> NDArray[np.float16]:
+    named = np.zeros((len(words), len(library)), np.float16)
+    names = tuple((m.name, *m.synonyms) if not m.bind else () for m in library.modules)
+    phrases_with = _phrases_with(names)
+    for at, word in enumerate(words):
+        for module, phrase in phrases_with(word):
+            there = words[at : at + len(phrase)]
+            if len(there) == len(phrase) and all(map(_begins_like, there, phrase)):
+                named[at, module] = 1
+            elif len(word) > 2 and not named[at, module]:
+                named[at, module] = _PART_OF_A_NAME
+    return named
+
+
+@lru_cache(4)
+def _phrases_with(
+    names: tuple[tuple[str, ...], ...],
+) -> Callable[[str], list[tuple[int, list[str]]]]:
+    """Return what finds the names that hold a word. where[town=Oslo] is named by its value."""
+    phrases = [
+        (module, tokens(name.partition("[")[2].rpartition("=")[2] or name))
+        for module, synonyms in enumerate(names)
+        for name in synonyms
+    ]
+
+    @lru_cache(2**16)
+    def find(word: str) -> list[tuple[int, list[str]]]:
+        return [pair for pair in phrases if any(_begins_like(word, part) for part in pair[1])]
+
+    return find
+
+
+def _begins_like(word: str, name: str) -> bool:
+    """As "cities" does "city", and "border" does "borders"."""
+    if min(len(word), len(name)) < _SHORTEST_STEM:
+        return word in (name, name + "s")
+    stem = name[:-1] if len(name) > _SHORTEST_STEM or name[-1] == "y" else name
+    return word.startswith(stem) and len(word) <= len(name) + 4

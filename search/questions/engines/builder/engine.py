@@ -1,0 +1,223 @@
+"""The engine that builds programs: what it has learned, its rounds, and how it answers."""
+
+import json
+from collections.abc import Iterator, Sequence, Sized
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+
+from progsmith.common.arrays import Arrays, prefixed, under
+from progsmith.common.parallel import Parallel
+from progsmith.common.seeds import stream
+from progsmith.languages.library import Library
+from progsmith.languages.program import Program
+from progsmith.models.encoder import Encoder, WordVectors
+from progsmith.models.score_network import AXES, Shape
+from progsmith.models.scorer import Batch, Scorer, mean_scores
+from progsmith.search.questions.answering.voting import Outcome, Query
+from progsmith.search.questions.engines.builder.answering import likeliest_answer, trimmed
+from progsmith.search.questions.engines.builder.attempt import Trial, Try
+from progsmith.search.questions.engines.builder.beam import build
+from progsmith.search.questions.engines.builder.bound_question import BoundQuestion, bind_all
+from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
+from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.builder.values import Values
+from progsmith.search.questions.engines.builder.vocabulary import Vocabulary
+from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
+from progsmith.search.questions.loop.attempt import TRUSTED, Attempt
+from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.setup import Setup
+from progsmith.search.questions.settings import QuestionSettings
+
+_NETWORKS = 2  # Their scores are averaged.
+_CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 24, 128
+_SMALLEST_BATCH, _BATCH, _STEPS_IN_A_SMALL_ROUND = 4, 32, 12
+_DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED = 20, 50
+_SHORTER_IN_REVIEW = 4
+
+Asked = tuple[BoundQuestion, Any]
+"""A question, and the input that it is about."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Builder(Engine):
+    needs_input = True
+
+    scorers: Sequence[Scorer]
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
+
+    @classmethod
+    def blank(
+        cls, library: Library, settings: QuestionSettings, items: Sequence[Any], seed: int
+    ) -> Self:
+        builder = cls(library=library, settings=settings, scorers=[])
+        vectors = builder.encoder.vector_size() if builder.encoder else 1
+        shape = Shape(len(library), library.slots, vectors)
+        seeds = stream(seed, "builder").integers(2**31, size=_NETWORKS).tolist()
+        return replace(builder, scorers=[Scorer.blank(shape, seed) for seed in seeds])
+
+    @classmethod
+    def from_arrays(cls, library: Library, settings: QuestionSettings, arrays: Arrays) -> Self:
+        scorers: list[Scorer] = []
+        while stored := under(f"scorer/{len(scorers)}/", arrays):
+            scorers.append(Scorer.from_arrays(stored))
+        vocabulary = Vocabulary(**json.loads(arrays["vocabulary"].tobytes()))
+        return cls(library=library, settings=settings, scorers=scorers, vocabulary=vocabulary)
+
+    def to_arrays(self) -> Arrays:
+        notes = json.dumps(vars(self.vocabulary)).encode()
+        arrays: Arrays = {"vocabulary": np.frombuffer(notes, np.uint8)}
+        for at, scorer in enumerate(self.scorers):
+            arrays |= prefixed(f"scorer/{at}/", scorer.to_arrays())
+        return arrays
+
+    def inheriting(self, old: Self) -> Self:
+        library, scorers = self.library, []
+        for seed, scorer in enumerate(old.scorers):
+            shape = scorer.shape._replace(modules=len(library), slots=library.slots)
+            blank = Scorer.blank(shape, seed).weights
+            weights = transferred(blank, scorer.weights, AXES, library, old.library)
+            scorers.append(Scorer(weights=weights, latest=weights, steps=scorer.steps))
+        return replace(self, vocabulary=old.vocabulary, scorers=scorers)
+
+    def frozen(self) -> Self:
+        return replace(self, embeddings={}, scorers=[scorer.frozen() for scorer in self.scorers])
+
+    @property
+    def encoder(self) -> Encoder | None:
+        name = self.settings.builder.encoder
+        return Encoder(name, "builder.encoder", is_rough=True) if name else None
+
+    def encode(
+        self, asked: Sequence[tuple[str, Any]], vectors: WordVectors, workers: Parallel
+    ) -> list[BoundQuestion]:
+        questions = bind_all(self.library, asked, workers)
+        if not self.encoder:
+            return questions
+        names = {text for question in questions for pair in question.texts for text in pair if text}
+        found = vectors(self.encoder, [*names, *(question.text for question in questions)])
+        means = {name: found[name].mean(0, np.float32).astype(np.float16) for name in names}
+        return [question.with_vectors(found[question.text], means) for question in questions]
+
+    def with_questions(self, setup: Setup, vectors: WordVectors) -> Self:
+        """The questions carry their words' vectors, so none needs to be embedded or stored."""
+        compared = setup.questions if self.encoder and self.settings.neighbour.enabled else []
+        gists = {at: question.gist() for at, question in enumerate(compared)}
+        vocabulary = self.vocabulary.with_questions(setup.questions)
+        return replace(self, vocabulary=vocabulary, embeddings=gists)
+
+    def trials(
+        self, setup: Setup, progress: Progress, batch: Sequence[int], graphs: StoredGraphs
+    ) -> tuple[Self, list[Trial]]:
+        """No stored graph goes on, since the score has moved, and so has the beam."""
+        trusted = {at: fits for at, fits in progress.fits.items() if fits[0][1] > TRUSTED}
+        neighbours, trials = self.neighbours(batch, trusted), []
+        for at in batch:
+            examples = setup.interpreter(self.library, at)
+            is_review = progress.pools.tries[at] >= self.settings.pools.max_tries
+            steps = self.settings.graph.steps // (_SHORTER_IN_REVIEW if is_review else 1)
+            seeds = [program for program, _ in progress.fits.get(at, [])], neighbours.get(at)
+            turn = progress.round % len(examples.items)
+            trials.append(Trial(at, setup.questions[at], examples, turn, steps, *seeds))
+        return self, trials
+
+    def search(
+        self, setup: Setup, trials: Sequence[Trial], round: int
+    ) -> tuple[Self, list[Attempt]]:
+        search, chunk = partial(self.frozen().attempt_all, setup.seed, round), _chunk(trials)
+        return self, setup.workers.map(search, trials, lambda t: len(t.question.text), chunk=chunk)
+
+    def learn(self, setup: Setup, progress: Progress, attempts: Sequence[Attempt]) -> Self:
+        """Train the networks side by side, each on the contrasts in an order of its own."""
+        contrasts = [(setup.questions[a.question_id], a.contrast) for a in attempts if a.contrast]
+        light, seed = replace(self.frozen(), scorers=[]), setup.torch_seed(progress.round)
+        jobs = [
+            partial(light.train, scorer, contrasts, stream(seed, "order", at), setup.device)
+            for at, scorer in enumerate(self.scorers)
+        ]
+        traits = {trait for _, derivations in contrasts for trait in derivations.new_traits}
+        scorers = setup.workers.run(jobs, setup.device)
+        return replace(self, scorers=scorers, vocabulary=self.vocabulary.with_traits(traits))
+
+    def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
+        asked = [(query.question, query.excerpt) for query in queries if not query.fault]
+        vote, chunk = self.frozen().vote, _chunk(asked)
+        chosen = iter(workers.map(vote, asked, lambda pair: len(pair[0].words), chunk=chunk))
+        for query in queries:
+            program, confidence = ((), 0.0) if query.fault else next(chosen)
+            if program:
+                program = trimmed(program, self.library, self.answers_to(query))
+                yield Outcome(program, confidence, source="prior")
+            else:
+                yield Outcome(reason=query.fault or "no program gives an answer on this input")
+
+    # The jobs that the workers are sent
+
+    def attempt_all(self, seed: int, round: int, trials: Sequence[Trial]) -> list[Attempt]:
+        asked = [(trial.question, trial.examples.items[trial.turn]) for trial in trials]
+        return [
+            Try(trial, forest, self).run(stream(seed, "search", round, trial.question_id))
+            for trial, forest in zip(trials, self._forests(asked), strict=True)
+        ]
+
+    def vote(self, asked: Sequence[Asked]) -> list[tuple[Program, float]]:
+        chosen: list[tuple[Program, float]] = []
+        for forest in self._forests(asked):
+            if len(roots := forest.allowed(build(forest, self.settings.builder).roots)):
+                root, confidence = likeliest_answer(forest, roots)
+                chosen.append((forest.program(root), confidence))
+            else:
+                chosen.append(((), 0.0))
+        return chosen
+
+    def train(
+        self,
+        scorer: Scorer,
+        contrasts: Sequence[tuple[BoundQuestion, Derivations]],
+        rng: np.random.Generator,
+        device: str,
+    ) -> Scorer:
+        settings, floor = self.settings, floor_of([derivations for _, derivations in contrasts])
+
+        def batch_of(places: list[int]) -> Batch:
+            return [
+                (
+                    self.vocabulary.sentence(question, settings.lexicon.name_matching),
+                    partial(add_gradient, question.heads(self.library), derivations, floor),
+                )
+                for question, derivations in map(contrasts.__getitem__, places)
+            ]
+
+        lengths = [len(question.words) for question, _ in contrasts]
+        batches = map(batch_of, _batches(lengths, settings.builder.passes, rng))
+        averaging = max(settings.pools.batch // _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED)
+        return scorer.trained(batches, averaging, int(rng.integers(2**31)), device)
+
+    def _forests(self, asked: Sequence[Asked]) -> Iterator[Forest]:
+        """Yield an empty forest for each question, with the networks' scores."""
+        networks, vocabulary = [scorer.network("cpu") for scorer in self.scorers], self.vocabulary
+        values = {id(item): Values(self.library, item, vocabulary.traits) for _, item in asked}
+        matches_names = self.settings.lexicon.name_matching
+        for start in range(0, len(asked), _BATCH):
+            part = asked[start : start + _BATCH]
+            sentences = [vocabulary.sentence(question, matches_names) for question, _ in part]
+            scored = zip(part, mean_scores(networks, sentences), strict=True)
+            for (question, item), scores in scored:
+                rejected = self.advice.rejected(question.text)
+                yield Forest(question, scores, values[id(item)], rejected)
+
+
+def _chunk(questions: Sized) -> int:
+    """Each chunk is sent the networks, so there are few. Their number depends on no worker."""
+    return min(max(len(questions) // _CHUNKS + 1, _SMALLEST_CHUNK), _LARGEST_CHUNK)
+
+
+def _batches(lengths: Sequence[int], passes: int, rng: np.random.Generator) -> Iterator[list[int]]:
+    """Few questions make smaller batches, so that a round still has some steps."""
+    size = int(np.clip(len(lengths) // _STEPS_IN_A_SMALL_ROUND, _SMALLEST_BATCH, _BATCH))
+    for _ in range(passes):
+        order = np.argsort(lengths + 8 * rng.random(len(lengths))).tolist()  # To save on padding.
+        for start in rng.permutation(range(0, len(order), size)).tolist():
+            yield order[start : start + size]

@@ -1,0 +1,62 @@
+"""Where each triplet stands after the rounds so far."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from progsmith.languages.program import Program
+from progsmith.search.questions.loop.attempt import Attempt, Fits
+from progsmith.search.questions.loop.pools import Pool, Pools
+
+
+@dataclass(frozen=True)
+class Progress:
+    pools: Pools
+    fits: dict[int, Fits]
+    """Those of each Solved triplet."""
+    scores: tuple[float, ...]
+    """The `round_score` of each round so far."""
+    best: dict[int, Program] = field(default_factory=dict)
+    """The best program of each triplet's last try, Solved or not, if it answered anything."""
+    advised: tuple[int, ...] = ()
+    """The triplets with a pin or a rejection that is newer than their last try."""
+
+    @property
+    def round(self) -> int:
+        """The number of the round that is under way, from 1."""
+        return len(self.scores) + 1
+
+    @property
+    def rounds_without_gain(self) -> int:
+        return len(self.scores) - 1 - int(np.argmax(self.scores)) if self.scores else 0
+
+    @property
+    def winners(self) -> list[Program]:
+        return [self.best[at] for at in sorted(self.best)]
+
+    def scored(self, validation: float | None) -> "Progress":
+        """End the round that is under way."""
+        return replace(self, scores=(*self.scores, round_score(validation, self.pools.sizes())))
+
+    def promoted(self, attempts: Sequence[Attempt]) -> "Progress":
+        """Move each triplet that was tried to Solved or Unsolved."""
+        pools = Pools(*(column.copy() for column in vars(self.pools).values()))
+        fits = dict(self.fits)
+        for attempt in attempts:
+            at = attempt.question_id
+            pools.pool[at] = Pool.SOLVED if attempt.fits else Pool.UNSOLVED
+            pools.tries[at] += 1
+            pools.last_round[at] = self.round
+            fits[at] = attempt.fits
+        best = self.best | {a.question_id: a.best.program for a in attempts if a.best.accuracy}
+        fits = {at: found for at, found in fits.items() if found}
+        return replace(self, pools=pools, fits=fits, best=best, advised=())
+
+
+def round_score(validation: float | None, sizes: Mapping[str, Any]) -> float:
+    """Return the validation accuracy or, if nothing is held out, the share that is Solved."""
+    if validation is not None:
+        return validation
+    return float(sizes["solved"] / sum(sizes[pool.name.lower()] for pool in Pool))

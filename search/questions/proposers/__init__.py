@@ -1,1 +1,0 @@
-"""The ways of finding programs from which a question's graph starts."""

@@ -1,0 +1,22 @@
+"""A branch that adds nothing to an answer is dropped, unless it holds something of the question."""
+
+import pytest
+
+from progsmith.search.questions.engines.builder.answering import trimmed
+
+PILE = (1, 2, 3, 5, 8, 13)
+SOME = "between(limit[2], limit[8], everything)"
+
+
+@pytest.mark.parametrize(
+    ("program", "shortest"),
+    [
+        (f"count(without({SOME}, without(everything, everything)))", f"count({SOME})"),
+        (f"count(without({SOME}, odd(everything)))", None),
+        ("count(between(limit[0], limit[99], everything))", None),
+    ],
+    ids=["idle", "needed", "idle by chance"],
+)
+def test_only_an_idle_branch_with_nothing_bound_is_dropped(piles, program, shortest):
+    found = trimmed(piles.parse(program), piles, lambda shorter: piles.run(shorter, PILE))
+    assert found == piles.parse(shortest or program)
