@@ -40,7 +40,13 @@ def rule_faults(meanings: Mapping[str, Meaning], table: FormulaTable, rescale: b
             except InputError as error:
                 lines.append(str(error))
             samples.setdefault(meaning.result, found)
-    return lines + list(_unusable(list(meanings.values()), waiting, set(samples)))
+    wanted = _wanted_types([meaning for meaning in meanings.values() if meaning not in waiting])
+    for meaning in meanings.values():
+        lacks = [f"returns {kind}" for kind in meaning.arguments if kind not in samples]
+        lacks += [] if meaning.result in wanted else [f"takes {meaning.result}"]
+        if lacks:
+            lines.append(str(meaning.fault(f"can never be used, since no usable rule {lacks[0]}")))
+    return lines
 
 
 def _values(meaning: Meaning, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
@@ -102,29 +108,19 @@ def _without_gradient(meaning: Meaning, constants: Tensor, arguments: Sequence[T
     leaves = {name: tensor.clone().requires_grad_() for name, tensor in leaves.items()}
     values = meaning(*leaves.values())
     if values.requires_grad:
-        with locating_faults(f"the gradient of the rule '{meaning.name}'", meaning.code):
+        with locating_faults(f"the gradient of {meaning.title}", meaning.code):
             torch.autograd.backward(values, torch.linspace(1, 2, values.numel()).view_as(values))
     # A NaN is a gradient too, at an input for which the rule is not defined.
-    flat = (
-        n for n, leaf in leaves.items() if len(leaf) and (leaf.grad is None or not leaf.grad.any())
-    )
-    return " or ".join(flat)
+    sloped = {name for name, leaf in leaves.items() if leaf.grad is not None and leaf.grad.any()}
+    return " or ".join(name for name, leaf in leaves.items() if len(leaf) and name not in sloped)
 
 
-def _unusable(
-    meanings: list[Meaning], lacking_input: list[Meaning], made: set[str]
-) -> Iterator[str]:
-    usable, wanted = [meaning for meaning in meanings if meaning not in lacking_input], {NUMBER}
+def _wanted_types(usable: list[Meaning]) -> set[str]:
+    """Return the types that can be part of a whole formula."""
+    wanted = {NUMBER}
     for _ in usable:
         wanted |= {kind for m in usable if m.result in wanted for kind in m.arguments}
-    for meaning in meanings:
-        if meaning in lacking_input:
-            kind = next(kind for kind in meaning.arguments if kind not in made)
-            yield str(meaning.fault(f"can never be used, since no usable rule returns {kind}"))
-        elif meaning.result not in wanted:
-            yield str(
-                meaning.fault(f"can never be used, since no usable rule takes {meaning.result}")
-            )
+    return wanted
 
 
 def _close(found: Tensor, wanted: Tensor) -> bool:

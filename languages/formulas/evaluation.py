@@ -40,3 +40,14 @@ def r_squared(predicted: Floats, truth: Floats) -> float:
     with np.errstate(all="ignore"):
         score = 1 - np.square(predicted - truth).mean() / truth.var()
     return float(score if np.isfinite(score) else np.nan)
+
+
+def best_line(values: Floats, truth: Floats) -> tuple[float, float]:
+    """Return the slope and the offset that take `values` closest to `truth`."""
+    count = len(values)
+    mean = values.sum() / count
+    centred = values - mean
+    squares = centred @ centred
+    is_constant = squares <= 1e-18 * count * mean**2  # Whatever varies is rounding.
+    slope = 0.0 if is_constant else centred @ truth / squares
+    return float(slope), float(truth.sum() / count - slope * mean)

@@ -51,8 +51,8 @@ class DifferentiableLanguage(Declared):
 
     def _contract(self, data: Path) -> list[str]:
         """Try every rule on the table at `data`, and return a line for each fault."""
-        own = flatten(self._settings).items()
-        changes = {name[len("data.") :]: value for name, value in own if name.startswith("data.")}
+        given = flatten(self._settings).items()
+        changes = {name[len("data.") :]: value for name, value in given if name.startswith("data.")}
         settings = configure(TableSettings(), changes)
         return self._faults(read_training(data, settings), settings)
 

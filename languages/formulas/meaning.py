@@ -17,7 +17,7 @@ from progsmith.common.errors import InputError
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.formulas.algebra import body_of
 from progsmith.languages.formulas.schema import NUMBER, Signature
-from progsmith.languages.user_faults import blame, locating_faults, place_of
+from progsmith.languages.user_faults import located, locating_faults, place_of
 
 _PROBES = 5
 
@@ -43,6 +43,7 @@ class Meaning:
         self.name: str = code.__name__
         if self._is_module:
             self.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.name).lower()
+        self.title = f"the rule '{self.name}'"
         if not self.name.isidentifier():
             raise self.fault("needs a name. Write it with def")
         if not (isinstance(cost, int | float) and 0 < cost < math.inf):
@@ -50,11 +51,11 @@ class Meaning:
         self.arguments, self.result = self._types()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A worker builds its own module, since this one may be in the middle of a gradient."""
+        """A worker builds a new module, since this one may be in the middle of a gradient."""
         return {name: value for name, value in vars(self).items() if name != "_bound"}
 
     def fault(self, cause: str) -> InputError:
-        return InputError(f"{place_of(self.code)}: the rule '{self.name}' {cause}.")
+        return InputError(f"{place_of(self.code)}: {self.title} {cause}.")
 
     def __call__(self, constants: Tensor, *arguments: Tensor) -> Any:
         function, slots = self._bound
@@ -64,7 +65,7 @@ class Meaning:
         try:
             return function(*arguments)
         except Exception as error:
-            raise blame(f"the rule '{self.name}'", self.code, error) from None
+            raise located(self.title, self.code, error) from None
 
     def on_rows(self, count: int, constants: Tensor, arguments: Sequence[Tensor]) -> Tensor:
         """Return a number for each row, even if the rule is a constant."""
@@ -83,14 +84,10 @@ class Meaning:
     def signature(self) -> Signature:
         size, slots = len(self.initial(np.random.default_rng(0))), self._bound[1]
         plain = [slot.name for slot in slots if slot.owner is slots[0].owner and not slot.shape]
-        body = (
-            body_of(self._function, plain if self._is_module else None)
-            if len(plain) == size
-            else None
-        )
-        return Signature(
-            self.name, self.arguments, self.result, self.cost, size, body, self._probe(size)
-        )
+        constants = plain if self._is_module else None
+        body = body_of(self._function, constants) if len(plain) == size else None
+        probe = self._probe(size)
+        return Signature(self.name, self.arguments, self.result, self.cost, size, body, probe)
 
     def matches(self, stored: Signature) -> bool:
         """Say whether it computes what it did. Its cost and its wording may have changed."""
@@ -121,10 +118,7 @@ class Meaning:
         return self.code.forward if self._is_module else self.code
 
     def _build(self, seed: int) -> nn.Module:
-        with (
-            torch.random.fork_rng(devices=[]),
-            locating_faults(f"the rule '{self.name}'", self.code),
-        ):
+        with torch.random.fork_rng(devices=[]), locating_faults(self.title, self.code):
             torch.default_generator.manual_seed(seed)
             module: nn.Module = self.code()
         return module
@@ -133,12 +127,8 @@ class Meaning:
         """A rule that fails here is left for the contract to report."""
         count = len(self.arguments)
         numbers = (1 + torch.arange(size + count * _PROBES, dtype=torch.float64)).sin()
-        arguments = [
-            3 * values if kind == NUMBER else values.abs()
-            for kind, values in zip(
-                self.arguments, numbers[size:].view(count, _PROBES), strict=True
-            )
-        ]
+        columns = zip(self.arguments, numbers[size:].view(count, _PROBES), strict=True)
+        arguments = [3 * values if kind == NUMBER else values.abs() for kind, values in columns]
         try:
             values = self(numbers[:size], *arguments).flatten().tolist()
         except (InputError, AttributeError):
@@ -146,7 +136,7 @@ class Meaning:
         return [value if math.isfinite(value) else None for value in values]
 
     def _types(self) -> tuple[list[str], str]:
-        with locating_faults(f"the rule '{self.name}'", self.code):
+        with locating_faults(self.title, self.code):
             hints = typing.get_type_hints(self._function)
         arguments = list(inspect.signature(self._function).parameters.values())[self._is_module :]
         if any(argument.kind > argument.POSITIONAL_OR_KEYWORD for argument in arguments):

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from scipy.optimize import leastsq
 from torch import Tensor
 
 from progsmith.common.arrays import Floats
 from progsmith.languages.differentiable.grammar import Term, Vector
 from progsmith.languages.differentiable.graph import Edge
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.formulas import least_squares
-from progsmith.languages.formulas.evaluation import evaluate, r_squared
+from progsmith.languages.formulas.evaluation import best_line, evaluate, r_squared
 from progsmith.languages.formulas.grammar import Rows, formula_grammar
 from progsmith.languages.formulas.meaning import Meaning
 from progsmith.languages.formulas.schema import FormulaSchema
@@ -28,6 +28,9 @@ from progsmith.languages.formulas.text import RESCALE, Formula
 
 _DIGITS = 4
 _FEW_CONSTANTS = 24
+_LEAST_SQUARES = {"ftol": 5e-3, "epsfcn": 1e-12, "factor": 1, "full_output": True}
+"""Stop once a step gains little, and begin with short steps: a long one tends to land where a rule
+saturates. With its full output, SciPy does not warn of running out of steps."""
 _MIX_LIMIT = 100.0
 """In a mix, each rule's value is kept within this, so that a huge one cannot hide the others."""
 
@@ -63,13 +66,14 @@ class FormulaProblem:
     def objective(self, layout: Layout) -> "_Mixture":
         if not layout.graph.whole:
             return _Mixture(self, layout)
-        return (_SmallProgram if layout.size <= _FEW_CONSTANTS else _Program)(self, layout)
+        is_small = layout.size <= min(_FEW_CONSTANTS, len(self.train))
+        return (_SmallProgram if is_small else _Program)(self, layout)
 
     def spell(self, program: Term) -> tuple[str, float]:
         shape, truth = self.formula(program), self.train.truth
         values = self._values(shape, self.train)
         with np.errstate(all="ignore"):
-            slope = _rounded(least_squares.line(values, truth)[0])
+            slope = _rounded(best_line(values, truth)[0])
             # The offset follows the rounded slope, and is as exact as the target's spread needs.
             places = _DIGITS - 1 - math.floor(math.log10(truth.std()))
             offset = round(float((truth - slope * values).mean()), places) + 0.0
@@ -90,9 +94,8 @@ class FormulaProblem:
     def _batch(self, table: FormulaTable) -> _Batch:
         columns, known = self.schema.matrix(table), self.schema.matrix(self.train)
         standard = (columns.T - known.mean(axis=1)) / np.maximum(known.std(axis=1), 1e-12)
-        rows = Rows(
-            torch.tensor(columns).unbind(), torch.tensor(np.c_[standard, np.ones(len(table))])
-        )
+        with_ones = np.c_[standard, np.ones(len(table))]
+        rows = Rows(torch.tensor(columns).unbind(), torch.tensor(with_ones))
         return rows, torch.tensor((table.truth - table.truth.mean()) / self.train.truth.std())
 
 
@@ -138,6 +141,7 @@ class _Program(_Mixture):
 
 class _SmallProgram(_Program):
     def solve(self, values: Vector, steps: int) -> Vector:
+        """Take Levenberg-Marquardt steps, where gradient descent would take hundreds."""
         rows, truth = self.problem.all_training[0], self.problem.all_training[1].numpy()
         constants = values.astype(float)
         function = _function(self._term(constants, self.layout.graph.root), rows)
@@ -145,13 +149,16 @@ class _SmallProgram(_Program):
         def residuals(point: Floats) -> Floats:
             constants[:] = point  # The function's tensors share this memory.
             outputs = function(rows).numpy()
-            slope, offset = least_squares.line(outputs, truth)
+            slope, offset = best_line(outputs, truth)
             errors: Floats = slope * outputs + offset - truth
             return errors
 
         with torch.no_grad(), np.errstate(all="ignore"):
-            best = least_squares.minimise(residuals, constants.copy(), steps)
-            return best.astype(np.float32)
+            start, calls = values.astype(float), steps * (len(values) + 1)
+            if not (steps and len(start) and np.isfinite(residuals(start)).all()):
+                return values
+            best = leastsq(residuals, start, maxfev=calls, **_LEAST_SQUARES)[0].astype(np.float32)
+        return best if np.isfinite(best).all() else values
 
 
 def _function(term: Term, rows: Rows) -> Callable[[Rows], Tensor]:

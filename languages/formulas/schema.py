@@ -57,8 +57,7 @@ class FormulaSchema:
 
     @classmethod
     def decode(cls, record: Mapping[str, Any]) -> "FormulaSchema":
-        rules = [Signature(**rule) for rule in record["rules"]]
-        return cls(record["target"], record["factors"], rules, record.get("origins", {}))
+        return cls(**{**record, "rules": [Signature(**rule) for rule in record["rules"]]})
 
     @cached_property
     def leaves(self) -> dict[str, str]:

@@ -80,9 +80,8 @@ def read_training(data: Path, settings: TableSettings) -> FormulaTable:
         for name in others
         if name not in varied
     ]
-    unread = (
-        [file.name for file in visible_files(data) if file != head.path] if data.is_dir() else []
-    )
+    beside = visible_files(data) if data.is_dir() else []
+    unread = [file.name for file in beside if file != head.path]
     notes = [f"{data}: not read: {names.quoted(unread)}"] if unread else []
     guess = f"{head.path}: the target is the last column, '{target}', unless data.target names one"
     notes += [*head.notes(used), *left_out, *table.warnings, *([] if settings.target else [guess])]

@@ -1,7 +1,7 @@
 """A picture made ready for reading: on white, at a standard size, with masks of what it holds."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import cv2
@@ -71,12 +71,12 @@ class Page:
     @cached_property
     def ink(self) -> Levels:
         """How far each pixel is from white, in the channel where that is most."""
-        return np.asarray(255 - np.min(cv2.split(self.pixels), axis=0), np.int16)
+        return np.asarray(255 - reduce(np.minimum, self.pixels.transpose(2, 0, 1)), np.int16)
 
     @cached_property
     def shade(self) -> Levels:
         """How far each pixel is from white, in the channel where that is least."""
-        return np.asarray(255 - np.max(cv2.split(self.pixels), axis=0), np.int16)
+        return np.asarray(255 - reduce(np.maximum, self.pixels.transpose(2, 0, 1)), np.int16)
 
     @cached_property
     def grey(self) -> Flags:
@@ -87,7 +87,7 @@ class Page:
         """Ink that is too thick to be a letter or a line."""
         marked = self.ink > 36
         change = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-        even = np.max(cv2.split(change), axis=0) < 30
+        even = reduce(np.maximum, change.transpose(2, 0, 1)) < 30
         return dilated(morph_open(marked & even, 3, 3), 2, 2) & marked
 
     @cached_property

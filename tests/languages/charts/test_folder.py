@@ -6,7 +6,7 @@ import pytest
 from progsmith import InputError
 from progsmith.languages.charts.language import language as charts
 from progsmith.languages.dataset import read_data
-from progsmith.languages.template_examples import pose
+from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
 
 ANNOTATED = {"library": "measuring", "annotations": True}
@@ -25,7 +25,9 @@ def as_figureqa(folder, answer):
 
 def test_the_generator_asks_every_template_of_every_kind_with_balanced_answers(sample):
     data = read_data(charts, sample, need_answers=True)
-    triplets = {example.question for example in pose(charts, data, ANNOTATED, [], None).examples}
+    triplets = {
+        example.question for example in as_templates(charts, data, ANNOTATED, [], None).examples
+    }
     assert len(triplets) == 36
     assert len(templates_in(triplets)) == 13  # Two are asked of sizes and of curves.
     assert sum(example.answer == "yes" for example in data.examples) == pytest.approx(90, abs=2)
@@ -48,6 +50,6 @@ def test_a_bad_annotation_refuses_only_its_own_questions(folder):
     del records[1]["models"]
     (folder / "annotations.json").write_text(json.dumps(records[::-1]))
     data = read_data(charts, folder, need_answers=True)
-    faults = pose(charts, data, ANNOTATED, [], None).inputs.faults
+    faults = as_templates(charts, data, ANNOTATED, [], None).inputs.faults
     refused = {(data.examples[int(at)].input, fault) for at, fault in faults.items()}
     assert refused == {("1", f"{folder / 'png' / '1.png'}: its annotation lacks 'models'")}

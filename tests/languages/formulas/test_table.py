@@ -113,5 +113,5 @@ def test_a_row_of_missing_values_keeps_its_place_and_a_blank_row_does_not(table)
 
 def test_a_row_of_totals_is_reported(table):
     header, *lines = table.read_text().splitlines()
-    table.write_text("\n".join([f"who,{header}", *(f"Bo,{own}" for own in lines), "Total,9,9,9"]))
+    table.write_text("\n".join([f"who,{header}", *(f"Bo,{row}" for row in lines), "Total,9,9,9"]))
     assert any("line 42: this looks like a total" in note for note in read(table).warnings)
