@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Iterator
 
+from progsmith.common.locks import compiling_lock, is_held
+
 PREFIX = "Working: "
 STARTED = time.monotonic()
 _FIRST_WAIT, _LATER_WAITS = 1.5, 10.0
@@ -28,9 +30,6 @@ def doing(activity: str | None) -> Iterator[None]:
 
 
 def current() -> str:
-    from progsmith.common.cache import compiling_lock
-    from progsmith.common.locks import is_held
-
     activity = next(filter(None, reversed(list(_under_way))))
     with contextlib.suppress(OSError):
         if is_held(compiling_lock()):  # By a worker, or by another command.

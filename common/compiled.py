@@ -13,8 +13,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 import numba
 from numba.core import event
 
-from progsmith.common.cache import compiling_lock
-from progsmith.common.locks import Lock
+from progsmith.common.locks import Lock, compiling_lock
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

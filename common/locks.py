@@ -34,6 +34,13 @@ class Lock:
     __del__ = close
 
 
+def compiling_lock() -> Path:
+    """Held by whichever process is compiling a kernel."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("progsmith") / "compiling.lock"
+
+
 def is_held(path: Path) -> bool:
     """Whether someone has the file's exclusive lock."""
     try:

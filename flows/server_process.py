@@ -10,10 +10,10 @@ import threading
 from importlib.metadata import version
 from pathlib import Path
 
+from platformdirs import user_cache_path
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from progsmith.common.cache import cached
 from progsmith.common.collector import collect_seldom
 
 _BUSY = 503
@@ -67,7 +67,7 @@ def _exit_with_owner(temporary: bool) -> None:
 
 def _create(database: Path) -> None:
     """Migrating an empty database takes longer than all the rest of starting, so keep a copy."""
-    kept = cached(f"prefect-{version('prefect')}.db")
+    kept = user_cache_path("progsmith") / f"prefect-{version('prefect')}.db"
     with contextlib.suppress(OSError, sqlite3.Error):
         shutil.copyfile(kept, database)
         with contextlib.closing(sqlite3.connect(database)) as connection:

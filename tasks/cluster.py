@@ -69,17 +69,16 @@ class Cluster(Workers):
 
     def send_ahead(self, shared: Any, workers: int) -> None:
         """Dask copies it to each worker when that worker first needs it."""
-        self._send(shared)
-
-    def _send(self, shared: Any) -> Any:
         if id(shared) not in self._shared:
             # As a task, unlike scattered data, it is made again if its worker dies.
             future = self._client.submit(pickle.loads, cloudpickle.dumps(shared), pure=False)
             self._shared[id(shared)] = shared, future
-        return self._shared[id(shared)][1]
 
     def _send_out(self, jobs: Sequence[Callable[..., _R]], device: str, *shared: Any) -> list[_R]:
-        sent, needs = list(map(self._send, shared)), None if device == "cpu" else {_GPU: 1}
+        for thing in shared:
+            self.send_ahead(thing, len(jobs))
+        sent = [self._shared[id(thing)][1] for thing in shared]
+        needs = None if device == "cpu" else {_GPU: 1}
         futures = [
             self._client.submit(_call, cloudpickle.dumps(job), *sent, resources=needs, pure=False)
             for job in jobs

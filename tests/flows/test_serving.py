@@ -39,7 +39,7 @@ class Served:
         (self.data / f"{MARKUP}.sl").write_text(negation)
         mice = progsmith.generate("sequences", folder / "mice", size=100)
         schedule = [mice, "--run=nightly", "--interval=5", "--time=10", "--set=graph.attempts=999"]
-        schedule += [f"--set={phase}.epochs=100" for phase in ("graph", "select", "program")]
+        schedule += [f"--set={phase}.epochs=100" for phase in ("graph", "program")]
         self.cli = cli
         self.start(*schedule)
 
