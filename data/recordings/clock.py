@@ -1,4 +1,4 @@
-"""The columns of a plain table that say when a row is, and which recording it is of."""
+"""The columns of a plain table that say when a row is, and whose it is."""
 
 import numpy as np
 
@@ -8,6 +8,9 @@ from progsmith.data.tables.table import Table
 
 FRAME = ("frameidx", "frame", "frames", "frameindex", "framenumber", "frameno", "frameid")
 RECORDING = ("observationid", "recording", "video", "file", "filename", "session", "trial")
+LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
+SUBJECT = ("subject", "animal", "individual", "track")
+RATER = ("rater", "annotator", "observer", "coder", "scorer", "labeller", "labeler")
 
 _UNITS = {"": 1.0, "s": 1.0, "sec": 1.0, "secs": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6}
 _UNITS |= {"ns": 1e-9, "min": 60.0, "minutes": 60.0, "milliseconds": 1e-3}
@@ -21,11 +24,11 @@ def time_keys(*stems: str) -> dict[str, float]:
 TIME = time_keys("time", "timestamp") | {"t": 1.0, "seconds": 1.0, "datetime": 1.0}
 
 
-def first_repeat(frames: Integers) -> int | None:
-    """Return the first row whose frame an earlier row has too."""
-    order = np.argsort(frames, kind="stable")
-    twice = order[1:][np.diff(frames[order]) == 0]
-    return int(twice.min()) if len(twice) else None
+def check_once_each(table: Table, frames: Integers, rows: Integers, advice: str = "") -> None:
+    """Refuse the first of these rows whose frame an earlier one has too."""
+    order = rows[np.argsort(frames[rows], kind="stable")]
+    if len(twice := order[1:][np.diff(frames[order]) == 0]):
+        raise table.error(twice.min(), f"a second row for frame {frames[twice.min()]}{advice}")
 
 
 def frames_in(table: Table, column: int) -> Integers:
@@ -47,28 +50,15 @@ def seconds_in(table: Table, column: int, units: dict[str, float] = TIME) -> Flo
     return times
 
 
-def recordings_in(table: Table, column: int | None) -> dict[str, Integers]:
-    """Return the rows of each recording. Without such a column, there is one with no name."""
-    if column is None or not len(table):
-        return {"": np.arange(len(table))}
+def rows_by(table: Table, column: int | None, rows: Integers | None = None) -> dict[str, Integers]:
+    """Group some rows, or all, by their text in a column. Without it, one group has no name."""
+    rows = np.arange(len(table)) if rows is None else rows
+    if column is None or not len(rows):
+        return {"": rows}
     names, codes = table.categories(column)
-    order = np.argsort(codes, kind="stable")
-    return dict(zip(names, np.split(order, np.cumsum(np.bincount(codes))[:-1]), strict=True))
-
-
-def groups_in(table: Table, *columns: int | None) -> dict[tuple[str, ...], Integers]:
-    """Return the rows that share each combination of these columns' texts."""
-    groups: dict[tuple[str, ...], Integers] = {(): np.arange(len(table))}
-    for column in columns:
-        names, codes = ([""], np.zeros(len(table), int))
-        if column is not None and len(table):
-            names, codes = table.categories(column)
-        groups = {
-            (*known, names[code]): rows[codes[rows] == code]
-            for known, rows in groups.items()
-            for code in np.unique(codes[rows]).tolist() or [0]
-        }
-    return groups
+    order = rows[np.argsort(codes[rows], kind="stable")]
+    groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+    return {names[codes[group[0]]]: group for group in groups}
 
 
 def usual_step(times: Floats) -> float:

@@ -1,30 +1,46 @@
-"""Find the files of a data folder: poses/ and labels/, or tables that hold their own labels."""
+"""The files of a data folder, such as poses/ and labels/, and the videos they are named for."""
 
 import hashlib
 import re
-from pathlib import Path
+from functools import cache
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import stem_of, suffix_of, visible_files
-from progsmith.data.recordings.pairing import recording_name
 from progsmith.data.tables import formats
-from progsmith.data.tables.names import quoted
+from progsmith.data.tables.names import quoted, words
 
 TABLES = (*formats.SUFFIXES, ".txt", ".txt.gz")
 H5 = (".h5", ".hdf5", ".slp")
+_TRACKS = (*TABLES, *H5)
 _SNAPSHOT = re.compile(r"shuffle\d+_\D*(\d{1,12})")
 _ADVICE = {
     ".boris": "Export its events from BORIS as CSV or TSV.",
     **dict.fromkeys((".xls", ".ods"), "Save it as .xlsx or CSV."),
 }
+_ENDINGS = re.compile(
+    r"(\.(csv|tsv|txt|parquet|xlsx|gz|h5|hdf5|slp|analysis|predictions"
+    r"|mp4|avi|mov|mkv|mpg|mpeg|wmv|m4v))+$",
+    re.IGNORECASE,
+)
+_NETWORKS = (
+    "resnet|mobnet|mobilenet|effnet|efficientnet|dlcrnet|hrnet|dekr|rtmpose|cspnext|ctd|buctd"
+)
+_DEEPLABCUT = [
+    re.compile(rf"(.+?)(?:DLC|DeepCut)_(?i:{_NETWORKS}).*"),
+    re.compile(r"(.+)(?:DLC|DeepCut)_.*shuffle\d.*"),
+    re.compile(r"(.*[^\W_])DLC_.*"),
+    re.compile(r"(.+?)_superanimal_.*"),
+]
+"""What it adds to a video's name, surest first. Videos and projects may have DLC in theirs."""
+_SLEAP_PROJECT = re.compile(r"^.*\.\d{3}_(?=.*\.analysis\.)")
 
 
 class Files(NamedTuple):
     poses: list[Path]
     labels: list[Path]
-    notes: list[str]
-    has_raters: bool = False
+    has_raters: bool
     """Whether the labels are in a folder for each rater."""
 
     def rater_of(self, labels: Path) -> str:
@@ -48,17 +64,16 @@ def recognise(path: Path) -> bool:
         return True
     if any("questions" in file.stem.lower() for file in loose):
         return False
-    return any(_is_data(file, (*TABLES, *H5)) for file in loose)
+    return any(_is_data(file, _TRACKS) for file in loose)
 
 
-def find_files(path: Path) -> Files:
-    notes: list[str] = []
+def find_files(path: Path, notes: list[str]) -> Files:
     poses, labels = _subfolder(path, "poses") or path, _subfolder(path, "labels")
-    found = _readable(poses, (*TABLES, *H5), notes)
+    found = _readable(poses, _TRACKS, notes)
     if not found:
         raise InputError(" ".join([f"{poses}: holds no table or H5 file.", *notes]))
     beside = visible_files(path) if poses != path else []
-    if tables := [file.name for file in beside if _is_data(file, (*TABLES, *H5))]:
+    if tables := [file.name for file in beside if _is_data(file, _TRACKS)]:
         notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
     sheets = _readable(labels, TABLES, notes) if labels else []
     raters = _subfolders(labels) if labels else []
@@ -66,8 +81,21 @@ def find_files(path: Path) -> Files:
     if has_raters:
         sheets = [file for rater in raters for file in _readable(rater, TABLES, notes)]
     if unread := [*(_subfolders(poses) if poses != path else ()), *([] if has_raters else raters)]:
-        notes.append(f"{path}: folders that are not read: {quoted(own.name for own in unread)}")
-    return Files(found, sheets, notes, has_raters)
+        notes.append(f"{path}: folders that are not read: {quoted(part.name for part in unread)}")
+    return Files(found, sheets, has_raters)
+
+
+def recording_name(file: str) -> str:
+    """Return the video's name, without its folder or what a tracker added to it."""
+    name = _SLEAP_PROJECT.sub("", PureWindowsPath(file).name)
+    bare = _ENDINGS.sub("", name) or name
+    return next((match[1] for form in _DEEPLABCUT if (match := form.fullmatch(bare))), bare)
+
+
+@cache
+def name_key(name: str) -> tuple[str, ...]:
+    """Equal for one recording: `trial1` is `trial_1`, but `trial_11` is not `trial_1_1`."""
+    return tuple(re.sub(r"(?<=\D) | (?=\D)", "", " ".join(words(name))).split())
 
 
 def one_for_each_video(files: list[Path], notes: list[str]) -> list[Path]:
@@ -103,7 +131,7 @@ def _readable(path: Path, suffixes: tuple[str, ...], notes: list[str]) -> list[P
         reason = _ADVICE.get(suffix_of(file), "It is not a table of tracks or labels.")
         reason = "A plain file has the same name." if _is_data(file, suffixes) else reason
         reasons.setdefault(reason, []).append(file.name)
-    notes += [f"{files[0].parent}: not read: {quoted(own)}. {why}" for why, own in reasons.items()]
+    notes += [f"{files[0].parent}: not read: {quoted(n)}. {why}" for why, n in reasons.items()]
     return kept
 
 

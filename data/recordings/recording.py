@@ -1,6 +1,6 @@
 """A recording: its tracks and its labels, on one clock."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
-from progsmith.data.recordings.labels import Labels
-from progsmith.data.recordings.tracks import Tracks
+from progsmith.data.recordings.labels.labels import Labels
+from progsmith.data.recordings.tracks.tracks import Tracks
 
 _ROUNDING = 6e-4
 """Label files round their times to the millisecond."""
@@ -19,7 +19,8 @@ _ROUNDING = 6e-4
 class Recording:
     name: str
     tracks: Tracks
-    labels: Labels | None
+    labels: Sequence[Labels]
+    """Several raters or subjects may have a sheet each."""
     rate: float | None = None
     rate_source: str = ""
 

@@ -2,24 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations, product
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags
 from progsmith.common.errors import InputError
-from progsmith.data.recordings import sleap
-from progsmith.data.recordings.labels import ANNOTATED, Labels
-from progsmith.data.recordings.raters import Marks, agreement, majority
+from progsmith.data.recordings.labels.labels import ANNOTATED, Labels
+from progsmith.data.recordings.labels.subjects import declared_subjects, subjects_in, tracks_of
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.settings import RecordingSettings, Spans
-from progsmith.data.recordings.subjects import declared_subjects, subjects_in, tracks_of
+from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.tracks.tracks import SLEAP_H5
 from progsmith.data.tables.names import folded, quoted, require
 
+_Spans = list[tuple[float, float]]
 _LATE = (
     "Check the frame rate, and that the times are in seconds. Columns of frames are named "
     "start_frame and stop_frame."
 )
+
+
+class _Marks(NamedTuple):
+    """One rater's part of a `Truth`."""
+
+    scored: Flags
+    marked: dict[tuple[int, str], Flags]
+
+    def of(self, whose: tuple[int, str]) -> Flags:
+        return self.scored & self.marked.get(whose, False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +42,7 @@ class Truth:
     """The frames of each animal's position and each behaviour's folded name."""
     actorless: frozenset[str] = frozenset()
     """The behaviours with bouts of no known animal, which are marked under the first."""
-    raters: Mapping[str, Marks] = field(default_factory=dict)
+    raters: Mapping[str, _Marks] = field(default_factory=dict)
 
     def of(self, animal: int, behaviour: str) -> Flags:
         on = self.marked.get((animal, folded(behaviour)))
@@ -45,24 +57,24 @@ def truths_of(
     recordings: Sequence[Recording], settings: RecordingSettings, notes: list[str]
 ) -> list[Truth]:
     """Lay the labels along the frames of each recording that has any."""
-    labelled = [(own, own.labels) for own in recordings if own.labels is not None]
     declared, chosen = declared_subjects(settings.labels.subjects), settings.labels.rater
-    social = [labels for own, labels in labelled if len(own.tracks.animals) > 1]
-    everyone = subjects_in(social, declared)
+    social = (sheet for r in recordings if len(r.tracks.animals) > 1 for sheet in r.labels)
+    everyone, truths = subjects_in(social, declared), []
     if chosen:
-        raters = (sheet.rater for _, labels in labelled for sheet in labels.sheets or [labels])
-        chosen = require(chosen, dict.fromkeys(filter(None, raters)), "rater", "labels.rater")
-    truths = []
-    for recording, labels in labelled:
+        raters = (sheet.rater for r in recordings for sheet in r.labels if sheet.rater)
+        chosen = require(chosen, dict.fromkeys(raters), "rater", "labels.rater")
+    for recording in (recording for recording in recordings if recording.labels):
+        labels, spans = recording.labels, settings.labels.scored.of(recording.name)
         animals = tracks_of(labels, recording.tracks, declared, everyone)
-        raters_marks = _by_rater(recording, labels, animals, settings.labels.scored, notes)
-        if chosen and chosen not in raters_marks:
-            notes.append(f"{labels.path}: '{chosen}' did not score it, so it is left out")
+        by_rater = _by_rater(recording, animals, spans, notes)
+        if chosen and chosen not in by_rater:
+            notes.append(f"{labels[0].path}: '{chosen}' did not score it, so it is left out")
             continue
-        marks = raters_marks[chosen] if chosen else majority([*raters_marks.values()])
-        unplaced = (b.behaviour for b in labels.bouts if animals.get(b.subject, 0) is None)
-        truths.append(Truth(recording, *marks, frozenset(map(folded, unplaced)), raters_marks))
-    if not chosen and (rows := agreement([truth.raters for truth in truths])):
+        marks = by_rater[chosen] if chosen else _majority([*by_rater.values()])
+        bouts = (bout for sheet in labels for bout in sheet.bouts)
+        actorless = (folded(b.behaviour) for b in bouts if animals.get(b.subject, 0) is None)
+        truths.append(Truth(recording, *marks, frozenset(actorless), by_rater))
+    if not chosen and (rows := rater_agreement(truths)):
         names = quoted(sorted({name for truth in truths for name in truth.raters}))
         notes.append(
             f"The raters {names} agree at F1 {np.mean([row['f1'] for row in rows]):.2f}. A "
@@ -80,32 +92,56 @@ def require_labels(path: Path, recordings: Sequence[Recording], notes: list[str]
         )
 
 
+def rater_agreement(truths: Sequence[Truth]) -> list[dict[str, Any]]:
+    """Compare each two raters on each behaviour, over the frames that both scored."""
+    counts: dict[tuple[str, str], Any] = {}
+    lanes = sorted({whose for t in truths for marks in t.raters.values() for whose in marks.marked})
+    for raters in (truth.raters for truth in truths):
+        for (one, other), whose in product(combinations(sorted(raters), 2), lanes):
+            codes = 2 * raters[one].of(whose) + raters[other].of(whose)
+            row, both = (whose[1], f"{one} and {other}"), raters[one].scored & raters[other].scored
+            counts[row] = counts.get(row, 0) + np.bincount(codes[both], minlength=4)
+    return [_scores(*row, *found.tolist()) for row, found in counts.items() if found[1:].any()]
+
+
+def _scores(
+    behaviour: str, raters: str, neither: int, second: int, first: int, both: int
+) -> dict[str, Any]:
+    by_chance = (both + first) * (first + neither) + (both + second) * (second + neither)
+    return {
+        "behaviour": behaviour,
+        "raters": raters,
+        "f1": 2 * both / (2 * both + first + second),
+        "kappa": 2 * (both * neither - first * second) / by_chance if by_chance else None,
+        "frames": neither + second + first + both,
+    }
+
+
+def _majority(raters: Sequence[_Marks]) -> _Marks:
+    """A behaviour is on where more than half of those who scored the frame say so."""
+    voters = np.sum([marks.scored for marks in raters], axis=0)
+    lanes = dict.fromkeys(whose for marks in raters for whose in marks.marked)
+    votes = {whose: np.sum([marks.of(whose) for marks in raters], axis=0) for whose in lanes}
+    return _Marks(voters > 0, {whose: 2 * count > voters for whose, count in votes.items()})
+
+
 def _by_rater(
-    recording: Recording,
-    labels: Labels,
-    animals: Mapping[str, int | None],
-    annotated: Spans,
-    notes: list[str],
-) -> dict[str, Marks]:
-    declared, raters = annotated.of(recording.name), dict[str, Marks]()
-    for sheet in labels.sheets or [labels]:
+    recording: Recording, animals: Mapping[str, int | None], declared: _Spans, notes: list[str]
+) -> dict[str, _Marks]:
+    raters: dict[str, _Marks] = {}
+    for sheet in recording.labels:
         _check_fit(recording, sheet, notes, partial=bool(declared))
-        spans: dict[tuple[int, str], list[tuple[float, float]]] = {}
-        marks = []
+        spans, annotated = dict[tuple[int, str], _Spans](), []
         for subject, behaviour, start, stop in sheet.bouts:
             if folded(behaviour) == ANNOTATED:
-                marks.append((start, stop))
+                annotated.append((start, stop))
             elif subject in animals:
                 whose = animals[subject] or 0, folded(behaviour)
                 spans.setdefault(whose, []).append((start, stop))
-        scored, marked = raters.setdefault(sheet.rater, Marks(np.ones(len(recording), bool), {}))
-        for limit, unit in (
-            (sheet.covered, sheet.unit),
-            (marks, sheet.unit),
-            (declared, "seconds"),
-        ):
-            if limit:
-                scored &= recording.during(limit, unit)
+        scored, marked = raters.setdefault(sheet.rater, _Marks(np.ones(len(recording), bool), {}))
+        scored &= recording.during(declared) if declared else True
+        for limit in filter(None, (sheet.covered, annotated)):
+            scored &= recording.during(limit, sheet.unit)
         for whose, times in spans.items():
             marked[whose] = marked.get(whose, False) | recording.during(times, sheet.unit)
     return raters
@@ -143,7 +179,7 @@ def _check_fit(recording: Recording, labels: Labels, notes: list[str], partial: 
 def _if_trimmed(recording: Recording) -> str:
     """Return why SLEAP's analysis file may be short, if this is one. It keeps no frame numbers."""
     tracks = recording.tracks
-    if tracks.format != sleap.ANALYSIS or not np.isfinite(tracks.points[..., 0]).any():
+    if tracks.format != SLEAP_H5 or not np.isfinite(tracks.points[..., 0]).any():
         return ""
     return (
         f"SLEAP may have trimmed {tracks.path.name} to the frames that have instances. If it cut "

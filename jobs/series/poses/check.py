@@ -4,10 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from progsmith.data.recordings.raters import agreement
-from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.load import read_recordings
 from progsmith.data.recordings.recording import Recording
-from progsmith.data.recordings.truth import truths_of
+from progsmith.data.recordings.truth import rater_agreement, truths_of
 from progsmith.data.tables.names import quoted
 from progsmith.jobs.series.poses.settings import PoseSettings
 from progsmith.languages.poses.features.catalogue import catalogue
@@ -39,7 +38,7 @@ def describe(data: Path, settings: PoseSettings) -> dict[str, Any]:
         "coverage": [row for recording in recordings for row in _coverage(recording, cleaning)],
     }
     if any(recording.rate is None for recording in labelled):
-        bouts = Counter(bout.behaviour for r in labelled if r.labels for bout in r.labels.bouts)
+        bouts = Counter(b.behaviour for r in labelled for sheet in r.labels for b in sheet.bouts)
         found["behaviours"] = [{"behaviour": name, "bouts": n} for name, n in sorted(bouts.items())]
     elif labelled and recipe:
         found |= _labels(labelled, recipe, settings, notes)
@@ -68,7 +67,7 @@ def _labels(
             f"and the first track, '{recordings[0].tracks.animals[0]}'. labels.subjects and "
             "labels.actor can say which."
         )
-    raters = agreement([truth.raters for truth in truths])
+    raters = rater_agreement(truths)
     return {
         "annotated_frames": sum(int(truth.scored.sum()) for truth in truths),
         "behaviours": rows,
@@ -84,8 +83,8 @@ def _pairing(recording: Recording) -> dict[str, Any]:
         "frames": len(recording),
         "fps": recording.rate,
         "fps_from": recording.rate_source or None,
-        "labels": labels and ", ".join(dict.fromkeys(s.title for s in labels.sheets or [labels])),
-        "labels_format": labels and labels.format,
+        "labels": ", ".join(dict.fromkeys(sheet.title for sheet in labels)) or None,
+        "labels_format": labels[0].format if labels else None,
     }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from progsmith.common.errors import InputError
 from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.folder import find_files
-from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.load import read_recordings
 from progsmith.data.recordings.truth import Truth, require_labels, truths_of
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.job import Request
@@ -119,7 +119,7 @@ class PoseLearner(Learner):
     def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
         spec, settings = run.spec, pose_settings(run.spec["settings"])
         for folder, stored in zip(filter(None, (data, valid)), spec["fingerprints"], strict=True):
-            found = find_files(folder).fingerprints()
+            found = find_files(folder, []).fingerprints()
             for file in sorted(stored.keys() | found.keys()):
                 if stored.get(file) != found.get(file):
                     change = "changed" if file in stored else "added"
@@ -133,7 +133,7 @@ class PoseLearner(Learner):
         return {
             "settings": flatten(self.settings),
             "design": self.design,
-            "fingerprints": [find_files(folder).fingerprints() for folder in self.folders],
+            "fingerprints": [find_files(folder, []).fingerprints() for folder in self.folders],
         }
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:

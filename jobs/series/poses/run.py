@@ -10,7 +10,7 @@ from typing import Any, Self
 from progsmith.common.errors import InputError, warn
 from progsmith.common.files import require_data, write_csv, write_text
 from progsmith.common.settings import flatten, gather
-from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.load import read_recordings
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.truth import Truth, require_labels, truths_of
 from progsmith.data.tables.names import quoted

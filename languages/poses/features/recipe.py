@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.errors import InputError
-from progsmith.data.recordings import sleap_tables
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import RecordingSettings, TrackSettings
-from progsmith.data.recordings.tracks import Tracks
+from progsmith.data.recordings.tracks.tracks import SLEAP_CSV, Tracks
 from progsmith.data.tables.names import find, key, listed, quoted, require
 from progsmith.languages.poses.features.catalogue import signals_of
 from progsmith.languages.poses.features.signals import Recipe, Signals
@@ -130,7 +129,7 @@ def _ends(
     tail = require(poses.tail, parts, kind, "poses.tail") if poses.tail else _named(rest, _BACK)
     if nose and tail:
         return nose, tail
-    if first.format == sleap_tables.FORMAT and parts[1:] and parts == sorted(parts):
+    if first.format == SLEAP_CSV and parts[1:] and parts == sorted(parts):
         notes.append(
             f"{first.path}: its parts are in alphabetical order, and their names do not say which "
             "way an animal faces. For features of that, set poses.nose and poses.tail, from "

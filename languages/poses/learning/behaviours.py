@@ -9,7 +9,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
-from progsmith.data.recordings.frame_labels import MAX_BEHAVIOURS
+from progsmith.data.recordings.labels.frames import MAX_BEHAVIOURS
 from progsmith.data.recordings.truth import Truth
 from progsmith.data.tables.names import folded, listed, quoted, require
 from progsmith.languages.poses.programs.runtime import FIRST, NAMED, Behaviour
@@ -20,7 +20,7 @@ _SLIP = 0.01
 
 def behaviours_in(truths: Sequence[Truth], asked: str) -> tuple[list[Behaviour], Any]:
     """Return those to learn, and the label for none of them, or None if every frame has one."""
-    labels = [truth.recording.labels for truth in truths if truth.recording.labels]
+    labels = [sheet for truth in truths for sheet in truth.recording.labels]
     written = Counter(bout.behaviour for sheet in labels for bout in sheet.bouts)
     commonest = {folded(name): name for name, _ in reversed(written.most_common())}
     found = [commonest[name] for name in sorted({n for t in truths for _, n in t.marked})]

@@ -11,7 +11,7 @@ import numpy as np
 from progsmith.common.errors import InputError
 from progsmith.common.files import require_data
 from progsmith.data.recordings import clock
-from progsmith.data.recordings.pairing import is_same_name, recording_name
+from progsmith.data.recordings.folder import name_key, recording_name
 from progsmith.data.recordings.settings import Spans, TotalSettings
 from progsmith.data.tables.head import read_head
 from progsmith.data.tables.names import folded, listed, quoted, require
@@ -89,10 +89,10 @@ def _read_groups(path: Path, by: str, recordings: Sequence[str]) -> dict[str, di
     if not columns:
         raise head.error("expected a column of recordings, and another of their groups")
     cells = {name: _one_spelling(table.texts(head.names.index(name))) for name in columns}
-    stated, groups = [*map(recording_name, table.texts(named))], {}
+    stated, groups = [name_key(recording_name(text)) for text in table.texts(named)], {}
     for recording in recordings:
-        forms = recording, recording.rpartition("/")[2]
-        rows = [at for at, name in enumerate(stated) if any(is_same_name(name, f) for f in forms)]
+        forms = name_key(recording), name_key(recording.rpartition("/")[2])
+        rows = [at for at, name in enumerate(stated) if name in forms]
         if rows[1:]:
             raise table.error(rows[1], f"a second row for the recording '{recording}'")
         if rows:

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.recordings.reading import read_recordings
+from progsmith.data.recordings.load import read_recordings
 from progsmith.data.recordings.truth import truths_of
 from progsmith.jobs.series.poses.settings import pose_settings
 

@@ -8,7 +8,7 @@ import pytest
 from progsmith import InputError
 from progsmith.data.recordings.recording import Recording
 from progsmith.data.recordings.settings import TotalSettings
-from progsmith.data.recordings.tracks import Tracks
+from progsmith.data.recordings.tracks.tracks import Tracks
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.evidence.agreement import agreement, matched_bouts
 from progsmith.languages.poses.evidence.bout_fitting import HeldOut, fit_bout_rule, fit_bout_rules
@@ -29,7 +29,7 @@ def ethogram(predicted, name="trial"):
     known = ~frames(predicted, "?")
     chances = np.where(known, 0.5, np.nan)
     lanes = [Lane("", letter, chances, known, frames(predicted, letter)) for letter in "ab"]
-    return Ethogram(Recording(name, tracks, None, 1), lanes)
+    return Ethogram(Recording(name, tracks, [], 1), lanes)
 
 
 def pair(labelled, predicted, name="trial"):

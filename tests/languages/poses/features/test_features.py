@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from progsmith import InputError
-from progsmith.data.recordings.tracks import Tracks
+from progsmith.data.recordings.tracks.tracks import Tracks
 from progsmith.jobs.series.poses.settings import pose_settings
 from progsmith.languages.poses.features.catalogue import Pair, catalogue, signals_of
 from progsmith.languages.poses.features.recipe import adjustable, recipe_for

@@ -30,7 +30,7 @@ EPOCH = 1_735_725_600
 
 
 def export(*changes):
-    rows = [{name: v for name, v in (BOUT | own).items() if v is not None} for own in changes]
+    rows = [{name: v for name, v in (BOUT | change).items() if v is not None} for change in changes]
     return "".join(",".join(row) + "\n" for row in [rows[0], *(row.values() for row in rows)])
 
 

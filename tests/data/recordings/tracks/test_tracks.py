@@ -140,7 +140,7 @@ def test_a_sensor_table_brings_its_clock_its_recordings_and_its_labels(folder):
     ann, bo = folder.recordings()
     assert (ann.name, bo.name, ann.fps, ann.tracks.is_sensor) == ("wrist/ann", "wrist/bo", 50, True)
     assert bo.tracks.rows.tolist() == [0, 1, 2, 5, 6]
-    assert [b[2:] for b in bo.labels.bouts if b.behaviour == "run"] == [(2, 3), (5, 6)]
+    assert [b[2:] for b in bo.labels[0].bouts if b.behaviour == "run"] == [(2, 3), (5, 6)]
 
 
 def test_gzipped_tracks_and_a_workbook_of_labels_are_read_and_paired(folder):
@@ -154,7 +154,7 @@ def test_gzipped_tracks_and_a_workbook_of_labels_are_read_and_paired(folder):
     book.save(folder.write("labels/a.xlsx", ""))
     [recording] = folder.recordings()
     np.testing.assert_equal(recording.tracks.points, clean.points)
-    assert (recording.name, recording.labels.bouts) == ("a", [("", "dig", 1.125, 2)])
+    assert (recording.name, recording.labels[0].bouts) == ("a", [("", "dig", 1.125, 2)])
     assert folder.notes == []
 
 

@@ -137,7 +137,7 @@ def test_files_are_paired_by_the_name_of_the_video(folder, poses, labels, video)
     for name in (poses, "trial_10.csv", "trial_1_2.csv"):
         folder.poses(name, frames=90)
     folder.write(f"labels/{labels}", events(*GROOMING, video=video))
-    assert [own.tracks.path.name for own in folder.recordings() if own.labels] == [poses]
+    assert [r.tracks.path.name for r in folder.recordings() if r.labels] == [poses]
 
 
 def test_unmatched_names_are_listed_on_both_sides(folder):
@@ -151,7 +151,7 @@ def test_one_export_may_hold_several_observations(folder):
     folder.poses("a.csv"), folder.poses("b.csv")
     header = "Observation id,Media file,FPS,Behavior,Behavior type,Start (s),Stop (s)\n"
     folder.write("labels/all.csv", header + "1,b.avi,25,dig,STATE,1,2\n2,a.avi,30,dig,STATE,3,4\n")
-    found = [(own.fps, own.labels.bouts[0].start) for own in folder.recordings()]
+    found = [(r.fps, r.labels[0].bouts[0].start) for r in folder.recordings()]
     assert found == [(30, 3), (25, 1)]
 
 

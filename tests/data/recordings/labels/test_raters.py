@@ -21,13 +21,14 @@ def in_a_column(folder):
 
 
 def in_rows_of_frames(folder):
-    rows = (f"{at},{name},{int(own)}\n" for name, on in ON.items() for at, own in enumerate(on))
+    rows = (f"{at},{name},{int(flag)}\n" for name, on in ON.items() for at, flag in enumerate(on))
     folder.write("labels/trial.csv", "frame,rater,dig\n" + "".join(rows))
 
 
 def in_a_column_each(folder):
     rows = (
-        ",".join("dig" if own else "none" for own in row) for row in zip(*ON.values(), strict=True)
+        ",".join("dig" if flag else "none" for flag in row)
+        for row in zip(*ON.values(), strict=True)
     )
     folder.write("labels/trial.csv", "\n".join([",".join(ON), *rows, ""]))
 

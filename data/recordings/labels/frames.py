@@ -10,18 +10,14 @@ import numpy as np
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings import clock
-from progsmith.data.recordings.labels import NO_SUBJECT, Bout, Labels
+from progsmith.data.recordings.labels.labels import NO_SUBJECT, Bout, Labels, Unit, sheets_in
 from progsmith.data.recordings.settings import LabelSettings
 from progsmith.data.tables import cells
 from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import folded, key, listed, quoted, require
 from progsmith.data.tables.table import Table
 
-LABEL = ("behavior", "behaviour", "label", "labels", "class", "activity", "annotation", "action")
-SUBJECT = ("subject", "animal", "individual", "track")
-RATER = ("rater", "annotator", "observer", "coder", "scorer", "labeller", "labeler")
 MAX_BEHAVIOURS = 100
-
 NOTHING = ("none", "other", "background", "no", "false", "0", "", "nan", "na", "n/a", "null", "-")
 _FLAGS = ("1", "true", "yes", "x")
 
@@ -29,10 +25,9 @@ _FLAGS = ("1", "true", "yes", "x")
 def label_columns(head: Head, named: str) -> list[int]:
     """Return the columns that the setting names, or else the one that is named like labels."""
     if any(key(name) in map(key, head.names) for name in listed(named)):
-        return [
-            head.names.index(require(n, head.names, "column", head.path)) for n in listed(named)
-        ]
-    column = head.column(*LABEL)
+        names = (require(name, head.names, "column", head.path) for name in listed(named))
+        return list(map(head.names.index, names))
+    column = head.column(*clock.LABEL)
     return [] if column is None else [column]
 
 
@@ -40,67 +35,47 @@ def read_frame_labels(head: Head, settings: LabelSettings) -> Iterator[Labels]:
     frame, time = head.column(*clock.FRAME), head.column(*clock.TIME)
     if frame is None and not head.written[0] and len(head.names) > 1:
         frame = 0  # The index that pandas writes.
-    subject, recording, rater = (head.column(*n) for n in (SUBJECT, clock.RECORDING, RATER))
-    numeric = [at for at in (frame, time) if at is not None and head.looks_numeric(at)]
-    table, others = Table(head, numeric), (frame, time, subject, recording, rater)
+    subject = head.column(*clock.SUBJECT)
+    table = Table(head, [at for at in (frame, time) if at is not None and head.looks_numeric(at)])
+    others = (frame, time, subject, head.column(*clock.RECORDING), head.column(*clock.RATER))
     rest = [at for at, name in enumerate(head.written) if name and at not in others]
     columns = label_columns(head, settings.column) or rest
     if not columns or not len(table):
         raise InputError(f"{head.path}: holds no labels. Its columns are {quoted(head.names)}.")
-    unread = quoted(head.names[at] for at in rest if at not in columns)
-    notes = (f"{head.path}: not read: {unread}",) if set(rest) - set(columns) else ()
-    moments: Any = None
-    if time is not None:
-        moments = clock.seconds_in(table, time)
-    elif frame is not None:
+    unread = [head.names[at] for at in rest if at not in columns]
+    notes = [f"{head.path}: not read: {quoted(unread)}"] if unread else []
+    rate = settings.rate if time is None else 1
+    unit: Unit = "seconds" if rate else "rows" if frame is None else "frames"
+    moments: Any = None if time is None else clock.seconds_in(table, time)
+    if time is None and frame is not None:
         moments = clock.frames_in(table, frame)
-    sheets = clock.groups_in(table, recording, rater)
-    has_sections = len({section for section, _ in sheets}) > 1
-    for (section, name), rows in sheets.items():
-        subjects = {}
-        for whose, own in clock.recordings_in(table, subject).items():
-            own = np.intersect1d(own, rows)
-            subjects[whose] = own, np.arange(len(own)) if moments is None else moments[own]
-        unit: Any = "seconds" if time is not None else "rows" if frame is None else "frames"
-        if settings.rate and time is None:
-            unit = "seconds"
-            subjects = {whose: (own, at / settings.rate) for whose, (own, at) in subjects.items()}
-        for by, own_columns in (_raters_columns(head, columns) or {name: columns}).items():
-            labels = labels_in_rows(table, own_columns, subjects, timed=unit == "seconds")
-            yield replace(
-                labels,
-                unit=unit,
-                aliases=(section,) if section else (),
-                section=section * has_sections,
-                rater=by,
-                notes=(*notes, *labels.notes),
-            )
-
-
-def _raters_columns(head: Head, columns: list[int]) -> dict[str, list[int]]:
-    """Return a column for each rater, if they are named like `rater_1` and `rater_2`."""
-    if len(columns) > 1 and all(key(head.names[at]).startswith(RATER) for at in columns):
-        return {head.names[at]: [at] for at in columns}
-    return {}
+    # Columns such as `rater_1` and `rater_2` are a sheet each.
+    raters = {head.names[at]: [at] for at in columns}
+    are_raters = columns[1:] and all(key(name).startswith(clock.RATER) for name in raters)
+    for rows, names in sheets_in(table):
+        subjects = {
+            name: (at, (np.arange(len(at)) if moments is None else moments[at]) / (rate or 1))
+            for name, at in clock.rows_by(table, subject, rows).items()
+        }
+        for by, chosen in raters.items() if are_raters else [(names["rater"], columns)]:
+            labels = replace(labels_in_rows(table, chosen, subjects, unit), **names)
+            yield replace(labels, rater=by, notes=(*notes, *labels.notes))
 
 
 def labels_in_rows(
-    table: Table,
-    columns: list[int],
-    subjects: Mapping[str, tuple[Integers, Any]],
-    timed: bool = False,
+    table: Table, columns: list[int], subjects: Mapping[str, tuple[Integers, Any]], unit: Unit
 ) -> Labels:
     """Turn label columns into bouts. Each subject has its rows, and their frames or times."""
     flags: dict[str, Flags] = {}
     spellings: dict[str, Any] = {}
-    exclusive, path, notes = False, table.head.path, list[str]()
+    exclusive, path, notes, timed = False, table.head.path, list[str](), unit == "seconds"
     # BORIS's binary table counts the point events in each row's time.
     may_count = timed and (len(columns) > 1 or folded(path.stem).endswith(NO_SUBJECT))
     for column in columns:
-        own, spelt, named = _behaviours(table, column, may_count, notes)
-        if shared := [name for name in own if name in flags]:
+        found, spelt, named = _behaviours(table, column, may_count, notes)
+        if shared := [name for name in found if name in flags]:
             notes.append(f"{path}: several columns name {quoted(shared)}, and any of them counts")
-        flags |= {name: on | flags.get(name, False) for name, on in own.items()}
+        flags |= {name: on | flags.get(name, False) for name, on in found.items()}
         spellings, exclusive = (spelt, named) if len(columns) == 1 else ({}, False)
     bouts, covered = [], []
     for subject, (rows, moments) in subjects.items():
@@ -112,7 +87,7 @@ def labels_in_rows(
             for start, stop in _spans(on[rows[order]], starts, stops)
         ]
         covered += _spans(np.ones(len(rows), bool), starts, stops)
-    labels = Labels(path, "table of frames", bouts, "frames", covered, notes=tuple(notes))
+    labels = Labels(path, "table of frames", bouts, unit, covered, notes=tuple(notes))
     return replace(labels, exclusive=exclusive, spellings=spellings)
 
 
@@ -138,7 +113,7 @@ def _behaviours(
     if all(folded(names[at]) in _FLAGS for at in kept):
         spellings |= {header: values[kept[0]]} if kept else {}
         return {header: np.isin(codes, kept)}, spellings, False
-    if key(header) not in LABEL and all(type(values[at]) is int for at in kept):
+    if key(header) not in clock.LABEL and all(type(values[at]) is int for at in kept):
         meaning = "count its events" if may_count else "name different behaviours"
         notes.append(f"{table.head.path}: the numbers in '{header}' are taken to {meaning}")
         if may_count:

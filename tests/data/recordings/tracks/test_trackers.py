@@ -9,7 +9,7 @@ import pytest
 
 import progsmith
 from progsmith import InputError
-from progsmith.data.recordings.pairing import recording_name
+from progsmith.data.recordings.folder import recording_name
 
 WRITTEN_BY_SLEAP_IO = Path(__file__).parent / "data" / "trial.slp"
 PARTS = {"nose": 20.5, "neck": 10.5, "tail": 0.5}
@@ -42,8 +42,8 @@ LAYOUTS = {
         + ",".join(f"inst{n}.track,inst{n}.score,{columns(f'inst{n}.')}" for n in (0, 1))
     ]
     + [
-        ",".join([str(f), *(f"{a},0.8,{body(f, a)}" for a in own)]) + "," * 11 * (2 - len(own))
-        for f, own in PRESENT.items()
+        ",".join([str(f), *(f"{a},0.8,{body(f, a)}" for a in seen)]) + "," * 11 * (2 - len(seen))
+        for f, seen in PRESENT.items()
     ],
 }
 
@@ -70,7 +70,7 @@ def test_a_project_is_read_with_a_persons_corrections_and_paired_by_its_video(fo
     [recording], corrected = folder.recordings(), expected()
     corrected[0, :, 5] = 125.5, complex(np.nan, np.nan), 105.5
     np.testing.assert_equal(recording.tracks.points, corrected)
-    assert (recording.tracks.animals, len(recording.labels.bouts)) == (("male", "female"), 1)
+    assert (recording.tracks.animals, len(recording.labels[0].bouts)) == (("male", "female"), 1)
 
 
 def test_several_animals_with_no_tracks_are_refused(folder):
@@ -94,7 +94,7 @@ def analysis_file(folder, spans, names=None, frames=300, name="trial"):
 def test_a_table_takes_the_order_of_the_tracks_in_an_h5_file(folder):
     analysis_file(folder, [(0, 300)] * 2, [b"female", b"male"], name="other")
     folder.write("poses/trial.csv", "\n".join(LAYOUTS["analysis"]) + "\n")
-    other, trial = (own.tracks for own in folder.recordings())
+    other, trial = (recording.tracks for recording in folder.recordings())
     assert other.animals == trial.animals == ("female", "male")
     np.testing.assert_equal(trial.points, expected()[::-1])
 

@@ -1,9 +1,9 @@
 """One recording's keypoints or sensor readings, whichever format they came in."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ MAX_ANIMALS = 50
 MAX_PARTS = 200
 _LARGEST_VALUE = 1e15
 
-UNTRACKED = "one frame has several animals of one track, or of none. Run SLEAP's tracking first."
+SLEAP_CSV, SLEAP_H5 = "SLEAP CSV", "SLEAP H5"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,6 @@ class Tracks:
     fps: float | None = None
     section: str = ""
     """Its name, in a file of several recordings."""
-    notes: list[str] = field(default_factory=list)
     video: str = ""
     """The name of the video that the file states."""
     heights: tuple[str, ...] = ()
@@ -76,13 +75,10 @@ class Tracks:
         known: NDArray[np.bool_] = np.isfinite(self.points)
         return known if self.confidence is None else known & ~(self.confidence < min_confidence)
 
-    def ever_seen(self, min_confidence: float) -> NDArray[np.bool_]:
-        """Return animals x parts."""
-        return np.asarray(self.usable(min_confidence).any(axis=2))
-
     def empty_parts(self, min_confidence: float) -> Iterator[str]:
         """Yield notes on the animals and the parts that are never seen."""
-        for animal, seen in zip(self.animals, self.ever_seen(min_confidence), strict=True):
+        for animal, usable in zip(self.animals, self.usable(min_confidence), strict=True):
+            seen = usable.any(axis=1)
             whose = f" of '{animal}'" if len(self.animals) > 1 else ""
             if not seen.any():
                 yield f"{self.path}: every point{whose} is missing"
@@ -98,6 +94,16 @@ class Tracks:
                 f"Found: {quoted(self.parts)}."
             )
         return [self.parts.index(str(match)) for match in found.values()]
+
+
+class Source(NamedTuple):
+    """Where a table holds one part of one animal."""
+
+    animal: str
+    part: str
+    columns: Mapping[str, int]
+    """That of its `x`, and perhaps of its `y` and its `score`."""
+    rows: Any = slice(None)
 
 
 def check_size(path: Path, animals: int, parts: int, frames: int) -> None:
@@ -118,33 +124,31 @@ def check_size(path: Path, animals: int, parts: int, frames: int) -> None:
 def laid_out(
     path: Path,
     format: str,
+    sources: Sequence[Source],
+    numbers: Callable[[int], Floats],
     frames: Integers,
-    columns: Mapping[tuple[str, str], Mapping[str, Any]],
     first_frame: int,
 ) -> Tracks:
-    """Put rows at their frames.
-
-    Each (animal, part) has a function for its `x`, and perhaps for its `y` and its `score`.
-    Under `rows` it may say which of the rows are its own.
-    """
-    animals = tuple(dict.fromkeys(animal for animal, _ in columns))
-    parts = tuple(dict.fromkeys(part for _, part in columns))
-    shape = len(animals), len(parts), int(frames.max(initial=-1)) - first_frame + 1
-    check_size(path, *shape)
-    paired, scored = (any(name in own for own in columns.values()) for name in ("y", "score"))
+    """Put rows at their frames. `numbers` reads a column, once the size is known to be sound."""
+    animals = tuple(dict.fromkeys(source.animal for source in sources))
+    parts = tuple(dict.fromkeys(source.part for source in sources))
+    last = max((int(frames[source.rows].max(initial=-1)) for source in sources), default=-1)
+    check_size(path, *(shape := (len(animals), len(parts), last - first_frame + 1)))
+    paired, scored = (any(name in source.columns for source in sources) for name in ("y", "score"))
     points = np.full(shape, complex(np.nan, np.nan) if paired else np.nan)
     confidence = np.full(shape, np.nan, np.float32) if scored else None
-    in_order = len(frames) == shape[2] and bool((np.diff(frames) == 1).all())
-    for (animal, part), own in columns.items():
-        rows, at = own.get("rows", slice(None)), (animals.index(animal), parts.index(part))
-        places = slice(None) if in_order and "rows" not in own else frames[rows] - first_frame
-        points[at].real[places] = own["x"]()[rows]
+    in_order = len(frames) == shape[2] and np.array_equal(frames - first_frame, np.arange(shape[2]))
+    for animal, part, columns, rows in sources:
+        at = animals.index(animal), parts.index(part)
+        places = rows if in_order else frames[rows] - first_frame
+        points[at].real[places] = numbers(columns["x"])[rows]
         if paired:
-            points[at].imag[places] = own["y"]()[rows] if "y" in own else 0
-        if confidence is not None and "score" in own:
-            confidence[at][places] = own["score"]()[rows].clip(-1, 2)
+            points[at].imag[places] = numbers(columns["y"])[rows] if "y" in columns else 0
+        if confidence is not None and "score" in columns:
+            confidence[at][places] = numbers(columns["score"])[rows].clip(-1, 2)
         blank_out_absurd(points[at])
-    return Tracks(path, format, animals, parts, points, confidence, first_frame)
+    heights = tuple(dict.fromkeys(s.part for s in sources if paired and "y" not in s.columns))
+    return Tracks(path, format, animals, parts, points, confidence, first_frame, heights=heights)
 
 
 def blank_out_absurd(points: NDArray[Any]) -> None:

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.data.recordings.labels import Bout, Labels
-from progsmith.data.recordings.pairing import recording_name
+from progsmith.data.recordings.folder import recording_name
+from progsmith.data.recordings.labels.labels import Bout, Labels
 from progsmith.data.tables import cells
 from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import folded, key
@@ -27,7 +26,7 @@ _WEEK = 7 * 24 * 3600
 _TIME_ZONES = 3600 * np.arange(-14, 15)
 
 
-def own_column(head: Head, *wanted: str) -> int | None:
+def event_column(head: Head, *wanted: str) -> int | None:
     """Return one of BORIS's columns for an event. A user's variable of that name comes earlier."""
     last = {key(name): at for at, name in enumerate(head.written)}
     return next((last[name] for name in wanted if name in last), None)
@@ -36,7 +35,7 @@ def own_column(head: Head, *wanted: str) -> int | None:
 def paired_events(table: Table, rows: Integers, events: list[Bout]) -> list[Bout]:
     """Join each START to its STOP."""
     head = table.head
-    statuses = table.texts(own_column(head, *STATUS))
+    statuses = table.texts(event_column(head, *STATUS))
     modifiers = [table.texts(at) for at, name in enumerate(head.names) if "modifier" in key(name)]
     bouts: list[Bout] = []
     started: dict[tuple[str, ...], int] = {}
@@ -87,7 +86,7 @@ class Observation:
         """Return the labels for the videos end to end, with those for each in `videos`."""
         first, *others = self._players
         length = sum(video.duration for video in first)
-        length = self._number("totallength") if math.isnan(length) else length
+        length = self._lists("totallength")[0][0] if math.isnan(length) else length
         whole = self._shifted(labels, _Video(first[0].name, self._rates, 0, length), clip=False)
         if len(first) == 1 and not others:
             return replace(whole, aliases=(first[0].name, *labels.aliases))
@@ -116,12 +115,9 @@ class Observation:
         shifted = [b._replace(start=b.start - origin, stop=b.stop - origin) for b in labels.bouts]
         if clip:
             end = latest = video.duration
-            if math.isnan(end):
-                named = self.times[self._names_video(video)]
-                end, latest = (
-                    math.inf,
-                    np.nextafter(named.max(initial=origin - 1) - origin, math.inf),
-                )
+            if math.isnan(end):  # Then its bouts are those up to the last that names it.
+                last = self.times[self._names_video(video)].max(initial=origin - 1)
+                end, latest = math.inf, np.nextafter(last - origin, math.inf)
             shifted = [
                 bout._replace(start=max(bout.start, 0), stop=min(bout.stop, end))
                 for bout in shifted
@@ -139,7 +135,7 @@ class Observation:
 
     def _origin(self, video: _Video) -> tuple[float, str]:
         """Return the time of a video's first frame, or NaN, and anything to say of it."""
-        offset = self._number("timeoffsets")
+        offset = self._lists("timeoffsets")[0][0]
         if not self.is_boris or not len(self.rows):
             return 0.0 if math.isnan(offset) else offset, ""
         is_dated = self.times.min() - np.nan_to_num(offset) > _WEEK
@@ -163,7 +159,7 @@ class Observation:
 
     def _origin_by_frames(self, video: _Video) -> float | None:
         table = self.table
-        column = own_column(table.head, "imageindexstart", "imageindex")
+        column = event_column(table.head, "imageindexstart", "imageindex")
         if column is None or len(video.rates) != 1:
             return None
         origins = self.times - table.numbers(column)[self.rows] / video.rates[0]
@@ -173,7 +169,7 @@ class Observation:
         return float(np.median(origins)) if len(origins) else None
 
     def _names_video(self, video: _Video) -> Flags:
-        column = own_column(self.table.head, "mediafilename", *_MEDIA)
+        column = event_column(self.table.head, "mediafilename", *_MEDIA)
         return np.asarray(np.array(self.table.texts(column))[self.rows] == video.name)
 
     def _origin_by_date(self, video: _Video) -> float | None:
@@ -190,17 +186,17 @@ class Observation:
         """BORIS puts | between players, and ; between one player's videos."""
         listed = self.stated("source") or self.stated("player1") or self.stated(*_MEDIA)
         players = [_PLAYER.sub("", text).split(";") for text in ";".join(listed).split("|")]
-        shape = list(map(len, players))
         rates, lengths = self._lists("fps", "fpsframes"), self._lists("mediadurations")
-        if list(map(len, lengths)) != shape:
-            lengths = [[math.nan] * count for count in shape]
 
         def videos(player: int) -> Iterator[_Video]:
-            starts = list(accumulate(lengths[player], initial=0.0))
+            start = 0.0
             for at, name in enumerate(players[player]):
-                has_own = list(map(len, rates)) == shape and rates[player][at] > 0
-                own = (rates[player][at],) if has_own else self._rates
-                yield _Video(name.strip(), own, starts[at], lengths[player][at])
+                rate, length = (
+                    facts[player][at] if [*map(len, facts)] == [*map(len, players)] else math.nan
+                    for facts in (rates, lengths)
+                )
+                yield _Video(name.strip(), (rate,) if rate > 0 else self._rates, start, length)
+                start += length
 
         return [list(videos(player)) for player in range(len(players))]
 
@@ -212,9 +208,6 @@ class Observation:
     def _lists(self, *names: str) -> list[list[float]]:
         players = ";".join(self.stated(*names)).split("|")
         return [[_as_number(text) for text in player.split(";")] for player in players]
-
-    def _number(self, name: str) -> float:
-        return self._lists(name)[0][0]
 
 
 def _as_number(text: str) -> float:

@@ -1,0 +1,1 @@
+"""The formats of labels, and which recording and which animal each is of."""

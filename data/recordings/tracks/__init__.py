@@ -1,0 +1,1 @@
+"""The formats of tracks: keypoints of animals, or the channels of a sensor."""

@@ -1,0 +1,149 @@
+"""Tracks from a table with one header row: SLEAP's CSV, x and y columns, or a sensor's."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from progsmith.common.arrays import Floats, Integers
+from progsmith.common.errors import InputError
+from progsmith.data.recordings import clock
+from progsmith.data.recordings.folder import recording_name
+from progsmith.data.recordings.labels.frames import label_columns, labels_in_rows
+from progsmith.data.recordings.labels.labels import Labels
+from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.tracks.animals import animals_in
+from progsmith.data.recordings.tracks.keypoints import COORDINATE, Parts, find_keypoints
+from progsmith.data.recordings.tracks.sleap import VIDEO
+from progsmith.data.recordings.tracks.tracks import MAX_PARTS, Source, Tracks, laid_out
+from progsmith.data.tables.head import Head
+from progsmith.data.tables.names import key, listed, quoted, require
+from progsmith.data.tables.table import Table
+
+_ANIMAL = ("track", "individual", "animal")
+_PERSON = ("subject", "participant", "user")
+_UNREAD = ("index", "id", "instancescore", "trackscore", "videoidx", "unnamed0")
+_LONGEST_GAP = 1000
+"""Frames that stand for a pause in a clock, however long it was."""
+_SHORTEST_COUNTER = 10
+_APART = (
+    ". Tell animals apart by a 'track' column, as SLEAP's tracking does, and recordings by a "
+    "'recording' column."
+)
+
+
+def read_plain(
+    head: Head, settings: RecordingSettings, notes: list[str]
+) -> Iterator[tuple[Tracks, list[Labels]]]:
+    """Read each recording of a table, with any labels that its rows hold."""
+    frame, time = head.column(*clock.FRAME, "fnum"), head.column(*clock.TIME)
+    animal, recording = head.column(*_ANIMAL), head.column(*clock.RECORDING, *VIDEO, *_PERSON)
+    labelled = label_columns(head, settings.labels.column)
+    others = {frame, time, animal, recording, head.column(*_PERSON), *labelled}
+    rest = [at for at in head.measured_columns() if at not in others]
+    rest = [at for at in rest if key(head.names[at]) not in _UNREAD]
+    numeric = (at for at in (*rest, frame, time) if at is not None and head.looks_numeric(at))
+    table = Table(head, list(numeric))
+    measured = _measured(table, rest, notes)
+    if not len(table):
+        raise InputError(f"{head.path}: holds no frames")
+    numbers, sections = cache(table.numbers), clock.rows_by(table, recording)
+    is_sleap = head.column("frameidx") is not None and animal is not None
+    format, parts = find_keypoints(head, measured, is_sleap, settings.poses, notes) or (
+        "sensor table",
+        _channels(table, measured, settings.poses.parts, max(sections.values(), key=len), notes),
+    )
+    frames = np.zeros(len(table), np.int64) if frame is None else clock.frames_in(table, frame)
+    times = None if time is None else clock.seconds_in(table, time)
+    for section, rows in sections.items():
+        found = clock.rows_by(table, animal, rows)
+        names = animals_in(table, [*found.items()], frames if is_sleap else None, notes)
+        rows = np.sort(np.concatenate([found[name] for name in names]))
+        if frame is None:
+            frames[rows] = _numbered(table, rows, times, len(names))
+        for name in names:
+            clock.check_once_each(table, frames, found[name], f" of '{name}'" * bool(name) + _APART)
+        sources = [Source(name, part, parts[part], found[name]) for name in names for part in parts]
+        first = 0 if is_sleap else int(frames[rows].min())
+        tracks = laid_out(head.path, format, sources, numbers, frames, first)
+        present, firsts = np.unique(frames[rows] - first, return_index=True)
+        if times is not None and len(present) > 1:
+            tracks = _with_clock(tracks, present, _forwards(table, rows[firsts], times))
+        section = (recording_name(section) if is_sleap else section) * (len(sections) > 1)
+        tracks = replace(tracks, rows=None if is_sleap else present, section=section)
+        subjects = {name: (found[name], frames[found[name]]) for name in names}
+        yield tracks, [labels_in_rows(table, labelled, subjects, "frames")] if labelled else []
+
+
+def _measured(table: Table, columns: list[int], notes: list[str]) -> list[int]:
+    """Return the columns that hold numbers."""
+    head = table.head
+    numeric = [at for at in columns if head.looks_numeric(at)]
+    # A column of remarks may be blank in all of the first rows.
+    measured = [at for at in numeric if head.sample(at) or not table.is_mostly_text(at)]
+    if not measured:
+        raise InputError(
+            f"{head.path}: no column of measurements. Its columns are {quoted(head.names)}."
+        )
+    names = Counter(head.written[at] for at in measured)
+    if twice := [name for name, n in names.items() if n > 1 and COORDINATE.fullmatch(name)]:
+        raise head.error(f"two columns are named '{twice[0]}'")
+    notes += head.notes(measured)
+    if texts := [head.names[at] for at in columns if at not in measured]:
+        notes.append(f"{head.path}: {quoted(texts)} hold text, and are left out")
+    return measured
+
+
+def _channels(
+    table: Table, columns: list[int], asked: str, rows: Integers, notes: list[str]
+) -> Parts:
+    """Return a sensor's. A table that is too wide is cut down to those that are `asked` for."""
+    path, named = table.head.path, {table.head.names[at]: at for at in columns}
+    is_cut = asked and len(columns) > MAX_PARTS
+    names = [require(name, named, "column", path) for name in listed(asked)] if is_cut else [*named]
+
+    def counts(name: str) -> bool:
+        """A column that numbers the rows would let a program learn when the bouts were."""
+        steps = np.diff(table.numbers(named[name])[rows])
+        is_even = len(steps) >= _SHORTEST_COUNTER and np.mean(steps == steps[0]) > 0.99
+        return bool(is_even and steps[0] >= 1 and steps[0] % 1 == 0)
+
+    if (counters := list(filter(counts, names))) and counters != names:
+        notes.append(f"{path}: {quoted(counters)} only count the rows, and are left out")
+        names = [name for name in names if name not in counters]
+    return {name: {"x": named[name]} for name in names}
+
+
+def _numbered(table: Table, rows: Integers, times: Floats | None, animals: int) -> Integers:
+    """Give rows their frames, with numbers left out wherever the clock skips."""
+    if times is None:
+        if animals == 1:
+            return np.arange(len(rows))
+        raise InputError(f"{table.head.path}: several animals need a 'frame' or a 'time' column")
+    times = _forwards(table, rows, times) if animals == 1 else times[rows]
+    moments, positions = np.unique(times, return_inverse=True)
+    if len(moments) < 2:
+        return np.zeros(len(times), np.int64)
+    steps = np.round(np.diff(moments) / clock.usual_step(moments)).clip(1, _LONGEST_GAP)
+    return np.concatenate([[0], np.cumsum(steps)]).astype(np.int64)[positions]
+
+
+def _with_clock(tracks: Tracks, frames: Integers, times: Floats) -> Tracks:
+    steps = np.diff(frames)
+    unbroken = steps < _LONGEST_GAP if steps.min() < _LONGEST_GAP else steps > 0
+    fps = steps[unbroken].sum() / np.diff(times)[unbroken].sum()
+    every_time = np.interp(np.arange(frames[-1] + 1), frames, times)
+    return replace(tracks, times=every_time, fps=float(f"{fps:.9g}"))
+
+
+def _forwards(table: Table, rows: Integers, times: Floats) -> Floats:
+    """Return these rows' times, which must rise."""
+    if len(back := np.flatnonzero(np.diff(times[rows]) <= 0)):
+        raise table.error(
+            int(rows[back[0] + 1]),
+            "the time is not later than in the row before. Sort the rows, or tell recordings "
+            "apart by a 'recording' column.",
+        )
+    return times[rows]
