@@ -51,8 +51,8 @@ def _in_digits(spacers: str) -> str:
     )
 
 
-def _pattern(*forms: str, flags: int = 0, after: str = "") -> re.Pattern[str]:
-    return re.compile(f"(?:{'|'.join(forms)}){after}", re.IGNORECASE | flags)
+def _either(*forms: str) -> str:
+    return f"(?i:{'|'.join(forms)})"
 
 
 _DIGIT = _any(list(_SMALL)[1:10])
@@ -70,20 +70,20 @@ _MEASUREMENTS = (
     r"(?P<feet>\d+)\s?ft\.?\s?(?P<inches>\d+(?:\.\d+)?)\s?in",
     _in_digits(", \xa0\u202f") + rf"(?:\s?(?P<scale>{_any(_ANY_SCALE)}))?",
 )
-
-IN_DIGITS = _pattern(_in_digits(","))
-IN_CELLS = _pattern(*_MEASUREMENTS)
-"""A time such as 1:02:03.5 is in seconds, and 6 ft 3 in is in feet."""
-IN_TABLE_QUESTIONS = _pattern(*_MEASUREMENTS, _IN_WORDS, rf"\b(?P<word>{_any(_COUNTS)})")
-IN_WORD_PROBLEMS = _pattern(
+_IN_PROBLEMS = (
     _FRACTION,
     _in_digits(",") + rf"(?: (?P<scale>{_SCALE}))?",
     _FRACTION_IN_WORDS,
     _IN_WORDS,
     rf"\b(?P<word>{_any(_FACTORS)})",
-    after=r"(?P<percent> ?%| per ?cent\b)?",
-    flags=re.ASCII,
 )
+
+# These are compiled when first used, since every command imports this file.
+IN_DIGITS = _either(_in_digits(","))
+IN_CELLS = _either(*_MEASUREMENTS)
+"""A time such as 1:02:03.5 is in seconds, and 6 ft 3 in is in feet."""
+IN_TABLE_QUESTIONS = _either(*_MEASUREMENTS, _IN_WORDS, rf"\b(?P<word>{_any(_COUNTS)})")
+IN_WORD_PROBLEMS = rf"(?ai){_either(*_IN_PROBLEMS)}(?P<percent> ?%| per ?cent\b)?"
 
 _WITH_DECIMAL_COMMA = rf"(?P<number>{WHOLE[',']},\d\d?)(?![\d,])"
 _LEADING_DECIMAL_COMMA = re.compile(rf"^(?P<unit>\D{{0,3}}|[A-Z]{{3}} -?){_WITH_DECIMAL_COMMA}")
@@ -140,7 +140,7 @@ def numbers_in_cell(cell: str) -> tuple[float, ...]:
         return ()
     text = _LEADING_DECIMAL_COMMA.sub(lambda m: f"{m['unit']}{number(m['number'], ',')}", cell)
     sign = -1 if _ACCOUNTANTS_MINUS.fullmatch(text) else 1
-    return tuple([sign * value_of(found) for found in IN_CELLS.finditer(text)])
+    return tuple([sign * value_of(found) for found in re.finditer(IN_CELLS, text)])
 
 
 def bare_number(text: str, decimal_comma: bool = False) -> float | None:
@@ -156,7 +156,6 @@ def bare_number(text: str, decimal_comma: bool = False) -> float | None:
     return float(fraction[1]) / float(fraction[2]) if fraction else None
 
 
-@functools.lru_cache(maxsize=4096)
 def amount_in(text: str) -> Amount | None:
     """Read text that is one number, with at most a currency sign or a percent sign."""
     if boxed := _BOXED.fullmatch(text):

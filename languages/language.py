@@ -12,17 +12,10 @@ from typing import Any, TypeVar, overload
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.settings import gather
-from progsmith.data.answers import SETS, Answer, same_answer
+from progsmith.data.answers import Answer, same_answer
 from progsmith.data.numerals import with_plain_numbers
 from progsmith.data.questions import find_questions
-from progsmith.languages.custom.declaration import (
-    ANSWER_CLASSES,
-    Declaration,
-    Each,
-    classes_of,
-    declare,
-    kind_of,
-)
+from progsmith.languages.custom.declaration import Declaration, Each, answer_kinds, declare, kind_of
 from progsmith.languages.custom.modules import bound_family, find_choices, modules_of
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.declared import Declared
@@ -62,7 +55,7 @@ class Language(Declared):
         name: str,
         *,
         input: Any,
-        answers: Iterable[Any] = ANSWER_CLASSES,
+        answers: Iterable[Any] = (bool, int, float, str),
         settings: Settings | None = None,
         presets: Mapping[str, Settings] | None = None,
         options: Settings | None = None,
@@ -72,13 +65,7 @@ class Language(Declared):
         self._presets = {"default": self._settings, **(presets or {})}
         self._options, self._has_templates = gather(None, options, {}), templates
         self._input = kind_of(input)
-        self._answers = []
-        for answer in answers:
-            if not all(issubclass(given, ANSWER_CLASSES + SETS) for given in classes_of(answer)):
-                raise InputError(
-                    f"An answer is a bool, int, float, str or set, not {kind_of(answer)}."
-                )
-            self._answers += kind_of(answer).split("|")
+        self._answers = [kind for answer in answers for kind in answer_kinds(answer)]
         self._declarations: list[Declaration] = []
         self._readers: dict[str, Callable[[Path], Any]] = {}
         self._splitter: Callable[[str], tuple[str, Any]] | None = None

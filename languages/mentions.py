@@ -1,5 +1,6 @@
 """What a question mentions: the values to which it binds a module."""
 
+import re
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property, lru_cache
@@ -56,7 +57,7 @@ class Question:
 
     def numbers(self) -> Iterator[Mention]:
         """Yield a mention of each number that is written in digits."""
-        for found in IN_DIGITS.finditer(self.text):
+        for found in re.finditer(IN_DIGITS, self.text):
             value = value_of(found)
             if words := self.words_between(*found.span()):
                 yield Mention(int(value) if value.is_integer() else value, words)

@@ -129,7 +129,7 @@ class Module:
 
     def forgiving(self) -> "Module":
         """Return the module with an error in its code taken for a lack of value."""
-        return replace(self, function=_Forgiving(self.function), batched=None)
+        return replace(self, function=partial(_forgive, self.function), batched=None)
 
     def _answer(self, *call: Any) -> Any:
         if self.copies:
@@ -137,15 +137,11 @@ class Module:
         return self.answers([self.function(*call)])[0]
 
 
-@dataclass(frozen=True)
-class _Forgiving:
-    function: Callable[..., Any]
-
-    def __call__(self, *call: Any, **choice: Any) -> Any:
-        try:
-            return self.function(*call, **choice)
-        except InputError as error:
-            raise Crashed(str(error)) from None
+def _forgive(function: Callable[..., Any], /, *call: Any, **choice: Any) -> Any:
+    try:
+        return function(*call, **choice)
+    except InputError as error:
+        raise Crashed(str(error)) from None
 
 
 def as_written(choice: Any) -> str:

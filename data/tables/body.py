@@ -82,9 +82,8 @@ def _is_irregular(column: Any) -> bool:
     if not pa.types.is_string(column.type):
         return False
     raw = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
-    may_be = any(
-        sign in chunk for chunk in raw for sign in (b"\r", b"\n", b'"')
-    )  # A quicker search.
+    # A search of the bytes is quicker, and most often settles it.
+    may_be = any(sign in chunk for chunk in raw for sign in (b"\r", b"\n", b'"'))
     return may_be and bool(pc.any(pc.match_substring_regex(column, r'[\r\n]|^ +"')).as_py())
 
 

@@ -48,7 +48,7 @@ def mask_numbers(problem: str) -> tuple[str, tuple[float, ...]]:
         name = f"n{len(numbers)}{' percent' if found['percent'] else ''}"
         return " " * before.isalnum() + name + " " * after.isalnum()
 
-    return IN_WORD_PROBLEMS.sub(mask, problem), tuple(numbers)
+    return re.sub(IN_WORD_PROBLEMS, mask, problem), tuple(numbers)
 
 
 language.splitter(mask_numbers, plain_numbers=True)

@@ -11,10 +11,9 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.data.answers import SETS
 from progsmith.languages.module import Bind
 from progsmith.languages.user_faults import locating_faults, place_of
-
-ANSWER_CLASSES = (bool, int, float, str)
 
 Each = Iterable[Any] | Callable[[Any], Iterable[Any]]
 
@@ -89,7 +88,7 @@ def declare(
     except InputError as error:
         raise InputError(f"{place_of(code)}: module '{name}' {error}") from None
     each = each if each is None or callable(each) else list(each)
-    kind, classes = kind_of(gives), classes_of(gives)
+    kind, classes = kind_of(gives), _classes_of(gives)
     phrases = (synonyms,) if isinstance(synonyms, str) else tuple(synonyms)
     return Declaration(
         name, code, parameters, kind, classes, each, keyword, batched, labels, copies, bind, phrases
@@ -133,18 +132,24 @@ def kind_of(annotation: Any) -> str:
     return "|".join(dict.fromkeys(map(_name, _members(annotation))))
 
 
+def answer_kinds(annotation: Any) -> list[str]:
+    if not all(issubclass(given, (int, float, str, *SETS)) for given in _classes_of(annotation)):
+        raise InputError(f"An answer is a bool, int, float, str or set, not {kind_of(annotation)}.")
+    return kind_of(annotation).split("|")
+
+
 def _wanted_kind(annotation: Any) -> str:
     """Like `kind_of`, for a parameter. As in Python's own typing, an int will do for a float."""
     kinds = kind_of(annotation).split("|")
     return "|".join([*kinds, "int"] if "float" in kinds and "int" not in kinds else kinds)
 
 
-def classes_of(annotation: Any) -> tuple[type, ...]:
+def _classes_of(annotation: Any) -> tuple[type, ...]:
     """Return the classes that a value of this type may have."""
     found: list[type] = []
     for member in _members(annotation):
         if isinstance(member, typing.NewType):
-            found += classes_of(member.__supertype__)
+            found += _classes_of(member.__supertype__)
         elif labels := _literals(member):
             found += map(type, labels)
         else:

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,13 +31,7 @@ class Measure:
     """A number for each row, or NaN."""
 
     name: str
-    values: Floats
-
-    def __hash__(self) -> int:
-        return hash(self.name)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Measure) and self.name == other.name
+    values: Floats = field(compare=False)
 
     @cached_property
     def profile(self) -> dict[str, float]:

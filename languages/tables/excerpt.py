@@ -1,6 +1,7 @@
 """Choose the few hundred rows of a long table on which a question's program is built."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -37,18 +38,18 @@ def excerpt(table: Table, question: str) -> Table:
         [mentioned - 1, mentioned, mentioned + 1, ends, length - 1 - ends, spread]
     )
     rows = np.unique(chosen.clip(0, length - 1))
-    return Table(
-        Column(
-            long.name, *coded(long.cells(rows)), None if long.typed is None else long.typed[rows]
-        )
-        for long in columns
-    )
+    return Table(_shortened(column, rows) for column in columns)
+
+
+def _shortened(column: LongColumn, rows: Integers) -> Column:
+    typed = None if column.typed is None else column.typed[rows]
+    return Column(column.name, *coded(column.cells(rows)), typed)
 
 
 def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
     """Return how much of the question each row's cell has, and sets of rows to keep some of."""
     if (numbers := column.typed) is not None:
-        equal = [numbers == value_of(found) for found in IN_CELLS.finditer(question)]
+        equal = [numbers == value_of(found) for found in re.finditer(IN_CELLS, question)]
         extremes = [numbers == pick.reduce(numbers) for pick in (np.fmin, np.fmax)]
         likeness = sum((_rarity(rows) * rows for rows in equal), np.zeros(len(column)))
         return likeness, equal + extremes

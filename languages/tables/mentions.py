@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -71,7 +72,7 @@ class Links:
 
     def numbers(self) -> Iterator[Mention]:
         """Those in digits come first."""
-        question, finds = self._question, IN_TABLE_QUESTIONS.finditer(self._question.text)
+        question, finds = self._question, re.finditer(IN_TABLE_QUESTIONS, self._question.text)
         for found in sorted(finds, key=lambda found: found[0][0].isalpha()):
             if words := question.words_between(*found.span()):
                 value = value_of(found)
