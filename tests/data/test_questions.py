@@ -131,7 +131,7 @@ def test_json_questions_load_neither_arrow_nor_openpyxl(tmp_path):
     (tmp_path / "q.jsonl").write_text(LINES)
     script = (
         "import pathlib, sys; sys.modules.update(pyarrow=None, openpyxl=None); "
-        "from progsmith.data import inputs, questions; "
+        "from progsmith.data import questions; import progsmith.languages.inputs; "
         "questions.read_examples(pathlib.Path('q.jsonl'), need_answers=True)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path)
