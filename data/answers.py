@@ -37,24 +37,9 @@ def normalise(value: Any) -> Answer:
     return next(iter(items)) if len(items) == 1 else items
 
 
-def same(first: Answer, second: Answer) -> bool:
-    """Text that spells an amount, as `$12` and `25%` do, equals its number."""
-    if isinstance(first, float) and isinstance(second, float):
-        return _same_number(first, second)
-    if first == second:
-        return True
-    if isinstance(first, frozenset) or isinstance(second, frozenset):
-        ours, theirs = items_of(first), items_of(second)
-        return _covers(ours, theirs) and _covers(theirs, ours)
-    if not (one := amount_of(first)) or not (other := amount_of(second)):
-        return False
-    units = {one.unit, other.unit} - {""}
-    return len(units) < 2 and _same_number(one.number, other.number)
-
-
 def same_answer(given: Any, wanted: Answer) -> bool:
     """Whether a program's value is this answer."""
-    return same(normalise(given), wanted)
+    return _same(normalise(given), wanted)
 
 
 @lru_cache(2**16)
@@ -64,12 +49,6 @@ def amount_of(item: Item) -> Amount | None:
 
 def items_of(answer: Answer) -> Collection[Item]:
     return answer if isinstance(answer, frozenset) else (answer,)
-
-
-def rounded(answer: Answer, digits: int) -> Answer:
-    if isinstance(answer, frozenset):
-        return normalise([rounded(item, digits) for item in answer])
-    return answer if isinstance(answer, str) else round(answer, digits)
 
 
 def as_text(answer: Answer) -> str:
@@ -147,8 +126,23 @@ def _in_order(value: Any, normal: Callable[[Any], Item] = _normal_item) -> list[
     return [written[item] for item in sorted(written, key=lambda i: (isinstance(i, str), i))]
 
 
+def _same(first: Answer, second: Answer) -> bool:
+    """Text that spells an amount, as `$12` and `25%` do, equals its number."""
+    if isinstance(first, float) and isinstance(second, float):
+        return _same_number(first, second)
+    if first == second:
+        return True
+    if isinstance(first, frozenset) or isinstance(second, frozenset):
+        ours, theirs = items_of(first), items_of(second)
+        return _covers(ours, theirs) and _covers(theirs, ours)
+    if not (one := amount_of(first)) or not (other := amount_of(second)):
+        return False
+    units = {one.unit, other.unit} - {""}
+    return len(units) < 2 and _same_number(one.number, other.number)
+
+
 def _covers(ours: Collection[Item], theirs: Collection[Item]) -> bool:
-    return all(item in ours or any(same(other, item) for other in ours) for item in theirs)
+    return all(item in ours or any(_same(other, item) for other in ours) for item in theirs)
 
 
 def _same_number(first: float, second: float) -> bool:

@@ -1,10 +1,9 @@
 """The questions of a run: those to learn from, and those to validate on."""
 
 import zlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.data.questions import Example, Triplet, group, read_examples
@@ -19,17 +18,6 @@ class Data:
     examples: list[Example]
     file: Path
     inputs: Inputs
-    excerpts: Mapping[tuple[str, str], Any] = field(default_factory=dict)
-    """By input and question."""
-
-    def with_excerpts(self, language: Language) -> "Data":
-        asked = {(e.input, e.question) for e in self.examples if e.input in self.inputs}
-        excerpts = {(name, q): language.excerpt(self.inputs[name], q) for name, q in asked}
-        return replace(self, excerpts=excerpts)
-
-    def excerpt(self, example: Example) -> Any:
-        """Return what an example's program is built on: by default its input, or else None."""
-        return self.excerpts.get((example.input, example.question), self.inputs.get(example.input))
 
     def fault(self, example: Example) -> str | None:
         """Say why an example has no input to run a program on."""

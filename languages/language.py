@@ -210,7 +210,7 @@ class Language(Declared):
     def excerpt(self, input: Any, question: str) -> Any:
         """Return a small input that is like a large one, for the builder to answer this on.
 
-        Only the program that it chooses is run on the whole input. Learning takes no excerpts.
+        Only the program that it chooses is run on the whole input. Tries take no excerpts.
         """
         return input
 

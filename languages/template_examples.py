@@ -56,6 +56,3 @@ def _prepared(
         files = [data.inputs.files[name] for name in asked]
         loaded = dict(zip(asked, read_files(*reader, files), strict=True))
     return language.prepare(asked, loaded, schema)
-
-
-pose = as_templates

@@ -71,6 +71,3 @@ def _origin(code: Any) -> tuple[str, str, int | None]:
 
 def _spell(file: str, line: int | None) -> str:
     return f"{file}, line {line}" if line else file
-
-
-blame = located

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.answers import Spelling, as_text, normalise, same
+from progsmith.data.answers import Spelling, as_text, normalise, same_answer
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ from progsmith.data.answers import Spelling, as_text, normalise, same
     ],
 )
 def test_spellings_of_one_answer_are_the_same(spellings):
-    assert all(same(normalise(spellings[0]), normalise(other)) for other in spellings)
+    assert all(same_answer(spellings[0], normalise(other)) for other in spellings)
 
 
 @pytest.mark.parametrize(
@@ -46,7 +46,7 @@ def test_spellings_of_one_answer_are_the_same(spellings):
     ],
 )
 def test_different_answers_differ(first, second):
-    assert not same(normalise(first), normalise(second))
+    assert not same_answer(first, normalise(second))
 
 
 def test_predictions_are_spelt_like_the_training_answers():
