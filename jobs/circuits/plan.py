@@ -26,9 +26,14 @@ def check(request: Request) -> dict[str, Any]:
         grammars["finite" if is_finite else "recursive"] += 1
         if not source.problem.commands.constraints:
             warnings.append(f"{source.name}: has no constraint, so any circuit will do")
-    counts = {"problems": len(inputs), "distinct": len(texts)}
-    counts |= {"fewest_inputs": min(inputs), "most_inputs": max(inputs)}
-    return {**counts, "grammars": dict(grammars), "warnings": warnings}
+    return {
+        "problems": len(inputs),
+        "distinct": len(texts),
+        "fewest_inputs": min(inputs),
+        "most_inputs": max(inputs),
+        "grammars": dict(grammars),
+        "warnings": warnings,
+    }
 
 
 def plan(request: Request) -> Plan:

@@ -45,25 +45,18 @@ class CircuitRecord(Record[CircuitState, Tries]):
     def changes(
         self, round: int, before: CircuitState, after: CircuitState, work: Tries
     ) -> Changes:
-        return Changes({**after.pools, "searched": len(work)}, _round_rows(round, before, work))
+        tables: dict[str, list[dict[str, Any]]] = {"tries": [], "scored": [], "counterexamples": []}
+        for source, result in work.items():
+            row = vars(result) | {"round": round, "problem": source.name, "program": result.circuit}
+            row |= {"try": after.histories[source].tries, "ran_out": result.ran_out or None}
+            tables["tries"].append(row)
+            if result.score is not None:
+                row = row | {"candidate": before.candidates + len(tables["scored"])}
+                tables["scored"].append(row | {"penalty": 1 - result.score})
+            tables["counterexamples"] += (row | _spelt(source, c) for c in result.counterexamples)
+        return Changes({**after.pools, "searched": len(work)}, tables)
 
 
-def _round_rows(round: int, before: CircuitState, tries: Tries) -> Tables:
-    tables: dict[str, list[dict[str, Any]]] = {"tries": [], "scored": [], "counterexamples": []}
-    for source, result in tries.items():
-        place = {"round": round, "problem": source.name}
-        circuit = {"program": result.circuit, "rules": result.rules}
-        number = {"try": before.histories[source].tries + 1, "ran_out": result.ran_out or None}
-        tables["tries"].append(vars(result) | place | circuit | number)
-        if result.score is None:
-            continue
-        place["candidate"] = before.candidates + len(tables["scored"])
-        tables["scored"].append(
-            place | circuit | {"score": result.score, "penalty": 1 - result.score}
-        )
-        for row in result.counterexamples:
-            values = {name: row >> at & 1 for at, name in enumerate(source.problem.unknown.inputs)}
-            inputs = " ".join(f"{name}={value}" for name, value in values.items())
-            bits = "".join(map(str, values.values()))
-            tables["counterexamples"].append(place | {"inputs": inputs, "bits": bits})
-    return tables
+def _spelt(source: Source, row: int) -> dict[str, str]:
+    bits = {name: str(row >> at & 1) for at, name in enumerate(source.problem.unknown.inputs)}
+    return {"inputs": " ".join(map("=".join, bits.items())), "bits": "".join(bits.values())}

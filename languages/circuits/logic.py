@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 
 Wire = int
+_Op = Callable[[int, int], int]
 FALSE, TRUE = 0, 1
 AND, XOR, INPUT = "and", "xor", "input"
 MAX_TABLE_INPUTS = 16
@@ -82,14 +83,7 @@ class Logic:
     def substitute(self, wire: Wire, inputs: Sequence[Wire]) -> Wire:
         return self._fold(wire, inputs, TRUE, self.both, self.differ)
 
-    def _fold(
-        self,
-        wire: Wire,
-        inputs: Sequence[int],
-        true: int,
-        both: Callable[[int, int], int],
-        differ: Callable[[int, int], int],
-    ) -> int:
+    def _fold(self, wire: Wire, inputs: Sequence[int], true: int, both: _Op, differ: _Op) -> int:
         values = {FALSE: 0, TRUE: true}
         for node in self.cone(wire):
             kind, a, b = self.nodes[node]

@@ -170,9 +170,7 @@ def _negated(derived: Derivations) -> Derivations:
 
 
 def _best_of(first: Derivations, second: Derivations) -> Derivations:
-    plain, negated = (
-        a
-        | {symbol: b[symbol] for symbol in b if symbol not in a or b[symbol].size < a[symbol].size}
-        for a, b in zip(first, second, strict=True)
-    )
-    return plain, negated
+    def smaller(held: dict[str, Derivation], new: dict[str, Derivation]) -> dict[str, Derivation]:
+        return held | {s: new[s] for s in new if s not in held or new[s].size < held[s].size}
+
+    return smaller(first[0], second[0]), smaller(first[1], second[1])

@@ -38,14 +38,14 @@ def rows(home, view, run):
 
 
 def test_a_run_on_two_workers_killed_and_resumed_equals_an_unbroken_one_on_one(home, cli):
-    own = "--language", "formula.py", "--workers", 2
+    common = "--language", "formula.py", "--workers", 2
     flags = ["--valid", "valid", "--run", "killed", *(f"--set={k}={v}" for k, v in SHORT.items())]
-    with cli.start("learn", "train", *flags, *own, cwd=home) as process:
+    with cli.start("learn", "train", *flags, *common, cwd=home) as process:
         next(line for line in process.stderr if "round 2," in line)
         process.kill()
     assert rows(home, "runs", "killed")[0]["status"] == "interrupted"
     assert "Add: --language" in cli("resume", "killed", cwd=home, status=2).stderr
-    assert "height = " in cli("resume", "killed", *own, cwd=home).stdout
+    assert "height = " in cli("resume", "killed", *common, cwd=home).stdout
     for view in ("candidates", "derivations"):
         assert rows(home, view, "killed") == rows(home, view, "whole") != []
 
