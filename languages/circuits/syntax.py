@@ -102,7 +102,7 @@ def size(term: Term) -> int:
 def room_to_recurse() -> Iterator[None]:
     """Raise the recursion limit to a few frames for each level of the deepest allowed term."""
     before = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(before, 8 * MAX_NESTING))
+    sys.setrecursionlimit(max(before, 10 * MAX_NESTING))
     try:
         yield
     finally:
