@@ -10,7 +10,7 @@ from progsmith.languages.library import Library
 from progsmith.languages.module import Network
 from progsmith.search.questions.engines.engine import Engine
 from progsmith.search.questions.engines.lexicon.trainable import Examples, TrainingSet
-from progsmith.search.questions.loop.attempt import Attempt
+from progsmith.search.questions.loop.progress import Attempt
 from progsmith.search.questions.loop.setup import Setup
 from progsmith.tasks.questions import QuestionRecord
 from progsmith.tasks.step import step

@@ -1,18 +1,17 @@
 """The tasks of a round of the question loop."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 from progsmith.common.arrays import Arrays
 from progsmith.common.seeds import stream
 from progsmith.search.questions.answering.answerer import Answerer, learned_so_far
-from progsmith.search.questions.answering.calibration import Calibration, fit_calibrations
+from progsmith.search.questions.answering.calibration import fit_calibrations
 from progsmith.search.questions.engines.engine import Engine
 from progsmith.search.questions.graph.graph import Graph
-from progsmith.search.questions.loop.attempt import Attempt
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup
 from progsmith.store.record import Record
 from progsmith.tasks.step import step
@@ -31,7 +30,7 @@ class Results(NamedTuple):
     """The mean `prior_accuracy` of the tries."""
     validation: float | None
     validated: int
-    calibrations: Mapping[str, Calibration]
+    calibrations: Arrays
 
 
 class QuestionRecord(Record[State, Results]):

@@ -4,12 +4,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from progsmith.common.settings import flatten
 from progsmith.data.questions import conflicts, too_long
 from progsmith.jobs.job import Request
-from progsmith.jobs.questions.languages import compares_answers, new_library, question_language
+from progsmith.jobs.questions.languages import compares_answers, for_new_run, question_language
 from progsmith.jobs.questions.preparing import file_reader
-from progsmith.jobs.questions.settings import new_settings
 from progsmith.languages.custom.checks import broken_clauses, impossible_answers, try_modules
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data, read_data
@@ -25,12 +23,8 @@ WARNINGS_SHOWN = 10
 
 def check(request: Request) -> dict[str, Any]:
     language = question_language(request.language)
-    settings = new_settings(language, request.strategy, request.changes)
-    data = read_data(language, request.data, need_answers=False)
-    data.require_inputs()
-    schema = language.find_schema(data.inputs, flatten(settings))
-    library = new_library(language, schema, settings)
-    new_settings(language, request.strategy, request.changes, library)  # It may refuse these.
+    data = read_complete(language, request.data, need_answers=False)
+    schema, library, settings = for_new_run(language, data, request.strategy, request.changes)
     found = {
         "files": [*dict.fromkeys(map(str, [data.file, data.inputs.path]))],
         "examples": len(data.examples),
@@ -53,16 +47,22 @@ def check(request: Request) -> dict[str, Any]:
 
 def contract(name: str, path: Path) -> list[str]:
     language = question_language(name)
-    settings = new_settings(language, "graph", {})
-    data = read_data(language, path, need_answers=True)
-    data.require_inputs()
-    schema = language.find_schema(data.inputs, flatten(settings))
+    data = read_complete(language, path)
+    schema, library, settings = for_new_run(language, data, "graph", {})
     if language._has_templates:
         data = as_templates(language, data, schema, [], file_reader(Workers(0, Budget()), None))
-    library = new_library(language, schema, settings)
     with Watchdog(settings.modules.timeout).naming(data.inputs):
         fast = language.fast_grader(schema, data.inputs)
         return broken_clauses(library, data.inputs, fast, data.examples)
+
+
+def read_complete(
+    language: Language, path: Path, split: str = "train", need_answers: bool = True
+) -> Data:
+    """Refuse data that lacks an input which it names."""
+    data = read_data(language, path, need_answers=need_answers, split=split)
+    data.require_inputs()
+    return data
 
 
 def data_warnings(language: Language, data: Data) -> list[str]:

@@ -2,7 +2,7 @@
 
 import importlib
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
@@ -12,9 +12,10 @@ from progsmith.common.errors import InputError
 from progsmith.common.parallel import Parallel
 from progsmith.common.settings import flatten
 from progsmith.data.answers import Answer, same_answer
-from progsmith.jobs.questions.settings import engine_class, stored_settings
+from progsmith.jobs.questions.settings import engine_class, new_settings, stored_settings
 from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages import plugins
+from progsmith.languages.dataset import Data
 from progsmith.languages.language import Language, Schema
 from progsmith.languages.library import Library
 from progsmith.search.questions.loop.advice import Advice
@@ -41,6 +42,17 @@ def new_library(language: Language, schema: Schema, settings: QuestionSettings) 
     answers, same = language.answer_types(schema), _comparison(language)
     traits = None if type(language).traits is Language.traits else language.traits
     return Library(modules, answers, same, traits)
+
+
+def for_new_run(
+    language: Language, data: Data, strategy: str, changes: Mapping[str, Any]
+) -> tuple[Schema, Library, QuestionSettings]:
+    """The modules follow from the settings and the data, and some defaults from the modules."""
+    settings = new_settings(language, strategy, changes)
+    schema = language.find_schema(data.inputs, flatten(settings))
+    library = new_library(language, schema, settings)
+    questions = len({example.question for example in data.examples})
+    return schema, library, new_settings(language, strategy, changes, library, questions)
 
 
 def library_of(run: StoredRun) -> Library:

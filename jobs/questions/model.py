@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
+from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
 from progsmith.data.questions import clean_question
@@ -18,7 +19,7 @@ from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
 from progsmith.models.devices import choose_device
 from progsmith.search.questions.answering.answerer import Answerer, Learned
-from progsmith.search.questions.answering.calibration import calibrations_from_arrays
+from progsmith.search.questions.answering.calibration import CALIBRATIONS
 from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.store.runs import StoredRun
 from progsmith.tasks.budget import Budget
@@ -30,8 +31,10 @@ _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
 
 class Model:
     def __init__(self, run: StoredRun, device: str) -> None:
-        self._run, self._device, self._arrays = run, device, run.weights()
-        self.language, engine = language_of(run), engine_of(run, self._arrays, Workers(0, Budget()))
+        self._run, self._device = run, device
+        self.language, arrays = language_of(run), run.weights()
+        engine = engine_of(run, arrays, Workers(0, Budget()))
+        self._calibrations = under(CALIBRATIONS, arrays)
         # New inputs may lack what some module needs, which only matters if its program is chosen.
         self.library = engine.library.replacing(m.forgiving() for m in engine.library.modules)
         self.engine = replace(engine, library=self.library)
@@ -40,7 +43,7 @@ class Model:
     @cached_property
     def answerer(self) -> Answerer:
         learned = [Learned(**row) for row in learned_rows(self._run, self.engine.has_templates)]
-        return Answerer(self.engine, learned, calibrations_from_arrays(self._arrays))
+        return Answerer(self.engine, learned, self._calibrations)
 
     def inputs_in(self, file: Path) -> Inputs:
         """The last file is kept until it changes, as many questions are often about one."""

@@ -12,13 +12,13 @@ from progsmith.jobs.job import Plan, Request, Train
 from progsmith.jobs.questions import advising, stored
 from progsmith.jobs.questions.checks import answer_warnings
 from progsmith.jobs.questions.languages import (
+    for_new_run,
     language_of,
     library_of,
-    new_library,
     question_language,
 )
-from progsmith.jobs.questions.settings import new_settings, stored_settings
-from progsmith.jobs.questions.sources import Sources
+from progsmith.jobs.questions.settings import new_settings, require_models, stored_settings
+from progsmith.jobs.questions.sources import Sources, read_sources
 from progsmith.languages.custom.checks import try_modules
 from progsmith.languages.custom.modules import ModuleFault
 from progsmith.languages.custom.watchdog import ModuleHung, Watchdog
@@ -33,14 +33,11 @@ def plan(request: Request) -> Plan:
     language, changes = question_language(request.language), dict(request.changes)
     if earlier := request.flags.get("--from"):
         changes = advising.inherited_settings(earlier, language, changes)
-    settings = new_settings(language, request.strategy, changes)
-    sources = Sources.read(language, request.data, request.valid, settings)
-    train = sources.train
-    schema = language.find_schema(train.inputs, flatten(settings))
-    library = new_library(language, schema, settings)
-    questions = len({example.question for example in train.examples})
-    settings = new_settings(language, request.strategy, changes, library, questions)
-    sources = sources.with_modules(library, settings)
+    new_settings(language, request.strategy, changes)  # It refuses them before the slow reading.
+    train, valid = read_sources(language, request.data, request.valid)
+    schema, library, settings = for_new_run(language, train, request.strategy, changes)
+    require_models(settings)
+    sources = Sources(language, settings, train, valid, bool(library.bound))
     watchdog = Watchdog(settings.modules.timeout, request.deadline)
     if not language._has_templates:
         with watchdog.naming(train.inputs):
@@ -54,7 +51,7 @@ def plan(request: Request) -> Plan:
         "schema": schema,
         "modules": library.names[1:],
         "spelling": asdict(_spelling(train)),
-        "fingerprints": stored.fingerprints(train, sources.valid),
+        "fingerprints": stored.fingerprints(train, valid),
         "from": earlier and earlier.name,
     }
     rows = {
@@ -68,8 +65,9 @@ def plan(request: Request) -> Plan:
 
 def reopen(writer: Writer, data: Path, valid: Path | None) -> Train:
     language = language_of(writer.run)
-    sources = Sources.read(language, data, valid, stored_settings(language, writer.run.spec))
-    sources = sources.with_modules(library_of(writer.run), sources.settings)
+    settings, binds = stored_settings(language, writer.run.spec), bool(library_of(writer.run).bound)
+    require_models(settings)
+    sources = Sources(language, settings, *read_sources(language, data, valid), binds)
     stored.admit_appended(writer, sources.train, sources.valid, sources.triplets)
     return partial(_train, sources)
 

@@ -16,12 +16,11 @@ from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages.dataset import Dataset
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
-from progsmith.search.questions.answering.calibration import calibrations_to_arrays
+from progsmith.search.questions.answering.calibration import CALIBRATIONS
 from progsmith.search.questions.engines.engine import Engine
 from progsmith.search.questions.graph.graph import Graph, Node
-from progsmith.search.questions.loop.attempt import Attempt
 from progsmith.search.questions.loop.pools import Pool, Pools
-from progsmith.search.questions.loop.progress import Progress, round_score
+from progsmith.search.questions.loop.progress import Attempt, Progress, round_score
 from progsmith.search.questions.loop.setup import Setup, sample_inputs, spaced
 from progsmith.store import views
 from progsmith.store.record import Changes
@@ -115,7 +114,7 @@ class StoredQuestions(QuestionRecord):
                 tables[table] += [detail | {"search_id": row["search_id"]} for detail in rows]
         for at in sorted(engine.embeddings.keys() - before.engine.embeddings.keys()):
             tables["embeddings"].append({"question_id": at, "vector": engine.embeddings[at]})
-        arrays = engine.to_arrays() | calibrations_to_arrays(work.calibrations)
+        arrays = engine.to_arrays() | prefixed(CALIBRATIONS, work.calibrations)
         return Changes(summary, tables, arrays)
 
     def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:

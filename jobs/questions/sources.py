@@ -1,22 +1,27 @@
 """A question run's data as it was read, and the triplets that are made of it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from progsmith.common.errors import warn
 from progsmith.data.questions import Triplet
 from progsmith.jobs.questions import stored
-from progsmith.jobs.questions.checks import data_warnings, left_out
+from progsmith.jobs.questions.checks import data_warnings, left_out, read_complete
 from progsmith.jobs.questions.preparing import file_reader
-from progsmith.jobs.questions.settings import require_models
-from progsmith.languages.dataset import Data, Dataset, held_out, read_data
+from progsmith.languages.dataset import Data, Dataset, held_out
 from progsmith.languages.language import Language
-from progsmith.languages.library import Library
 from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
 from progsmith.search.questions.settings import QuestionSettings
 from progsmith.tasks.session import Session
+
+
+def read_sources(language: Language, data: Path, valid: Path | None) -> tuple[Data, Data | None]:
+    train = read_complete(language, data)
+    held = read_complete(language, valid, "val") if valid else None
+    warn(data_warnings(language, train))
+    return train, held
 
 
 @dataclass(frozen=True)
@@ -26,23 +31,8 @@ class Sources:
     train: Data
     """Everything in the training folder, held-out questions included."""
     valid: Data | None
-    binds: bool = False
+    binds: bool
     """Programs name what their input holds, so a question on another input is another triplet."""
-
-    @classmethod
-    def read(
-        cls, language: Language, data: Path, valid: Path | None, settings: QuestionSettings
-    ) -> "Sources":
-        read = partial(read_data, language, need_answers=True)
-        train, held = read(data), read(valid, split="val") if valid else None
-        for found in filter(None, (train, held)):
-            found.require_inputs()
-        warn(data_warnings(language, train))
-        return cls(language, settings, train, held)
-
-    def with_modules(self, library: Library, settings: QuestionSettings) -> "Sources":
-        require_models(settings)
-        return replace(self, settings=settings, binds=bool(library.bound))
 
     @property
     def triplets(self) -> list[Triplet]:

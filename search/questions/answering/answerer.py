@@ -5,11 +5,12 @@ A question is answered by its pin, or else by its stored program, or else by the
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from progsmith.common.arrays import Arrays
 from progsmith.common.errors import suggest
 from progsmith.common.parallel import Parallel
 from progsmith.common.words import wording
@@ -18,11 +19,10 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
-from progsmith.search.questions.answering.calibration import Calibration
+from progsmith.search.questions.answering.calibration import calibrated
 from progsmith.search.questions.answering.voting import Outcome, Query, tally
 from progsmith.search.questions.engines.engine import Engine
-from progsmith.search.questions.loop.attempt import TRUSTED
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import TRUSTED, Progress
 from progsmith.search.questions.loop.setup import Setup
 
 _ENOUGH_EXAMPLES = 24  # On fewer, a wrong program may fit by chance.
@@ -61,7 +61,7 @@ def learned_so_far(setup: Setup, engine: Engine, progress: Progress) -> list[Lea
 class Answerer:
     engine: Engine
     learned: Sequence[Learned] = ()
-    calibrations: Mapping[str, Calibration] = field(default_factory=dict)
+    calibrations: Arrays = field(default_factory=dict)
 
     def answer(self, queries: Sequence[Query], workers: Parallel, device: str) -> list[Outcome]:
         paced = workers.budget.paced
@@ -162,8 +162,8 @@ class Answerer:
         return item, *(library.run(argument, item) for argument in library.arguments(program))
 
     def _judged(self, outcome: Outcome, query: Query) -> Outcome:
-        if calibrate := self.calibrations.get(outcome.source or ""):
-            outcome = replace(outcome, confidence=calibrate(outcome.confidence))
+        if (weights := self.calibrations.get(outcome.source or "")) is not None:
+            outcome = replace(outcome, confidence=calibrated(weights, outcome.confidence))
         if outcome.reason is not None or query.example.answer is None:
             return outcome
         is_right = self.engine.library.same_answer(outcome.value, normalise(query.example.answer))

@@ -1,13 +1,19 @@
-"""Turn a raw confidence, from any model, into the probability that the answer is right."""
+"""Turn a raw confidence, from any model, into the probability that the answer is right.
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+The map is increasing and piecewise linear in the log-odds. Its weights are its value at even odds,
+and then its slope between each two knots.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from progsmith.common.arrays import Arrays, Floats, prefixed, under
+from progsmith.common.arrays import Arrays, Floats
 from progsmith.search.questions.answering.voting import Outcome
+
+CALIBRATIONS = "calibration/"
+"""What their names begin with, among a run's arrays."""
 
 _KNOTS = np.array([-20, -7, -4, -2, -1, 0, 1, 2, 4, 7, 20])
 """The raw log-odds at which the map may bend. Beyond the ends, it is flat."""
@@ -20,51 +26,34 @@ _PRECISION = _SHRINKAGE * np.eye(len(_KNOTS)) + _SMOOTHNESS * _BENDS.T @ _BENDS
 _TOLERANCE, _PARTS = 1e-12, 10
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """An increasing, piecewise linear map of the log-odds."""
-
-    weights: Floats
-    """Its value at even odds, and then its slope between each two knots."""
-
-    @classmethod
-    def fit(cls, raw: Sequence[float], right: Sequence[bool]) -> "Calibration":
-        """Logistic regression, with that prior."""
-        from scipy.optimize import minimize
-
-        features, targets = _features(raw), np.array(right, float)
-
-        def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
-            odds, pull = features @ weights, _PRECISION @ (weights - _IDENTITY)
-            loss = (np.logaddexp(0, odds) - targets * odds).sum() + (weights - _IDENTITY) @ pull / 2
-            return loss, features.T @ (_sigmoid(odds) - targets) + pull
-
-        found = minimize(loss_and_gradient, _IDENTITY, jac=True, bounds=_BOUNDS, tol=_TOLERANCE)
-        return cls(found.x)
-
-    def __call__(self, raw: float) -> float:
-        """No confidence at all stays none."""
-        return float(_sigmoid(_features([raw]) @ self.weights)[0]) if raw else 0.0
-
-
-def fit_calibrations(outcomes: Sequence[Outcome]) -> dict[str, Calibration]:
+def fit_calibrations(outcomes: Sequence[Outcome]) -> Arrays:
     """Fit each source's raw confidence to its held-out answers."""
-    by_source: dict[str, list[Outcome]] = {}
-    for outcome in outcomes:
-        if outcome.source and outcome.reason is None:
-            by_source.setdefault(outcome.source, []).append(outcome)
-    return {
-        source: Calibration.fit([o.confidence for o in found], [o.is_right for o in found])
-        for source, found in by_source.items()
-    }
+    answered = [outcome for outcome in outcomes if outcome.reason is None]
+    calibrations: Arrays = {}
+    for source in dict.fromkeys(outcome.source for outcome in answered if outcome.source):
+        pairs = [(o.confidence, o.is_right) for o in answered if o.source == source]
+        calibrations[source] = fit(*zip(*pairs, strict=True))
+    return calibrations
 
 
-def calibrations_to_arrays(calibrations: Mapping[str, Calibration]) -> Arrays:
-    return prefixed("calibration/", {source: c.weights for source, c in calibrations.items()})
+def fit(raw: Sequence[float], right: Sequence[bool]) -> Floats:
+    """Logistic regression, with that prior."""
+    from scipy.optimize import minimize
+
+    features, targets = _features(raw), np.array(right, float)
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        odds, pull = features @ weights, _PRECISION @ (weights - _IDENTITY)
+        loss = (np.logaddexp(0, odds) - targets * odds).sum() + (weights - _IDENTITY) @ pull / 2
+        return loss, features.T @ (_sigmoid(odds) - targets) + pull
+
+    found = minimize(loss_and_gradient, _IDENTITY, jac=True, bounds=_BOUNDS, tol=_TOLERANCE)
+    return np.asarray(found.x)
 
 
-def calibrations_from_arrays(arrays: Arrays) -> dict[str, Calibration]:
-    return {source: Calibration(w) for source, w in under("calibration/", arrays).items()}
+def calibrated(weights: Floats, raw: float) -> float:
+    """No confidence at all stays none."""
+    return float(_sigmoid(_features([raw]) @ weights)[0]) if raw else 0.0
 
 
 def reliability(confidences: Sequence[float], right: Sequence[bool]) -> dict[str, Any]:

@@ -17,8 +17,7 @@ from progsmith.models.encoder import Encoder, WordVectors
 from progsmith.search.questions.answering.voting import AnswerKeys, Outcome, Query
 from progsmith.search.questions.graph.graph import Graph
 from progsmith.search.questions.loop.advice import Advice
-from progsmith.search.questions.loop.attempt import Attempt, Fits
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import Attempt, Fits, Progress
 from progsmith.search.questions.loop.setup import Setup
 from progsmith.search.questions.settings import QuestionSettings
 

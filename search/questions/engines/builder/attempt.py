@@ -17,7 +17,7 @@ from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.mutating import ForestGraph
 from progsmith.search.questions.engines.engine import Engine, softmax
 from progsmith.search.questions.graph.graph import Node, mutate_until_fit
-from progsmith.search.questions.loop.attempt import Attempt
+from progsmith.search.questions.loop.progress import Attempt
 
 _SEEDS_BUILT = 3
 _CHECKED_ON_ALL_EXAMPLES = 32

@@ -19,10 +19,12 @@ class Beam:
     """The parts of each size: the number of modules in them that take arguments."""
     roots: Integers
     """The whole programs."""
+    heads: Integers
+    """All that a step may have."""
 
 
 def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Beam:
-    leaves, parts, endings = head_groups(forest)
+    leaves, parts, endings = _head_groups(forest)
     levels = [forest.grow(forest.steps(leaves), len(leaves))]
     roots = [forest.answering(levels[0])]
     width = min(settings.beam, settings.try_beam) if is_try else settings.beam
@@ -38,10 +40,10 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
                 best[at] = forest.nodes.scores[grown[-1]].max(initial=best[at])
         levels.append(np.concatenate([endings[:0], *grown[1:]]))
         roots += [grown[0], forest.answering(levels[-1])]
-    return Beam(levels, np.concatenate(roots))
+    return Beam(levels, np.concatenate(roots), np.concatenate([leaves, *parts, endings]))
 
 
-def head_groups(forest: Forest) -> tuple[list[int], list[Integers], Integers]:
+def _head_groups(forest: Forest) -> tuple[list[int], list[Integers], Integers]:
     """Return the leaves, the other heads by the type that they give, and those that only end."""
     library, leaves, endings = forest.library, list[int](), list[int]()
     is_taken = np.any(library.accepts[1:], axis=(0, 1))

@@ -20,14 +20,16 @@ from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.search.questions.engines.builder.answering import likeliest_answer, trimmed
 from progsmith.search.questions.engines.builder.attempt import Trial, Try
 from progsmith.search.questions.engines.builder.beam import build
-from progsmith.search.questions.engines.builder.bound_question import BoundQuestion, bind_all
+from progsmith.search.questions.engines.builder.bound_question import (
+    BoundQuestion,
+    Vocabulary,
+    bind_all,
+)
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.values import Values
-from progsmith.search.questions.engines.builder.vocabulary import Vocabulary
 from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
-from progsmith.search.questions.loop.attempt import TRUSTED, Attempt
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup
 from progsmith.search.questions.settings import QuestionSettings
 

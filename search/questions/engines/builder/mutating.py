@@ -10,7 +10,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.library import ROOT
-from progsmith.search.questions.engines.builder.beam import Beam, head_groups
+from progsmith.search.questions.engines.builder.beam import Beam
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.graph.graph import Graph, Node
 
@@ -30,9 +30,7 @@ class ForestGraph:
         self._forest, self._credit, self._max_size = forest, credit, max_size
         self._worth: list[float] = []
         self._places: dict[int, int] = {}
-        leaves, parts, endings = head_groups(forest)
-        self._heads = np.concatenate([np.array(leaves, np.int64), *parts, endings])
-        self._small = np.concatenate(beam.levels[:2])
+        self._heads, self._small = beam.heads, np.concatenate(beam.levels[:2])
         parts_built = np.concatenate(beam.levels)
         self._parts = parts_built[np.argsort(-forest.nodes.scores[parts_built], kind="stable")]
 

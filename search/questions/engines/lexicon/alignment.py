@@ -149,23 +149,17 @@ def _survivors(options: Floats, roots: Packed, best_done: float, width: int) -> 
 
 
 @compiled
-def score(meanings: Floats, grammar: Links, programs: Packed) -> Floats:
-    """Return each program's log-weight, or minus infinity if it breaks the grammar."""
+def score(
+    meanings: Floats, grammar: Links, programs: Packed, pulls: Floats, tags: Floats, links: Floats
+) -> Floats:
+    """Return each program's log-weight, or minus infinity if it breaks the grammar.
+
+    A program with a pull adds that much of its ties to `tags`, and of its links to `links`.
+    """
     scores = np.empty(len(programs))
     for row in range(len(programs)):
-        scores[row] = _align(meanings, grammar, programs[row], 0.0, meanings, grammar.weights)
+        scores[row] = _align(meanings, grammar, programs[row], pulls[row], tags, links)
     return scores
-
-
-@compiled
-def count(
-    meanings: Floats, grammar: Links, programs: Packed, weights: Floats, links: Floats
-) -> Floats:
-    """Return the programs' weighted [word, module] ties, and add their links to `links`."""
-    tags = np.zeros_like(meanings)
-    for row in range(len(programs)):
-        _align(meanings, grammar, programs[row], weights[row], tags, links)
-    return tags
 
 
 @compiled

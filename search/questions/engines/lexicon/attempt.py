@@ -17,7 +17,7 @@ from progsmith.search.questions.engines.lexicon.prior import Prior, Proposal, Ra
 from progsmith.search.questions.engines.lexicon.trainable import CopyGrader
 from progsmith.search.questions.graph.graph import Graph, Node, mutate_until_fit
 from progsmith.search.questions.graph.search import GraphSearch
-from progsmith.search.questions.loop.attempt import TRUSTED, Attempt, Fits
+from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Fits
 
 # The weight of a fit's accuracy against its log-probability. A template's accuracy can be trusted.
 _ACCURACY_WEIGHT, _ACCURACY_WEIGHT_OF_TEMPLATES = 50.0, 10_000.0

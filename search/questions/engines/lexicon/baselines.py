@@ -15,8 +15,7 @@ from progsmith.search.questions.engines.engine import StoredGraphs
 from progsmith.search.questions.engines.lexicon.attempt import Trial, accuracy_of_likeliest
 from progsmith.search.questions.engines.lexicon.engine import LexiconEngine
 from progsmith.search.questions.graph.graph import Graph, Node
-from progsmith.search.questions.loop.attempt import Attempt
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup
 
 _BATCH = 16

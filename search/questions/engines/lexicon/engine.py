@@ -17,11 +17,10 @@ from progsmith.models.embeddings import embed
 from progsmith.search.questions.answering.voting import Outcome, Query, Votes, tally
 from progsmith.search.questions.engines.engine import StoredGraphs, softmax
 from progsmith.search.questions.engines.lexicon.attempt import Trial, attempt_all, is_settled
-from progsmith.search.questions.engines.lexicon.stored import StoredPrior
+from progsmith.search.questions.engines.lexicon.prior import Prior
 from progsmith.search.questions.engines.lexicon.trainable import CopyGrader, Examples, retrained
-from progsmith.search.questions.loop.attempt import Attempt
 from progsmith.search.questions.loop.pools import Pool
-from progsmith.search.questions.loop.progress import Progress
+from progsmith.search.questions.loop.progress import Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup, spaced
 
 _OTHER_INPUTS = 256  # On these is measured how seldom a fit gives its answer.
@@ -34,7 +33,7 @@ _NEGLIGIBLE = 1e-3  # Beside the likeliest program that runs.
 _PER_UNKNOWN_WORD = 0.4
 
 
-class LexiconEngine(StoredPrior):
+class LexiconEngine(Prior):
     def trials(
         self, setup: Setup, progress: Progress, batch: Sequence[int], graphs: StoredGraphs
     ) -> tuple[Self, list[Trial]]:

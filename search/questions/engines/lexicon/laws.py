@@ -7,8 +7,10 @@ A second identical filter, or an intersection with everything, fits whatever the
 it fits. Unless banned, such idle parts crowd out right programs and teach the models junk.
 """
 
+import bisect
 import contextlib
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -17,15 +19,15 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Flags
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Module, Undefined
 from progsmith.languages.program import EMPTY, Program
-from progsmith.search.questions.engines.lexicon.samples import (
-    ENOUGH_EVIDENCE,
-    Samples,
-    are_informative,
-)
 
+_ENOUGH_EVIDENCE = 20
+"""The informative samples that a law or a ban needs, with no sample against it."""
+
+_PASSES, _RETRIES, _FEW_VALUES = 3, 3, 2
 _ITEMS = 250
 _MOST_TRIES_OF_LAWS, _MOST_TRIES_OF_BANS = 100_000, 200_000
 _EQUATIONS = {
@@ -35,8 +37,79 @@ _EQUATIONS = {
     (2, 0): "{f}({g}, y) = y",
 }
 
-_Law = Callable[[Samples], tuple[Any, Any, bool]]
+_Law = Callable[["Samples"], tuple[Any, Any, bool]]
 """Draws arguments. Returns both sides of an equation, and whether agreeing would be evidence."""
+
+
+def _are_informative(*values: Any) -> bool:
+    """Nearly any equation holds on empty values, or where two of its parts are the same."""
+    return len(set(values)) == len(values) and all(map(_size, values))
+
+
+class Samples:
+    """Values of each type, found by running modules, on which other modules can be tried."""
+
+    def __init__(self, library: Library, item: Any, rng: np.random.Generator) -> None:
+        self.item, self._rng = item, rng
+        self._values = defaultdict[str, _Values](_Values)
+        for module in library.modules * _PASSES:
+            self._add_result(module, evenly=False)
+            # A type may be hard to reach, as through a module that needs a set of one.
+            for _ in range(_RETRIES if module.takes else 0):
+                if len(self._values[module.gives]) < _FEW_VALUES:
+                    self._add_result(module, evenly=True)
+
+    def arguments(self, module: Module, evenly: bool = False) -> list[Any]:
+        return [self._pick(kind, evenly) for kind in module.takes]
+
+    def result(self, module: Module, evenly: bool = False) -> Any:
+        return module.call(self.item, *self.arguments(module, evenly))
+
+    def _add_result(self, module: Module, evenly: bool) -> None:
+        with contextlib.suppress(Undefined):
+            self._values[module.gives].add(self.result(module, evenly))
+
+    def _pick(self, kind: str, evenly: bool) -> Any:
+        found = [self._values[one] for one in kind.split("|") if self._values[one]]
+        if not found:
+            raise Undefined(f"no value of type {kind}")
+        return found[int(self._rng.random() * len(found))].pick(self._rng, evenly)
+
+
+class _Values:
+    def __init__(self) -> None:
+        self._seen: set[Any] = set()
+        self._values: list[Any] = []
+        self._cumulative_weights = [0]
+        self._largest: Any = None
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def add(self, value: Any) -> None:
+        if value in self._seen:
+            return
+        if _size(value) > _size(self._largest):
+            self._largest = value
+        self._seen.add(value)
+        self._values.append(value)
+        self._cumulative_weights.append(self._cumulative_weights[-1] + 1 + _size(value))
+
+    def pick(self, rng: np.random.Generator, evenly: bool) -> Any:
+        """Large sets show the most effects, so pick by size, and the largest half the time."""
+        if evenly:
+            return self._values[int(rng.random() * len(self))]
+        if self._largest is not None and rng.random() < 0.5:
+            return self._largest
+        weights = self._cumulative_weights
+        return self._values[bisect.bisect(weights, rng.random() * weights[-1]) - 1]
+
+
+def _size(value: Any) -> int:
+    value = unwrapped(value)
+    if not hasattr(value, "__len__") or isinstance(value, str) or getattr(value, "ndim", 1) == 0:
+        return 1
+    return len(value)
 
 
 @dataclass(frozen=True)
@@ -62,7 +135,7 @@ class Symmetry:
                         del evidence[pair]
         commutes = np.zeros((len(library), len(library)), bool)
         for (first, second), count in evidence.items():
-            commutes[first, second] = commutes[second, first] = count >= ENOUGH_EVIDENCE
+            commutes[first, second] = commutes[second, first] = count >= _ENOUGH_EVIDENCE
         return cls(library.arity, commutes)
 
     def simplified(self, program: Program) -> Program:
@@ -135,9 +208,9 @@ def idle_links(library: Library, items: Sequence[Any]) -> Flags:
                 result = module.call(item, *arguments)
             except Undefined:
                 continue
-            evidence[parent, slot, child] += are_informative(*arguments)
+            evidence[parent, slot, child] += _are_informative(*arguments)
             suspects[parent, slot, child] = result in arguments
-    return suspects & (evidence >= ENOUGH_EVIDENCE)
+    return suspects & (evidence >= _ENOUGH_EVIDENCE)
 
 
 def spell_bans(library: Library, allowed: Flags) -> Iterator[str]:
@@ -165,19 +238,19 @@ def _laws(library: Library) -> Iterator[tuple[tuple[int, int], _Law]]:
 def _either_way_round(module: Module, samples: Samples) -> tuple[Any, Any, bool]:
     f, (x, y) = partial(module.call, samples.item), samples.arguments(module)
     left, right = _value(lambda: f(x, y)), _value(lambda: f(y, x))
-    return left, right, are_informative(x, y) and are_informative(left)
+    return left, right, _are_informative(x, y) and _are_informative(left)
 
 
 def _inside_or_outside(outer: Module, inner: Module, samples: Samples) -> tuple[Any, Any, bool]:
     f, g = (partial(module.call, samples.item) for module in (outer, inner))
     x, *rest = samples.arguments(outer)
     if not inner.takes:
-        return _value(lambda: f(g(), *rest)), rest[0], are_informative(*rest)
+        return _value(lambda: f(g(), *rest)), rest[0], _are_informative(*rest)
     f_first, g_first = _value(lambda: f(x, *rest)), _value(lambda: g(x))
     left = None if g_first is None else _value(lambda: f(g_first, *rest))
     right = None if f_first is None else _value(lambda: g(f_first))
     # The order can only matter where each module does something.
-    return left, right, are_informative(x, f_first) and are_informative(x, g_first)
+    return left, right, _are_informative(x, f_first) and _are_informative(x, g_first)
 
 
 def _value(side: Callable[[], Any]) -> Any:

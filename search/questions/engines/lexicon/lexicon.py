@@ -110,7 +110,8 @@ class Lexicon:
 
     def score(self, parse: Meanings, programs: Packed) -> Floats:
         """Return log-weights, comparable among the programs of one question."""
-        scores = alignment.score(parse.meanings, self._grammar, programs)
+        no_gradient = np.zeros(len(programs)), parse.meanings, self._grammar.weights
+        scores = alignment.score(parse.meanings, self._grammar, programs, *no_gradient)
         scores += parse.roots[programs[:, 0]]
         return scores
 
@@ -143,9 +144,8 @@ class Lexicon:
             expected_fit = chances @ contrast.fit
             floor = 1e-30 if contrast.is_certain else _SPURIOUS
             pull = chances * (contrast.fit - expected_fit) / (expected_fit + floor)
-            ties = alignment.count(
-                parse.meanings, self._grammar, programs, pull, gradients["links"]
-            )
+            ties = np.zeros_like(parse.meanings)
+            alignment.score(parse.meanings, self._grammar, programs, pull, ties, gradients["links"])
             known = parse.rows >= 0
             rows = parse.rows[known]
             np.add.at(gradients["tags"], rows, np.tile(ties * parse.slopes, (3, 1))[known])

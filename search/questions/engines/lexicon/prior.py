@@ -1,5 +1,7 @@
 """Which programs a question's words call for, by the lexicon and the network together."""
 
+import itertools
+import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,16 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from progsmith.common.arrays import Floats
+from progsmith.common.arrays import Arrays, Floats, prefixed, under
 from progsmith.common.parallel import Parallel
 from progsmith.languages.interpreter import Grader
+from progsmith.languages.library import Library
 from progsmith.languages.program import Packed, Program, pack, unpack
 from progsmith.models.encoder import Encoded, Encoder, WordVectors
-from progsmith.models.predictor import Predictor
-from progsmith.search.questions.engines.engine import Engine
-from progsmith.search.questions.engines.lexicon.laws import Symmetry, spell_bans
+from progsmith.models.predictor import AXES, Predictor
+from progsmith.search.questions.engines.engine import Engine, transferred
+from progsmith.search.questions.engines.lexicon.laws import Symmetry, idle_links, spell_bans
 from progsmith.search.questions.engines.lexicon.lexicon import Contrast, Lexicon
 from progsmith.search.questions.loop.setup import Setup
+from progsmith.search.questions.settings import QuestionSettings
 
 _BEST_GRADED, _OTHER_ROOTS = 4, 3
 _RIVALS = 16
@@ -25,6 +29,8 @@ _FIRST_GRADED = 8
 _SURE = 0.9
 _STEPS_TO_HALF_TRUST = 300
 _UNTRAINED_COST_PER_MODULE = 2.0
+_STEPS_AVERAGED = 50
+_LEXICON_AXES = {"tags": "  m", "roots": "  m", "links": "  msm"}
 
 Asked = tuple[str, Grader]
 
@@ -55,6 +61,71 @@ class Prior(Engine):
     lexicon: Lexicon
     predictor: Predictor
     symmetry: Symmetry
+
+    @classmethod
+    def blank(
+        cls, library: Library, settings: QuestionSettings, items: Sequence[Any], seed: int
+    ) -> Self:
+        """It knows the modules' names and, given inputs to try them on, their laws and bans."""
+        allowed = library.accepts & ~idle_links(library, items if settings.lexicon.ban_idle else [])
+        merges = settings.additions and not cls.has_templates
+        steps = _STEPS_AVERAGED if settings.additions else 1
+        return cls(
+            library=library,
+            settings=settings,
+            lexicon=Lexicon.blank(library, settings.lexicon, allowed),
+            predictor=Predictor(settings.predictor, allowed, library.arity, library.names, steps),
+            symmetry=Symmetry.found(library, items if merges else []),
+        )
+
+    @classmethod
+    def from_arrays(cls, library: Library, settings: QuestionSettings, arrays: Arrays) -> Self:
+        for at, prefix in _network_prefixes(library).items():
+            if (stored := under(prefix, arrays)) and (network := library.modules[at].network):
+                library = library.with_network(at, network.with_arrays(stored))
+        blank = cls.blank(library, settings, [], seed=0)
+        notes, allowed = json.loads(arrays["notes"].tobytes()), arrays["allowed"]
+        weights = under("lexicon/", arrays)
+        lexicon = Lexicon(library, settings.lexicon, allowed, notes["features"], weights)
+        predictor = replace(
+            blank.predictor,
+            allowed=allowed,
+            words=notes["words"],
+            weights=under("network/", arrays),
+            latest=under("latest/", arrays),
+            moments=under("adam/", arrays),
+            steps=notes["steps"],
+        )
+        symmetry = Symmetry(library.arity, arrays["commutes"])
+        return replace(blank, lexicon=lexicon, predictor=predictor, symmetry=symmetry)
+
+    def to_arrays(self) -> Arrays:
+        lexicon, predictor = self.lexicon, self.predictor
+        notes = {"features": lexicon.features, "words": predictor.words, "steps": predictor.steps}
+        arrays: Arrays = {
+            "notes": np.frombuffer(json.dumps(notes).encode(), np.uint8),
+            "allowed": lexicon.allowed,
+            "commutes": self.symmetry.commutes,
+            **prefixed("lexicon/", lexicon.weights),
+            **prefixed("network/", predictor.weights),
+            **prefixed("latest/", predictor.latest),
+            **prefixed("adam/", predictor.moments),
+        }
+        for at, prefix in _network_prefixes(self.library).items():
+            if (module := self.library.modules[at]).network and not module.copies:
+                arrays |= prefixed(prefix, module.network.to_arrays())
+        return arrays
+
+    def inheriting(self, old: Self) -> Self:
+        libraries = self.library, old.library
+        lexicon = self.lexicon.with_features(old.lexicon.features)
+        weights = transferred(lexicon.weights, old.lexicon.weights, _LEXICON_AXES, *libraries)
+        lexicon = replace(lexicon, weights=weights)
+        predictor = replace(self.predictor, words=old.predictor.words).with_words_of([], seed=0)
+        weights = transferred(predictor.weights, old.predictor.weights, AXES, *libraries)
+        predictor = replace(predictor, weights=weights, steps=old.predictor.steps)
+        library = self.library.replacing(old.library[at] for at in old.library.shared_networks)
+        return replace(self, library=library, lexicon=lexicon, predictor=predictor)
 
     def frozen(self) -> Self:
         lexicon, predictor = self.lexicon.frozen(), self.predictor.frozen()
@@ -199,6 +270,13 @@ class Prior(Engine):
             scores += steps / (steps + _STEPS_TO_HALF_TRUST) * np.array(list(ranking.values()))
             ranking = dict(zip(ranking, scores.tolist(), strict=True))
         return Proposal(self.symmetry.merged(ranking), shortlist, support)
+
+
+def _network_prefixes(library: Library) -> dict[int, str]:
+    """Return what the names of each trainable module's arrays begin with."""
+    copies = enumerate(itertools.chain(*library.copies.values()), 1)
+    shared = {at: f"module/{library.names[at]}/" for at in library.shared_networks}
+    return shared | {at: f"discriminator/{number}/" for number, at in copies}
 
 
 def _question_length(entry: tuple[Any, ...]) -> int:

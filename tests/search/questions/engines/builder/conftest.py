@@ -9,10 +9,9 @@ import progsmith
 from progsmith.jobs.questions.languages import new_library
 from progsmith.jobs.questions.settings import new_settings
 from progsmith.models.score_network import DISTANCES, Scores
-from progsmith.search.questions.engines.builder.bound_question import bind
+from progsmith.search.questions.engines.builder.bound_question import Vocabulary, bind
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.values import Values
-from progsmith.search.questions.engines.builder.vocabulary import Vocabulary
 
 Pile, Some, Limit = NewType("Pile", tuple), NewType("Some", frozenset), NewType("Limit", int)
 QUESTION, PILE = "count the odd ones between 2 and 8", (1, 2, 3, 5, 8, 13)

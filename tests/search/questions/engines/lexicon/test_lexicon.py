@@ -36,15 +36,17 @@ def test_the_beam_ranks_legal_programs_as_scoring_them_one_by_one_does(lexicon, 
 def test_expected_counts_are_the_gradient_of_the_score(lexicon, library):
     meanings = lexicon.read("How many little red things?").meanings
     program = pack([library.parse("count(filter_size[small](filter_color[red](scene)))")])
-    grammar = lexicon._grammar
-    counts = alignment.count(meanings, grammar, program, np.ones(1), np.zeros_like(grammar.weights))
+    grammar, counts = lexicon._grammar, np.zeros_like(meanings)
+
+    def score(meanings, pull):
+        links = np.zeros_like(grammar.weights)
+        return alignment.score(meanings, grammar, program, np.array([pull]), counts, links)[0]
+
+    before = score(meanings, 1.0)
     for word, module in zip(*counts.nonzero(), strict=True):
         nudged = meanings.copy()
         nudged[word, module] *= np.exp(1e-6)
-        rise = alignment.score(nudged, grammar, program) - alignment.score(
-            meanings, grammar, program
-        )
-        assert rise[0] / 1e-6 == pytest.approx(counts[word, module], abs=1e-4)
+        assert (score(nudged, 0.0) - before) / 1e-6 == pytest.approx(counts[word, module], abs=1e-4)
     assert counts.sum() > 1
 
 
