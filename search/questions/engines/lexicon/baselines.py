@@ -18,7 +18,7 @@ from progsmith.search.questions.graph.graph import Graph, Node
 from progsmith.search.questions.loop.progress import Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup
 
-_BATCH = 16
+_LARGEST_BATCH = 16
 _LEAF_BIAS = 2.5
 
 
@@ -64,8 +64,8 @@ class Reinforce(LexiconEngine):
             rewards -= settings.entropy * log_chances * [bool(program) for program in samples]
             return np.asarray(rewards - rewards.mean())
 
-        questions = [trial.question for trial in order]
-        batches = [questions[start : start + _BATCH] for start in range(0, len(order), _BATCH)]
+        size = min(self.settings.predictor.batch, _LARGEST_BATCH)
+        batches = [[t.question for t in order[at : at + size]] for at in range(0, len(order), size)]
         max_size, seed = self.settings.graph.max_size, int(rng.integers(2**31))
         predictor = _ending_early(self.predictor).reinforce(
             batches, settings.samples, max_size, advantages, seed, device
