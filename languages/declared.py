@@ -16,8 +16,13 @@ FILE_MODULES = "progsmith_language_"
 Generator = Callable[[Path, int, int], None]
 
 
+def _new_type(name: str, supertype: Any) -> Any:
+    """To call this, a worker must import this file, and so can send the type on."""
+    return NewType(name, supertype)
+
+
 def _by_value(kind: Any) -> tuple[Any, ...]:
-    return NewType, (kind.__name__, kind.__supertype__)
+    return _new_type, (kind.__name__, kind.__supertype__)
 
 
 # A user's functions go to the workers with their annotations. A NewType would go by its name alone,
