@@ -30,9 +30,9 @@ def subjects(
     pictures: Mapping[str, Picture], records: Mapping[str, Any], schema: Schema
 ) -> dict[str, Subject | Undefined]:
     """Return each chart, or why it cannot be read. `records` are what the reader found."""
-    if schema["annotations"] and pictures:
-        records = annotations_beside(next(iter(pictures.values())).path)
     is_annotated, side = schema["annotations"], schema.get("side")
+    if is_annotated and pictures:
+        records = annotations_beside(next(iter(pictures.values())).path)
 
     def subject(record: Any, picture: Picture) -> Subject:
         if "unreadable" in record:

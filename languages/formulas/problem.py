@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy.optimize import leastsq
 from torch import Tensor
 
 from progsmith.common.arrays import Floats
@@ -142,6 +141,8 @@ class _Program(_Mixture):
 class _SmallProgram(_Program):
     def solve(self, values: Vector, steps: int) -> Vector:
         """Take Levenberg-Marquardt steps, where gradient descent would take hundreds."""
+        from scipy.optimize import leastsq  # Only a process that fits should wait for it.
+
         rows, truth = self.problem.all_training[0], self.problem.all_training[1].numpy()
         constants = values.astype(float)
         function = _function(self._term(constants, self.layout.graph.root), rows)
