@@ -11,8 +11,14 @@ def configured(changes):
 
 
 def test_text_becomes_the_type_of_the_default():
-    settings = configured(parse_assignments(["Graph.Steps=7", "fits.doubt=Off", "pools.review=1"]))
-    assert (settings.graph.steps, settings.fits.doubt, settings.pools.review) == (7, False, 1.0)
+    settings = configured(
+        parse_assignments(["Graph.Steps=7", "lexicon.ban_idle=Off", "pools.review=1"])
+    )
+    assert (settings.graph.steps, settings.lexicon.ban_idle, settings.pools.review) == (
+        7,
+        False,
+        1.0,
+    )
 
 
 def test_a_change_outranks_the_preset_in_any_order():
@@ -37,7 +43,7 @@ def test_flattened_settings_come_back_whole():
         ({"graph.steps": 1.5}, "whole number"),
         ({"pools.boundary": "nan"}, "from 0 to 1"),
         ({"pools.batch": 0}, "from 1 to"),
-        ({"fits.doubt": "perhaps"}, "true or false"),
+        ({"lexicon.ban_idle": "perhaps"}, "true or false"),
     ],
 )
 def test_a_bad_setting_is_explained(changes, message):

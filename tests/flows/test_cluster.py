@@ -57,7 +57,7 @@ def test_jobs_for_a_gpu_go_to_the_worker_that_has_one(cluster):
 
 def test_several_behaviours_train_on_the_cluster_as_they_do_here(cluster, tmp_path, prefect_url):
     data = progsmith.generate("poses", tmp_path / "data", size=3000)
-    settings = {"data.frames": 200, "rules.windows": "mean_over_200ms", "program.refinements": 0}
+    settings = {"rules.windows": "mean_over_200ms", "program.refinements": 0}
     settings |= {"graph.attempts": 1, "graph.epochs": 2, "program.depth": 2}
     options = {"run": "run", "settings": settings, "device": "cpu"}
     progsmith.learn(data, store=tmp_path / "here", workers=1, **options)
