@@ -39,19 +39,15 @@ _SLEAP_PROJECT = re.compile(r"^.*\.\d{3}_(?=.*\.analysis\.)")
 
 class Files(NamedTuple):
     poses: list[Path]
-    labels: list[Path]
-    has_raters: bool
-    """Whether the labels are in a folder for each rater."""
-
-    def rater_of(self, labels: Path) -> str:
-        return labels.parent.name if self.has_raters else ""
+    labels: dict[Path, str]
+    """With each one's rater, if the labels are in a folder for each."""
 
     def fingerprints(self) -> dict[str, str]:
         def of(path: Path) -> str:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
 
-        labels = {Path("labels", self.rater_of(p), p.name).as_posix(): of(p) for p in self.labels}
+        labels = {Path("labels", by, p.name).as_posix(): of(p) for p, by in self.labels.items()}
         return {f"poses/{path.name}": of(path) for path in self.poses} | labels
 
 
@@ -75,14 +71,15 @@ def find_files(path: Path, notes: list[str]) -> Files:
     beside = visible_files(path) if poses != path else []
     if tables := [file.name for file in beside if _is_data(file, _TRACKS)]:
         notes.append(f"{path}: not read, being outside poses/ and labels/: {quoted(tables)}")
-    sheets = _readable(labels, TABLES, notes) if labels else []
-    raters = _subfolders(labels) if labels else []
-    has_raters = bool(raters) and not sheets
-    if has_raters:
-        sheets = [file for rater in raters for file in _readable(rater, TABLES, notes)]
-    if unread := [*(_subfolders(poses) if poses != path else ()), *([] if has_raters else raters)]:
+    sheets = dict.fromkeys(_readable(labels, TABLES, notes) if labels else [], "")
+    raters, unread = _subfolders(labels) if labels else [], _subfolders(poses) * (poses != path)
+    if sheets:
+        unread += raters
+    else:
+        sheets = {file: rater.name for rater in raters for file in _readable(rater, TABLES, notes)}
+    if unread:
         notes.append(f"{path}: folders that are not read: {quoted(part.name for part in unread)}")
-    return Files(found, sheets, has_raters)
+    return Files(found, sheets)
 
 
 def recording_name(file: str) -> str:

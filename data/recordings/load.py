@@ -104,8 +104,8 @@ def _paired(
     names = [tracks.section or folder.recording_name(tracks.path.name) for tracks in found]
     videos = [tracks.video for tracks in found]
     labels = [
-        replace(video, rater=video.rater or files.rater_of(file))
-        for file in files.labels
+        replace(video, rater=video.rater or rater)
+        for file, rater in files.labels.items()
         for sheet in _read_labels(file, settings, notes)
         for video in by_video(sheet, [*names, *filter(None, videos)])
     ]

@@ -19,6 +19,8 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
+from progsmith.jobs.series.poses.learner import PoseLearner
+from progsmith.jobs.series.poses.settings import pose_settings
 from progsmith.languages.poses.generate import ANIMALS, simulate, write_deeplabcut
 
 TUTORIAL = (Path(__file__).parents[2] / "docs" / "poses.md").read_text(encoding="utf-8")
@@ -139,31 +141,46 @@ def test_a_report_on_new_recordings_scores_them_if_they_have_labels():
     assert "These recordings" not in page and "By recording" in page and "trial_4" in page
 
 
-def test_labels_with_no_actor_are_either_animals_unless_the_first_track_does_better(tmp_path):
-    """`any` is either mouse grooming, and `mine` is the first one's."""
+@pytest.fixture(scope="module")
+def actorless(tmp_path_factory):
+    """`some` is either mouse grooming, and `mine` is the first one's."""
+    folder = tmp_path_factory.mktemp("actorless")
     for kind in ("poses", "labels", "swapped"):
-        (tmp_path / kind).mkdir()
+        (folder / kind).mkdir()
     for trial in range(3):
         keypoints, marks = simulate(3000, np.random.default_rng(trial))
         keypoints[1000:1400, 0] = np.nan
-        write_deeplabcut(tmp_path / f"poses/{trial}.csv", keypoints)
-        write_deeplabcut(tmp_path / f"swapped/{trial}.csv", keypoints[:, ::-1])
+        write_deeplabcut(folder / f"poses/{trial}.csv", keypoints)
+        write_deeplabcut(folder / f"swapped/{trial}.csv", keypoints[:, ::-1])
         first, other = (marks[animal, "groom"] for animal in ANIMALS)
         lines = (f"{a | b:d},{a:d}\n" for a, b in zip(first, other, strict=True))
-        (tmp_path / f"labels/{trial}.csv").write_text("any,mine\n" + "".join(lines))
-    run = progsmith.learn(tmp_path, fps=30, rounds=1, workers=1)
+        (folder / f"labels/{trial}.csv").write_text("some,mine\n" + "".join(lines))
+    return folder
+
+
+def test_labels_with_no_actor_are_either_animals_unless_the_first_track_does_better(actorless):
+    run = progsmith.learn(actorless, fps=30, rounds=1, workers=1)
     said = " ".join(row["warning"] for row in run.show()["warnings"])
-    assert "'any', so either animal" in said and "'mine', so the first track" in said
-    frames, swapped = (run.predict(tmp_path / kind) for kind in ("poses", "swapped"))
+    assert "'some', so either animal" in said and "'mine', so the first track" in said
+    frames, swapped = (run.predict(actorless / kind) for kind in ("poses", "swapped"))
     assert all(frame["prediction"] for frame in frames)
 
     def lane(rows, name):
         return [(name in row["prediction"], row["probabilities"][name]) for row in rows]
 
-    assert lane(frames, "any") == lane(swapped, "any") and lane(frames, "mine") != lane(
+    assert lane(frames, "some") == lane(swapped, "some") and lane(frames, "mine") != lane(
         swapped, "mine"
     )
     assert min(row["f1"] for row in run.held_out()["behaviours"]) > 0.85
+
+
+def test_a_resumed_run_offers_the_same_terms_when_behaviours_have_different_actors(actorless):
+    settings = pose_settings(QUICK | {"poses.fps": 30, "rules.windows": "share_over_300ms"})
+    first = PoseLearner.prepare(actorless, None, settings, "derivation", [])
+    again = PoseLearner.prepare(actorless, None, settings, "derivation", [], first.design)
+    assert [about["actor"] for about in first.design["behaviours"]] == ["first", "either"]
+    for before, after in zip(first.samples.values(), again.samples.values(), strict=True):
+        assert (before.pool.schema, before.pool.terms) == (after.pool.schema, after.pool.terms)
 
 
 def test_the_report_has_the_words_and_the_ethogram_even_when_the_data_is_gone():
@@ -186,7 +203,7 @@ def test_a_run_on_two_workers_killed_and_resumed_equals_an_unbroken_one_on_none(
     labels = Path("mice/labels/trial_2.csv")
     original = labels.read_bytes()
     labels.write_bytes(original.replace(b"sniff", b"nuzzle"))
-    assert "labels/trial_2.csv was changed" in command("resume", "killed", status=2).stderr
+    assert "labels/trial_2.csv: changed" in command("resume", "killed", status=2).stderr
     labels.write_bytes(original)
     busy = set()
 

@@ -1,6 +1,5 @@
 """Draw one recording's predicted bouts under its labelled ones."""
 
-from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -27,9 +26,7 @@ _KEY = {
 }
 
 
-def draw_ethogram(
-    ethogram: Ethogram, truth: Truth | None, held_out: Mapping[str, Sequence[tuple[float, float]]]
-) -> Element:
+def draw_ethogram(ethogram: Ethogram, truth: Truth | None, is_held_out: bool) -> Element:
     recording, shapes = ethogram.recording, []
     times = recording.times - recording.times[0]
     columns = np.minimum(times / times[-1] * _COLUMNS, _COLUMNS - 1).astype(int)
@@ -43,13 +40,14 @@ def draw_ethogram(
         return tag("path", d=path, fill=colour)
 
     names, nothing = lane_names(ethogram.lanes), np.zeros(len(recording), bool)
+    scored = truth.scored if truth else nothing
     for at, lane in enumerate(ethogram.lanes):
         top = _TOP + at * _LANE
         upper, lower = top + 6, top + 8 + _BAR
         shapes += [
             tag("rect", x=_LEFT, y=top, width=_SPAN, height=_LANE - 8, fill="#f6f7f9"),
-            bars(recording.during(held_out.get(lane.behaviour, ())), top, _LANE - 8, _HELD_OUT),
-            bars(~truth.scored if truth else ~nothing, upper, _BAR, draw.GREY),
+            bars(scored & is_held_out, top, _LANE - 8, _HELD_OUT),
+            bars(~scored, upper, _BAR, draw.GREY),
             bars(np.isnan(lane.probability), lower, _BAR, draw.GREY),
             bars(labels_of(lane, truth) if truth else nothing, upper, _BAR, draw.INK),
             bars(lane.on, lower, _BAR, draw.BLUE),

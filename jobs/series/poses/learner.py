@@ -1,13 +1,11 @@
 """Read pose tracks or sensor tables, and featurise them, to learn a program for each behaviour."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median_low
 from typing import Any, Self
 
-import numpy as np
-
-from progsmith.common.errors import InputError
 from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.folder import find_files
 from progsmith.data.recordings.load import read_recordings
@@ -22,18 +20,11 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.poses.evidence.assessment import assess
 from progsmith.languages.poses.features.faults import fault_notes
 from progsmith.languages.poses.features.recipe import recipe_for
-from progsmith.languages.poses.features.signals import runs
 from progsmith.languages.poses.learning.actors import sampled
 from progsmith.languages.poses.learning.behaviours import behaviours_in
 from progsmith.languages.poses.learning.problem import problem_of, schema_of
 from progsmith.languages.poses.learning.samples import Sample
-from progsmith.languages.poses.learning.study import (
-    Study,
-    Target,
-    caution,
-    is_learnable,
-    is_measured,
-)
+from progsmith.languages.poses.learning.study import Study, Target, is_measured, learnable
 from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.search import Search
 from progsmith.store.runs import StoredRun
@@ -70,39 +61,23 @@ class PoseLearner(Learner):
         design: dict[str, Any] | None = None,
     ) -> Self:
         """A run that is resumed keeps the choices in its `design`."""
+        folders = [data, valid] if valid else [data]
         train, held = (_truths(path, settings, notes) if path else [] for path in (data, valid))
         truths = [*train, *held]
         settings.labels.scored.check_names([truth.recording.name for truth in truths])
-        if design:
-            recipe, behaviours, otherwise = (
-                design[n] for n in ("recipe", "behaviours", "otherwise")
-            )
-        else:
+        is_resumed = design is not None
+        if design is None:
             settings = settings.suited_to(train)
-            recipe = recipe_for([truth.recording.tracks for truth in train], settings, notes)
-            for truth in truths:
-                notes += fault_notes(truth.recording, recipe)
-            behaviours, otherwise = behaviours_in(train, settings.labels.behaviours)
-        study = Study(recipe, train, held, settings.windows)
-        found = study.targets(behaviours, settings.data.holdout, notes)
-        targets = [target for target in found if is_learnable(target.counts) and target.is_tracked]
-        if not targets or (design and targets != found):
-            left = (target for target in found if target not in targets)
-            causes = (caution(t.name, t.counts) or f"'{t.name}' is never tracked" for t in left)
-            raise InputError(f"{data}: {'; '.join(causes)}")
-        actor = settings.labels.actor
-        samples = sampled(study, targets, actor, choose=not design, one_label=otherwise is None)
-        design = design or {
-            "recipe": recipe,
-            "fps": float(np.quantile([t.recording.fps for t in truths], 0.5, method="lower")),
-            "animals": list(truths[0].recording.tracks.animals),
-            "otherwise": otherwise,
-            "behaviours": [_described(t, samples[t], truths, settings) for t in samples],
-        }
+            design = _first_design(train, truths, settings, notes)
+        study = Study(design["recipe"], train, held, settings.windows)
+        targets = study.targets(design["behaviours"], settings.data.holdout, notes)
+        targets = learnable(targets, data, every=is_resumed)
+        actor, one_label = settings.labels.actor, design["otherwise"] is None
+        samples = sampled(study, targets, actor, choose=not is_resumed, one_label=one_label)
+        if not is_resumed:
+            design["behaviours"] = [_described(t, samples[t], settings) for t in samples]
         notes += actor_notes(design)
-        learner = cls(
-            [data, valid] if valid else [data], settings, strategy, truths, samples, design
-        )
+        learner = cls(folders, settings, strategy, truths, samples, design)
         learner.searches(0)  # Refuses a search that could not begin.
         return learner
 
@@ -123,10 +98,7 @@ class PoseLearner(Learner):
             for file in sorted(stored.keys() | found.keys()):
                 if stored.get(file) != found.get(file):
                     change = "changed" if file in stored else "added"
-                    raise InputError(
-                        f"{folder}: {file} was {change if file in found else 'removed'} since run "
-                        f"'{run.name}' began. Undo that, or start a new run."
-                    )
+                    raise run.refusal(Path(file), change if file in found else "removed")
         return cls.prepare(data, valid, settings, spec["strategy"], [], spec["design"])
 
     def spec(self) -> dict[str, Any]:
@@ -138,30 +110,24 @@ class PoseLearner(Learner):
 
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
         searches, program = {}, self.settings.program
-        for target, about in zip(self.samples, self.design["behaviours"], strict=True):
-            problem = problem_of(target, self.samples[target], about["terms"], seed)
+        terms = {about["name"]: about["terms"] for about in self.design["behaviours"]}
+        for target, sample in self.samples.items():
+            problem = problem_of(target, sample, terms[target.name], seed)
             cost = program.cost_weight + _BOUT_COST / target.bouts
             settings = replace(self.settings, program=replace(program, cost_weight=cost))
             decay = Schedule.decay + _BOUT_DECAY / target.bouts
             schedule = Schedule(looks=1, first_keep=3, decay=decay)
-            searches[target.name] = Search(
-                problem, settings, self.strategy, seed, schedule=schedule
-            )
+            search = Search(problem, settings, self.strategy, seed, schedule=schedule)
+            searches[target.name] = search
         return searches
 
     def record(self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]) -> PoseRecord:
-        return PoseRecord(run, grammars, self.unmeasured, self.held_out, self.assess)
+        unmeasured = [target.name for target in self.samples if not is_measured(target.counts)]
+        held_out = max(target.counts["held_out"]["frames"] for target in self.samples)
+        return PoseRecord(run, grammars, unmeasured, held_out, self.assess)
 
     def assess(self, folds: Mapping[str, list[str]]) -> dict[str, Any]:
         return assess(self.design, self.truths, [*self.samples], self.settings.bouts.given, folds)
-
-    @property
-    def held_out(self) -> int:
-        return max(target.counts["held_out"]["frames"] for target in self.samples)
-
-    @property
-    def unmeasured(self) -> Collection[str]:
-        return [target.name for target in self.samples if not is_measured(target.counts)]
 
 
 def _truths(path: Path, settings: PoseSettings, notes: list[str]) -> list[Truth]:
@@ -170,19 +136,27 @@ def _truths(path: Path, settings: PoseSettings, notes: list[str]) -> list[Truth]
     return truths_of(recordings, settings, notes)
 
 
-def _described(
-    target: Target, sample: Sample, truths: list[Truth], settings: PoseSettings
+def _first_design(
+    train: list[Truth], truths: list[Truth], settings: PoseSettings, notes: list[str]
 ) -> dict[str, Any]:
+    recipe = recipe_for([truth.recording.tracks for truth in train], settings, notes)
+    notes += (note for truth in truths for note in fault_notes(truth.recording, recipe))
+    behaviours, otherwise = behaviours_in(train, settings.labels.behaviours)
+    return {
+        "recipe": recipe,
+        "fps": median_low(truth.recording.fps for truth in truths),
+        "animals": list(train[0].recording.tracks.animals),
+        "otherwise": otherwise,
+        "behaviours": behaviours,
+    }
+
+
+def _described(target: Target, sample: Sample, settings: PoseSettings) -> dict[str, Any]:
     return target.about | {
         "terms": min(settings.program.max_rules, _MOST_TERMS, len(sample.pool.terms)),
         "schema": vars(schema_of(target, sample)),
         "counts": target.counts,
         "split": target.splits[0].method,
-        "held_out": {
-            truth.recording.name: truth.recording.times[np.c_[runs(frames)]].tolist()
-            for truth, frames in zip(truths, target.splits[-1].valid, strict=True)
-            if frames.any()
-        },
     }
 
 

@@ -24,8 +24,8 @@ from progsmith.store.locations import find_location
 
 _MAX_RECORDINGS, _MAX_ROWS = 20, 500
 
-_Drawn = tuple[Ethogram, Truth | None, Mapping[str, Any]]
-"""A recording's predictions, its labels, and each behaviour's held-out spans."""
+_Drawn = tuple[Ethogram, Truth | None, bool]
+"""A recording's predictions, its labels, and whether it was held out throughout."""
 
 
 def contents(history: History) -> Contents:
@@ -46,7 +46,7 @@ def contents_for(history: History, data: Path, settings: Mapping[str, Any]) -> C
     labelled = [(ethogram, truth) for ethogram, truth in pairs if truth]
     lead = f"Against the labels of {counted(len(labelled), 'recording')} in {data.name}."
     tables = _totals("By group", by_group), _totals("By recording", by_recording)
-    ethograms = _figures([(ethogram, truth, {}) for ethogram, truth in pairs])
+    ethograms = _figures([(ethogram, truth, False) for ethogram, truth in pairs])
     cut = f" The first {_MAX_ROWS} rows are shown." * (len(by_recording) > _MAX_ROWS)
     sections = [
         _plain_words(run.show(), run),
@@ -107,30 +107,21 @@ def _held_out(run: PoseRun) -> Section | None:
 
 def _training_ethogram(history: History, run: PoseRun) -> Section:
     """This alone reads the run's data, as a store keeps no tracks."""
-    spec, store, drawn = history.run.spec, history.run.store, list[_Drawn]()
-    held = {about["name"]: about["held_out"] for about in spec["design"]["behaviours"]}
+    spec, drawn = history.run.spec, list[_Drawn]()
     try:
         for side in filter(spec.get, ("valid", "data")):
-            folder = find_location(store, spec[side], f"--{side}")
-            for ethogram, truth in run.against_labels(folder):
-                spans = {name: held[name].get(truth.recording.name, []) for name in held}
-                drawn.append(
-                    (ethogram, truth, spans if side == "valid" or not spec["valid"] else {})
-                )
+            folder = find_location(history.run.store, spec[side], f"--{side}")
+            drawn += ((*pair, side == "valid") for pair in run.against_labels(folder))
     except InputError:
         lead = "It cannot be drawn, because the run's data has moved or cannot be read."
         return Section("Ethogram", lead, None)
-    return Section(
-        "Ethogram",
-        "The labels above, and the program's bouts below. It was fitted to these labels, apart "
-        "from any time that is shaded.",
-        _figures(sorted(drawn, key=lambda parts: not any(parts[2].values()))),
-    )
+    lead = "The labels above, and the program's bouts below. It was fitted to all that is unshaded."
+    return Section("Ethogram", lead, _figures(drawn))
 
 
 def _figures(drawn: Sequence[_Drawn]) -> Iterator[Element]:
-    for ethogram, truth, spans in drawn[:_MAX_RECORDINGS]:
-        yield figure(ethogram.recording.name, draw_ethogram(ethogram, truth, spans))
+    for ethogram, truth, is_held_out in drawn[:_MAX_RECORDINGS]:
+        yield figure(ethogram.recording.name, draw_ethogram(ethogram, truth, is_held_out))
     if rest := drawn[_MAX_RECORDINGS:]:
         yield tag("p", f"Not drawn: {counted(len(rest), 'more recording')}.", class_="lead")
 

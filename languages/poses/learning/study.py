@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from progsmith.common.arrays import Flags
+from progsmith.common.errors import InputError
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.features.recipe import signals_in
 from progsmith.languages.poses.features.signals import Recipe, motion_reach, runs
@@ -115,7 +117,16 @@ class Study:
         return Target(about, splits, counts, untracked, any(f.positive.any() for f in labelled))
 
 
-def is_learnable(counts: Counts) -> bool:
+def learnable(targets: list[Target], data: Path, every: bool) -> list[Target]:
+    """Return those that can be learned, and refuse the data unless some can, or `every` one."""
+    left = [t for t in targets if not (_has_both_classes(t.counts) and t.is_tracked)]
+    if left == targets or (left and every):
+        causes = (caution(t.name, t.counts) or f"'{t.name}' is never tracked" for t in left)
+        raise InputError(f"{data}: {'; '.join(causes)}")
+    return [target for target in targets if target not in left]
+
+
+def _has_both_classes(counts: Counts) -> bool:
     return 0 < counts["training"]["positive"] < counts["training"]["frames"]
 
 
@@ -130,7 +141,7 @@ def caution(name: str, counts: Counts) -> str | None:
         f"'{name}' is in {training['positive']:,} of {training['frames']:,} training frames and "
         f"{held['positive']:,} of {held['frames']:,} held-out frames"
     )
-    if not is_learnable(counts):
+    if not _has_both_classes(counts):
         return f"{found}, so it cannot be learned"
     if not is_measured(counts):
         return f"{found}, so its program cannot be validated. Label more bouts."
