@@ -203,7 +203,7 @@ def test_a_run_on_two_workers_killed_and_resumed_equals_an_unbroken_one_on_none(
     labels = Path("mice/labels/trial_2.csv")
     original = labels.read_bytes()
     labels.write_bytes(original.replace(b"sniff", b"nuzzle"))
-    assert "labels/trial_2.csv: changed" in command("resume", "killed", status=2).stderr
+    assert "labels/trial_2.csv was changed" in command("resume", "killed", status=2).stderr
     labels.write_bytes(original)
     busy = set()
 

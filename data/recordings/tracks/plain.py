@@ -1,5 +1,6 @@
 """Tracks from a table with one header row: SLEAP's CSV, x and y columns, or a sensor's."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,13 +14,12 @@ from progsmith.data.recordings import clock
 from progsmith.data.recordings.folder import recording_name
 from progsmith.data.recordings.labels.frames import label_columns, labels_in_rows
 from progsmith.data.recordings.labels.labels import Labels
-from progsmith.data.recordings.settings import RecordingSettings
+from progsmith.data.recordings.settings import RecordingSettings, TrackSettings
 from progsmith.data.recordings.tracks.animals import animals_in
-from progsmith.data.recordings.tracks.keypoints import COORDINATE, Parts, find_keypoints
 from progsmith.data.recordings.tracks.sleap import VIDEO
-from progsmith.data.recordings.tracks.tracks import MAX_PARTS, Source, Tracks, laid_out
+from progsmith.data.recordings.tracks.tracks import MAX_PARTS, SLEAP_CSV, Source, Tracks, laid_out
 from progsmith.data.tables.head import Head
-from progsmith.data.tables.names import key, listed, quoted, require
+from progsmith.data.tables.names import find, key, listed, quoted, require
 from progsmith.data.tables.table import Table
 
 _ANIMAL = ("track", "individual", "animal")
@@ -28,10 +28,17 @@ _UNREAD = ("index", "id", "instancescore", "trackscore", "videoidx", "unnamed0")
 _LONGEST_GAP = 1000
 """Frames that stand for a pause in a clock, however long it was."""
 _SHORTEST_COUNTER = 10
-_APART = (
+_TELL_APART = (
     ". Tell animals apart by a 'track' column, as SLEAP's tracking does, and recordings by a "
     "'recording' column."
 )
+_COORDINATE = re.compile(r"(?:(.*?)[\s._-]+)?(x|y|score|likelihood|confidence|conf|p)", re.I)
+_IN_SPACE = re.compile(r"(.+?)[\s._-]+(z|error|ncams)", re.I)
+_CALIBRATION = re.compile(r"M_[012][012]|center_[012]|score", re.I)
+"""Anipose's frame of reference, and SLEAP's score for a whole instance."""
+
+_Parts = dict[str, dict[str, int]]
+"""Each part's column for `x`, for `y` unless it is a height, and perhaps for `score`."""
 
 
 def read_plain(
@@ -51,7 +58,7 @@ def read_plain(
         raise InputError(f"{head.path}: holds no frames")
     numbers, sections = cache(table.numbers), clock.rows_by(table, recording)
     is_sleap = head.column("frameidx") is not None and animal is not None
-    format, parts = find_keypoints(head, measured, is_sleap, settings.poses, notes) or (
+    format, parts = _keypoints(head, measured, is_sleap, settings.poses, notes) or (
         "sensor table",
         _channels(table, measured, settings.poses.parts, max(sections.values(), key=len), notes),
     )
@@ -64,7 +71,8 @@ def read_plain(
         if frame is None:
             frames[rows] = _numbered(table, rows, times, len(names))
         for name in names:
-            clock.check_once_each(table, frames, found[name], f" of '{name}'" * bool(name) + _APART)
+            whose = f" of '{name}'" if name else ""
+            clock.check_once_each(table, frames, found[name], whose + _TELL_APART)
         sources = [Source(name, part, parts[part], found[name]) for name in names for part in parts]
         first = 0 if is_sleap else int(frames[rows].min())
         tracks = laid_out(head.path, format, sources, numbers, frames, first)
@@ -88,7 +96,7 @@ def _measured(table: Table, columns: list[int], notes: list[str]) -> list[int]:
             f"{head.path}: no column of measurements. Its columns are {quoted(head.names)}."
         )
     names = Counter(head.written[at] for at in measured)
-    if twice := [name for name, n in names.items() if n > 1 and COORDINATE.fullmatch(name)]:
+    if twice := [name for name, n in names.items() if n > 1 and _COORDINATE.fullmatch(name)]:
         raise head.error(f"two columns are named '{twice[0]}'")
     notes += head.notes(measured)
     if texts := [head.names[at] for at in columns if at not in measured]:
@@ -98,7 +106,7 @@ def _measured(table: Table, columns: list[int], notes: list[str]) -> list[int]:
 
 def _channels(
     table: Table, columns: list[int], asked: str, rows: Integers, notes: list[str]
-) -> Parts:
+) -> _Parts:
     """Return a sensor's. A table that is too wide is cut down to those that are `asked` for."""
     path, named = table.head.path, {table.head.names[at]: at for at in columns}
     is_cut = asked and len(columns) > MAX_PARTS
@@ -147,3 +155,57 @@ def _forwards(table: Table, rows: Integers, times: Floats) -> Floats:
             "apart by a 'recording' column.",
         )
     return times[rows]
+
+
+def _keypoints(
+    head: Head, columns: list[int], is_sleap: bool, settings: TrackSettings, notes: list[str]
+) -> tuple[str, _Parts] | None:
+    """Return the format and the parts, unless this is a sensor's table.
+
+    A sensor has x and y columns too, so pairs among other columns need a further sign.
+    """
+    pairs = _pairs(head, columns)
+    if not pairs or not (is_sleap or settings.keypoints):
+        return None
+    places = pairs.values()
+    is_anipose = all({"z", "error"} <= set(found) for found in places)
+    format = SLEAP_CSV if is_sleap else "Anipose" if is_anipose else "keypoint table"
+    used = {at: coordinate for found in places for coordinate, at in found.items()}
+    if all(used.get(at) in ("x", "y", "score") for at in columns):
+        return format, pairs
+    are_scored = sum("score" in found for found in places) > 1
+    are_asked = settings.parts and all(find(name, pairs) for name in listed(settings.parts))
+    rest = [head.names[at] for at in columns if at not in used]
+    rest = [name for name in rest if not _CALIBRATION.fullmatch(name)]
+    heights = {
+        f"{name}_z": {"x": found["z"]} | ({"score": found["score"]} if "score" in found else {})
+        for name, found in pairs.items()
+        if "z" in found
+    }
+    if not (is_sleap or is_anipose or are_scored or are_asked):
+        if not heights:
+            notes.append(
+                f"{head.path}: read as a sensor, since {quoted(rest, 3)} are not x or y. For body "
+                f"parts, name them in poses.parts: {quoted(pairs, 3)}."
+            )
+        return None
+    if rest:
+        notes.append(f"{head.path}: its body parts are read, and not {quoted(rest, 5)}")
+    if heights:
+        notes.append(
+            f"{head.path}: x and y are taken for the floor, where distances are measured, and z "
+            "for height"
+        )
+    return format, pairs | heights
+
+
+def _pairs(head: Head, columns: list[int]) -> _Parts:
+    """Return the parts that have both an x and a y."""
+    parts: _Parts = {}
+    for at in columns:
+        if match := _COORDINATE.fullmatch(head.names[at]):
+            coordinate = match[2].lower() if match[2].lower() in ("x", "y") else "score"
+            parts.setdefault(match[1] or "body", {})[coordinate] = at
+        elif match := _IN_SPACE.fullmatch(head.names[at]):
+            parts.setdefault(match[1], {})[match[2].lower()] = at
+    return {name: found for name, found in parts.items() if {"x", "y"} <= set(found)}

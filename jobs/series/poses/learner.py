@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median_low
 from typing import Any, Self
 
+from progsmith.common.errors import InputError
 from progsmith.common.settings import flatten, gather
 from progsmith.data.recordings.folder import find_files
 from progsmith.data.recordings.load import read_recordings
@@ -98,7 +99,10 @@ class PoseLearner(Learner):
             for file in sorted(stored.keys() | found.keys()):
                 if stored.get(file) != found.get(file):
                     change = "changed" if file in stored else "added"
-                    raise run.refusal(Path(file), change if file in found else "removed")
+                    raise InputError(
+                        f"{folder}: {file} was {change if file in found else 'removed'} since run "
+                        f"'{run.name}' began. Undo that, or start a new run."
+                    )
         return cls.prepare(data, valid, settings, spec["strategy"], [], spec["design"])
 
     def spec(self) -> dict[str, Any]:

@@ -17,8 +17,7 @@ from progsmith.jobs.series.poses.ethogram_picture import draw_ethogram
 from progsmith.jobs.series.poses.evidence_report import evidence_section
 from progsmith.jobs.series.poses.run import PoseRun
 from progsmith.languages.poses.evidence.agreement import agreement
-from progsmith.languages.poses.output.ethogram import Ethogram
-from progsmith.languages.poses.output.totals import totals_of
+from progsmith.languages.poses.output.ethogram import Ethogram, totals_of
 from progsmith.languages.poses.programs.words import Clause, bouts_in_words
 from progsmith.store.locations import find_location
 

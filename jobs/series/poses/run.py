@@ -25,9 +25,8 @@ from progsmith.languages.poses.features.faults import fault_notes
 from progsmith.languages.poses.features.recipe import adjustable
 from progsmith.languages.poses.learning.problem import grammar_of
 from progsmith.languages.poses.learning.study import caution, is_measured
-from progsmith.languages.poses.output.ethogram import BOUT_COLUMNS, Ethogram
+from progsmith.languages.poses.output.ethogram import BOUT_COLUMNS, Ethogram, totals_of
 from progsmith.languages.poses.output.frames import frame_lines, write_frames
-from progsmith.languages.poses.output.totals import totals_of
 from progsmith.languages.poses.programs.bouts import PLAIN_RULE
 from progsmith.languages.poses.programs.classifier import PoseClassifier, schemas_of
 from progsmith.languages.poses.programs.frame_labels import unanswered

@@ -34,7 +34,7 @@ class Target:
     untracked: int
     """The frames that are labelled with it, but have no tracks to learn from."""
     is_tracked: bool
-    """Whether any has."""
+    """Whether any frame of it has, outside --valid."""
 
     @property
     def name(self) -> str:
@@ -114,7 +114,8 @@ class Study:
         held = [np.any(sides, axis=0) for sides in zip(*(s.valid for s in splits), strict=True)]
         counts = self.counts(about, splits[-1].train, held)
         counts["training"] = self.counts(about, splits[-1].train, splits[-1].valid)["training"]
-        return Target(about, splits, counts, untracked, any(f.positive.any() for f in labelled))
+        is_tracked = any(frames.positive.any() for frames in labelled[: given.start])
+        return Target(about, splits, counts, untracked, is_tracked)
 
 
 def learnable(targets: list[Target], data: Path, every: bool) -> list[Target]:

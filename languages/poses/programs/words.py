@@ -85,8 +85,9 @@ class _Speaker:
         if rule == "sum":
             return self._sum(node, level or 0.0)
         if rule == "if":
-            cases = ([case] for case in map(self.clause, node["arguments"], (0, level, level)))
-            return Clause("It depends", list(map(Clause, ("If", "Then", "Otherwise"), cases)))
+            cases = map(self.clause, node["arguments"], (0, level, level))
+            titled = zip(("If", "Then", "Otherwise"), cases, strict=True)
+            return Clause("It depends", [Clause(title, [case]) for title, case in titled])
         level = level if rule in ("min", "max") else None
         text, parts = _JOINS[rule], list[Clause]()
         for argument in node["arguments"]:

@@ -13,8 +13,7 @@ from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.evidence.agreement import agreement, matched_bouts
 from progsmith.languages.poses.evidence.bout_fitting import HeldOut, fit_bout_rule, fit_bout_rules
 from progsmith.languages.poses.features.signals import runs
-from progsmith.languages.poses.output.ethogram import Ethogram
-from progsmith.languages.poses.output.totals import totals_of
+from progsmith.languages.poses.output.ethogram import Ethogram, totals_of
 from progsmith.languages.poses.programs.bouts import decide, smoothed
 from progsmith.languages.poses.programs.runtime import Lane
 
