@@ -119,7 +119,7 @@ def test_fragments_are_joined_only_where_they_can_be_one_animal(folder, spans, a
     assert len(folder.tracks({"poses.join_tracks": False}).animals) == len(spans)
 
 
-def test_a_short_analysis_file_is_blamed_on_trimming(folder):
+def test_a_short_analysis_file_is_put_down_to_trimming(folder):
     analysis_file(folder, [(0, 250)], frames=250)
     folder.write("labels/trial.csv", "FPS,Total length,label,start,stop\n30,10,dig,1,2\n")
     folder.truth()
