@@ -20,7 +20,6 @@ from reference.sequences import frame_by_frame
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.sequences.cross_validation import CrossValidation
-from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import Phase
@@ -63,8 +62,8 @@ def difference(found: Any, expected: Any) -> str:
     return f"{np.abs(found - expected).max() / np.abs(expected).max():.0e}"
 
 
-def compare(name: str, network: Network, problem: SeriesProblem) -> None:
-    batch, layout = problem.examples.train_batches[0], network.layout
+def compare(name: str, network: Network, problem: CrossValidation) -> None:
+    batch, layout = problem.splits[0].train_batches[0], network.layout
     values = softmax_edges(network.values, layout.bounds)
     frames = torch.tensor(batch.frames[:, : CRIM13.features]).transpose(1, 2).contiguous()
 
@@ -77,7 +76,7 @@ def compare(name: str, network: Network, problem: SeriesProblem) -> None:
     devices = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]
     paths = {"kernel": problem.runnable(layout)}
     paths |= {
-        f"torch, {d}": TensorGraph(layout, problem.examples.windows, CRIM13.features, d)
+        f"torch, {d}": TensorGraph(layout, problem.splits[0].windows, CRIM13.features, d)
         for d in devices
     }
     for path, graph in paths.items():
@@ -95,7 +94,7 @@ def step() -> None:
     problem = prepared(1000, 100).search().problem
     assert isinstance(problem, CrossValidation)
     for name, network in unfolded_graphs().items():
-        compare(name, network, problem.problems[0])
+        compare(name, network, problem)
 
 
 def scaling() -> None:
@@ -103,7 +102,7 @@ def scaling() -> None:
 
     def epoch(examples: int, frames: int) -> float:
         search = prepared(examples, frames).search()
-        trainer = Trainer(search.problem, search.settings.train)
+        trainer = Trainer(search.problem, search.schedule)
         return timed(lambda: trainer.fit(network, 1, 1e-4, np.random.default_rng(0)), 3)[0]
 
     base = epoch(2000, 100)

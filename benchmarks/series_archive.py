@@ -127,7 +127,7 @@ def main() -> None:
     overall = mean([*map(mean, runs.values())])
     show("Mean", overall)
     gap = np.mean(
-        [abs(run["Validation F1"] - run["Test F1"]) for own in runs.values() for run in own]
+        [abs(run["Validation F1"] - run["Test F1"]) for some in runs.values() for run in some]
     )
     print(f"\nValidation and test F1 differ by {gap:.3f} in the average run.")
     tables.header("CPU seconds for all the problems", "Fit", "Predict")

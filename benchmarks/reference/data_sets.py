@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from progsmith.common.seeds import stream
+from progsmith.jobs.series.sequences.methods import DATA_SETS as PUBLISHED
 from progsmith.languages.sequences.data import Sequences, checked
-from progsmith.languages.sequences.datasets import GROUPS
 from progsmith.languages.sequences.generate import drifting, planted
 
 
@@ -20,10 +20,10 @@ class DataSet(NamedTuple):
 
 
 DATA_SETS = {
-    "crim13": DataSet(12_404, 100, 19, 2, True, GROUPS["crim13"]),
-    "fly-vs-fly": DataSet(5_341, 300, 53, 7, False, GROUPS["fly-vs-fly"]),
-    "basketball": DataSet(18_000, 25, 22, 6, True, GROUPS["basketball"]),
-    "sk152": DataSet(8_721, 100, 75, 10, False, GROUPS["sk152"]),
+    "crim13": DataSet(12_404, 100, 19, 2, True, PUBLISHED["crim13"].groups),
+    "fly-vs-fly": DataSet(5_341, 300, 53, 7, False, PUBLISHED["fly-vs-fly"].groups),
+    "basketball": DataSet(18_000, 25, 22, 6, True, PUBLISHED["basketball"].groups),
+    "sk152": DataSet(8_721, 100, 75, 10, False, PUBLISHED["sk152"].groups),
 }
 
 
@@ -50,7 +50,7 @@ def events(size: int, seed: int, frames: int = 80, uneven: bool = False) -> Sequ
     values, kinds = rng.normal(0, 0.5, (size, frames, 2)), np.arange(size) % 3
     lengths = rng.integers(frames // 2 if uneven else frames, frames + 1, size)
     event = 2 * np.hanning(max(frames // 50, 12))
-    for own, kind, length in zip(values, kinds, lengths, strict=True):
+    for series, kind, length in zip(values, kinds, lengths, strict=True):
         first = rng.integers(length - len(event))
-        own[first : first + len(event), 0] += (1 - kind) * event
+        series[first : first + len(event), 0] += (1 - kind) * event
     return checked(values, np.array(["bump", "calm", "dip"])[kinds], lengths)

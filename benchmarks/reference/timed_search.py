@@ -12,7 +12,7 @@ from progsmith.search.derivation.workbench import Workbench
 
 def run_until(search: Search, out_of_time: Callable[[], bool]) -> DerivationState:
     """Step to the end. Once out of time, only polish the programs found so far."""
-    state, trainer = search.start(), Trainer(search.problem, search.settings.train)
+    state, trainer = search.start(), Trainer(search.problem, search.schedule)
     while state.phase != Phase.DONE:
         if state.candidates and not state.stop_reason and out_of_time():
             state.steps += 1  # Finishing is a step, as it is when a strategy ends by itself.

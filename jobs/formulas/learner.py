@@ -13,7 +13,7 @@ from progsmith.common.settings import configure, flatten, gather
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.derivation.record import ONLY
 from progsmith.jobs.formulas.run import own_language
-from progsmith.jobs.formulas.settings import FormulaSettings
+from progsmith.jobs.formulas.settings import SCHEDULE, FormulaSettings
 from progsmith.jobs.job import Request
 from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.language import DifferentiableLanguage
@@ -26,6 +26,9 @@ from progsmith.store.runs import StoredRun
 
 _LEAST_ROWS = 3
 """On each side of a split."""
+_MOST_ROWS = 2000
+"""To train on, and to validate on."""
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -111,7 +114,7 @@ class FormulaLearner(Learner):
 
     @property
     def held_out(self) -> int:
-        return min(len(self.valid) if self.valid else self._set_aside, self.settings.data.rows)
+        return min(len(self.valid) if self.valid else self._set_aside, _MOST_ROWS)
 
     @property
     def _set_aside(self) -> int:
@@ -120,18 +123,18 @@ class FormulaLearner(Learner):
 
     def search(self, seed: int) -> Search:
         """Without validation data, part of the table is held out."""
-        data, rng = self.settings.data, stream(seed, "holdout")
+        rng = stream(seed, "holdout")
         order = rng.permutation(len(self.train))
         if self.valid is None:
             held = self._set_aside
-            valid, order = self.train.take(order[:held][: data.rows]), order[held:]
+            valid, order = self.train.take(order[:held][:_MOST_ROWS]), order[held:]
         else:
-            valid = self.valid.take(np.sort(rng.permutation(len(self.valid))[: data.rows]))
-        train = self.train.take(order[: data.rows])
+            valid = self.valid.take(np.sort(rng.permutation(len(self.valid))[:_MOST_ROWS]))
+        train = self.train.take(order[:_MOST_ROWS])
         if not (np.ptp(train.truth) and np.ptp(valid.truth)):
             raise InputError(
                 f"{train.path}: the target '{train.target}' varies in too few rows to both train "
                 "and validate. Start a new run with more data, or with --valid."
             )
-        problem = FormulaProblem(self.schema, self.meanings, train, valid, data.batch)
-        return Search(problem, self.settings, self.strategy, seed)
+        problem = FormulaProblem(self.schema, self.meanings, train, valid, _BATCH)
+        return Search(problem, self.settings, self.strategy, seed, SCHEDULE)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from progsmith.languages.formulas.table import TableSettings
+from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.settings import (
     GraphSettings,
     ProgramSettings,
@@ -10,22 +11,14 @@ from progsmith.search.derivation.settings import (
     SelectSettings,
 )
 
-_PROGRAM = ProgramSettings(
-    depth=7,
-    max_rules=15,
-    cost_weight=0.003,
-    epochs=6,
-    final_epochs=30,
-    refinements=50,
-    neighbours=40,
-    thorough=True,
-)
-_GRAPH = GraphSettings(attempts=1, depth=4, epochs=4, max_looks=1, rate=0.1, first_keep=3)
+SCHEDULE = Schedule(looks=1, first_keep=3, split_epochs=2, thorough=True, final_epochs=30)
+_PROGRAM = ProgramSettings(depth=7, max_rules=15, cost_weight=0.003, epochs=6, refinements=50)
+_GRAPH = GraphSettings(attempts=1, depth=4, epochs=4, rate=0.1)
 
 
 @dataclass(frozen=True)
 class FormulaSettings(SearchSettings):
     program: ProgramSettings = _PROGRAM
     graph: GraphSettings = _GRAPH
-    select: SelectSettings = field(default_factory=lambda: SelectSettings(epochs=2, max_splits=8))
+    select: SelectSettings = field(default_factory=lambda: SelectSettings(max_splits=8))
     data: TableSettings = field(default_factory=TableSettings)

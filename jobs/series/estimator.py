@@ -1,6 +1,7 @@
 """Sequence classifiers behind scikit-learn's interface. It starts no server and writes no file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.metrics import class_chances
+from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.uneven import is_uneven, padded
 
 
@@ -32,10 +34,6 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     dicts of `rules`, `terms`, `score`, `program` and `chosen`. Pass `rules=` to predict with
     another row. `validation_` has the chosen score, with its interval and the score of one answer.
     """
-
-    # For estimators that were pickled without them.
-    channels_first = False
-    units: Sequence[str] | None = None
 
     def __init__(
         self,
@@ -138,6 +136,18 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.three_d_array = True
         return tags
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle plain data, which outlives any change to our classes."""
+        state = dict(super().__getstate__())
+        if classifiers := state.pop("_classifiers", None):
+            state["_programs"] = {rules: asdict(found) for rules, found in classifiers.items()}
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if programs := state.pop("_programs", None):
+            self._classifiers = {rules: _restored(**fields) for rules, fields in programs.items()}
+        super().__setstate__(state)
+
     def _device(self) -> str:
         if self.device in ("cpu", "auto"):
             return "cpu"
@@ -159,7 +169,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.channels_first or is_uneven(X):
             if lengths is not None and is_uneven(X):
                 raise InputError("data: uneven series have their own lengths, so give none")
-            frames, ends = padded([self._series(own) for own in _rows(X)], "data")
+            frames, ends = padded([self._series(row) for row in _rows(X)], "data")
             X, lengths = frames, ends if lengths is None else lengths
         if len(getattr(X, "shape", None) or np.asarray(X).shape) == 3:
             frames = np.asarray(X)
@@ -186,7 +196,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if y is None:
             raise InputError("This estimator requires y to be passed, but the target y is None.")
         if is_uneven(y):
-            y, counts = padded([np.atleast_1d(own) for own in _rows(y)], "labels")
+            y, counts = padded([np.atleast_1d(row) for row in _rows(y)], "labels")
             if not np.array_equal(counts, data.lengths):
                 raise InputError("labels: uneven, but not one for each frame of each series")
         labels = np.asarray(y)
@@ -197,6 +207,14 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if labels.dtype == object:
             labels = np.array(labels.tolist())
         return checked(data.frames, labels, data.lengths, data.names, data.groups, units=data.units)
+
+
+def _restored(schema: dict[str, Any], program: str, **lstm: Any) -> Classifier:
+    if not lstm:
+        return Classifier(SeriesSchema(**schema), program)
+    from progsmith.languages.sequences.recurrent import LstmClassifier
+
+    return LstmClassifier(SeriesSchema(**schema), program, **lstm)
 
 
 def _rows(given: Any) -> Any:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences.expression import Expression, Notation
+from progsmith.languages.sequences.expression import Notation
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
 
@@ -50,6 +50,3 @@ class Examples(Protocol):
     @property
     def ranking_batches(self) -> Sequence[Batch]:
         """Those on which the search compares graphs."""
-
-    def score(self, program: Expression) -> float:
-        """Return the F1 of a program on the held-out examples, as `predict` would run it."""

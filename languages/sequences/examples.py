@@ -2,40 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
-from progsmith.common.settings import setting
 from progsmith.languages.sequences import runtime, scoring
 from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.expression import Expression, Notation
-from progsmith.languages.sequences.metrics import confusion_of, f1_of
+from progsmith.languages.sequences.metrics import confusion_of
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import FRAME, Window
 
 _VALID_BATCH = 256
-
-
-@dataclass(frozen=True)
-class DataSettings:
-    batch: int = setting(200, "Most examples in a batch.", low=1)
-    min_batches: int = setting(5, "Fewest batches. Five can be split 60/40.", low=1)
-    holdout: float = setting(0.2, "Share held out when there is no --valid.", low=0.01, high=0.9)
-    folds: int = setting(5, "Shares of data.holdout to validate on, before a refit on all.")
-    balance: float = setting(0.25, "Weigh a class by its rarity to this power.", high=1)
-    class_weights: str = setting("", "Or give each class's weight, in sorted order, as 1,1.5.")
-    softness: float = setting(0.7, "How far to smooth the F1 that ranks programs; 0 is plain F1.")
-    brier: float = setting(0.5, "Share of that ranking which goes by the Brier score.", high=1)
-    caution: float = setting(
-        0.0, "Scale a program's error by its rules to minus this power.", high=1
-    )
-    groups: str = setting("", "Use the feature groups of crim13, fly-vs-fly, basketball or sk152.")
+_BALANCE = 0.25
+"""Unless the user gives weights, a class weighs its rarity to this power."""
 
 
 class SequenceExamples:
@@ -47,16 +32,15 @@ class SequenceExamples:
         windows: Sequence[Window],
         train: Sequences,
         valid: Sequences,
-        settings: DataSettings,
+        class_weights: Floats,
+        batch_count: int,
         seed: int,
     ) -> None:
         self.notation, schema = notation, notation.schema
         self.schema, self.train, self.valid = schema, train, schema.aligned(valid)
         self.windows: Sequence[Window] = list(dict.fromkeys([FRAME, *windows]))
-        wanted = max(math.ceil(len(train) / settings.batch), settings.min_batches)
-        self.batch_count = min(wanted, len(train))
-        self._truth = schema.positions(self.valid)[schema.labelled(self.valid)]
-        self._weights = class_weights(settings, schema, train)
+        self.batch_count, self._weights = min(batch_count, len(train)), class_weights
+        self.truth = schema.positions(self.valid)[schema.labelled(self.valid)]
         self._order = stream(seed, "batches").permutation(len(train))
 
     @cached_property
@@ -70,15 +54,14 @@ class SequenceExamples:
         parts = np.array_split(np.arange(size), math.ceil(size / _VALID_BATCH))
         return [self._batch(self.valid.take(rows)) for rows in parts]
 
-    def score(self, program: Expression) -> float:
-        return f1_of(self.schema.for_scoring(self.confusion(program)))
-
-    def confusion(self, program: Expression) -> NDArray[np.int64]:
-        schema, valid = self.schema, self.valid
-        model = vars(schema) | {"program": program}
+    def logits(self, program: Expression) -> Floats:
+        """Return a row for each held-out label."""
+        model, valid = vars(self.schema) | {"program": program}, self.valid
         logits = scoring.scores(model, valid.frames, valid.lengths, valid.terms)
-        predicted = runtime.winners(logits[schema.labelled(valid)])
-        return confusion_of(self._truth, predicted, len(schema.classes))
+        return logits[self.schema.labelled(valid)]
+
+    def confusion(self, logits: Floats) -> NDArray[np.int64]:
+        return confusion_of(self.truth, runtime.winners(logits), len(self.schema.classes))
 
     def _batch(self, data: Sequences) -> Batch:
         schema, features = self.schema, len(self.schema.names)
@@ -104,21 +87,20 @@ class SequenceExamples:
         )
 
 
-def class_weights(
-    settings: DataSettings, schema: SeriesSchema, train: Sequences
-) -> NDArray[np.float64]:
+def class_weights(given: str, schema: SeriesSchema, train: Sequences) -> Floats:
+    """`given` is the setting `data.class_weights`."""
     classes = schema.classes
-    if not settings.class_weights:
+    if not given:
         labels = schema.positions(train)
         counts = np.bincount(labels[labels >= 0], minlength=len(classes)).clip(min=1)
-        return np.asarray((counts.max() / counts) ** settings.balance)
+        return np.asarray((counts.max() / counts) ** _BALANCE)
     try:
-        weights = np.array(settings.class_weights.strip("[]()").replace(",", " ").split(), float)
+        weights = np.array(given.strip("[]()").replace(",", " ").split(), float)
     except ValueError:
         weights = np.zeros(0)
     if len(weights) != len(classes) or not (np.isfinite(weights) & (weights > 0)).all():
         raise InputError(
             f"Setting 'data.class_weights' must be {len(classes)} positive numbers, for the "
-            f"classes {classes}, not '{settings.class_weights}'."
+            f"classes {classes}, not '{given}'."
         )
     return weights

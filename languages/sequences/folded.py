@@ -8,8 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +17,12 @@ from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.batches import Examples
-from progsmith.languages.sequences.problem import RunnableGraph, SeriesProblem
+from progsmith.languages.sequences.expression import Expression, drop_unread_terms
+from progsmith.languages.sequences.tape import CompiledGraph
+from progsmith.languages.sequences.text import to_text
+
+if TYPE_CHECKING:
+    from progsmith.languages.sequences.tensors import TensorGraph
 
 _Split = TypeVar("_Split", bound=Examples)
 
@@ -42,57 +46,76 @@ class Folded(ABC, Generic[_Split]):
     def scored_splits(self) -> Sequence[_Split]:
         return self.splits[:-1] or self.splits
 
-    @cached_property
-    def problems(self) -> list[SeriesProblem]:
-        return [SeriesProblem(self.copies.plain, own, 0.0, self.device) for own in self.splits]
+    def runnable(self, layout: Layout) -> "CompiledGraph | TensorGraph":
+        """`layout` is that of one copy."""
+        windows, features = self.splits[0].windows, len(self.splits[0].schema.names)
+        if self.device == "cpu":
+            return CompiledGraph(layout, windows, features)
+        from progsmith.languages.sequences.tensors import TensorGraph
+
+        return TensorGraph(layout, windows, features, self.device)
 
     def objective(self, layout: Layout) -> "_Objective":
         plain, places = self.copies.places(layout)
-        doubt = self.doubt(plain.graph.fewest_rules)
-        return _Objective(self, self.problems[0].runnable(plain), places, doubt)
+        return _Objective(self, self.runnable(plain), places, plain.graph.fewest_rules)
+
+    def expression(self, program: Term, copy: int) -> Expression:
+        """Return the program as one split has fitted it."""
+        return self.splits[copy].notation.expression(self.copies.term(program, copy))
 
     def text(self, program: Term, copy: int = -1) -> str:
-        return self.problems[copy].text(self.copies.term(program, copy))
+        drop_unread_terms(expression := self.expression(program, copy))
+        return to_text(expression, self.splits[copy].schema.names)
 
-    def quality(self, graph: RunnableGraph, copies: Vector) -> float:
-        """The refit may train badly where the folds did not, so its own fit is a ceiling."""
-        pairs, scored = list(zip(self.problems, copies, strict=True)), len(self.scored_splits)
-        groups = filter(None, (pairs[:scored], pairs[scored:]))
-        return float(np.min([self._pooled_quality(graph, group) for group in groups]))
-
-    def doubt(self, rules: int) -> float:
+    def error_factor(self, rules: int) -> float:
         """Return the factor on the error of a program of this size."""
         return 1.0
 
     @abstractmethod
-    def rank(self, problems: Sequence[SeriesProblem], logits: Any) -> float:
+    def rank(self, splits: Sequence[_Split], logits: Any) -> float:
         """Return the quality of these splits' held-out logits, end to end."""
 
-    def _pooled_quality(
-        self, graph: RunnableGraph, pairs: list[tuple[SeriesProblem, Vector]]
-    ) -> float:
-        logits = np.concatenate([problem.ranking_logits(graph, own) for problem, own in pairs])
-        return (
-            self.rank([own for own, _ in pairs], logits) if np.isfinite(logits).all() else math.nan
-        )
+
+def ranking_logits(
+    graph: "CompiledGraph | TensorGraph", values: Vector, split: Examples
+) -> NDArray[np.float32]:
+    """Return one row for each held-out label."""
+    batches = split.ranking_batches
+    rows = [graph.outputs(values, b).transpose(2, 0, 1)[b.labels.T >= 0] for b in batches]
+    return np.concatenate(rows)
 
 
 @dataclass(frozen=True)
 class _Objective:
     problem: Folded[Any]
-    graph: RunnableGraph
+    graph: "CompiledGraph | TensorGraph"
     places: NDArray[np.int64]
-    doubt: float
-    """The factor on its error."""
+    """Where each copy's numbers lie: copies x numbers."""
+    rules: int
 
     def gradient(self, values: Vector, batch: int) -> Vector:
+        splits = self.problem.splits
+        if len(splits) == 1:  # Gathering its numbers would take a fifth as long as the kernel.
+            return self.graph.gradient(values, splits[0].train_batches[batch])
         slopes = [
-            self.graph.gradient(own, split.train_batches[batch % split.batch_count])
-            for split, own in zip(self.problem.splits, values[self.places], strict=True)
+            self.graph.gradient(copy, split.train_batches[batch % split.batch_count])
+            for split, copy in zip(splits, values[self.places], strict=True)
         ]
         total = np.bincount(self.places.ravel(), np.concatenate(slopes), len(values))
         return total.astype(np.float32)
 
     def quality(self, values: Vector) -> float:
-        quality = self.problem.quality(self.graph, values[self.places])
-        return quality - (self.doubt - 1) * (1 - quality)
+        """The refit may train badly where the folds did not, so its own fit is a ceiling."""
+        problem, scored = self.problem, len(self.problem.scored_splits)
+        logits = [
+            ranking_logits(self.graph, copy, split)
+            for split, copy in zip(problem.splits, values[self.places], strict=True)
+        ]
+        if not all(np.isfinite(rows).all() for rows in logits):
+            return math.nan
+        quality = min(
+            problem.rank(problem.splits[part], np.concatenate(logits[part]))
+            for part in (slice(scored), slice(scored, None))
+            if logits[part]
+        )
+        return quality - (problem.error_factor(self.rules) - 1) * (1 - quality)

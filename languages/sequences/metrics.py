@@ -5,8 +5,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences.runtime import winners
-
 _Z_95 = 1.96
 
 
@@ -19,10 +17,6 @@ def confusion_of(
 
 def f1_of(confusion: NDArray[np.int64]) -> float:
     return _f1(confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1))
-
-
-def f1_score(truth: NDArray[np.int64], predicted: NDArray[np.int64], classes: int) -> float:
-    return f1_of(confusion_of(truth, predicted, classes))
 
 
 def f1_interval(confusion: NDArray[np.int64]) -> list[float]:
@@ -73,8 +67,6 @@ def smooth_f1(
     """
     if of_first:
         return smooth_f1(1 - truth, -logits, softness)
-    if not softness:
-        return f1_score(truth, winners(logits), max(logits.shape[1], 2))
     logits = one_for_each_class(logits)
     classes, rows = logits.shape[1], np.arange(len(logits))
     support = np.bincount(truth, minlength=classes)
@@ -84,10 +76,10 @@ def smooth_f1(
     second = margins.argmin(axis=1)
     closest = np.argsort(margins[rows, second], kind="stable")
     closest = closest[: int(softness * (len(truth) - support.max()))]
-    doubt = np.zeros(len(truth))
-    doubt[closest] = np.linspace(0.5, 0, len(closest), endpoint=False)
-    hits = np.bincount(truth, (truth == first) * (1 - doubt) + (truth == second) * doubt, classes)
-    predicted = np.bincount(first, 1 - doubt, classes) + np.bincount(second, doubt, classes)
+    shared = np.zeros(len(truth))
+    shared[closest] = np.linspace(0.5, 0, len(closest), endpoint=False)
+    hits = np.bincount(truth, (truth == first) * (1 - shared) + (truth == second) * shared, classes)
+    predicted = np.bincount(first, 1 - shared, classes) + np.bincount(second, shared, classes)
     return _f1(hits, predicted, support)
 
 

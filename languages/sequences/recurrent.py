@@ -12,9 +12,10 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Ru
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.classifier import Classifier
+from progsmith.languages.sequences.cross_validation import CrossValidation
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.explanation import Reading
-from progsmith.languages.sequences.problem import SeriesProblem
+from progsmith.languages.sequences.folded import ranking_logits
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
 from progsmith.models.lstm import Lstm
@@ -37,15 +38,20 @@ def lstm_grammar(schema: SeriesSchema, units: int) -> DifferentiableGrammar:
     )
 
 
-class LstmProblem(SeriesProblem):
-    def runnable(self, layout: Layout) -> TensorGraph:
-        examples = self.examples
-        return TensorGraph(layout, examples.windows, len(examples.schema.names), self.device)
+class LstmProblem(CrossValidation):
+    """It has one split."""
 
-    def spell(self, program: Term) -> tuple[str, float]:
+    def runnable(self, layout: Layout) -> TensorGraph:
+        (split,) = self.splits
+        return TensorGraph(layout, split.windows, len(split.schema.names), self.device)
+
+    def text(self, program: Term, copy: int = -1) -> str:
+        return program.rule.name
+
+    def held_out_logits(self, program: Term, copy: int) -> Any:
         assert program.parameters is not None
         graph = self.runnable(Layout(Graph(self.grammar).unfolded(1, 1)))
-        return program.rule.name, self.ranking_f1(self.ranking_logits(graph, program.parameters))
+        return ranking_logits(graph, program.parameters, self.splits[copy])
 
 
 @dataclass(frozen=True)

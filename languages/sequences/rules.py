@@ -34,7 +34,6 @@ class RuleSettings:
     sequence_operators: str = setting("add min if", "Rules on the values of whole sequences.")
     fold: bool = setting(True, "Offer Fold.")
     all_features_cost: float = setting(2.0, "Cost of an affine map of every feature. 0 omits it.")
-    thresholds: bool = setting(True, "Print each class's name, and a lone feature's threshold.")
     stand_in_units: int = setting(8, "Hidden units of a stand-in network.", low=1, high=1024)
 
 
@@ -234,7 +233,7 @@ def sequence_grammar(
         start.symbol,
         (rule for kind in kinds for rule in rules(kind)),
         map(stand_in, kinds),
-        _sums(terms, term_cost * terms.cost, start) if terms else (),
+        _sums(terms, term_cost, start) if terms else (),
     )
 
 

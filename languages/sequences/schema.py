@@ -151,7 +151,3 @@ def _default_names(groups: Mapping[str, tuple[int, ...]], features: int) -> list
         for position, column in enumerate(members):
             names[column] = f"{group}_{position}" if len(members) > 1 else group
     return names if len(set(names)) == features else by_column
-
-
-Schema = SeriesSchema
-"""Its name in the estimators that release 0.1.0 pickled."""

@@ -5,25 +5,37 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences import kernel
+from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
 
 _Operation = tuple[int, int, int, int]
 
 
-def compile_graph(layout: Layout, windows: Sequence[Window], features: int) -> kernel.Tape:
-    recorder = _Recorder({window: at * features for at, window in enumerate([*windows, OFFERED])})
-    output = layout.evaluate(range(layout.size), _Reader(recorder), recorder.mix)
-    return kernel.Tape(
-        np.array(recorder.step, np.uint32).reshape(-1, 4),
-        np.array(recorder.readout, np.uint32).reshape(-1, 4),
-        np.array(recorder.held, np.uint32),
-        np.array(recorder.updated, np.uint32),
-        np.array(output.registers, np.uint32),
-        recorder.registers,
-    )
+class CompiledGraph:
+    def __init__(self, layout: Layout, windows: Sequence[Window], features: int) -> None:
+        first_columns = {window: at * features for at, window in enumerate([*windows, OFFERED])}
+        recorder = _Recorder(first_columns)
+        output = layout.evaluate(range(layout.size), _Reader(recorder), recorder.mix)
+        self._tape = kernel.Tape(
+            np.array(recorder.step, np.uint32).reshape(-1, 4),
+            np.array(recorder.readout, np.uint32).reshape(-1, 4),
+            np.array(recorder.held, np.uint32),
+            np.array(recorder.updated, np.uint32),
+            np.array(output.registers, np.uint32),
+            recorder.registers,
+        )
+
+    def outputs(self, values: Vector, batch: Batch) -> NDArray[np.float32]:
+        """Return the logits: labelled positions x classes x examples."""
+        return kernel.outputs(self._tape, values, batch)
+
+    def gradient(self, values: Vector, batch: Batch) -> Vector:
+        return kernel.gradient(self._tape, values, batch)
 
 
 class _Recorder:

@@ -20,22 +20,24 @@ def replacing(program: Term, replacements: Callable[[Term], Iterable[Term]]) -> 
         yield from (program.replaced(place, other) for other in replacements(term))
 
 
-def own_arguments(term: Term) -> list[Term]:
+def like_arguments(term: Term) -> list[Term]:
     """Return those that have the term's type, and so could stand in its place."""
     return [argument for argument in term.arguments if argument.rule.symbol == term.rule.symbol]
 
 
 def swapped(bench: Workbench, program: Term) -> Iterator[Term]:
-    """Put another rule of the same type in a rule's place, or one of its own arguments."""
-    return replacing(program, lambda term: _other_rules(bench, term) + own_arguments(term))
+    """Put another rule of the same type in a rule's place, or one of its arguments."""
+    return replacing(program, lambda term: _other_rules(bench, term) + like_arguments(term))
 
 
 def cheaper(bench: Workbench, program: Term) -> Iterator[Term]:
-    """Put one of its own arguments in a rule's place, or a cheaper rule of the same type."""
+    """Put one of its arguments in a rule's place, or a cheaper rule of the same type."""
 
     def replacements(term: Term) -> list[Term]:
         others = _other_rules(bench, term)
-        return own_arguments(term) + [other for other in others if other.rule.cost < term.rule.cost]
+        return like_arguments(term) + [
+            other for other in others if other.rule.cost < term.rule.cost
+        ]
 
     return replacing(program, replacements)
 

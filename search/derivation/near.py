@@ -6,11 +6,13 @@ from progsmith.languages.differentiable.graph import Graph
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.workbench import Workbench
 
+_BOUND_GROWTH = 1.1
+
 
 def a_star(bench: Workbench) -> None:
     """Expand the best partial program, until none can beat the best whole one."""
     state = bench.state
-    network = state.queue.pop(0) if bench.own_fits else _empty(bench)
+    network = state.queue.pop(0) if state.queue else _empty(bench)
     children = _expand(bench, network)
     _keep_promising(bench, bench.ranked(state.queue + children))
 
@@ -18,12 +20,11 @@ def a_star(bench: Workbench) -> None:
 def iterative_deepening(bench: Workbench) -> None:
     """Go depth first within a bound on the penalty, and raise the bound when nothing is in it."""
     state = bench.state
-    if bench.own_fits:
+    if state.queue:
         penalties = [bench.penalty(network) for network in state.queue]
         bound = state.counters.get("bound", 0.0)
         if min(penalties) > bound:
-            bound = min(penalties) * bench.settings.baseline.bound_growth
-            bound = state.counters["bound"] = max(bound, min(penalties))
+            bound = state.counters["bound"] = min(penalties) * _BOUND_GROWTH
         network = state.queue.pop(next(at for at, s in enumerate(penalties) if s <= bound))
     else:
         network = _empty(bench)

@@ -7,8 +7,13 @@ from progsmith.languages.differentiable.graph import Graph
 from progsmith.search.derivation.edits import cheaper
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
-from progsmith.search.derivation.state import CHOSE_BEST, CHOSE_WITHIN_BUDGET, Phase
+from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.workbench import Workbench
+
+_MIN_GAIN = 0.01
+"""A graph trains until its quality gains less than this from one look to the next."""
+_LAST_KEEP = 2
+"""Rules kept on each edge by the last pruning."""
 
 
 def screen(bench: Workbench, next_phase: Phase) -> None:
@@ -37,7 +42,7 @@ def unfold(bench: Workbench) -> None:
             # A lone leaf trains fastest, and would take the weight, but is no better than those.
             graph = graph.keeping({graph.root: branching})
         state.queue = [Network.fresh(graph, bench.rng)]
-    state.counters |= {"keep": max(settings.first_keep, settings.last_keep), "looks": 0}
+    state.counters |= {"keep": bench.schedule.first_keep, "looks": 0}
     state.phase = Phase.TRAIN
 
 
@@ -52,8 +57,8 @@ def train(bench: Workbench) -> None:
         return
     bench.report_weights(network, network.graph)
     state.counters["looks"] += 1
-    stalled = network.quality - before.quality < settings.min_gain
-    if stalled or state.counters["looks"] >= settings.max_looks:
+    stalled = network.quality - before.quality < _MIN_GAIN
+    if stalled or state.counters["looks"] >= bench.schedule.looks:
         state.phase = Phase.SELECT if settings.first_compare else Phase.PRUNE
     if not state.candidates or state.phase != Phase.TRAIN:
         # A run that is stopped early still has a program to use.
@@ -61,7 +66,7 @@ def train(bench: Workbench) -> None:
 
 
 def prune(bench: Workbench) -> None:
-    """Keep the heaviest rules: one fewer each time, down to `graph.last_keep`."""
+    """Keep the heaviest rules: one fewer each time, down to two."""
     state, settings = bench.state, bench.settings.graph
     network, keep = state.queue[0], int(state.counters["keep"])
     if settings.top_programs:
@@ -71,7 +76,7 @@ def prune(bench: Workbench) -> None:
     bench.report_weights(network, graph)
     state.queue[0] = network.moved_to(graph, bench.rng)
     state.counters |= {"keep": keep - 1, "looks": 0}
-    if keep > settings.last_keep and not settings.top_programs:
+    if keep > _LAST_KEEP and not settings.top_programs:
         state.phase = Phase.TRAIN
     elif graph.holes:
         state.phase = Phase.UNFOLD
@@ -93,7 +98,8 @@ def select(bench: Workbench) -> None:
     network = state.queue[0]
     graph = network.graph
     if graph.whole:
-        return _end_attempt(bench, CHOSE_WITHIN_BUDGET if is_over_budget else CHOSE_BEST)
+        limit = " within the search budget" if is_over_budget else ""
+        return _end_attempt(bench, f"chose the best program found{limit}")
     if not graph.undecided:
         state.phase = Phase.UNFOLD
         return None
@@ -133,7 +139,7 @@ def simplify(bench: Workbench) -> None:
 
 def fine_tune(bench: Workbench) -> None:
     """Give each program in the table a last, longer training."""
-    epochs = bench.settings.program.final_epochs
+    epochs = bench.schedule.final_epochs
     rows = [row for row in bench.state.table if epochs and not row.is_ready_made]
     networks = [bench.state.best[row.rules][1] for row in rows]
     bench.fit_programs((network.strongest(bench.depth) for network in networks), epochs)

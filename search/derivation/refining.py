@@ -1,8 +1,8 @@
 """Climb from the best program through its neighbours: the programs that are one change away.
 
 Pruning drops some rules that a program needs, and whole programs are cheap to fit, so trying those
-rules again costs less than a fresh graph. A step tries a sample of the neighbours. With
-`program.thorough` it tries them all, and then those of the next best programs: a formula needs
+rules again costs less than a fresh graph. A step tries a sample of the neighbours. On a
+`thorough` schedule it tries them all, and then those of the next best programs: a formula needs
 that, since its parts are useless until they are exactly right.
 """
 
@@ -13,10 +13,13 @@ from itertools import islice, product
 
 from progsmith.languages.differentiable.grammar import Term
 from progsmith.search.derivation import edits
+from progsmith.search.derivation.gating import try_gates
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.workbench import Workbench
 
+_SAMPLED, _NEAREST = 15, 40
+"""Programs in a step: of each kind of change where they are sampled, and in all where not."""
 _RULE_WORTHS = (1.1, 1.35)
 """One more rule must shrink the error by this factor. Steps use each value in turn."""
 _KIND_WORTH = 1.12
@@ -33,31 +36,33 @@ def refine(bench: Workbench) -> None:
     """Fit some programs that are one change from the best, and not yet tried."""
     state, settings = bench.state, bench.settings.program
     state.counters["refinements"] = state.counters.get("refinements", 0) + 1
-    if not settings.thorough:
+    if not bench.schedule.thorough:
         _sample_neighbours(bench)
     elif not _try_nearest(bench):
         state.phase = Phase.FINE_TUNE
     if state.counters["refinements"] >= settings.refinements:
+        if bench.schedule.gates:
+            try_gates(bench)
         state.phase = Phase.FINE_TUNE
 
 
 def _sample_neighbours(bench: Workbench) -> None:
     if program := bench.chosen_program():
-        tried, share = _tries(bench), max(bench.settings.program.neighbours // 2, 1)
+        tried = _tries(bench)
         for changed in (edits.swapped(bench, program), edits.joined(bench, program)):
             fresh = [term for term in changed if _is_worth_trying(bench, term, tried)]
-            bench.fit_programs(_shuffled(bench, fresh)[:share])
+            bench.fit_programs(_shuffled(bench, fresh)[:_SAMPLED])
 
 
 def _try_nearest(bench: Workbench) -> bool:
     """Fit the most promising programs that are not yet tried, and say whether there were any."""
     state = bench.state
     state.queue = state.queue or _beam(bench, [state.best[size][1] for size in sorted(state.best)])
-    programs = list(islice(_untried(bench), bench.settings.program.neighbours))
+    programs = list(islice(_untried(bench), _NEAREST))
     if programs and (chosen := bench.chosen_program()):
         # A fit silences a useless part with extreme constants, so its parts need a fresh start.
         tries = _tries(bench)
-        smaller = (term.derivation for term in edits.replacing(chosen, edits.own_arguments))
+        smaller = (term.derivation for term in edits.replacing(chosen, edits.like_arguments))
         programs += [bench.grammar.term(names) for names in smaller if tries[names] < _RESTARTS]
     networks = bench.fit_programs(programs)
     state.dropped += [p.derivation for p, n in zip(programs, networks, strict=True) if n.diverged]

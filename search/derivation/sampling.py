@@ -12,6 +12,13 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Ru
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.workbench import Workbench
 
+_SAMPLES = 20
+"""Programs in one step, and the size of the genetic population."""
+_EXPLORATION = 0.1
+"""The weight of the UCT bonus in MCTS."""
+_MUTATION = 0.3
+"""The chance that a genetic child is mutated, and not crossed."""
+
 _Derivation = tuple[str, ...]
 _Holes = tuple[tuple[str, int], ...]
 """The symbols still to expand, left-most first, each with the levels that it may use."""
@@ -36,7 +43,7 @@ def programs_by_cost(grammar: DifferentiableGrammar, depth: int) -> Iterator[Ter
 
 def enumeration(bench: Workbench) -> None:
     """Train the next programs in order of cost."""
-    start, samples = bench.own_fits, bench.settings.baseline.samples
+    start, samples = bench.state.fits - len(bench.grammar.ready_made), _samples(bench)
     programs = list(islice(programs_by_cost(bench.grammar, bench.depth), start, start + samples))
     bench.fit_programs(programs)
     if len(programs) < samples:
@@ -58,15 +65,15 @@ def monte_carlo(bench: Workbench) -> None:
         if not holes:
             prefix, holes = (), ((grammar.start, bench.depth),)
             break
-    samples = range(bench.settings.baseline.samples)
+    samples = range(_samples(bench))
     bench.fit_programs(grammar.term(prefix + _rollout(bench, holes)) for _ in samples)
     state.counters["prefix"] = len(prefix) + 1
 
 
 def mcts(bench: Workbench) -> None:
     """Descend by UCT to a rule not yet tried there, and finish the program at random."""
-    grammar, settings = bench.grammar, bench.settings.baseline
-    for _ in range(settings.samples):
+    grammar = bench.grammar
+    for _ in range(_samples(bench)):
         penalties = _penalties_by_prefix(bench)
         prefix: _Derivation = ()
         holes: _Holes = ((grammar.start, bench.depth),)
@@ -75,7 +82,7 @@ def mcts(bench: Workbench) -> None:
             reach = math.log(len(penalties[prefix]))
             values = np.array(
                 [
-                    settings.exploration * math.sqrt(reach / len(seen)) - sum(seen) / len(seen)
+                    _EXPLORATION * math.sqrt(reach / len(seen)) - sum(seen) / len(seen)
                     if (seen := penalties.get((*prefix, rule.name)))
                     else math.inf
                     for rule in rules
@@ -88,7 +95,7 @@ def mcts(bench: Workbench) -> None:
 
 def genetic(bench: Workbench) -> None:
     """Breed one generation, by tournament selection, crossover and mutation."""
-    state, rng, settings = bench.state, bench.rng, bench.settings.baseline
+    state, rng = bench.state, bench.rng
     parents = [network.strongest(bench.depth) for network in state.queue]
 
     def tournament() -> Term:
@@ -102,15 +109,19 @@ def genetic(bench: Workbench) -> None:
         place, old = places[rng.integers(len(places))]
         symbol, room = old.rule.symbol, bench.depth - len(place)
         gifts = [t for _, t in tournament().walk() if t.rule.symbol == symbol and t.depth <= room]
-        if not gifts or rng.random() < settings.mutation:
+        if not gifts or rng.random() < _MUTATION:
             return program.replaced(place, _random_term(bench, symbol, room))
         return program.replaced(place, gifts[rng.integers(len(gifts))])
 
-    children = bench.fit_programs(child() for _ in range(settings.samples))
+    children = bench.fit_programs(child() for _ in range(_samples(bench)))
     distinct: dict[_Derivation, Network] = {}
     for network in bench.ranked(state.queue + children):
         distinct.setdefault(network.strongest(bench.depth).derivation, network)
-    state.queue = list(distinct.values())[: settings.samples]
+    state.queue = list(distinct.values())[: _samples(bench)]
+
+
+def _samples(bench: Workbench) -> int:
+    return min(_SAMPLES, bench.settings.baseline.programs)
 
 
 def _expanded(holes: _Holes, rule: Rule) -> _Holes:

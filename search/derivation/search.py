@@ -1,7 +1,7 @@
 """The search as a step function over plain state."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
@@ -11,7 +11,7 @@ from progsmith.search.derivation import near, phases, refining, sampling
 from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import DerivationState, EncodedState, Phase
-from progsmith.search.derivation.trainer import Spread, Trainer, TrainSettings
+from progsmith.search.derivation.trainer import Spread, Trainer
 from progsmith.search.derivation.workbench import Workbench
 
 _PHASES: dict[Phase, Callable[[Workbench], None]] = {
@@ -52,12 +52,10 @@ class Search:
     settings: SearchSettings
     strategy: str = "derivation"
     seed: int = 0
-    schedule: Schedule | None = None
+    schedule: Schedule = field(default_factory=Schedule)
     spread: Spread | None = None
 
     def __post_init__(self) -> None:
-        if self.schedule:
-            object.__setattr__(self, "settings", _scheduled(self.settings, self.schedule))
         check_search(self.problem.grammar, self.settings, self.strategy)
 
     def start(self) -> DerivationState:
@@ -79,7 +77,7 @@ class Search:
         following.steps += 1
         following.weighed = []
         rng = stream(self.seed, "derivation", state.steps)
-        trainer = Trainer(self.problem, self.settings.train, before_batch, self.spread)
+        trainer = Trainer(self.problem, self.schedule, before_batch, self.spread)
         bench = Workbench(trainer, self.settings, following, rng)
         if state.phase == Phase.SCREEN:
             phases.screen(bench, self._first_phase)
@@ -126,15 +124,3 @@ class Search:
 def advance_encoded(state: EncodedState, search: Search) -> EncodedState:
     """For a worker, which must build the graphs again on its own copy of the grammar."""
     return search.advance(DerivationState.decode(search.problem.grammar, *state)).encode()
-
-
-def _scheduled(settings: SearchSettings, schedule: Schedule) -> SearchSettings:
-    program = {name: getattr(schedule, name) for name in ("simplify", "thorough", "final_epochs")}
-    train = {name: value for name, value in vars(schedule).items() if hasattr(TrainSettings, name)}
-    return replace(
-        settings,
-        program=replace(settings.program, **program),
-        graph=replace(settings.graph, max_looks=schedule.looks, first_keep=schedule.first_keep),
-        select=replace(settings.select, epochs=schedule.split_epochs),
-        train=TrainSettings(**train),
-    )

@@ -17,10 +17,6 @@ from progsmith.search.derivation.network import Network
 
 EncodedState = tuple[dict[str, Any], dict[str, Vector]]
 
-CHOSE_BEST = "chose the best program found"
-CHOSE_WITHIN_BUDGET = "chose the best program found within the search budget"
-_OLDER_WORDING = {"selected": CHOSE_BEST, "selected, at the split limit": CHOSE_WITHIN_BUDGET}
-
 
 class Phase(StrEnum):
     SCREEN = "screen"
@@ -153,14 +149,13 @@ class DerivationState:
             phase=Phase(record["phase"]),
             queue=[unpack(packed) for packed in record["queue"]],
             candidates=[
-                Candidate(program, tuple(names), score, penalty, rules[0] if rules else len(names))
-                for program, names, score, penalty, *rules in record["candidates"]
+                Candidate(program, tuple(derivation), *rest)
+                for program, derivation, *rest in record["candidates"]
             ],
             best={rules: (at, unpack(packed)) for rules, at, packed in record["best"]},
             weighed=[EdgeWeight(*row) for row in record["weighed"]],
-            dropped=[tuple(derivation) for derivation in record.get("dropped", [])],
+            dropped=[tuple(derivation) for derivation in record["dropped"]],
             largest=Size(*record["largest"]),
-            stop_reason=_OLDER_WORDING.get(record["stop_reason"], record["stop_reason"]),
         )
 
 

@@ -10,29 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.compiled import compiled
-from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.differentiable.problem import DerivationProblem, Objective, Solvable
 from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.schedule import Schedule
+
+_CLIP = 0.25
+"""The largest norm of a gradient."""
 
 _Epochs = list[list[tuple[int, int, int]]]
-
-
-@dataclass(frozen=True)
-class TrainSettings:
-    weight_share: float = setting(
-        0.0,
-        "Share of batches that train only edge weights, in turn. With 0, all train both.",
-        high=0.9,
-    )
-    clip: float = setting(0.25, "Largest norm of a gradient.", low=1e-6)
-    decay: float = setting(0.0005, "L2 penalty on the rules' parameters.", high=1)
-    anneal: bool = setting(True, "Lower the learning rate to zero over each fit.")
-    keep_best: bool = setting(False, "Keep the epoch that is best on validation, not the last.")
-    min_batches: int = setting(10, "An epoch repeats small data up to this many batches.", low=1)
-    max_batches: int = setting(20, "An epoch samples large data down to this many batches.", low=1)
 
 
 class PlannedFit(NamedTuple):
@@ -50,7 +38,7 @@ Spread = Callable[[DerivationProblem, Sequence[Callable[[DerivationProblem], Any
 @dataclass(frozen=True)
 class Trainer:
     problem: DerivationProblem
-    settings: TrainSettings
+    schedule: Schedule
     before_batch: Callable[[], None] = lambda: None
     """May raise, to abandon a long fit."""
     spread: Spread | None = None
@@ -69,7 +57,7 @@ class Trainer:
             return [self.run(fit) for fit in fits]
         jobs = [
             partial(
-                _run_on_worker, self.settings, n.graph.kept, n.graph.shared, n.values, epochs, rate
+                _run_on_worker, self.schedule, n.graph.kept, n.graph.shared, n.values, epochs, rate
             )
             for n, epochs, rate in fits
         ]
@@ -79,7 +67,7 @@ class Trainer:
     def run(self, fit: PlannedFit) -> Network:
         """Train by Adam. If that diverges, return the last finite numbers with a NaN quality."""
         network, epochs, rate = fit.network, len(fit.epochs), fit.rate
-        settings, bounds = self.settings, network.layout.bounds
+        schedule, bounds = self.schedule, network.layout.bounds
         objective = self.problem.objective(network.layout)
         if isinstance(objective, Solvable):
             self.before_batch()
@@ -92,12 +80,12 @@ class Trainer:
         for epoch, turns in enumerate(fit.epochs):
             for turn, (batch, start, end) in enumerate(turns):
                 self.before_batch()
-                progress = (epoch + turn / len(turns)) / epochs if settings.anneal else 0.0
+                progress = (epoch + turn / len(turns)) / epochs if schedule.anneal else 0.0
                 gradient = objective.gradient(mixed, batch)
-                step = rate * (1 - progress), settings.clip, settings.decay
+                step = rate * (1 - progress), schedule.decay
                 if not _adam_step(values, mixed, gradient, moments, bounds, start, end, *step):
                     return Network(network.layout, values)
-            if settings.keep_best or epoch == epochs - 1:
+            if schedule.keep_best or epoch == epochs - 1:
                 latest = _judged(objective, replace(network, values=values.copy()))
                 if best.diverged or latest.quality > best.quality:
                     best = latest
@@ -114,27 +102,27 @@ class Trainer:
 
     def _turns(self, network: Network, rng: np.random.Generator) -> list[tuple[int, int, int]]:
         """Plan an epoch, as a batch and the span of numbers to train for each step."""
-        settings, batches = self.settings, self.problem.batches
+        schedule, batches = self.schedule, self.problem.batches
         first_weight, size = int(network.layout.bounds[0]), network.layout.size
-        steps = max(min(batches, settings.max_batches), settings.min_batches)
+        steps = max(min(batches, schedule.max_batches), schedule.min_batches)
 
         def draw(start: int, end: int, count: int) -> list[int]:
             order: list[int] = np.resize(rng.permutation(np.arange(start, end)), count).tolist()
             return order
 
-        split = batches - round(batches * settings.weight_share)
+        split = batches - round(batches * schedule.weight_share)
         if not (0 < first_weight < size and 0 < split < batches):
             return [(batch, 0, size) for batch in draw(0, batches, steps)]
         pairs = math.ceil(steps * split / batches)
         return [
             turn
-            for held, own in zip(draw(split, batches, pairs), draw(0, split, pairs), strict=True)
-            for turn in ((held, first_weight, size), (own, 0, first_weight))
+            for held, rest in zip(draw(split, batches, pairs), draw(0, split, pairs), strict=True)
+            for turn in ((held, first_weight, size), (rest, 0, first_weight))
         ]
 
 
 def _run_on_worker(
-    settings: TrainSettings,
+    schedule: Schedule,
     kept: Mapping[Edge, tuple[str, ...]],
     shared: bool,
     values: Vector,
@@ -144,7 +132,7 @@ def _run_on_worker(
 ) -> tuple[Vector, float]:
     """On a worker, the graph is built again on that worker's copy of the grammar."""
     network = Network(Layout(Graph(problem.grammar, kept, shared)), values)
-    fitted = Trainer(problem, settings).run(PlannedFit(network, epochs, rate))
+    fitted = Trainer(problem, schedule).run(PlannedFit(network, epochs, rate))
     return fitted.values, fitted.quality
 
 
@@ -178,7 +166,6 @@ def _adam_step(
     start: int,
     end: int,
     rate: float,
-    clip: float,
     decay: float,
 ) -> bool:
     """Step `values[start:end]` and refresh `mixed`, given the gradient with respect to `mixed`.
@@ -198,7 +185,7 @@ def _adam_step(
         squares += np.float64(gradient[at]) ** 2
     if not math.isfinite(squares):
         return False
-    scale = clip / max(math.sqrt(squares), clip)
+    scale = _CLIP / max(math.sqrt(squares), _CLIP)
     mean, variance, steps = moments[0], moments[1], moments[2]
     steps[start] += 1
     mean_bias, variance_bias = 1 - 0.9 ** steps[start], 1 - 0.999 ** steps[start]

@@ -10,6 +10,7 @@ from progsmith.languages.differentiable.graph import Edge, Graph
 from progsmith.languages.differentiable.problem import Confusable, Refitted
 from progsmith.search.derivation.divergence import cut_diverging
 from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import Candidate, DerivationState, EdgeWeight, Phase
 from progsmith.search.derivation.trainer import Trainer
@@ -32,13 +33,12 @@ class Workbench:
         return self.trainer.problem.grammar
 
     @property
-    def depth(self) -> int:
-        return self.settings.program.depth
+    def schedule(self) -> Schedule:
+        return self.trainer.schedule
 
     @property
-    def own_fits(self) -> int:
-        """Those that the strategy has asked for, after the ready-made programs."""
-        return self.state.fits - len(self.grammar.ready_made)
+    def depth(self) -> int:
+        return self.settings.program.depth
 
     def fit(self, network: Network, epochs: int, rate: float) -> Network:
         return self.fit_all([(network, epochs)], rate)[0]
@@ -59,10 +59,10 @@ class Workbench:
 
     def split(self, network: Network, edge: Edge, names: Iterable[str]) -> list[Network]:
         """Fit one graph for each of these rules on an edge. Return them best first."""
-        program, select = self.settings.program, self.settings.select
+        program, split_epochs = self.settings.program, self.schedule.split_epochs
         graphs = (network.graph.keeping({edge: [name]}) for name in names)
         wanted = (
-            (network.moved_to(graph, self.rng), program.epochs if graph.whole else select.epochs)
+            (network.moved_to(graph, self.rng), program.epochs if graph.whole else split_epochs)
             for graph in graphs
         )
         return self.ranked(self.fit_all(wanted, program.rate))
@@ -94,7 +94,7 @@ class Workbench:
         """End the strategy's own part. The phases that follow are the same for all."""
         self.state.queue = []
         self.state.stop_reason = reason
-        self.state.phase = Phase.SIMPLIFY if self.settings.program.simplify else self.after_simplify
+        self.state.phase = Phase.SIMPLIFY if self.schedule.simplify else self.after_simplify
 
     @property
     def after_simplify(self) -> Phase:

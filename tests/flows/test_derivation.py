@@ -17,8 +17,7 @@ from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
 
-QUICK = {"graph.attempts": 1, "graph.epochs": 3, "graph.max_looks": 2, "graph.first_keep": 3}
-QUICK |= {"rules.fold": True}
+QUICK = {"graph.attempts": 1, "graph.epochs": 3, "rules.fold": True}
 NAMES = ("N", "class", "temp_%", "nose speed", "it's x_1")
 
 
@@ -85,7 +84,7 @@ def test_edge_weights_are_in_sql_with_what_was_pruned(home):
         WHERE run = 'whole' AND node = 'root' AND phase = 'prune' GROUP BY round ORDER BY round
     """
     found = progsmith.sql(query, store=home / "store")
-    assert [row["kept"] for row in found[:2]] == [3, 2]
+    assert [row["kept"] for row in found[:3]] == [4, 3, 2]
     assert [row["total"] for row in found] == pytest.approx([1] * len(found))
 
 
@@ -125,7 +124,7 @@ def test_an_example_with_a_gap_gets_a_reason_and_the_rest_are_predicted(home, tm
 def test_the_lstm_labels_each_frame_but_does_not_export(home):
     data = mice(100, 0, "map(gap[1*gap_cm - 12])", per_frame=True)
     write_folder(home / "frames", data)
-    settings = {"lstm.epochs": 5, "lstm.rate": 0.01}
+    settings = {"program.epochs": 5, "program.rate": 0.01}
     run = learn(home, "lstm", "frames", valid=None, strategy="lstm", settings=settings)
     assert [len(row["prediction"]) for row in run.predict(home / "frames")] == data.lengths.tolist()
     assert run.evaluate(home / "frames")["f1"] > 0.8
@@ -180,7 +179,7 @@ def test_an_archive_problem_is_learned_from_train_and_scored_on_test(home):
         levels = (
             np.random.default_rng(size).normal(size=(size, 12)) + np.arange(size)[:, None] % 2 * 4
         )
-        lines = (f"{','.join(map(str, own))}:{at % 2 + 1}\n" for at, own in enumerate(levels))
+        lines = (f"{','.join(map(str, row))}:{at % 2 + 1}\n" for at, row in enumerate(levels))
         (folder / f"Gap_{split}.ts").write_text("@classLabel true 1 2\n@data\n" + "".join(lines))
     run = learn(home, "archive", "Gap", valid=None, rounds=1)
     assert [row["prediction"] for row in run.predict(folder)] == [1, 2] * 15

@@ -1,5 +1,6 @@
 """What a run of sequences is apart from its data: enough to read its state, and to predict."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,16 +8,14 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from progsmith.common.arrays import Integers
 from progsmith.common.seeds import stream
-from progsmith.jobs.series.sequences.settings import (
-    WHOLE_EPOCHS,
-    SequenceSettings,
-    stored_settings,
-)
+from progsmith.jobs.series.sequences.methods import LSTM_SCHEDULE, MANY_EXAMPLES, METHODS
+from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings, term_cost
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.cross_validation import CrossValidation
+from progsmith.languages.sequences.cross_validation import CrossValidation, Ranking
 from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.examples import SequenceExamples, class_weights
 from progsmith.languages.sequences.expression import Notation
@@ -25,10 +24,10 @@ from progsmith.languages.sequences.rules import sequence_grammar, windows_of
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.offer import TermSettings
 from progsmith.languages.sequences.terms.screening import Screening, with_terms
+from progsmith.languages.sequences.windows import Window
 from progsmith.search.derivation.search import Search, check_search
-from progsmith.search.derivation.settings import ProgramSettings
+from progsmith.search.derivation.settings import ProgramSettings, SearchSettings
 from progsmith.search.derivation.state import DerivationState
-from progsmith.search.derivation.trainer import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -52,14 +51,18 @@ class SequenceDesign:
         check_search(self.grammar(), self.settings, self.strategy)
 
     def search(self, train: Sequences, valid: Sequences | None, seed: int, device: str) -> Search:
-        settings, windows = self.settings, windows_of(self.settings.rules, self.schema)
-        splits = [
-            SequenceExamples(notation, windows, fitted, held, settings.data, seed)
-            for notation, fitted, held in self._splits(train, valid, seed)
-        ]
-        most_rules = settings.program.max_rules
-        problem = CrossValidation(self._copies(), splits, settings.data, most_rules, device=device)
-        return Search(problem, settings, self.strategy, seed)
+        settings, method = self.settings, METHODS[self.settings.method]
+        ranking = method.ranking if self.terms else method.ranking._replace(brier=0)
+        if len(train) >= MANY_EXAMPLES:
+            ranking = ranking._replace(caution=0)
+        copies = self._copies(term_cost(len(train)))
+        splits = self._splits(
+            train, valid, windows_of(settings.rules, self.schema), method.batch, seed
+        )
+        problem = CrossValidation(
+            copies, splits, ranking, settings.program.max_rules, device=device
+        )
+        return Search(problem, settings, self.strategy, seed, method.schedule)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
         """Return the row of the state's table with this many rules, or else the chosen one."""
@@ -75,37 +78,42 @@ class SequenceDesign:
             return {}
         return validation_of(self.schema.for_scoring(confusion)) | {"validated_on": method}
 
-    def _copies(self) -> Copies:
-        rules = self.settings.rules
-        plain = sequence_grammar(rules, self.schema, windows_of(rules, self.schema), self.terms)
+    def _copies(self, cost: float = 1.0) -> Copies:
+        """`cost` is that of each term in a sum."""
+        rules, schema = self.settings.rules, self.schema
+        plain = sequence_grammar(rules, schema, windows_of(rules, schema), self.terms, cost)
         return Copies(plain, self.settings.data.folds + 1)
 
     def _splits(
-        self, data: Sequences, valid: Sequences | None, seed: int
-    ) -> list[tuple[Notation, Sequences, Sequences]]:
-        """Return each split's training and held-out examples, with its own terms measured."""
+        self, data: Sequences, valid: Sequences | None, windows: list[Window], batch: int, seed: int
+    ) -> list[SequenceExamples]:
+        """Each split has its own terms. The last holds nothing out if there are folds."""
         schema, settings, rng = self.schema, self.settings.data, stream(seed, "holdout")
-        held = [np.zeros(0, np.int64)]
+        method, held_rows = METHODS[self.settings.method], [np.zeros(0, np.int64)]
         if settings.folds:
-            held = [*data.folds(settings.holdout, settings.folds, rng), *held]
+            held_rows = [*data.folds(settings.holdout, settings.folds, rng), *held_rows]
         elif valid is None:
-            held = [data.held_out(settings.holdout, rng)]
-        splits = []
+            held_rows = [data.held_out(settings.holdout, rng)]
+
+        def split(rows: Integers, screening: Screening | None) -> SequenceExamples:
+            rest = np.setdiff1d(np.arange(len(data)), rows)
+            offer, measured = screening.offer(rest) if screening else (None, data)
+            train, held = (
+                (measured.take(rest), measured.take(rows)) if len(rows) else [measured] * 2
+            )
+            if valid is not None:
+                held = schema.aligned(valid)
+                held = with_terms(schema, held, offer.measures) if offer else held
+            notation = Notation(schema, method.thresholds, offer)
+            weights = class_weights(settings.class_weights, schema, train)
+            batches = max(math.ceil(len(train) / batch), method.min_batches)
+            return SequenceExamples(notation, windows, train, held, weights, batches, seed)
+
         # The products are small, so more threads would only spin.
         with threadpool_limits(1):
-            screening = self.terms and Screening.of(
-                schema, data, class_weights(settings, schema, data), self.terms, rng
-            )
-            for rows in held:
-                rest = np.setdiff1d(np.arange(len(data)), rows)
-                offer, measured = screening.offer(rest) if screening else (None, data)
-                own = measured.take(rows) if len(rows) else measured
-                if valid is not None:
-                    own = schema.aligned(valid)
-                    own = with_terms(schema, own, offer.measures) if offer else own
-                notation = Notation(schema, self.settings.rules.thresholds, offer)
-                splits.append((notation, measured.take(rest) if len(rows) else measured, own))
-        return splits
+            weights, terms = class_weights(settings.class_weights, schema, data), self.terms
+            screening = Screening.of(schema, data, weights, terms, rng) if terms else None
+            return [split(rows, screening) for rows in held_rows]
 
 
 class LstmDesign(SequenceDesign):
@@ -126,19 +134,11 @@ class LstmDesign(SequenceDesign):
     def search(self, train: Sequences, valid: Sequences | None, seed: int, device: str) -> Search:
         from progsmith.languages.sequences.recurrent import LstmProblem
 
-        lstm = self.settings.lstm
-        settings = replace(
-            self.settings,
-            data=replace(self.settings.data, batch=lstm.batch),
-            program=ProgramSettings(
-                epochs=lstm.epochs, rate=lstm.rate, final_epochs=0, simplify=False
-            ),
-            train=TrainSettings(decay=0.0, anneal=False, keep_best=True, max_batches=WHOLE_EPOCHS),
-        )
-        ((notation, fitted, held),) = self._splits(train, valid, seed)
-        examples = SequenceExamples(notation, (), fitted, held, settings.data, seed)
-        problem = LstmProblem(self.grammar(), examples, softness=0.0, device=device)
-        return Search(problem, settings, "enumeration", seed)
+        program, batch = self.settings.program, METHODS[self.settings.method].lstm.batch
+        splits = self._splits(train, valid, [], batch, seed)
+        problem = LstmProblem(Copies(self.grammar(), 1), splits, Ranking(), 1, device=device)
+        settings = SearchSettings(ProgramSettings(epochs=program.epochs, rate=program.rate))
+        return Search(problem, settings, "enumeration", seed, LSTM_SCHEDULE)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
         from progsmith.languages.sequences.recurrent import LstmClassifier
@@ -153,5 +153,5 @@ def design_for(schema: SeriesSchema, settings: SequenceSettings, strategy: str) 
 
 
 def stored_design(spec: Mapping[str, Any]) -> SequenceDesign:
-    schema, settings = SeriesSchema(**spec["schema"]), stored_settings(spec["settings"])
+    schema, settings = SeriesSchema(**spec["schema"]), sequence_settings(spec["settings"])
     return design_for(schema, settings, spec["strategy"])

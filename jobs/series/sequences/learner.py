@@ -14,9 +14,9 @@ from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.derivation.record import ONLY
 from progsmith.jobs.job import Request
 from progsmith.jobs.series.sequences.design import SequenceDesign, design_for, stored_design
+from progsmith.jobs.series.sequences.methods import DATA_SETS
 from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings
 from progsmith.languages.sequences.data import Sequences, checked_groups
-from progsmith.languages.sequences.datasets import GROUPS
 from progsmith.languages.sequences.examples import class_weights
 from progsmith.languages.sequences.folder import FILES, fingerprints, has_labels, read_folder
 from progsmith.languages.sequences.schema import SeriesSchema
@@ -43,7 +43,7 @@ class SequenceLearner(Learner):
         strategy: str = "derivation",
     ) -> Self:
         require_known("strategy", strategy, cls.strategies)
-        settings = sequence_settings(changes, None if strategy == "lstm" else train)
+        settings = sequence_settings(changes, train, strategy)
         data, folds = settings.data, 0
         schema = SeriesSchema.of(_with_groups(train, data.groups))
         # Each of these raises now what the search would raise later.
@@ -51,7 +51,7 @@ class SequenceLearner(Learner):
             train.held_counts(data.holdout)
         else:
             schema.positions(schema.aligned(valid))
-        class_weights(data, schema, train)
+        class_weights(data.class_weights, schema, train)
         if valid is None and strategy != "lstm":
             folds = len(train.folds(data.holdout, data.folds, stream(0, "holdout")))
         design = design_for(schema, replace(settings, data=replace(data, folds=folds)), strategy)
@@ -128,9 +128,9 @@ def _settings(request: Request) -> SequenceSettings:
 def _with_groups(train: Sequences, data_set: str) -> Sequences:
     if not data_set:
         return train
-    require_known("data.groups", data_set, GROUPS)
+    require_known("data.groups", data_set, DATA_SETS)
     source = f"{train.sources.data}, with the groups of {data_set}"
-    groups = checked_groups(GROUPS[data_set], (), train.frames.shape[2], source)
+    groups = checked_groups(DATA_SETS[data_set].groups, (), train.frames.shape[2], source)
     return replace(train, groups=groups)
 
 

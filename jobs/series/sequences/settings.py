@@ -1,106 +1,135 @@
 """All the settings of a sequence run, and the presets."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from progsmith.common.settings import configure, flatten, gather, setting
-from progsmith.jobs.series.sequences.defaults import suited_to
+from progsmith.common.errors import require_known
+from progsmith.common.settings import configure, gather, setting
+from progsmith.jobs.series.sequences.methods import DATA_SETS, MANY_EXAMPLES, METHODS, DataSet
 from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.examples import DataSettings
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.languages.sequences.terms.offer import TermSettings
-from progsmith.search.derivation.settings import SearchSettings
+from progsmith.search.derivation.settings import GraphSettings, ProgramSettings, SearchSettings
+
+_TERMS_A_CLASS = 3
+_ENOUGH_HELD_OUT = 200
+_EXAMPLES_AN_ATTEMPT = 200
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    holdout: float = setting(0.2, "Share held out when there is no --valid.", low=0.01, high=0.9)
+    folds: int = setting(5, "Shares of data.holdout to validate on, before a refit on all.")
+    class_weights: str = setting("", "Each class's weight, in sorted order, as 1,1.5.")
+    groups: str = setting("", "Use the feature groups of crim13, fly-vs-fly, basketball or sk152.")
 
 
 @dataclass(frozen=True)
 class LstmSettings:
     units: int = setting(64, "Hidden units of the LSTM baseline.", low=1, high=4096)
-    epochs: int = setting(30, "Its epochs. The best on validation is kept.", low=1)
-    rate: float = setting(0.001, "Its learning rate.", high=10)
-    batch: int = setting(200, "Its batch size.", low=1)
 
 
 @dataclass(frozen=True)
 class SequenceSettings(SearchSettings):
+    method: str = setting("full", "How programs are trained and ranked: full, short or a preset's.")
     rules: RuleSettings = field(default_factory=RuleSettings)
     terms: TermSettings = field(default_factory=TermSettings)
     data: DataSettings = field(default_factory=DataSettings)
     lstm: LstmSettings = field(default_factory=LstmSettings)
 
 
-WHOLE_EPOCHS = 10**9
-
-_WITHOUT_TERMS = {"terms.most": 0, "data.folds": 0, "data.brier": 0}
-_RELEASED = _WITHOUT_TERMS | {"rules.thresholds": False}
-"""What a stored run means by having none of these settings."""
-
-_PAPER = _RELEASED | {
+_WITHOUT_TERMS = {"terms.most": 0, "data.folds": 0}
+_FRAME_RULES = {"rules.windows", "rules.fold", "rules.operators"}
+_TERMS_ALONE = {
+    "method": "short",
+    "rules.windows": "",
+    "rules.fold": False,
+    "rules.sequence_operators": "add multiply if min",
+    "graph.depth": 2,
+    "graph.sharing": False,
+    "graph.epochs": 20,
+    "graph.rate": 0.3,
+    "program.rate": 0.15,
+    "select.max_splits": 3,
+}
+_PAPER = _WITHOUT_TERMS | {
+    "method": "paper",
     "rules.windows": "mean_last_5 mean_last_10 mean_around_5 mean_around_11",
     "rules.operators": "add multiply if",
     "rules.sequence_operators": "if",
     "rules.all_features_cost": 0,
-    "data.softness": 0,
     "graph.attempts": 1,
     # Weights trained on held-out batches favour useless rules once the others overfit.
     "graph.rate": 0.003,
     "graph.epochs": 6,
     "program.cost_weight": 0.01,
     "program.max_rules": 1000,
-    "program.simplify": False,
     "select.max_splits": 10**9,
-    "train.weight_share": 0.4,
-    "train.decay": 0,
-    "train.anneal": False,
-    "train.max_batches": WHOLE_EPOCHS,
 }
 
 
-def _data_set(
-    name: str,
-    rates: tuple[float, float],
-    graph_epochs: int,
-    batch: int,
-    lstm: tuple[int, int, float, int],
-) -> dict[str, Any]:
-    """Return the paper's settings for a data set, from its Tables 9 and 10."""
-    return (
-        _PAPER
-        | {
-            "data.groups": name,
-            "data.batch": batch,
-            "graph.rate": rates[0],
-            "graph.epochs": graph_epochs,
-            "select.epochs": graph_epochs,
-            "program.rate": rates[1],
-            "program.epochs": 6,
-            "program.final_epochs": 6,
-        }
-        | dict(zip(("lstm.units", "lstm.epochs", "lstm.rate", "lstm.batch"), lstm, strict=True))
-    )
+def _preset(name: str, data_set: DataSet) -> dict[str, Any]:
+    return _PAPER | {
+        "method": name,
+        "data.groups": name,
+        "graph.rate": data_set.graph_rate,
+        "graph.epochs": data_set.graph_epochs,
+        "program.rate": data_set.program_rate,
+        "program.epochs": 6,
+        "lstm.units": data_set.lstm.units,
+    }
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "paper": _PAPER,
-    "crim13": _data_set("crim13", (0.001, 0.001), 6, 200, lstm=(100, 50, 0.001, 50)),
-    "fly-vs-fly": _data_set("fly-vs-fly", (0.0005, 0.0005), 6, 200, lstm=(80, 40, 0.00025, 30)),
-    "basketball": _data_set("basketball", (0.001, 0.02), 4, 50, lstm=(64, 15, 0.01, 50)),
-    "sk152": _data_set("sk152", (0.01, 0.01), 4, 200, lstm=(75, 30, 0.01, 50)),
-}
+PRESETS = {"paper": _PAPER} | {name: _preset(name, found) for name, found in DATA_SETS.items()}
 
 
 def sequence_settings(
-    changes: Mapping[str, Any], train: Sequences | None = None
+    changes: Mapping[str, Any], train: Sequences | None = None, strategy: str = "derivation"
 ) -> SequenceSettings:
     """Given the training data, the defaults suit it. A preset's do not depend on the data."""
     changes = gather(None, changes, {})
     asked = configure(SequenceSettings(), changes, PRESETS)
-    if train is None or str(changes.get("preset")).lower() in PRESETS:
+    lstm = METHODS[require_known("method", asked.method, METHODS)].lstm
+    if strategy == "lstm":
+        suited: dict[str, Any] = {"program.epochs": lstm.epochs, "program.rate": lstm.rate}
+    elif train is None or str(changes.get("preset")).lower() in PRESETS:
         return asked
-    has_terms = asked.terms.most and not train.per_frame
-    suited = suited_to(train, asked.data.holdout, changes) if has_terms else _WITHOUT_TERMS
-    return configure(SequenceSettings(), suited | changes)
+    elif train.per_frame or not asked.terms.most:
+        suited = _WITHOUT_TERMS
+    else:
+        suited = _suited_to(train, asked.data.holdout, changes)
+    return configure(SequenceSettings(), suited | changes, PRESETS)
 
 
-def stored_settings(stored: Mapping[str, Any]) -> SequenceSettings:
-    return sequence_settings(_RELEASED | flatten(stored))
+def term_cost(examples: int) -> float:
+    """A term of a sum is cheap where examples are few, since a large sum is then the safest."""
+    share = min(max((examples / MANY_EXAMPLES) ** 2, 0.05), 1)
+    return ProgramSettings.cost_weight * share / _cost_weight(examples)
+
+
+def _cost_weight(examples: int) -> float:
+    """A rule must earn half an example."""
+    return max(ProgramSettings.cost_weight, 0.5 / examples)
+
+
+def _suited_to(train: Sequences, holdout: float, given: Collection[str]) -> dict[str, Any]:
+    """`given` names the user's own settings. One about frames asks for the full search.
+
+    So do groups of features, since only rules on frames use them.
+    """
+    examples, frames, features = train.frames.shape
+    most = max(TermSettings.most, _TERMS_A_CLASS * len(set(train.real_labels.tolist())))
+    suited = {
+        "terms.most": min(most, frames * features),
+        "program.max_rules": most,
+        "program.cost_weight": _cost_weight(examples),
+        "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (holdout * examples)), DataSettings.folds),
+    }
+    if _FRAME_RULES & {*given} or train.groups or (features > 1 and examples >= MANY_EXAMPLES):
+        # Without groups, each rule reads at most one term, and `all` would break that.
+        without_all = {} if train.groups else {"rules.all_features_cost": 0}
+        return suited | without_all | {"program.refinements": 8}
+    attempts = min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts)
+    return suited | _TERMS_ALONE | {"graph.attempts": attempts}

@@ -137,8 +137,7 @@ class BehaviourProblem(Folded[TermExamples]):
     def fold_programs(self, program: Term) -> list[str]:
         return [self.text(program, copy) for copy in range(len(self.scored_splits))]
 
-    def rank(self, splits: Sequence[Any], logits: Any) -> float:
-        splits = [getattr(split, "examples", split) for split in splits]
+    def rank(self, splits: Sequence[TermExamples], logits: Any) -> float:
         return average_precision(logits[:, 0], *_labels(splits))
 
 

@@ -21,15 +21,9 @@ SINGLES = LEADERS + STATISTICS + FACTORS
 @dataclass(frozen=True)
 class TermSettings:
     most: int = setting(12, "Terms in the largest sum. 0 omits terms.", high=1000)
-    per_class: int = setting(8, "Most terms in a class's rule, among several classes.", low=1)
-    cost: float = setting(1.0, "Cost of each term in a sum.")
     shapes: int = setting(
         3000, "Shapes that are screened. With 0, every term is a statistic.", high=100_000
     )
-    sample: int = setting(2000, "Most examples on which terms are screened.", low=10)
-    ridge: float = setting(0.7, "More favours terms that agree with those chosen.", low=0.001)
-    span_reach: float = setting(0.15, "How far a span's end may move, in spans.", high=1)
-    shape_reach: float = setting(0.5, "How far a shape may move, in deviations of its distance.")
 
     @property
     def sizes(self) -> list[int]:

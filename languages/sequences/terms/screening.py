@@ -24,8 +24,15 @@ from progsmith.languages.sequences.terms.refining import refined_shape, refined_
 from progsmith.languages.sequences.terms.selection import Selection, Standardised
 from progsmith.languages.sequences.terms.sums import fit_sum
 
+_MOST_EXAMPLES = 2000
 _MOST_FRAMES, _FEWEST_EXAMPLES = 4_000_000, 100
 """Long series are screened on fewer examples, to bound the memory of their pieces."""
+_RIDGE = 0.7
+"""More favours terms that agree with those chosen."""
+_PER_CLASS = 8
+"""Most terms in a class's rule, among several classes."""
+_SPAN_REACH, _SHAPE_REACH = 0.15, 0.5
+"""How far a span's end may move, in spans, and a shape, in deviations of its distance."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Screening:
         settings: TermSettings,
         rng: np.random.Generator,
     ) -> "Screening":
-        size = min(settings.sample, max(_MOST_FRAMES // data.frames.shape[1], _FEWEST_EXAMPLES))
+        size = min(_MOST_EXAMPLES, max(_MOST_FRAMES // data.frames.shape[1], _FEWEST_EXAMPLES))
         sample = np.sort(data.interleaved(rng)[:size])
         series = Series(schema.clipped(data.take(sample)), data.lengths[sample])
         pool = Pool.draw(series, settings.shapes, rng)
@@ -58,26 +65,25 @@ class Screening:
     def offer(self, rows: Integers) -> tuple[Offer, Sequences]:
         """Learn from these rows. Return the offer, and all the data with its terms measured."""
         targets = np.diag(self.class_weights)[self.schema.positions(self.data)[:, 0]]
-        own = np.flatnonzero(np.isin(self.sample, rows))
-        measures, singles = self._choose(own, targets[self.sample[own]])
+        screened = np.flatnonzero(np.isin(self.sample, rows))
+        measures, singles = self._choose(screened, targets[self.sample[screened]])
         data = with_terms(self.schema, self.data, measures)
         assert data.terms is not None
         values, targets = data.terms[rows], targets[rows] / targets[rows].sum()
         standard = standardised(values).astype(float)
         spread = np.where(standard.any(axis=0), values.std(axis=0), np.inf)
         sums = {
-            size: fit_sum(standard[:, :size], targets, self.settings.per_class)
-            for size in self.settings.sizes
+            size: fit_sum(standard[:, :size], targets, _PER_CLASS) for size in self.settings.sizes
         }
         return Offer(measures, values.mean(axis=0), spread, singles, sums), data
 
     def _choose(self, rows: Integers, targets: Floats) -> tuple[list[Measure], list[int]]:
         """Return the terms, with the sums' own first, and the positions of the singles."""
-        pool, ridge = self.pool, self.settings.ridge
+        pool = self.pool
         values, wanted = pool.within(rows), targets.astype(np.float32)
-        summed = self._forward(Selection(values, wanted, ridge), rows, self.settings.most)
+        summed = self._forward(Selection(values, wanted, _RIDGE), rows, self.settings.most)
         # A shape can mimic part of an `if` or a product, and so hide the terms that it is made of.
-        plain = Selection(values[:, : np.sum(pool.sources < 0)], wanted, ridge)
+        plain = Selection(values[:, : np.sum(pool.sources < 0)], wanted, _RIDGE)
         statistics = self._forward(plain, rows, STATISTICS)
         gains = plain.gains_as_factors(np.transpose([*statistics.values()]))
         factors = [pool.measures[at] for at in np.argsort(-gains, kind="stable")[:FACTORS]]
@@ -106,8 +112,8 @@ class Screening:
     ) -> tuple[Measure, Floats]:
         signal = self.series.signal(measure).take(rows)
         if measure.shape:
-            return refined_shape(measure, signal, source, selection, self.settings.shape_reach)
-        return refined_span(measure, self.series, signal, selection, self.settings.span_reach)
+            return refined_shape(measure, signal, source, selection, _SHAPE_REACH)
+        return refined_span(measure, self.series, signal, selection, _SPAN_REACH)
 
 
 def with_terms(schema: SeriesSchema, data: Sequences, measures: Sequence[Any]) -> Sequences:

@@ -16,7 +16,7 @@ from progsmith.search.derivation.state import Phase
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "formula.py"
 Truth = NewType("Truth", Tensor)
-QUICK = {"graph.depth": 2, "graph.epochs": 1, "program.refinements": 5, "program.neighbours": 20}
+QUICK = {"graph.depth": 2, "graph.epochs": 1, "program.refinements": 8}
 
 
 def divide(a: Tensor, b: Tensor) -> Tensor:
@@ -111,7 +111,7 @@ def test_a_module_with_many_parameters_is_trained_by_gradient(search_for):
 
 @pytest.mark.parametrize("strategy", STRATEGIES[1:])
 def test_every_strategy_serves_a_users_language(search_for, strategy):
-    few = {"baseline.programs": 6, "baseline.samples": 3, "select.epochs": 1}
+    few = {"baseline.programs": 6}
     assert search_for(lambda a, b: b / a, [divide], few, strategy).run().chosen.score > 0.999
 
 

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from progsmith import InputError, SequenceClassifier
 from progsmith.languages.sequences.generate import mice
 
-QUICK = {"graph.attempts": 1, "graph.epochs": 2, "graph.max_looks": 1, "select.epochs": 2}
+QUICK = {"graph.attempts": 1, "graph.epochs": 2}
 
 
 @parametrize_with_checks([SequenceClassifier(settings=QUICK | {"program.depth": 2})])
@@ -44,30 +44,23 @@ def test_it_labels_frames_in_the_users_words_with_any_row_of_its_table(tmp_path)
         model.predict(data.frames, rules=99)
 
 
-def test_an_estimator_pickled_under_the_released_names_still_predicts():
-    data = mice(50, 0)
-    model = SequenceClassifier(settings=QUICK | {"program.depth": 2}).fit(data.frames, data.labels)
+@pytest.mark.parametrize("strategy", ["derivation", "lstm"])
+def test_a_pickled_estimator_holds_only_plain_data_and_predicts_the_same(strategy):
+    data, settings = mice(50, 0), QUICK | {"program.depth": 2, "program.epochs": 2}
+    model = SequenceClassifier(settings=settings, strategy=strategy).fit(data.frames, data.labels)
     pickled = pickle.dumps(model, protocol=0)  # In which names are lines of text.
-    ours = set(re.findall(rb"progsmith[\w.]+\n\w+\n", pickled))
-    released = {
-        b"SequenceClassifier": b"progsmith._estimator\nSequenceClassifier\n",
-        b"Classifier": b"progsmith.languages.sequences.classifier\nClassifier\n",
-        b"SeriesSchema": b"progsmith.languages.sequences.schema\nSchema\n",
-    }
-    for name in ours:
-        pickled = pickled.replace(name, released[name.split()[1]])
-    assert len(ours) == len(released)
+    assert re.findall(rb"progsmith[\w.]+\n(\w+)\n", pickled) == [b"SequenceClassifier"]
     assert (pickle.loads(pickled).predict(data.frames) == model.predict(data.frames)).all()
 
 
 def test_every_layout_of_the_same_series_gives_the_same_program():
     data, settings = mice(60, 0), QUICK | {"program.depth": 2}
     lengths = 10 + np.arange(60) % 11
-    uneven = [own[:end] for own, end in zip(data.frames, lengths, strict=True)]
+    uneven = [series[:end] for series, end in zip(data.frames, lengths, strict=True)]
     plain = SequenceClassifier(settings=settings).fit(data.frames, data.labels, lengths)
     for channels_first, series, ends in [
         (False, uneven, None),
-        (True, [own.T for own in uneven], None),
+        (True, [series.T for series in uneven], None),
         (True, data.frames.transpose(0, 2, 1), lengths),
     ]:
         model = SequenceClassifier(settings=settings, channels_first=channels_first)
@@ -85,7 +78,7 @@ def test_with_channels_first_a_table_has_a_series_in_each_row():
 def test_uneven_series_may_have_a_label_on_each_frame():
     rng = np.random.default_rng(0)
     series = [rng.normal(size=(5 + at % 7, 1)) for at in range(60)]
-    labels = [own[:, 0] > 0 for own in series]
+    labels = [frames[:, 0] > 0 for frames in series]
     model = SequenceClassifier(settings=QUICK | {"program.depth": 2}).fit(series, labels)
     assert model.score(series, labels) > 0.9
     with pytest.raises(InputError, match="not one for each frame"):

@@ -11,9 +11,10 @@ from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 from progsmith.languages.sequences.parser import parse
 from progsmith.search.derivation.network import Network
+from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.state import DerivationState, Phase
 
-QUICK = {"graph.attempts": 1, "graph.epochs": 3, "baseline.programs": 60, "lstm.epochs": 10}
+QUICK = {"graph.attempts": 1, "graph.epochs": 3, "baseline.programs": 60}
 QUICK |= {"rules.fold": True}
 FOLD = "fold(speed[0.3*own_speed - 0.3*other_speed + 0.9*acc])"
 
@@ -24,9 +25,9 @@ def learn(train, changes=(), strategy="derivation", valid=None, seed=0):
     return learner.design.classifier(state), state
 
 
-def planted(program, seed=0):
+def planted(program):
     """Learn from noisy labels, and return the classifier, its rules and its F1 on clean labels."""
-    classifier, state = learn(mice(2000, 0, program, noise=0.05), seed=seed)
+    classifier, state = learn(mice(2000, 0, program, noise=0.05))
     clean = mice(1000, 1, program, noise=0)
     return classifier, state.chosen.derivation, classifier.evaluate(clean)["f1"]
 
@@ -48,15 +49,20 @@ def test_a_few_examples_get_rules_on_frames_only_if_their_features_have_groups()
     assert windows(grouped) and not windows(replace(grouped, groups={}))
 
 
-def test_a_planted_if_then_else_is_recovered_within_a_few_seeds():
-    """About one seed in five ends in another program, and which one depends on the CPU."""
+def test_a_planted_if_then_else_is_recovered():
+    _, derivation, f1 = planted(SAMPLE_PROGRAM)
+    assert derivation[:3] == ("mean_last_5", "if", "affine:gap")
+    assert sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
+    assert f1 > 0.95
 
-    def is_recovered(seed):
-        _, derivation, f1 = planted(SAMPLE_PROGRAM, seed)
-        branches = sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
-        return derivation[:3] == ("mean_last_5", "if", "affine:gap") and branches and f1 > 0.95
 
-    assert any(map(is_recovered, range(4)))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_search_for_a_gate_finds_the_planted_one_with_no_graph(seed):
+    changes = {"program.refinements": 1}
+    search = SequenceLearner.prepare(mice(2000, seed, noise=0.05), None, changes).search(seed)
+    derivation = search.step(DerivationState(Phase.REFINE)).chosen.derivation
+    assert derivation[:3] == ("mean_last_5", "if", "affine:gap")
+    assert sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
 
 
 def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
@@ -78,16 +84,18 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
         "rules.fold": False,
         "terms.most": 0,
         "program.depth": 3,
-        "program.simplify": False,
-        "program.final_epochs": 0,
         "graph.attempts": 1,
     }
-    data, settings = mice(1000, seed), small
-    everything = SequenceLearner.prepare(data, None, settings, "enumeration").search(seed).run()
+
+    def prepared(strategy):
+        search = SequenceLearner.prepare(mice(1000, seed), None, small, strategy).search(seed)
+        return replace(search, schedule=Schedule(simplify=False, final_epochs=0))
+
+    everything = prepared("enumeration").run()
     assert everything.stop_reason == "tried every program"
     assert len(everything.candidates) == 72
 
-    search = SequenceLearner.prepare(data, None, settings).search(seed)
+    search = prepared("derivation")
     graph = Graph(search.problem.grammar).unfolded(3, 3)
     state = DerivationState(
         Phase.SELECT,
@@ -114,8 +122,8 @@ def test_every_strategy_learns_and_every_row_scores_as_stored(strategy):
 def test_each_preset_learns_on_data_of_its_shape(name):
     shape = DATA_SETS[name]
     # Few examples make few steps, so the paper's small learning rates are raised.
-    changes = {"preset": name, "graph.rate": 0.03, "program.rate": 0.03, "graph.max_looks": 1}
-    changes |= {"graph.epochs": 1, "select.epochs": 1, "select.max_splits": 2}
+    changes = {"preset": name, "graph.rate": 0.03, "program.rate": 0.03}
+    changes |= {"graph.epochs": 1, "select.max_splits": 2}
     data = shaped_like(shape._replace(examples=60 if shape.per_frame else 200), seed=0)
     classifier, state = learn(data, changes)
     assert classifier.schema.groups == shape.groups
@@ -138,6 +146,7 @@ def test_a_heavier_class_is_predicted_more_often():
     [
         ({"data.class_weights": "1,2,3"}, "2 positive numbers"),
         ({"preset": "crim13"}, "groups of crim13: group 'distance_change' has index 5"),
+        ({"method": "shot"}, "Did you mean 'short'"),
         ({"rules.operators": "ad"}, "Did you mean 'add'"),
         ({"rules.windows": "mean_last_0"}, "Unknown window"),
         ({"program.depth": 1, "terms.most": 0}, "No program is as shallow"),

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
+from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.graph import Graph
+from progsmith.languages.sequences.cross_validation import CrossValidation, Ranking
 from progsmith.languages.sequences.data import checked
-from progsmith.languages.sequences.examples import DataSettings, SequenceExamples
+from progsmith.languages.sequences.examples import SequenceExamples, class_weights
 from progsmith.languages.sequences.expression import Notation
-from progsmith.languages.sequences.problem import SeriesProblem
 from progsmith.languages.sequences.rules import (
     RuleSettings,
     sequence_grammar,
@@ -39,10 +40,9 @@ def random_case():
         schema = SeriesSchema.of(data)
         windows = windows_of(EVERY_RULE, schema)
         grammar = sequence_grammar(EVERY_RULE, schema, windows)
-        examples = SequenceExamples(
-            Notation(schema, seed % 2), windows, data, data, DataSettings(), seed=0
-        )
-        problem = SeriesProblem(grammar, examples, softness=0.7)
+        notation, weights = Notation(schema, seed % 2), class_weights("", schema, data)
+        examples = SequenceExamples(notation, windows, data, data, weights, batch_count=5, seed=0)
+        problem = CrossValidation(Copies(grammar, 1), [examples], Ranking(), most_rules=12)
         graph = Graph(grammar)
         for _ in range(5 if whole else rng.integers(1, 5)):
             holes, graph = graph.holes, graph.unfolded(1, 5 if whole else 4)

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 from progsmith.common.errors import InputError
 from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.data import checked
+from progsmith.languages.sequences.folded import ranking_logits
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
-from progsmith.languages.sequences.metrics import f1_interval, f1_of, f1_score
+from progsmith.languages.sequences.metrics import confusion_of, f1_interval, f1_of
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_text
@@ -30,7 +31,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
     random_case, seed, classes, per_frame
 ):
     problem, network = random_case(seed, classes, per_frame, whole=True)
-    schema, data = problem.examples.schema, problem.examples.valid
+    schema, data = problem.splits[0].schema, problem.splits[0].valid
     text, score = problem.spell(network.strongest(5))
     assert to_text(parse(text, schema), schema.names) == text
     classifier = Classifier(schema, text)
@@ -38,7 +39,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
         text, schema
     )
     assert classifier.evaluate(data)["f1"] == score
-    trained = problem.ranking_logits(problem.runnable(network.layout), network.values)
+    trained = ranking_logits(problem.runnable(network.layout), network.values, problem.splits[0])
     printed = classifier.logits(data)[schema.labelled(data)]
     np.testing.assert_allclose(printed, trained, rtol=0.02, atol=0.02)
 
@@ -46,9 +47,9 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
 @pytest.mark.parametrize("seed", range(8))
 def test_an_export_predicts_the_same(random_case, tmp_path, seed):
     problem, network = random_case(seed, 2 + seed % 2, per_frame=seed > 3, whole=True)
-    classifier = Classifier(problem.examples.schema, problem.spell(network.strongest(5))[0])
+    classifier = Classifier(problem.splits[0].schema, problem.spell(network.strongest(5))[0])
     (tmp_path / "model.py").write_text(classifier.source(), encoding="utf-8")
-    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.examples.valid
+    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.splits[0].valid
     assert (exported["predict"](data.frames, data.lengths) == classifier.predict(data)).all()
     assert exported["MODEL"]["names"] == list(data.names)
 
@@ -144,4 +145,4 @@ def test_columns_are_matched_by_name_and_an_absent_one_is_named():
 def test_f1_is_that_of_scikit_learn(classes, average):
     truth, predicted = np.random.default_rng(0).integers(classes, size=(2, 200))
     expected = sklearn.metrics.f1_score(truth, predicted, average=average)
-    assert f1_score(truth, predicted, classes) == pytest.approx(expected)
+    assert f1_of(confusion_of(truth, predicted, classes)) == pytest.approx(expected)

@@ -18,7 +18,7 @@ NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA
 
 def plain_logits(problem, layout, values, batch):
     """Run each example alone and frame by frame, without its padding."""
-    features, per_frame = len(problem.examples.schema.names), problem.examples.schema.per_frame
+    features, per_frame = len(problem.splits[0].schema.names), problem.splits[0].schema.per_frame
     frames = torch.tensor(batch.frames[:, :features]).transpose(1, 2)
     alone = [
         frame_by_frame(layout, values, frames[:length, [example]], per_frame)[:, 0]
@@ -28,7 +28,7 @@ def plain_logits(problem, layout, values, batch):
 
 
 def assert_matches_plain(problem, network, graph):
-    layout, batch = network.layout, problem.examples.train_batches[0]
+    layout, batch = network.layout, problem.splits[0].train_batches[0]
     values = softmax_edges(network.values, layout.bounds)
     real = batch.labels >= 0
     expected = plain_logits(problem, layout, torch.tensor(values), batch).numpy()
@@ -57,7 +57,7 @@ def test_the_torch_path_has_the_outputs_and_gradients_of_the_plain_twin(
 ):
     problem, network = random_case(seed, classes, per_frame, whole=False)
     graph = TensorGraph(
-        network.layout, problem.examples.windows, len(problem.examples.schema.names), device
+        network.layout, problem.splits[0].windows, len(problem.splits[0].schema.names), device
     )
     assert_matches_plain(problem, network, graph)
 
@@ -68,5 +68,5 @@ def test_a_fold_that_blows_up_saturates_alike_in_both(random_case):
     network = type(network).of_term(problem.grammar, program, np.random.default_rng(0))
     network.values[:] = [1.0, 300.0, 0.5]
     graph = problem.runnable(network.layout)
-    assert np.abs(graph.outputs(network.values, problem.examples.train_batches[0])).max() == 1e4
+    assert np.abs(graph.outputs(network.values, problem.splits[0].train_batches[0])).max() == 1e4
     assert_matches_plain(problem, network, graph)

@@ -7,6 +7,7 @@ from reference.tensor_problem import TensorProblem
 
 from progsmith.common.settings import configure
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
+from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.search import Search
 from progsmith.search.derivation.settings import SearchSettings
 
@@ -28,16 +29,13 @@ RULES = [
 QUICK = {
     "program.depth": 3,
     "program.epochs": 4,
-    "program.final_epochs": 5,
     "program.rate": 0.2,
     "graph.attempts": 1,
     "graph.epochs": 3,
-    "graph.max_looks": 2,
     "graph.rate": 0.1,
-    "select.epochs": 2,
-    "baseline.programs": 16,
-    "baseline.samples": 8,
+    "baseline.programs": 21,
 }
+SCHEDULE = Schedule(looks=2, split_epochs=2, final_epochs=5)
 
 
 @pytest.fixture
@@ -55,6 +53,7 @@ def formula_search():
             torch.nn.functional.mse_loss,
             lambda found, wanted: float(1 - (found - wanted).square().mean() / wanted.var()),
         )
-        return Search(problem, configure(SearchSettings(), QUICK | dict(changes)), strategy, seed)
+        settings = configure(SearchSettings(), QUICK | dict(changes))
+        return Search(problem, settings, strategy, seed, SCHEDULE)
 
     return make

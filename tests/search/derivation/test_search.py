@@ -43,7 +43,7 @@ def test_it_recovers_a_formula_in_another_grammar(formula_search):
 
 
 def test_refining_grows_a_formula_that_the_search_stopped_short_of(formula_search):
-    short = {"baseline.programs": 2, "baseline.samples": 2, "program.neighbours": 12}
+    short = {"baseline.programs": 2}
     assert formula_search("enumeration", short).run().chosen.score < 0.5
     refined = formula_search("enumeration", short | {"program.refinements": 3}).run().chosen
     assert refined.score > 0.8 and {"times", "x", "y"} <= set(refined.derivation)
@@ -51,7 +51,7 @@ def test_refining_grows_a_formula_that_the_search_stopped_short_of(formula_searc
 
 def test_a_better_program_of_too_many_rules_is_cut_down_to_fit(formula_search):
     search = formula_search(changes={"program.max_rules": 3})
-    trainer = Trainer(search.problem, search.settings.train, lambda: None, None)
+    trainer = Trainer(search.problem, search.schedule, lambda: None, None)
     state = DerivationState(Phase.SIMPLIFY)
     bench = Workbench(trainer, search.settings, state, np.random.default_rng(0))
     bench.fit_programs(map(bench.grammar.term, [["x"], ["add", "times", "x", "y", "x"]]), 20)
@@ -131,10 +131,7 @@ def test_a_grammar_without_parameters_or_stand_ins_finds_a_circuit():
     problem = TensorProblem(
         DifferentiableGrammar("bit", rules), [batch], batch, error, lambda *p: 1 - float(error(*p))
     )
-    settings = configure(
-        SearchSettings(),
-        {"program.depth": 2, "graph.attempts": 1, "graph.first_keep": 3, "graph.last_keep": 3},
-    )
+    settings = configure(SearchSettings(), {"program.depth": 2, "graph.attempts": 1})
     assert Search(problem, settings).run().chosen.program in ("xor(v0, v2)", "xor(v2, v0)")
 
 

@@ -1,0 +1,59 @@
+"""Find the best single `if`, such as `mean_last_5(if gap >= 0 then facing else speed)`.
+
+A graph finds one only by chance, since neither the gate nor a branch is of much use alone. But
+between two branches that can each say anything, the right gate stands out from any start.
+"""
+
+import math
+
+from progsmith.languages.differentiable.grammar import Rule, Term
+from progsmith.search.derivation.edits import cheaper
+from progsmith.search.derivation.workbench import Workbench
+
+
+def try_gates(bench: Workbench) -> None:
+    """Choose a window, the gate under it and the window again. Then narrow the branches."""
+    grammar = bench.grammar
+    windows = [
+        rule
+        for rule in grammar.options(grammar.start, min(bench.depth, 2))
+        if len(rule.arguments) == 1 and rule.arguments != (grammar.start,)
+    ]
+    plain = _best(bench, [Term(rule, (_broadest(bench, *rule.arguments),)) for rule in windows])
+    if plain and (gated := _best(bench, _gated(bench, plain.rule))):
+        below = gated.derivation[1:]
+        _narrow(bench, [grammar.term([rule.name, *below]) for rule in windows])
+
+
+def _gated(bench: Workbench, window: Rule) -> list[Term]:
+    """Return the window over a choice between two broad branches, with each leaf as the gate."""
+    programs = []
+    for choice in bench.grammar.options(*window.arguments, bench.depth - 1):
+        if len(choice.arguments) == 3:
+            branches = [_broadest(bench, symbol) for symbol in choice.arguments[1:]]
+            for gate in bench.grammar.options(choice.arguments[0], 1):
+                programs.append(Term(window, (Term(choice, (Term(gate), *branches)),)))
+    return programs
+
+
+def _broadest(bench: Workbench, symbol: str) -> Term:
+    """Return the leaf with the most parameters."""
+    return Term(max(bench.grammar.options(symbol, 1), key=lambda rule: rule.size))
+
+
+def _narrow(bench: Workbench, programs: list[Term]) -> None:
+    """Take the best of these, and then the best that is cheaper, for as long as that gains."""
+    least = math.inf
+    while program := _best(bench, programs):
+        # A gate sharpens slowly, and its rivals from the graphs have trained for far longer.
+        [network] = bench.fit_programs([program], bench.schedule.final_epochs)
+        if not bench.loss(network) < least:
+            break
+        least = bench.loss(network)
+        # Each starts afresh, since one fold may have learned the mirror image of another's `if`.
+        programs = [bench.grammar.term(smaller.derivation) for smaller in cheaper(bench, program)]
+
+
+def _best(bench: Workbench, programs: list[Term]) -> Term | None:
+    fitted = bench.ranked(bench.fit_programs(programs))
+    return min(fitted, key=bench.loss).strongest(bench.depth) if fitted else None
