@@ -59,7 +59,7 @@ def _try_nearest(bench: Workbench) -> bool:
     state = bench.state
     state.queue = state.queue or _beam(bench, [state.best[size][1] for size in sorted(state.best)])
     programs = list(islice(_untried(bench), _NEAREST))
-    if programs and (chosen := bench.chosen_program()):
+    if chosen := bench.chosen_program():
         # A fit silences a useless part with extreme constants, so its parts need a fresh start.
         tries = _tries(bench)
         smaller = (term.derivation for term in edits.replacing(chosen, edits.like_arguments))
