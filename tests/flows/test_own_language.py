@@ -78,9 +78,7 @@ def test_a_served_language_has_a_deployment_of_its_own(cli, home, tmp_path, pref
     server = cli.start("serve", "--language=table.py", "--workers=1", "--store", tmp_path, cwd=home)
     try:
         assert server.stdout.readline().startswith("http")
-        [found] = ask(
-            "deployments/filter", deployments={"name": {"any_": ["learn found language"]}}
-        )
+        [found] = ask("deployments/filter", deployments={"name": {"any_": ["learn own language"]}})
         form = {"data": str(home / "data"), "run": "served", "rounds": 1}
         form["settings"] = "neighbour.enabled=false"
         made = ask(f"deployments/{found['id']}/create_flow_run", parameters=form)
