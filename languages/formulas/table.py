@@ -27,8 +27,6 @@ class TableSettings:
     target: str = setting("", "The column to predict. By default, the last.")
     features: str = setting("", "The columns to use, between commas. By default, all of numbers.")
     rescale: bool = setting(True, "Bring a very large or small column near 1, by a power of ten.")
-    rows: int = setting(2000, "Most rows to train on, and to validate on.", low=MIN_ROWS)
-    batch: int = setting(200, "Most rows in a batch.", low=MIN_ROWS)
     holdout: float = setting(0.3, "Share held out when there is no --valid.", low=0.01, high=0.9)
 
 
