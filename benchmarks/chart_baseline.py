@@ -11,7 +11,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from chart_data import posed_charts
+from chart_data import templated_charts
 
 from progsmith.common.arrays import Arrays
 from progsmith.data.answers import normalise
@@ -30,11 +30,16 @@ Examples = list[tuple[Subject, str]]
 
 
 def triplets(run: StoredRun, folder: Path) -> tuple[dict[str, Examples], int]:
-    posed, found = posed_charts(folder, run.spec["schema"], store=run.store), defaultdict(list)
-    for example in posed.examples:
-        if not posed.fault(example):
-            found[example.question].append((posed.inputs[example.input], normalise(example.answer)))
-    return found, len(posed.examples)
+    templated, found = (
+        templated_charts(folder, run.spec["schema"], store=run.store),
+        defaultdict(list),
+    )
+    for example in templated.examples:
+        if not templated.fault(example):
+            found[example.question].append(
+                (templated.inputs[example.input], normalise(example.answer))
+            )
+    return found, len(templated.examples)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from progsmith.tasks.budget import Budget
 from progsmith.tasks.workers import Workers
 
 
-def posed_charts(
+def templated_charts(
     folder: Path, schema: dict, templates: Sequence[str] = (), store: Store | None = None
 ) -> Data:
     data = read_data(charts, folder, need_answers=True)

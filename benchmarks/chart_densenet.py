@@ -35,7 +35,7 @@ PROGRAM = "discriminator(look_up(find[X]), whole_picture)"
 
 
 def make(folder: Path, out: Path, triplet: str, program: str) -> None:
-    from chart_data import posed_charts
+    from chart_data import templated_charts
 
     from progsmith.data.answers import normalise
     from progsmith.jobs.questions.languages import new_library
@@ -44,9 +44,12 @@ def make(folder: Path, out: Path, triplet: str, program: str) -> None:
     from progsmith.search.questions.settings import QuestionSettings
 
     schema = {"library": "published", "annotations": True, "side": SIDE}
-    posed, library = posed_charts(folder, schema), new_library(charts, schema, QuestionSettings())
-    asked = [e for e in posed.examples if e.question == triplet and not posed.fault(e)]
-    examples = Interpreter.of(library, posed.inputs, [example.input for example in asked], [])
+    templated, library = (
+        templated_charts(folder, schema),
+        new_library(charts, schema, QuestionSettings()),
+    )
+    asked = [e for e in templated.examples if e.question == triplet and not templated.fault(e)]
+    examples = Interpreter.of(library, templated.inputs, [example.input for example in asked], [])
     views = examples.features(library.parse(program))
     labels = np.array([normalise(example.answer) == "yes" for example in asked])
     np.savez_compressed(out, labels=labels, **Discriminator(SETTINGS).encode(views))

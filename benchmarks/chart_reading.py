@@ -10,7 +10,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from chart_data import posed_charts
+from chart_data import templated_charts
 
 import progsmith
 from progsmith.data.answers import normalise
@@ -48,13 +48,13 @@ def main() -> None:
     rows = progsmith.load(arguments.run).predict(arguments.data)
     triplets = progsmith.sql("SELECT run, question FROM questions")
     templates = templates_in(row["question"] for row in triplets if row["run"] == stored.name)
-    posed = posed_charts(arguments.data, schema, templates, stored.store)
+    templated = templated_charts(arguments.data, schema, templates, stored.store)
     given = {
         (example.question, example.input, normalise(example.answer)) for example in data.examples
     }
 
     causes: Counter[str] = Counter()
-    for example, row, one in zip(data.examples, rows, posed.examples, strict=True):
+    for example, row, one in zip(data.examples, rows, templated.examples, strict=True):
         said = {1: "yes", 0: "no"}.get(row["prediction"], normalise(row["prediction"]))
         if said == normalise(example.answer):
             causes["right"] += 1
@@ -63,7 +63,7 @@ def main() -> None:
         elif row["prediction"] is None:
             causes["unanswered"] += 1
             print(row["reason"])
-        elif has_tie(library, row["program"], posed.inputs[one.input]):
+        elif has_tie(library, row["program"], templated.inputs[one.input]):
             causes["several series tie in the picture"] += 1
         else:
             causes["any other error"] += 1
@@ -71,10 +71,10 @@ def main() -> None:
         print(f"{count:6} {count / total:7.2%}  {cause}")
 
     if (arguments.data / "annotations.json").exists():
-        exact = posed_charts(arguments.data, schema | {"annotations": True}, templates)
+        exact = templated_charts(arguments.data, schema | {"annotations": True}, templates)
         programs = {
             one.question: row["program"]
-            for one, row in zip(posed.examples, rows, strict=True)
+            for one, row in zip(templated.examples, rows, strict=True)
             if row["program"]
         }
         right = 0

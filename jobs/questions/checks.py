@@ -99,9 +99,9 @@ def _first_few(found: list[str], data: Data) -> list[str]:
     return [*found[:WARNINGS_SHOWN], f"{data.file}: {more} more warnings"] if more > 0 else found
 
 
-def _templates(posed: Data) -> dict[str, Any]:
-    kinds = {posed.inputs.files[e.input]: template_and_kind(e.question)[1] for e in posed.examples}
-    triplets = {example.question for example in posed.examples if not posed.fault(example)}
+def _templates(data: Data) -> dict[str, Any]:
+    kinds = {data.inputs.files[e.input]: template_and_kind(e.question)[1] for e in data.examples}
+    triplets = {example.question for example in data.examples if not data.fault(example)}
     return {
         "kinds": dict(Counter(filter(None, kinds.values()))),
         "templates": len(templates_in(triplets)),

@@ -54,7 +54,7 @@ class Model:
         return self._last_read[1]
 
     def answer(self, data: Data) -> list[tuple[Query, Outcome]]:
-        """Return each example as it was posed, and what came of it."""
+        """Return each example as a query, and what came of it."""
         language, engine, schema = self.language, self.engine, self._run.spec["schema"]
         is_slow = engine.encoder or engine.needs_input
         is_large = len(data.examples) > (_MANY_TO_ENCODE if is_slow else _MANY_EXAMPLES)

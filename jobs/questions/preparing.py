@@ -36,7 +36,7 @@ def queries_of(
     vectors: WordVectors,
     workers: Workers,
 ) -> list[Query]:
-    """Templates must have been posed. They are answered as they are, and need no encoding."""
+    """Examples that have been made into templates are answered as they are, with no encoding."""
     items = [data.inputs.get(example.input) for example in data.examples]
     asked = [(example.question, item) for example, item in zip(data.examples, items, strict=True)]
     if engine.needs_input:

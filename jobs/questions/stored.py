@@ -46,7 +46,7 @@ def admit_appended(
 
 
 def admit_triplets(writer: Writer, train: Data, triplets: Sequence[Triplet]) -> None:
-    """Commit the triplets that are new or have grown, now that their examples are posed."""
+    """Commit the triplets that are new or have grown, now that their templates are known."""
     stored = triplet_texts(writer.run)
     if stored != [triplet.question for triplet in triplets[: len(stored)]]:
         raise _changed(writer.run, f"{train.inputs.path}: what is read there changed")

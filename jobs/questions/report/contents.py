@@ -73,7 +73,7 @@ def _failures(history: History, tries: Row, still_unsolved: int) -> Section:
     )
     tables = [
         table("Unsolved, most tried first", unsolved),
-        table("Solved, but perhaps by luck: the least trusted", least_trusted),
+        table("Solved, but perhaps by chance: the least trusted", least_trusted),
     ]
     return failures(history, count if tries["made"] else "", tables)
 

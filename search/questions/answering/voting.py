@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from progsmith.common.errors import InputError
 from progsmith.data.answers import Answer, normalise
 from progsmith.data.questions import Example
 from progsmith.languages.interpreter import Graders
@@ -57,9 +58,14 @@ class AnswerKeys:
         if (answer := normalise(value)) not in self._keys:
             # To compare every pair would be slow, and the likeliest answers come first.
             others = self._keys.values() if len(self._keys) < _ANSWERS_COMPARED else ()
-            alike = (key for key in others if self.library.same_answer(value, key))
-            self._keys[answer] = next(alike, answer)
+            self._keys[answer] = next((key for key in others if self._is_same(value, key)), answer)
         return self._keys[answer]
+
+    def _is_same(self, value: Any, key: Answer) -> bool:
+        try:
+            return self.library.same_answer(value, key)
+        except InputError:  # A language's comparison need expect only the answers in its data.
+            return False
 
 
 @dataclass

@@ -47,7 +47,7 @@ class Engine(ABC):
     embeddings: Mapping[int, Vectors] = field(default_factory=dict)
     """Of the triplets that may be neighbours. The store keeps those that a round adds."""
 
-    # Beginning and storing
+    # Making and storing
 
     @classmethod
     @abstractmethod
@@ -72,7 +72,7 @@ class Engine(ABC):
     def frozen(self) -> Self:
         """Return it without what only learning needs, which is most of what it would send."""
 
-    # Reading questions
+    # Encoding questions
 
     @property
     @abstractmethod

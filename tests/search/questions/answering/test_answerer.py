@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from progsmith import Language
 from progsmith.data.questions import Example, Triplet
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.library import Library
@@ -59,3 +60,12 @@ def test_validation_uses_no_stored_program_on_the_input_that_it_was_fitted_to():
 def test_values_that_are_the_same_answer_vote_together(library, values):
     votes = tally(zip(values, [0.4, 0.35, 0.25], strict=True), AnswerKeys(library))
     assert [(vote.voters, vote.weight) for vote in votes] == [([7], 0.4), (values[1:], 0.6)]
+
+
+def test_a_comparison_that_expects_only_numbers_does_not_stop_a_vote():
+    class Rough(Language):
+        def same_answer(self, given, wanted):
+            return isinstance(given, float) and abs(given - wanted) < 1
+
+    key = AnswerKeys(Library([], [], Rough("rough", input=str).same_answer))
+    assert [*map(key, ["none", 2.0, 2.5])] == ["none", 2.0, 2.0]
