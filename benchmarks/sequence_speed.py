@@ -19,8 +19,8 @@ from reference.sequences import frame_by_frame
 
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.sequences.cross_validation import CrossValidation
-from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
+from progsmith.languages.sequences.training.cross_validation import CrossValidation
+from progsmith.languages.sequences.training.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.state import Phase
 from progsmith.search.derivation.trainer import Trainer, softmax_edges

@@ -21,9 +21,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
+from progsmith.data.sequences.arrays import Sequences
+from progsmith.data.sequences.folder import read_folder
 from progsmith.jobs.series.sequences.learner import SequenceLearner
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.folder import read_folder
 
 ENDLESS = {"baseline.programs": 10**9}
 SEARCHES: dict[str, tuple[str, dict[str, Any]]] = {

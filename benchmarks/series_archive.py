@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 
 from progsmith import SequenceClassifier
 from progsmith.common.settings import parse_assignments
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.folder import read_folder
+from progsmith.data.sequences.arrays import Sequences
+from progsmith.data.sequences.folder import read_folder
 
 Split = tuple[Sequences, Sequences]
 Figures = dict[str, float]

@@ -1,6 +1,5 @@
 """The LSTM that sequence programs are compared with."""
 
-import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 
@@ -24,9 +23,9 @@ class Lstm(nn.Module):
 
     def run_with(self, vector: Tensor, frames: Tensor) -> Tensor:
         """Run with all the parameters taken from one vector, as the trainer holds them."""
-        own = dict(self.named_parameters())
-        parts = torch.split(vector, [parameter.numel() for parameter in own.values()])
+        shapes = {name: parameter.shape for name, parameter in self.named_parameters()}
+        parts = zip(shapes, vector.split([shape.numel() for shape in shapes.values()]), strict=True)
         # cuDNN moves its weights in place, which autograd does not allow for views.
-        given = {n: part.view_as(own[n]).clone() for n, part in zip(own, parts, strict=True)}
+        given = {name: part.view(shapes[name]).clone() for name, part in parts}
         logits: Tensor = functional_call(self, given, (frames,))
         return logits

@@ -66,7 +66,7 @@ class PhaseRunner:
         return _TASKS[state.phase](partial(self._advance, self._searches[target], state))
 
     def share_done(self, states: States) -> float:
-        return fmean(self._searches[target].share_done(own) for target, own in states.items())
+        return fmean(self._searches[target].share_done(state) for target, state in states.items())
 
     def for_each(self, targets: Sequence[str], work: Callable[[str], _R]) -> dict[str, _R]:
         """Side by side, each target has a thread that waits for its workers."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from progsmith.common.seeds import stream
+from progsmith.data.sequences.arrays import Sequences, checked
 from progsmith.jobs.series.sequences.methods import DATA_SETS as PUBLISHED
-from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.generate import drifting, planted
 
 

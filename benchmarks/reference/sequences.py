@@ -9,7 +9,7 @@ from torch import Tensor
 
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
-from progsmith.languages.sequences.tensors import FrameReader
+from progsmith.languages.sequences.training.tensors import FrameReader
 from progsmith.languages.sequences.windows import Window
 
 

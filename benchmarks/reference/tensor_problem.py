@@ -10,7 +10,7 @@ from torch import Tensor
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.sequences.tensors import autograd
+from progsmith.languages.sequences.training.tensors import autograd
 
 
 @dataclass(frozen=True)

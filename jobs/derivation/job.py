@@ -7,18 +7,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import warn
-from progsmith.jobs.candidates import BEST_SCORED
-from progsmith.jobs.derivation.tables import CATALOG, PROGRAMS
+from progsmith.jobs.candidates import BEST_SCORED, CANDIDATES
 from progsmith.jobs.job import Job, Plan, Request, Train
+from progsmith.store.catalog import Catalog, columns
 
 if TYPE_CHECKING:
     from progsmith.jobs.derivation.learner import Learner
     from progsmith.store.writer import Writer
     from progsmith.tasks.session import Session
 
+_DERIVATIONS = columns(
+    "round BIGINT, node VARCHAR, parent_rule VARCHAR, rule VARCHAR, weight DOUBLE, kept BOOLEAN,"
+    "behaviour VARCHAR"
+)
+
 
 class DerivationJob(Job):
-    catalog, programs, highlights = CATALOG, PROGRAMS, BEST_SCORED
+    catalog = CANDIDATES | Catalog({"derivations": _DERIVATIONS})
+    highlights = BEST_SCORED
+    programs = """
+        SELECT 'the chosen program' AS subject,
+               string_agg(program, '; ' ORDER BY candidate) AS program, sum(rules) AS rules
+        FROM candidates WHERE chosen GROUP BY run
+    """
 
     @abstractmethod
     def learner(self, language: str) -> type["Learner"]: ...

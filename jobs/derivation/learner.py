@@ -1,7 +1,7 @@
 """What a kind of data supplies, for the derivation search to learn from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -47,14 +47,4 @@ class Learner(ABC):
     def record(
         self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]
     ) -> DerivationRecord:
-        return DerivationRecord(run, grammars, self.unmeasured, self.held_out)
-
-    @property
-    def unmeasured(self) -> Collection[str]:
-        """The targets that have no held-out example."""
-        return ()
-
-    @property
-    def held_out(self) -> int | None:
-        """The examples behind a score, if the problem gives no confusion matrix."""
-        return None
+        return DerivationRecord(run, grammars)

@@ -35,9 +35,9 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
     def states_in(self, arrays: dict[str, Any]) -> States:
         states = {}
         for target, prefix in self._prefixes.items() if arrays else ():
-            own = under(prefix, arrays)
-            notes = json.loads(own["notes"].tobytes())
-            states[target] = DerivationState.decode(self.grammars[target], notes, own)
+            found = under(prefix, arrays)
+            notes = json.loads(found["notes"].tobytes())
+            states[target] = DerivationState.decode(self.grammars[target], notes, found)
         return states
 
     def changes(
@@ -70,7 +70,7 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
         chosen = [state.chosen for target, state in states.items() if target not in self.unmeasured]
         if not any(chosen):
             return None
-        return sum(own.score for own in chosen if own) / len(chosen)
+        return sum(row.score for row in chosen if row) / len(chosen)
 
     @property
     def _prefixes(self) -> dict[str, str]:
@@ -79,5 +79,5 @@ class DerivationRecord(Record[States, Mapping[str, Phase]]):
 
 
 def _counted_in_confusion(states: States) -> int | None:
-    counts = (own for state in states.values() for own in state.confusions.values())
-    return next((int(np.sum(own)) for own in counts), None)
+    counts = (matrix for state in states.values() for matrix in state.confusions.values())
+    return next((int(np.sum(matrix)) for matrix in counts), None)

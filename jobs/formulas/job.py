@@ -29,9 +29,9 @@ class FormulaJob(DerivationJob):
         declared(language)._generate(folder, size, seed)
 
     def contract(self, language: str, data: Path) -> list[str]:
-        from progsmith.jobs.formulas.run import own_language
+        from progsmith.jobs.formulas.run import users_language
 
-        return own_language(language)._contract(data)
+        return users_language(language)._contract(data)
 
     def load(self, run: "StoredRun", device: str) -> "Run":
         from progsmith.jobs.formulas.run import FormulaRun

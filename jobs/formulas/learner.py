@@ -11,10 +11,11 @@ from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
 from progsmith.common.settings import configure, flatten, gather
 from progsmith.jobs.derivation.learner import Learner
-from progsmith.jobs.derivation.record import ONLY
-from progsmith.jobs.formulas.run import own_language
+from progsmith.jobs.derivation.record import ONLY, DerivationRecord
+from progsmith.jobs.formulas.run import users_language
 from progsmith.jobs.formulas.settings import SCHEDULE, FormulaSettings
 from progsmith.jobs.job import Request
+from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.formulas.grammar import formula_grammar
 from progsmith.languages.formulas.language import DifferentiableLanguage
 from progsmith.languages.formulas.meaning import Meaning
@@ -74,7 +75,7 @@ class FormulaLearner(Learner):
 
     @classmethod
     def read(cls, request: Request, warnings: list[str]) -> Self:
-        language = own_language(request.language)
+        language = users_language(request.language)
         learner = cls.prepare(
             language, request.data, request.valid, request.changes, request.strategy
         )
@@ -86,7 +87,7 @@ class FormulaLearner(Learner):
         spec = run.spec
         schema = FormulaSchema.decode(spec["schema"])
         settings = configure(FormulaSettings(), spec["settings"])
-        meanings = own_language(spec["language"])._meanings_for(schema, run.name)
+        meanings = users_language(spec["language"])._meanings_for(schema, run.name)
         train = read_training(data, replace(settings.data, target=schema.target))
         held = read_known(valid, list(schema.factors), schema.target) if valid else None
         if train.features.keys() != schema.factors.keys():
@@ -108,13 +109,15 @@ class FormulaLearner(Learner):
     def searches(self, seed: int, device: str = "cpu") -> dict[str, Search]:
         return {ONLY: self.search(seed)}
 
+    def record(
+        self, run: StoredRun, grammars: Mapping[str, DifferentiableGrammar]
+    ) -> DerivationRecord:
+        held_out = len(self.valid) if self.valid else self._set_aside
+        return DerivationRecord(run, grammars, held_out=min(held_out, _MOST_ROWS))
+
     @property
     def tables(self) -> list[FormulaTable]:
         return [self.train, self.valid] if self.valid else [self.train]
-
-    @property
-    def held_out(self) -> int:
-        return min(len(self.valid) if self.valid else self._set_aside, _MOST_ROWS)
 
     @property
     def _set_aside(self) -> int:

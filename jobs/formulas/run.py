@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from progsmith.languages.formulas.meaning import Meaning
 
 
-def own_language(name: str) -> "DifferentiableLanguage":
+def users_language(name: str) -> "DifferentiableLanguage":
     return cast("DifferentiableLanguage", declared(name))
 
 
@@ -88,7 +88,7 @@ class FormulaRun(DerivationRun):
 
     def _meanings(self) -> Mapping[str, "Meaning"]:
         require_code(self.name, self._stored.spec)
-        language = own_language(self._stored.spec["language"])
+        language = users_language(self._stored.spec["language"])
         return language._meanings_for(self._schema, self.name)
 
     def _apply(

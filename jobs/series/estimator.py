@@ -14,12 +14,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import write_text
+from progsmith.data.sequences.arrays import Sequences, checked
+from progsmith.data.sequences.uneven import is_uneven, padded
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.data import Sequences, checked
 from progsmith.languages.sequences.metrics import class_chances
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.uneven import is_uneven, padded
 
 
 class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

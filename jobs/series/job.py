@@ -65,7 +65,7 @@ class SeriesJob(DerivationJob):
     def recognises(self, language: str, data: Path) -> bool:
         """Other jobs' folders are offered too, so this must not load the search."""
         from progsmith.data.recordings import folder as recordings
-        from progsmith.languages.sequences import folder as arrays
+        from progsmith.data.sequences import folder as arrays
 
         return {"sequences": arrays.recognise, "poses": recordings.recognise}[language](data)
 

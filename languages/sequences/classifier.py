@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.sequences import runtime, scoring
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.explanation import Reading, explained, readings
+from progsmith.languages.sequences.explanation import Measurement, explained, measurements
 from progsmith.languages.sequences.export import exported
 from progsmith.languages.sequences.metrics import confusion_of, f1_of
 from progsmith.languages.sequences.parser import parse
@@ -61,8 +61,8 @@ class Classifier:
         data = self.schema.aligned(data)
         return scoring.chunks(self._model, data.frames, data.lengths)
 
-    def terms(self) -> list[Reading]:
-        return readings(self._model["program"], self.schema)
+    def terms(self) -> list[Measurement]:
+        return measurements(self._model["program"], self.schema)
 
     def outline(self) -> str:
         """Return the program without its numbers."""

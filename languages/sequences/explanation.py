@@ -17,7 +17,7 @@ from progsmith.languages.sequences.windows import FRAME, Window
 
 
 @dataclass(frozen=True)
-class Reading:
+class Measurement:
     """One distinct measurement: a named term, or a feature under a window or a fold."""
 
     name: str
@@ -36,13 +36,13 @@ class Reading:
         return inputs.terms[:, self.column] if self.source else None
 
 
-def readings(root: Expression, schema: SeriesSchema) -> list[Reading]:
+def measurements(root: Expression, schema: SeriesSchema) -> list[Measurement]:
     found = {
-        _reading(root, leaf, above, column, schema): None
+        _measurement(root, leaf, above, column, schema): None
         for leaf, above in leaves(root)
         for column in leaf["columns"]
     }
-    return sorted(found, key=lambda own: own.column if isinstance(own.source, Measure) else np.inf)
+    return sorted(found, key=lambda m: m.column if isinstance(m.source, Measure) else np.inf)
 
 
 def explained(root: Expression, schema: SeriesSchema, inputs: Inputs) -> list[list[dict[str, Any]]]:
@@ -61,7 +61,7 @@ def explained(root: Expression, schema: SeriesSchema, inputs: Inputs) -> list[li
         scores = one_for_each_class(evaluate(program, inputs)[:, 0])
         return np.asarray(scores[rows, first] - scores[rows, second])
 
-    terms, whole = readings(root, schema), lead(root)
+    terms, whole = measurements(root, schema), lead(root)
     evidence = [whole - lead(_without(term, root, schema)) for term in terms]
     total = np.abs(evidence).sum(axis=0)
     values = [term.values(inputs) for term in terms]
@@ -70,42 +70,40 @@ def explained(root: Expression, schema: SeriesSchema, inputs: Inputs) -> list[li
             {
                 "name": term.name,
                 "term": term.text,
-                "value": None if own is None else float(own[row]),
+                "value": None if value is None else float(value[row]),
                 "unit": term.unit,
                 "evidence": float(part[row]),
                 "share": float(part[row] / (total[row] or 1)),
             }
-            for term, own, part in zip(terms, values, evidence, strict=True)
+            for term, value, part in zip(terms, values, evidence, strict=True)
         ]
         for row in rows
     ]
 
 
-def _reading(
+def _measurement(
     root: Expression, leaf: Expression, above: Expression, column: int, schema: SeriesSchema
-) -> Reading:
+) -> Measurement:
     if leaf["rule"] == "sum":
         measure = Measure(*root["terms"][column])
         text = measure_text(measure, schema.names, brief=True)
-        return Reading(term_name(column), text, unit_of(measure, schema), column, measure)
+        return Measurement(term_name(column), text, unit_of(measure, schema), column, measure)
     window = None if above["rule"] == "fold" else Window(*above.get("window", FRAME))
     text = f"{window.name if window else 'fold'}({quoted(schema.names[column])})"
-    return Reading(text, text, schema.unit(column, _is_slope(window)), column, window)
+    return Measurement(text, text, schema.unit(column, _is_slope(window)), column, window)
 
 
-def _without(term: Reading, root: Expression, schema: SeriesSchema) -> Expression:
+def _without(term: Measurement, root: Expression, schema: SeriesSchema) -> Expression:
     """Hold a term at its threshold or, where it has none, at its feature's mean."""
     program = copy.deepcopy(root)
     for leaf, above in leaves(program):
-        if term.column not in leaf["columns"] or term != _reading(
-            root, leaf, above, term.column, schema
-        ):
-            continue
-        at = leaf["columns"].index(term.column)
-        is_centred = "thresholds" in leaf or _is_slope(term.source)
-        for row, weights in enumerate(leaf["weights"]):
-            leaf["bias"][row] += 0 if is_centred else weights[at] * schema.mean[term.column]
-            weights[at] = 0
+        reads_column = term.column in leaf["columns"]
+        if reads_column and term == _measurement(root, leaf, above, term.column, schema):
+            at = leaf["columns"].index(term.column)
+            is_centred = "thresholds" in leaf or _is_slope(term.source)
+            for row, weights in enumerate(leaf["weights"]):
+                leaf["bias"][row] += 0 if is_centred else weights[at] * schema.mean[term.column]
+                weights[at] = 0
     return program
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 EXPORT_FORMAT = 1
 
-_OWN_IMPORT = re.compile(r"^from progsmith\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
+_PACKAGE_IMPORT = re.compile(r"^from progsmith\S* import (\([^)]*\)|.*)\n", re.MULTILINE)
 
 
 def exported(
@@ -28,4 +28,4 @@ def exported(
 
 def _source(module: str) -> str:
     package, _, name = f"progsmith.{module}".rpartition(".")
-    return _OWN_IMPORT.sub("", (resources.files(package) / f"{name}.py").read_text("utf-8"))
+    return _PACKAGE_IMPORT.sub("", (resources.files(package) / f"{name}.py").read_text("utf-8"))

@@ -65,10 +65,8 @@ class Notation:
         standard = standard * (varies & (np.abs(standard) >= _NEGLIGIBLE))
         used = standard.any(axis=0)
         columns, standard = np.array(affine.columns)[used], standard[:, used]
-        mean, spread = (
-            np.take(schema.mean, columns) * (not is_slope),
-            np.take(schema.spread, columns),
-        )
+        mean = np.take(schema.mean, columns) * (not is_slope)
+        spread = np.take(schema.spread, columns)
         weights = _rounded(standard * window.gain / spread, _DIGITS)
         node = {
             "rule": "affine",
@@ -125,12 +123,10 @@ def leaves(node: Expression, above: Expression | None = None) -> Iterator[tuple[
 
 def drop_unread_terms(root: Expression) -> None:
     sums = [leaf for leaf, _ in leaves(root) if leaf["rule"] == "sum"]
-    read, terms = (
-        sorted({column for own in sums for column in own["columns"]}),
-        root.pop("terms", []),
-    )
-    for own in sums:
-        own["columns"] = [*map(read.index, own["columns"])]
+    read = sorted({column for leaf in sums for column in leaf["columns"]})
+    terms = root.pop("terms", [])
+    for leaf in sums:
+        leaf["columns"] = [*map(read.index, leaf["columns"])]
     if read:
         root["terms"] = [terms[column] for column in read]
 

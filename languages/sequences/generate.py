@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.seeds import stream
+from progsmith.data.sequences.arrays import Sequences, checked
+from progsmith.data.sequences.folder import write_folder
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.data import Sequences, checked
-from progsmith.languages.sequences.folder import write_folder
 from progsmith.languages.sequences.schema import SeriesSchema
 
 _FEATURES = {

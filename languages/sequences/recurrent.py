@@ -8,16 +8,16 @@ import torch
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Term, Vector
 from progsmith.languages.differentiable.graph import Graph
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.cross_validation import CrossValidation
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.explanation import Reading
-from progsmith.languages.sequences.folded import ranking_logits
+from progsmith.languages.sequences.explanation import Measurement
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.tensors import SequenceReader, TensorGraph
+from progsmith.languages.sequences.training.cross_validation import CrossValidation
+from progsmith.languages.sequences.training.folded import ranking_logits
+from progsmith.languages.sequences.training.tensors import SequenceReader, TensorGraph
 from progsmith.models.lstm import Lstm
 
 _PREDICTION_BATCH = 256
@@ -73,7 +73,7 @@ class LstmClassifier(Classifier):
     def explain(self, data: Sequences) -> list[list[dict[str, Any]]]:
         raise InputError("An LSTM is not a program, so it has no terms.")
 
-    def terms(self) -> list[Reading]:
+    def terms(self) -> list[Measurement]:
         return []
 
     def outline(self) -> str:

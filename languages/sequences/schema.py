@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
-from progsmith.languages.sequences.data import Sequences
+from progsmith.data.sequences.arrays import Sequences
 
 MAX_CLASSES = 100
 _RARE = 0.25

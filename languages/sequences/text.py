@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from progsmith.languages.sequences.expression import Expression, term_of
 from progsmith.languages.sequences.terms.measures import Measure
 from progsmith.languages.sequences.windows import Window, WindowTerm
+from progsmith.languages.syntax import WORD
 
-WORD = r"[A-Za-z_][A-Za-z0-9_]*"
 _RESERVED = re.compile(r"if|then|else|acc[0-9]*")
 _TERMS_IN_OUTLINE = 2
 

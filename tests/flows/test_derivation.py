@@ -13,8 +13,8 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
+from progsmith.data.sequences.folder import read_folder, write_folder
 from progsmith.jobs.series.sequences.learner import SequenceLearner
-from progsmith.languages.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
 
 QUICK = {"graph.attempts": 1, "graph.epochs": 3, "rules.fold": True}

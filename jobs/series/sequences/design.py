@@ -10,20 +10,20 @@ from threadpoolctl import threadpool_limits
 
 from progsmith.common.arrays import Integers
 from progsmith.common.seeds import stream
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.jobs.series.sequences.methods import LSTM_SCHEDULE, MANY_EXAMPLES, METHODS
 from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings, term_cost
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.cross_validation import CrossValidation, Ranking
-from progsmith.languages.sequences.data import Sequences
-from progsmith.languages.sequences.examples import SequenceExamples, class_weights
 from progsmith.languages.sequences.expression import Notation
 from progsmith.languages.sequences.metrics import validation_of
 from progsmith.languages.sequences.rules import sequence_grammar, windows_of
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.offer import TermSettings
 from progsmith.languages.sequences.terms.screening import Screening, with_terms
+from progsmith.languages.sequences.training.cross_validation import CrossValidation, Ranking
+from progsmith.languages.sequences.training.examples import SequenceExamples, class_weights
 from progsmith.languages.sequences.windows import Window
 from progsmith.search.derivation.search import Search, check_search
 from progsmith.search.derivation.settings import ProgramSettings, SearchSettings
@@ -71,11 +71,10 @@ class SequenceDesign:
     def validation(self, state: DerivationState) -> dict[str, Any]:
         """Return how the chosen program's score was measured, and what puts it in proportion."""
         confusion, folds = state.confusion(), self.settings.data.folds
-        method = (
-            f"{folds} of {1 / self.settings.data.holdout:.2g} folds" if folds else "held-out data"
-        )
         if confusion is None:
             return {}
+        shares = 1 / self.settings.data.holdout
+        method = f"{folds} of {shares:.2g} folds" if folds else "held-out data"
         return validation_of(self.schema.for_scoring(confusion)) | {"validated_on": method}
 
     def _copies(self, cost: float = 1.0) -> Copies:

@@ -10,16 +10,16 @@ import numpy as np
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
 from progsmith.common.settings import flatten
+from progsmith.data.sequences.arrays import Sequences, checked_groups
+from progsmith.data.sequences.folder import FILES, fingerprints, has_labels, read_folder
 from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.derivation.record import ONLY
 from progsmith.jobs.job import Request
 from progsmith.jobs.series.sequences.design import SequenceDesign, design_for, stored_design
 from progsmith.jobs.series.sequences.methods import DATA_SETS
 from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings
-from progsmith.languages.sequences.data import Sequences, checked_groups
-from progsmith.languages.sequences.examples import class_weights
-from progsmith.languages.sequences.folder import FILES, fingerprints, has_labels, read_folder
 from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.training.examples import class_weights
 from progsmith.search.derivation.search import Search
 from progsmith.store.runs import StoredRun
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from progsmith.languages.sequences.cross_validation import Ranking
+from progsmith.languages.sequences.training.cross_validation import Ranking
 from progsmith.search.derivation.schedule import WHOLE_EPOCHS, Schedule
 
 MANY_EXAMPLES = 1000

@@ -13,12 +13,12 @@ from progsmith._report.markup import tag
 from progsmith._report.page import Contents
 from progsmith.common.arrays import Integers
 from progsmith.common.errors import InputError
+from progsmith.data.sequences.folder import read_folder
 from progsmith.jobs.derivation import report as derivation
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.series.sequences.design import stored_design
 from progsmith.jobs.series.sequences.term_picture import draw_term
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.metrics import f1_interval, f1_of, one_answer_f1
 from progsmith.languages.sequences.runtime import Inputs
 from progsmith.languages.sequences.schema import SeriesSchema
@@ -41,11 +41,11 @@ def contents(history: History) -> Contents:
 
     shared = derivation.contents(history, _METRIC, classes, classifier.lines(), outline)
     program, *rest = shared.sections
-    own = [
+    added = [
         _terms(history, classifier) if classifier.terms() and not design.schema.per_frame else None,
         None if confusion is None else _confusion(confusion, design.schema),
     ]
-    return replace(shared, sections=[program, *own, *rest])
+    return replace(shared, sections=[program, *added, *rest])
 
 
 def _terms(history: History, classifier: Classifier) -> Section:
@@ -69,8 +69,8 @@ def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]
     data = read_folder(find_location(run.store, run.spec["data"], "--data"), need_labels=True)
     labels, examples = schema.positions(data)[:, 0], {}
     for position in np.unique(labels)[:_MAX_CLASSES]:
-        own = data.take(np.flatnonzero(labels == position)[:_EXAMPLES_A_CLASS])
-        parts = zip(*classifier.inputs(own), strict=True)
+        of_class = data.take(np.flatnonzero(labels == position)[:_EXAMPLES_A_CLASS])
+        parts = zip(*classifier.inputs(of_class), strict=True)
         examples[str(schema.classes[position])] = Inputs(*map(np.concatenate, parts))
     for term in terms[:_MAX_TERMS]:
         title = term.text if term.name == term.text else f"{term.name} = {term.text}"

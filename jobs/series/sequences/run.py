@@ -11,13 +11,13 @@ import numpy as np
 
 from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
+from progsmith.data.sequences.arrays import Sequences, unusable_examples
+from progsmith.data.sequences.folder import read_folder
 from progsmith.jobs.derivation.record import ONLY, DerivationRecord
 from progsmith.jobs.derivation.run import DerivationRun
 from progsmith.jobs.run import PathLike, Run
 from progsmith.jobs.series.sequences.design import SequenceDesign, stored_design
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.data import Sequences, unusable_examples
-from progsmith.languages.sequences.folder import read_folder
 from progsmith.search.derivation.state import Candidate, DerivationState, States
 
 
@@ -79,11 +79,8 @@ class SequenceRun(DerivationRun):
 
     def _metric(self) -> str:
         schema = self._design.schema
-        return (
-            f"F1 of class {schema.classes[not schema.scores_first]}"
-            if schema.width == 1
-            else "weighted F1"
-        )
+        positive = schema.classes[not schema.scores_first]
+        return f"F1 of class {positive}" if schema.width == 1 else "weighted F1"
 
     def _outline(self, target: str, state: DerivationState, row: Candidate) -> str:
         return self._design.classifier(state, row.rules).outline()

@@ -7,8 +7,8 @@ from typing import Any
 
 from progsmith.common.errors import require_known
 from progsmith.common.settings import configure, gather, setting
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.jobs.series.sequences.methods import DATA_SETS, MANY_EXAMPLES, METHODS, DataSet
-from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.languages.sequences.terms.offer import TermSettings
 from progsmith.search.derivation.settings import GraphSettings, ProgramSettings, SearchSettings

@@ -11,7 +11,7 @@ import numpy as np
 from progsmith._report import drawing as draw
 from progsmith._report.markup import tag
 from progsmith.common.arrays import Floats
-from progsmith.languages.sequences.explanation import Reading
+from progsmith.languages.sequences.explanation import Measurement
 from progsmith.languages.sequences.runtime import Inputs, window_ends
 from progsmith.languages.sequences.terms.measures import Measure, Signal
 from progsmith.languages.sequences.windows import Window
@@ -37,10 +37,10 @@ class _Scale:
         return list(zip(map(self.x, frames), heights.clip(-4, _HEIGHT + 4).tolist(), strict=True))
 
 
-def draw_term(term: Reading, examples: Mapping[str, Inputs]) -> Element:
+def draw_term(term: Measurement, examples: Mapping[str, Inputs]) -> Element:
     """`examples` has some series of each class, by its name."""
     measure = term.source if isinstance(term.source, Measure) else Measure("mean", term.column)
-    shown = {name: _quartiles(term, measure, own) for name, own in examples.items()}
+    shown = {name: _quartiles(term, measure, inputs) for name, inputs in examples.items()}
     signals = [signal for signal, _ in shown.values()]
     down = math.ceil(len(shown) / _MOST_ACROSS)
     across = math.ceil(len(shown) / down)
@@ -59,7 +59,7 @@ def draw_term(term: Reading, examples: Mapping[str, Inputs]) -> Element:
     return draw.drawing(_PAGE, down * tall, panels)
 
 
-def _quartiles(term: Reading, measure: Measure, inputs: Inputs) -> tuple[Signal, str]:
+def _quartiles(term: Measurement, measure: Measure, inputs: Inputs) -> tuple[Signal, str]:
     """Return the series at the term's median and its quartiles, and the median as text."""
     values = term.values(inputs)
     order = np.arange(len(inputs.lengths)) if values is None else np.argsort(values)
@@ -79,7 +79,7 @@ def _curves(signal: Signal, scale: _Scale) -> list[Element]:
     return curves[::-1]
 
 
-def _mark(term: Reading, signal: Signal, scale: _Scale) -> Element | None:
+def _mark(term: Measurement, signal: Signal, scale: _Scale) -> Element | None:
     source, lengths = term.source, signal.lengths[:1]
     if isinstance(source, Window):
         first, last = window_ends(lengths, lengths[:, None] - 1, source.anchor, source.size)

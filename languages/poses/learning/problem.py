@@ -17,12 +17,12 @@ from progsmith.languages.poses.learning.samples import Sample
 from progsmith.languages.poses.learning.screening import Stepwise
 from progsmith.languages.poses.learning.study import Target, is_measured
 from progsmith.languages.poses.programs.runtime import logit
-from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.expression import Expression, Notation
-from progsmith.languages.sequences.folded import Folded
 from progsmith.languages.sequences.rules import RuleSettings, sequence_grammar
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.offer import SINGLES, Offer, TermSettings
+from progsmith.languages.sequences.training.batches import Batch
+from progsmith.languages.sequences.training.folded import Folded
 from progsmith.languages.sequences.windows import Window
 
 _BATCH, _RANKING_BATCH = 200, 512

@@ -80,10 +80,10 @@ class Pool:
     def within(self, rows: Integers) -> NDArray[np.float32]:
         """Return standardised values on these examples. A shape from any other is all zeros."""
         values, sources = self.values[rows], self.sources_within(rows)
-        own = np.flatnonzero(sources >= 0)
+        shapes = np.flatnonzero(sources >= 0)
         # A shape fits its own series perfectly, which says nothing about it.
-        values[sources[own], own] = values.max(axis=0)[own]
-        values[sources[own], own] = values.min(axis=0)[own]
+        values[sources[shapes], shapes] = values.max(axis=0)[shapes]
+        values[sources[shapes], shapes] = values.min(axis=0)[shapes]
         return standardised(values) * ((sources >= 0) | (self.sources < 0))
 
     def sources_within(self, rows: Integers) -> Integers:

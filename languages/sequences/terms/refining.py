@@ -27,8 +27,8 @@ def refined_span(
         for start, end in (series.span(measure) + size * _MOVES).tolist():
             if 0 <= start < end <= frames:
                 moved = series.spanning(measure, start, end)
-                if (gain := selection.gain(standardised(own := moved.of(signal)))) > best:
-                    measure, values, best = moved, own, gain
+                if (gain := selection.gain(standardised(found := moved.of(signal)))) > best:
+                    measure, values, best = moved, found, gain
     return measure, values
 
 
@@ -52,9 +52,9 @@ def refined_shape(
         slope = selection.slope(values) / np.maximum(distances, 1e-6 * typical) @ gaps
         moved = shape + slope * reach * typical / _SHAPE_STEPS / (np.sqrt((slope**2).mean()) or 1)
         after = matched(moved)
-        if selection.gain(own := standardised(after[1])) <= selection.gain(values):
+        if selection.gain(found := standardised(after[1])) <= selection.gain(values):
             break
-        shape, (gaps, distances), values = moved, after, own
+        shape, (gaps, distances), values = moved, after, found
     return _rounded(measure._replace(shape=tuple(shape.tolist()))), distances
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.languages.sequences.data import Sequences
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.scoring import chunks
 from progsmith.languages.sequences.terms.measures import Measure

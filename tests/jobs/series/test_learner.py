@@ -5,9 +5,9 @@ import pytest
 from reference.data_sets import DATA_SETS, shaped_like
 
 from progsmith.common.errors import InputError
+from progsmith.data.sequences.folder import read_folder
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.sequences.folder import read_folder
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 from progsmith.languages.sequences.parser import parse
 from progsmith.search.derivation.network import Network

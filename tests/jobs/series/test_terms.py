@@ -8,7 +8,7 @@ import pytest
 from reference.data_sets import events
 
 from progsmith import InputError, SequenceClassifier
-from progsmith.languages.sequences.data import checked
+from progsmith.data.sequences.arrays import checked
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_text

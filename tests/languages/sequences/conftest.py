@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
+from progsmith.data.sequences.arrays import checked
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.sequences.cross_validation import CrossValidation, Ranking
-from progsmith.languages.sequences.data import checked
-from progsmith.languages.sequences.examples import SequenceExamples, class_weights
 from progsmith.languages.sequences.expression import Notation
 from progsmith.languages.sequences.rules import (
     RuleSettings,
@@ -14,6 +12,8 @@ from progsmith.languages.sequences.rules import (
 )
 from progsmith.languages.sequences.runtime import OPERATORS
 from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.training.cross_validation import CrossValidation, Ranking
+from progsmith.languages.sequences.training.examples import SequenceExamples, class_weights
 from progsmith.search.derivation.network import Network
 
 AWKWARD_NAMES = ["N", "class", "temp_%", "nose speed", "x_1", "x_11", "acc", 'a"\\\n{b}é']

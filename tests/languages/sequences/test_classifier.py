@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from progsmith.common.errors import InputError
+from progsmith.data.sequences.arrays import checked
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.data import checked
-from progsmith.languages.sequences.folded import ranking_logits
 from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
 from progsmith.languages.sequences.metrics import confusion_of, f1_interval, f1_of
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_text
+from progsmith.languages.sequences.training.folded import ranking_logits
 
 DATA = mice(50, seed=0)
 SCHEMA = SeriesSchema.of(DATA)

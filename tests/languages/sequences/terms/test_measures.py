@@ -30,10 +30,10 @@ MEASURES = st.builds(
 def test_a_term_has_its_plain_twins_value_whatever_the_padding(measure, seed, longest):
     rng = np.random.default_rng(seed)
     frames, lengths = rng.normal(5, 2, (6, longest, 2)), rng.integers(1, longest + 1, 6)
-    own = (
+    unpadded = (
         series[:end, measure.column].tolist() for series, end in zip(frames, lengths, strict=True)
     )
-    expected = [plain_value(measure, values) for values in own]
+    expected = [plain_value(measure, values) for values in unpadded]
     assert measured([measure], frames, lengths)[:, 0] == pytest.approx(expected, abs=1e-4)
 
 

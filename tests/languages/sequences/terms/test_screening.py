@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
-from progsmith.languages.sequences.data import checked
+from progsmith.data.sequences.arrays import checked
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.measures import Measure
 from progsmith.languages.sequences.terms.offer import TermSettings
@@ -30,9 +30,9 @@ def test_a_terms_gain_is_the_fall_in_ridge_regressions_loss(seed):
     targets = selection.residual
 
     def loss(columns):
-        own = pool[:, columns].astype(float)
-        weights = np.linalg.solve(own.T @ own + 30 * RIDGE * np.eye(len(columns)), own.T @ targets)
-        return ((targets - own @ weights) ** 2).sum() + 30 * RIDGE * (weights**2).sum()
+        x = pool[:, columns].astype(float)
+        weights = np.linalg.solve(x.T @ x + 30 * RIDGE * np.eye(len(columns)), x.T @ targets)
+        return ((targets - x @ weights) ** 2).sum() + 30 * RIDGE * (weights**2).sum()
 
     for column in range(3):
         selection.add(pool[:, column])

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term, Vector
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.sequences.batches import Examples
 from progsmith.languages.sequences.expression import Expression, drop_unread_terms
-from progsmith.languages.sequences.tape import CompiledGraph
 from progsmith.languages.sequences.text import to_text
+from progsmith.languages.sequences.training.batches import Examples
+from progsmith.languages.sequences.training.tape import CompiledGraph
 
 if TYPE_CHECKING:
-    from progsmith.languages.sequences.tensors import TensorGraph
+    from progsmith.languages.sequences.training.tensors import TensorGraph
 
 _Split = TypeVar("_Split", bound=Examples)
 
@@ -51,7 +51,7 @@ class Folded(ABC, Generic[_Split]):
         windows, features = self.splits[0].windows, len(self.splits[0].schema.names)
         if self.device == "cpu":
             return CompiledGraph(layout, windows, features)
-        from progsmith.languages.sequences.tensors import TensorGraph
+        from progsmith.languages.sequences.training.tensors import TensorGraph
 
         return TensorGraph(layout, windows, features, self.device)
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.compiled import vectorised
-from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
+from progsmith.languages.sequences.training.batches import Batch
 
 _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]

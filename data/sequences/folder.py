@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import read_toml, suffix_of
-from progsmith.languages.sequences import archive
-from progsmith.languages.sequences.data import Sequences, Sources, checked
+from progsmith.data.sequences import archive
+from progsmith.data.sequences.arrays import Sequences, Sources, checked
 
 FILES = ("data.npy", "labels.npy", "lengths.npy", "features.toml")
 _FEATURE_KEYS = ("names", "units", "groups")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference.sequences import frame_by_frame
 
-from progsmith.languages.sequences.tensors import TensorGraph, autograd, loss
+from progsmith.languages.sequences.training.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.trainer import softmax_edges
 
 CASES = {

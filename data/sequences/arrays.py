@@ -1,5 +1,6 @@
 """Sequences in memory, checked once, whether they came from files or from arrays."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -118,7 +119,9 @@ def checked(
         )
     if frames.dtype.kind not in "biuf":
         raise InputError(f"{sources.data}: expected real numbers, not {frames.dtype}")
-    names = _checked_names(names, frames.shape[2], sources.features)
+    names = _checked_texts("names", names, frames.shape[2], sources.features)
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise InputError(f"{sources.features}: two features are named '{repeated[0]}'")
     groups = checked_groups(groups or {}, names, frames.shape[2], sources.features)
     ends = _checked_lengths(lengths, frames, sources)
     units = _checked_texts("units", units, frames.shape[2], sources.features)
@@ -183,14 +186,6 @@ def _checked_texts(key: str, texts: Any, features: int, source: str) -> tuple[st
     if texts and len(texts) != features:
         raise InputError(f"{source}: {len(texts)} {key}, but the data has {features} features")
     return tuple(texts)
-
-
-def _checked_names(names: Any, features: int, source: str) -> tuple[str, ...]:
-    names = _checked_texts("names", names, features, source)
-    if len(set(names)) < len(names):
-        repeated = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{source}: two features are named '{repeated}'")
-    return tuple(names)
 
 
 def _checked_lengths(

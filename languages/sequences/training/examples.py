@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.sequences import runtime, scoring
-from progsmith.languages.sequences.batches import Batch
-from progsmith.languages.sequences.data import Sequences
 from progsmith.languages.sequences.expression import Expression, Notation
 from progsmith.languages.sequences.metrics import confusion_of
 from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.training.batches import Batch
 from progsmith.languages.sequences.windows import FRAME, Window
 
 _VALID_BATCH = 256

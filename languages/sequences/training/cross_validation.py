@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import Term
-from progsmith.languages.sequences.examples import SequenceExamples
-from progsmith.languages.sequences.folded import Folded
 from progsmith.languages.sequences.metrics import brier_score, f1_of, smooth_f1
+from progsmith.languages.sequences.training.examples import SequenceExamples
+from progsmith.languages.sequences.training.folded import Folded
 
 
 class Ranking(NamedTuple):

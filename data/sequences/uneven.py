@@ -22,18 +22,21 @@ def padded(series: Sequence[NDArray[Any]], source: str) -> tuple[NDArray[Any], I
     """Return the series with their last frames repeated up to the longest, and their lengths."""
     if not series:
         raise InputError(f"{source}: holds no examples")
-    lengths = np.array([len(own) for own in series])
-    for example, own in enumerate(series):
-        if not len(own) or own.shape[1:] != series[0].shape[1:]:
-            cause = f"{own[0].size} features, not {series[0][0].size}" if len(own) else "no frames"
+    lengths, first = np.array([*map(len, series)]), series[0]
+    for example, frames in enumerate(series):
+        if not len(frames):
+            raise InputError(f"{source}, example {example}: has no frames")
+        if frames.shape[1:] != first.shape[1:]:
+            cause = f"{frames[0].size} features, not {first[0].size}"
             raise InputError(f"{source}, example {example}: has {cause}")
     longest = int(lengths.max())
-    if len(series) * longest * series[0][0].size > MAX_PADDED_VALUES:
+    if len(series) * longest * first[0].size > MAX_PADDED_VALUES:
         raise InputError(
             f"{source}: padded to the {longest:,} frames of example {lengths.argmax()}, it would "
             f"pass the limit of {MAX_PADDED_VALUES:,} values"
         )
-    return np.stack([own[np.arange(longest).clip(max=len(own) - 1)] for own in series]), lengths
+    at = np.arange(longest)
+    return np.stack([frames.take(at, axis=0, mode="clip") for frames in series]), lengths
 
 
 def without_padding(values: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from progsmith.common.errors import InputError
-from progsmith.languages.sequences.folder import read_folder, write_folder
+from progsmith.data.sequences.folder import read_folder, write_folder
 from progsmith.languages.sequences.generate import mice
 from progsmith.languages.sequences.schema import SeriesSchema
 

@@ -5,8 +5,8 @@ import pytest
 
 import progsmith
 from progsmith.common.errors import InputError
-from progsmith.languages.sequences.data import unusable_examples
-from progsmith.languages.sequences.folder import read_folder
+from progsmith.data.sequences.arrays import unusable_examples
+from progsmith.data.sequences.folder import read_folder
 
 HEADER = "# Two walks\n@problemName Gait\n@univariate false\n@classLabel true Walk Run\n@data\n"
 TS = HEADER + "1,2,3:4,5,6:Walk\n7,8:9,10:Run\n"
@@ -25,7 +25,7 @@ def read(folder, text, name="Gait_TRAIN.ts"):
 
 
 def series_of(data):
-    return [own[:end].T.tolist() for own, end in zip(data.frames, data.lengths, strict=True)]
+    return [series[:end].T.tolist() for series, end in zip(data.frames, data.lengths, strict=True)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,6 @@ A line is one example. In .ts, colons divide its channels and then its label, be
 
 import contextlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -16,8 +15,8 @@ from numpy.typing import NDArray
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError, warn
 from progsmith.common.files import first_lines, read_text, stem_of, suffix_of, visible_files
-from progsmith.languages.sequences.data import Sequences, Sources, checked
-from progsmith.languages.sequences.uneven import fill_gaps, padded, without_padding
+from progsmith.data.sequences.arrays import Sequences, Sources, checked
+from progsmith.data.sequences.uneven import fill_gaps, padded, without_padding
 
 Split = Literal["TRAIN", "TEST"]
 
@@ -27,14 +26,7 @@ _MISSING = ("?", "", "na", "n/a")
 _LINES_TO_RECOGNISE, _LONG_COUNT = 10, 5
 
 
-class _Case(NamedTuple):
-    place: str
-    channels: list[list[str]]
-    label: str | None
-
-
-@dataclass(frozen=True)
-class _Header:
+class _Header(NamedTuple):
     """What a file says of all its examples. A .tsv file says nothing."""
 
     is_labelled: bool = True
@@ -61,8 +53,8 @@ def find_split(path: Path, split: Split) -> Path:
         return path
     found = [file for file in visible_files(path) if _is_split(file, split)]
     # Some problems come with other versions beside them, such as NAME_eq_TRAIN.ts.
-    own = f"{path.resolve().name}_{split}".lower()
-    found = [file for file in found if stem_of(file).lower() == own] or found
+    usual = f"{path.resolve().name}_{split}".lower()
+    found = [file for file in found if stem_of(file).lower() == usual] or found
     if not found:
         raise InputError(f"{path}: holds no NAME_{split}.ts or .tsv. Name the file to use.")
     if len({stem_of(file).lower() for file in found}) > 1:
@@ -84,16 +76,18 @@ def read_archive(path: Path, *, need_labels: bool, allow_gaps: bool = False) -> 
         raise InputError(f"{path}: its header says that it {cause}, and classes are needed here")
     series, labels = [], []
     for place, line in lines:
-        case = _ts_case(place, line, header) if _is_ts(path) else _tsv_case(place, line)
-        series.append(_values(case))
+        channels, label = (
+            _ts_fields(place, line, header) if _is_ts(path) else _tsv_fields(place, line)
+        )
+        series.append(_values(place, channels))
         _check_shape(place, series[-1], series[0], header)
         if len(series) == 1 and _numbers_the_columns(line):
             raise InputError(f"{place}: only numbers the columns. Save the file with no header.")
         if not allow_gaps and np.isnan(series[-1]).all(axis=0).any():
             raise InputError(f"{place}: has a channel with no values. If it is a title, remove it.")
         if need_labels:
-            labels.append(_label(case, header))
-    series = [without_padding(own) for own in series]
+            labels.append(_label(place, label.strip(), header))
+    series = [*map(without_padding, series)]
     if gaps := sum(map(fill_gaps, series)):
         warn([f"{path}: filled in {gaps:,} missing value(s), each from its neighbours in time"])
     frames, lengths = padded(series, str(path))
@@ -113,7 +107,8 @@ def _is_split(file: Path, split: Split) -> bool:
         return True
     with contextlib.suppress(InputError):
         first = next(filter(str.strip, first_lines(file, _LINES_TO_RECOGNISE)), "")
-        return bool(np.isfinite(_values(_tsv_case("", first))).any())
+        channels, _ = _tsv_fields("", first)
+        return bool(np.isfinite(_values("", channels)).any())
     return False
 
 
@@ -138,10 +133,10 @@ def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
         raise InputError(f"{path}: has no line that says @data")
 
     def flag(name: str, default: bool = False) -> bool:
-        word = tags.get(name.lower(), [str(default)])[:1]
-        if [own.lower() for own in word] not in (["true"], ["false"]):
+        word, *_ = tags.get(name.lower(), [str(default)]) or [""]
+        if word.lower() not in ("true", "false"):
             raise InputError(f"{path}: @{name} must be followed by true or false")
-        return word[0].lower() == "true"
+        return word.lower() == "true"
 
     def count(name: str) -> int | None:
         word = "".join(tags.get(name.lower(), []))
@@ -160,26 +155,27 @@ def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
     )
 
 
-def _ts_case(place: str, line: str, header: _Header) -> _Case:
+def _ts_fields(place: str, line: str, header: _Header) -> tuple[list[list[str]], str]:
+    """Return the texts of each channel's values, and the label."""
     parts = line.split(":")
-    label = parts.pop() if header.is_labelled else None
+    label = parts.pop() if header.is_labelled else ""
     if not parts:
         raise InputError(f"{place}: expected values, a colon and then a label")
-    return _Case(place, [part.split(",") for part in parts], label)
+    return [part.split(",") for part in parts], label
 
 
-def _tsv_case(place: str, line: str) -> _Case:
+def _tsv_fields(place: str, line: str) -> tuple[list[list[str]], str]:
     label, *values = line.replace('"', "").split("\t")
     if not values:
         raise InputError(f"{place}: expected a label and then values, with tabs between them")
-    return _Case(place, [values], label)
+    return [values], label
 
 
-def _values(case: _Case) -> Floats:
+def _values(place: str, channels: list[list[str]]) -> Floats:
     """Return frames x channels, with NaN for what is missing."""
-    values = np.full((max(map(len, case.channels)), len(case.channels)), np.nan)
-    for column, texts in enumerate(case.channels):
-        values[: len(texts), column] = [_number(case.place, text) for text in texts]
+    values = np.full((max(map(len, channels)), len(channels)), np.nan)
+    for column, texts in enumerate(channels):
+        values[: len(texts), column] = [_number(place, text) for text in texts]
     return values
 
 
@@ -210,17 +206,16 @@ def _check_shape(place: str, values: Floats, first: Floats, header: _Header) -> 
         )
 
 
-def _label(case: _Case, header: _Header) -> str:
+def _label(place: str, label: str, header: _Header) -> str:
     """Return the label as the header spells it."""
-    label = (case.label or "").strip()
     if label in ("?", ""):
-        raise InputError(f"{case.place}: has no label")
+        raise InputError(f"{place}: has no label")
     if not header.classes or label in header.classes:
         return label
-    alike = [own for own in header.classes if own.lower() == label.lower()]
+    alike = [name for name in header.classes if name.lower() == label.lower()]
     if len(alike) != 1:
         declared = " ".join(header.classes)
-        raise InputError(f"{case.place}: the label '{label[:40]}' is not in @classLabel {declared}")
+        raise InputError(f"{place}: the label '{label[:40]}' is not in @classLabel {declared}")
     return alike[0]
 
 
@@ -231,7 +226,7 @@ def _typed(labels: list[str], declared: tuple[str, ...]) -> NDArray[Any]:
     """
     with contextlib.suppress(ValueError):
         numbers = {text: float(text) for text in declared or labels}
-        are_whole = all(own.is_integer() and abs(own) < 2**53 for own in numbers.values())
+        are_whole = all(value.is_integer() and abs(value) < 2**53 for value in numbers.values())
         if are_whole and len({*numbers.values()}) >= len(set(declared)):
             return np.array([int(numbers[label]) for label in labels])
     return np.array(labels)

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.sequences import kernel
-from progsmith.languages.sequences.batches import Batch
+from progsmith.languages.sequences.training import kernel
+from progsmith.languages.sequences.training.batches import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
 
 _Operation = tuple[int, int, int, int]

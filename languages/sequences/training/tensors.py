@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
-from progsmith.languages.sequences.batches import Batch
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
+from progsmith.languages.sequences.training.batches import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
 
 

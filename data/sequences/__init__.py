@@ -1,0 +1,1 @@
+"""Sequences as arrays, and the files that hold them."""

@@ -1,0 +1,1 @@
+"""Train graphs of sequence rules: the batches, the folds, and the kernels that run them."""
