@@ -24,8 +24,8 @@ class Lstm(nn.Module):
     def run_with(self, vector: Tensor, frames: Tensor) -> Tensor:
         """Run with all the parameters taken from one vector, as the trainer holds them."""
         shapes = {name: parameter.shape for name, parameter in self.named_parameters()}
-        parts = zip(shapes, vector.split([shape.numel() for shape in shapes.values()]), strict=True)
+        parts = torch.split(vector, [shape.numel() for shape in shapes.values()])
         # cuDNN moves its weights in place, which autograd does not allow for views.
-        given = {name: part.view(shapes[name]).clone() for name, part in parts}
+        given = {n: part.view(shapes[n]).clone() for n, part in zip(shapes, parts, strict=True)}
         logits: Tensor = functional_call(self, given, (frames,))
         return logits

@@ -69,16 +69,14 @@ def has_classes(path: Path) -> bool:
 
 def read_archive(path: Path, *, need_labels: bool, allow_gaps: bool = False) -> Sequences:
     """Read a file, with its missing values filled in."""
-    lines = _lines(path)
-    header = _read_header(path, lines) if _is_ts(path) else _Header()
+    lines, is_ts = _lines(path), _is_ts(path)
+    header = _read_header(path, lines) if is_ts else _Header()
     if need_labels and not header.has_classes:
         cause = "has a number to predict" if header.is_regression else "has no labels"
         raise InputError(f"{path}: its header says that it {cause}, and classes are needed here")
     series, labels = [], []
     for place, line in lines:
-        channels, label = (
-            _ts_fields(place, line, header) if _is_ts(path) else _tsv_fields(place, line)
-        )
+        channels, label = _ts_fields(place, line, header) if is_ts else _tsv_fields(place, line)
         series.append(_values(place, channels))
         _check_shape(place, series[-1], series[0], header)
         if len(series) == 1 and _numbers_the_columns(line):

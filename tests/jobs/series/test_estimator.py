@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from progsmith import InputError, SequenceClassifier
 from progsmith.languages.sequences.generate import mice
 
-QUICK = {"graph.attempts": 1, "graph.epochs": 2}
+QUICK = {"graph.attempts": 1, "graph.epochs": 2, "method": "short"}
 
 
 @parametrize_with_checks([SequenceClassifier(settings=QUICK | {"program.depth": 2})])
