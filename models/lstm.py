@@ -1,5 +1,6 @@
 """The LSTM that sequence programs are compared with."""
 
+import torch
 from torch import Tensor, nn
 from torch.func import functional_call
 

@@ -17,7 +17,8 @@ from progsmith.data.sequences.folder import read_folder, write_folder
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.sequences.generate import mice
 
-QUICK = {"graph.attempts": 1, "graph.epochs": 3, "rules.fold": True, "method": "short"}
+QUICK = {"graph.attempts": 1, "graph.epochs": 3, "graph.levels": 0, "program.refinements": 2}
+QUICK |= {"rules.fold": True}
 NAMES = ("N", "class", "temp_%", "nose speed", "it's x_1")
 
 
@@ -84,7 +85,7 @@ def test_edge_weights_are_in_sql_with_what_was_pruned(home):
         WHERE run = 'whole' AND node = 'root' AND phase = 'prune' GROUP BY round ORDER BY round
     """
     found = progsmith.sql(query, store=home / "store")
-    assert [row["kept"] for row in found[:2]] == [3, 2]
+    assert [row["kept"] for row in found[:3]] == [4, 3, 2]
     assert [row["total"] for row in found] == pytest.approx([1] * len(found))
 
 
