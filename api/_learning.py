@@ -13,6 +13,7 @@ from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import require_data
 from progsmith.common.settings import gather
 from progsmith.flows import connection
+from progsmith.jobs.migration import reread_questions
 from progsmith.jobs.registry import (
     Named,
     adopt,
@@ -133,7 +134,9 @@ def resume(
         data = data or find_location(stored.store, spec["data"], "--data")
         valid = valid or (spec["valid"] and find_location(stored.store, spec["valid"], "--valid"))
         with doing("reading the data"):
-            train = job.reopen(writer, Path(data), Path(valid) if valid else None)
+            folders = Path(data), Path(valid) if valid else None
+            reread_questions(writer, *folders)
+            train = job.reopen(writer, *folders)
         with _start_workers(workers, cluster, device, budget) as team:
             Session(writer, team, device, progress, job.highlights).carry_out(train)
     return job.load(stored, "auto" if cluster else device)

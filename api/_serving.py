@@ -9,8 +9,8 @@ from typing import Any
 
 from progsmith import _forms, prefect_flows
 from progsmith.common.activity import doing
-from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import InputError, require_at_least
+from progsmith.common.process import temporary_environment, unless_set
 from progsmith.common.settings import gather
 from progsmith.flows import connection
 from progsmith.flows.server import QUIET, Server

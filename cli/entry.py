@@ -11,7 +11,7 @@ from typing import Any
 import progsmith
 from progsmith.cli import output
 from progsmith.common import activity
-from progsmith.common.collector import collect_seldom
+from progsmith.common.process import collect_seldom
 
 _PLAIN_FLAGS = {"--strategy": str, "--time": float, "--seed": int}
 

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from progsmith.cli import history, learning, options, output, runs
-from progsmith.common.environment import temporary_environment
+from progsmith.common.process import temporary_environment
 from progsmith.flows import connection
 
 _STORE = Parameter("store", Parameter.KEYWORD_ONLY, default=None, annotation=options.Store)

@@ -13,8 +13,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import InputError, ProgsmithError, suggest
+from progsmith.common.process import temporary_environment, unless_set
 from progsmith.flows.server import LOOPBACK, NO_TELEMETRY, QUIET, Server, temporary_server
 
 _RETRIES = 3

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from progsmith.common.collector import collect_seldom
+from progsmith.common.process import collect_seldom
 
 _BUSY = 503
 _PAUSES = (0.05, 0.1, 0.2, 0.4, *[0.8] * 75)

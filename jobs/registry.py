@@ -10,6 +10,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.files import require_data
+from progsmith.jobs import migration
 from progsmith.jobs.job import BuiltIn, Job
 from progsmith.languages import plugins
 from progsmith.languages.declared import Declared
@@ -33,12 +34,12 @@ def all_jobs() -> dict[str, Job]:
 
 
 def built_in() -> dict[str, BuiltIn]:
-    return {own.name: own for job in all_jobs().values() for own in job.languages}
+    return {language.name: language for job in all_jobs().values() for language in job.languages}
 
 
 def open_store(path: str | os.PathLike[str] | None) -> Store:
     catalogs = (job.catalog for job in all_jobs().values())
-    return Store.at(path, functools.reduce(operator.or_, catalogs, ROUNDS))
+    return Store.at(path, functools.reduce(operator.or_, catalogs, ROUNDS), migration)
 
 
 def job_for(language: str) -> Job:
@@ -50,7 +51,7 @@ def job_of(spec: Mapping[str, Any]) -> Job:
     jobs = all_jobs()
     if "plugin" in spec:
         return jobs[require_known("job", spec["plugin"]["kind"], jobs)]
-    owners = {own.name: job for job in jobs.values() for own in job.languages}
+    owners = {language.name: job for job in jobs.values() for language in job.languages}
     return owners[require_known("language", spec["language"], owners)]
 
 
@@ -78,8 +79,8 @@ def adopt(language: Named) -> str:
 
 def adopt_for(run: StoredRun, named: Named | None) -> None:
     """Load the language that the user has named for a run. It must be the run's own."""
-    if named is not None and (other := adopt(named)) != (own := run.spec["language"]):
-        raise InputError(f"Run '{run.name}' was learned in the language '{own}', not '{other}'.")
+    if named is not None and (other := adopt(named)) != (ours := run.spec["language"]):
+        raise InputError(f"Run '{run.name}' was learned in the language '{ours}', not '{other}'.")
 
 
 def choose_language(data: Path, language: Named | None = None) -> str:
@@ -88,11 +89,11 @@ def choose_language(data: Path, language: Named | None = None) -> str:
     if language is not None:
         name = adopt(language)
         return job_for(name).language_for(name, data)
-    candidates = sorted(built_in().values(), key=lambda own: own.is_loose)
-    for own in candidates:
-        if job_for(own.name).recognises(own.name, data):
-            return own.name
-    expected = "; ".join(f"{own.holds} for {own.name}" for own in candidates)
+    candidates = sorted(built_in().values(), key=lambda candidate: candidate.is_loose)
+    for candidate in candidates:
+        if job_for(candidate.name).recognises(candidate.name, data):
+            return candidate.name
+    expected = "; ".join(f"{candidate.holds} for {candidate.name}" for candidate in candidates)
     raise InputError(
         f"{data}: not a data folder that progsmith knows. Expected {expected}. For a language of "
         "your own, add --language FILE.py."

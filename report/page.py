@@ -8,9 +8,7 @@ from pathlib import PureWindowsPath
 from xml.etree.ElementTree import Element, tostring
 
 from progsmith._report.blocks import Section, code, share, slug, table, tiles, time_unit
-from progsmith._report.failures import failures
-from progsmith._report.history import History
-from progsmith._report.learning import learning_curves
+from progsmith._report.history import History, failures, learning_curves
 from progsmith._report.markup import tag
 from progsmith.store import views
 from progsmith.store.runs import StoredRun

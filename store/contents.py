@@ -22,7 +22,7 @@ def write_contents(draft: Path) -> None:
 
 
 def first_fault(folder: Path, commits: Sequence[Path]) -> str | None:
-    """Say what is missing from a run's commits. Those of older versions list nothing."""
+    """Say what is missing from a run's commits. One with no list is taken as it is."""
     expected = 0
     for commit in commits:
         if span(commit)[0] != expected:
@@ -45,11 +45,6 @@ def first_fault(folder: Path, commits: Sequence[Path]) -> str | None:
                 return fault
         has_newer_weights = has_newer_weights or (commit / WEIGHTS).exists()
     return None
-
-
-def lacks_old_weights(commits: Sequence[Path]) -> bool:
-    """Say whether a round that listed no files has been committed. Any such had weights."""
-    return any((c / "rounds.parquet").exists() and not (c / CONTENTS).exists() for c in commits)
 
 
 def _fault(file: Path, size: int) -> str | None:

@@ -7,8 +7,9 @@ on. The others are swept later. So at every moment, the run is whole.
 import contextlib
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,12 +17,12 @@ import pyarrow.parquet as pq
 from progsmith.common.errors import ProgsmithError
 from progsmith.store import disk
 from progsmith.store.contents import CONTENTS, span, write_contents
-from progsmith.store.runs import DRAFT, MERGED_FORMAT, StoredRun
+from progsmith.store.runs import DRAFT, StoredRun
 
 _ROWS_PER_GROUP = 120_000
 
 
-def merge_commits(run: StoredRun, commits: Sequence[Path]) -> None:
+def merge_commits(run: StoredRun, commits: Sequence[Path], edit: Callable[[str, Any], Any]) -> None:
     """The commits must be consecutive, and the caller must be the run's writer."""
     files = defaultdict(list)
     for commit in commits:
@@ -31,27 +32,27 @@ def merge_commits(run: StoredRun, commits: Sequence[Path]) -> None:
     with disk.writing(run.store.root), disk.drafting(run.folder / "commits" / DRAFT) as draft:
         for name, parts in files.items():
             if name.endswith(".parquet"):
-                _merge(parts, draft / name)
+                _merge(parts, draft / name, edit)
             elif name != CONTENTS:
                 disk.write_synced(draft / name, parts[-1].read_bytes())
         write_contents(draft)
-        # Older versions would not see the merged commit, so first make them refuse the run.
-        disk.write_json(run.folder / "run.json", run.spec | {"format": MERGED_FORMAT})
         disk.publish(draft, draft.with_name(f"{first:06}-{last:06}"))
 
 
-def _merge(parts: Sequence[Path], merged: Path) -> None:
+def _merge(parts: Sequence[Path], merged: Path, edit: Callable[[str, Any], Any]) -> None:
     footers = [_footer(part) for part in parts]
     # A run may have been resumed by a version that has more columns.
     schema = pa.unify_schemas([footer.schema.to_arrow_schema() for footer in footers])
+    expected = sum(footer.num_rows for footer in footers)
     with merged.open("wb") as file:
         with pq.ParquetWriter(file, schema, compression="zstd") as writer:
             for group in _row_groups(parts):
-                tables = [schema.empty_table(), *group]
-                writer.write_table(pa.concat_tables(tables, promote_options="default"))
+                rows = pa.concat_tables([schema.empty_table(), *group], promote_options="default")
+                writer.write_table(kept := edit(merged.stem, rows))
+                expected -= len(rows) - len(kept)
         file.flush()
         os.fsync(file.fileno())
-    if _footer(merged).num_rows != sum(footer.num_rows for footer in footers):
+    if _footer(merged).num_rows != expected:
         raise ProgsmithError(f"{merged}: rows went missing, so the run was left as it was.")
 
 

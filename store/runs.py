@@ -17,17 +17,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from progsmith.common import locks
 from progsmith.common.errors import InputError, ProgsmithError, suggest
 from progsmith.common.files import read_json
-from progsmith.store.catalog import ROUNDS, Catalog
-from progsmith.store.contents import WEIGHTS, first_fault, lacks_old_weights, span
+from progsmith.store.catalog import Catalog
+from progsmith.store.contents import WEIGHTS, first_fault, span
 
-FORMAT_VERSION = 1
-MERGED_FORMAT = 2
-"""The format of a run once its commits have been merged, and the newest that can be read."""
+FORMAT_VERSION = 3
 DRAFT = ".draft"
 
 _NAME = re.compile(r"\w([\w .+=@-]{0,78}[\w+=@-])?")
@@ -41,6 +39,15 @@ class NewerFormat(InputError):
     """The run is whole, but this version cannot read it."""
 
 
+class Migration(Protocol):
+    """Turns what a run of an earlier format stored into what today's would have."""
+
+    def migrate_spec(self, spec: dict[str, Any]) -> dict[str, Any]: ...
+
+    def migrate_weights(self, run: "StoredRun", arrays: dict[str, Any]) -> dict[str, Any]:
+        """Its own result must pass through unchanged: a kill may come just after that is stored."""
+
+
 @dataclass(frozen=True)
 class StoredRun:
     store: "Store"
@@ -52,15 +59,27 @@ class StoredRun:
 
     @cached_property
     def spec(self) -> dict[str, Any]:
+        stored = self.stored_spec
+        return self.store.migration.migrate_spec(stored) if self.is_outdated else stored
+
+    @cached_property
+    def stored_spec(self) -> dict[str, Any]:
         spec = read_json(self.folder / "run.json")
         if not isinstance(spec, dict) or not isinstance(spec.get("format"), int):
             raise InputError(f"{self.folder / 'run.json'}: damaged; it has no format version")
-        if spec["format"] > MERGED_FORMAT:
+        if spec["format"] > FORMAT_VERSION:
             raise NewerFormat(
                 f"Run '{self.name}' has store format {spec['format']}, newer than format "
-                f"{MERGED_FORMAT}, so upgrade progsmith to open it."
+                f"{FORMAT_VERSION}, so upgrade progsmith to open it."
             )
+        if absent := _SPEC_KEYS - spec.keys():
+            raise InputError(f"{self.folder / 'run.json'} has no '{min(absent)}'")
         return spec
+
+    @property
+    def is_outdated(self) -> bool:
+        """If so, it is migrated as it is read, until a writer has stored the result."""
+        return bool(self.stored_spec["format"] < FORMAT_VERSION)
 
     def state(self) -> dict[str, Any]:
         """Return the status, stop reason and round budget. Only a live writer is "running"."""
@@ -75,9 +94,7 @@ class StoredRun:
     def damage(self) -> str | None:
         """Say what is missing from the run, or unreadable, if anything is."""
         try:
-            if absent := _SPEC_KEYS - self.spec.keys():
-                return f"{self.folder / 'run.json'} has no '{min(absent)}'"
-            self.state()
+            self.spec, self.state()
             while True:
                 commits = self.commits()
                 fault = first_fault(self.folder / "commits", commits)
@@ -116,9 +133,7 @@ class StoredRun:
                 raise ProgsmithError(f"{path}: the weights are damaged: {error}") from None
             if arrays or commits == self.commits():
                 break
-        if not arrays and lacks_old_weights(commits):
-            raise self.damaged(f"{commits[-1] / WEIGHTS} is missing")
-        return arrays
+        return self.store.migration.migrate_weights(self, arrays) if self.is_outdated else arrays
 
     def resume_command(self) -> str:
         words = ["progsmith", "resume", self.name, "--store", str(self.store.root)]
@@ -154,14 +169,17 @@ class StoredRun:
 @dataclass(frozen=True)
 class Store:
     root: Path
-    catalog: Catalog = field(default=ROUNDS, compare=False)
+    catalog: Catalog = field(compare=False)
+    migration: Migration = field(compare=False)
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str] | None, catalog: Catalog = ROUNDS) -> "Store":
+    def at(
+        cls, path: str | os.PathLike[str] | None, catalog: Catalog, migration: Migration
+    ) -> "Store":
         root = Path(path or os.environ.get("PROGSMITH_STORE") or "progsmith-store").expanduser()
         if root.is_file():
             raise InputError(f"{root}: a store is a folder, but this is a file")
-        return cls(root.absolute(), catalog)
+        return cls(root.absolute(), catalog, migration)
 
     def runs(self) -> list[StoredRun]:
         signs = (

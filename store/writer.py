@@ -3,7 +3,7 @@
 import contextlib
 import io
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,9 @@ COMMITS_TO_MERGE = 128
 
 Tables = Mapping[str, Sequence[Mapping[str, Any]]]
 """New rows for each table. A column that a row leaves out is NULL."""
+
+Edit = Callable[[str, Any], Any]
+"""Takes a table's name and some of its rows in Arrow, and returns the rows to keep."""
 
 
 class RunIsLive(InputError):
@@ -61,7 +64,11 @@ def open_writer(run: StoredRun) -> Iterator["Writer"]:
         with disk.writing(run.store.root):
             shutil.rmtree(run.folder / "commits" / DRAFT, ignore_errors=True)
             sweep(run.store, [run])
-        yield Writer(run)
+        writer = Writer(run)
+        if run.is_outdated:
+            writer.commit({}, run.weights())
+            writer.set_spec(run.spec | {"format": FORMAT_VERSION})
+        yield writer
 
 
 def lock_run(run: StoredRun) -> Lock:
@@ -78,6 +85,13 @@ def lock_run(run: StoredRun) -> Lock:
 class Writer:
     def __init__(self, run: StoredRun) -> None:
         self.run = run
+
+    def set_spec(self, spec: Mapping[str, Any]) -> None:
+        """Only a migration changes what a run has frozen."""
+        with disk.writing(self.run.store.root):
+            disk.write_json(self.run.folder / "run.json", spec)
+        for cached in ("spec", "stored_spec"):
+            vars(self.run).pop(cached, None)
 
     def set_state(
         self, status: str, stop_reason: str | None, rounds: int | None, other_seconds: float = 0
@@ -111,6 +125,11 @@ class Writer:
         if len(commits := self.run.commits()) > 1:
             self._merge(commits)
 
+    def rewrite(self, edit: Edit) -> None:
+        """Replace all the commits with one, whose tables have been edited."""
+        self.commit({})  # So that the new commit's name is not in use.
+        self._merge(self.run.commits(), edit)
+
     def _keep_files_few(self) -> None:
         """Every query opens every file of its tables, so a long run merges them as it goes."""
         single = [commit for commit in self.run.commits() if commit.name.isdigit()]
@@ -121,10 +140,10 @@ class Writer:
             with contextlib.suppress(OSError):
                 sweep(self.run.store, [self.run])
 
-    def _merge(self, commits: Sequence[Path]) -> None:
+    def _merge(self, commits: Sequence[Path], edit: Edit = lambda _, table: table) -> None:
         from progsmith.store.merging import merge_commits
 
-        merge_commits(self.run, commits)
+        merge_commits(self.run, commits, edit)
 
 
 def _discard(paths: Sequence[Path]) -> None:

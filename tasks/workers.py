@@ -19,9 +19,9 @@ import cloudpickle
 import loky
 import psutil
 
-from progsmith.common.collector import collect_seldom
 from progsmith.common.device_faults import naming_device_faults
 from progsmith.common.errors import DeviceFault
+from progsmith.common.process import collect_seldom
 from progsmith.tasks.budget import Budget
 
 _T = TypeVar("_T")

@@ -11,8 +11,9 @@ from hypothesis import settings
 
 import progsmith
 from progsmith.common import activity
-from progsmith.common.collector import collect_seldom
+from progsmith.common.process import collect_seldom
 from progsmith.flows import connection, server
+from progsmith.jobs.registry import open_store
 from progsmith.languages.dataset import read_data
 from progsmith.languages.scenes.language import language as scenes
 from progsmith.languages.scenes.modules import scene_library
@@ -182,3 +183,38 @@ def check_worked_queries():
             assert progsmith.sql(query, store=store), query
 
     return check
+
+
+# Copies the store before each change to the disk. A copy is what a kill at that moment leaves.
+EVERY_MOMENT = """
+import shutil, sys
+import progsmith
+from progsmith.jobs.registry import open_store
+from progsmith.store.writer import create_run
+
+store, out, action = sys.argv[1:]
+moments, copying = 0, False
+
+def copy(event, arguments):
+    global moments, copying
+    changes = event in ("os.mkdir", "os.rename", "os.remove", "os.rmdir")
+    if not copying and (changes or (event == "open" and "w" in str(arguments[1]))):
+        moments, copying = moments + 1, True
+        shutil.copytree(store, f"{out}/{moments:03}")
+        copying = False
+
+sys.addaudithook(copy)
+exec(action)
+"""
+
+
+@pytest.fixture(scope="session")
+def kills():
+    """Runs Python on a store, and returns the store as a kill at each moment would leave it."""
+
+    def run(store, action):
+        out = store.with_name("kills")
+        subprocess.run([sys.executable, "-c", EVERY_MOMENT, store, out, action], check=True)
+        return [open_store(path) for path in sorted(out.iterdir())]
+
+    return run

@@ -43,7 +43,7 @@ def imports(module):
             yield from (name if name in FILES else node.module for name in inner)
 
 
-def own_imports(module):
+def inner_imports(module):
     return {name for name in imports(module) if name in FILES}
 
 
@@ -51,14 +51,14 @@ def test_imports_run_down_the_layers():
     upward = [
         (module, target)
         for module in FILES
-        for target in own_imports(module)
+        for target in inner_imports(module)
         if LAYERS.index(layer_of(target)) < LAYERS.index(layer_of(module))
     ]
     assert upward == []
 
 
 def test_imports_have_no_circles():
-    order = graphlib.TopologicalSorter({module: own_imports(module) for module in FILES})
+    order = graphlib.TopologicalSorter({module: inner_imports(module) for module in FILES})
     assert set(order.static_order()) == set(FILES)
 
 
@@ -70,13 +70,13 @@ def test_prefect_and_duckdb_stay_in_their_layers():
     assert users("duckdb") == {"store"}
 
 
-def test_only_the_list_of_public_names_reaches_into_a_job():
+def test_only_the_public_names_and_the_migration_reach_into_a_job():
     for job in all_jobs():
         inside = f"progsmith.jobs.{job}."
-        reaching = {m for m in FILES if any(name.startswith(inside) for name in own_imports(m))}
+        reaching = {m for m in FILES if any(name.startswith(inside) for name in inner_imports(m))}
         assert reaching
         outside = {module for module in reaching if not module.startswith(inside)}
-        assert outside <= {"progsmith", "progsmith._estimator"}
+        assert outside <= {"progsmith", "progsmith.jobs.migration"}
 
 
 @pytest.mark.parametrize("layer", ["store", "report", "tasks", "search"])
@@ -98,7 +98,7 @@ def test_no_type_check_chooses_between_jobs_or_languages():
     assert [name for name, file in FILES.items() if choice.search(file.read_text("utf-8"))] == []
 
 
-@pytest.mark.parametrize("name", [own.name for own in all_jobs()["questions"].languages])
+@pytest.mark.parametrize("name", [entry.name for entry in all_jobs()["questions"].languages])
 def test_a_built_in_language_uses_only_what_a_users_can(name):
     language, plain = question_language(name), progsmith.Language("plain", input=str)
     assert set(dir(language)) == set(dir(plain))

@@ -34,7 +34,7 @@ def blocks(page):
 
 
 def texts(page, language):
-    return [text for own, text in blocks(page) if own == language]
+    return [text for label, text in blocks(page) if label == language]
 
 
 def normalised(text):

@@ -5,14 +5,12 @@ from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, code, counted, figure, share, side_by_side, table
-from progsmith._report.failures import failures
-from progsmith._report.history import History, Row
-from progsmith._report.learning import learning_curves
+from progsmith._report.history import History, Row, failures, learning_curves
 from progsmith._report.markup import tag
 from progsmith._report.outline import Outline, read_outline, without_numbers
 from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
-from progsmith._report.program_tree import program_tree
+from progsmith._report.trees import program_tree
 from progsmith.jobs.derivation.graph_report import derivation_weights
 
 _MAX_DOTS, _DEAD_ENDS = 2000, 8

@@ -23,7 +23,7 @@ def fingerprints(train: Data, valid: Data | None) -> dict[str, str]:
 
 
 def first_rows(train: Data, triplets: Sequence[Triplet]) -> Tables:
-    return {"examples": _example_rows(train, 0), **_triplet_rows(triplets, {}, round=0)}
+    return {"examples": example_rows(train, 0), **_triplet_rows(triplets, {}, round=0)}
 
 
 def admit_appended(
@@ -41,8 +41,10 @@ def admit_appended(
             raise _changed(run, f"{train.file}, {new.place}: changed from {was}")
     if (removed := len(stored) - len(train.examples)) > 0:
         raise _changed(run, f"{train.file}: changed; {removed} examples were removed")
-    if appended := _example_rows(train, len(stored)):
-        writer.commit({"examples": appended, **_triplet_rows(triplets, *_known_triplets(run))})
+    appended = example_rows(train, len(stored))
+    rows = {"examples": appended, **_triplet_rows(triplets, *_known_triplets(run))}
+    if any(rows.values()):
+        writer.commit(rows)
 
 
 def admit_triplets(writer: Writer, train: Data, triplets: Sequence[Triplet]) -> None:
@@ -104,17 +106,17 @@ def _known_triplets(run: StoredRun) -> tuple[dict[int, int], int]:
 
 
 def _fingerprints(train: Data, valid: Data | None) -> dict[str, tuple[Path, str]]:
-    found = {"inputs": _of_inputs(train.inputs)}
+    found = {"inputs": (train.inputs.path, fingerprint_of(train.inputs))}
     if valid:
         rows = (_example_row(0, example) for example in valid.examples)
         found["validation questions"] = valid.file, _digest(rows)
-        found["validation inputs"] = _of_inputs(valid.inputs)
+        found["validation inputs"] = valid.inputs.path, fingerprint_of(valid.inputs)
     return found
 
 
-def _of_inputs(inputs: Inputs) -> tuple[Path, str]:
+def fingerprint_of(inputs: Inputs) -> str:
     contents = inputs if inputs.fingerprints is None else inputs.fingerprints
-    return inputs.path, _digest((name, contents[name]) for name in sorted(contents))
+    return _digest((name, contents[name]) for name in sorted(contents))
 
 
 def _digest(items: Iterable[object]) -> str:
@@ -137,7 +139,7 @@ def _example_row(number: int, example: Example) -> dict[str, Any]:
     return {"example": number, "question": example.question, "input": example.input, "answer": text}
 
 
-def _example_rows(data: Data, first: int) -> list[dict[str, Any]]:
+def example_rows(data: Data, first: int) -> list[dict[str, Any]]:
     return [_example_row(*pair) for pair in enumerate(data.examples[first:], first)]
 
 

@@ -1,39 +1,44 @@
-"""What each release stored still opens. A zip file is never changed: make.py adds another.
-
-Training rounds differently on another CPU, so a resumed run is checked only loosely here.
-benchmarks/against_release.py compares it exactly, on one machine.
-"""
+"""What each release stored opens whole, answers and resumes. make.py wrote the zip files."""
 
 import json
 import pickle
 import runpy
 import shutil
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
+from safetensors.numpy import load_file
 
 import progsmith
+from progsmith.jobs.registry import open_store
+from progsmith.store.writer import open_writer
 
-RELEASES = sorted(Path(__file__).parent.glob("*.zip"))
+pytestmark = pytest.mark.slow
+
 EXPECTED = {
-    path.stem: json.loads(zipfile.Path(path, "expected.json").read_text()) for path in RELEASES
+    path.stem: json.loads(zipfile.Path(path, "expected.json").read_text())
+    for path in sorted(Path(__file__).parent.glob("*.zip"))
 }
 # The first two zip files hold fewer runs, and only the value of each prediction.
 EARLY = "format-1", "format-2"
 LATER = [release for release in EXPECTED if release not in EARLY]
 RUNS = [(release, name) for release in LATER for name in EXPECTED[release]["runs"]]
+ON_GROUPS = [("f624811", "poses"), ("67b6137", "groups")]
+"""Their programs are respelt as sums of terms."""
 
 
 @pytest.fixture
 def home(release, tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), tmp_path)
-    return tmp_path
+    shutil.unpack_archive(Path(__file__).with_name(f"{release}.zip"), tmp_path / "home")
+    return tmp_path / "home"
 
 
 def nearly(value):
-    """Return what equals `value`, with a tolerance on every float in it."""
+    """Return what equals `value`, but for how another CPU rounds the floats in it."""
     if isinstance(value, dict):
         return {key: nearly(part) for key, part in value.items()}
     if isinstance(value, list):
@@ -41,48 +46,74 @@ def nearly(value):
     return pytest.approx(value, rel=1e-3, abs=2e-3) if isinstance(value, float) else value
 
 
-def with_fields_of(old_rows, rows):
-    """Later releases may add fields."""
-    return [{key: row.get(key) for key in old} for old, row in zip(old_rows, rows, strict=True)]
+def fields(rows, *names):
+    return [{name: row.get(name) for name in names} for row in rows]
 
 
 def predictions(rows):
     return [row["prediction"] for row in rows]
 
 
-def share_alike(first, second):
-    return np.mean([one == nearly(other) for one, other in zip(first, second, strict=True)])
-
-
 def sequences(home):
     return [np.load(home / "sequences" / f"{name}.npy") for name in ("data", "lengths")]
 
 
-def assert_reports(name, home):
-    page = progsmith.report(name, home / "page.html", store=home / "store")
-    assert name in page.read_text("utf-8")
+def stored_rows(store):
+    """Read the committed files with no help from the views."""
+    return Counter(
+        (run.name, file.stem, repr([value for value in row.items() if value[1] is not None]))
+        for run in open_store(store).runs()
+        for commit in run.commits()
+        for file in commit.glob("*.parquet")
+        for row in pq.read_table(file).to_pylist()
+    )
+
+
+def files(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("release", EXPECTED)
-def test_every_row_is_there(release, home):
-    for view, count in EXPECTED[release]["rows"].items():
-        assert len(progsmith.sql(f"FROM {view}", store=home / "store")) == count, view
+def test_every_row_and_weight_is_there_before_and_after_a_writer(release, home):
+    store = home / "store"
+    untouched, rows = files(store / "runs"), stored_rows(store)
+    weights = {
+        run.name: load_file(path)
+        for run in open_store(store).runs()
+        for path in sorted(run.folder.glob("commits/*/weights.safetensors"))
+    }
+    for is_written in (False, True):
+        for view, count in EXPECTED[release]["rows"].items():
+            assert len(progsmith.sql(f"FROM {view}", store=store)) == count, view
+        assert stored_rows(store) == rows
+        for name, old in weights.items():
+            new = open_store(store).run(name).weights()
+            # The notes of a search are JSON, which the migration brings up to date.
+            for key in (key for key in old if not key.endswith("notes")):
+                np.testing.assert_array_equal(new[key], old[key])
+        assert (files(store / "runs") != untouched) == is_written
+        for run in open_store(store).runs():
+            assert run.is_outdated != is_written
+            with open_writer(run):
+                pass
 
 
 @pytest.mark.parametrize(("release", "name"), RUNS)
 def test_a_run_predicts_the_same_and_reports_and_resumes(release, name, home, prefect_url):
-    old = EXPECTED[release]["runs"][name]
-    given = {"store": home / "store", "language": old["file"] and home / old["file"]}
-    if name == "poses":  # That release passed over workbooks.
-        (home / name / "poses" / "weights.xlsx").write_bytes(b"")
-    rows = progsmith.load(name, **given).predict(home / name)
-    assert with_fields_of(old["predicted"], rows) == nearly(old["predicted"])
-    assert_reports(name, home)
+    old, store = EXPECTED[release]["runs"][name], home / "store"
+    given = {"store": store, "language": old["file"] and home / old["file"]}
+    run, compared = progsmith.load(name, **given), {*old["predicted"][0]}
+    compared -= {"program"} if (release, name) in ON_GROUPS else set()
+    predicted = run.predict(home / name)
+    assert fields(predicted, *compared) == nearly(fields(old["predicted"], *compared))
+    assert name in progsmith.report(name, home / "page.html", store=store).read_text("utf-8")
 
-    run = progsmith.resume(name, rounds=old["resumed_rounds"], workers=1, **given)
-    rounds = {row["run"]: row["rounds"] for row in progsmith.runs(home / "store")}
-    assert rounds[name] == old["resumed_rounds"]
-    assert share_alike(predictions(run.predict(home / name)), predictions(old["resumed"])) >= 0.5
+    rows, rounds = stored_rows(store), run.show()["rounds"]
+    run = progsmith.resume(name, rounds=rounds + 1, workers=1, **given)
+    assert run.show()["rounds"] == rounds + 1
+    assert len(run.predict(home / name)) == len(old["predicted"])
+    if name != "signs":  # Its questions are read anew, as a test below shows.
+        assert not rows - stored_rows(store)
 
 
 @pytest.mark.parametrize("release", LATER)
@@ -95,14 +126,77 @@ def test_pins_and_rejections_still_hold(release, home):
     assert run.ask(rejected["question"])["program"] != rejected["program"]
 
 
-def test_a_run_that_records_no_reading_reads_no_signs(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("f624811.zip"), tmp_path)
-    run = progsmith.load("scenes", store=tmp_path / "store")
-    plain, signed = run.ask("How many cubes?"), run.ask("How many + cubes?")
-    assert signed | {"question": plain["question"]} == plain
+@pytest.mark.parametrize("release", ["f624811"])
+def test_an_old_run_compares_answers_as_a_new_one_does(home):
+    question = "Al has 499,990 pins and finds 7. How many has he?"
+    run = progsmith.load("arithmetic", store=home / "store")
+    run.pin(question, "add(n1, n2)")
+    for answer, accuracy in [(499_997, 1), ("$499,997", 1), (500_000, 0)]:
+        (home / "questions.jsonl").write_text(json.dumps({"question": question, "answer": answer}))
+        assert run.evaluate(home / "questions.jsonl")["accuracy"] == accuracy
 
 
-@pytest.mark.parametrize("release", LATER)
+def searches(store):
+    query = """
+        SELECT round, question, searches.program, list(nodes.program ORDER BY node) AS graph
+        FROM searches JOIN nodes USING (run, search_id) GROUP BY ALL ORDER BY ALL
+    """
+    return progsmith.sql(query, store=store)
+
+
+@pytest.mark.parametrize("release", ["67b6137"])
+def test_a_migration_that_is_killed_at_any_moment_loses_nothing(home, kills, prefect_url):
+    """The run read `6 300` as two numbers, and has an answer of 500,000."""
+    store, data = home / "store", home / "signs"
+    for run in open_store(store).runs():
+        if run.name != "signs":
+            shutil.rmtree(run.folder)
+    graphs, weights = searches(store), open_store(store).run("signs").weights()
+    query = "SELECT question, question_id, program, tries FROM questions"
+    before = {row["question"]: row for row in progsmith.sql(query, store=store)}
+    action = (
+        "from pathlib import Path; from progsmith.jobs.migration import reread_questions\n"
+        "from progsmith.store.writer import open_writer\n"
+        "with open_writer(open_store(store).run('signs')) as writer:\n"
+        f"    reread_questions(writer, Path({str(data)!r}), None)"
+    )
+    killed = kills(store, action)
+    assert {moment.run("signs").is_outdated for moment in killed} == {True, False}
+    outcomes = []
+    for moment in [*killed, open_store(store)]:
+        assert searches(moment.root) == graphs
+        np.testing.assert_equal(moment.run("signs").weights(), weights)
+        progsmith.resume("signs", rounds=2, workers=1, data=data, store=moment.root)
+        outcomes.append(progsmith.sql(query, store=moment.root))
+    assert all(outcome == outcomes[0] for outcome in outcomes)
+    after = {row["question"]: row for row in outcomes[0]}
+    [was], [now] = before.keys() - after.keys(), after.keys() - before.keys()
+    assert [was, now] == [
+        "Bo has n1 n2 nails and loses n3. How many are left?",
+        "Bo has n1 nails and loses n2. How many are left?",
+    ]
+    [rough] = [question for question in after if "pins" in question]
+    assert after.pop(now)["tries"] == after.pop(rough)["tries"] == 0
+    assert after == {question: before[question] for question in after}
+
+
+@pytest.mark.parametrize("release", ["67b6137"])
+def test_an_old_run_still_refuses_data_that_has_changed(home, prefect_url):
+    file = home / "signs" / "questions.jsonl"
+    file.write_text(file.read_text().replace("6297", "6296"))
+    with pytest.raises(progsmith.InputError, match="changed from"):
+        progsmith.resume("signs", workers=1, store=home / "store")
+
+
+@pytest.mark.parametrize("release", ["f624811"])
+def test_the_lost_weights_of_a_run_that_lists_no_files_are_noticed(home):
+    for file in home.glob("store/runs/sequences/commits/*/weights.safetensors"):
+        file.unlink()
+    with pytest.raises(progsmith.ProgsmithError, match=r"weights\.safetensors is missing"):
+        progsmith.load("sequences", store=home / "store").show()
+
+
+@pytest.mark.parametrize("release", ["67b6137"])
 def test_a_pickled_estimator_loads_and_predicts_the_same(release, home):
     estimator = pickle.loads((home / "estimator.pickle").read_bytes())
     old = EXPECTED[release]["estimator"]
@@ -118,6 +212,7 @@ def test_a_new_export_gives_what_the_releases_export_gives(release, home):
     calls = {
         "sequences": lambda predict: np.asarray(predict(*sequences(home))).tolist(),
         "poses": lambda predict: predict(keypoints, fps=30)["labels"],
+        "groups": lambda predict: predict(keypoints, fps=30)["labels"],
         "formulas": lambda predict: predict(table).tolist(),
     }
     (home / "new").mkdir()
@@ -126,24 +221,25 @@ def test_a_new_export_gives_what_the_releases_export_gives(release, home):
             continue
         language = old["file"] and home / old["file"]
         run = progsmith.load(name, store=home / "store", language=language)
-        files = home / old["export"], run.export(home / "new" / old["export"])
+        paths = home / old["export"], run.export(home / "new" / old["export"])
         if name in calls:
-            released, new = (calls[name](runpy.run_path(str(f))["predict"]) for f in files)
+            released, new = (calls[name](runpy.run_path(str(f))["predict"]) for f in paths)
             assert new == nearly(released) == predictions(old["predicted"])[: len(new)], name
         elif old["export"].endswith(".json"):
-            released, new = (json.loads(file.read_text()) for file in files)
-            assert with_fields_of(released, new) == nearly(released), name
+            released, new = (json.loads(file.read_text()) for file in paths)
+            assert fields(new, *released[0]) == nearly(released), name
         else:
-            assert files[1].read_text() == files[0].read_text(), name
+            assert paths[1].read_text() == paths[0].read_text(), name
 
 
 @pytest.mark.parametrize("release", EARLY)
 def test_an_early_store_answers_and_reports_and_resumes(release, home, prefect_url):
     for name, old in EXPECTED[release]["predictions"].items():
         rows = progsmith.load(name, store=home / "store").predict(home / name)
-        # A better way to choose among a network's proposals may change a doubtful answer.
-        assert share_alike(predictions(rows), old) >= (0.8 if name == "scenes" else 1)
-        assert_reports(name, home)
+        assert predictions(rows) == nearly(old), name
+        assert name in progsmith.report(name, home / "page.html", store=home / "store").read_text(
+            "utf-8"
+        )
     run = progsmith.resume("scenes", rounds=3, workers=1, store=home / "store")
     assert run.show()["rounds"] == 3
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from progsmith._report.outline import read_outline, without_numbers
-from progsmith._report.program_tree import program_tree
+from progsmith._report.trees import program_tree
 
 
 def names(outline):

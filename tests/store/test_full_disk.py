@@ -7,7 +7,7 @@ import progsmith
 resource = pytest.importorskip("resource", reason="needs a limit on file size")
 
 
-def test_each_command_ends_in_one_error_and_the_run_goes_on(cli, tmp_path):
+def test_each_command_ends_in_one_error_and_the_run_goes_on(cli, tmp_path, monkeypatch):
     data, store = progsmith.generate("circuits", tmp_path / "data", size=2), tmp_path / "store"
 
     def on_a_full_disk(*words):
@@ -23,7 +23,8 @@ def test_each_command_ends_in_one_error_and_the_run_goes_on(cli, tmp_path):
     assert "Cannot write to the store" in on_a_full_disk("learn", data, "--run", "c")
     assert progsmith.runs(store) == []
 
-    progsmith.learn(data, run="c", rounds=1, settings={"batch": 1}, workers=1, store=store)
+    monkeypatch.setattr("progsmith.search.circuits.state.BATCH", 1)
+    progsmith.learn(data, run="c", rounds=1, workers=1, store=store)
     message = on_a_full_disk("resume", "c", "--rounds", 2, "--workers", 1)
     assert "Cannot write to the store" in message and "progsmith resume c" in message
     assert "Cannot write to the store" in on_a_full_disk("compact")

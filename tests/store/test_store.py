@@ -72,7 +72,7 @@ def test_a_run_is_running_only_while_its_writer_lives(run):
 
 
 def test_a_newer_format_asks_for_an_upgrade(run):
-    (run.folder / "run.json").write_text(json.dumps({"format": 3}))
+    (run.folder / "run.json").write_text(json.dumps({"format": 4}))
     with pytest.raises(InputError, match="upgrade progsmith"):
         progsmith.runs(run.store.root)
 
@@ -104,12 +104,6 @@ def test_a_damaged_run_is_named_and_the_others_still_work(run, part, harm, caplo
     assert {row["run"]: row["status"] for row in progsmith.runs(root)}["one"] == "damaged"
     assert rounds(run) == [7] and "'one' is damaged" in caplog.text
     assert progsmith.delete("one", store=root)["deleted"] == "one"
-
-
-def test_the_lost_weights_of_a_run_that_lists_no_files_are_noticed(run):
-    (run.commits()[0] / "contents.json").unlink()
-    with pytest.raises(ProgsmithError, match=r"weights\.safetensors is missing"):
-        run.weights()
 
 
 @pytest.mark.parametrize("name", ["one", "ONE"])

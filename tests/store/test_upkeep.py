@@ -1,7 +1,6 @@
 """Merging, sweeping and deleting: no row is lost, whoever is reading and whenever a kill comes."""
 
 import shutil
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -21,28 +20,6 @@ SPEC = {"language": "scenes", "strategy": "graph", "seed": 0, "data": {"path": "
 NUMBERS = """
     SELECT list(round ORDER BY round) AS a, (SELECT list(node ORDER BY node) FROM nodes) AS b
     FROM rounds
-"""
-
-# Copies the store before each change to the disk. A copy is what a kill at that moment leaves.
-EVERY_MOMENT = """
-import shutil, sys
-import progsmith
-from progsmith.jobs.registry import open_store
-from progsmith.store.writer import create_run
-
-store, out, action = sys.argv[1:]
-moments, copying = 0, False
-
-def copy(event, arguments):
-    global moments, copying
-    changes = event in ("os.mkdir", "os.rename", "os.remove", "os.rmdir")
-    if not copying and (changes or (event == "open" and "w" in str(arguments[1]))):
-        moments, copying = moments + 1, True
-        shutil.copytree(store, f"{out}/{moments:03}")
-        copying = False
-
-sys.addaudithook(copy)
-exec(action)
 """
 
 
@@ -71,12 +48,6 @@ def folders(run):
     return sorted(path.name for path in (run.folder / "commits").iterdir())
 
 
-def kills(run, action):
-    out = run.store.root.with_name("kills")
-    subprocess.run([sys.executable, "-c", EVERY_MOMENT, run.store.root, out, action], check=True)
-    return [open_store(path) for path in sorted(out.iterdir())]
-
-
 def every_row(store, leave_out=()):
     with progsmith.connect(store) as connection:
         names = (name for name in open_store(store).catalog.tables if name not in leave_out)
@@ -97,22 +68,20 @@ def test_a_compacted_run_has_the_same_rows_and_resumes_to_the_same_result(store,
     assert progsmith.runs(store)[0]["rounds"] == 6
 
 
-def test_a_kill_at_any_moment_of_compaction_loses_nothing(run):
-    stores = kills(run, "progsmith.compact(store=store)")
-    assert {store.run("one").spec["format"] for store in stores} == {1, 2}
+def test_a_kill_at_any_moment_of_compaction_loses_nothing(run, kills):
+    stores = kills(run.store.root, "progsmith.compact(store=store)")
+    assert {len(store.run("one").commits()) for store in stores} == {1, 4}
     for killed in (store.run("one") for store in stores):
         assert_holds(killed, 3)
-        if killed.spec["format"] == 1:  # Versions that know only this format read just these.
-            assert folders(killed)[-4:] == ["000000", "000001", "000002", "000003"]
         commit_rounds(killed, 4)
         progsmith.compact(store=killed.store.root)
         assert folders(killed) == ["000000-000004"]
         assert_holds(killed, 4)
 
 
-def test_a_kill_while_a_run_is_made_or_deleted_leaves_all_or_nothing(run):
+def test_a_kill_while_a_run_is_made_or_deleted_leaves_all_or_nothing(run, kills):
     create = f"create_run(open_store(store), 'two', {SPEC}, {{'edges': [{{'edge': 7}}]}}, None)"
-    stores = kills(run, f"{create}; progsmith.delete('two', store=store)")
+    stores = kills(run.store.root, f"{create}; progsmith.delete('two', store=store)")
     assert any(list(store.root.glob("runs/.draft*")) for store in stores)
     assert {len(store.runs()) for store in stores} == {1, 2}
     for store in stores:
@@ -166,7 +135,6 @@ def test_a_damaged_file_stops_compaction_and_changes_nothing(run):
     with pytest.raises(ProgsmithError, match=r"000002.nodes\.parquet"):
         progsmith.compact(store=run.store.root)
     assert folders(run) == ["000000", "000001", "000002", "000003"]
-    assert run.store.find("one").spec["format"] == 1
 
 
 def test_a_live_run_is_neither_compacted_nor_deleted(run):

@@ -5,9 +5,7 @@ from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, code, counted, figure, side_by_side, table
-from progsmith._report.failures import failures
-from progsmith._report.history import History, Row
-from progsmith._report.learning import learning_curves
+from progsmith._report.history import History, Row, failures, learning_curves
 from progsmith._report.markup import Content, tag
 from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot

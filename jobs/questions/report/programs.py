@@ -6,7 +6,7 @@ from progsmith._report import drawing as draw
 from progsmith._report.blocks import Section, counted, figure, side_by_side
 from progsmith._report.history import History, Row
 from progsmith._report.plot import Axis, Plot
-from progsmith._report.program_tree import program_tree
+from progsmith._report.trees import program_tree
 
 # Every module but the root follows a bracket or a comma, outside what square brackets hold.
 _SIZED = r"""

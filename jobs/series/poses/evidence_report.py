@@ -6,8 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
-from progsmith._report.blocks import Section, figure, share, side_by_side, table
-from progsmith._report.confusion import confusion_table
+from progsmith._report.blocks import Section, confusion_table, figure, share, side_by_side, table
 from progsmith._report.plot import Axis, Plot
 
 Row = Mapping[str, Any]

@@ -6,8 +6,7 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from progsmith._report.blocks import Section, counted, figure, share, tiles
-from progsmith._report.confusion import confusion_table
+from progsmith._report.blocks import Section, confusion_table, counted, figure, share, tiles
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 from progsmith._report.page import Contents

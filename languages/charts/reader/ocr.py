@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from progsmith.common.environment import temporary_environment, unless_set
 from progsmith.common.errors import ProgsmithError
+from progsmith.common.process import temporary_environment, unless_set
 from progsmith.languages.charts.picture import Pixels
 
 _HEIGHT, _MAX_WIDTH = 48, 1600

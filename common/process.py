@@ -1,8 +1,11 @@
-"""Environment variables that a library reads, set only for as long as we need it."""
+"""This process's environment variables, and its garbage collector."""
 
 import contextlib
+import gc
 import os
 from collections.abc import Iterator, Mapping
+
+_ALLOCATIONS_BETWEEN_PASSES = 20_000
 
 
 @contextlib.contextmanager
@@ -19,3 +22,8 @@ def temporary_environment(values: Mapping[str, str]) -> Iterator[None]:
 
 def unless_set(defaults: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in defaults.items() if name not in os.environ}
+
+
+def collect_seldom() -> None:
+    """Imports and searches make many small objects that last, and each pass walks them again."""
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_PASSES)
