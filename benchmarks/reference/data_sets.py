@@ -6,7 +6,7 @@ import numpy as np
 
 from progsmith.common.seeds import stream
 from progsmith.data.sequences.arrays import Sequences, checked
-from progsmith.jobs.series.sequences.methods import DATA_SETS as PUBLISHED
+from progsmith.jobs.series.sequences.methods import GROUPS
 from progsmith.languages.sequences.generate import drifting, planted
 
 
@@ -20,10 +20,10 @@ class DataSet(NamedTuple):
 
 
 DATA_SETS = {
-    "crim13": DataSet(12_404, 100, 19, 2, True, PUBLISHED["crim13"].groups),
-    "fly-vs-fly": DataSet(5_341, 300, 53, 7, False, PUBLISHED["fly-vs-fly"].groups),
-    "basketball": DataSet(18_000, 25, 22, 6, True, PUBLISHED["basketball"].groups),
-    "sk152": DataSet(8_721, 100, 75, 10, False, PUBLISHED["sk152"].groups),
+    "crim13": DataSet(12_404, 100, 19, 2, True, GROUPS["crim13"]),
+    "fly-vs-fly": DataSet(5_341, 300, 53, 7, False, GROUPS["fly-vs-fly"]),
+    "basketball": DataSet(18_000, 25, 22, 6, True, GROUPS["basketball"]),
+    "sk152": DataSet(8_721, 100, 75, 10, False, GROUPS["sk152"]),
 }
 
 

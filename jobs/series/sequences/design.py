@@ -47,6 +47,10 @@ class SequenceDesign:
             return None
         return replace(terms, most=min(terms.most, most_rules))
 
+    @property
+    def windows(self) -> list[Window]:
+        return windows_of(self.settings.rules, self.schema)
+
     def check(self) -> None:
         check_search(self.grammar(), self.settings, self.strategy)
 
@@ -55,13 +59,9 @@ class SequenceDesign:
         ranking = method.ranking if self.terms else method.ranking._replace(brier=0)
         if len(train) >= MANY_EXAMPLES:
             ranking = ranking._replace(caution=0)
-        copies = self._copies(term_cost(len(train)))
-        splits = self._splits(
-            train, valid, windows_of(settings.rules, self.schema), method.batch, seed
-        )
-        problem = CrossValidation(
-            copies, splits, ranking, settings.program.max_rules, device=device
-        )
+        copies, most_rules = self._copies(term_cost(len(train))), settings.program.max_rules
+        splits = self._splits(train, valid, method.batch, seed)
+        problem = CrossValidation(copies, splits, ranking, most_rules, device=device)
         return Search(problem, settings, self.strategy, seed, method.schedule)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
@@ -79,12 +79,11 @@ class SequenceDesign:
 
     def _copies(self, cost: float = 1.0) -> Copies:
         """`cost` is that of each term in a sum."""
-        rules, schema = self.settings.rules, self.schema
-        plain = sequence_grammar(rules, schema, windows_of(rules, schema), self.terms, cost)
+        plain = sequence_grammar(self.settings.rules, self.schema, self.windows, self.terms, cost)
         return Copies(plain, self.settings.data.folds + 1)
 
     def _splits(
-        self, data: Sequences, valid: Sequences | None, windows: list[Window], batch: int, seed: int
+        self, data: Sequences, valid: Sequences | None, batch: int, seed: int
     ) -> list[SequenceExamples]:
         """Each split has its own terms. The last holds nothing out if there are folds."""
         schema, settings, rng = self.schema, self.settings.data, stream(seed, "holdout")
@@ -97,16 +96,16 @@ class SequenceDesign:
         def split(rows: Integers, screening: Screening | None) -> SequenceExamples:
             rest = np.setdiff1d(np.arange(len(data)), rows)
             offer, measured = screening.offer(rest) if screening else (None, data)
-            train, held = (
-                (measured.take(rest), measured.take(rows)) if len(rows) else [measured] * 2
-            )
+            train = held = measured
+            if len(rows):
+                train, held = measured.take(rest), measured.take(rows)
             if valid is not None:
                 held = schema.aligned(valid)
                 held = with_terms(schema, held, offer.measures) if offer else held
             notation = Notation(schema, method.thresholds, offer)
             weights = class_weights(settings.class_weights, schema, train)
             batches = max(math.ceil(len(train) / batch), method.min_batches)
-            return SequenceExamples(notation, windows, train, held, weights, batches, seed)
+            return SequenceExamples(notation, self.windows, train, held, weights, batches, seed)
 
         # The products are small, so more threads would only spin.
         with threadpool_limits(1):
@@ -130,11 +129,15 @@ class LstmDesign(SequenceDesign):
     def terms(self) -> None:
         return None
 
+    @property
+    def windows(self) -> list[Window]:
+        return []
+
     def search(self, train: Sequences, valid: Sequences | None, seed: int, device: str) -> Search:
         from progsmith.languages.sequences.recurrent import LstmProblem
 
         program, batch = self.settings.program, METHODS[self.settings.method].lstm.batch
-        splits = self._splits(train, valid, [], batch, seed)
+        splits = self._splits(train, valid, batch, seed)
         problem = LstmProblem(Copies(self.grammar(), 1), splits, Ranking(), 1, device=device)
         settings = SearchSettings(ProgramSettings(epochs=program.epochs, rate=program.rate))
         return Search(problem, settings, "enumeration", seed, LSTM_SCHEDULE)

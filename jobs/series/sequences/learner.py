@@ -16,7 +16,7 @@ from progsmith.jobs.derivation.learner import Learner
 from progsmith.jobs.derivation.record import ONLY
 from progsmith.jobs.job import Request
 from progsmith.jobs.series.sequences.design import SequenceDesign, design_for, stored_design
-from progsmith.jobs.series.sequences.methods import DATA_SETS
+from progsmith.jobs.series.sequences.methods import GROUPS
 from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.training.examples import class_weights
@@ -128,9 +128,9 @@ def _settings(request: Request) -> SequenceSettings:
 def _with_groups(train: Sequences, data_set: str) -> Sequences:
     if not data_set:
         return train
-    require_known("data.groups", data_set, DATA_SETS)
+    require_known("data.groups", data_set, GROUPS)
     source = f"{train.sources.data}, with the groups of {data_set}"
-    groups = checked_groups(DATA_SETS[data_set].groups, (), train.frames.shape[2], source)
+    groups = checked_groups(GROUPS[data_set], (), train.frames.shape[2], source)
     return replace(train, groups=groups)
 
 

@@ -1,8 +1,8 @@
 """The ways to train and rank programs: ours, and those of the dPads paper (Cui and Zhu, 2021)."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from progsmith.languages.sequences.training.cross_validation import Ranking
 from progsmith.search.derivation.schedule import WHOLE_EPOCHS, Schedule
@@ -12,7 +12,6 @@ MANY_EXAMPLES = 1000
 
 
 class LstmBaseline(NamedTuple):
-    units: int = 64
     epochs: int = 30
     rate: float = 0.001
     batch: int = 200
@@ -21,6 +20,8 @@ class LstmBaseline(NamedTuple):
 class Method(NamedTuple):
     schedule: Schedule
     ranking: Ranking
+    settings: Mapping[str, Any]
+    """Those that go with it, where a preset or the data has chosen it."""
     batch: int = 200
     """Most examples in a batch."""
     min_batches: int = 5
@@ -30,64 +31,90 @@ class Method(NamedTuple):
     lstm: LstmBaseline = LstmBaseline()
 
 
-class DataSet(NamedTuple):
-    """One of the paper's, with the numbers of its Tables 9 and 10."""
-
-    groups: dict[str, list[int]]
-    graph_rate: float
-    program_rate: float
-    graph_epochs: int
-    batch: int
-    lstm: LstmBaseline
-
-
 def _xyz(points: Iterable[int]) -> list[int]:
     return [3 * point + axis for point in points for axis in range(3)]
 
 
-_CRIM13 = {
-    "position": [0, 1, 2, 3],
-    "distance": [4],
-    "distance_change": [5],
-    "velocity": [11, 12, 13, 14],
-    "acceleration": [15, 16, 17, 18],
-    "angle": [6, 7, 10],
-    "angle_change": [8, 9],
+GROUPS = {
+    "crim13": {
+        "position": [0, 1, 2, 3],
+        "distance": [4],
+        "distance_change": [5],
+        "velocity": [11, 12, 13, 14],
+        "acceleration": [15, 16, 17, 18],
+        "angle": [6, 7, 10],
+        "angle_change": [8, 9],
+    },
+    "fly-vs-fly": {
+        "linear": [17, 25],
+        "angular": [18, 26, 27],
+        "positional": [24, 28],
+        "ratio": [22, 23],
+        "wing": [19, 20, 21],
+    },
+    "basketball": {"ball": [0, 1], "offense": [*range(2, 12)], "defence": [*range(12, 22)]},
+    "sk152": {
+        "arms": _xyz(range(2, 8)),
+        "legs": _xyz([*range(8, 15), *range(19, 25)]),
+        "face": _xyz([0, 1, *range(15, 19)]),
+    },
 }
-_FLIES = {
-    "linear": [17, 25],
-    "angular": [18, 26, 27],
-    "positional": [24, 28],
-    "ratio": [22, 23],
-    "wing": [19, 20, 21],
+"""The feature groups of the paper's four data sets."""
+
+WITHOUT_TERMS = {"terms.most": 0, "data.folds": 0}
+_TERMS_ALONE = {
+    "rules.windows": "",
+    "rules.fold": False,
+    "rules.sequence_operators": "add multiply if min",
+    "graph.depth": 2,
+    "graph.sharing": False,
+    "graph.epochs": 20,
+    "graph.rate": 0.3,
+    "program.rate": 0.15,
+    "select.max_splits": 3,
 }
-_BASKETBALL = {"ball": [0, 1], "offense": [*range(2, 12)], "defence": [*range(12, 22)]}
-_SK152 = {
-    "arms": _xyz(range(2, 8)),
-    "legs": _xyz([*range(8, 15), *range(19, 25)]),
-    "face": _xyz([0, 1, *range(15, 19)]),
-}
-DATA_SETS = {
-    "crim13": DataSet(_CRIM13, 0.001, 0.001, 6, 200, LstmBaseline(100, 50, 0.001, 50)),
-    "fly-vs-fly": DataSet(_FLIES, 0.0005, 0.0005, 6, 200, LstmBaseline(80, 40, 0.00025, 30)),
-    "basketball": DataSet(_BASKETBALL, 0.001, 0.02, 4, 50, LstmBaseline(64, 15, 0.01, 50)),
-    "sk152": DataSet(_SK152, 0.01, 0.01, 4, 200, LstmBaseline(75, 30, 0.01, 50)),
+_PAPER = WITHOUT_TERMS | {
+    "rules.windows": "mean_last_5 mean_last_10 mean_around_5 mean_around_11",
+    "rules.operators": "add multiply if",
+    "rules.sequence_operators": "if",
+    "rules.all_features_cost": 0,
+    "graph.attempts": 1,
+    # Weights trained on held-out batches favour useless rules once the others overfit.
+    "graph.rate": 0.003,
+    "graph.epochs": 6,
+    "program.cost_weight": 0.01,
+    "program.max_rules": 1000,
+    "select.max_splits": 10**9,
 }
 
+_SHORT = Schedule(looks=1, first_keep=3, min_batches=2)
 _PLAIN = Schedule(simplify=False, decay=0.0, anneal=False, max_batches=WHOLE_EPOCHS)
+_ALTERNATING = replace(_PLAIN, weight_share=0.4)
 LSTM_SCHEDULE = replace(_PLAIN, final_epochs=0, keep_best=True)
-_PAPER = Method(replace(_PLAIN, weight_share=0.4), Ranking(), thresholds=False)
 
 
-def _published(data_set: DataSet) -> Method:
-    schedule = replace(_PAPER.schedule, split_epochs=data_set.graph_epochs, final_epochs=6)
-    return _PAPER._replace(schedule=schedule, batch=data_set.batch, lstm=data_set.lstm)
+def _data_set(
+    name: str, rates: tuple[float, float], epochs: int, batch: int, units: int, lstm: LstmBaseline
+) -> Method:
+    """Return the paper's method for a data set, from its Tables 9 and 10."""
+    settings = _PAPER | {
+        "data.groups": name,
+        "graph.rate": rates[0],
+        "graph.epochs": epochs,
+        "program.rate": rates[1],
+        "program.epochs": 6,
+        "lstm.units": units,
+    }
+    schedule = replace(_ALTERNATING, split_epochs=epochs, final_epochs=6)
+    return Method(schedule, Ranking(), settings, batch, thresholds=False, lstm=lstm)
 
 
 METHODS = {
-    "full": Method(Schedule(gates=True), Ranking(softness=0.7, brier=0.5, scales=(1, 2, 4))),
-    "short": Method(
-        Schedule(looks=1, first_keep=3, min_batches=2), Ranking(brier=1, caution=0.3), min_batches=1
-    ),
-    "paper": _PAPER,
-} | {name: _published(data_set) for name, data_set in DATA_SETS.items()}
+    "full": Method(Schedule(gates=True), Ranking(softness=0.7, brier=0.5, scales=(1, 2, 4)), {}),
+    "short": Method(_SHORT, Ranking(brier=1, caution=0.3), _TERMS_ALONE, min_batches=1),
+    "paper": Method(_ALTERNATING, Ranking(), _PAPER, thresholds=False),
+    "crim13": _data_set("crim13", (1e-3, 1e-3), 6, 200, 100, LstmBaseline(50, 1e-3, 50)),
+    "fly-vs-fly": _data_set("fly-vs-fly", (5e-4, 5e-4), 6, 200, 80, LstmBaseline(40, 2.5e-4, 30)),
+    "basketball": _data_set("basketball", (1e-3, 0.02), 4, 50, 64, LstmBaseline(15, 0.01, 50)),
+    "sk152": _data_set("sk152", (0.01, 0.01), 4, 200, 75, LstmBaseline(30, 0.01, 50)),
+}

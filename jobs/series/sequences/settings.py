@@ -8,7 +8,7 @@ from typing import Any
 from progsmith.common.errors import require_known
 from progsmith.common.settings import configure, gather, setting
 from progsmith.data.sequences.arrays import Sequences
-from progsmith.jobs.series.sequences.methods import DATA_SETS, MANY_EXAMPLES, METHODS, DataSet
+from progsmith.jobs.series.sequences.methods import GROUPS, MANY_EXAMPLES, METHODS, WITHOUT_TERMS
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.languages.sequences.terms.offer import TermSettings
 from progsmith.search.derivation.settings import GraphSettings, ProgramSettings, SearchSettings
@@ -16,6 +16,7 @@ from progsmith.search.derivation.settings import GraphSettings, ProgramSettings,
 _TERMS_A_CLASS = 3
 _ENOUGH_HELD_OUT = 200
 _EXAMPLES_AN_ATTEMPT = 200
+_FRAME_RULES = {"rules.windows", "rules.fold", "rules.operators"}
 
 
 @dataclass(frozen=True)
@@ -40,49 +41,7 @@ class SequenceSettings(SearchSettings):
     lstm: LstmSettings = field(default_factory=LstmSettings)
 
 
-_WITHOUT_TERMS = {"terms.most": 0, "data.folds": 0}
-_FRAME_RULES = {"rules.windows", "rules.fold", "rules.operators"}
-_TERMS_ALONE = {
-    "method": "short",
-    "rules.windows": "",
-    "rules.fold": False,
-    "rules.sequence_operators": "add multiply if min",
-    "graph.depth": 2,
-    "graph.sharing": False,
-    "graph.epochs": 20,
-    "graph.rate": 0.3,
-    "program.rate": 0.15,
-    "select.max_splits": 3,
-}
-_PAPER = _WITHOUT_TERMS | {
-    "method": "paper",
-    "rules.windows": "mean_last_5 mean_last_10 mean_around_5 mean_around_11",
-    "rules.operators": "add multiply if",
-    "rules.sequence_operators": "if",
-    "rules.all_features_cost": 0,
-    "graph.attempts": 1,
-    # Weights trained on held-out batches favour useless rules once the others overfit.
-    "graph.rate": 0.003,
-    "graph.epochs": 6,
-    "program.cost_weight": 0.01,
-    "program.max_rules": 1000,
-    "select.max_splits": 10**9,
-}
-
-
-def _preset(name: str, data_set: DataSet) -> dict[str, Any]:
-    return _PAPER | {
-        "method": name,
-        "data.groups": name,
-        "graph.rate": data_set.graph_rate,
-        "graph.epochs": data_set.graph_epochs,
-        "program.rate": data_set.program_rate,
-        "program.epochs": 6,
-        "lstm.units": data_set.lstm.units,
-    }
-
-
-PRESETS = {"paper": _PAPER} | {name: _preset(name, found) for name, found in DATA_SETS.items()}
+PRESETS = {name: {"method": name, **METHODS[name].settings} for name in ("paper", *GROUPS)}
 
 
 def sequence_settings(
@@ -97,7 +56,7 @@ def sequence_settings(
     elif train is None or str(changes.get("preset")).lower() in PRESETS:
         return asked
     elif train.per_frame or not asked.terms.most:
-        suited = _WITHOUT_TERMS
+        suited = WITHOUT_TERMS
     else:
         suited = _suited_to(train, asked.data.holdout, changes)
     return configure(SequenceSettings(), suited | changes, PRESETS)
@@ -132,4 +91,4 @@ def _suited_to(train: Sequences, holdout: float, given: Collection[str]) -> dict
         without_all = {} if train.groups else {"rules.all_features_cost": 0}
         return suited | without_all | {"program.refinements": 8}
     attempts = min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts)
-    return suited | _TERMS_ALONE | {"graph.attempts": attempts}
+    return {**suited, **METHODS["short"].settings, "method": "short", "graph.attempts": attempts}
