@@ -77,9 +77,10 @@ def migrate_weights(run: StoredRun, arrays: Arrays) -> Arrays:
     import numpy as np
 
     kind, arrays = _kind(run.stored_spec), dict(arrays)
-    # A commit that has no list of its files is from a release in which every round had weights.
+    # Commits once had no list of their files, so only this notices that the weights are lost.
     unlisted = [commit for commit in run.commits() if not (commit / CONTENTS).exists()]
-    if not arrays and any((commit / "rounds.parquet").exists() for commit in unlisted):
+    has_rounds = any((commit / "rounds.parquet").exists() for commit in unlisted)
+    if kind != "circuits" and has_rounds and not arrays:
         raise run.damaged(f"{unlisted[-1] / WEIGHTS} is missing")
     if kind == "questions" and "allowed" in arrays:
         arrays.setdefault("commutes", np.zeros((len(arrays["allowed"]),) * 2, bool))

@@ -60,7 +60,10 @@ class StoredRun:
     @cached_property
     def spec(self) -> dict[str, Any]:
         stored = self.stored_spec
-        return self.store.migration.migrate_spec(stored) if self.is_outdated else stored
+        try:
+            return self.store.migration.migrate_spec(stored) if self.is_outdated else stored
+        except KeyError as error:
+            raise InputError(f"{self.folder / 'run.json'} has no {error}") from None
 
     @cached_property
     def stored_spec(self) -> dict[str, Any]:
@@ -94,7 +97,7 @@ class StoredRun:
     def damage(self) -> str | None:
         """Say what is missing from the run, or unreadable, if anything is."""
         try:
-            self.spec, self.state()
+            _ = self.spec, self.state()  # Reading them finds their faults.
             while True:
                 commits = self.commits()
                 fault = first_fault(self.folder / "commits", commits)

@@ -30,19 +30,14 @@ DISCRIMINATORS = CHARTS | {
     "language.annotations": True,
     "pools.batch": 1,
     "enumeration.part": 2,
-    "discriminator.batch": 32,
-    "discriminator.trial_epochs": 1,
     "discriminator.epochs": 3,
 }
 ARITHMETIC = QUESTIONS | {
     "predictor.encoder": "sentence-transformers/all-MiniLM-L6-v2",
-    "predictor.averaging": 1,
     "predictor.batch": 4,
-    "predictor.learning_rate": 0.03,
     "neighbour.enabled": True,
-    "neighbour.always": True,
 }
-GRAPH = {"graph.attempts": 1, "graph.epochs": 2, "graph.max_looks": 1}
+GRAPH = {"graph.attempts": 1, "graph.epochs": 2}
 SERIES = GRAPH | {"program.depth": 2}
 POSES = SERIES | {"rules.windows": "mean_over_200ms max_over_1000ms", "program.refinements": 1}
 
@@ -62,15 +57,15 @@ CASES = {
     "charts": Case("charts", 80, 2, CHARTS, "charts.json"),
     "compact": Case("charts", 2000, 1, DISCRIMINATORS, "compact.json"),
     "arithmetic": Case("arithmetic", 20, 2, ARITHMETIC),
+    "tables": Case("tables", 40, 2, {"builder.encoder": "", "pools.batch": 16, "graph.steps": 3}),
     "table": Case("table.py", 40, 2, QUESTIONS),
     "points": Case("points.py", 30, 4, QUESTIONS | {"validation.holdout": 0}),
     "sequences": Case("sequences", 40, 3, SERIES, "classifier.py"),
     "poses": Case("poses", 2000, 3, POSES, "behaviours.py"),
     "formulas": Case("formula.py", 60, 3, GRAPH | {"graph.depth": 2}, "height.py"),
-    "circuits": Case("circuits", 4, 1, {"batch": 2}, "circuit.v"),
+    "circuits": Case("circuits", 34, 1, {}, "circuit.v"),
     "gradient": Case("circuits", 2, 1, {"gradient.examples": 2}, strategy="gradient"),
 }
-FURTHER_ROUNDS = 2
 
 
 def keep_bar_comparisons(data):
@@ -127,20 +122,14 @@ def remove_machine_paths(home):
     shutil.rmtree(home / "store" / "readings")
 
 
-def make(home, spare):
+def make(home):
     for file in LANGUAGE_FILES:
         shutil.copy(file, home)
     store, runs = home / "store", {}
     for name, case in CASES.items():
         print(name, file=sys.stderr)
-        own = case.language if case.language.endswith(".py") else None
-        runs[name] = {"file": own, "export": case.export, "predicted": learn(home, name, case)}
-    shutil.copytree(store, spare)
-    for name, case in CASES.items():
-        run = progsmith.resume(name, rounds=case.rounds + FURTHER_ROUNDS, workers=1, store=spare)
-        runs[name]["resumed"] = run.predict(home / name)
-    for row in progsmith.runs(spare):
-        runs[row["run"]]["resumed_rounds"] = row["rounds"]
+        file = case.language if case.language.endswith(".py") else None
+        runs[name] = {"file": file, "export": case.export, "predicted": learn(home, name, case)}
     views = [view["name"] for view in progsmith.sql("SHOW TABLES", store=store)]
     counts = {view: len(progsmith.sql(f"FROM {view}", store=store)) for view in views}
     expected = {"runs": runs, "rows": counts, "estimator": pickle_estimator(home)}
@@ -152,5 +141,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch).resolve() / "home"
         home.mkdir()
-        make(home, Path(scratch) / "spare")
+        make(home)
         shutil.make_archive(sys.argv[1], "zip", home)

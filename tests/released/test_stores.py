@@ -14,6 +14,7 @@ import pytest
 from safetensors.numpy import load_file
 
 import progsmith
+from progsmith.data.answers import as_text, normalise
 from progsmith.jobs.registry import open_store
 from progsmith.store.writer import open_writer
 
@@ -29,6 +30,8 @@ LATER = [release for release in EXPECTED if release not in EARLY]
 RUNS = [(release, name) for release in LATER for name in EXPECTED[release]["runs"]]
 ON_GROUPS = [("f624811", "poses"), ("67b6137", "groups")]
 """Their programs are respelt as sums of terms."""
+UNRECALLED = [("f624811", name) for name in ("scenes", "arithmetic", "table", "points")]
+"""They answered every question by their models, and now answer Solved ones by their programs."""
 
 
 @pytest.fixture
@@ -69,6 +72,28 @@ def stored_rows(store):
     )
 
 
+def rounds_of(name, store):
+    return next(row["rounds"] for row in progsmith.runs(store) if row["run"] == name)
+
+
+def but(rows, left_out):
+    return [row for at, row in enumerate(rows) if at not in left_out]
+
+
+def recalled(run, data, store):
+    """Return the examples that are Solved with trust, once each is seen to be answered so."""
+    query = f"""
+        SELECT example, answer FROM examples JOIN questions USING (run, question)
+        WHERE run = '{run.name}' AND (run, search_id) IN (
+            SELECT (run, search_id) FROM fits GROUP BY ALL HAVING sum(weight) > 0.5
+        ) AND question NOT IN (SELECT question FROM advice)
+    """
+    answers = {row["example"]: row["answer"] for row in progsmith.sql(query, store=store)}
+    predicted = predictions(run.predict(data))
+    assert {at: as_text(normalise(predicted[at])) for at in answers} == answers
+    return set(answers)
+
+
 def files(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -104,13 +129,18 @@ def test_a_run_predicts_the_same_and_reports_and_resumes(release, name, home, pr
     given = {"store": store, "language": old["file"] and home / old["file"]}
     run, compared = progsmith.load(name, **given), {*old["predicted"][0]}
     compared -= {"program"} if (release, name) in ON_GROUPS else set()
-    predicted = run.predict(home / name)
-    assert fields(predicted, *compared) == nearly(fields(old["predicted"], *compared))
+    differing = recalled(run, home / name, store) if (release, name) in UNRECALLED else set()
+    differing |= {20, 22} if name == "signs" else set()  # It misread `6 300`, and `+`.
+    new, released = (
+        fields(but(rows, differing), *compared)
+        for rows in (run.predict(home / name), old["predicted"])
+    )
+    assert new == nearly(released)
     assert name in progsmith.report(name, home / "page.html", store=store).read_text("utf-8")
 
-    rows, rounds = stored_rows(store), run.show()["rounds"]
+    rows, rounds = stored_rows(store), rounds_of(name, store)
     run = progsmith.resume(name, rounds=rounds + 1, workers=1, **given)
-    assert run.show()["rounds"] == rounds + 1
+    assert rounds_of(name, store) == rounds + 1
     assert len(run.predict(home / name)) == len(old["predicted"])
     if name != "signs":  # Its questions are read anew, as a test below shows.
         assert not rows - stored_rows(store)
@@ -153,7 +183,7 @@ def test_a_migration_that_is_killed_at_any_moment_loses_nothing(home, kills, pre
             shutil.rmtree(run.folder)
     graphs, weights = searches(store), open_store(store).run("signs").weights()
     query = "SELECT question, question_id, program, tries FROM questions"
-    before = {row["question"]: row for row in progsmith.sql(query, store=store)}
+    before = progsmith.sql(query, store=store)
     action = (
         "from pathlib import Path; from progsmith.jobs.migration import reread_questions\n"
         "from progsmith.store.writer import open_writer\n"
@@ -163,21 +193,40 @@ def test_a_migration_that_is_killed_at_any_moment_loses_nothing(home, kills, pre
     killed = kills(store, action)
     assert {moment.run("signs").is_outdated for moment in killed} == {True, False}
     outcomes = []
-    for moment in [*killed, open_store(store)]:
+    for moment in killed:
         assert searches(moment.root) == graphs
         np.testing.assert_equal(moment.run("signs").weights(), weights)
+    # Drafts are hidden, so moments that have published the same files are alike.
+    distinct = {
+        (
+            moment.run("signs").commits()[-1].name,
+            json.dumps(moment.run("signs").stored_spec),
+        ): moment
+        for moment in [*killed, open_store(store)]
+    }
+    assert len(distinct) >= 5
+    for moment in distinct.values():
         progsmith.resume("signs", rounds=2, workers=1, data=data, store=moment.root)
         outcomes.append(progsmith.sql(query, store=moment.root))
     assert all(outcome == outcomes[0] for outcome in outcomes)
-    after = {row["question"]: row for row in outcomes[0]}
-    [was], [now] = before.keys() - after.keys(), after.keys() - before.keys()
-    assert [was, now] == [
-        "Bo has n1 n2 nails and loses n3. How many are left?",
-        "Bo has n1 nails and loses n2. How many are left?",
-    ]
-    [rough] = [question for question in after if "pins" in question]
-    assert after.pop(now)["tries"] == after.pop(rough)["tries"] == 0
-    assert after == {question: before[question] for question in after}
+    # The nails, as they now read, are held out. So the two later triplets move up, graphs and all.
+    *same, nails, pins, pen = before
+    assert "nails" in nails["question"] and pen["tries"] == 2
+    assert outcomes[0] == [*same, pins | {"question_id": 18}, pen | {"question_id": 19}]
+
+
+@pytest.mark.parametrize("release", ["67b6137"])
+def test_a_fit_to_a_large_answer_that_was_compared_roughly_is_tried_again(home, prefect_url):
+    store = home / "store"
+    query = "SELECT question FROM questions WHERE pool = 'solved' AND question LIKE '%pins and f%'"
+    with open_writer(open_store(store).run("signs")) as writer:
+        question = "Al has n1 pins and finds n2. How many has he?"
+        search = {"search_id": 2 * 10**9 + 19, "round": 2, "question_id": 19, "question": question}
+        search |= {"pool": "solved", "program": "add(n1, n2)", "accuracy": 1.0, "tries": 1}
+        writer.commit({"searches": [search]})
+    assert progsmith.sql(query, store=store) == [{"question": question}]
+    progsmith.resume("signs", rounds=2, workers=1, store=store)
+    assert progsmith.sql(query, store=store) == []
 
 
 @pytest.mark.parametrize("release", ["67b6137"])
@@ -235,8 +284,11 @@ def test_a_new_export_gives_what_the_releases_export_gives(release, home):
 @pytest.mark.parametrize("release", EARLY)
 def test_an_early_store_answers_and_reports_and_resumes(release, home, prefect_url):
     for name, old in EXPECTED[release]["predictions"].items():
-        rows = progsmith.load(name, store=home / "store").predict(home / name)
-        assert predictions(rows) == nearly(old), name
+        run = progsmith.load(name, store=home / "store")
+        differing = recalled(run, home / name, home / "store")
+        if (release, name) == ("format-1", "scenes"):
+            differing.add(8)  # Its answer is doubtful, and proposals have since been ranked anew.
+        assert but(predictions(run.predict(home / name)), differing) == but(old, differing), name
         assert name in progsmith.report(name, home / "page.html", store=home / "store").read_text(
             "utf-8"
         )
