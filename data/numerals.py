@@ -40,8 +40,8 @@ def _any(words: Iterable[str], ending: str = "") -> str:
 
 
 def _in_digits(spacers: str) -> str:
-    # The dash in 10-12, 7 -2, 5%-8% or ?-2012 is no sign.
-    minus = rf"(?:^|(?<=[(=]))[{DASHES}]\s?|(?<![\w)?-])(?<!\d[\s'%])[-{MINUS}]"
+    # The dash in 10-12, 7 -2, 5%-8%, 5°-8° or ?-2012 is no sign.
+    minus = rf"(?:^|(?<=[(=]))[{DASHES}]\s?|(?<![\w)\]?-])(?<!\d[\s'\"%°$€£])[-{MINUS}]"
     whole = rf"[1-9]\d{{0,2}}(?:,\d\d)*(?:[{spacers}]\d{{3}})+(?!\d)|\d+"
     scientific = rf"\d(?:\.\d+)?e(?:[-{MINUS}]\d{{1,3}}|\+?\d\d?)\b"
     return (
@@ -68,8 +68,10 @@ _FRACTION_IN_WORDS = rf"\b(?P<count>a|{_DIGIT})(?P<part>-{_PART}| {_PART}(?= of\
 _MEASUREMENTS = (
     r"(?:(?P<hours>\d+) ?[:h] ?)?(?P<minutes>\d+)[:'\u2032] ?(?P<seconds>\d\d(?:\.\d+)?)(?![\d/])",
     r"(?P<feet>\d+)\s?ft\.?\s?(?P<inches>\d+(?:\.\d+)?)\s?in",
-    _in_digits(", \xa0\u202f") + rf"(?:\s?(?P<scale>{_any(_ANY_SCALE)}))?",
+    _in_digits(", \xa0\u202f") + rf"(?:\+?\s?(?P<scale>{_any(_ANY_SCALE)}))?",
 )
+# In "sales in million euros", the million is a unit.
+_IN_QUESTION_WORDS = rf"(?!(?<=\bin ){_SCALE})(?P<half>\bhalf a )?{_IN_WORDS}"
 _IN_PROBLEMS = (
     _FRACTION,
     _in_digits(",") + rf"(?: (?P<scale>{_SCALE}))?",
@@ -82,14 +84,12 @@ _IN_PROBLEMS = (
 IN_DIGITS = _either(_in_digits(","))
 IN_CELLS = _either(*_MEASUREMENTS)
 """A time such as 1:02:03.5 is in seconds, and 6 ft 3 in is in feet."""
-IN_TABLE_QUESTIONS = _either(*_MEASUREMENTS, _IN_WORDS, rf"\b(?P<word>{_any(_COUNTS)})")
+IN_TABLE_QUESTIONS = _either(*_MEASUREMENTS, _IN_QUESTION_WORDS, rf"\b(?P<word>{_any(_COUNTS)})")
 IN_WORD_PROBLEMS = rf"(?ai){_either(*_IN_PROBLEMS)}(?P<percent> ?%| per ?cent\b)?"
 
 _WITH_DECIMAL_COMMA = rf"(?P<number>{WHOLE[',']},\d\d?)(?![\d,])"
 _LEADING_DECIMAL_COMMA = re.compile(rf"^(?P<unit>\D{{0,3}}|[A-Z]{{3}} -?){_WITH_DECIMAL_COMMA}")
-# With no mark or currency, (12) is a remark, and 2009- is a span of years.
-_MONEY = rf"(?=.*[.,$€£])[$€£]?{WHOLE['.']}(?:\.\d+)? ?[$€£]?"
-_ACCOUNTANTS_MINUS = re.compile(rf"\({_MONEY}\)|{_MONEY}-")
+_CLOSING_TAG = re.compile(r"</\w+>(?=-)")
 
 _TYPESET = {"{,}": ",", "\\,": "\N{THIN SPACE}", "\\$": "$", "\\%": "%"}
 _BOXED = re.compile(r"\$?\\boxed\{(.*)\}\$?|\$(.+)\$")
@@ -128,7 +128,7 @@ def value_of(found: re.Match[str]) -> float:
     elif "word" in part:
         size = float((_COUNTS | _FACTORS).get(part["word"], 0))
     else:
-        size = _spelt(part["words"])
+        size = _spelt(part["words"]) / (2 if "half" in part else 1)
     size *= _ANY_SCALE.get(part.get("scale", ""), 1)
     return (-size if "minus" in part else size) / (100 if "percent" in part else 1)
 
@@ -139,8 +139,8 @@ def numbers_in_cell(cell: str) -> tuple[float, ...]:
     if cell == "#DIV/0!":  # The one error of spreadsheets that has a digit.
         return ()
     text = _LEADING_DECIMAL_COMMA.sub(lambda m: f"{m['unit']}{number(m['number'], ',')}", cell)
-    sign = -1 if _ACCOUNTANTS_MINUS.fullmatch(text) else 1
-    return tuple([sign * value_of(found) for found in re.finditer(IN_CELLS, text)])
+    text = _CLOSING_TAG.sub("", text)  # The dash in <b>F</b>-16 is a hyphen.
+    return tuple(map(value_of, re.finditer(IN_CELLS, text)))
 
 
 def bare_number(text: str, decimal_comma: bool = False) -> float | None:
@@ -174,7 +174,7 @@ def amount_in(text: str) -> Amount | None:
 
 
 def with_plain_numbers(text: str) -> tuple[str, list[str]]:
-    """Respell `8 400` as 8400, and `2,5` as 2.5. Also describe each reading that is a guess.
+    """Respell `8 400` as 8400, and `2,5` as 2.5. Also describe each guess that this takes.
 
     One number that must have a decimal comma makes `1.250` in the same text 1250.
     """

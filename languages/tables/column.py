@@ -17,11 +17,13 @@ from progsmith.languages.tables.terms import terms
 
 MEASURES = ("numbers", "dates", "years", "second_numbers", "spans", "sums")
 PARTS = ("first_parts", "last_parts")
-"""The readings that a column may have. Each is an attribute, and a module."""
+"""What may be derived from a column. Each is an attribute, and a module."""
 
 TOTAL = re.compile(r"\W*(?:(?:career|grand|season|sub) ?)?totals?\b[^a-z]*", re.IGNORECASE)
 BLANK = re.compile(r"[\W_]*|n/?a|none|unknown|null|nan", re.IGNORECASE)
 _SEPARATOR = re.compile(r"\s*(?:,\s|\n|\s\(|\s[/\u2013-]\s|;)\s*")
+_OWED = r"^[$€£]? ?\([$€£]?\d[\d., ]*[$€£]?\)$|^[$€£]?\d[\d., ]*[$€£]?-$"
+_CURRENCY, _CENTS_OR_THOUSANDS = "[$€£]", r"\d[.,]\d\d\d?(?:\D|$)"
 _CATEGORIES = 4
 _ENOUGH = 0.5  # The share of filled cells that must have a quantity, for the column to have it.
 
@@ -148,7 +150,7 @@ class Column:
         if self.typed is not None:
             has_any = not np.isnan(self.typed).all()
             return Measure(f"{self.name} #numbers", self.typed) if has_any else None
-        return None if self.dates else self._measure("numbers", self._pairs[0])
+        return None if self.dates else self._measure("numbers", self._signed(self._pairs[0]))
 
     @cached_property
     def second_numbers(self) -> Measure | None:
@@ -200,6 +202,21 @@ class Column:
     def _calendar(self) -> Floats:
         return days_and_years(self.texts)
 
+    def _signed(self, numbers: Floats) -> Floats:
+        """In a column of money, (12.50) and 12.50- are negative. Elsewhere they are remarks."""
+        if not (is_owed := self._matching(_OWED)).any():
+            return numbers
+        has_currency, others = self._matching(_CURRENCY), numbers[np.isfinite(numbers) & ~is_owed]
+        is_money = has_currency | self._matching(_CENTS_OR_THOUSANDS)
+        # Brackets around every number, or beside minus signs, mean something else.
+        may_be_sign = has_currency.any() or (len(others) and others.min() >= 0)
+        is_account = may_be_sign and is_money.sum() >= _ENOUGH * np.isfinite(numbers).sum()
+        return np.where(is_owed, -numbers, numbers) if is_account else numbers
+
+    def _matching(self, pattern: str) -> Flags:
+        """For each text."""
+        return np.array([*map(re.compile(pattern).search, self.texts)], bool)
+
     def _measure(self, how: str, values: Floats) -> Measure | None:
         has_value = np.isfinite(values)
         if not self._is_enough(has_value):
@@ -238,9 +255,10 @@ def first_two_numbers(texts: Iterable[str]) -> Floats:
 
 
 def days_and_years(texts: Iterable[str]) -> Floats:
-    """[days or year, text]. 3/4/2001 is in March, unless another text must have its day first."""
+    """[days or year, text]. 3/4/2001 is in March, unless more texts must have their day first."""
     dates = [*map(date_in, texts)]
-    if not any(date and date.is_ambiguous and date.day > 12 for date in dates):
+    # One mistyped date must not turn all the others round.
+    if sum((d.day > 12) - (d.month > 12) for d in dates if d and d.is_ambiguous) <= 0:
         dates = [date and date.month_first() for date in dates]
     pairs = [(day.days(), day.year or math.nan) if day else (math.nan,) * 2 for day in dates]
     return np.array(pairs, np.float64).reshape(-1, 2).T

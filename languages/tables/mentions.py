@@ -75,10 +75,10 @@ class Links:
         question, finds = self._question, re.finditer(IN_TABLE_QUESTIONS, self._question.text)
         for found in sorted(finds, key=lambda found: found[0][0].isalpha()):
             if words := question.words_between(*found.span()):
-                value = value_of(found)
+                value, ending = value_of(found), question.words[words[0]][-2:]
                 features = {
                     "spelt": found[0][0].isalpha(),
-                    "ordinal": question.words[words[0]][-2:] in ("st", "nd", "rd", "th"),
+                    "ordinal": ending in ("st", "nd", "rd", "th") and not found["words"],
                     "year": 1500 < value < 2100 and len(words) == 1,
                     "size": math.log10(1 + abs(value)) / 4,
                 }

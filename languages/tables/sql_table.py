@@ -1,4 +1,4 @@
-"""The table `t` that SQL reads: the file's columns as text, and then each reading of them."""
+"""The table `t` that SQL reads: the file's columns as text, and then what derives from them."""
 
 from collections.abc import Iterator
 from typing import Any

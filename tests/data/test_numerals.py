@@ -41,6 +41,11 @@ def test_separators_go_and_each_guess_is_described(written, plain, guesses):
         ("<0.001", (0.001,)),
         ("No.7", (7,)),
         ("5%-8%", (5, 8)),
+        ("5°-8°", (5, 8)),
+        ("5€-8€", (5, 8)),
+        ("Apollo[a]-11", (11,)),
+        ("<b>ROMPS</b>-01", (1,)),
+        ("(4.0)", (4,)),
         ("(12)", (12,)),
         ("(2,0,1)", (2, 0, 1)),
         ("2009-", (2009,)),
@@ -50,9 +55,6 @@ def test_the_numbers_in_a_cell(text, numbers):
     assert numbers_in_cell(text) == numbers
 
 
-@pytest.mark.parametrize(
-    "cell",
-    ["($1,200.00)", "(1200.00)", "1200.00-", "$-1,200.00", "-$1,200", "EUR -1200", "(1.200,00 €)"],
-)
-def test_an_accountants_negative_is_negative(cell):
+@pytest.mark.parametrize("cell", ["$-1,200.00", "-$1,200", "EUR -1200", ">-1200"])
+def test_a_minus_may_follow_a_unit_or_a_sign(cell):
     assert numbers_in_cell(cell) == (-1200,)

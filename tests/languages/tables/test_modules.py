@@ -105,6 +105,7 @@ def test_answers_are_compared_as_people_write_them(given, wanted, is_same):
     [
         ("Who came second, with thirteen or 1,500?", [1500, 2, 13]),
         ("Over Sixty-five, under -9, or two million?", [-9, 65, 2_000_000]),
+        ("Half a million, $390+ million, or 5 in billion rials?", [390e6, 5, 500_000]),
     ],
 )
 def test_the_numbers_in_a_question(medals, question, numbers):
@@ -115,3 +116,31 @@ def test_the_numbers_in_a_question(medals, question, numbers):
 def test_a_long_column_has_the_numbers_of_a_short_one(read, cell):
     short, long = (read("A,B\n" + f"{cell},x\nnone,x\n" * rows) for rows in (1, MANY_ROWS))
     assert short.columns["A"].numbers.values[0] == long.columns["A"].numbers.values[0]
+
+
+@pytest.mark.parametrize("repeats", [1, MANY_ROWS])
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["$2,000.00", "($1,200.00)", "$(5)", "(80)"], [2000, -1200, -5, -80]),
+        (["2000.00", "(1200.00)", "310.25-"], [2000, -1200, -310.25]),
+        (["2,000", "(1,200)", "(500)"], [2000, -1200, -500]),
+        (["(1.200,00 €)", "(3,50 €)"], [-1200, -3.5]),
+        (["7.8", "0.90", "(4.0)"], [7.8, 0.9, 4]),
+        (["1", "(2)", "2009-"], [1, 2, 2009]),
+        (["(0.05)", "(0.12)"], [0.05, 0.12]),
+        (["-1.25", "(0.05)"], [-1.25, 0.05]),
+    ],
+)
+def test_brackets_are_a_minus_only_in_a_column_of_money(read, cells, numbers, repeats):
+    table = read("A,B\n" + "".join(f'"{cell}",x\n' for cell in cells) * repeats)
+    assert table.columns["A"].numbers.values[: len(cells)].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("others", "day"),
+    [("", 1), ("13/1/70", 31), ("19/25/97", 1), ("13/1/70 1/13/70 1/14/70", 1)],
+)
+def test_a_mistyped_date_does_not_turn_its_column_round(read, others, day):
+    table = read("\n".join(["When", "1/2/70", *others.split()]))
+    assert table.columns["When"].dates.values[0] == day
