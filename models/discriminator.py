@@ -17,10 +17,10 @@ from progsmith.common.arrays import Arrays, Integers, prefixed, under
 from progsmith.common.seeds import stream
 from progsmith.models.compact import Compact
 from progsmith.models.densenet import DenseNet
-from progsmith.models.devices import infer_in_batches, with_smaller_batches
+from progsmith.models.devices import infer_in_batches
 from progsmith.models.masked_picture import MaskedPicture
 from progsmith.models.settings import DiscriminatorSettings
-from progsmith.models.training import moments_of, put_moments, weights_of
+from progsmith.models.training import loaded, moments_of, put_moments, set_gradient, weights_of
 
 BATCH = 64
 """Examples in a training step."""
@@ -65,13 +65,13 @@ class Discriminator:
             optimiser.param_groups[0]["lr"] = network.rate(epoch)
             order = torch.as_tensor(stream(seed, "epoch", epoch).permutation(rows), device=device)
             for batch in torch.split(order, BATCH):
-                with_smaller_batches(partial(_find_gradient, network, tensors, batch), len(batch))
+                set_gradient(network, partial(_loss, network, tensors, batch), len(batch))
                 optimiser.step()
         weights, moments = weights_of(network), moments_of(optimiser, network)
         return replace(self, weights=weights, moments=moments, epochs=self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> list[bool]:
-        network, tensors = self._network(device).eval(), _on(device, data)
+        network, tensors = self._network(device), _on(device, data)
         chosen = torch.as_tensor(rows, device=device)
 
         def answer(part: slice) -> list[bool]:
@@ -91,10 +91,7 @@ class Discriminator:
         return Discriminator(self.settings, weights, moments, int(arrays["epochs"][0]))
 
     def _network(self, device: str) -> Compact | DenseNet:
-        network = _NETWORKS[self.settings.network]()
-        if self.weights:
-            network.load_state_dict({name: torch.tensor(w) for name, w in self.weights.items()})
-        return network.to(device)
+        return loaded(_NETWORKS[self.settings.network](), self.weights, device)
 
 
 def _scores(network: nn.Module, data: dict[str, Tensor], rows: Tensor) -> Tensor:
@@ -105,12 +102,9 @@ def _scores(network: nn.Module, data: dict[str, Tensor], rows: Tensor) -> Tensor
     return scores.float()
 
 
-def _find_gradient(network: nn.Module, data: dict[str, Tensor], batch: Tensor, size: int) -> None:
-    network.zero_grad()
-    for rows in torch.split(batch, size):
-        scores = _scores(network, data, rows)
-        loss = nn.functional.cross_entropy(scores, data["labels"][rows], reduction="sum")
-        torch.autograd.backward(loss / len(batch))
+def _loss(network: nn.Module, data: dict[str, Tensor], batch: Tensor, part: slice) -> Tensor:
+    scores, labels = _scores(network, data, batch[part]), data["labels"][batch[part]]
+    return nn.functional.cross_entropy(scores, labels, reduction="sum") / len(batch)
 
 
 def _on(device: str, arrays: Arrays) -> dict[str, Tensor]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Self, TypeVar, cast
 
 import numpy as np
@@ -11,11 +12,11 @@ from torch import Tensor
 
 from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.words import split_words
-from progsmith.models.devices import infer_in_batches, with_smaller_batches
+from progsmith.models.devices import infer_in_batches
 from progsmith.models.encoder import Encoded, Encoder
 from progsmith.models.network import PADDING, Network, Text, Tree, decode, padded
 from progsmith.models.settings import PredictorSettings
-from progsmith.models.training import AveragedWeights, weights_of
+from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
 
 _UNKNOWN = 1
 _STEPS_TO_HALF_RATE = 2000
@@ -29,6 +30,8 @@ AXES["place.weight"] = "p"
 """The weights whose rows are modules, or places: a module's argument slots."""
 
 _Batch = TypeVar("_Batch")
+_Lesson = tuple[Sequence[str], Sequence[Sequence[Tree]], Floats]
+"""Questions, the programs of each, and the weight with which each program is made likelier."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Predictor(AveragedWeights):
     def score(
         self, questions: Sequence[str], programs: Sequence[Sequence[Tree]], device: str
     ) -> list[list[float]]:
-        """Return the log-probability of each question's own programs."""
+        """Return the log-probability of the programs that are given for each question."""
         network = self._network(self.weights, device)
 
         def score(part: slice) -> list[list[float]]:
@@ -71,13 +74,11 @@ class Predictor(AveragedWeights):
     def train(self, batches: Iterable[Sequence[tuple[str, Tree]]], seed: int, device: str) -> Self:
         """Take one step on each batch of questions and programs."""
 
-        def find_gradient(network: Network, batch: Sequence[tuple[str, Tree]]) -> None:
+        def lesson(_: Network, batch: Sequence[tuple[str, Tree]]) -> _Lesson:
             questions, programs = zip(*batch, strict=True)
-            self._find_gradient(
-                network, questions, [[p] for p in programs], np.ones((len(batch), 1))
-            )
+            return questions, [[program] for program in programs], np.ones((len(batch), 1))
 
-        return self._trained(batches, find_gradient, seed, device)
+        return self._trained(batches, lesson, seed, device)
 
     def reinforce(
         self,
@@ -90,16 +91,17 @@ class Predictor(AveragedWeights):
     ) -> Self:
         """Step along the policy gradient. `advantages` judges each question's samples in turn."""
 
-        def find_gradient(network: Network, questions: Sequence[str]) -> None:
-            with torch.no_grad():
-                text = self._text(network.eval(), questions)
-                drawn = decode(network, text, self.arity, samples, max_size, at_random=True)
+        def lesson(network: Network, questions: Sequence[str]) -> _Lesson:
+            def sample(part: slice) -> list[list[tuple[Tree, float]]]:
+                text = self._text(network, questions[part])
+                return decode(network, text, self.arity, samples, max_size, at_random=True)
+
+            drawn = infer_in_batches(sample, len(questions), len(questions))
             trees = [[tree for tree, _ in sampled] for sampled in drawn]
             log_chances = np.array([[score for _, score in sampled] for sampled in drawn])
-            weights = np.array([*map(advantages, trees, log_chances)]) / samples
-            self._find_gradient(network.train(), questions, trees, weights)
+            return questions, trees, np.array([*map(advantages, trees, log_chances)]) / samples
 
-        return self._trained(batches, find_gradient, seed, device)
+        return self._trained(batches, lesson, seed, device)
 
     def with_words_of(self, questions: Iterable[str], seed: int) -> Self:
         """Return a predictor with a row for each word in these questions, and all it had before."""
@@ -135,24 +137,22 @@ class Predictor(AveragedWeights):
         vectors = Encoder(settings.encoder).vector_size() if settings.encoder and not weights else 0
         if "context.weight" in weights:
             vectors = weights["context.weight"].shape[1]
-        network = Network(words, allowed, settings, vectors)
-        if weights:
-            network.load_state_dict({name: torch.tensor(w) for name, w in weights.items()})
-        return network.to(device).eval()
+        return loaded(Network(words, allowed, settings, vectors), weights, device)
 
     def _trained(
         self,
         batches: Iterable[_Batch],
-        find_gradient: Callable[[Network, _Batch], None],
+        lesson_of: Callable[[Network, _Batch], _Lesson],
         seed: int,
         device: str,
     ) -> Self:
-        network = self._network(self.latest or self.weights, device).train()
+        network = self._network(self.latest or self.weights, device)
         adam = torch.optim.Adam(network.parameters(), fused=device == "cpu")
         rate = _RATE_WITH_ENCODER if self.settings.encoder else _RATE
 
         def prepare_step(batch: _Batch, step: int) -> float:
-            find_gradient(network, batch)
+            lesson = lesson_of(network.eval(), batch)
+            set_gradient(network.train(), partial(self._loss, network, lesson), len(lesson[0]))
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
             adam.param_groups[0]["lr"] = rate / (1 + (step - 1) / _STEPS_TO_HALF_RATE)
             # An average over a tenth of the steps so far does not lag behind early training.
@@ -160,24 +160,11 @@ class Predictor(AveragedWeights):
 
         return self._stepped(network, {"": adam}, batches, prepare_step, seed)
 
-    def _find_gradient(
-        self,
-        network: Network,
-        questions: Sequence[str],
-        programs: Sequence[Sequence[Tree]],
-        weights: Floats,
-    ) -> None:
-        """Find the gradient that makes each question's programs likelier, each by its weight."""
-
-        def in_parts(size: int) -> None:
-            network.zero_grad()
-            for part in (slice(start, start + size) for start in range(0, len(questions), size)):
-                text = self._text(network, questions[part])
-                log_chances = self._log_chances(network, text, programs[part])
-                loss = -(log_chances * log_chances.new_tensor(weights[part])).sum() / len(questions)
-                loss.backward()  # type: ignore[no-untyped-call]
-
-        with_smaller_batches(in_parts, len(questions))
+    def _loss(self, network: Network, lesson: _Lesson, part: slice) -> Tensor:
+        questions, programs, weights = lesson
+        text = self._text(network, questions[part])
+        log_chances = self._log_chances(network, text, programs[part])
+        return -(log_chances * log_chances.new_tensor(weights[part])).sum() / len(questions)
 
     def _log_chances(
         self, network: Network, text: Text, programs: Sequence[Sequence[Tree]]

@@ -1,14 +1,16 @@
 """One score network's weights, as arrays that can be stored and sent, and how it is trained."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
 import torch
 
 from progsmith.common.arrays import Arrays, prefixed, under
+from progsmith.models.devices import infer_in_batches
 from progsmith.models.score_network import ScoreNetwork, Scores, Sentence, Shape
-from progsmith.models.training import AveragedWeights, weights_of
+from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
 
 _RATE, _PLAIN_RATE = 0.002, 0.3
 _WEIGHT_DECAY = 0.05
@@ -42,9 +44,7 @@ class Scorer(AveragedWeights):
         return Shape(modules, slots, vectors, width)
 
     def network(self, device: str, weights: Arrays | None = None) -> ScoreNetwork:
-        network = ScoreNetwork(*self.shape)
-        network.load_state_dict({n: torch.tensor(w) for n, w in (weights or self.weights).items()})
-        return network.to(device).eval()
+        return loaded(ScoreNetwork(*self.shape), weights or self.weights, device)
 
     def trained(self, batches: Iterable[Batch], averaging: int, seed: int, device: str) -> Self:
         """Take a step on each batch: AdaGrad for the plain weights, and Adam for the network."""
@@ -58,7 +58,7 @@ class Scorer(AveragedWeights):
         def prepare_step(batch: Batch, step: int) -> float:
             schedule = min(step / _WARM_UP_STEPS, 1) / (1 + step / _STEPS_TO_HALF_RATE)
             adam.param_groups[0]["lr"] = _RATE * schedule
-            _find_gradient(network, batch)
+            set_gradient(network, partial(_loss, network, batch), len(batch))
             torch.nn.utils.clip_grad_norm_(deep, _LONGEST_GRADIENT * len(batch))
             return max(1 / averaging, 5 / (step + 4))
 
@@ -67,19 +67,23 @@ class Scorer(AveragedWeights):
 
 
 def mean_scores(networks: Sequence[ScoreNetwork], batch: Sequence[Sentence]) -> list[Scores]:
-    with torch.inference_mode():
-        each = zip(*(network(batch) for network in networks), strict=True)
+    def score(part: slice) -> list[Scores]:
+        each = zip(*(network(batch[part]) for network in networks), strict=True)
         return _by_question(_as_arrays(torch.stack(tables).mean(0) for tables in each))
 
+    return infer_in_batches(score, len(batch), len(batch))
 
-def _find_gradient(network: ScoreNetwork, batch: Batch) -> None:
-    tables = network([sentence for sentence, _ in batch])
+
+def _loss(network: ScoreNetwork, batch: Batch, part: slice) -> torch.Tensor:
+    """Compiled code finds the slope along each score. This sum has the opposite slopes."""
+    sentences, adders = zip(*batch[part], strict=True)
+    tables = network(sentences)
     scores = _as_arrays(tables)
     slopes = Scores(*map(np.zeros_like, scores))
-    for (_, add), *pair in zip(batch, _by_question(scores), _by_question(slopes), strict=True):
+    for add, *pair in zip(adders, _by_question(scores), _by_question(slopes), strict=True):
         add(*pair)
-    network.zero_grad()
-    torch.autograd.backward(tables, [-torch.from_numpy(s).to(tables[0].device) for s in slopes])
+    pairs = zip(tables, map(torch.from_numpy, slopes), strict=True)
+    return -torch.stack([(table * slope.to(table.device)).sum() for table, slope in pairs]).sum()
 
 
 def _as_arrays(tables: Iterable[torch.Tensor]) -> Scores:

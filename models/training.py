@@ -1,4 +1,4 @@
-"""A network's weights and its optimiser's state as named arrays, which can be stored and sent."""
+"""Train a network whose weights and optimiser state are arrays, which can be stored and sent."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,10 @@ import torch
 from torch.optim import Optimizer
 
 from progsmith.common.arrays import Arrays, prefixed, under
+from progsmith.models.devices import with_smaller_batches
 
 _Batch = TypeVar("_Batch")
+_Network = TypeVar("_Network", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,26 @@ class AveragedWeights:
         means = {name: mean.cpu().numpy() for name, mean in average.items()}
         latest = weights_of(network)
         return replace(self, weights=means, latest=latest, moments=moments, steps=steps)
+
+
+def set_gradient(
+    network: torch.nn.Module, loss: Callable[[slice], torch.Tensor], count: int
+) -> None:
+    """Sum the gradient of `loss` over slices of a batch, which are halved while memory runs out."""
+
+    def in_parts(size: int) -> None:
+        network.zero_grad()
+        for start in range(0, count, size):
+            torch.autograd.backward(loss(slice(start, start + size)))
+
+    with_smaller_batches(in_parts, count)
+
+
+def loaded(network: _Network, weights: Arrays, device: str) -> _Network:
+    """Return it on the device, ready to answer. Given no weights, it keeps its random ones."""
+    if weights:
+        network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+    return network.to(device).eval()
 
 
 def weights_of(network: torch.nn.Module) -> Arrays:
