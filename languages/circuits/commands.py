@@ -59,6 +59,7 @@ class Commands:
             raise SygusError(0, "there is no synth-fun, so this is not a SyGuS problem")
 
     def _add(self, command: Term) -> None:
+        self._mentioned = set()
         match command:
             case ("define-sort", str(name), *empty, sort) if empty in ([], [()]):
                 self._sorts[name] = self._sorts.get(sort, sort)
@@ -161,7 +162,6 @@ class Commands:
     def _with_names(self, term: Term) -> Term:
         """Bind the named terms that it mentions, so that its bindings can shadow them."""
         pairs = tuple(pair for pair in self._named.items() if pair[0] in self._mentioned)
-        self._mentioned = set()
         return form_at(term, "let", pairs, term) if pairs else term
 
     def _term(self, term: Term, quantified: int = 0) -> Term:
@@ -172,7 +172,7 @@ class Commands:
             case ("!", inner, *attributes):
                 inner = self._term(inner, quantified)
                 names = (name for key, name in pairwise(attributes) if key == ":named")
-                self._named |= dict.fromkeys(names, inner)
+                self._named |= dict.fromkeys(names, self._with_names(inner))
                 return inner
             case ("as", name, _):
                 return name

@@ -120,6 +120,7 @@ def test_both_versions_load_whatever_the_first_symbol_is_called(synth, grammar):
         ("(assume (not (f a b c))) (constraint (not b)) (constraint (xor b true))", "b"),
         ("(define-fun g ((f Bool)) Bool (not f)) (constraint (= (f a b c) (g b)))", "(not b)"),
         ("(constraint (! (= (f a b c) (as c Bool)) :named goal)) (constraint goal)", "c"),
+        ("(assume (or (! c :named x) (! (not x) :named y))) (constraint (xor (f a b c) y))", "c"),
         ("(constraint (forall ((x Bool) (a Bool)) (= (f x a c) a)))", "b"),
         ("(constraint (= (f a b c) (exists ((x Bool)) (and x a))))", "a"),
         ("(constraint (= (f a b c) (forall ((x Bool)) (or x c))))", "c"),
