@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from progsmith.common.errors import InputError
-from progsmith.data.answers import Answer, normalise
+from progsmith.data.answers import Answer, items_of, normalise
 from progsmith.data.questions import Example
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.library import Library
@@ -13,7 +13,7 @@ from progsmith.languages.module import Crashed, Undefined
 from progsmith.languages.program import Program
 
 _Voter = TypeVar("_Voter")
-_ANSWERS_COMPARED = 8
+_ANSWERS_COMPARED, _MOST_ITEMS_COMPARED = 8, 100
 
 
 class Query(NamedTuple):
@@ -49,21 +49,31 @@ class Outcome:
 
 @dataclass
 class AnswerKeys:
-    """Gives one key to the values that are the same answer."""
+    """Gives one key to the values that are the same answer.
+
+    A comparison is slow, so only the first few answers, which are the likeliest, are compared.
+    Any other, and a large set, shares its key only with values of the very same normal form.
+    """
 
     library: Library
     _keys: dict[Answer, Answer] = field(default_factory=dict)
+    _compared: dict[Answer, Any] = field(default_factory=dict)
+    """Keys, each with the value that it came from."""
 
     def __call__(self, value: Any) -> Answer:
-        if (answer := normalise(value)) not in self._keys:
-            # To compare every pair would be slow, and the likeliest answers come first.
-            others = self._keys.values() if len(self._keys) < _ANSWERS_COMPARED else ()
-            self._keys[answer] = next((key for key in others if self._is_same(value, key)), answer)
-        return self._keys[answer]
+        if (answer := normalise(value)) in self._keys:
+            return self._keys[answer]
+        key = answer
+        if len(self._keys) < _ANSWERS_COMPARED and len(items_of(answer)) <= _MOST_ITEMS_COMPARED:
+            key = next((key for key in self._compared if self._agree(value, answer, key)), answer)
+            self._compared.setdefault(key, value)
+        return self._keys.setdefault(answer, key)
 
-    def _is_same(self, value: Any, key: Answer) -> bool:
+    def _agree(self, value: Any, answer: Answer, key: Answer) -> bool:
+        """Each must pass for the other. On tables, 12 passes for "12 km", and for "12 kg" too."""
+        same = self.library.same_answer
         try:
-            return self.library.same_answer(value, key)
+            return same(value, key) and same(self._compared[key], answer)
         except InputError:  # A language's comparison need expect only the answers in its data.
             return False
 

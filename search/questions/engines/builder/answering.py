@@ -1,11 +1,15 @@
 """Choose among built programs: the answer by their votes, and then the program to show for it."""
 
 import contextlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
+from progsmith.data.answers import Answer, normalise
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound, Program
@@ -37,14 +41,19 @@ def plainest_first(forest: Forest, roots: Integers, scores: Floats) -> list[int]
     )
 
 
-def trimmed(program: Program, library: Library, answer: Callable[[Program], Hashable]) -> Program:
-    """Keep its answer, and all that it binds: a filter may be idle on this input by chance."""
+def trimmed(program: Program, library: Library, item: Any) -> Program:
+    """Keep its exact answer, and all that it binds: a filter may be idle here by chance."""
+
+    @cache
+    def answer(program: Program) -> Answer:
+        return normalise(unwrapped(library.run(program, item)))
+
     bound = _bound_in(program)
     shorter = [other for other in _with_one_branch(program, library) if _bound_in(other) == bound]
     for candidate in sorted(shorter, key=len) if bound else ():
         with contextlib.suppress(Undefined):
             if answer(candidate) == answer(program):
-                return trimmed(candidate, library, answer)
+                return trimmed(candidate, library, item)
     return program
 
 

@@ -85,6 +85,7 @@ class Builder(Engine):
         return replace(self, vocabulary=old.vocabulary, scorers=scorers)
 
     def frozen(self) -> Self:
+        """Return it without what only learning needs, which is most of what it would send."""
         return replace(self, embeddings={}, scorers=[scorer.frozen() for scorer in self.scorers])
 
     @property
@@ -150,8 +151,9 @@ class Builder(Engine):
         for query in queries:
             program, confidence = ((), 0.0) if query.fault else next(chosen)
             if program:
-                program = trimmed(program, self.library, self.answers_to(query))
-                yield Outcome(program, confidence, source="prior")
+                yield Outcome(
+                    trimmed(program, self.library, query.item), confidence, source="prior"
+                )
             else:
                 yield Outcome(reason=query.fault or "no program gives an answer on this input")
 
