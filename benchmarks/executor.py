@@ -58,8 +58,8 @@ def main() -> None:
     schema = find_schema(data.inputs.values())
     library, graders = scene_library(schema), scenes.fast_grader(schema, data.inputs)
     lexicon = Lexicon.blank(library, LexiconSettings(), library.accepts)
-    readings = [lexicon.read(example.question) for example in data.examples[:QUESTIONS]]
-    programs = [unpack(row) for r in readings for row in lexicon.propose(r, 25)[:PROGRAMS_EACH]]
+    parses = [lexicon.read(example.question) for example in data.examples[:QUESTIONS]]
+    programs = [unpack(row) for p in parses for row in lexicon.propose(p, 25)[:PROGRAMS_EACH]]
     print(f"{len(programs)} programs of {np.mean([*map(len, programs)]):.1f} modules on average")
     print("scenes  interpreter ns  executor ns  ratio")
     for size in (1, 16, 1000):

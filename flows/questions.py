@@ -38,13 +38,9 @@ def _loop(session: Session, setup: Setup, record: QuestionRecord) -> str:
         results = tasks.validate(setup, engine, progress, attempts)
         commit(session, round, record, committed, State(progress, engine), results)
         committed = State(progress.scored(results.validation), engine)
-        left, sizes = (
-            _rounds_left(session.budget, setup, committed.progress),
-            progress.pools.sizes(),
-        )
-        session.report(
-            round.number, sizes, results.validation, left * round.seconds, results.training
-        )
+        seconds_left = _rounds_left(session.budget, setup, committed.progress) * round.seconds
+        sizes = progress.pools.sizes()
+        session.report(round.number, sizes, results.validation, seconds_left, results.training)
     return "converged" if session.budget.is_open_ended else "rounds"
 
 

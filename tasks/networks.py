@@ -43,10 +43,9 @@ def gather_winners(
     for attempt, examples in zip(won, setup.workers.run(jobs), strict=True):
         if examples and (network := library.modules[attempt.best.program[0]].network):
             winner = Winner(attempt, examples, network)
-            arrays = under(winner.prefix, saved)
-            winners.append(
-                replace(winner, network=network.with_arrays(arrays)) if arrays else winner
-            )
+            if arrays := under(winner.prefix, saved):
+                winner = replace(winner, network=network.with_arrays(arrays))
+            winners.append(winner)
     return winners
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from progsmith.languages.library import Library
 from progsmith.languages.program import EMPTY, Program
-from progsmith.search.questions.graph.expectations import WEIGHTS
+from progsmith.search.questions.graph.expectations import EXPLORATION, WEIGHTS
 from progsmith.search.questions.graph.graph import Graph, Node
-from progsmith.search.questions.graph.search import COST_PER_NODE, EXPLORATION, NOISE
+from progsmith.search.questions.graph.search import COST_PER_NODE, NOISE
 from progsmith.search.questions.settings import GraphSettings
 
 

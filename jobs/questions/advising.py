@@ -51,12 +51,10 @@ def known_programs(
     for place, row in rows:
         try:
             question = language._split(clean_question(row.get("question")))[0]
-            program = library.format(
-                legal_program(row.get("program"), library, settings.graph.max_size)
-            )
+            program = legal_program(row.get("program"), library, settings.graph.max_size)
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
-        yield {"verdict": PIN, "question": question, "program": program}
+        yield {"verdict": PIN, "question": question, "program": library.format(program)}
 
 
 def inherited_settings(

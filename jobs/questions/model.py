@@ -67,9 +67,8 @@ class Model:
             workers.guard = watchdog = Watchdog(engine.settings.modules.timeout)
             if engine.has_templates:
                 known = templates_in(triplet.question for triplet in self.answerer.learned)
-                data = as_templates(
-                    language, data, schema, known, file_reader(workers, self._run.store)
-                )
+                read_files = file_reader(workers, self._run.store)
+                data = as_templates(language, data, schema, known, read_files)
             vectors = partial(word_vectors, workers, None, device)
             queries = queries_of(data, language, schema, engine, vectors, workers)
             with watchdog.naming(data.inputs):

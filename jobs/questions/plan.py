@@ -102,12 +102,8 @@ def _train(sources: Sources, session: Session) -> str:
         for dataset in datasets:
             inputs |= {**dataset.valid.inputs, **dataset.inputs}
         error = fault.naming(inputs)
-        # If rounds were finished, the module may only be slow.
-        if (
-            isinstance(fault, ModuleHung)
-            and fault.is_out_of_time
-            and views.round_totals(run)["rounds"]
-        ):
+        is_late = isinstance(fault, ModuleHung) and fault.is_out_of_time
+        if is_late and views.round_totals(run)["rounds"]:  # Then the module may only be slow.
             warn([str(error)])
             return "time"
         raise error from None

@@ -51,14 +51,8 @@ def program_graph(history: History) -> Section | None:
     def interest(search: int) -> tuple[bool, bool, bool, int, int]:
         nodes, path = graphs[search], paths[search]
         gained = (nodes[path[-1]]["accuracy"] or 0) > (nodes[path[0]]["accuracy"] or 0)
-        solved = searches[search]["pool"] == "solved"
-        return (
-            searches[search]["is_trusted"],
-            solved,
-            gained,
-            min(len(path), _LONG_ENOUGH),
-            len(nodes),
-        )
+        trusted, solved = searches[search]["is_trusted"], searches[search]["pool"] == "solved"
+        return trusted, solved, gained, min(len(path), _LONG_ENOUGH), len(nodes)
 
     chosen = max(paths, key=interest)
     edges = history.rows(f"FROM edges WHERE search_id = {chosen} ORDER BY edge")
@@ -190,9 +184,8 @@ def _steps(nodes: Nodes, at: Mapping[int, draw.Point], path: Sequence[int]) -> I
 
 def _dot(node: Row, point: draw.Point, radius: float) -> Element:
     if node["accuracy"] is None:
-        return draw.dot(
-            *point, radius * 0.7, _tip(node), fill=_BRIDGE if node["mismatches"] else draw.GREY
-        )
+        fill = _BRIDGE if node["mismatches"] else draw.GREY
+        return draw.dot(*point, radius * 0.7, _tip(node), fill=fill)
     return draw.dot(*point, radius, _tip(node), fill=_shade(node["accuracy"]), stroke=draw.BLUE)
 
 

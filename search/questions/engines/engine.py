@@ -68,10 +68,6 @@ class Engine(ABC):
     def inheriting(self, old: Self) -> Self:
         """Take over what `old` knows of words, and of each module with the same name in both."""
 
-    @abstractmethod
-    def frozen(self) -> Self:
-        """Return it without what only learning needs, which is most of what it would send."""
-
     # Encoding questions
 
     @property

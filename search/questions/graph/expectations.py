@@ -4,19 +4,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Floats
 from progsmith.common.compiled import compiled
 from progsmith.search.questions.graph import tournament
 from progsmith.search.questions.graph.arena import (
     EDGES,
     FIRST_ARC,
+    LENGTH,
     NEIGHBOUR,
     NEXT_ARC,
+    NODES,
     NONE,
     Arena,
     padded,
 )
 
+EXPLORATION = 0.05
 WEIGHTS = np.array([0.5, 0.25, 0.15, 0.1])
 """How much the best score within each distance counts."""
 
@@ -47,14 +50,22 @@ def enlarged(table: Expectations, size: int) -> Expectations:
 
 @compiled
 def update(
-    table: Expectations, arena: Arena, nodes: Integers, scores: Floats, first_edge: int
+    table: Expectations,
+    arena: Arena,
+    visited: int,
+    score: float,
+    bonus: float,
+    first_node: int,
+    first_edge: int,
 ) -> None:
-    """Take in these nodes' scores and bonus, and the edges from `first_edge` on."""
-    best = table.best
-    changed = [(node, best[node, 0]) for node in nodes]
-    stale = list(nodes)
-    for at, node in enumerate(nodes):
-        best[node, 0] = scores[at]
+    """Take in a visited node's score and bonus, and the nodes and edges that are new."""
+    best, stale = table.best, list(range(first_node, arena.counts[NODES]))
+    for node in stale:  # Until it is visited, a node is the more promising the shorter it is.
+        best[node, 0], table.bonus[node] = 0.5 + 0.5 / arena.nodes[node, LENGTH], EXPLORATION
+    changed = [(node, -np.inf) for node in stale]
+    changed.append((visited, best[visited, 0]))
+    stale.append(visited)
+    best[visited, 0], table.bonus[visited] = score, bonus
     for distance in range(1, len(WEIGHTS)):
         changed = _spread(table, arena, changed, first_edge, distance)
         stale += [node for node, _ in changed]

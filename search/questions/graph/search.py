@@ -10,16 +10,15 @@ from dataclasses import replace
 import numpy as np
 
 from progsmith.common.arrays import Floats
-from progsmith.common.compiled import compiled
 from progsmith.languages.interpreter import Grader
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.search.questions.graph import arena, expectations, mutations, tournament
 from progsmith.search.questions.graph.arena import EDGES, LENGTH, MISMATCHES, NODES, NONE, PARENT
+from progsmith.search.questions.graph.expectations import EXPLORATION
 from progsmith.search.questions.graph.graph import Graph, Node
 from progsmith.search.questions.settings import GraphSettings
 
-EXPLORATION = 0.05
 NOISE = 0.02
 COST_PER_NODE = 0.01
 
@@ -121,7 +120,7 @@ class GraphSearch:
         score = (node.accuracy or 0) - COST_PER_NODE * len(node.program)
         is_exhausted = node.tried == (1 << len(node.program)) - 1
         bonus = -math.inf if is_exhausted else EXPLORATION / (node.visits + 1)
-        _rescore(self._table, self._arena, at, score, bonus, first_node, first_edge)
+        expectations.update(self._table, self._arena, at, score, bonus, first_node, first_edge)
 
     def _restore(self, graph: Graph) -> None:
         self._make_room(max(len(graph.nodes), len(graph.edges), 1))
@@ -143,23 +142,3 @@ class GraphSearch:
             size = max(8, 1 << (needed - 1).bit_length())
             self._arena = arena.enlarged(self._arena, size)
             self._table = expectations.enlarged(self._table, size)
-
-
-@compiled
-def _rescore(
-    table: expectations.Expectations,
-    graph: arena.Arena,
-    visited: int,
-    score: float,
-    bonus: float,
-    first_node: int,
-    first_edge: int,
-) -> None:
-    """Until it is visited, a node is the more promising the shorter it is."""
-    nodes = np.arange(first_node, graph.counts[NODES] + 1)
-    scores = np.empty(len(nodes))
-    for at in range(len(nodes) - 1):
-        scores[at] = 0.5 + 0.5 / graph.nodes[nodes[at], LENGTH]
-        table.bonus[nodes[at]] = EXPLORATION
-    nodes[-1], scores[-1], table.bonus[visited] = visited, score, bonus
-    expectations.update(table, graph, nodes, scores, first_edge)

@@ -81,9 +81,8 @@ class Try:
         nodes = self._graph.graph.nodes
         if all(node.program != program for node in nodes):
             accuracy = float(np.nan_to_num(self._examples.accuracy(program)))
-            nodes.append(
-                Node(program, 0, "pinned" if self._pin else "predictor", None, accuracy, 1)
-            )
+            origin = "pinned" if self._pin else "predictor"
+            nodes.append(Node(program, 0, origin, accuracy=accuracy, visits=1))
         return next(node for node in nodes if node.program == program)
 
     def _seeds(self) -> Iterator[tuple[str, Integers]]:

@@ -94,10 +94,8 @@ def _search(
             if at >= options.ends[slot, left[slot] + 1]:
                 slot -= 1
                 continue
-            total, size = (
-                gained[slot] + options.gains[slot, at],
-                left[slot] - options.sizes[slot, at],
-            )
+            total = gained[slot] + options.gains[slot, at]
+            size = left[slot] - options.sizes[slot, at]
             if total + options.rest[slot + 1, size] <= worth[0]:
                 continue
             if slot < last:

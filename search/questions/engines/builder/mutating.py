@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.languages.library import ROOT
 from progsmith.search.questions.engines.builder.beam import Beam
 from progsmith.search.questions.engines.builder.forest import Forest
@@ -67,9 +67,8 @@ class ForestGraph:
         node, untried = nodes[at], nodes[at].untried()
         position = untried[rng.integers(len(untried))]
         node.visits, node.tried = node.visits + 1, node.tried | 1 << position
-        for new in self.add(
-            self._mutants(self.roots[at], position), _MUTANTS_KEPT, node.origin, at
-        ):
+        mutants = self._mutants(self.roots[at], position)
+        for new in self.add(mutants, _MUTANTS_KEPT, node.origin, at):
             longer = len(nodes[new].program) - len(node.program)
             mutation = "swap" if not longer else "insert" if longer > 0 else "delete"
             self.graph.edges.append((at, new, mutation))
@@ -80,16 +79,15 @@ class ForestGraph:
         forest = self._forest
         path, part = [*self._parts_of(root, ())][position]
         module, slot = (forest.module(path[-1][0]), path[-1][1]) if path else (ROOT, 0)
-        mutants = self._replacements(
-            part, forest.library.accepts[module, slot][forest.heads.modules]
-        )
+        is_accepted = forest.library.accepts[module, slot][forest.heads.modules]
+        mutants = self._replacements(part, is_accepted)
         for parent, slot in reversed(path):
             arguments = [[child] for child in forest.arguments(parent)]
             arguments[slot] = mutants.tolist()
             mutants = forest.grow(forest.steps([forest.nodes.heads[parent]], *arguments))
         return mutants
 
-    def _replacements(self, part: int, is_accepted: np.ndarray) -> Integers:
+    def _replacements(self, part: int, is_accepted: Flags) -> Integers:
         forest = self._forest
         children = np.array(forest.arguments(part), np.int64)
         heads = self._heads[is_accepted[self._heads]]

@@ -121,9 +121,8 @@ def _join(
                 total += _term(scores.overlaps, slopes.overlaps, (word,), pull)
             nodes.used[node, word] |= nodes.used[child, word]
         if topics & nodes.topics[child]:
-            total += _term(
-                scores.kin, slopes.kin, (module, heads.modules[nodes.heads[child]]), pull
-            )
+            pair = module, heads.modules[nodes.heads[child]]
+            total += _term(scores.kin, slopes.kin, pair, pull)
         if slot:
             gap = module, slots, _distance(anchor, nodes.anchors[child])
             total += _term(scores.order, slopes.order, gap, pull)
@@ -139,9 +138,8 @@ def _place(
 ) -> float:
     """Score a node as one argument of a module."""
     link = _term(scores.links, slopes.links, (parent, slot, nodes.heads[node]), pull)
-    return float(
-        nodes.scores[node] + link + _traits(scores, slopes, nodes, node, parent, slot, pull)
-    )
+    traits = _traits(scores, slopes, nodes, node, parent, slot, pull)
+    return float(nodes.scores[node] + link + traits)
 
 
 @borrowing
@@ -150,10 +148,9 @@ def _traits(
 ) -> float:
     total = 0.0
     for at in range(TRAITS):
-        if nodes.traits[node, at]:
-            total += _term(
-                scores.traits, slopes.traits, (module, slot, nodes.traits[node, at]), pull
-            )
+        trait = nodes.traits[node, at]
+        if trait:
+            total += _term(scores.traits, slopes.traits, (module, slot, trait), pull)
     return total
 
 

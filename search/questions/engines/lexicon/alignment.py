@@ -217,7 +217,7 @@ def _next_place(
 
 @compiled
 def _resume_at(last: int, anchor: int, arity: int) -> int:
-    """Reading goes on from a module's word, unless that word may stand between its arguments."""
+    """The order goes on from a module's word, unless that word may stand between its arguments."""
     return last if arity > 1 else anchor
 
 

@@ -143,9 +143,8 @@ class LexiconEngine(Prior):
         new = {at: setup.triplets[at].question for at in wanted if at not in self.embeddings}
         encode = partial(embed, self.settings.neighbour.model, device=setup.device)
         vectors = setup.workers.map(encode, [*new.values()], len, setup.device, chunk=32)
-        grown = replace(
-            self, embeddings={**self.embeddings, **dict(zip(new, vectors, strict=True))}
-        )
+        embedded = dict(zip(new, vectors, strict=True))
+        grown = replace(self, embeddings={**self.embeddings, **embedded})
         neighbours = grown.neighbours(unsettled, progress.fits)
         for trial in trials:
             trial.neighbour = neighbours.get(trial.question_id)

@@ -15,13 +15,14 @@ import numpy as np
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
+from progsmith.search.questions.engines.engine import softmax
 from progsmith.search.questions.engines.lexicon import alignment
 from progsmith.search.questions.engines.lexicon.alignment import NOTHING, Links
 from progsmith.search.questions.engines.lexicon.naming import ModuleNames
 from progsmith.search.questions.settings import LexiconSettings
 
 # The odds that a word means a module rather than nothing, before any learning.
-_UNNAMED_ODDS, _SHARED_NAME_ODDS, _OWN_NAME_ODDS = 0.01, 2.0, 3000.0
+_UNNAMED_ODDS, _SHARED_NAME_ODDS, _UNIQUE_NAME_ODDS = 0.01, 2.0, 3000.0
 # With no ceiling, an early guess about a common word outgrows every rival and is never corrected.
 _MAX_LEARNED_ODDS = 40.0
 # The weight of a module with no word: one among rivals, and one that ends a branch.
@@ -138,9 +139,7 @@ class Lexicon:
         gradients = {name: np.zeros_like(array[_VALUE]) for name, array in self.weights.items()}
         for contrast in contrasts:
             parse, programs = self.read(contrast.question), contrast.programs
-            scores = self.score(parse, programs)
-            chances = np.exp((scores - scores.max()) / _TEMPERATURE)
-            chances /= chances.sum()
+            chances = softmax(self.score(parse, programs) / _TEMPERATURE)
             expected_fit = chances @ contrast.fit
             floor = 1e-30 if contrast.is_certain else _SPURIOUS
             pull = chances * (contrast.fit - expected_fit) / (expected_fit + floor)
@@ -161,10 +160,10 @@ class Lexicon:
         odds = np.zeros((len(names), len(self.library)))
         for row, (before, named) in zip(odds, itertools.pairwise([[], *names]), strict=True):
             if len(named) == 1:
-                row[named] = _OWN_NAME_ODDS
+                row[named] = _UNIQUE_NAME_ODDS
             elif len(before) > 1 and (both := set(named) & set(before)):
-                row[named] = _OWN_NAME_ODDS / 3
-                row[list(both)] = _OWN_NAME_ODDS
+                row[named] = _UNIQUE_NAME_ODDS / 3
+                row[list(both)] = _UNIQUE_NAME_ODDS
         return odds
 
     @cached_property

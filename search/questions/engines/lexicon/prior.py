@@ -128,6 +128,7 @@ class Prior(Engine):
         return replace(self, library=library, lexicon=lexicon, predictor=predictor)
 
     def frozen(self) -> Self:
+        """Return it without what only learning needs, which is most of what it would send."""
         lexicon, predictor = self.lexicon.frozen(), self.predictor.frozen()
         return replace(self, embeddings={}, lexicon=lexicon, predictor=predictor)
 
@@ -187,9 +188,8 @@ class Prior(Engine):
         """Return the network's beam for each question."""
         if not self.predictor.steps:
             return [{} for _ in questions]
-        return list(
-            map(dict, self.predictor.propose(questions, self.settings.graph.max_size, device))
-        )
+        beams = self.predictor.propose(questions, self.settings.graph.max_size, device)
+        return [dict(beam) for beam in beams]
 
     def shortlists(self, asked: Sequence[tuple[str, Grader, Ranking]]) -> list[Shortlist]:
         """Ask the lexicon, unless the network is sure of a program and that program fits."""

@@ -155,9 +155,8 @@ class CopyGrader:
         parts = distinct_parts(sample, min(self.settings.enumeration.part, _LONGEST_PART))
         first = self._halving([*_with_one_new_part(library, root, parts)], _COMBINED)
         best = dict.fromkeys(part for program in first for part in library.arguments(program))
-        combined = (
-            sum(pair, (root,)) for pair in itertools.combinations(best, library.arity[root])
-        )
+        groups = itertools.combinations(best, library.arity[root])
+        combined = (sum(group, (root,)) for group in groups)
         legal = [program for program in combined if not library.mismatches(program)]
         return [*inherited, *self._halving([*first, *legal], _SEEDS)]
 
@@ -184,9 +183,8 @@ def retrained(
     for at, rows in sorted(pairs.items()):
         if rows and (network := library.modules[at].network):
             features, answers = zip(*rows, strict=True)
-            trained = network.trained(
-                network.encode(features), answers, np.arange(len(rows)), seed, "cpu"
-            )
+            data = network.encode(features)
+            trained = network.trained(data, answers, np.arange(len(rows)), seed, "cpu")
             library = library.with_network(at, trained.frozen())
     return library
 
