@@ -70,12 +70,10 @@ def learn(
     language = choose_language(Path(data), language)
     job = job_for(language)
     if run is not None:
-        home.check_new_name(run)
+        home.check_new_name(run)  # Now, since reading the data may take minutes.
     held = None if valid is None else require_data(Path(valid))
     flags = {"--fps": fps, "--programs": programs, "--from": start_from and home.run(start_from)}
     request = job.request(language, Path(data), held, strategy, gather(config, settings, {}), flags)
-    if run:
-        home.check_new_name(run)  # Reading the data may take minutes.
     with connection.preparing(prefect_profile):
         with doing("reading the data"):
             plan = job.plan(replace(request, deadline=budget.deadline))

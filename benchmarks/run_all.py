@@ -4,8 +4,8 @@
 
 OUT is a new folder, for the data, the runs and results.md. A SECTION is part of a heading. The
 commands need a POSIX shell, the extra [benchmarks], and the public data in ../shared/data. FigureQA
-also needs its sample in the folder $SAMPLE, and the comparison with a release needs that install's
-Python in $RELEASE. Without its variable, a section is skipped. A failure stops only its section.
+also needs its sample in the folder $SAMPLE, and is skipped without.
+A failure stops only its section.
 """
 
 import argparse

@@ -1,6 +1,6 @@
-"""Time small commands beside another install's, and the answers of the `ask` prompt.
+"""Time small commands, and the answers of the `ask` prompt.
 
-    python benchmarks/start_up.py CALMS21 [--release PYTHON] [--only commands|prompt]
+    python benchmarks/start_up.py CALMS21 [--only commands|prompt]
 
 Each command is run twice. The first run has empty caches of kernels and of Prefect's database, as
 after an install, but the embedding model is already downloaded. The second run has full ones.
@@ -39,19 +39,21 @@ def line_times(command: list[object], folder: Path) -> list[float]:
     return [*times, time.monotonic() - started]
 
 
-def time_commands(pythons: dict[str, str], calms21: Path, scratch: Path) -> None:
+def time_commands(calms21: Path, scratch: Path) -> None:
     commands = {
         "three circuits": ["learn", progsmith.generate("circuits", scratch / "three", size=3)],
         "CalMS21": ["learn", calms21 / "train", "--valid", calms21 / "valid"],
         "demo": ["demo"],
     }
-    tables.header("Command", "Install", "First run", "Second", "First line", "Longest silence")
-    for (name, words), (install, python) in itertools.product(commands.items(), pythons.items()):
+    tables.header("Command", "First run", "Second", "First line", "Longest silence")
+    for name, words in commands.items():
         folder = Path(tempfile.mkdtemp(dir=scratch))
-        first, second = (line_times([python, "-m", "progsmith", *words], folder) for _ in range(2))
+        first, second = (
+            line_times([sys.executable, "-m", "progsmith", *words], folder) for _ in range(2)
+        )
         silence = max(after - before for before, after in itertools.pairwise([0, *first]))
         times = first[-1], second[-1], first[0], silence
-        tables.row(name, install, *(f"{seconds:.1f} s" for seconds in times))
+        tables.row(name, *(f"{seconds:.1f} s" for seconds in times))
 
 
 def answer_times(language: str, scratch: Path) -> list[float]:
@@ -85,13 +87,11 @@ def time_prompt(scratch: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("calms21", type=Path)
-    parser.add_argument("--release", metavar="PYTHON", help="the Python of the other install")
     parser.add_argument("--only", choices=["commands", "prompt"])
     given = parser.parse_args()
-    pythons = ({"release": given.release} if given.release else {}) | {"this": sys.executable}
     with tempfile.TemporaryDirectory() as scratch:
         if given.only != "prompt":
-            time_commands(pythons, given.calms21.resolve(), Path(scratch))
+            time_commands(given.calms21.resolve(), Path(scratch))
         if given.only != "commands":
             time_prompt(Path(scratch))
 

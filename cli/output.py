@@ -56,9 +56,9 @@ def print_result(result: Result, as_json: bool) -> None:
     elif result:
         _print_records(result)
     else:
-        from progsmith.store.runs import Store
+        from progsmith.jobs.registry import open_store
 
-        say(f"No runs in {Store.at(None).root}. Try: progsmith demo")
+        say(f"No runs in {open_store(None).root}. Try: progsmith demo")
 
 
 def print_verdict(result: Mapping[str, Any], as_json: bool = False) -> None:

@@ -11,6 +11,7 @@ from progsmith.search.circuits.settings import CircuitSettings
 from progsmith.search.questions.settings import QuestionSettings
 
 DOCS = Path(__file__).parent.parent / "docs"
+JOBS = QuestionSettings(), SequenceSettings(), CircuitSettings(), PoseSettings(), FormulaSettings()
 
 
 def page(name):
@@ -18,12 +19,22 @@ def page(name):
 
 
 def test_every_setting_is_listed_with_its_default():
-    jobs = (QuestionSettings(), SequenceSettings(), CircuitSettings(), PoseSettings())
-    jobs += (FormulaSettings(),)
     listed = (page("settings.md") + page("tuning.md")).lower()
-    for name, value in (item for settings in jobs for item in flatten(settings).items()):
+    for name, value in (item for settings in JOBS for item in flatten(settings).items()):
         default = "empty" if value == "" else f"`{value}`"
-        assert f"| `{name}` | {default} |".lower() in listed
+        assert (
+            f"| `{name}` | {default} |".lower() in listed or f"`{name}={value}`".lower() in listed
+        )
+
+
+def test_no_page_names_a_setting_that_does_not_exist():
+    known = {name for settings in JOBS for name in flatten(settings)}
+    known |= {"language.modules", "language.annotations"}  # The options of charts.
+    groups = "|".join({name.partition(".")[0] for name in known if "." in name} - {"language"})
+    for path in set(DOCS.glob("*.md")) - {DOCS / "sql.md"}:  # Its columns are dotted too.
+        named = re.findall(rf"(?:`|--set )((?:{groups})\.\w+)[`=]", page(path.name))
+        files = {name for name in named if name.endswith((".py", ".npy", ".md", ".csv"))}
+        assert {*named} - files <= known, path.name
 
 
 def test_the_first_page_has_the_jobs_main_settings_and_no_others():

@@ -135,7 +135,7 @@ def anchors(page):
 
 def test_every_link_leads_to_a_file_and_a_heading():
     broken = []
-    for path in ROOT / "README.md", *(ROOT / "docs" / name for name in PAGES):
+    for path in *ROOT.glob("*.md"), *(ROOT / "docs" / name for name in PAGES):
         for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(path.read_text("utf-8"))):
             name, _, anchor = link.partition("#")
             target = path.parent / (name or path.name)
