@@ -15,8 +15,7 @@ from matplotlib.figure import Figure as Canvas
 
 import progsmith
 from progsmith.languages.charts.chart import HORIZONTAL, LINE, VERTICAL
-from progsmith.languages.charts.drawing import Figure
-from progsmith.languages.charts.generator import make_figure, make_questions
+from progsmith.languages.charts.generator import Figure, make_figure, make_questions
 
 COUNTRIES = (
     "Argentina, Australia, Austria, China, Egypt, Finland, Germany, Ghana, Iceland, Iran, Iraq, "

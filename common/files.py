@@ -52,7 +52,7 @@ def visible_files(folder: Path) -> list[Path]:
 
 def check_size(path: Path, limit: int = MAX_FILE_BYTES, unpacked: int = 0) -> None:
     """`unpacked` is the size of what a compressed file holds, where that is known."""
-    with _reading(path):
+    with _reporting_faults(path):
         packed = path.stat().st_size
     if max(packed, unpacked) > limit:
         size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
@@ -166,7 +166,7 @@ def as_row(path: Path, place: str, record: Any) -> Row:
 
 
 @contextlib.contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reporting_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -177,7 +177,7 @@ def _reading(path: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _opened(path: Path) -> Iterator[IO[bytes]]:
-    with _reading(path), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+    with _reporting_faults(path), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
         yield cast(IO[bytes], file)
 
 

@@ -49,8 +49,10 @@ class Date(NamedTuple):
         except ValueError:
             return math.nan
 
-    def month_first(self) -> "Date":
-        return self._replace(month=self.day, day=self.month) if self.is_ambiguous else self
+    def settled(self, day_first: bool = False) -> "Date":
+        """Take its numbers in this order, unless only the other gives a month."""
+        is_turned = self.is_ambiguous and (self.month > 12 or (self.day <= 12 and not day_first))
+        return self._replace(month=self.day, day=self.month) if is_turned else self
 
 
 @lru_cache(2**18)

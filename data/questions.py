@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -55,13 +55,17 @@ def find_questions(path: Path, split: str) -> Path:
     found = formats.without_copies(readable)
     names = ["questions", *(["train"] if split == "train" else _HELD_OUT)]
     named = ([file for file in found if files.stem_of(file).lower() == name] for name in names)
-    chosen = next(filter(None, named), found)
-    if not chosen:
-        raise InputError(f"{path}: no file named questions{' or '.join(SUFFIXES)}")
-    if len(chosen) > 1:
-        listed = ", ".join(file.name for file in chosen[:5])
-        raise InputError(f"{path}: which of {listed} holds the questions? Name that file.")
-    return chosen[0]
+    return only_file(path, next(filter(None, named), found), "questions", SUFFIXES)
+
+
+def only_file(folder: Path, found: Sequence[Path], name: str, endings: Sequence[str]) -> Path:
+    """Refuse a folder in which no such file was found, or several."""
+    if not found:
+        raise InputError(f"{folder}: no file named {name}{' or '.join(endings)}")
+    if found[1:]:
+        listed = ", ".join(file.name for file in found[:5])
+        raise InputError(f"{folder}: which of {listed} holds the {name}? Name the questions file.")
+    return found[0]
 
 
 def is_a_split(path: Path) -> bool:

@@ -2,14 +2,13 @@
 
 import unicodedata
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.tables import cells
 from progsmith.data.tables.body import read_body
@@ -24,8 +23,10 @@ class Table:
     def __init__(self, head: Head, numeric: Collection[int] = ()) -> None:
         """Read the rows. Columns that should be `numeric` are parsed at once, which is quicker."""
         self.head = head
-        self._text_columns: dict[int, TextColumn] = {}
-        self._content, self._lines, self._marks_parsed = read_body(head, set(numeric))
+        content, self._lines, self._marks_parsed = read_body(head, set(numeric))
+        self.content = content
+        """As Arrow holds it: text, unless the file has types of its own."""
+        self._text = cache(lambda column: TextColumn(content[column], head.delimiter))
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -38,7 +39,7 @@ class Table:
 
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's different texts, and each row's position among them."""
-        coded = as_text(self._content[column]).combine_chunks().dictionary_encode()
+        coded = as_text(self.content[column]).combine_chunks().dictionary_encode()
         texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
         positions = {text: at for at, text in enumerate(dict.fromkeys(texts))}
         merged = np.array([positions[text] for text in texts], np.int64)
@@ -63,8 +64,8 @@ class Table:
 
         Seconds may also be times or dates, and are usually written with three decimals.
         """
-        if holds_numbers(self._content[column]):
-            return np.asarray(self._content[column].to_numpy(), np.float64)
+        if holds_numbers(self.content[column]):
+            return np.asarray(self.content[column].to_numpy(), np.float64)
         found = self._numbers(column, usually_decimals=as_seconds)
         texts = self.texts(column) if found.text.any() else []
         for row in np.flatnonzero(found.text).tolist():
@@ -77,7 +78,7 @@ class Table:
         return found.values
 
     def is_mostly_text(self, column: int) -> bool:
-        if holds_numbers(self._content[column]):
+        if holds_numbers(self.content[column]):
             return False
         texts = self._text(column)
         return bool(texts.is_text.sum() > texts.is_number.sum())
@@ -88,10 +89,6 @@ class Table:
         A column is numbers if every cell is a number or missing, and floats lose no digit of it.
         """
         return pa.table({self.head.names[at]: self._typed(at) for at in self.used_columns})
-
-    def content(self, column: int) -> Any:
-        """Return a column as Arrow holds it: text, unless the file has types of its own."""
-        return self._content[column]
 
     def only_numbers(self, column: int) -> Numbers | None:
         """Return a column if every cell is a number or missing, and floats lose no digit of it."""
@@ -104,19 +101,19 @@ class Table:
         return None if found.text.any() else found
 
     def notes(self) -> list[str]:
-        """Say what in `typed` could surprise, such as numbers that are kept as text."""
+        """Say what in `typed` may be unexpected, such as numbers that are kept as text."""
         notes = self.head.notes(self.used_columns) + self.totals_note()
         for at in self.used_columns:
-            if not holds_numbers(self._content[at]) and not self.is_mostly_text(at):
-                text = self._text(at).is_text
-                if text.any():
-                    cause = f"{self._cell(_first(text), at)} is not a number, so the column is text"
-                    notes.append(str(self.error(_first(text), cause)))
+            if holds_numbers(self.content[at]) or self.is_mostly_text(at):
+                continue
+            for row in np.flatnonzero(self._text(at).is_text)[:1]:
+                cause = f"{self._cell(row, at)} is not a number, so the column is text"
+                notes.append(str(self.error(row, cause)))
         return notes
 
     def totals_note(self) -> list[str]:
         """Spreadsheets often end with a row of sums, which would be counted again."""
-        if not len(self) or key(as_text(self._content[0][-1:])[0].as_py()) not in _TOTALS:
+        if not len(self) or key(as_text(self.content[0][-1:])[0].as_py()) not in _TOTALS:
             return []
         return [str(self.error(len(self) - 1, "this looks like a total, but is read as a row"))]
 
@@ -127,23 +124,16 @@ class Table:
         return [at for at, name in names if name or any(self.categories(at)[0])]
 
     def _typed(self, column: int) -> Any:
-        values = self._content[column]
-        if pa.types.is_floating(values.type):
+        if pa.types.is_floating(self.content[column].type):
             return pa.array(self.numbers(column), from_pandas=True)
         if found := self.only_numbers(column):
             return pa.array(found.values, from_pandas=True)
-        texts = pc.utf8_normalize(as_text(values), "NFC")
-        return pc.if_else(pc.equal(texts, ""), None, texts)
-
-    def _text(self, column: int) -> TextColumn:
-        if column not in self._text_columns:
-            self._text_columns[column] = TextColumn(self._content[column], self.head.delimiter)
-        return self._text_columns[column]
+        return pa.array([text or None for text in self.texts(column)], pa.string())
 
     def _numbers(self, column: int, usually_decimals: bool = False) -> Numbers:
         found = self._text(column).numbers(lambda: self._decimal_marks, usually_decimals)
         if found.unsettled.any():
-            row = _first(found.unsettled)
+            row = int(found.unsettled.argmax())
             raise self.error(
                 row,
                 f"{self._cell(row, column)} could have decimals or thousands. Write thousands "
@@ -154,14 +144,10 @@ class Table:
     @cached_property
     def _decimal_marks(self) -> set[str]:
         """Those that the file's columns of numbers show."""
-        columns = enumerate(self._content.columns)
+        columns = enumerate(self.content.columns)
         texts = (self._text(at) for at, column in columns if not holds_numbers(column))
         return self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
 
     def _cell(self, row: int, column: int) -> str:
-        text = as_text(self._content[column][row : row + 1])[0].as_py()
+        text = as_text(self.content[column][row : row + 1])[0].as_py()
         return f"'{text[:40]}' in column '{self.head.names[column]}'"
-
-
-def _first(flags: Flags) -> int:
-    return int(flags.argmax())

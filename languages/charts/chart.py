@@ -1,7 +1,7 @@
 """A chart as programs see it: its kind, and its elements."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -120,11 +120,10 @@ class Chart:
     def covered(self) -> Flags:
         return np.array([element.covered for element in self.elements])
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Chart":
+        """Invert `asdict`."""
+
         def element(fields: dict[str, Any]) -> Element:
             plain = Element(**fields)
             points = tuple((x, y) for x, y in plain.points)

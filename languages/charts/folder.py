@@ -7,7 +7,7 @@ from pathlib import Path
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import visible_files
-from progsmith.data.questions import SUFFIXES, input_name
+from progsmith.data.questions import SUFFIXES, input_name, only_file
 from progsmith.data.tables.formats import without_copies
 from progsmith.languages.inputs import Inputs
 
@@ -35,12 +35,7 @@ def questions_file(data: Path) -> Path:
     if not data.is_dir():
         return data
     found = without_copies(file for file in visible_files(data) if file.name.lower() in _QUESTIONS)
-    if not found:
-        raise InputError(f"{data}: no file named {' or '.join(_QUESTIONS)}")
-    if len(found) > 1:
-        names = ", ".join(file.name for file in found)
-        raise InputError(f"{data}: several questions files ({names}). Name the questions file.")
-    return found[0]
+    return only_file(data, found, "questions", (*SUFFIXES, "qa_pairs.json"))
 
 
 def pictures_beside(questions: Path) -> Inputs:

@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from progsmith.common.errors import InputError
 from progsmith.common.files import stem_of, suffix_of
-from progsmith.data.questions import SUFFIXES
+from progsmith.data.questions import SUFFIXES, only_file
 from progsmith.data.tables.formats import without_copies
 
 _JSON = ".json", ".json.gz"
@@ -49,10 +48,4 @@ def _choose(folder: Path, kind: str, suffixes: tuple[str, ...], split: str | Non
     chosen = plain or of_split or (found if may_take_any else [])
     if kind == "scenes" and of_split:
         chosen = of_split
-    if not chosen:
-        name = kind if may_take_any else f"{split}_{kind}"
-        raise InputError(f"{folder}: no file named {name}{' or '.join(suffixes)}")
-    if len(chosen) > 1:
-        names = ", ".join(file.name for file in chosen)
-        raise InputError(f"{folder}: several {kind} files ({names}). Name the questions file.")
-    return chosen[0]
+    return only_file(folder, chosen, kind if may_take_any else f"{split}_{kind}", suffixes)

@@ -61,14 +61,9 @@ class Column:
         """Its different cells."""
         self.codes = codes
         """Each row's place in `texts`."""
+        self.length = len(codes)
         self.typed = typed
         """Each row's number, where the file's reader has settled that it holds only numbers."""
-
-    def __len__(self) -> int:
-        return len(self.codes)
-
-    def __bool__(self) -> bool:
-        return True
 
     def __repr__(self) -> str:
         return f"Column({self.name!r})"
@@ -135,11 +130,11 @@ class Column:
     @cached_property
     def profile(self) -> dict[str, float]:
         """What may tell names from categories and from notes."""
-        if not len(self):
+        if not self.length:
             return {}
         return {
-            "distinct": len(self.texts) / len(self.codes),
-            "all distinct": len(self.texts) == len(self.codes),
+            "distinct": len(self.texts) / self.length,
+            "all distinct": len(self.texts) == self.length,
             "blanks": float(self.is_blank[self.codes].mean()),
             "long": min(sum(map(len, self.texts)) / len(self.texts), 60) / 30,
         }
@@ -258,7 +253,7 @@ def days_and_years(texts: Iterable[str]) -> Floats:
     """[days or year, text]. 3/4/2001 is in March, unless more texts must have their day first."""
     dates = [*map(date_in, texts)]
     # One mistyped date must not turn all the others round.
-    if sum((d.day > 12) - (d.month > 12) for d in dates if d and d.is_ambiguous) <= 0:
-        dates = [date and date.month_first() for date in dates]
+    day_first = sum((d.day > 12) - (d.month > 12) for d in dates if d and d.is_ambiguous) > 0
+    dates = [date and date.settled(day_first) for date in dates]
     pairs = [(day.days(), day.year or math.nan) if day else (math.nan,) * 2 for day in dates]
     return np.array(pairs, np.float64).reshape(-1, 2).T

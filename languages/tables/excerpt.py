@@ -11,7 +11,7 @@ from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.data.dates import find_date
 from progsmith.data.numerals import IN_CELLS, value_of
 from progsmith.languages.tables.column import Column, coded
-from progsmith.languages.tables.long_column import LongColumn
+from progsmith.languages.tables.loading import LongColumn
 from progsmith.languages.tables.table import Table
 from progsmith.languages.tables.terms import FUNCTION_WORDS, terms
 
@@ -51,7 +51,7 @@ def _matches(column: LongColumn, question: str) -> tuple[Floats, list[Flags]]:
     if (numbers := column.typed) is not None:
         equal = [numbers == value_of(found) for found in re.finditer(IN_CELLS, question)]
         extremes = [numbers == pick.reduce(numbers) for pick in (np.fmin, np.fmax)]
-        likeness = sum((_rarity(rows) * rows for rows in equal), np.zeros(len(column)))
+        likeness = sum((_rarity(rows) * rows for rows in equal), np.zeros(column.length))
         return likeness, equal + extremes
     patterns, texts = [*_patterns(question)], column.folded
     holds_any = pc.match_substring_regex(texts, "|".join(patterns))
@@ -76,7 +76,7 @@ def _patterns(question: str) -> Iterator[str]:
             start, end = r"\b" * term.isascii(), r"\b" * (term.isascii() and term.isdigit())
             yield rf"{start}\Q{term}\E{end}"
     if found := find_date(question.lower()):
-        date = found[0]
+        date = found[0].settled()
         yield f"{date.year or ''}-{date.month:02}-{date.day:02}"
 
 

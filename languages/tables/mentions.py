@@ -87,8 +87,7 @@ class Links:
     def dates(self) -> Iterator[Mention]:
         text, done = self._question.text.lower(), 0
         while found := find_date(text[done:]):
-            date, (start, end) = found
-            date = date.month_first() if date.day <= 12 else date
+            date, (start, end) = found[0].settled(), found[1]
             words, done = self._question.words_between(done + start, done + end), done + end
             if words and not math.isnan(date.days()):
                 yield Mention(f"{date.year or '-'}-{date.month:02}-{date.day:02}", words)
@@ -102,7 +101,7 @@ class Links:
         with_cells = Counter(m.topic for _, m in self._cells if m.words)
         named = (c for c in columns if not (c.numbers or c.dates) and len(c.texts) > 1)
         subject = max(
-            named, key=lambda column: len(column.texts) > 0.7 * len(column.codes), default=None
+            named, key=lambda column: len(column.texts) > 0.7 * column.length, default=None
         )
         found = []
         for at, (column, (words, share)) in enumerate(zip(columns, matches, strict=True)):
@@ -243,7 +242,7 @@ class Links:
             "cell share": share,
             "whole cell": share == 1,
             "one row": rows == 1,
-            "rows": rows / len(column.codes),
+            "rows": rows / column.length,
         }
 
     def _categories(self) -> Iterator[tuple[bool, Mention]]:
@@ -255,7 +254,7 @@ class Links:
                 text = _as_written(text, [initial]) if codes[1:] else text
                 features = {
                     "cell": True,
-                    "rows": sum(column.counts[code] for code in codes) / len(column.codes),
+                    "rows": sum(column.counts[code] for code in codes) / column.length,
                     "initial in question": any(word[0] == initial[0] for _, word in self._content),
                 }
                 choice, name = (column.name, text), _shortened(text)

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from progsmith.languages.tables.column import MEASURES, PARTS, Column
-from progsmith.languages.tables.long_column import LongColumn, spaced_terms
+from progsmith.languages.tables.loading import LongColumn, spaced_terms
 from progsmith.languages.tables.sql import RECORD, ROW, Key, names_in_sql
 from progsmith.languages.tables.table import Table
 

@@ -17,7 +17,7 @@ _SETS_REMEMBERED, _MOST_ROWS_REMEMBERED = 4096, 1000
 class Table:
     def __init__(self, columns: Iterable[Column]) -> None:
         self.columns = {column.name: column for column in columns}
-        self.length = len(next(iter(self.columns.values())))
+        self.length = next(iter(self.columns.values())).length
         self._positions: dict[int, Integers] = {}
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:

@@ -9,8 +9,7 @@ import progsmith
 from progsmith import InputError
 from progsmith.jobs.registry import open_store
 from progsmith.languages.charts.chart import DOT_LINE, LINE, VERTICAL
-from progsmith.languages.charts.drawing import draw
-from progsmith.languages.charts.generator import make_figure, make_questions
+from progsmith.languages.charts.generator import draw, make_figure, make_questions
 from progsmith.store.writer import Writer
 
 QUICK = {"neighbour.enabled": False, "predictor.enabled": False, "graph.steps": 3}

@@ -19,7 +19,7 @@ from progsmith.data.tables.names import folded, key
 from progsmith.data.tables.table import Table
 
 STATUS = ("behaviortype", "status")
-_MEDIA = ("mediafilepath", "mediafilename", "mediafile")
+MEDIA = ("mediafilepath", "mediafilename", "mediafile")
 _PLAYER = re.compile(r"^player #\d+:\s*", re.IGNORECASE)
 _WEEK = 7 * 24 * 3600
 """BORIS takes a later time for a date, in seconds since 1970."""
@@ -169,7 +169,7 @@ class Observation:
         return float(np.median(origins)) if len(origins) else None
 
     def _names_video(self, video: _Video) -> Flags:
-        column = event_column(self.table.head, "mediafilename", *_MEDIA)
+        column = event_column(self.table.head, "mediafilename", *MEDIA)
         return np.asarray(np.array(self.table.texts(column))[self.rows] == video.name)
 
     def _origin_by_date(self, video: _Video) -> float | None:
@@ -184,7 +184,7 @@ class Observation:
     @cached_property
     def _players(self) -> list[list[_Video]]:
         """BORIS puts | between players, and ; between one player's videos."""
-        listed = self.stated("source") or self.stated("player1") or self.stated(*_MEDIA)
+        listed = self.stated("source") or self.stated("player1") or self.stated(*MEDIA)
         players = [_PLAYER.sub("", text).split(";") for text in ";".join(listed).split("|")]
         rates, lengths = self._lists("fps", "fpsframes"), self._lists("mediadurations")
 

@@ -71,7 +71,7 @@ class Tracks:
         )
 
     def usable(self, min_confidence: float) -> NDArray[np.bool_]:
-        """Return which points are neither missing nor doubtful."""
+        """Return which points are neither missing nor of low confidence."""
         known: NDArray[np.bool_] = np.isfinite(self.points)
         return known if self.confidence is None else known & ~(self.confidence < min_confidence)
 

@@ -1,5 +1,6 @@
 """Tell the kind of a chart, and read it with the parts for that kind."""
 
+from dataclasses import asdict
 from itertools import chain
 from typing import Any
 
@@ -22,7 +23,7 @@ _SMALLEST_SIDE = 64
 def read_file(content: bytes) -> dict[str, Any]:
     """Return the chart in a picture file as JSON, or why it has none."""
     try:
-        return read_chart(decode(content)).to_json()
+        return asdict(read_chart(decode(content)))
     except Unreadable as reason:
         return {"unreadable": str(reason)}
 

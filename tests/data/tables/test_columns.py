@@ -90,3 +90,8 @@ def test_a_column_reads_a_cell_as_one_cell_is_read(cell):
     if not found.text[0]:
         value = cells.number(cell, "," if found.decimal_comma[0] else ".")
         assert found.values[0] == value or (math.isnan(value) and math.isnan(found.values[0]))
+
+
+def test_accents_are_joined_to_their_letters(read):
+    found = read("v,w\nJose\u0301,1\nJos\u00e9,2\n,3\n").typed()["v"].to_pylist()
+    assert found == ["Jos\u00e9", "Jos\u00e9", None]

@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.tables.header import unique_names
+from progsmith.data.tables.head import unique_names
 
 
 @pytest.mark.parametrize(

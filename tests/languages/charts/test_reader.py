@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -35,7 +36,7 @@ def test_generated_charts_read_as_their_annotations_say(sample, run):
         pixels = decode((sample / "png" / f"{number}.png").read_bytes())
         read, exact = read_chart(pixels), annotated_chart(records[str(number)], pixels)
         assert read.kind == exact.kind == kind
-        assert Chart.from_json(json.loads(json.dumps(read.to_json()))) == read
+        assert Chart.from_json(json.loads(json.dumps(asdict(read)))) == read
         assert len(labels(read)) == len(labels(exact))
         for name in labels(exact).values():
             program = programs.get(kind, f"area_under({SERIES})")

@@ -144,3 +144,8 @@ def test_brackets_are_a_minus_only_in_a_column_of_money(read, cells, numbers, re
 def test_a_mistyped_date_does_not_turn_its_column_round(read, others, day):
     table = read("\n".join(["When", "1/2/70", *others.split()]))
     assert table.columns["When"].dates.values[0] == day
+
+
+def test_a_date_that_can_be_read_in_only_one_order_is_read_so(read):
+    table = read("When\n1/13/70\n1/14/70\n15/1/70\n")
+    assert table.columns["When"].dates.values.tolist() == [12, 13, 14]
