@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,8 @@ from progsmith.data.answers import Answer, normalise
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.values import hashed
 from progsmith.languages.user_faults import locating_faults
-from progsmith.models.training import weights_of
+from progsmith.models.devices import infer_in_batches
+from progsmith.models.training import loaded, set_gradient, weights_of
 
 _STEPS_PER_EPOCH, _BATCH, _LEARNING_RATE = 200, 64, 0.01
 _EPOCHS = ".epochs"  # No parameter's name begins with a dot.
@@ -52,22 +53,30 @@ class Chooser:
         arguments = [torch.tensor(column[kept], device=device) for column in data.values()]
         targets = torch.tensor([self._positions[answers[row]] for row in kept], device=device)
         network = self._network().to(device).train()
+
+        def loss(batch: Tensor, part: slice) -> Tensor:
+            logits = self._logits(network, [argument[batch[part]] for argument in arguments])
+            total = nn.functional.cross_entropy(logits, targets[batch[part]], reduction="sum")
+            return total / _BATCH
+
         torch.manual_seed(seed + self.epochs)
         optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE)
         for batch in torch.randint(len(kept), (epochs * _STEPS_PER_EPOCH, _BATCH)):
-            logits = self._logits(network, [argument[batch] for argument in arguments])
-            optimiser.zero_grad()
             with self._locating_faults("training module"):
-                nn.functional.cross_entropy(logits, targets[batch]).backward()  # type: ignore[no-untyped-call]
+                set_gradient(network, partial(loss, batch), _BATCH)
             optimiser.step()
         return Chooser(self.declaration, weights_of(network), self.epochs + epochs)
 
     def answers(self, data: Arrays, rows: Integers, device: str) -> list[Any]:
         network = self._for_answering.to(device)
-        with torch.inference_mode():
-            arguments = [torch.tensor(column[rows], device=device) for column in data.values()]
-            chosen = self._logits(network, arguments).argmax(1)
-        return [hashed(self.declaration.labels[at]) for at in chosen.tolist()]
+
+        def choose(part: slice) -> list[Any]:
+            given = [torch.tensor(column[rows[part]], device=device) for column in data.values()]
+            chosen = self._logits(network, given).argmax(1)
+            return [hashed(self.declaration.labels[at]) for at in chosen.tolist()]
+
+        with self._locating_faults("module"):
+            return infer_in_batches(choose, len(rows), max(1, len(rows)))
 
     def frozen(self) -> "Chooser":
         return replace(self, epochs=0)
@@ -83,14 +92,11 @@ class Chooser:
         with self._locating_faults("module"), torch.random.fork_rng([]):
             torch.manual_seed(0)
             network: nn.Module = self.declaration.code()
-            if self.weights:
-                network.load_state_dict({n: torch.tensor(w) for n, w in self.weights.items()})
-        return network
+            return loaded(network, self.weights, "cpu")
 
     def _logits(self, network: nn.Module, arguments: Sequence[Tensor]) -> Tensor:
         labels, count = self.declaration.labels, len(arguments[0])
-        with self._locating_faults("module"):
-            logits = network(*arguments)
+        logits = network(*arguments)
         shape = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
         if labels == (False, True) and shape in ((count,), (count, 1)):
             return nn.functional.pad(logits.reshape(count, 1), (1, 0))
@@ -109,7 +115,7 @@ class Chooser:
 
     @cached_property
     def _for_answering(self) -> nn.Module:
-        return self._network().eval()
+        return self._network()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_for_answering"}
