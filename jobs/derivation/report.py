@@ -1,6 +1,7 @@
-"""Whole programs that were scored: the chosen one, and the trade of size against score."""
+"""The report of a derivation search: the programs that it scored, and its graph's weights."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
@@ -10,10 +11,14 @@ from progsmith._report.markup import tag
 from progsmith._report.outline import Outline, read_outline, without_numbers
 from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
-from progsmith._report.trees import program_tree
-from progsmith.jobs.derivation.graph_report import derivation_weights
+from progsmith._report.trees import Box, draw_tree, frame, program_tree
 
 _MAX_DOTS, _DEAD_ENDS = 2000, 8
+_RULES_IN_A_BOX, _MAX_LEVELS, _BOX_WIDTH, _LINE = 4, 4, 172, 20
+_MAX_ROUNDS, _MAX_RULES = 36, 24
+
+_Choices = Mapping[tuple[str, str], list[Row]]
+"""The rules on offer at each node under each parent rule, heaviest first."""
 
 
 def contents(
@@ -34,7 +39,7 @@ def contents(
         _chosen_program(chosen, metric, classes, listing) if chosen else None,
         learning_curves(history, metric),
         _size_against_score(candidates, chosen, metric) if chosen else None,
-        derivation_weights(history, candidates),
+        _derivation_weights(history, candidates),
         failures(history, tables=_dead_ends(candidates, chosen) if chosen else None),
     ]
     return Contents(metric, sections, headlines)
@@ -112,3 +117,101 @@ def _front(candidates: list[Row], chosen: Row) -> list[Row]:
 
 def _point(row: Row) -> draw.Point:
     return row["rules"], max(row["score"], 0)  # An R² can be far below the axis.
+
+
+def _derivation_weights(history: History, candidates: list[Row]) -> Section | None:
+    roots = history.rows("FROM derivations WHERE node = 'root' AND isfinite(weight) ORDER BY round")
+    if not roots or len({row["behaviour"] for row in roots}) > 1:  # Each has a graph of its own.
+        return None
+    phases = {row["round"]: row["phase"] for row in history.rounds}
+    round = _best_graph(candidates, sorted({row["round"] for row in roots}), phases)
+    # Pruning reports the weights of the training before it again.
+    roots = [row for row in roots if phases.get(row["round"] + 1) != "prune"] or roots
+    choices = defaultdict(list)
+    for row in history.rows(
+        f"FROM derivations WHERE round = {round} AND isfinite(weight) ORDER BY weight DESC, rule"
+    ):
+        choices[row["node"], row["parent_rule"] or ""].append(row)
+    return Section(
+        "Derivation weights",
+        "The search trains a weighted mix of all the rules that could fill each place in the "
+        "program, and prunes the lightest. It then picks among those that are left.",
+        [
+            figure(
+                f"The derivation graph in round {round:,}",
+                draw.enlarged(draw_tree(_box(choices, "root", "", 1)), 1.25),
+                "Each box is a place in the program, and the boxes below it are the arguments of "
+                "its heaviest rule. Grey rules were pruned in this round. The program was "
+                "picked from this graph, and may have been simplified since.",
+            ),
+            figure(
+                "The root's rules, round by round",
+                _heat_map(roots),
+                "Weights in percent. A grey cell was pruned in that round. A column that is full "
+                "again begins a new attempt.",
+            ),
+        ],
+    )
+
+
+def _best_graph(candidates: list[Row], rounds: list[int], phases: Mapping[int, str]) -> int:
+    """Return the last of these rounds before the best program that came straight from a graph."""
+    raw = (
+        c for c in candidates if phases.get(c["round"]) not in ("simplify", "refine", "fine-tune")
+    )
+    best = min(raw, key=lambda candidate: candidate["penalty"], default={"round": rounds[-1]})
+    return max((round for round in rounds if round <= best["round"]), default=rounds[0])
+
+
+def _box(choices: _Choices, node: str, parent_rule: str, level: int) -> Box:
+    rows = choices.get((node, parent_rule), [])
+    shown = rows[:_RULES_IN_A_BOX]
+    height = 8 + _LINE * (len(shown) + (rows != shown))
+    shapes = [frame(_BOX_WIDTH, height, draw.GREY)]
+    for at, row in enumerate(shown):
+        y, ink = 4 + _LINE * (at + 0.5), draw.INK if row["kept"] else draw.MUTED
+        fill = draw.tint(draw.BLUE, 0.35) if row["kept"] else draw.tint(draw.GREY, 0.6)
+        width = max((_BOX_WIDTH - 8) * row["weight"], 1)
+        shapes += [
+            tag("rect", x=4, y=y - 9, width=width, height=18, rx=3, fill=fill),
+            draw.label(9, y, draw.shortened(row["rule"], 17), font_family=draw.MONO, fill=ink),
+            draw.label(_BOX_WIDTH - 8, y, f"{row['weight']:.0%}", "end", fill=ink),
+        ]
+    if rows != shown:
+        more = f"{len(rows) - len(shown)} more"
+        shapes.append(draw.label(9, height - 14, more, fill=draw.MUTED))
+    heaviest = rows[0]["rule"] if rows and level < _MAX_LEVELS else None
+    below = sorted(n for n, rule in choices if rule == heaviest and n.rpartition("/")[0] == node)
+    children = [_box(choices, child, heaviest or "", level + 1) for child in below]
+    return Box(_BOX_WIDTH, height, shapes, children)
+
+
+def _heat_map(roots: list[Row]) -> Element:
+    rounds = sorted({row["round"] for row in roots})[:_MAX_ROUNDS]
+    totals: dict[str, float] = defaultdict(float)
+    for row in roots:
+        totals[row["rule"]] += row["weight"]
+    rules = sorted(totals, key=lambda rule: (-totals[rule], rule))[:_MAX_RULES]
+    left, width, height = 170, min(48, 950 / len(rounds)), 24
+    shapes = [
+        draw.label(left - 10, height * (at + 0.5), draw.shortened(rule, 20), "end")
+        for at, rule in enumerate(rules)
+    ]
+    shapes = [tag("g", shapes, font_family=draw.MONO)]
+    for row in roots:
+        if row["round"] in rounds and row["rule"] in rules:
+            x, y = left + width * rounds.index(row["round"]), height * rules.index(row["rule"])
+            weight = row["weight"]
+            fill = draw.tint(draw.BLUE, 0.08 + 0.92 * weight) if row["kept"] else "#d5d7db"
+            ink = draw.WHITE if row["kept"] and weight > 0.6 else draw.INK
+            shapes += [
+                tag("rect", x=x + 1, y=y + 1, width=width - 2, height=height - 2, rx=3, fill=fill),
+                draw.label(x + width / 2, y + 12, f"{100 * weight:.0f}", "middle", fill=ink),
+            ]
+    bottom, right = height * len(rules) + 14, left + width * len(rounds)
+    shapes += [
+        draw.label(left + width * (at + 0.5), bottom, str(round), "middle", fill=draw.MUTED)
+        for at, round in enumerate(rounds)
+    ]
+    title = draw.label((left + right) / 2, bottom + 22, "Round", "middle")
+    return draw.drawing(right + 10, bottom + 36, tag("g", shapes, font_size=12), title)

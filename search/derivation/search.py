@@ -7,7 +7,8 @@ from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.differentiable.problem import DerivationProblem
-from progsmith.search.derivation import near, phases, refining, sampling
+from progsmith.search.derivation import phases, refining
+from progsmith.search.derivation.baselines import BASELINES
 from progsmith.search.derivation.schedule import Schedule
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import DerivationState, EncodedState, Phase
@@ -23,15 +24,7 @@ _PHASES: dict[Phase, Callable[[Workbench], None]] = {
     Phase.SIMPLIFY: phases.simplify,
     Phase.FINE_TUNE: phases.fine_tune,
 }
-_BASELINES: dict[str, Callable[[Workbench], None]] = {
-    "enumeration": sampling.enumeration,
-    "monte-carlo": sampling.monte_carlo,
-    "mcts": sampling.mcts,
-    "genetic": sampling.genetic,
-    "astar-near": near.a_star,
-    "ids-bb-near": near.iterative_deepening,
-}
-STRATEGIES = ("derivation", *_BASELINES)
+STRATEGIES = ("derivation", *BASELINES)
 _STEPS_PER_ROUND = 5
 _CLOSING_SHARES = {Phase.SIMPLIFY: 0.8, Phase.REFINE: 0.85, Phase.FINE_TUNE: 0.95}
 
@@ -64,7 +57,7 @@ class Search:
 
     @property
     def _first_phase(self) -> Phase:
-        return Phase.EXPLORE if self.strategy in _BASELINES else Phase.UNFOLD
+        return Phase.EXPLORE if self.strategy in BASELINES else Phase.UNFOLD
 
     def step(
         self, state: DerivationState, before_batch: Callable[[], None] = lambda: None
@@ -84,7 +77,7 @@ class Search:
         elif state.phase != Phase.EXPLORE:
             _PHASES[state.phase](bench)
         elif state.fits < self.settings.baseline.programs:
-            _BASELINES[self.strategy](bench)
+            BASELINES[self.strategy](bench)
         else:
             bench.finish("tried as many programs as allowed")
         return following
@@ -105,7 +98,7 @@ class Search:
         settings, counters = self.settings, state.counters
         if state.stop_reason or state.phase == Phase.DONE:
             return _CLOSING_SHARES.get(state.phase, 1.0)
-        if self.strategy in _BASELINES:
+        if self.strategy in BASELINES:
             share = state.fits / settings.baseline.programs
         else:
             splits = min(counters.get("splits", 0) / (settings.select.max_splits + 1), 1)

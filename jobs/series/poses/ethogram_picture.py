@@ -12,7 +12,7 @@ from progsmith.common.arrays import Flags
 from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.features.signals import runs
 from progsmith.languages.poses.output.ethogram import Ethogram, labels_of
-from progsmith.languages.poses.programs.frame_labels import lane_names
+from progsmith.languages.poses.programs.runtime import lane_names
 
 _LEFT, _SPAN, _TOP, _LANE, _BAR = 170, 940, 34, 54, 16
 _COLUMNS = 2 * _SPAN

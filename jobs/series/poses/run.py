@@ -29,7 +29,7 @@ from progsmith.languages.poses.output.ethogram import BOUT_COLUMNS, Ethogram, to
 from progsmith.languages.poses.output.frames import frame_lines, write_frames
 from progsmith.languages.poses.programs.bouts import PLAIN_RULE
 from progsmith.languages.poses.programs.classifier import PoseClassifier, schemas_of
-from progsmith.languages.poses.programs.frame_labels import unanswered
+from progsmith.languages.poses.programs.runtime import unanswered
 from progsmith.languages.poses.programs.words import Clause
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.text import to_outline

@@ -17,7 +17,7 @@ from progsmith.common.files import writing_to
 from progsmith.common.printable import inert
 from progsmith.languages.poses.output.ethogram import Ethogram
 from progsmith.languages.poses.programs.classifier import PoseClassifier
-from progsmith.languages.poses.programs.frame_labels import frame_labels, lane_names
+from progsmith.languages.poses.programs.runtime import frame_labels, lane_names
 
 _CHUNK = 4096
 _LARGE_FILE = 100_000_000

@@ -17,7 +17,7 @@ _ABOUT = ("name", "spelling", "actor", "subjects", "positions", "excludes")
 _EXPORTED = (
     "languages.sequences.runtime",
     *(f"languages.poses.features.{n}" for n in ("signals", "cleaning", "animals", "catalogue")),
-    *(f"languages.poses.programs.{n}" for n in ("bouts", "runtime", "frame_labels")),
+    *(f"languages.poses.programs.{n}" for n in ("bouts", "runtime")),
 )
 _PREDICT = '''\
 def predict(keypoints, fps=None, parts=None, animals=None):

@@ -12,9 +12,9 @@ from progsmith.common.errors import InputError
 from progsmith.common.settings import configure
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule
 from progsmith.languages.differentiable.graph import Graph
+from progsmith.search.derivation.baselines import programs_by_cost
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.pruning import keep_top_programs, keep_top_rules
-from progsmith.search.derivation.sampling import programs_by_cost
 from progsmith.search.derivation.search import STRATEGIES, Search
 from progsmith.search.derivation.settings import SearchSettings
 from progsmith.search.derivation.state import DerivationState, Phase

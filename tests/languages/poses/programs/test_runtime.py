@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from progsmith.languages.poses.features.signals import over_window, without_short_runs
 from progsmith.languages.poses.programs.bouts import PLAIN_RULE, decide
 from progsmith.languages.poses.programs.classifier import PoseClassifier
-from progsmith.languages.poses.programs.frame_labels import label_keypoints
+from progsmith.languages.poses.programs.runtime import label_keypoints
 from progsmith.languages.poses.programs.words import in_words
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema

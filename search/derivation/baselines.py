@@ -1,4 +1,8 @@
-"""Baselines that train whole programs: enumeration, Monte Carlo, MCTS and a genetic algorithm."""
+"""The strategies that derivation graphs are compared with.
+
+Enumeration, Monte Carlo, MCTS and the genetic algorithm train whole programs. The two forms of NEAR
+expand one rule at a time, and train stand-ins in the holes to estimate the cost to go.
+"""
 
 import heapq
 import math
@@ -9,6 +13,7 @@ from itertools import count, islice
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Term
+from progsmith.languages.differentiable.graph import Graph
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.workbench import Workbench
 
@@ -18,6 +23,7 @@ _EXPLORATION = 0.1
 """The weight of the UCT bonus in MCTS."""
 _MUTATION = 0.3
 """The chance that a genetic child is mutated, and not crossed."""
+_BOUND_GROWTH = 1.1
 
 _Derivation = tuple[str, ...]
 _Holes = tuple[tuple[str, int], ...]
@@ -148,3 +154,59 @@ def _penalties_by_prefix(bench: Workbench) -> dict[_Derivation, list[float]]:
         for length in range(len(candidate.derivation) + 1):
             penalties[candidate.derivation[:length]].append(min(candidate.penalty, 1.0))
     return dict(penalties)
+
+
+def a_star(bench: Workbench) -> None:
+    """Expand the best partial program, until none can beat the best whole one."""
+    state = bench.state
+    network = state.queue.pop(0) if state.queue else _empty(bench)
+    children = _expand(bench, network)
+    _keep_promising(bench, bench.ranked(state.queue + children))
+
+
+def iterative_deepening(bench: Workbench) -> None:
+    """Go depth first within a bound on the penalty, and raise the bound when nothing is in it."""
+    state = bench.state
+    if state.queue:
+        penalties = [bench.penalty(network) for network in state.queue]
+        bound = state.counters.get("bound", 0.0)
+        if min(penalties) > bound:
+            bound = state.counters["bound"] = min(penalties) * _BOUND_GROWTH
+        network = state.queue.pop(next(at for at, s in enumerate(penalties) if s <= bound))
+    else:
+        network = _empty(bench)
+    children = _expand(bench, network)
+    _keep_promising(bench, children + state.queue)
+
+
+def _empty(bench: Workbench) -> Network:
+    return Network.fresh(Graph(bench.grammar), bench.rng)
+
+
+def _expand(bench: Workbench, network: Network) -> list[Network]:
+    hole = network.graph.holes[0]
+    rules = bench.grammar.options(hole.symbol, bench.depth - hole.level)
+    children = bench.split(network, hole, [rule.name for rule in rules])
+    if children and not bench.state.candidates:
+        # A run that is stopped early still has a program to use.
+        bench.fit_program(children[0].strongest(bench.depth))
+    return children
+
+
+def _keep_promising(bench: Workbench, networks: list[Network]) -> None:
+    """Branch and bound: keep the partial programs whose estimate beats the best whole one."""
+    chosen = bench.state.chosen
+    limit = chosen.penalty if chosen else math.inf
+    bench.state.queue = [n for n in networks if not n.graph.whole and bench.penalty(n) < limit]
+    if not bench.state.queue:
+        bench.finish("no partial program can do better")
+
+
+BASELINES = {
+    "enumeration": enumeration,
+    "monte-carlo": monte_carlo,
+    "mcts": mcts,
+    "genetic": genetic,
+    "astar-near": a_star,
+    "ids-bb-near": iterative_deepening,
+}
