@@ -18,6 +18,7 @@ from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.training.cross_validation import CrossValidation
 from progsmith.languages.sequences.training.folded import ranking_logits
 from progsmith.languages.sequences.training.tensors import SequenceReader, TensorGraph
+from progsmith.models.devices import infer_in_batches
 from progsmith.models.lstm import Lstm
 
 _PREDICTION_BATCH = 256
@@ -48,10 +49,10 @@ class LstmProblem(CrossValidation):
     def text(self, program: Term, copy: int = -1) -> str:
         return program.rule.name
 
-    def held_out_logits(self, program: Term, copy: int) -> Any:
+    def held_out_logits(self, program: Term) -> Any:
         assert program.parameters is not None
         graph = self.runnable(Layout(Graph(self.grammar).unfolded(1, 1)))
-        return ranking_logits(graph, program.parameters, self.splits[copy])
+        return ranking_logits(graph, program.parameters, self.splits[0])
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,14 @@ class LstmClassifier(Classifier):
     def logits(self, data: Sequences) -> NDArray[Any]:
         data = self.schema.aligned(data)
         network = Lstm(len(self.schema.names), self.units, self.schema.width)
-        parts = []
-        for start in range(0, len(data), _PREDICTION_BATCH):
-            part = data.take(slice(start, start + _PREDICTION_BATCH))
+
+        def run(rows: slice) -> list[torch.Tensor]:
+            part = data.take(rows)
             frames = torch.tensor(self.schema.standardised(part), dtype=torch.float32)
             logits = network.run_with(torch.tensor(self.parameters), frames.transpose(0, 1))
-            parts.append(_labelled(logits, torch.tensor(part.lengths), self.schema))
+            return [_labelled(logits, torch.tensor(part.lengths), self.schema)]
+
+        parts = infer_in_batches(run, len(data), _PREDICTION_BATCH)
         return torch.cat(parts, dim=1).transpose(0, 1).numpy()
 
     def explain(self, data: Sequences) -> list[list[dict[str, Any]]]:

@@ -105,9 +105,9 @@ class DerivationState:
             raise InputError(f"No row of the table has {rules} rules. The sizes are {list(rows)}.")
         return self.chosen if rules is None else rows[rules]
 
-    def confusion(self, rules: int | None = None) -> NDArray[np.int64] | None:
-        """Return the counts behind a row's score, where the problem gave them."""
-        counts = self.confusions.get(str(self.row(rules).rules))
+    def confusion(self) -> NDArray[np.int64] | None:
+        """Return the counts behind the chosen program's score, where the problem gave them."""
+        counts = self.confusions.get(str(self.row().rules))
         return None if counts is None else np.array(counts)
 
     def copy(self) -> "DerivationState":

@@ -83,7 +83,6 @@ class TermExamples:
         return self._batches(self.valid, weights, len(self.valid) // _RANKING_BATCH + 1)
 
     def logits(self, program: Expression) -> Floats:
-        """Return those of the held-out frames."""
         values = self._screened[1][self.valid]
         return np.broadcast_to(logit(program, lambda at: values[:, at]), len(values))
 
@@ -128,11 +127,8 @@ class BehaviourProblem(Folded[TermExamples]):
     """A threshold is fitted afterwards, so programs are compared by how they rank the frames."""
 
     def spell(self, program: Term) -> tuple[str, float]:
-        logits = [
-            split.logits(split.notation.expression(self.copies.term(program, copy)))
-            for copy, split in enumerate(self.scored_splits)
-        ]
-        return self.text(program), best_f1(np.concatenate(logits), *_labels(self.scored_splits))
+        logits = self.held_out_logits(program)
+        return self.text(program), best_f1(logits, *_labels(self.scored_splits))
 
     def fold_programs(self, program: Term) -> list[str]:
         return [self.text(program, copy) for copy in range(len(self.scored_splits))]

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.languages.sequences.expression import Notation
+from progsmith.common.arrays import Floats
+from progsmith.languages.sequences.expression import Expression, Notation
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.windows import Window
 
@@ -50,3 +51,6 @@ class Examples(Protocol):
     @property
     def ranking_batches(self) -> Sequence[Batch]:
         """Those on which the search compares graphs."""
+
+    def logits(self, program: Expression) -> Floats:
+        """Return those of each held-out label."""

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from progsmith.languages.differentiable.grammar import Term
-from progsmith.languages.sequences.metrics import brier_score, f1_of, smooth_f1
+from progsmith.languages.sequences.metrics import brier_score, confusion_of, f1_of, smooth_f1
+from progsmith.languages.sequences.runtime import winners
 from progsmith.languages.sequences.training.examples import SequenceExamples
 from progsmith.languages.sequences.training.folded import Folded
 
@@ -38,16 +39,9 @@ class CrossValidation(Folded[SequenceExamples]):
         return self.text(program), f1_of(confusion)
 
     def confusion(self, program: Term) -> list[list[int]]:
-        counts = [
-            split.confusion(self.held_out_logits(program, copy))
-            for copy, split in enumerate(self.scored_splits)
-        ]
-        total: list[list[int]] = np.sum(counts, axis=0).tolist()
-        return total
-
-    def held_out_logits(self, program: Term, copy: int) -> Any:
-        """Return a row for each label, from the program as it is printed."""
-        return self.splits[copy].logits(self.expression(program, copy))
+        truth = np.concatenate([split.truth for split in self.scored_splits])
+        predicted = winners(self.held_out_logits(program))
+        return [*confusion_of(truth, predicted, len(self.splits[0].schema.classes)).tolist()]
 
     def error_factor(self, rules: int) -> float:
         """On few examples a small program wins by chance more often than a large one does."""
@@ -56,5 +50,7 @@ class CrossValidation(Folded[SequenceExamples]):
     def rank(self, splits: Sequence[SequenceExamples], logits: Any) -> float:
         truth, ranking = np.concatenate([split.truth for split in splits]), self.ranking
         f1 = smooth_f1(truth, logits, ranking.softness, splits[0].schema.scores_first)
+        if not ranking.brier:
+            return f1
         error = min(brier_score(truth, scale * logits) for scale in ranking.scales)
         return (1 - ranking.brier) * f1 + ranking.brier * (1 - error)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError
@@ -13,7 +12,6 @@ from progsmith.common.seeds import stream
 from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.sequences import runtime, scoring
 from progsmith.languages.sequences.expression import Expression, Notation
-from progsmith.languages.sequences.metrics import confusion_of
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.training.batches import Batch
 from progsmith.languages.sequences.windows import FRAME, Window
@@ -55,13 +53,9 @@ class SequenceExamples:
         return [self._batch(self.valid.take(rows)) for rows in parts]
 
     def logits(self, program: Expression) -> Floats:
-        """Return a row for each held-out label."""
         model, valid = vars(self.schema) | {"program": program}, self.valid
         logits = scoring.scores(model, valid.frames, valid.lengths, valid.terms)
         return logits[self.schema.labelled(valid)]
-
-    def confusion(self, logits: Floats) -> NDArray[np.int64]:
-        return confusion_of(self.truth, runtime.winners(logits), len(self.schema.classes))
 
     def _batch(self, data: Sequences) -> Batch:
         schema, features = self.schema, len(self.schema.names)

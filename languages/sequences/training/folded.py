@@ -67,6 +67,11 @@ class Folded(ABC, Generic[_Split]):
         drop_unread_terms(expression := self.expression(program, copy))
         return to_text(expression, self.splits[copy].schema.names)
 
+    def held_out_logits(self, program: Term) -> Any:
+        """Return those of the scored splits' labels, end to end, from the program as printed."""
+        splits = enumerate(self.scored_splits)
+        return np.concatenate([split.logits(self.expression(program, at)) for at, split in splits])
+
     def error_factor(self, rules: int) -> float:
         """Return the factor on the error of a program of this size."""
         return 1.0

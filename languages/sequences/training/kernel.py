@@ -18,9 +18,8 @@ _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]
 
 # An operation is (code, target, a, b). For the first four, `a` is the place of a trained number.
-ADD_FEATURE, ADD_SCALED, CONSTANT, ZERO, SUM, DIFFERENCE, PRODUCT, SIGMOID, RELU, FEATURE = range(
-    10
-)
+ADD_FEATURE, ADD_SCALED, CONSTANT, ZERO = range(4)
+SUM, DIFFERENCE, PRODUCT, SIGMOID, RELU, FEATURE = range(4, 10)
 
 _0, _1, _LIMIT = np.float32(0), np.float32(1), np.float32(ACCUMULATOR_LIMIT)
 _TINY = np.float32(1e-20)

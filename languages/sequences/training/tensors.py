@@ -15,6 +15,7 @@ from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
 from progsmith.languages.sequences.training.batches import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
+from progsmith.models.devices import with_smaller_batches
 
 
 @dataclass(frozen=True)
@@ -70,11 +71,18 @@ class TensorGraph:
     device: str
 
     def outputs(self, values: Vector, batch: Batch) -> NDArray[np.float32]:
-        logits = self._logits(torch.tensor(values, device=self.device), batch)
-        return logits.transpose(1, 2).cpu().numpy()
+        def run(part: Batch) -> NDArray[np.float32]:
+            logits = self._logits(torch.tensor(values, device=self.device), part)
+            return logits.transpose(1, 2).cpu().numpy()
+
+        return np.concatenate(_in_parts(run, batch), axis=-1)
 
     def gradient(self, values: Vector, batch: Batch) -> Vector:
-        return autograd(lambda leaf: loss(self._logits(leaf, batch), batch), values, self.device)
+        def run(part: Batch) -> Vector:
+            return autograd(lambda leaf: loss(self._logits(leaf, part), part), values, self.device)
+
+        # The weights are shares of the whole batch's loss, so the parts add up.
+        return np.asarray(np.sum(_in_parts(run, batch), axis=0))
 
     def _logits(self, values: Tensor, batch: Batch) -> Tensor:
         def load(array: NDArray[Any]) -> Tensor:
@@ -90,6 +98,16 @@ class TensorGraph:
         )
         logits: Tensor = self.layout.evaluate(values, reader)
         return logits
+
+
+def _in_parts(work: Callable[[Batch], Vector], batch: Batch) -> list[Vector]:
+    """Do the whole batch at once, unless memory runs out."""
+
+    def run(size: int) -> list[Vector]:
+        starts = range(0, len(batch.lengths), size)
+        return [work(Batch._make(part[..., at : at + size] for part in batch)) for at in starts]
+
+    return with_smaller_batches(run, len(batch.lengths))
 
 
 def autograd(loss: Callable[[Tensor], Tensor], values: Vector, device: str) -> Vector:

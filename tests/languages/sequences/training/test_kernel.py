@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference.sequences import frame_by_frame
 
+from progsmith.languages.differentiable.graph import Graph
+from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.training.tensors import TensorGraph, autograd, loss
 from progsmith.search.derivation.trainer import softmax_edges
 
@@ -60,6 +64,26 @@ def test_the_torch_path_has_the_outputs_and_gradients_of_the_plain_twin(
         network.layout, problem.splits[0].windows, len(problem.splits[0].schema.names), device
     )
     assert_matches_plain(problem, network, graph)
+
+
+@pytest.mark.parametrize("per_frame", [False, True])
+def test_the_torch_path_halves_a_batch_that_does_not_fit_in_memory(random_case, per_frame):
+    problem, network = random_case(0, 3, per_frame, whole=False)
+    split, graph, refused = problem.splits[0], network.graph, []
+
+    def hungry(rule):
+        def meaning(parameters, x, *arguments):
+            if len(getattr(x, "lengths", ())) > 1:
+                refused.append(rule.name)
+                raise torch.OutOfMemoryError("CUDA out of memory")
+            return rule.meaning(parameters, x, *arguments)
+
+        return replace(rule, meaning=meaning)
+
+    layout = Layout(Graph(graph.grammar.with_each(hungry), graph.kept))
+    halving = TensorGraph(layout, split.windows, len(split.schema.names), "cpu")
+    assert_matches_plain(problem, network, halving)
+    assert refused
 
 
 def test_a_fold_that_blows_up_saturates_alike_in_both(random_case):
