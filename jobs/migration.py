@@ -176,8 +176,8 @@ def _is_same_line(old: dict[str, Any], new: dict[str, Any], is_masked: bool) -> 
     """Numbers were masked otherwise, a list was text, and all questions had bodies and working."""
     has_same_question = is_masked or old["question"].endswith(new["question"])
     has_same_answer = old["answer"] == new["answer"] or old["answer"].startswith("[")
-    has_working = new["answer"].partition("####")[2] != ""
-    return old["input"] == new["input"] and has_same_question and (has_same_answer or has_working)
+    has_working = "####" in new["answer"]
+    return all([old["input"] == new["input"], has_same_question, has_same_answer or has_working])
 
 
 def _reread_table(

@@ -4,16 +4,14 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from progsmith.common.errors import InputError
-from progsmith.data.answers import Answer, items_of, normalise
+from progsmith.data.answers import Item, items_of, normalise
 from progsmith.data.questions import Example
 from progsmith.languages.interpreter import Graders
-from progsmith.languages.library import Library
 from progsmith.languages.module import Crashed, Undefined
 from progsmith.languages.program import Program
 
 _Voter = TypeVar("_Voter")
-_ANSWERS_COMPARED, _MOST_ITEMS_COMPARED = 8, 100
+_DIGITS = 9
 
 
 class Query(NamedTuple):
@@ -47,35 +45,13 @@ class Outcome:
     """Whether the value is the example's answer, if it has one."""
 
 
-@dataclass
-class AnswerKeys:
-    """Gives one key to the values that are the same answer.
+def ballot(value: Any) -> frozenset[Item]:
+    """Values vote together only if they are equal but for spelling and rounding.
 
-    A comparison is slow, so only the first few answers, which are the likeliest, are compared.
-    Any other, and a large set, shares its key only with values of the very same normal form.
+    A language's `same_answer` will not do: tables let "Smith (1990)" pass for "Smith (1995)".
     """
-
-    library: Library
-    _keys: dict[Answer, Answer] = field(default_factory=dict)
-    _compared: dict[Answer, Any] = field(default_factory=dict)
-    """Keys, each with the value that it came from."""
-
-    def __call__(self, value: Any) -> Answer:
-        if (answer := normalise(value)) in self._keys:
-            return self._keys[answer]
-        key = answer
-        if len(self._keys) < _ANSWERS_COMPARED and len(items_of(answer)) <= _MOST_ITEMS_COMPARED:
-            key = next((key for key in self._compared if self._agree(value, answer, key)), answer)
-            self._compared.setdefault(key, value)
-        return self._keys.setdefault(answer, key)
-
-    def _agree(self, value: Any, answer: Answer, key: Answer) -> bool:
-        """Each must pass for the other. On tables, 12 passes for "12 km", and for "12 kg" too."""
-        same = self.library.same_answer
-        try:
-            return same(value, key) and same(self._compared[key], answer)
-        except InputError:  # A language's comparison need expect only the answers in its data.
-            return False
+    items = items_of(normalise(value))
+    return frozenset(item if isinstance(item, str) else round(item, _DIGITS) for item in items)
 
 
 @dataclass

@@ -14,7 +14,7 @@ from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.embeddings import Vectors, nearest
 from progsmith.models.encoder import Encoder, WordVectors
-from progsmith.search.questions.answering.voting import AnswerKeys, Outcome, Query
+from progsmith.search.questions.answering.voting import Outcome, Query, ballot
 from progsmith.search.questions.graph.graph import Graph
 from progsmith.search.questions.loop.advice import Advice
 from progsmith.search.questions.loop.progress import Attempt, Fits, Progress
@@ -133,8 +133,7 @@ class Engine(ABC):
         """With no input to run them on, only equivalent programs are known to agree."""
         if query.fault:
             return self.canonical
-        key = AnswerKeys(self.library)
-        return lambda program: key(unwrapped(self.library.run(program, query.item)))
+        return lambda program: ballot(unwrapped(self.library.run(program, query.item)))
 
     def canonical(self, program: Program) -> Program:
         """Return one form for all the programs that it knows to be equivalent."""

@@ -13,7 +13,7 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound, Program
-from progsmith.search.questions.answering.voting import AnswerKeys, tally
+from progsmith.search.questions.answering.voting import ballot, tally
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.engine import softmax
 
@@ -24,10 +24,10 @@ _PER_IDLE_STEP = 2.0  # In nats. Such a step does no harm, so learning never dro
 
 def likeliest_answer(forest: Forest, roots: Integers) -> tuple[int, float]:
     """Return a program for the answer that has the most probability, and how much that is."""
-    chances, key = softmax(scores := forest.program_scores(roots)), AnswerKeys(forest.library)
+    chances = softmax(scores := forest.program_scores(roots))
     order = np.argsort(-chances, kind="stable")[: max(np.count_nonzero(chances >= _NEGLIGIBLE), 1)]
     weighted = zip(order.tolist(), chances[order].tolist(), strict=True)
-    votes = tally(weighted, lambda at: key(forest.value(roots[at])))
+    votes = tally(weighted, lambda at: ballot(forest.value(roots[at])))
     winner = max(votes, key=lambda votes: votes.weight)
     best = winner.voters[plainest_first(forest, roots[winner.voters], scores[winner.voters])[0]]
     return int(roots[best]), min(winner.weight, 1.0)

@@ -3,13 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from progsmith import Language
 from progsmith.data.questions import Example, Triplet
 from progsmith.languages.inputs import Inputs
-from progsmith.languages.library import Library
-from progsmith.languages.tables import answers as table_answers
 from progsmith.search.questions.answering.answerer import Answerer, Learned
-from progsmith.search.questions.answering.voting import AnswerKeys, Query, tally
+from progsmith.search.questions.answering.voting import Query, ballot, tally
 from progsmith.search.questions.engines.lexicon.engine import LexiconEngine
 from progsmith.search.questions.loop.advice import PIN, REJECT, Advice
 from progsmith.search.questions.loop.setup import Setup
@@ -50,36 +47,12 @@ def test_validation_uses_no_stored_program_on_the_input_that_it_was_fitted_to():
     assert Setup(triplets, [], inputs, None, validation, *rest).asked_again == [1]
 
 
-@pytest.mark.parametrize(
-    ("library", "values"),
-    [
-        (Library([], []), [7, "$12", 12.0]),
-        (Library([], []), [7, 0.1 + 0.2, 0.3]),
-        (Library([], [], lambda given, wanted: given % 10 == wanted % 10), [7, 3, 13]),
-    ],
-)
-def test_values_that_are_the_same_answer_vote_together(library, values):
-    votes = tally(zip(values, [0.4, 0.35, 0.25], strict=True), AnswerKeys(library))
+@pytest.mark.parametrize("values", [[7, "12", 12.0], [7, 0.1 + 0.2, 0.3], [7, ["Oak"], "oak"]])
+def test_equal_values_vote_together(values):
+    votes = tally(zip(values, [0.4, 0.35, 0.25], strict=True), ballot)
     assert [(vote.voters, vote.weight) for vote in votes] == [([7], 0.4), (values[1:], 0.6)]
 
 
-def test_a_value_that_passes_for_two_different_answers_votes_with_neither():
-    key = AnswerKeys(Library([], [], table_answers.same_answer))
-    assert [*map(key, ["12 km", "12 kg", 12, "12.0"])] == ["12 km", "12 kg", 12, 12]
-
-
-def test_large_answers_are_not_compared_item_by_item():
-    compared = []
-    key = AnswerKeys(Library([], [], lambda *pair: compared.append(pair)))
-    large, other = frozenset(range(5000)), frozenset(range(1, 5001))
-    assert key(large) == key(frozenset(map(str, large))) != key(other) != key(7)
-    assert not compared
-
-
-def test_a_comparison_that_expects_only_numbers_does_not_stop_a_vote():
-    class Rough(Language):
-        def same_answer(self, given, wanted):
-            return isinstance(given, float) and abs(given - wanted) < 1
-
-    key = AnswerKeys(Library([], [], Rough("rough", input=str).same_answer))
-    assert [*map(key, ["none", 2.0, 2.5])] == ["none", 2.0, 2.0]
+def test_values_that_would_only_be_marked_alike_vote_apart():
+    values = ["Smith (1990)", "Smith (1995)", "12 km", "12 kg", 12]
+    assert len(tally([(value, 0.2) for value in values], ballot)) == len(values)
