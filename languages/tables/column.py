@@ -65,6 +65,13 @@ class Column:
         self.typed = typed
         """Each row's number, where the file's reader has settled that it holds only numbers."""
 
+    def __len__(self) -> int:
+        """The builder scores a value by its size, so stored weights rely on this."""
+        return self.length
+
+    def __bool__(self) -> bool:
+        return True
+
     def __repr__(self) -> str:
         return f"Column({self.name!r})"
 
