@@ -39,8 +39,13 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Keep together a file's tests, and all that need `learned`, so fixtures are made once."""
+    """Keep together a file's tests, and all that need `learned`, so fixtures are made once.
+
+    A test of a whole flow is slow, as is any other that needs the server.
+    """
     for item in items:
+        if "prefect_url" in item.fixturenames or item.nodeid.startswith("tests/flows/"):
+            item.add_marker(pytest.mark.slow)
         group = "learned" if "learned" in item.fixturenames else item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group(group))
 

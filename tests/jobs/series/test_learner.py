@@ -32,6 +32,7 @@ def planted(program):
     return classifier, state.chosen.derivation, classifier.evaluate(clean)["f1"]
 
 
+@pytest.mark.slow
 def test_a_planted_fold_is_recovered_with_its_numbers():
     classifier, derivation, f1 = planted(FOLD)
     assert derivation == ("fold", "affine:speed")
@@ -49,6 +50,7 @@ def test_a_few_examples_get_rules_on_frames_only_if_their_features_have_groups()
     assert windows(grouped) and not windows(replace(grouped, groups={}))
 
 
+@pytest.mark.slow
 def test_a_planted_if_then_else_is_recovered():
     _, derivation, f1 = planted(SAMPLE_PROGRAM)
     assert derivation[:3] == ("mean_last_5", "if", "affine:gap")
@@ -65,6 +67,7 @@ def test_the_search_for_a_gate_finds_the_planted_one_with_no_graph(seed):
     assert sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
 
 
+@pytest.mark.slow
 def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
     found = []
     for seed in range(3):
@@ -108,6 +111,7 @@ def test_a_star_comes_within_a_hundredth_of_training_every_program(seed):
 
 
 @pytest.mark.parametrize("strategy", SequenceLearner.strategies)
+@pytest.mark.slow
 def test_every_strategy_learns_and_every_row_scores_as_stored(strategy):
     valid = mice(200, 1, FOLD)
     learner = SequenceLearner.prepare(mice(500, 0, FOLD), valid, QUICK, strategy)
@@ -163,6 +167,7 @@ def test_a_validation_label_that_training_lacks_is_named():
         SequenceLearner.prepare(mice(20, 0), valid, {})
 
 
+@pytest.mark.slow
 def test_the_defaults_learn_calms21_with_few_rules(shared_data):
     folder = shared_data / "calms21"
     train, valid = (read_folder(folder / name, need_labels=True) for name in ("train", "valid"))
