@@ -17,7 +17,7 @@ from tables import header, row
 
 import progsmith
 
-POINTS = str(Path(__file__).parent.parent / "tests" / "released" / "points.py")
+POINTS = str(Path(__file__).resolve().parent.parent / "tests" / "released" / "points.py")
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 # The language, the size of its sample, the rounds, and the settings.
 KINDS = {

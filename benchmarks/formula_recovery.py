@@ -21,7 +21,7 @@ from progsmith.languages import plugins
 from progsmith.languages.formulas.evaluation import evaluate, r_squared
 from progsmith.languages.formulas.text import parse
 
-EXAMPLE = Path(__file__).parents[1] / "examples" / "formula.py"
+EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "formula.py"
 ROWS, NOISE, NAMES = 600, 0.02, "abcd"
 # Each has its number of rules, and the top of each column's range. The first is the example's.
 PLANTED = {

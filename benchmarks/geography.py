@@ -18,7 +18,7 @@ from measure import measure_progsmith
 
 import progsmith
 
-FACTS = Path(__file__).parents[1] / "examples" / "facts.py"
+FACTS = Path(__file__).resolve().parents[1] / "examples" / "facts.py"
 FOLDS = 5
 RENAMING = """
 

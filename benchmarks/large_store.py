@@ -26,7 +26,7 @@ from progsmith.jobs.questions.record import search_id
 from progsmith.jobs.registry import open_store
 from progsmith.store.writer import open_writer
 
-QUERIES = Path(__file__).parent.parent / "docs" / "queries.md"
+QUERIES = Path(__file__).resolve().parent.parent / "docs" / "queries.md"
 
 
 def grow(run, rounds: int, nodes: int) -> None:
