@@ -229,6 +229,15 @@ def _sequence_spec(spec: Spec) -> None:
         settings["program.rate"] = settings["lstm.rate"]
 
 
+def estimator_class() -> type:
+    """Return the estimator, once the classes that its old pickles hold can be found."""
+    from progsmith.jobs.series.estimator import SequenceClassifier
+    from progsmith.languages.sequences import schema
+
+    vars(schema)["Schema"] = schema.SeriesSchema
+    return SequenceClassifier
+
+
 # Poses
 
 _GROUP_SEARCH = ("program.refinements", "graph.", "select.")

@@ -245,7 +245,7 @@ def test_the_lost_weights_of_a_run_that_lists_no_files_are_noticed(home):
         progsmith.load("sequences", store=home / "store").show()
 
 
-@pytest.mark.parametrize("release", ["67b6137"])
+@pytest.mark.parametrize("release", LATER)
 def test_a_pickled_estimator_loads_and_predicts_the_same(release, home):
     estimator = pickle.loads((home / "estimator.pickle").read_bytes())
     old = EXPECTED[release]["estimator"]
