@@ -27,7 +27,6 @@ KINDS = {
     "discriminators": ("charts", 8000, 2, ["preset=compact", "language.annotations=true"]),
     "torch-modules": (POINTS, 200, 6, []),
     "sequences": ("sequences", 2000, 8, []),
-    "poses": ("poses", 14_400, 6, []),
 }
 CROWDER = """
 import time, torch
