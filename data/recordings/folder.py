@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -34,7 +36,8 @@ _DEEPLABCUT = [
     re.compile(r"(.+?)_superanimal_.*"),
 ]
 """What it adds to a video's name, surest first. Videos and projects may have DLC in theirs."""
-_SLEAP_PROJECT = re.compile(r"^.*\.\d{3}_(?=.*\.analysis\.)")
+_SLEAP_PROJECT = re.compile(r"^(.*)\.(\d{3})_(?=.*\.analysis\.)")
+"""What SLEAP puts before a video's name: the project, and the video's number in it."""
 
 
 class Files(NamedTuple):
@@ -89,6 +92,23 @@ def recording_name(file: str) -> str:
     return next((match[1] for form in _DEEPLABCUT if (match := form.fullmatch(bare))), bare)
 
 
+def names_with_folders(video: str) -> list[str]:
+    """Return `cam`, `day1_cam` and `study_day1_cam` for study/day1/cam.mp4."""
+    path = PureWindowsPath(video)
+    parts = [*path.parent.parts[bool(path.anchor) :], recording_name(video)]
+    return ["_".join(parts[at:]) for at in reversed(range(len(parts)))]
+
+
+def distinct_names(videos: Sequence[str]) -> list[str]:
+    """Name each video, with as many of its folders as tell it apart, or else with its number."""
+    choices = [names_with_folders(video) for video in videos]
+    uses = Counter(name_key(name) for names in choices for name in names)
+    return [
+        next((name for name in names if uses[name_key(name)] == 1), f"{names[0]}_{number}")
+        for number, names in enumerate(choices)
+    ]
+
+
 @cache
 def name_key(name: str) -> tuple[str, ...]:
     """Equal for one recording: `trial1` is `trial_1`, but `trial_11` is not `trial_1_1`."""
@@ -111,7 +131,13 @@ def one_for_each_video(files: list[Path], notes: list[str]) -> list[Path]:
             videos.setdefault(recording_name(file.name), []).append(file)
     if not videos:
         raise InputError(notes[-1])
-    for copies in videos.values():
+    for name, copies in videos.items():
+        exports = {(m[1], m[2]) for file in copies if (m := _SLEAP_PROJECT.match(file.name))}
+        if len(exports) > len({project for project, _ in exports}):
+            raise InputError(
+                f"{copies[0].parent}: {quoted(file.name for file in copies)} are of different "
+                f"videos that are all called '{name}'. Give each file its own name."
+            )
         copies.sort(key=preference)
         if copies[1:]:
             others = quoted(file.name for file in copies[1:])

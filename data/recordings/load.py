@@ -85,7 +85,7 @@ def _read_h5(path: Path, notes: list[str]) -> list[Tracks]:
         with h5py.File(path, "r", locking=False) as file:
             if "tracks" in file and "node_names" in file:
                 return [sleap.read_analysis(path, file)]
-            if "instances" in file and "videos_json" in file:
+            if "metadata" in file and "instances" in file:
                 return list(sleap.read_project(path, file, notes))
             for group in file.values():
                 if "pandas_type" in group.attrs:

@@ -126,7 +126,7 @@ def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
             raise InputError(f"{place}: expected a tag such as @classLabel, or else @data")
         if tag.lower() == "@data":
             break
-        tags[tag[1:].lower()] = words
+        tags[tag[1:].lower().replace("_", "")] = words  # sktime has written @class_label.
     else:
         raise InputError(f"{path}: has no line that says @data")
 
@@ -156,7 +156,8 @@ def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
 def _ts_fields(place: str, line: str, header: _Header) -> tuple[list[list[str]], str]:
     """Return the texts of each channel's values, and the label."""
     parts = line.split(":")
-    label = parts.pop() if header.is_labelled else ""
+    # sktime ends every channel with a colon, even where no label follows.
+    label = parts.pop() if header.is_labelled or not parts[-1].strip() else ""
     if not parts:
         raise InputError(f"{place}: expected values, a colon and then a label")
     return [part.split(",") for part in parts], label
@@ -205,13 +206,16 @@ def _check_shape(place: str, values: Floats, first: Floats, header: _Header) -> 
 
 
 def _label(place: str, label: str, header: _Header) -> str:
-    """Return the label as the header spells it."""
+    """Return the label as the header spells it. There, a label may span several words."""
     if label in ("?", ""):
         raise InputError(f"{place}: has no label")
     if not header.classes or label in header.classes:
         return label
-    alike = [name for name in header.classes if name.lower() == label.lower()]
-    if len(alike) != 1:
+    words = label.split()
+    spans = {" ".join(header.classes[at : at + len(words)]) for at in range(len(header.classes))}
+    alike = [span for span in spans if span.lower() == " ".join(words).lower()]
+    alike = [label] if label in alike else alike
+    if len(alike) != 1 or all(map(str.isdecimal, words)):
         declared = " ".join(header.classes)
         raise InputError(f"{place}: the label '{label[:40]}' is not in @classLabel {declared}")
     return alike[0]
@@ -223,7 +227,7 @@ def _typed(labels: list[str], declared: tuple[str, ...]) -> NDArray[Any]:
     A header may declare such spellings as different classes, and then they stay text.
     """
     with contextlib.suppress(ValueError):
-        numbers = {text: float(text) for text in declared or labels}
+        numbers = {text: float(text) for text in (*declared, *labels)}
         are_whole = all(value.is_integer() and abs(value) < 2**53 for value in numbers.values())
         if are_whole and len({*numbers.values()}) >= len(set(declared)):
             return np.array([int(numbers[label]) for label in labels])

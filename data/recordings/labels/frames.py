@@ -25,8 +25,9 @@ _FLAGS = ("1", "true", "yes", "x")
 def label_columns(head: Head, named: str) -> list[int]:
     """Return the columns that the setting names, or else the one that is named like labels."""
     if any(key(name) in map(key, head.names) for name in listed(named)):
-        names = (require(name, head.names, "column", head.path) for name in listed(named))
-        return list(map(head.names.index, names))
+        names = [require(name, head.names, "column", head.path) for name in listed(named)]
+        spellings = list(enumerate(zip(head.names, head.written, strict=True)))
+        return [at for name in names for at, spelt in spellings if name in spelt]
     column = head.column(*clock.LABEL)
     return [] if column is None else [column]
 
@@ -96,7 +97,8 @@ def _behaviours(
 ) -> tuple[dict[str, Flags], dict[str, Any], bool]:
     """Return each behaviour's rows, the spellings, and whether the cells are names, not flags."""
     texts, codes = table.categories(column)
-    header = table.head.names[column]
+    # BORIS repeats a behaviour's name for each of its modifiers.
+    header = table.head.written[column] or table.head.names[column]
     if len(texts) > MAX_BEHAVIOURS:
         raise InputError(
             f"{table.head.path}: column '{header}' has {len(texts):,} different values, and the "

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import product
 
 from progsmith.common.errors import InputError
-from progsmith.data.recordings.folder import name_key, recording_name
+from progsmith.data.recordings.folder import name_key, names_with_folders, recording_name
 from progsmith.data.recordings.labels.labels import Labels
 from progsmith.data.tables.names import quoted, words
 
@@ -16,7 +16,7 @@ _words = lru_cache(10_000)(words)
 def by_video(labels: Labels, recordings: Sequence[str]) -> list[Labels]:
     """Split an observation of several videos, unless their tracks were joined end to end."""
     known = set(map(name_key, recordings))
-    tracked = [video for video in labels.videos if name_key(video.section) in known]
+    tracked = [video for video in labels.videos if known & {*map(name_key, _stated(video))}]
     if not tracked or any(video.is_spare for video in tracked):
         return tracked or [labels]
     # Of the rest, only those whose bouts would be lost are worth naming as unmatched.
@@ -33,7 +33,10 @@ def pair(
     stems = [[] if s.section else [s.stem or recording_name(s.path.name)] for s in labels]
     aliases = [[recording_name(alias) for alias in sheet.aliases if alias] for sheet in labels]
     sheets, left = [list[Labels]() for _ in recordings], dict(enumerate(labels))
-    ways = product((_same, _same_but_for_words), (recordings, videos), (stems, aliases))
+    ways = [
+        *product([_same], (recordings, videos), (stems, aliases, [*map(_stated, labels)])),
+        *product([_same_but_for_words], (recordings, videos), (stems, aliases)),
+    ]
     for alike, names, known in ways:
         matches = [
             (recording, at)
@@ -45,6 +48,11 @@ def pair(
         for recording, at in matches:
             sheets[recording].append(left.pop(at))
     return sheets, list(left.values())
+
+
+def _stated(labels: Labels) -> list[str]:
+    """Return the names of the videos that a sheet states, with and without their folders."""
+    return [name for alias in labels.aliases for name in names_with_folders(alias)]
 
 
 def _are_apart(one: Labels, other: Labels) -> bool:

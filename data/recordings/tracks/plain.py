@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings import clock
-from progsmith.data.recordings.folder import recording_name
+from progsmith.data.recordings.folder import distinct_names
 from progsmith.data.recordings.labels.frames import label_columns, labels_in_rows
 from progsmith.data.recordings.labels.labels import Labels
 from progsmith.data.recordings.settings import RecordingSettings, TrackSettings
@@ -64,8 +64,11 @@ def read_plain(
     )
     frames = np.zeros(len(table), np.int64) if frame is None else clock.frames_in(table, frame)
     times = None if time is None else clock.seconds_in(table, time)
-    for section, rows in sections.items():
+    titles = distinct_names([*sections]) if is_sleap else [*sections]
+    for section, rows in zip(titles, sections.values(), strict=True):
         found = clock.rows_by(table, animal, rows)
+        if is_sleap:
+            found = {name: _corrected(at, parts, numbers, frames) for name, at in found.items()}
         names = animals_in(table, [*found.items()], frames if is_sleap else None, notes)
         rows = np.sort(np.concatenate([found[name] for name in names]))
         if frame is None:
@@ -79,10 +82,23 @@ def read_plain(
         present, firsts = np.unique(frames[rows] - first, return_index=True)
         if times is not None and len(present) > 1:
             tracks = _with_clock(tracks, present, _forwards(table, rows[firsts], times))
-        section = (recording_name(section) if is_sleap else section) * (len(sections) > 1)
+        section *= len(sections) > 1
         tracks = replace(tracks, rows=None if is_sleap else present, section=section)
         subjects = {name: (found[name], frames[found[name]]) for name in names}
         yield tracks, [labels_in_rows(table, labelled, subjects, "frames")] if labelled else []
+
+
+def _corrected(
+    rows: Integers, parts: _Parts, numbers: Callable[[int], Floats], frames: Integers
+) -> Integers:
+    """Drop an animal's prediction where a person placed it too. What they placed has no score."""
+
+    def has_any(coordinate: str) -> Flags:
+        columns = [part[coordinate] for part in parts.values() if coordinate in part]
+        return np.asarray(np.any([np.isfinite(numbers(at)[rows]) for at in columns], axis=0))
+
+    by_hand = has_any("x") & ~has_any("score")
+    return rows[by_hand | ~np.isin(frames[rows], frames[rows[by_hand]])]
 
 
 def _measured(table: Table, columns: list[int], notes: list[str]) -> list[int]:

@@ -5,7 +5,7 @@ The layouts with a row for each instance are plain tables of keypoints.
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.arrays import Integers
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.recordings.clock import check_once_each, frames_in, rows_by
-from progsmith.data.recordings.folder import recording_name
+from progsmith.data.recordings.folder import distinct_names
 from progsmith.data.recordings.tracks import tracks
 from progsmith.data.recordings.tracks.animals import animals_in
 from progsmith.data.recordings.tracks.tracks import Source, Tracks, blank_out_absurd, check_size
@@ -29,6 +29,8 @@ _IN_SLOT = re.compile(r"(inst\d+)\.(.+)\.(x|y|score)", re.IGNORECASE)
 _UNTRACKED = "several animals of one track, or of none. Run SLEAP's tracking first."
 _BY_HAND = 0
 """The `instance_type` of what a person placed, as opposed to a prediction."""
+_UNREAD_FORMAT = 3
+"""From this one on, a project's tables are laid out in another way."""
 
 
 def read_analysis(path: Path, file: Any) -> Tracks:
@@ -53,22 +55,27 @@ def read_analysis(path: Path, file: Any) -> Tracks:
 
 def read_project(path: Path, file: Any, notes: list[str]) -> Iterator[Tracks]:
     """Yield each video that has instances."""
+    if (format := float(file["metadata"].attrs.get("format_id", 1))) >= _UNREAD_FORMAT:
+        raise InputError(
+            f"{path}: is in SLEAP's format {format:.1f}, and only those before {_UNREAD_FORMAT} "
+            "are read. Export its analysis H5 or CSV."
+        )
     frames, instances = _records(path, file["frames"]), _records(path, file["instances"])
     if not len(instances):
         raise InputError(f"{path}: holds no tracks")
     order = np.argsort(frames["frame_id"])
     frames = frames[order[np.searchsorted(frames["frame_id"], instances["frame_id"], sorter=order)]]
     points = {name: _records(path, file[name]) for name in ("points", "pred_points")}
-    videos = np.unique(frames["video"]).tolist()
-    for video in videos:
+    videos = np.unique(frames["video"]).astype(int).tolist()
+    described = (json.loads(file["videos_json"][video]) for video in videos)
+    paths = [str(video.get("filename") or video["backend"]["filename"]) for video in described]
+    for video, name in zip(videos, distinct_names(paths), strict=True):
         rows = frames["video"] == video
         untracked = rows & (instances["track"] < 0)
         if 0 < untracked.sum() < rows.sum():
             notes.append(f"{path}: {untracked.sum():,} instances have no track, and go unread")
             rows &= ~untracked
         found = _video(path, file, instances[rows], frames["frame_idx"][rows].astype(int), points)
-        described = json.loads(file["videos_json"][video])
-        name = recording_name(str(described.get("filename") or described["backend"]["filename"]))
         yield replace(found, section=name if videos[1:] else "", video=name)
 
 
@@ -83,7 +90,7 @@ def read_layout(head: Head, notes: list[str]) -> Iterator[Tracks]:
     table = Table(head, [at for at, ending in endings if ending in (*_COORDINATES, "frame_idx")])
     frames, numbers = frames_in(table, head.column("frameidx") or 0), cache(table.numbers)
     videos = rows_by(table, head.column(*VIDEO))
-    for video, rows in videos.items():
+    for name, rows in zip(distinct_names([*videos]), videos.values(), strict=True):
         found: list[Source] = []
         for track, slot in _slots(table, rows):
             seen = slot.rows[np.isfinite(numbers(slot.columns["x"])[slot.rows])]
@@ -91,13 +98,32 @@ def read_layout(head: Head, notes: list[str]) -> Iterator[Tracks]:
             found += (slot._replace(animal=animal, rows=kept) for animal, kept in by_track)
         sources = []
         for animal in animals_in(table, [(s.animal, s.rows) for s in found], frames, notes):
+            body = _corrected([s for s in found if s.animal == animal], numbers, frames)
             for part in dict.fromkeys(source.part for source in found):
-                pieces = [source for source in found if source[:2] == (animal, part)]
+                pieces = [source for source in body if source.part == part]
                 every_row = np.concatenate([rows[:0], *(source.rows for source in pieces)])
                 check_once_each(table, frames, every_row, f", so it has {_UNTRACKED}")
                 sources += pieces or [Source(animal, part, found[0].columns, every_row)]
         laid = tracks.laid_out(head.path, tracks.SLEAP_CSV, sources, numbers, frames, 0)
-        yield replace(laid, section=recording_name(video) if len(videos) > 1 else "")
+        yield replace(laid, section=name if len(videos) > 1 else "")
+
+
+def _corrected(
+    body: list[Source], numbers: Callable[[int], Floats], frames: Integers
+) -> list[Source]:
+    """Drop an animal's prediction where a person placed it too. What they placed has no score."""
+    if not all("score" in source.columns for source in body):
+        return body
+    by_hand = [np.isnan(numbers(source.columns["score"])[source.rows]) for source in body]
+    pieces = list(zip(body, by_hand, strict=True))
+    replaced = frames[:0]
+    for part in {source.part for source in body}:
+        placed = np.concatenate([frames[s.rows[hand]] for s, hand in pieces if s.part == part])
+        scored = np.concatenate([frames[s.rows[~hand]] for s, hand in pieces if s.part == part])
+        replaced = np.union1d(replaced, placed[np.isin(placed, scored)])
+    return [
+        s._replace(rows=s.rows[hand | ~np.isin(frames[s.rows], replaced)]) for s, hand in pieces
+    ]
 
 
 def _slots(table: Table, rows: Integers) -> Iterator[tuple[int | None, Source]]:
@@ -118,7 +144,7 @@ def _slots(table: Table, rows: Integers) -> Iterator[tuple[int | None, Source]]:
 
 def _video(path: Path, file: Any, instances: Any, frames: Any, found: dict[str, Any]) -> Tracks:
     parts = _nodes(path, file, instances)
-    numbers, places = np.unique(instances["track"], return_inverse=True)
+    numbers, places = np.unique(instances["track"].astype(int), return_inverse=True)
     shape = len(numbers), len(parts), int(frames.max()) + 1
     check_size(path, *shape)
     points = np.full(shape, complex(np.nan, np.nan))
@@ -152,6 +178,8 @@ def _nodes(path: Path, file: Any, instances: Any) -> tuple[str, ...]:
 def _records(path: Path, dataset: Any) -> Any:
     if dataset.size > (most := tracks.MAX_POINTS):
         raise InputError(f"{path}: {dataset.size:,} points in all; the limit is {most:,}")
+    if "field_names" in dataset.attrs and dataset.ndim == 2:  # SLEAP in a browser has no records.
+        return np.rec.fromarrays(dataset[()].T, names=json.loads(dataset.attrs["field_names"]))
     return dataset[()]
 
 

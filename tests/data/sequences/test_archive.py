@@ -137,3 +137,18 @@ def test_a_sensors_table_of_such_a_name_is_still_a_recording(folder):
     rows = "".join(f"{at / 10}\t{np.sin(at)}\t{'ab'[at // 50 % 2]}\n" for at in range(400))
     (folder / "walk_train.tsv").write_text("time\tspeed\tlabel\n" + rows)
     assert progsmith.check(folder)["language"] == "poses"
+
+
+@pytest.mark.parametrize("tag", ["@classLabel", "@class_label"])
+def test_the_colon_that_sktime_writes_before_no_label_is_no_channel(folder, tag):
+    (folder / "new.ts").write_text(f"{tag} false\n@data\n1,2:3,4:\r\n")
+    assert series_of(read_folder(folder / "new.ts", need_labels=False)) == [[[1, 2], [3, 4]]]
+
+
+def test_a_label_may_have_spaces_though_they_divide_the_headers_labels(folder):
+    header = "@classLabel true Walk Walk up Run\n@data\n"
+    labels = read(folder, header + "1,2:walk up\n3,4:Walk\n5,6:Walk up\n").labels
+    assert labels.tolist() == ["Walk up", "Walk", "Walk up"]
+    for text in (header + "1,2:Run up\n", "@classLabel true 1 2\n@data\n1,2:1 2\n"):
+        with pytest.raises(InputError, match="is not in @classLabel"):
+            read(folder, text)

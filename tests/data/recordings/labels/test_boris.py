@@ -143,6 +143,23 @@ def test_a_binary_table_counts_events_and_is_of_the_subject_that_its_name_ends_w
     assert bouts(truth, 1, "jump") == [[120, 150], [240, 270]]
 
 
+@pytest.mark.parametrize("column", ["", "groom"])
+def test_a_binary_table_repeats_a_behaviour_for_each_of_its_modifiers(folder, column):
+    folder.poses("a.csv")
+    rows = (f"{at}.0,{int(at == 1)},{int(at == 5)},0\n" for at in range(10))
+    folder.write("labels/a_No focal subject.csv", "time,groom,groom,jump\n" + "".join(rows))
+    truth = folder.truth({"poses.fps": 30, "labels.column": column})
+    assert (list(truth.marked), bouts(truth)) == ([(0, "groom")], [[30, 60], [150, 180]])
+
+
+def test_videos_of_one_name_are_told_apart_by_their_folders(folder):
+    for day, start in (("day1", "2.000"), ("day2", "3.000")):
+        folder.poses(f"{day}_cam.csv")
+        changes = {"Source": f"player #1:C:\\v\\{day}\\cam.mp4", "Start (s)": start}
+        folder.write(f"labels/from {start}.csv", export(changes))
+    assert [bouts(truth) for truth in folder.truths()] == [[[60, 120]], [[90, 120]]]
+
+
 def test_binary_tables_of_subjects_that_no_track_is_named_for_are_refused(folder):
     for name, subject in (("a", "male"), ("b", "female")):
         folder.poses(f"{name}.csv", animals=("individual1", "individual2"))

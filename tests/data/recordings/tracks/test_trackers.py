@@ -1,5 +1,6 @@
 """The files of SLEAP, SimBA, Anipose and DeepLabCut, as those tools lay them out and name them."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -62,6 +63,83 @@ def test_each_of_sleaps_csv_layouts_gives_the_same_animals(folder, lines):
     tracks = folder.tracks()
     assert (tracks.animals, tracks.parts, folder.notes) == (("male", "female"), (*PARTS,), [])
     np.testing.assert_equal(tracks.points, expected())
+
+
+HAND = "125.5,0,,,,,105.5,0,"
+"""The male in frame 5, as a person placed him: with no scores, and his neck hidden."""
+CORRECTED = {
+    "analysis": [*LAYOUTS["analysis"], f"male,5,,{HAND}"],
+    "instances": [LAYOUTS["instances"][0], f"5,male,,,{HAND}", *LAYOUTS["instances"][1:]],
+    "points": LAYOUTS["points"]
+    + ["5,nose,125.5,0,,male,,", "5,neck,,,,male,,", "5,tail,105.5,0,,male,,"],
+    "frames": [
+        f"{LAYOUTS['frames'][0]},inst2.track,inst2.score,{columns('inst2.')}",
+        *(line + "," * 11 for line in LAYOUTS["frames"][1:-1]),
+        f"{LAYOUTS['frames'][-1]},male,,{HAND}",
+    ],
+}
+
+
+@pytest.mark.parametrize("lines", CORRECTED.values(), ids=CORRECTED)
+def test_a_persons_correction_wins_in_each_csv_layout_as_in_the_project(folder, lines):
+    folder.write("a.csv", "\n".join(lines) + "\n")
+    shutil.copy(WRITTEN_BY_SLEAP_IO, folder.path)
+    table, project = (recording.tracks for recording in folder.recordings())
+    np.testing.assert_equal(table.points, project.points)
+    np.testing.assert_equal(table.usable(0.5), project.usable(0.5))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(
+    ("videos", "names"),
+    [
+        (["/v/day1/cam.mp4", "/v/day2/cam.mp4", "/v/top.mp4"], ["day1_cam", "day2_cam", "top"]),
+        (["cam.mp4", "cam.avi"], ["cam_0", "cam_1"]),
+    ],
+)
+def test_videos_of_one_name_stay_apart_and_find_their_labels(folder, layout, videos, names):
+    header, *rows = LAYOUTS[layout]
+    lines = [f"video_path,{header}", *(f"{video},{row}" for video in videos for row in rows)]
+    folder.write("poses/all.csv", "\n".join(lines) + "\n")
+    for name in names:
+        folder.write(f"labels/{name}.csv", f"label,start_frame,stop_frame\n{name},2,3\n")
+    found = {r.name: r.labels[0].bouts[0].behaviour for r in folder.recordings()}
+    assert found == {f"all/{name}": name for name in names}
+
+
+def test_a_projects_videos_of_one_name_stay_apart(folder):
+    with h5py.File(shutil.copy(WRITTEN_BY_SLEAP_IO, folder.path), "r+") as file:
+        file["frames"]["video"] = [0, 0, 1]
+        del file["videos_json"]
+        file["videos_json"] = [json.dumps({"filename": f"day{n}/cam.mp4"}) for n in (1, 2)]
+    assert [r.name for r in folder.recordings()] == ["trial/day1_cam", "trial/day2_cam"]
+
+
+def test_exports_of_two_videos_of_one_name_are_not_taken_for_copies(folder):
+    for number in ("000", "001"):
+        analysis_file(folder, [(0, 300)], name=f"labels.v001.{number}_cam")
+    with pytest.raises(InputError, match="different videos that are all called 'cam'"):
+        folder.recordings()
+
+
+def test_a_project_of_a_later_format_is_refused_by_its_number(folder):
+    with h5py.File(shutil.copy(WRITTEN_BY_SLEAP_IO, folder.path), "r+") as file:
+        file["metadata"].attrs["format_id"] = 3.0
+    with pytest.raises(InputError, match=r"trial\.slp: is in SLEAP's format 3\.0"):
+        folder.tracks()
+
+
+def test_a_project_that_a_browser_saved_as_plain_arrays_is_the_same(folder):
+    path = shutil.copy(WRITTEN_BY_SLEAP_IO, folder.path)
+    before = folder.tracks()
+    with h5py.File(path, "r+") as file:
+        for name in ("frames", "instances", "points", "pred_points"):
+            records = file[name][()]
+            del file[name]
+            file[name] = np.array(records.tolist(), float)
+            file[name].attrs["field_names"] = json.dumps(records.dtype.names)
+    np.testing.assert_equal(folder.tracks().points, before.points)
+    assert folder.tracks().animals == before.animals
 
 
 def test_a_project_is_read_with_a_persons_corrections_and_paired_by_its_video(folder):
