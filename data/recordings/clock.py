@@ -3,7 +3,7 @@
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.data.tables.names import key
+from progsmith.data.tables.names import folded, key
 from progsmith.data.tables.table import Table
 
 FRAME = ("frameidx", "frame", "frames", "frameindex", "framenumber", "frameno", "frameid")
@@ -51,11 +51,16 @@ def seconds_in(table: Table, column: int, units: dict[str, float] = TIME) -> Flo
 
 
 def rows_by(table: Table, column: int | None, rows: Integers | None = None) -> dict[str, Integers]:
-    """Group some rows, or all, by their text in a column. Without it, one group has no name."""
+    """Group some rows, or all, by their text in a column, in any case and spacing.
+
+    Without the column, one group has no name.
+    """
     rows = np.arange(len(table)) if rows is None else rows
     if column is None or not len(rows):
         return {"": rows}
     names, codes = table.categories(column)
+    firsts: dict[str, int] = {}
+    codes = np.array([firsts.setdefault(folded(name), at) for at, name in enumerate(names)])[codes]
     order = rows[np.argsort(codes[rows], kind="stable")]
     groups = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
     return {names[codes[group[0]]]: group for group in groups}

@@ -5,6 +5,7 @@ A line is one example. In .ts, colons divide its channels and then its label, be
 """
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -22,7 +23,8 @@ Split = Literal["TRAIN", "TEST"]
 
 SUFFIXES = (".ts", ".ts.gz", ".tsv", ".tsv.gz")
 _TS_COMMENTS = ("#", "%")
-_MISSING = ("?", "", "na", "n/a")
+_MISSING = ("?", "", "na", "n/a", "nan")
+_NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d")
 _LINES_TO_RECOGNISE, _LONG_COUNT = 10, 5
 
 
@@ -105,8 +107,10 @@ def _is_split(file: Path, split: Split) -> bool:
         return True
     with contextlib.suppress(InputError):
         first = next(filter(str.strip, first_lines(file, _LINES_TO_RECOGNISE)), "")
-        channels, _ = _tsv_fields("", first)
-        return bool(np.isfinite(_values("", channels)).any())
+        # One with a slip or the wrong separator is still ours to refuse.
+        _, *cells = (cell.strip('" \n').lower() for cell in re.split("[\t;,]", first))
+        are_numbers = [bool(_NUMERAL.match(cell)) for cell in cells if cell not in _MISSING]
+        return 2 * sum(are_numbers) > len(are_numbers)
     return False
 
 
@@ -180,7 +184,7 @@ def _values(place: str, channels: list[list[str]]) -> Floats:
 
 def _number(place: str, text: str) -> float:
     try:
-        return float(text)
+        return float(text.replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         if text.strip().lower() in _MISSING:
             return np.nan

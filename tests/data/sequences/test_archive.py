@@ -50,6 +50,7 @@ def test_a_ts_file_gives_uneven_channels_however_it_was_saved(folder, text):
     [
         ("Gait_TRAIN.tsv", TSV),
         ("Gait_TRAIN.tsv", TSV.replace("NaN", "NA").replace("-1\t3.5", '"-1"\t"3.5"')),
+        ("Gait_TRAIN.tsv", TSV.replace("3.5", "35e\N{MINUS SIGN}1")),
         ("gait_train.TSV", "\n" + TSV.replace("\tNaN", "").replace("-1\t", "-1.0e+00\t")),
         ("Gait_TRAIN.tsv.gz", gzip.compress(TSV.replace("NaN", "").encode())),
     ],
@@ -152,3 +153,13 @@ def test_a_label_may_have_spaces_though_they_divide_the_headers_labels(folder):
     for text in (header + "1,2:Run up\n", "@classLabel true 1 2\n@data\n1,2:1 2\n"):
         with pytest.raises(InputError, match="is not in @classLabel"):
             read(folder, text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("\t", ";", "with tabs between"), (".", ",", "'0,5' is not"), ("0.5", "#REF!", "'#REF!' is")],
+)
+def test_a_tsv_file_that_a_spreadsheet_changed_is_not_taken_for_a_sensor(folder, old, new, message):
+    (folder / "Gait_TRAIN.tsv").write_text(TSV.replace(old, new))
+    with pytest.raises(InputError, match=f"line 1: .*{message}"):
+        progsmith.check(folder)

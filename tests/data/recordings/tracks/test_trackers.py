@@ -65,6 +65,12 @@ def test_each_of_sleaps_csv_layouts_gives_the_same_animals(folder, lines):
     np.testing.assert_equal(tracks.points, expected())
 
 
+@pytest.mark.parametrize("lines", LAYOUTS.values(), ids=LAYOUTS)
+def test_a_name_that_was_retyped_in_another_case_is_the_same_animal(folder, lines):
+    folder.write("trial.csv", "\n".join([*lines[:-1], lines[-1].replace("female", "Female")]))
+    np.testing.assert_equal(folder.tracks().points, expected())
+
+
 HAND = "125.5,0,,,,,105.5,0,"
 """The male in frame 5, as a person placed him: with no scores, and his neck hidden."""
 CORRECTED = {
