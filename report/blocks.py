@@ -1,13 +1,20 @@
 """The parts that sections are made of."""
 
 import base64
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from xml.etree.ElementTree import Element, tostring
 
 from progsmith._report import drawing as draw
 from progsmith._report.markup import Content, tag
+
+_STEP = 10
+"""Widths are rounded up to this, since the page has a rule of style for each."""
+_TEXT_COLUMN, _CELL_GAP = 102, 18
+"""As in style.css."""
 
 
 @dataclass(frozen=True)
@@ -18,19 +25,41 @@ class Section:
     content: Content
 
 
-def figure(title: str, picture: Element, caption: Content = None) -> Element:
-    """Frame a drawing, with a link that saves it as a file of its own."""
-    link = None
-    if picture.tag == "svg":
-        picture.attrib.update(tag("svg", aria_label=title).attrib)
-        address = "data:image/svg+xml;base64," + base64.b64encode(tostring(picture)).decode()
+def figure(title: str, picture: Element | Sequence[Element], caption: Content = None) -> Element:
+    """Frame a picture, with a link that saves a drawing as a file of its own.
+
+    A drawing may be followed by a narrow form, for a box in which it could not be read.
+    """
+    forms = [picture] if isinstance(picture, Element) else picture
+    link, needs, first = None, 0.0, forms[0]
+    for drawing in (form for form in forms if form.tag == "svg"):
+        drawing.attrib.update(tag("svg", aria_label=title).attrib)
+    if first.tag == "svg":
+        address = "data:image/svg+xml;base64," + base64.b64encode(tostring(first)).decode()
         link = tag("a", "SVG", href=address, download=f"{slug(title)}.svg", title="Save the figure")
+        needs = draw.least_width(first)
+    elif first.tag == "table":
+        needs = _least_width(first)
+    needs = _STEP * math.ceil(needs / _STEP)
     return tag(
         "figure",
         tag("header", tag("h3", title), link),
-        tag("div", picture, class_="picture"),
+        tag("div", forms, class_="picture", data_needs=needs),
         None if caption is None else tag("figcaption", caption),
+        style=f"--needs: {needs}px",
     )
+
+
+def _least_width(grid: Element) -> float:
+    """Estimate a table's, from above. Numbers and the words of headings do not break."""
+
+    def of(cell: Element) -> float:
+        longest = max("".join(cell.itertext()).split(), key=len, default="")
+        unbroken = draw.mono_width(longest, 13 if cell.tag == "th" else 14.5)
+        return unbroken if cell.tag == "th" or cell.get("class") else _TEXT_COLUMN
+
+    columns = zip_longest(*grid.iter("tr"), fillvalue=tag("th"))
+    return sum(_CELL_GAP + max(map(of, column)) for column in columns)
 
 
 def side_by_side(*figures: Content, columns: int = 2) -> Element:
@@ -51,7 +80,7 @@ def table(title: str, rows: Iterable[Mapping[str, Content | float]]) -> Element 
 
     head = tag("thead", tag("tr", (cell("th", name, name) for name in rows[0])))
     body = (tag("tr", (cell("td", name, value) for name, value in row.items())) for row in rows)
-    return figure(title, tag("table", head, tag("tbody", body), class_="records"))
+    return figure(title, tag("table", head, tag("tbody", body)))
 
 
 def tiles(facts: Mapping[str, str]) -> Element:
@@ -87,14 +116,25 @@ def confusion_table(
 ) -> Element:
     """Each cell is shaded by its share of its row."""
 
-    def cell(count: int, total: int, is_right: bool) -> Element:
-        shade = draw.tint(draw.BLUE if is_right else draw.RED, 0.5 * count / max(total, 1))
-        return tag("td", f"{count:,}", class_="number", style=f"background: {shade}")
+    def cell(row: int, column: int) -> Element:
+        count, total = counts[row][column], max(sum(counts[row]), 1)
+        shade = draw.tint(draw.BLUE if row == column else draw.RED, 0.5 * count / total)
+        return tag(
+            "td",
+            f"{count:,}",
+            class_="number" if count else "number zero",
+            style=f"background: {shade}",
+            data_label=f"Predicted {predicted[column]}",
+        )
 
     names = (tag("th", name, class_="number") for name in predicted)
     rows = (
-        tag("tr", tag("th", name), (cell(n, sum(row), at == right) for at, n in enumerate(row)))
-        for right, (name, row) in enumerate(zip(true, counts, strict=True))
+        tag(
+            "tr",
+            tag("td", name, data_label="True"),
+            (cell(row, at) for at in range(len(predicted))),
+        )
+        for row, name in enumerate(true)
     )
     head = tag("thead", tag("tr", tag("th", "True ↓, predicted →"), names))
     return tag("table", head, tag("tbody", rows))

@@ -1,7 +1,7 @@
 """What every figure shares. A drawing carries its own style, so it can be saved for a slide."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from progsmith._report.markup import Content, tag
@@ -14,13 +14,15 @@ MONO = "Menlo, Consolas, 'DejaVu Sans Mono', monospace"
 _SANS = "'Helvetica Neue', Helvetica, Arial, sans-serif"
 _MONO_ADVANCE = 0.61
 _SIZE, _LEAST_SIZE = 14, 9
-"""Of text. On a narrow screen a drawing scrolls, rather than shrink until it cannot be read."""
+"""Of text. In a small box a drawing gives way to a narrow form, before it cannot be read."""
+WIDE, NARROW = 1130, 460
+"""The widths at which a drawing can be read across a page, and on a phone."""
 
 Point = tuple[float, float]
 
 
 def drawing(width: float, height: float, *shapes: Content) -> Element:
-    picture = tag(
+    return tag(
         "svg",
         shapes,
         xmlns="http://www.w3.org/2000/svg",
@@ -32,9 +34,17 @@ def drawing(width: float, height: float, *shapes: Content) -> Element:
         fill=INK,
         role="img",
     )
+
+
+def least_width(picture: Element) -> float:
+    """Return how far a drawing can shrink and still be read."""
     smallest = min(float(part.get("font-size", _SIZE)) for part in picture.iter())
-    picture.set("style", f"min-width: {width * min(_LEAST_SIZE / smallest, 1):.0f}px")
-    return picture
+    return float(picture.attrib["viewBox"].split()[2]) * min(_LEAST_SIZE / smallest, 1)
+
+
+def at_both_widths(drawn: Callable[[int], Element]) -> list[Element]:
+    """Return the forms of a drawing that can be laid out to any width."""
+    return [drawn(WIDE), enlarged(drawn(NARROW), 1.25)]
 
 
 def enlarged(picture: Element, factor: float) -> Element:
@@ -67,11 +77,15 @@ def curve(start: Point, end: Point, colour: str, width: float, *, across: bool =
     return tag("path", d=path, fill="none", stroke=colour, stroke_width=width)
 
 
-def legend(x: float, y: float, colours: Mapping[str, str]) -> list[Element]:
-    shapes = []
+def legend(left: float, right: float, colours: Mapping[str, str]) -> list[Element]:
+    """Write along the top of a drawing, and on a second line if need be."""
+    shapes, x, y = [], left, 12
     for name, colour in colours.items():
+        width = 18 + 7.4 * len(name)
+        if x + width > right:
+            x, y = left, y + 20
         shapes += [dot(x + 6, y, 6, fill=colour), label(x + 18, y, name, fill=MUTED)]
-        x += 44 + 6.6 * len(name)
+        x += width + 22
     return shapes
 
 

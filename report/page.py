@@ -40,6 +40,8 @@ def render(
         contents = fill(history)
         top = _masthead(history, contents)
     sections = [*filter(None, contents.sections), _settings(run, main_settings)]
+    links = (tag("a", section.title, href=f"#{slug(section.title)}") for section in sections)
+    body = tag("body", top, tag("nav", links), tag("main", map(_section, sections)))
     head = tag(
         "head",
         tag("meta", charset="utf-8"),
@@ -47,12 +49,20 @@ def render(
         tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
         tag("link", rel="icon", href="data:,"),
         tag("title", f"{run.name} · progsmith"),
-        tag("style", resources.files(__package__).joinpath("style.css").read_text("utf-8")),
+        tag("style", _style(body)),
     )
-    links = (tag("a", section.title, href=f"#{slug(section.title)}") for section in sections)
-    body = tag("body", top, tag("nav", links), tag("main", map(_section, sections)))
     page = tag("html", head, body, lang="en")
     return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+
+
+def _style(body: Element) -> str:
+    """A container query cannot read a variable, so the narrow rules repeat for each width."""
+    files = resources.files(__package__)
+    usual, narrow = (
+        files.joinpath(f"{name}.css").read_text("utf-8") for name in ("style", "narrow")
+    )
+    widths = sorted({part.get("data-needs", "0") for part in body.iter()} - {"0"})
+    return usual + "".join(narrow.replace("NEEDS", width) for width in widths)
 
 
 def _section(section: Section) -> Element:

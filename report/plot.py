@@ -113,7 +113,7 @@ class Plot:
             draw.label((_LEFT + _RIGHT) / 2, _HEIGHT - 12, self.x.title, "middle"),
             draw.label(0, 0, self.y.title, "middle", transform=upright),
         ]
-        key = draw.legend(_LEFT, 12, self.key)
+        key = draw.legend(_LEFT, _WIDTH, self.key)
         return draw.drawing(_WIDTH, _HEIGHT, frame, titles, key, self.shapes)
 
 

@@ -1,4 +1,4 @@
-"""Draw a tree of boxes with the root at the top, such as a printed program."""
+"""Draw a tree of boxes with the root at the top, or as a nested list where that is too wide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class Box:
     children: Sequence["Box"] = ()
     role: str = ""
     """Written on the line from its parent."""
+    text: Element | None = None
+    """The same as HTML, which can wrap."""
 
 
 def frame(width: float, height: float, colour: str) -> Element:
@@ -30,7 +32,19 @@ def frame(width: float, height: float, colour: str) -> Element:
     return tag("rect", width=width, height=height, rx=6, fill=fill, stroke=stroke)
 
 
-def draw_tree(root: Box) -> Element:
+def tree_forms(root: Box, scale: float = 1) -> list[Element]:
+    return [draw.enlarged(_drawn(root), scale), tag("ul", _item(root), class_="tree")]
+
+
+def _item(box: Box) -> Element:
+    below = tag("ul", map(_item, box.children)) if box.children else None
+    if box.text is not None:
+        return tag("li", box.role and f"{box.role} ", box.text, below)
+    shapes = tag("g", box.shapes, transform="translate(1 1)", font_size=12)
+    return tag("li", draw.drawing(box.width + 2, box.height + 2, shapes), below)
+
+
+def _drawn(root: Box) -> Element:
     placed = _place(root)
     left = min(x - box.width / 2 for box, x, _, _ in placed) - _MARGIN
     width = max(x + box.width / 2 for box, x, _, _ in placed) + _MARGIN - left
@@ -80,10 +94,14 @@ def _moved(placed: Sequence[_Placed], dx: float, dy: float) -> list[_Placed]:
     return [(box, x + dx, y + dy, (px + dx, py + dy)) for box, x, y, (px, py) in placed]
 
 
-def program_tree(program: str) -> Element:
-    """Return a tree or, for a program that cannot be drawn, its text."""
+def program_tree(program: str, scale: float = 1) -> list[Element]:
+    """Return the forms of a tree or, for a program that cannot be drawn, its text."""
     outline = read_outline(program)
-    return tag("pre", program) if outline is None else draw_tree(_box(outline, draw.ORANGE))
+    return [tag("pre", program)] if outline is None else outline_tree(outline, scale)
+
+
+def outline_tree(outline: Outline, scale: float = 1) -> list[Element]:
+    return tree_forms(_box(outline, draw.ORANGE), scale)
 
 
 def _box(node: Outline, colour: str | None = None) -> Box:
@@ -101,8 +119,8 @@ def _box(node: Outline, colour: str | None = None) -> Box:
         draw.label(_PADDING, 32 + _LINE * at, term, font_size=_DETAIL_SIZE, fill=draw.MUTED)
         for at, term in enumerate(terms)
     ]
-    shapes = [
-        frame(width, height, colour or (draw.BLUE if node.arguments else draw.GREEN)),
-        tag("g", title, lines, font_family=draw.MONO),
-    ]
-    return Box(width, height, shapes, [_box(part) for part in node.arguments], node.role)
+    border = frame(width, height, colour or (draw.BLUE if node.arguments else draw.GREEN))
+    shapes = [border, tag("g", title, lines, font_family=draw.MONO)]
+    style = f"background: {border.get('fill')}; border-color: {border.get('stroke')}"
+    text = tag("code", node.name, node.detail and tag("b", f" {node.detail}"), style=style)
+    return Box(width, height, shapes, [_box(part) for part in node.arguments], node.role, text)

@@ -6,6 +6,8 @@ from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
 from progsmith._report.markup import tag
+from progsmith._report.outline import Outline
+from progsmith._report.trees import outline_tree
 from progsmith.languages.circuits.syntax import Term
 
 _COLUMN, _ROW, _GATE, _MARGIN = 84, 30, 40, 22
@@ -22,7 +24,18 @@ _SYMBOLS = {
 _BOX = "M-44,-15 H0 V15 H-44 Z", draw.RED
 
 
-def schematic(circuit: Term) -> Element:
+def schematic(circuit: Term) -> list[Element]:
+    """Return its drawing, and a list of its gates for a narrow box."""
+    return [_drawn(circuit), outline_tree(_outline(circuit))[-1]]
+
+
+def _outline(term: Term) -> Outline:
+    if isinstance(term, str):
+        return Outline(term)
+    return Outline(str(term[0]), arguments=tuple(map(_outline, term[1:])))
+
+
+def _drawn(circuit: Term) -> Element:
     """An input is written once for each use, at its own depth, so path lengths can be seen."""
     rows = itertools.count()
     wires: list[Element] = []

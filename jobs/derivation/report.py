@@ -1,7 +1,9 @@
 """The report of a derivation search: the programs that it scored, and its graph's weights."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
@@ -11,11 +13,12 @@ from progsmith._report.markup import tag
 from progsmith._report.outline import Outline, read_outline, without_numbers
 from progsmith._report.page import Contents
 from progsmith._report.plot import Axis, Plot
-from progsmith._report.trees import Box, draw_tree, frame, program_tree
+from progsmith._report.trees import Box, frame, program_tree, tree_forms
 
 _MAX_DOTS, _DEAD_ENDS = 2000, 8
 _RULES_IN_A_BOX, _MAX_LEVELS, _BOX_WIDTH, _LINE = 4, 4, 172, 20
 _MAX_ROUNDS, _MAX_RULES = 36, 24
+_NAMES, _LEAST_CELL, _CELL_HEIGHT = 170, 26, 24
 
 _Choices = Mapping[tuple[str, str], list[Row]]
 """The rules on offer at each node under each parent rule, heaviest first."""
@@ -58,7 +61,7 @@ def _chosen_program(
     text = tag("pre", "\n".join(listing)) if listing else code(chosen["program"])
     if listing and not (read_outline(chosen["program"]) or Outline("")).arguments:
         return Section("The learned program", lead, figure(title, text))
-    tree = figure(title, draw.enlarged(program_tree(chosen["program"]), 1.6), text)
+    tree = figure(title, program_tree(chosen["program"], 1.6), text)
     return Section("The learned program", f"{lead} Values flow from the leaves up.", tree)
 
 
@@ -139,14 +142,14 @@ def _derivation_weights(history: History, candidates: list[Row]) -> Section | No
         [
             figure(
                 f"The derivation graph in round {round:,}",
-                draw.enlarged(draw_tree(_box(choices, "root", "", 1)), 1.25),
+                tree_forms(_box(choices, "root", "", 1), 1.25),
                 "Each box is a place in the program, and the boxes below it are the arguments of "
                 "its heaviest rule. Grey rules were pruned in this round. The program was "
                 "picked from this graph, and may have been simplified since.",
             ),
             figure(
                 "The root's rules, round by round",
-                _heat_map(roots),
+                draw.at_both_widths(partial(_heat_map, roots)),
                 "Weights in percent. A grey cell was pruned in that round. A column that is full "
                 "again begins a new attempt.",
             ),
@@ -186,13 +189,26 @@ def _box(choices: _Choices, node: str, parent_rule: str, level: int) -> Box:
     return Box(_BOX_WIDTH, height, shapes, children)
 
 
-def _heat_map(roots: list[Row]) -> Element:
+def _heat_map(roots: list[Row], page: int) -> Element:
+    """Rounds that do not fit across go on in another panel below."""
     rounds = sorted({row["round"] for row in roots})[:_MAX_ROUNDS]
     totals: dict[str, float] = defaultdict(float)
     for row in roots:
         totals[row["rule"]] += row["weight"]
     rules = sorted(totals, key=lambda rule: (-totals[rule], rule))[:_MAX_RULES]
-    left, width, height = 170, min(48, 950 / len(rounds)), 24
+    room = page - _NAMES - 10
+    across = math.ceil(len(rounds) / math.ceil(len(rounds) / (room // _LEAST_CELL)))
+    width, tall = min(48, room / across), _CELL_HEIGHT * len(rules) + 50
+    parts = [rounds[at : at + across] for at in range(0, len(rounds), across)]
+    panels = (
+        tag("g", _panel(roots, rules, part, width), transform=f"translate(0 {at * tall})")
+        for at, part in enumerate(parts)
+    )
+    return draw.drawing(_NAMES + width * across + 10, len(parts) * tall, panels)
+
+
+def _panel(roots: list[Row], rules: list[str], rounds: list[int], width: float) -> list[Element]:
+    left, height = _NAMES, _CELL_HEIGHT
     shapes = [
         draw.label(left - 10, height * (at + 0.5), draw.shortened(rule, 20), "end")
         for at, rule in enumerate(rules)
@@ -214,4 +230,4 @@ def _heat_map(roots: list[Row]) -> Element:
         for at, round in enumerate(rounds)
     ]
     title = draw.label((left + right) / 2, bottom + 22, "Round", "middle")
-    return draw.drawing(right + 10, bottom + 36, tag("g", shapes, font_size=12), title)
+    return [tag("g", shapes, font_size=12), title]

@@ -209,7 +209,7 @@ def test_a_cross_validated_run_resumes_explains_and_draws_its_terms(home, tmp_pa
 
     command(home, "report", "events", "--out", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert len(re.findall(r'class="(?:span|shape)"', page)) == 3 * len(terms)
+    assert len(re.findall(r'class="(?:span|shape)"', page)) == 2 * 3 * len(terms)  # At two widths.
     assert "Confusion matrix" in page
     assert "<b>" not in page
     shutil.rmtree(home / "events")

@@ -25,7 +25,7 @@ def test_no_two_boxes_of_a_tree_overlap(library, random_program):
     rng = random.Random(1)
     for program in (random_program(rng) for _ in range(50)):
         boxes = []
-        for group in program_tree(library.format(program)).iterfind("g/g"):
+        for group in program_tree(library.format(program))[0].iterfind("g/g"):
             x, y = map(float, re.findall(r"-?[\d.]+", group.get("transform")))
             boxes.append((x, y, *(float(group[0].get(side)) for side in ("width", "height"))))
         assert len(boxes) == len(program)
@@ -42,4 +42,4 @@ def test_a_classifier_keeps_awkward_names_whole():
 
 @pytest.mark.parametrize("text", ["", "f(a", "f(a))", "(f a b)", "if a then b", "f(" * 5000])
 def test_any_other_text_is_shown_as_it_is(text):
-    assert "".join(program_tree(text).itertext()) == text
+    assert "".join(program_tree(text)[0].itertext()) == text

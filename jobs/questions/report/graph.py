@@ -5,6 +5,7 @@ import itertools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
@@ -25,7 +26,7 @@ _SEARCHES = f"""
     LIMIT {_SEARCHES_TO_CHOOSE_FROM}
 """
 _MAX_NODES, _MAX_UNSCORED_CHILDREN = 90, 5
-_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 1130, 110, 50, 70, 52
+_LEFT, _RIGHT, _TOP, _BOTTOM = 110, 50, 76, 52
 _BRIDGE = draw.tint(draw.RED, 0.35)
 
 Nodes = Mapping[int, Row]
@@ -73,7 +74,8 @@ def _section(search: Row, nodes: dict[int, Row], edges: list[Row], path: list[in
         }
         for step, (before, number) in enumerate(zip([path[0], *path], path, strict=False))
     )
-    picture, drawn = _draw_graph(nodes, edges, path)
+    kept = {number: nodes[number] for number in _worth_drawing(nodes, path)}
+    picture, drawn = draw.at_both_widths(partial(_draw_graph, kept, edges, path)), len(kept)
     caption = (
         f"Round {search['round']:,}: {counted(search['steps'], 'step')} of search, and "
         f"{counted(len(nodes), 'program')} kept"
@@ -112,11 +114,11 @@ def _outcome(node: Row) -> str:
     return "ill typed" if node["mismatches"] else "fails" if node["visits"] else "not run"
 
 
-def _draw_graph(nodes: Nodes, edges: Sequence[Row], path: Sequence[int]) -> tuple[Element, int]:
-    """Draw the nodes in columns, by their mutations from a seed. Say how many had room."""
-    grid = _grid({number: nodes[number] for number in _worth_drawing(nodes, path)})
+def _draw_graph(nodes: Nodes, edges: Sequence[Row], path: Sequence[int], width: int) -> Element:
+    """Draw the nodes in columns, by their mutations from a seed."""
+    grid = _grid(nodes)
     columns, rows = (max(values) for values in zip(*grid.values(), strict=True))
-    across, down = (_WIDTH - _LEFT - _RIGHT) / max(columns, 1), min(44, 480 / max(rows, 1))
+    across, down = (width - _LEFT - _RIGHT) / max(columns, 1), min(44, 480 / max(rows, 1))
     at = {n: (_LEFT + column * across, _TOP + row * down) for n, (column, row) in grid.items()}
     height = _TOP + rows * down + _BOTTOM + 16
     family = [(nodes[n]["parent"], n) for n in at if nodes[n]["parent"] in at]
@@ -134,13 +136,13 @@ def _draw_graph(nodes: Nodes, edges: Sequence[Row], path: Sequence[int]) -> tupl
     ]
     scale = [
         draw.label(_LEFT + n * across, height - 34, str(n), "middle", fill=draw.MUTED)
-        for n in range(0, int(columns) + 1, 1 + int(columns) // 30)
+        for n in range(0, int(columns) + 1, 1 + int(30 / across))
     ]
-    scale.append(draw.label(_WIDTH / 2, height - 12, "Mutations from the seed", "middle"))
+    scale.append(draw.label(width / 2, height - 12, "Mutations from the seed", "middle"))
     key = {"Accuracy 100%": _shade(1), "50%": _shade(0.5), "0%": _shade(0)}
     key |= {"Not run, or fails": draw.GREY, "Ill typed": _BRIDGE, "Seed to winner": draw.ORANGE}
-    shapes = [links, dots, seeds, scale, _steps(nodes, at, path), draw.legend(_LEFT, 12, key)]
-    return draw.drawing(_WIDTH, height, shapes), len(at)
+    shapes = [links, dots, seeds, scale, _steps(nodes, at, path), draw.legend(4, width, key)]
+    return draw.drawing(width, height, shapes)
 
 
 def _worth_drawing(nodes: Nodes, path: Sequence[int]) -> list[int]:

@@ -3,8 +3,9 @@
 from xml.etree.ElementTree import Element
 
 from progsmith._report import drawing as draw
-from progsmith._report.blocks import Section, counted, figure, side_by_side
+from progsmith._report.blocks import Section, code, counted, figure, side_by_side
 from progsmith._report.history import History, Row
+from progsmith._report.markup import tag
 from progsmith._report.plot import Axis, Plot
 from progsmith._report.trees import program_tree
 
@@ -71,4 +72,5 @@ def program_sizes(history: History) -> Section | None:
 def _card(row: Row) -> Element:
     right = round(row["accuracy"] * row["examples"])
     caption = f"Right on {right:,} of {counted(row['examples'], 'training example')}."
-    return figure(row["question"], program_tree(row["program"]), caption)
+    text = tag("div", code(row["program"]))
+    return figure(row["question"], program_tree(row["program"]), [text, caption])

@@ -14,9 +14,7 @@ from progsmith.languages.poses.features.signals import runs
 from progsmith.languages.poses.output.ethogram import Ethogram, labels_of
 from progsmith.languages.poses.programs.runtime import lane_names
 
-_LEFT, _SPAN, _TOP, _LANE, _BAR = 170, 940, 34, 54, 16
-_COLUMNS = 2 * _SPAN
-"""Bouts are drawn no finer than this, so that a long recording makes no larger a file."""
+_MARGIN, _NAME, _LANE, _BAR = 20, 22, 54, 16
 _HELD_OUT = draw.tint(draw.ORANGE, 0.25)
 _KEY = {
     "Labelled": draw.INK,
@@ -26,43 +24,46 @@ _KEY = {
 }
 
 
-def draw_ethogram(ethogram: Ethogram, truth: Truth | None, is_held_out: bool) -> Element:
-    recording, shapes = ethogram.recording, []
+def draw_ethogram(
+    ethogram: Ethogram, truth: Truth | None, is_held_out: bool, width: int
+) -> Element:
+    recording, shapes, span = ethogram.recording, [], width - 2 * _MARGIN
+    below_key = 28 if width == draw.WIDE else 48
+    # Bouts are drawn to half a pixel, so that a long recording makes no larger a file.
+    count = 2 * span
     times = recording.times - recording.times[0]
-    columns = np.minimum(times / times[-1] * _COLUMNS, _COLUMNS - 1).astype(int)
+    columns = np.minimum(times / times[-1] * count, count - 1).astype(int)
 
     def bars(on: Flags, y: float, height: float, colour: str) -> Element:
-        covered = np.zeros(_COLUMNS, bool)
+        covered = np.zeros(count, bool)
         for first, after in np.c_[runs(on)].tolist():
             covered[columns[first] : max(columns[after], columns[first] + 1)] = True
-        boxes = (np.c_[runs(covered)] * _SPAN / _COLUMNS).tolist()
-        path = "".join(f"M{_LEFT + a:g} {y:g}h{b - a:g}v{height:g}h{a - b:g}z" for a, b in boxes)
+        boxes = (np.c_[runs(covered)] / 2).tolist()
+        path = "".join(f"M{_MARGIN + a:g} {y:g}h{b - a:g}v{height:g}h{a - b:g}z" for a, b in boxes)
         return tag("path", d=path, fill=colour)
 
     names, nothing = lane_names(ethogram.lanes), np.zeros(len(recording), bool)
     scored = truth.scored if truth else nothing
     for at, lane in enumerate(ethogram.lanes):
-        top = _TOP + at * _LANE
+        top = below_key + at * (_NAME + _LANE) + _NAME
         upper, lower = top + 6, top + 8 + _BAR
         shapes += [
-            tag("rect", x=_LEFT, y=top, width=_SPAN, height=_LANE - 8, fill="#f6f7f9"),
+            tag("rect", x=_MARGIN, y=top, width=span, height=_LANE - 8, fill="#f6f7f9"),
             bars(scored & is_held_out, top, _LANE - 8, _HELD_OUT),
             bars(~scored, upper, _BAR, draw.GREY),
             bars(np.isnan(lane.probability), lower, _BAR, draw.GREY),
             bars(labels_of(lane, truth) if truth else nothing, upper, _BAR, draw.INK),
             bars(lane.on, lower, _BAR, draw.BLUE),
-            draw.label(_LEFT - 10, top + _LANE / 2 - 4, draw.shortened(names[at], 22), "end"),
+            draw.label(_MARGIN, top - 11, draw.shortened(names[at], span // 9)),
         ]
-    bottom = _TOP + len(names) * _LANE
+    bottom = below_key + len(names) * (_NAME + _LANE)
     unit, size = time_unit(times[-1])
     axis = Axis.counting(f"Time ({unit})", [times[-1] / size], whole=False)
     for tick in axis.ticks:
-        x = _LEFT + _SPAN * tick / axis.high
+        x = _MARGIN + span * tick / axis.high
         shapes += [
             draw.line([(x, bottom - 8), (x, bottom - 2)], draw.GREY),
             draw.label(x, bottom + 9, axis.spell(tick), "middle", fill=draw.MUTED),
         ]
-    title = draw.label(_LEFT + _SPAN / 2, bottom + 30, axis.title, "middle")
-    return draw.drawing(
-        _LEFT + _SPAN + 20, bottom + 44, shapes, title, draw.legend(_LEFT, 12, _KEY)
-    )
+    title = draw.label(width / 2, bottom + 30, axis.title, "middle")
+    return draw.drawing(width, bottom + 44, shapes, title, draw.legend(_MARGIN, width, _KEY))

@@ -24,7 +24,8 @@ def evidence_section(title: str, lead: str, evidence: Row) -> Section:
         title,
         f"{lead} An unanswered frame counts as a no. Intervals are 95%, from resampling.",
         [
-            table("Frames and bouts", map(_scores, rows)),
+            table("Frames", map(_frames, rows)),
+            table("Bouts", map(_bouts, rows)),
             side_by_side(_by_recording(evidence["recordings"]), *totals),
             figure("Frames, by what was labelled and predicted", confused),
             table("Each recording", map(_recording, evidence["recordings"])),
@@ -32,7 +33,7 @@ def evidence_section(title: str, lead: str, evidence: Row) -> Section:
     )
 
 
-def _scores(row: Row) -> dict[str, Any]:
+def _frames(row: Row) -> dict[str, Any]:
     ratio = f"{row['predicted'] / row['labelled']:.2f}" if row["labelled"] else "none labelled"
     return {
         "Behaviour": row["behaviour"],
@@ -40,11 +41,17 @@ def _scores(row: Row) -> dict[str, Any]:
         "Interval": _span(row["f1_interval"]),
         "Labelled frames": row["labelled"],
         "Time, predicted over labelled": ratio,
+        "Unanswered frames": row["unanswered"],
+    }
+
+
+def _bouts(row: Row) -> dict[str, Any]:
+    return {
+        "Behaviour": row["behaviour"],
         "Labelled bouts": row["labelled_bouts"],
         "Predicted bouts": row["predicted_bouts"],
         "Bout precision": row["bout_precision"],
         "Bout recall": row["bout_recall"],
-        "Unanswered frames": row["unanswered"],
     }
 
 

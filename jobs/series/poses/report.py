@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
 from progsmith._report.blocks import Section, counted, figure, side_by_side, table
+from progsmith._report.drawing import at_both_widths
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 from progsmith._report.page import Contents
@@ -22,6 +24,13 @@ from progsmith.languages.poses.programs.words import Clause, bouts_in_words
 from progsmith.store.locations import find_location
 
 _MAX_RECORDINGS, _MAX_ROWS = 20, 500
+_TERMS = (
+    "F1 is 100% when the predicted frames are just the labelled ones, and falls with each miss and "
+    "each false alarm. Compare it with that of saying yes to every frame. A fold is a part of the "
+    "data that is held out, to score a program that was fitted to the rest. A feature that the "
+    "programs of all folds share is the likeliest to be found again. A frame counts once for each "
+    "animal that is scored."
+)
 
 _Drawn = tuple[Ethogram, Truth | None, bool]
 """A recording's predictions, its labels, and whether it was held out throughout."""
@@ -64,8 +73,8 @@ def _plain_words(shown: dict[str, Any], run: PoseRun) -> Section:
             "Behaviour": row["behaviour"],
             "Held-out F1": "not measured" if row["f1"] is None else row["f1"],
             "F1 of always yes": row["always_yes_f1"],
-            "On in training": row["training"],
-            "On in held out": row["held_out"],
+            "Labelled, in training": row["training"],
+            "Labelled, held out": row["held_out"],
             "Split by": row["split_by"],
         }
         for row in shown["behaviours"]
@@ -85,7 +94,7 @@ def _plain_words(shown: dict[str, Any], run: PoseRun) -> Section:
         "In plain words",
         "What each program looks for, strongest signs first. The numbers here are rounded; the "
         "program itself is exact.",
-        [table("Scores", rows), cautions, cards],
+        [table("Scores", rows), tag("p", _TERMS, class_="lead"), cautions, cards],
     )
 
 
@@ -100,7 +109,10 @@ def _held_out(run: PoseRun) -> Section | None:
         evidence = run.held_out()
     except InputError:
         return None
-    lead = "Each frame was predicted by a program that was not fitted to it."
+    lead = (
+        "Each frame was predicted by a program that was not fitted to it. These frames did choose "
+        "the program's size and its bouts' threshold, so new recordings may score a little lower."
+    )
     return evidence_section("Held-out evidence", lead, evidence)
 
 
@@ -120,7 +132,8 @@ def _training_ethogram(history: History, run: PoseRun) -> Section:
 
 def _figures(drawn: Sequence[_Drawn]) -> Iterator[Element]:
     for ethogram, truth, is_held_out in drawn[:_MAX_RECORDINGS]:
-        yield figure(ethogram.recording.name, draw_ethogram(ethogram, truth, is_held_out))
+        forms = at_both_widths(partial(draw_ethogram, ethogram, truth, is_held_out))
+        yield figure(ethogram.recording.name, forms)
     if rest := drawn[_MAX_RECORDINGS:]:
         yield tag("p", f"Not drawn: {counted(len(rest), 'more recording')}.", class_="lead")
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from progsmith.data.tables.names import quoted
+from progsmith.languages.poses.learning.study import is_cross_validated
 from progsmith.languages.poses.programs.classifier import PoseClassifier
 from progsmith.languages.poses.programs.runtime import EITHER, FIRST
 from progsmith.languages.poses.programs.words import bouts_in_words, feature_in_words
@@ -49,7 +50,9 @@ def score_row(behaviour: Mapping[str, Any], state: DerivationState, evidence: An
     return row | {
         "always_yes_f1": 2 / (1 + held["frames"] / held["positive"]) if measured else None,
         "training": f"{training['positive']:,} of {training['frames']:,} frames",
-        "held_out": f"{held['positive']:,} of {held['frames']:,} frames",
+        "held_out": "the same, each in turn"
+        if is_cross_validated(behaviour["counts"])
+        else f"{held['positive']:,} of {held['frames']:,} frames",
         "split_by": behaviour["split"],
     }
 
@@ -63,7 +66,7 @@ def steady_features(classifier: PoseClassifier, folds: Mapping[str, list[str]]) 
         signs = _signs(behaviour["program"])
         votes = Counter({sign: sum(sign in fold for fold in chosen) for sign in signs})
         for (column, when), count in votes.most_common() if chosen[1:] else ():
-            words = feature_in_words(schema.names[column], behaviour["actor"] == EITHER).words
+            words = feature_in_words(schema.names[column], behaviour["actor"] == EITHER).whole
             feature = {"behaviour": name, "feature": schema.names[column], "when": when}
             rows.append(feature | {"folds": count, "of": len(chosen), "in_words": words})
     return rows

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from progsmith._report.blocks import Section, confusion_table, counted, figure, share, tiles
+from progsmith._report.drawing import at_both_widths
 from progsmith._report.history import History
 from progsmith._report.markup import tag
 from progsmith._report.page import Contents
@@ -73,7 +75,7 @@ def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]
         examples[str(schema.classes[position])] = Inputs(*map(np.concatenate, parts))
     for term in terms[:_MAX_TERMS]:
         title = term.text if term.name == term.text else f"{term.name} = {term.text}"
-        yield figure(title, draw_term(term, examples))
+        yield figure(title, at_both_widths(partial(draw_term, term, examples)))
     for count, noun in (
         (len(terms) - _MAX_TERMS, ("more term",)),
         (len(schema.classes) - _MAX_CLASSES, ("more class", "more classes")),

@@ -16,8 +16,8 @@ from progsmith.languages.sequences.runtime import Inputs, window_ends
 from progsmith.languages.sequences.terms.measures import Measure, Signal
 from progsmith.languages.sequences.windows import Window
 
-_PAGE, _MARGIN, _GAP, _HEIGHT, _ABOVE, _BELOW = 1080, 56, 18, 110, 26, 26
-_MOST_ACROSS, _MOST_POINTS = 4, 240
+_MARGIN, _GAP, _HEIGHT, _ABOVE, _BELOW = 68, 18, 110, 26, 26
+_LEAST_PANEL, _MOST_POINTS = 230, 240
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,15 @@ class _Scale:
         return list(zip(map(self.x, frames), heights.clip(-4, _HEIGHT + 4).tolist(), strict=True))
 
 
-def draw_term(term: Measurement, examples: Mapping[str, Inputs]) -> Element:
+def draw_term(term: Measurement, examples: Mapping[str, Inputs], width: int) -> Element:
     """`examples` has some series of each class, by its name."""
     measure = term.source if isinstance(term.source, Measure) else Measure("mean", term.column)
     shown = {name: _quartiles(term, measure, inputs) for name, inputs in examples.items()}
     signals = [signal for signal, _ in shown.values()]
-    down = math.ceil(len(shown) / _MOST_ACROSS)
+    down = math.ceil(len(shown) / (width // _LEAST_PANEL))
     across = math.ceil(len(shown) / down)
     scale = _Scale(
-        (_PAGE - _MARGIN) / across - _GAP,
+        (width - _MARGIN) / across - _GAP,
         max(int(signal.lengths.max()) for signal in signals),
         min(signal.values.min() for signal in signals),
         max(signal.values.max() for signal in signals),
@@ -56,7 +56,7 @@ def draw_term(term: Measurement, examples: Mapping[str, Inputs]) -> Element:
         place = f"translate({_MARGIN + column * (scale.width + _GAP):.1f} {row * tall + _ABOVE})"
         parts = _mark(term, signal, scale), _curves(signal, scale), _overlay(measure, signal, scale)
         panels.append(tag("g", parts, _labels(name, value, scale, not column), transform=place))
-    return draw.drawing(_PAGE, down * tall, panels)
+    return draw.drawing(width, down * tall, panels)
 
 
 def _quartiles(term: Measurement, measure: Measure, inputs: Inputs) -> tuple[Signal, str]:

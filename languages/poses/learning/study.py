@@ -135,6 +135,11 @@ def is_measured(counts: Counts) -> bool:
     return counts["held_out"]["positive"] > 0
 
 
+def is_cross_validated(counts: Counts) -> bool:
+    """Then each frame was held out in turn, and the program that is kept was fitted to all."""
+    return counts["training"] == counts["held_out"]
+
+
 def caution(name: str, counts: Counts) -> str | None:
     """Say why a behaviour's score cannot be trusted, if it cannot."""
     training, held = counts["training"], counts["held_out"]
@@ -142,6 +147,8 @@ def caution(name: str, counts: Counts) -> str | None:
         f"'{name}' is in {training['positive']:,} of {training['frames']:,} training frames and "
         f"{held['positive']:,} of {held['frames']:,} held-out frames"
     )
+    if is_cross_validated(counts):
+        found = f"'{name}' is in {training['positive']:,} of {training['frames']:,} frames"
     if not _has_both_classes(counts):
         return f"{found}, so it cannot be learned"
     if not is_measured(counts):

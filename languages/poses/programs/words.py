@@ -27,7 +27,19 @@ _WINDOWS = {
     "mean": "On average over",
     "min": "At the lowest within",
     "max": "At the highest within",
-    "deviation": "In its deviation over",
+    "deviation": "Over",
+}
+_RESPELT = {
+    r"^other nose to (tail|body)$": r"other nose to this animal's \1",
+    r"^speeding up$": "the rate of speeding up",
+    r"\bother (?=nose|tail|body|speed)": "the other's ",
+    r"\bother$": "the other",
+}
+_ANGLES = {
+    r"^other facing$": "the angle from the other's heading to this animal",
+    r"^facing ": "the angle from its heading to ",
+    r"^heading difference$": "the angle between the two headings",
+    r"^(?!the angle)": "the angle of ",
 }
 _UNIT = re.compile(r"(.+?)(?:_(px|cm|deg)(?:_(s2?))?)?")
 
@@ -66,6 +78,12 @@ class FeatureWords(NamedTuple):
     unit: str
     extreme: str
     """Which of a pair's two values it is, if it is either."""
+
+    @property
+    def whole(self) -> str:
+        if not self.extreme:
+            return self.words
+        return f"{self.words} (the {self.extreme[:-1]} of the animals' values)"
 
     def against(self, limit: float, is_over: bool) -> str:
         amount = f"{limit:,.10g} {self.unit}".rstrip()
@@ -117,10 +135,9 @@ class _Speaker:
         feature = feature_in_words(self.schema.names[term.column], self.of_pair)
         seconds = f"{term.milliseconds / 1000:g} s"
         if term.statistic != "share":
-            if feature.extreme:
-                whose = f"the {feature.extreme[:-1]} of the animals' "
-                feature = FeatureWords(whose + feature.words.removeprefix("the "), feature.unit, "")
-            condition = feature.against(float(f"{threshold:.3g}"), is_for)
+            measure = "the standard deviation of " * (term.statistic == "deviation") + feature.whole
+            measured = FeatureWords(measure, feature.unit, "")
+            condition = measured.against(float(f"{threshold:.3g}"), is_for)
             return f"{_WINDOWS[term.statistic]} {seconds}, {condition}"
         percent = round(100 * (threshold if is_for else 1 - threshold))
         time = "any" if percent <= 0 else "all" if percent >= 100 else f"over {percent}%"
@@ -134,11 +151,10 @@ def feature_in_words(name: str, of_pair: bool) -> FeatureWords:
     if match is None:
         return FeatureWords(name, "", "")
     words = match[1].replace("_per_s", " a second").replace("_", " ")
-    words = re.sub(r"\bother (?=nose|tail|body|speed|facing)", "the other's ", words)
-    words = re.sub(r"\bother$", "the other", words)
+    is_angle = match[2] == "deg" and not match[3]
+    for pattern, plain in (_RESPELT | (_ANGLES if is_angle else {})).items():
+        words = re.sub(pattern, plain, words)
     unit = {"deg": "degrees"}.get(match[2], match[2] or "")
-    if match[2] == "deg" and not match[3]:
-        words = f"the angle of {words}"
-    elif " to " in words and not words.startswith("distance") and not match[3]:
+    if " to " in words and not (is_angle or words.startswith("distance") or match[3]):
         words = f"the distance from {words}"
     return FeatureWords(words, unit + {"s": "/s", "s2": "/s²"}.get(match[3], ""), extreme)

@@ -117,10 +117,10 @@ def test_a_program_is_said_with_its_thresholds_in_the_datas_units():
     assert said("sniff", text + terms, known) == [
         "It is “sniff” when all of these hold:",
         "  On average over 0.5 s, the distance from nose to the other's tail is under 3.5 cm",
-        "  On average over 0.5 s, the angle of facing the other is under 40 degrees",
+        "  On average over 0.5 s, the angle from its heading to the other is under 40 degrees",
         "  These weigh enough together:",
         "    At the highest within 1 s, speed is over 5 cm/s",
-        "    On average over 0.5 s, the angle of facing the other is under 9 degrees",
+        "    On average over 0.5 s, the angle from its heading to the other is under 9 degrees",
     ]
     text = "if sum[1*(t3 - 5)] >= 0 then sum[1] else sum[-1]"
     assert said("run", text + terms, known)[1:] == [
@@ -132,3 +132,21 @@ def test_a_program_is_said_with_its_thresholds_in_the_datas_units():
         "    Otherwise:",
         "      Never",
     ]
+
+
+@pytest.mark.parametrize(
+    ("window", "name", "words"),
+    [
+        ("mean", "other_nose_to_tail_cm", "from the other's nose to this animal's tail is over"),
+        ("mean", "other_facing_deg", "the angle from the other's heading to this animal is over"),
+        ("mean", "greater_body_bend_deg", "of body bend (the greater of the animals' values) is"),
+        (
+            "deviation",
+            "speeding_up_px_s2",
+            "Over 4 s, the standard deviation of the rate of speeding up is over 171 px/s²",
+        ),
+    ],
+)
+def test_a_term_says_whose_part_it_reads_and_what_is_compared(window, name, words):
+    text = f"sum[1*(t1 - 171)] where t1 = {window}_over_4000ms({name})"
+    assert words in said("chase", text, schema([name]), "either")[1]
