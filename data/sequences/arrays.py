@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from progsmith.common.errors import InputError, suggest
+from progsmith.data.sequences.overlaps import in_time_order, overlapping_pairs
 
 _LARGEST_VALUE = 1e100
 """Squares of anything larger could overflow."""
@@ -74,6 +76,7 @@ class Sequences:
     def held_out(self, share: float, rng: np.random.Generator) -> NDArray[np.int64]:
         """Return the rows of a share of the examples, from each class alike."""
         order, counts = rng.permutation(len(self)), self.held_counts(share)
+        order = in_time_order(self._overlaps, order) if self._overlaps.size else order
         kinds = self._kinds[order]
         held = np.concatenate([order[kinds == kind][:count] for kind, count in counts.items()])
         return np.sort(held)
@@ -81,8 +84,23 @@ class Sequences:
     def folds(self, share: float, count: int, rng: np.random.Generator) -> list[NDArray[np.int64]]:
         """Return up to `count` such shares, with no row in two of them."""
         ends = np.round(len(self) * share * np.arange(1, int(1 / share + 1e-9) + 1))
-        parts = np.split(self.interleaved(rng), ends.clip(1, len(self)).astype(int))[:-1]
+        order = self.interleaved(rng)
+        if self._overlaps.size:  # Then a fold is one stretch of each class's time.
+            in_time = in_time_order(self._overlaps, order)
+            for kind in np.unique(self._kinds):
+                order[self._kinds[order] == kind] = in_time[self._kinds[in_time] == kind]
+        parts = np.split(order, ends.clip(1, len(self)).astype(int))[:-1]
         return [np.sort(rows) for rows in parts if 0 < len(rows) < len(self)][:count]
+
+    def apart_from(self, held: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the rows to train on: the rest, less those that share frames with these.
+
+        A class that this would leave with none keeps its rows.
+        """
+        rest, pairs = np.setdiff1d(np.arange(len(self)), held), self._overlaps
+        is_apart = ~np.isin(rest, pairs[:, np.isin(pairs, held).any(axis=0)])
+        kinds = self._kinds[rest]
+        return rest[is_apart | ~np.isin(kinds, kinds[is_apart])]
 
     def interleaved(self, rng: np.random.Generator) -> NDArray[np.int64]:
         """Return the rows in a random order, in which any stretch has its share of each class."""
@@ -91,6 +109,10 @@ class Sequences:
             rows = rng.permutation(np.flatnonzero(self._kinds == kind))
             place[rows] = (np.arange(len(rows)) + rng.random()) / len(rows)
         return np.argsort(place)
+
+    @cached_property
+    def _overlaps(self) -> NDArray[np.int64]:
+        return overlapping_pairs(self.frames, self.lengths)
 
     @property
     def _kinds(self) -> NDArray[Any]:

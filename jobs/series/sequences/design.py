@@ -94,7 +94,7 @@ class SequenceDesign:
             held_rows = [data.held_out(settings.holdout, rng)]
 
         def split(rows: Integers, screening: Screening | None) -> SequenceExamples:
-            rest = np.setdiff1d(np.arange(len(data)), rows)
+            rest = data.apart_from(rows)
             offer, measured = screening.offer(rest) if screening else (None, data)
             train = held = measured
             if len(rows):
