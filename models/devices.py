@@ -1,5 +1,6 @@
 """Choose the device, and keep going when its memory runs out."""
 
+import textwrap
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,7 +14,7 @@ _R = TypeVar("_R")
 
 def choose_device(name: str) -> str:
     """Resolve "auto" to CUDA, else MPS, else the CPU, and check that it works."""
-    if (name := name.lower()) != "auto":
+    if (name := known_device(name)) != "auto":
         if fault := _probe(name):
             raise InputError(f"Device '{name}' is not available here: {fault}. Try --device auto.")
         return name
@@ -25,12 +26,25 @@ def choose_device(name: str) -> str:
     return "cpu"
 
 
+def known_device(name: str) -> str:
+    if (name := name.lower()) != "auto":
+        try:
+            torch.device(name)
+        except RuntimeError:
+            raise InputError(
+                f"Unknown device '{name}'. Use auto, cpu, cuda for an NVIDIA or AMD GPU, or mps "
+                "for Apple's."
+            ) from None
+    return name
+
+
 def _probe(device: str) -> str:
     """Return why a kernel does not run, as on a GPU that is full or too old for this torch."""
     try:
         (torch.ones(2, 2, device=device) @ torch.ones(2, 2, device=device)).sum().item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        return (str(error).splitlines() or [type(error).__name__])[0][:120].rstrip(".")
+        cause = (str(error).splitlines() or [type(error).__name__])[0]
+        return textwrap.shorten(cause, 120, placeholder=" …").rstrip(".")
     return ""
 
 

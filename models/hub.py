@@ -8,9 +8,11 @@ from pathlib import Path
 
 from progsmith.common.activity import doing
 from progsmith.common.errors import InputError
+from progsmith.common.files import read_json
 
 _MODEL_FILES = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _OTHER_RUNTIMES = ["onnx/*", "openvino/*"]
+_TOKENIZERS = [["tokenizer.json"], ["vocab.txt"], ["vocab.json", "merges.txt"], ["*.model"]]
 
 
 @functools.cache
@@ -34,13 +36,24 @@ def locate_model(name: str, setting: str, switch_off: str) -> Path:
                 ignore_patterns=_OTHER_RUNTIMES,
                 local_files_only=cached_only,
             )
-            if any(Path(folder).glob("*.safetensors")):
+            if _is_whole(Path(folder)):
                 return Path(folder)
     raise InputError(
         f"The model '{name}' is not downloaded yet, and could not be fetched from "
         "huggingface.co. Connect to the network once, or name a copy on disk with "
         f"--set {setting}=FOLDER, or do without it: --set {switch_off}"
     )
+
+
+def _is_whole(folder: Path) -> bool:
+    """The hub client takes a cache as it finds it, unless it has noted the model's files there."""
+    configs = ["config.json"]
+    if (folder / "modules.json").exists():
+        parts = [part for part in read_json(folder / "modules.json") if part["path"]]
+        configs += [f"{p['path']}/config.json" for p in parts if "Normalize" not in p["type"]]
+    has_tokenizer = any(all(any(folder.glob(name)) for name in names) for names in _TOKENIZERS)
+    has_weights = any(folder.glob("*.safetensors"))
+    return has_weights and has_tokenizer and all((folder / name).exists() for name in configs)
 
 
 def quieten_transformers() -> None:

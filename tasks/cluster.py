@@ -63,7 +63,9 @@ class Cluster(Workers):
         """Resolve "auto" to CUDA if a worker has declared a GPU."""
         if name.lower() == "auto":
             return "cuda" if self._workers_for("cuda") else "cpu"
-        if name.lower() != "cpu" and self._workers_for("cpu") and not self._workers_for(name):
+        from progsmith.models.devices import known_device
+
+        if known_device(name) != "cpu" and self._workers_for("cpu") and not self._workers_for(name):
             raise InputError(f"No worker at {self._address} has --resources {_GPU}=1.")
         return name.lower()
 

@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+from progsmith import InputError
 from progsmith.models.devices import choose_device, with_smaller_batches
 
 
@@ -21,3 +22,8 @@ def test_an_illegal_memory_access_is_not_taken_for_a_lack_of_memory():
     with pytest.raises(RuntimeError):
         with_smaller_batches(work, 64)
     assert sizes == [64]
+
+
+def test_an_unknown_device_is_told_the_names():
+    with pytest.raises(InputError, match=r"Unknown device 'gpu'\. Use auto, cpu, cuda"):
+        choose_device("GPU")
