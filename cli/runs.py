@@ -122,7 +122,7 @@ def predict(
     run: options.RunName,
     data: options.Data,
     out: Annotated[
-        Path, Option(metavar="FILE", help="JSON Lines; for poses, also .csv or .parquet.")
+        Path, Option(metavar="FILE", help="JSON Lines or .csv; for poses, also .parquet.")
     ],
     min_confidence: options.MinConfidence = None,
     rules: options.Rules = None,

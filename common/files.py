@@ -120,9 +120,11 @@ def write_text(path: Path, text: str) -> Path:
 
 
 def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
-    with writing_to(path), path.open("w", encoding="utf-8", newline="") as file:
-        file.write(csv_line(columns) + "\n")
-        file.writelines(csv_line(row[name] for name in columns) + "\n" for row in rows)
+    with writing_to(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            file.write(csv_line(columns) + "\n")
+            file.writelines(csv_line(row[name] for name in columns) + "\n" for row in rows)
 
 
 def read_json(path: Path, drop: str | None = None) -> Any:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import write_text
+from progsmith.common.files import suffix_of, write_csv, write_text
 from progsmith.store.runs import StoredRun
 
 PathLike = str | os.PathLike[str]
+
+_OTHER_TABLES = (".tsv", ".parquet", ".xlsx", ".gz")
 
 
 class Run(ABC):
@@ -97,9 +99,15 @@ class Run(ABC):
         return self
 
     def write_predictions(self, data: PathLike, out: PathLike) -> dict[str, Any]:
-        """Write what `predict` returns as JSON Lines, and say how many got no answer."""
-        rows, path = self.predict(data), Path(out)
-        write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
+        """Write what `predict` returns as CSV or JSON Lines, and say how many got no answer."""
+        if (suffix := suffix_of(path := Path(out))).endswith(_OTHER_TABLES):
+            raise InputError(f"{path}: this run writes predictions as .jsonl or .csv")
+        rows = self.predict(data)
+        if suffix == ".csv":
+            names = list(dict.fromkeys(name for row in rows for name in row))
+            write_csv(path, names, ({name: _cell(row.get(name)) for name in names} for row in rows))
+        else:
+            write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
 
@@ -126,3 +134,9 @@ class Run(ABC):
         from progsmith.store import views
 
         return views.round_totals(self._stored)
+
+
+def _cell(value: Any) -> Any:
+    """Spell it as a questions file in CSV does."""
+    is_json = isinstance(value, bool | list | tuple | dict)
+    return json.dumps(value, ensure_ascii=False) if is_json else value
