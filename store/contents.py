@@ -21,8 +21,12 @@ def write_contents(draft: Path) -> None:
     disk.write_synced(draft / CONTENTS, json.dumps(sizes).encode())
 
 
-def first_fault(folder: Path, commits: Sequence[Path]) -> str | None:
-    """Say what is missing from a run's commits. One with no list is taken as it is."""
+def first_fault(folder: Path, commits: Sequence[Path], whole: dict[Path, int]) -> str | None:
+    """Say what is missing from a run's commits. One with no list is taken as it is.
+
+    `whole` notes the time of each folder that was found whole. It is not read again unless that
+    changes, as it does when a file goes. One that has the latest weights is always read.
+    """
     expected = 0
     for commit in commits:
         if span(commit)[0] != expected:
@@ -32,6 +36,12 @@ def first_fault(folder: Path, commits: Sequence[Path]) -> str | None:
         return f"the commit {folder / f'{expected:06}'} is missing"
     has_newer_weights = False
     for commit in reversed(commits):
+        try:
+            changed = commit.stat().st_mtime_ns
+        except FileNotFoundError:
+            return f"the commit {commit} is missing"
+        if whole.get(commit) == changed:
+            continue
         try:
             sizes = dict(json.loads((commit / CONTENTS).read_bytes()))
         except FileNotFoundError:
@@ -43,7 +53,10 @@ def first_fault(folder: Path, commits: Sequence[Path]) -> str | None:
                 fault := _fault(commit / name, size)
             ):
                 return fault
-        has_newer_weights = has_newer_weights or (commit / WEIGHTS).exists()
+        if has_newer_weights or not (commit / WEIGHTS).exists():
+            whole[commit] = changed
+        else:
+            has_newer_weights = True
     return None
 
 

@@ -52,6 +52,7 @@ class Migration(Protocol):
 class StoredRun:
     store: "Store"
     folder: Path
+    _whole: dict[Path, int] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -100,7 +101,7 @@ class StoredRun:
             _ = self.spec, self.state()  # Reading them finds their faults.
             while True:
                 commits = self.commits()
-                fault = first_fault(self.folder / "commits", commits)
+                fault = first_fault(self.folder / "commits", commits, self._whole)
                 if not fault or commits == self.commits():  # Else the writer has just moved on.
                     return fault
         except NewerFormat:

@@ -1,8 +1,10 @@
 """Merging, sweeping and deleting: no row is lost, whoever is reading and whenever a kill comes."""
 
+import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +14,7 @@ import pytest
 import progsmith
 from progsmith import InputError, ProgsmithError
 from progsmith.jobs.registry import open_store
+from progsmith.store import views
 from progsmith.store import writer as writing
 from progsmith.store.writer import create_run, open_writer
 
@@ -161,3 +164,42 @@ def test_deleting_a_linked_run_removes_only_the_link(run, tmp_path):
     progsmith.delete("link", store=tmp_path / "other")
     assert progsmith.runs(tmp_path / "other") == []
     assert_holds(run, 3)
+
+
+def test_opening_a_long_run_reads_few_more_files_than_a_short_one_and_none_twice(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # For speed.
+    store, touched = open_store(tmp_path), []
+
+    def counted(function):
+        def call(path, *arguments, **options):
+            touched.append(str(path))
+            return function(path, *arguments, **options)
+
+        return call
+
+    def cost_of_opening(name):
+        touched.clear()
+        with monkeypatch.context() as patch:
+            for function in ("stat", "scandir", "listdir"):
+                patch.setattr(os, function, counted(getattr(os, function)))
+            patch.setattr(Path, "read_bytes", counted(Path.read_bytes))
+            run = store.run(name)
+            for _ in range(3):
+                views.round_totals(run)
+        lists = [path for path in touched if path.endswith("contents.json")]
+        assert len(run.commits()) <= len(lists) <= len(run.commits()) + 3
+        return len(touched)
+
+    for rounds in (100, 1000):
+        commit_rounds(create_run(store, f"{rounds}", SPEC, {}, None), *range(1, rounds + 1))
+    assert cost_of_opening("1000") <= 10 * cost_of_opening("100")
+
+
+def test_a_file_that_goes_after_a_run_was_opened_is_noticed(run):
+    commit = run.commits()[1]
+    os.utime(commit, (0, 0))  # A disk's clock is coarse.
+    assert run.damage() is None
+    (commit / "nodes.parquet").unlink()
+    assert "nodes.parquet is missing" in run.damage()
