@@ -47,6 +47,8 @@ def find_legend(page: Page, pie: Box | None = None) -> list[Entry]:
             if (colour := _colour_in(page, pair.swatch))
         ]
         if entries := list(filter(_is_name, entries)):
+            if len(group) > _MAX_ENTRIES:  # An answer from a part of it might be wrong.
+                raise Unreadable(f"its legend has more than {_MAX_ENTRIES} entries")
             return _require_distinct(entries)
     return []
 

@@ -112,6 +112,17 @@ def test_a_chart_that_would_be_misread_is_refused(drawn, draw):
         drawn(draw)
 
 
+def test_a_legend_that_is_too_long_is_refused_rather_than_read_in_part(drawn, monkeypatch):
+    def draw(axes):
+        for name, curve in zip(COUNTRIES, CURVES, strict=True):
+            axes.plot(YEARS, curve, label=name)
+        axes.legend()
+
+    monkeypatch.setattr("progsmith.languages.charts.reader.legend._MAX_ENTRIES", 3)
+    with pytest.raises(Unreadable, match="more than 3 entries"):
+        drawn(draw)
+
+
 def test_files_that_hold_no_chart_say_why(sample):
     whole = (sample / "png" / "0.png").read_bytes()
     enormous = io.BytesIO()
