@@ -19,7 +19,7 @@ from progsmith.store.snapshot import write_snapshot
 from progsmith.store.sweeping import sweep
 from progsmith.store.writer import RunIsLive, open_writer
 
-_PROGRESS = """
+_PROGRESS = f"""
     WITH timed AS (
         SELECT *, sum(seconds) OVER (PARTITION BY run ORDER BY round) AS elapsed FROM rounds
     ), shortest AS (
@@ -27,7 +27,7 @@ _PROGRESS = """
         FROM (SELECT max(round) AS round, max(elapsed) AS elapsed FROM timed GROUP BY run)
     ), progress AS (
         SELECT run, count(*) AS rounds, max(elapsed) AS seconds,
-               arg_max(validation, round) AS validation,
+               {views.VALIDATION} AS validation,
                max(validation) AS best_validation,
                arg_max(validation, round) FILTER (round <= common_round) AS at_equal_rounds,
                arg_max(validation, round) FILTER (elapsed <= common_time) AS at_equal_time,

@@ -6,9 +6,9 @@ from progsmith.jobs.registry import Named, adopt_for, job_of, open_store
 from progsmith.jobs.run import PathLike, Run
 from progsmith.store import views
 
-_RUNS = """
+_RUNS = f"""
     SELECT run, language, strategy, status, stop_reason, count(round) AS rounds,
-           arg_max(validation, round) AS validation,
+           {views.VALIDATION} AS validation,
            coalesce(sum(seconds), 0) + any_value(other_seconds) AS seconds
     FROM runs LEFT JOIN rounds USING (run)
     GROUP BY run, language, strategy, status, stop_reason, created ORDER BY created, run

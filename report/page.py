@@ -87,8 +87,9 @@ def _masthead(history: History, contents: Contents) -> Element:
 
 def _headlines(history: History, contents: Contents) -> dict[str, str]:
     rounds, facts = history.rounds, dict(contents.headlines)
-    if rounds and rounds[-1]["validation"] is not None:
-        facts = {contents.metric + history.on_examples: share(rounds[-1]["validation"])} | facts
+    best = rounds and rounds[(rounds[-1]["best_round"] or 0) - 1]  # Or else the last.
+    if best and best["validation"] is not None:
+        facts = {contents.metric + history.on_examples: share(best["validation"])} | facts
     seconds = history.rows(views.TOTALS)[0]["seconds"]
     unit, size = time_unit(seconds)
     return facts | {"Rounds": f"{len(rounds):,}", "Time": f"{seconds / size:.1f} {unit}"}

@@ -29,7 +29,7 @@ ROUNDS = Catalog(
         "rounds": columns(
             "round BIGINT, unmet BIGINT, unsolved BIGINT, solved BIGINT, seconds DOUBLE,"
             "searched BIGINT, validation DOUBLE, phase VARCHAR, evaluations BIGINT,"
-            "training DOUBLE, validated BIGINT"
+            "training DOUBLE, validated BIGINT, best_round BIGINT"
         )
     }
 )

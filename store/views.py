@@ -31,6 +31,10 @@ TOTALS = """
            coalesce(sum(seconds), 0) + (SELECT other_seconds FROM runs) AS seconds
     FROM rounds
 """
+VALIDATION = """
+    coalesce(list(validation ORDER BY round)[max(best_round)], arg_max(validation, round))
+"""
+"""Over a run's rounds, the score of what answers."""
 
 
 def connect(

@@ -7,6 +7,7 @@ from typing import Any
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.data.questions import clean_question, question_rows
+from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.languages import engine_of
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.jobs.questions.stored import advice_rows
@@ -86,7 +87,7 @@ def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any
 def inherited_weights(
     old: StoredRun, library: Library, settings: QuestionSettings, inputs: Mapping[str, Any]
 ) -> dict[str, Any]:
-    if not (arrays := old.weights()):
+    if not (arrays := answering_weights(old.weights())):
         raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
     earlier = engine_of(old, arrays, Workers(0, Budget()))
     blank = type(earlier).blank(library, settings, sample_inputs(inputs), seed=0)

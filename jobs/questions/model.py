@@ -8,6 +8,7 @@ from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
 from progsmith.data.questions import clean_question
+from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
 from progsmith.jobs.questions.languages import engine_of, language_of
 from progsmith.jobs.questions.preparing import file_reader, queries_of, word_vectors
@@ -32,7 +33,7 @@ _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
 class Model:
     def __init__(self, run: StoredRun, device: str) -> None:
         self._run, self._device = run, device
-        self.language, arrays = language_of(run), run.weights()
+        self.language, arrays = language_of(run), answering_weights(run.weights())
         engine = engine_of(run, arrays, Workers(0, Budget()))
         self._calibrations = under(CALIBRATIONS, arrays)
         # New inputs may lack what some module needs, which only matters if its program is chosen.

@@ -10,6 +10,7 @@ import numpy as np
 
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.words import split_words, wording
+from progsmith.jobs.questions.best_round import earlier_best
 from progsmith.jobs.questions.languages import engine_of
 from progsmith.jobs.questions.preparing import queries_of, word_vectors
 from progsmith.jobs.questions.stored import advice_rows
@@ -33,6 +34,10 @@ _UNFINISHED = "training/"
 _FITS = """
     SELECT question_id, fits.program, weight FROM fits JOIN questions USING (search_id)
     ORDER BY question_id, rank
+"""
+_CHANGED_AFTER = """
+    SELECT coalesce(max(round), 0) AS round
+    FROM (SELECT round FROM triplets UNION ALL SELECT round FROM advice)
 """
 _Rows = dict[str, list[dict[str, Any]]]
 
@@ -82,6 +87,9 @@ class StoredQuestions(QuestionRecord):
 
     def changes(self, round: int, before: State, after: State, work: Results) -> Changes:
         pools, engine = after.progress.pools, after.engine
+        best_round, best_arrays = earlier_best(
+            engine, before.progress, work.validation, work.validated, self.session.run.weights
+        )
         summary = {
             **pools.sizes(),
             "searched": len(work.attempts),
@@ -89,6 +97,7 @@ class StoredQuestions(QuestionRecord):
             "training": work.training,
             "validation": work.validation,
             "validated": work.validated,
+            "best_round": best_round,
         }
         tables: _Rows = defaultdict(list)
         for attempt in work.attempts:
@@ -115,7 +124,7 @@ class StoredQuestions(QuestionRecord):
         for at in sorted(engine.embeddings.keys() - before.engine.embeddings.keys()):
             tables["embeddings"].append({"question_id": at, "vector": engine.embeddings[at]})
         arrays = engine.to_arrays() | prefixed(CALIBRATIONS, work.calibrations)
-        return Changes(summary, tables, arrays)
+        return Changes(summary, tables, arrays | best_arrays)
 
     def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
         ids = {search_id(state.progress.pools.last_round[at], at): at for at in question_ids}
@@ -146,6 +155,7 @@ def _read_progress(run: StoredRun, library: Library) -> Progress:
         questions = views.select(connection, "FROM questions")
         fit_rows = views.select(connection, _FITS)
         rounds = views.select(connection, "FROM rounds ORDER BY round")
+        [changed] = views.select(connection, _CHANGED_AFTER)
     pools = Pools(
         words=np.array([len(split_words(row["question"])) for row in questions]),
         pool=np.array([Pool[row["pool"].upper()] for row in questions]),
@@ -161,7 +171,7 @@ def _read_progress(run: StoredRun, library: Library) -> Progress:
     advised_in = {wording(row["question"]): row["round"] for row in advice_rows(run)}
     keys = enumerate(wording(row["question"]) for row in (questions if advised_in else []))
     advised = tuple(at for at, key in keys if advised_in.get(key, -1) >= pools.last_round[at])
-    return Progress(pools, dict(fits), scores, best, advised)
+    return Progress(pools, dict(fits), scores, best, advised, changed["round"])
 
 
 def _detail_rows(attempt: Attempt, library: Library) -> _Rows:

@@ -34,12 +34,13 @@ if TYPE_CHECKING:
 _SURE = 0.5
 _EXPORT_FORMAT = 1
 
-_POOLS = """
+_POOLS = f"""
     SELECT count(*) FILTER (pool = 'unmet') AS unmet,
            count(*) FILTER (pool = 'unsolved') AS unsolved,
            count(*) FILTER (pool = 'solved') AS solved,
            (SELECT arg_max(training, round) FROM rounds) AS training,
-           (SELECT arg_max(validation, round) FROM rounds) AS validation
+           (SELECT {views.VALIDATION} FROM rounds) AS validation,
+           (SELECT max(best_round) FROM rounds) AS best_round
     FROM questions
 """
 _PROGRAMS = """

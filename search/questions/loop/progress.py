@@ -54,6 +54,8 @@ class Progress:
     """The best program of each triplet's last try, Solved or not, if it answered anything."""
     advised: tuple[int, ...] = ()
     """The triplets with a pin or a rejection that is newer than their last try."""
+    changed_after: int = 0
+    """The rounds that were finished when questions were last appended, pinned or rejected."""
 
     @property
     def round(self) -> int:
@@ -61,8 +63,14 @@ class Progress:
         return len(self.scores) + 1
 
     @property
+    def comparable_scores(self) -> tuple[float, ...]:
+        """Earlier rounds had less to learn from, and perhaps other questions to validate on."""
+        return self.scores[self.changed_after :]
+
+    @property
     def rounds_without_gain(self) -> int:
-        return len(self.scores) - 1 - int(np.argmax(self.scores)) if self.scores else 0
+        scores = self.comparable_scores
+        return len(scores) - 1 - int(np.argmax(scores)) if scores else 0
 
     @property
     def winners(self) -> list[Program]:
