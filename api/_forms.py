@@ -1,11 +1,11 @@
 """What `serve` offers. Each signature and docstring here is a form in the Prefect UI."""
 
 import functools
+import inspect
 import logging
 import os
 import re
 from collections.abc import Callable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -50,7 +50,12 @@ def resume(
     home, run = open_store(_path(store)), run.strip()
     if served := os.environ.get(SERVED_LANGUAGE):
         adopt(served)
-    return _run_deployed(home, run, partial(_learning.resume, run, store=home.root, **options))
+
+    def train() -> Run:
+        _require_filled(run=run)
+        return _learning.resume(run, store=home.root, **options)
+
+    return _run_deployed(home, run, train)
 
 
 @functools.cache
@@ -96,9 +101,12 @@ def _learning_flow(form: Form, language: str) -> Callable[..., Any]:
         options |= given(valid=_path(valid), store=home.root)
 
         def train() -> Run:
-            found = choose_language(Path(data), served)
-            if not served and (wanted := built_in()[found].form) != form:
-                raise InputError(f"{data}: this data is for '{wanted.flow}'.")
+            _require_filled(data=data, run=run)
+            found = built_in().get(choose_language(Path(data), served))
+            if found and not served and found.form != form:
+                # Any table could be a recording, so that is no sign of what was meant.
+                hint = "" if found.is_loose else f" This data is for '{found.form.flow}'."
+                raise InputError(f"{data}: there is no {form.needs} here.{hint}")
             changes = _settings_in(settings)
             if existing := _find(home, run):
                 _check_unchanged(existing, frozen, changes)
@@ -121,6 +129,12 @@ def offered() -> dict[str, Callable[..., Any]]:
         languages[_SERVED_FORM] = served
     flows = [*map(_learning_flow, languages, languages.values()), resume]
     return {flow.__name__: flow for flow in flows}
+
+
+def blanks(form: Callable[..., Any]) -> dict[str, str]:
+    """Return its required fields, left blank. Lacking one, a flow crashes with no log."""
+    fields = inspect.signature(form).parameters.values()
+    return {field.name: "" for field in fields if field.default is field.empty}
 
 
 def given(**arguments: Any) -> dict[str, Any]:
@@ -153,6 +167,14 @@ def scheduled_turn(
     folders = {"data": str(data.absolute()), "valid": held and str(held)}
     form = _SERVED_FORM if served else built_in()[language].form
     return form.flow.replace(" ", "_"), given(run=name, settings=lines, **folders, **frozen)
+
+
+def _require_filled(**fields: str) -> None:
+    if blank := [f"'{name}'" for name, value in fields.items() if not value]:
+        raise InputError(
+            f"Fill in {' and '.join(blank)}: in the form of a Custom run or, for a schedule, in "
+            "the Parameters of the schedule or of its deployment."
+        )
 
 
 def _find(home: Store, name: str) -> StoredRun | None:
@@ -203,7 +225,9 @@ def _run_deployed(store: Store, name: str, train: Callable[[], Run]) -> Any:
             raise type(error)(message) from None
     if rounds() > before or reason == "time":
         return reason
-    return skipped(f"Run '{name}' had no rounds left to run: {reason}.")
+    advice = f"It has {before}. To go on, raise the field 'rounds'"
+    why = advice if reason == "rounds" else f"It stopped with: {reason}"
+    return skipped(f"Run '{name}' had no rounds left to run. {why}.")
 
 
 def _in_the_forms_words(message: str) -> str:

@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.process import temporary_environment, unless_set
 from progsmith.common.settings import gather
-from progsmith.flows import connection
+from progsmith.flows import connection, password
 from progsmith.flows.server import QUIET, Server
 from progsmith.jobs.registry import adopt, built_in, language_spec, open_store
 from progsmith.jobs.run import PathLike
@@ -42,7 +43,7 @@ def serve(
     store: PathLike | None = None,
     ready: Callable[[str], None] | None = None,
 ) -> None:
-    """Serve until Ctrl-C. `ready` is called with the address of the UI.
+    """Serve until Ctrl-C. `ready` is called with the address of the UI, which needs a password.
 
     With `cron` or `interval`, go on with `run` on that schedule. `data` begins it, if it is new.
     """
@@ -71,11 +72,21 @@ def serve(
         with _server(home.root, port, prefect_profile) as server:
             from progsmith.flows.deployments import Offer, schedules, serve
 
-            offers = [Offer(getattr(prefect_flows, name), shared) for name in _forms.offered()]
+            offers = [
+                Offer(getattr(prefect_flows, name), _forms.blanks(form) | shared)
+                for name, form in _forms.offered().items()
+            ]
             if scheduled:
                 timed = schedules(cron, interval)
                 offers.append(Offer(getattr(prefect_flows, flow), shared | turn, timed))
-            with connection.connected(lambda: None, server), doing(None):
+            with (
+                connection.connected(lambda: None, server),
+                temporary_environment(connection.login()),
+                password.claiming(server.port) if server else contextlib.nullcontext(),
+                doing(None),
+            ):
+                if server:
+                    print(password.how_to_log_in(), file=sys.stderr)
                 address = connection.url().removesuffix("/api")
                 serve(offers, home, server is None, lambda: (ready or print)(address))
 
@@ -88,7 +99,7 @@ def _server(store: Path, port: int, profile: str | None) -> Iterator[Server | No
         if not (profile or os.environ.get("PREFECT_API_URL")):
             server = Server(store / "prefect", port)
             stack.callback(server.stop)
-            variables |= {"PREFECT_API_URL": server.url} | connection.home_variables(server.home)
+            variables |= server.login() | connection.home_variables(server.home)
         stack.enter_context(temporary_environment(variables))
         stack.enter_context(connection.preparing(profile))
         if profile:

@@ -138,7 +138,8 @@ class Flow:
 
 
 def main(kills: int, languages: list[str]) -> None:
-    os.environ["PREFECT_API_URL"] = server.temporary_server().wait(lambda: None)
+    server.temporary_server().wait(lambda: None)
+    os.environ.update(server.temporary_server().login())
     rng = random.Random(0)
     with tempfile.TemporaryDirectory() as scratch:
         for at, language in enumerate(languages):

@@ -114,7 +114,8 @@ def time_queries(store: Path, repeats: int) -> None:
 
 def time_resume(stores: list[Path], name: str) -> None:
     """The server is up already. Its start would add the same to both, and flatter the ratio."""
-    os.environ["PREFECT_API_URL"] = server.temporary_server().wait(lambda: None)
+    server.temporary_server().wait(lambda: None)
+    os.environ.update(server.temporary_server().login())
     for more, title in ((0, "warming up"), (0, "with no round to run"), (1, "with one round")):
         for store in stores:
             total = progsmith.runs(store)[0]["rounds"] + more

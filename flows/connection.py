@@ -15,9 +15,11 @@ from typing import Any
 
 from progsmith.common.errors import InputError, ProgsmithError, suggest
 from progsmith.common.process import temporary_environment, unless_set
+from progsmith.flows.password import FOR_CLIENT, login_at
 from progsmith.flows.server import LOOPBACK, NO_TELEMETRY, QUIET, Server, temporary_server
 
 _RETRIES = 3
+_UNAUTHORISED = 401
 _PROFILE: ContextVar[str | None] = ContextVar("profile", default=None)
 _owns_process = False
 
@@ -71,12 +73,15 @@ def connected(while_waiting: Callable[[], None], server: Server | None = None) -
             stack.enter_context(use_profile(profile, override_environment_variables=True))
             changes = {}
         elif server or is_temporary():
-            changes = {settings.PREFECT_API_URL: (server or temporary_server()).wait(while_waiting)}
+            own = server or temporary_server()
+            own.wait(while_waiting)
+            changes = _as_settings(own.login())
             reset = list(get_settings_context().profile.settings)
         stack.enter_context(settings.temporary_settings(restore_defaults=reset))
         stack.enter_context(
             settings.temporary_settings(changes, {settings.PREFECT_CLIENT_MAX_RETRIES: _RETRIES})
         )
+        stack.enter_context(settings.temporary_settings(_as_settings(_missing_login())))
         if "PREFECT_LOGGING_LEVEL" not in os.environ:
             logger = logging.getLogger("prefect")
             stack.callback(logger.setLevel, logger.level)
@@ -86,7 +91,22 @@ def connected(while_waiting: Callable[[], None], server: Server | None = None) -
                 f"The Prefect server at {url()} does not answer: {cause}. Start it, or leave out "
                 "PREFECT_API_URL and --prefect-profile to use one of progsmith's own."
             )
+        _require_login()
         yield
+
+
+def login() -> dict[str, str]:
+    """Return the variables with which another process reaches the same server."""
+    from prefect.settings import PREFECT_API_AUTH_STRING
+
+    return {"PREFECT_API_URL": url(), FOR_CLIENT: PREFECT_API_AUTH_STRING.value() or ""}
+
+
+def _missing_login() -> dict[str, str]:
+    """Return the variables that log in to the user's own `serve`, unless a password is set."""
+    from prefect.settings import PREFECT_API_AUTH_STRING
+
+    return {} if PREFECT_API_AUTH_STRING.value() else login_at(url())
 
 
 def url() -> str:
@@ -111,6 +131,27 @@ def profile_url(name: str) -> str:
     if not (address := profiles[name].settings.get(PREFECT_API_URL)):
         raise InputError(f"The Prefect profile '{name}' has no PREFECT_API_URL.")
     return str(address)
+
+
+def _require_login() -> None:
+    """Anyone may ask after a server's health, so ask for something else."""
+    import httpx
+    from prefect import get_client
+
+    try:
+        get_client(sync_client=True).hello()
+    except httpx.HTTPStatusError as error:
+        if error.response.status_code == _UNAUTHORISED:
+            raise InputError(
+                f"The Prefect server at {url()} needs a password, or refused the one given. Set "
+                f"{FOR_CLIENT} to it, as USER:PASSWORD. Prefect Cloud takes PREFECT_API_KEY."
+            ) from None
+
+
+def _as_settings(variables: dict[str, str]) -> dict[Any, Any]:
+    from prefect import settings
+
+    return {getattr(settings, name): value for name, value in variables.items()}
 
 
 def _is_inside_flow() -> bool:

@@ -25,6 +25,7 @@ from tzlocal import get_localzone_name
 
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.files import read_json
+from progsmith.flows.missed_turns import catch_up, in_step
 from progsmith.flows.run import SERVED
 from progsmith.store import disk
 from progsmith.store.runs import Store
@@ -114,12 +115,13 @@ async def _register(
             apart = await _read(client, offer, f"{name} ({tag})")
             if apart or (saved and tag not in saved.tags):
                 name, saved = f"{name} ({tag})", apart
+        timed = [in_step(schedule, saved) for schedule in offer.schedules]
         deployment = await runner.aadd_flow(
             offer.flow,
             name,
             parameters=_parameters(offer, offered.get(offer.name, {}), saved),
             description=(offer.flow.description or "").partition("\n")[0],
-            schedules=[*offer.schedules, *_schedules_from_the_ui(saved)],
+            schedules=[*timed, *_schedules_from_the_ui(saved)],
             paused=False,
             concurrency_limit=_ALONE if offer.schedules else None,
             tags=list({SERVED, tag, *(saved.tags if saved else ())}),
@@ -127,6 +129,8 @@ async def _register(
         )
         offered[offer.name] = dict(offer.parameters)
         await _end_dead_runs(client, deployment, store)
+        if saved:
+            await catch_up(client, saved)
     with disk.writing(store.root):
         store.root.mkdir(parents=True, exist_ok=True)
         disk.write_json(notes, offered)

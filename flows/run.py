@@ -10,6 +10,7 @@ from contextvars import ContextVar, copy_context
 from typing import Any
 
 from prefect import Flow, flow
+from prefect.runtime import flow_run
 from prefect.states import Completed
 
 from progsmith.common.errors import warn
@@ -26,7 +27,11 @@ _IS_DEPLOYED = ContextVar("is_deployed", default=False)
 
 
 def as_flow(function: Callable[..., Any], name: str) -> Flow[..., Any]:
-    return flow(name=name, flow_run_name="{run}", persist_result=False)(function)
+    return flow(name=name, flow_run_name=_run_name, persist_result=False)(function)
+
+
+def _run_name() -> str:
+    return str(flow_run.parameters["run"]).strip() or "unnamed"
 
 
 def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:

@@ -1,6 +1,7 @@
 """A private Prefect server, in a process of its own."""
 
 import atexit
+import contextlib
 import functools
 import os
 import shutil
@@ -15,6 +16,7 @@ from pathlib import Path
 from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.files import writing_to
+from progsmith.flows import password
 
 LOOPBACK = "127.0.0.1"
 NO_TELEMETRY = {
@@ -32,18 +34,23 @@ _START_TIMEOUT = 180
 class Server:
     """A private server on loopback. It exits when its standard input closes, as ours does.
 
-    Without a home it is temporary: it has no UI or scheduler, and leaves nothing behind.
+    Without a home it is temporary: it has no UI or scheduler, and leaves nothing behind, not even
+    its password.
     """
 
     def __init__(self, home: Path | None = None, port: int = 0) -> None:
-        self._port = _free_port(port)
+        self.port = _free_port(port)
         self._temporary = home is None
+        own_password = password.new_password if self._temporary else password.kept_password
+        self.password = password.chosen_password() or own_password()
         self.home = home or Path(tempfile.mkdtemp(prefix="progsmith-prefect-"))
-        self.url = f"http://{LOOPBACK}:{self._port}/api"
+        self.url = f"http://{LOOPBACK}:{self.port}/api"
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("PREFECT_")}
-        command = [sys.executable, "-P", "-m", "progsmith.flows.server_process", str(self._port)]
+        command = [sys.executable, "-P", "-m", "progsmith.flows.server_process", str(self.port)]
         with writing_to(self.home):
             self.home.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(PermissionError):  # Some disks keep no permissions.
+                self.home.chmod(0o700)  # Its database is a way round the password.
             log = (self.home / "server.log").open("wb")
         with log:
             self._process = subprocess.Popen(
@@ -64,12 +71,16 @@ class Server:
         deadline = time.monotonic() + _START_TIMEOUT
         while self._process.poll() is None and time.monotonic() < deadline:
             with socket.socket() as probe:
-                if probe.connect_ex((LOOPBACK, self._port)) == 0:
+                if probe.connect_ex((LOOPBACK, self.port)) == 0:
                     return self.url
             while_waiting()
             time.sleep(0.02)
         log = (self.home / "server.log").read_text(errors="replace").strip() or "It is not running."
         raise ProgsmithError(f"The Prefect server did not start. {log.splitlines()[-1]}")
+
+    def login(self) -> dict[str, str]:
+        """Return the variables that a client needs."""
+        return {"PREFECT_API_URL": self.url, password.FOR_CLIENT: self.password}
 
     def stop(self) -> None:
         atexit.unregister(self.stop)
@@ -81,6 +92,7 @@ class Server:
     def _settings(self) -> dict[str, str]:
         lasting = str(not self._temporary)
         return {
+            password.FOR_SERVER: self.password,
             "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
             # These cost CPU for each task, and serve only the UI.
             "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_ENABLED": lasting,

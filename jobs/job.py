@@ -32,6 +32,8 @@ class Form:
 
     flow: str
     subject: str
+    needs: str = "data for this deployment"
+    """What is missing from data that is another form's."""
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,8 @@ class Dashboard:
         except Exception as error:
             self._log.add(f"Failed: {error}", logging.ERROR)
             raise
+        finally:
+            self._log.flush()  # After a cancellation, the client is closed by the time of exit.
         self._log.add(f"Stopped: {reason}")
         self._publish(100)
         return reason

@@ -24,6 +24,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 os.environ.pop("PREFECT_API_URL", None)
+os.environ.pop("PREFECT_SERVER_API_AUTH_STRING", None)
 os.environ.pop("PROGSMITH_STORE", None)
 # Tests share the cores, and torch's threads would spin while waiting for one that has none.
 os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
@@ -34,7 +35,7 @@ def pytest_configure(config):
     if not config.getoption("numprocesses"):
         connection.own_process()
         with connection.preparing():
-            pass
+            os.environ["PREFECT_API_AUTH_STRING"] = server.temporary_server().password
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -53,6 +54,12 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session")
 def prefect_url():
     return server.temporary_server().wait(lambda: None)
+
+
+@pytest.fixture(scope="session")
+def prefect_login():
+    """For httpx's `auth`."""
+    return tuple(server.temporary_server().password.split(":"))
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from progsmith.store.runs import StoredRun
     from progsmith.store.writer import Writer
 
-_FORM = Form("learn questions", "programs that answer questions")
+_FORM = Form("learn questions", "programs that answer questions", "questions file")
 
 
 class QuestionJob(Job):

@@ -50,7 +50,8 @@ def test_a_fault_that_outlasts_the_retries_leaves_a_run_that_resumes(
 
 def test_learning_goes_on_when_the_prefect_server_goes_away(cli, problems, tmp_path):
     prefect = server.Server()
-    env = {"PREFECT_API_URL": prefect.wait(lambda: None), "PREFECT_CLIENT_MAX_RETRIES": "1"}
+    prefect.wait(lambda: None)
+    env = prefect.login() | {"PREFECT_CLIENT_MAX_RETRIES": "1"}
     here = ["--store", tmp_path, "--workers=1"]
     slow = ["--strategy=gradient", "--set=gradient.examples=1"]
     process = cli.start("learn", problems, "--run=c", *slow, *here, env=env)

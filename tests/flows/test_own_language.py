@@ -71,9 +71,12 @@ def test_a_module_that_has_gone_from_the_file_is_named(home, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-def test_a_served_language_has_a_deployment_of_its_own(cli, home, tmp_path, prefect_url):
+def test_a_served_language_has_a_deployment_of_its_own(
+    cli, home, tmp_path, prefect_url, prefect_login
+):
     def ask(path, **query):
-        return httpx.post(f"{prefect_url}/{path}", json=query, timeout=60).raise_for_status().json()
+        reply = httpx.post(f"{prefect_url}/{path}", json=query, auth=prefect_login, timeout=60)
+        return reply.raise_for_status().json()
 
     server = cli.start("serve", "--language=table.py", "--workers=1", "--store", tmp_path, cwd=home)
     try:

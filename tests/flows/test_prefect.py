@@ -29,11 +29,12 @@ flow(lambda: progsmith.learn("problems", run="inner", workers=1).name, name="nig
 
 
 class Server:
-    def __init__(self, url):
-        self.url = url
+    def __init__(self, url, login):
+        self.url, self.login = url, login
 
     def ask(self, path, **query):
-        return httpx.post(f"{self.url}/{path}", json=query, timeout=60).raise_for_status().json()
+        reply = httpx.post(f"{self.url}/{path}", json=query, auth=self.login, timeout=60)
+        return reply.raise_for_status().json()
 
     def flow_runs(self, name):
         return self.ask("flow_runs/filter", flow_runs={"name": {"any_": [name]}})
@@ -48,9 +49,9 @@ class Server:
 
 
 @pytest.fixture
-def server(prefect_url):
+def server(prefect_url, prefect_login):
     with temporary_settings({PREFECT_API_URL: prefect_url}):
-        yield Server(prefect_url)
+        yield Server(prefect_url, prefect_login)
 
 
 @pytest.fixture
@@ -114,6 +115,31 @@ def test_a_form_takes_a_pasted_path_and_its_run_is_logged(
 
     again = submit(prefect_flows.resume, run="pasted")
     assert again.name == "Skipped" and "no rounds left" in server.log(again)[-1]
+
+
+def test_a_form_says_what_to_change(server, submit, problems, tmp_path):
+    table = tmp_path / "inputs" / "sales.csv"
+    table.parent.mkdir()
+    table.write_text("town,sold\nOslo,3\n")
+    for data in (table, table.parent):
+        state = submit(prefect_flows.learn_questions, data=str(data), run="q")
+        assert server.log(state) == [f"{data}: there is no questions file here."]
+    state = submit(prefect_flows.learn_questions, data=str(problems), run="q")
+    assert "This data is for 'learn circuits'" in state.message
+
+    fields = {"data": str(problems), "run": "one", "strategy": "gradient", "rounds": 1}
+    fields["settings"] = "gradient.examples=1"
+    assert submit(prefect_flows.learn_circuits, **fields).name == "Completed"
+    assert "raise the field 'rounds'" in submit(prefect_flows.learn_circuits, **fields).message
+
+
+def test_a_temporary_server_has_a_password_and_a_command_without_it_is_told(
+    cli, prefect_url, problems, tmp_path
+):
+    assert httpx.post(f"{prefect_url}/flow_runs/filter").status_code == 401
+    env = {"PREFECT_API_AUTH_STRING": ""}
+    message = cli("learn", problems, "--store", tmp_path, env=env, status=2).stderr
+    assert "Set PREFECT_API_AUTH_STRING" in message and "401" not in message
 
 
 def test_a_form_that_disagrees_with_its_run_is_refused_in_its_own_words(server, submit, tmp_path):

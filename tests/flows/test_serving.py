@@ -6,12 +6,19 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
+from prefect.client.schemas.objects import DeploymentSchedule
+from prefect.client.schemas.schedules import IntervalSchedule
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
 
 import progsmith
+from progsmith.flows import deployments, missed_turns, password
 from progsmith.languages.circuits.generator import problem_text
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
@@ -41,20 +48,34 @@ class Served:
         schedule = [mice, "--run=nightly", "--interval=5", "--time=10", "--set=graph.attempts=999"]
         schedule += [f"--set={phase}.epochs=100" for phase in ("graph", "program")]
         self.cli = cli
+        self.user = {"XDG_STATE_HOME": str(folder / "state"), "PREFECT_API_AUTH_STRING": ""}
         self.start(*schedule)
 
     def start(self, *schedule):
         self.process = self.cli.start(
             "serve", *schedule, "--port=0", "--workers=1", "--store", self.store,
-            env={"PREFECT_API_URL": ""},
+            env=self.user | {"PREFECT_API_URL": ""},
         )  # fmt: skip
         self.url = self.process.stdout.readline().strip()
         assert self.url.startswith("http://127.0.0.1:"), self.process.stderr.read()
+        told = next(line for line in self.process.stderr if line.startswith("Log in"))
+        self.password_file = Path(told.partition("the password in ")[2].strip())
+        self.password = self.password_file.read_text()
+
+    def send(self, method, path, body=None):
+        login, url = tuple(self.password.split(":")), f"{self.url}/api/{path}"
+        return httpx.request(method, url, json=body, auth=login, timeout=60).raise_for_status()
 
     def ask(self, path, **query):
-        return (
-            httpx.post(f"{self.url}/api/{path}", json=query, timeout=60).raise_for_status().json()
-        )
+        return self.send("POST", path, query).json()
+
+    def stop(self, how):
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        self.process.send_signal(how)
+        output, errors = self.process.communicate(timeout=90)
+        assert self.password not in output + errors and "Traceback" not in errors, errors
+        alive = psutil.wait_procs(children, timeout=10)[1]
+        assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
     def read(self, name):
         return self.ask("deployments/filter", deployments={"name": {"any_": [name]}})[0]
@@ -75,12 +96,8 @@ class Served:
 def served(cli, tmp_path_factory):
     served = Served(cli, tmp_path_factory.mktemp("served"))
     yield served
-    children = psutil.Process(served.process.pid).children(recursive=True)
-    served.process.send_signal(signal.SIGINT)
-    _, errors = served.process.communicate(timeout=90)
-    assert served.process.returncode == 0 and "Traceback" not in errors, errors
-    alive = psutil.wait_procs(children, timeout=10)[1]
-    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    served.stop(signal.SIGINT)
+    assert served.process.returncode == 0
 
 
 def test_a_schedule_fires_twice_and_the_run_advances_without_overlap(served):
@@ -107,6 +124,10 @@ def test_a_run_is_started_watched_cancelled_and_resumed_in_the_browser(served, b
     page.set_default_timeout(120_000)
     requests = []
     page.on("request", lambda request: requests.append(request.url))
+    page.goto(served.url)
+    page.get_by_placeholder("admin:pass").fill(served.password)
+    page.get_by_role("button", name="Login").click()
+    page.wait_for_url("**/dashboard**")
 
     def submit(deployment, **fields):
         page.goto(f"{served.url}/v2/deployments/deployment/{served.deployment(deployment)}/run")
@@ -170,22 +191,88 @@ def test_only_pages_from_the_server_itself_may_use_it(served):
     assert "access-control-allow-origin" not in reply.headers
 
 
+@pytest.mark.parametrize("guess", [None, "admin:", "admin:guess"])
+def test_a_request_without_the_password_is_refused(served, guess):
+    login = guess and tuple(guess.split(":"))
+    assert httpx.post(f"{served.url}/api/deployments/filter", auth=login).status_code == 401
+    for path in ("events/in", "events/out", "logs/out"):
+        address = f"{served.url.replace('http', 'ws')}/api/{path}"
+        with (
+            pytest.raises((ConnectionClosed, InvalidStatus)),
+            connect(address, subprotocols=guess and ["prefect"], proxy=None) as socket,
+        ):
+            socket.send(json.dumps({"type": "auth", "token": guess}))
+            socket.recv(timeout=60)
+
+
+def test_the_password_is_its_owners_alone(served):
+    for path in (served.password_file, served.store / "prefect"):
+        assert path.stat().st_mode & 0o077 == 0
+    server = psutil.Process(served.process.pid)
+    assert all(served.password not in str(p.cmdline()) for p in [server, *server.children()])
+    records = [file for file in (served.store / "prefect").iterdir() if file.is_file()]
+    assert records and all(served.password.encode() not in file.read_bytes() for file in records)
+
+
+def test_a_command_finds_the_password_and_sends_it_to_no_other_server(
+    served, cli, tmp_path, prefect_url, monkeypatch
+):
+    env = served.user | {"PREFECT_API_URL": f"{served.url}/api"}
+    problems = progsmith.generate("circuits", tmp_path / "problems", size=1)
+    cli("learn", problems, "--run=joined", "--workers=1", "--store", tmp_path / "store", env=env)
+    joined = {"name": {"any_": ["joined"]}}
+    until(lambda: served.ask("task_runs/filter", flow_runs=joined), 30)  # These go by websocket.
+
+    monkeypatch.setenv("XDG_STATE_HOME", served.user["XDG_STATE_HOME"])
+    assert password.login_at(prefect_url) == {}
+    assert password.login_at(f"{served.url}/api")[password.FOR_CLIENT] == served.password
+    monkeypatch.setenv(password.FOR_SERVER, "me:chosen")
+    assert password.login_at(f"{served.url}/api")[password.FOR_CLIENT] == "me:chosen"
+
+
+@pytest.mark.parametrize(
+    ("how", "form"), [("SIGINT", "learn behaviours"), ("SIGKILL", "learn questions")]
+)
+def test_a_turn_that_was_missed_runs_once_and_says_which_fields_it_lacks(served, how, form):
+    """The schedule has three turns in all, while `serve` is down."""
+    due = datetime.now(UTC) + timedelta(seconds=15)
+    rule = f"DTSTART:{due:%Y%m%dT%H%M%S}\nRRULE:FREQ=SECONDLY;COUNT=3"
+    path = f"deployments/{served.deployment(form)}/schedules"
+    served.send("POST", path, [{"schedule": {"rrule": rule, "timezone": "UTC"}}])
+    # The scheduler looks at once only at a deployment that has itself changed.
+    served.send("PATCH", path.removesuffix("/schedules"), {"description": "Changed."})
+    until(lambda: served.turns(form, "SCHEDULED"), 14)
+    before = served.password
+    served.stop(signal.Signals[how])
+    until(lambda: datetime.now(UTC) > due + timedelta(seconds=3))
+    served.start()
+    assert served.password == before
+    [turn] = until(lambda: served.turns(form, "FAILED", "CRASHED"))
+    assert served.turns(form, "SCHEDULED", "PENDING", "RUNNING") == []
+    [line] = served.ask("logs/filter", logs={"flow_run_id": {"any_": [turn["id"]]}})
+    assert "missed" in turn["tags"] and "Fill in 'data' and 'run'" in line["message"]
+
+
+def test_an_interval_keeps_its_times_when_serve_starts_again():
+    [first], [second] = (deployments.schedules(None, 86_400) for _ in range(2))
+    times = IntervalSchedule(interval=first.interval, anchor_date=datetime(2020, 1, 1, tzinfo=UTC))
+    saved = SimpleNamespace(schedules=[DeploymentSchedule(schedule=times, slug=first.slug)])
+    assert missed_turns.in_step(second, saved).anchor_date == times.anchor_date
+
+
 def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crashed(served):
     circuits = f"deployments/{served.deployment('learn circuits')}"
     saved = served.read("learn circuits")["parameters"] | {"data": str(served.data), "run": "timed"}
-    httpx.patch(f"{served.url}/api/{circuits}", json={"parameters": saved}).raise_for_status()
+    served.send("PATCH", circuits, {"parameters": saved})
     endless = {"run": "doomed", "strategy": "gradient", "rounds": 9999}
     doomed = served.ask(f"{circuits}/create_flow_run", parameters=endless)["id"]
     until(lambda: served.run("doomed"))
     soon = (datetime.now(UTC) + timedelta(seconds=15)).isoformat()
     schedule = {"schedule": {"interval": 15, "anchor_date": soon}}
-    httpx.post(f"{served.url}/api/{circuits}/schedules", json=[schedule]).raise_for_status()
+    served.send("POST", f"{circuits}/schedules", [schedule])
     until(lambda: served.turns("learn circuits", "SCHEDULED"))
 
-    children = psutil.Process(served.process.pid).children(recursive=True)
-    served.process.kill()
-    served.process.communicate()
-    psutil.wait_procs(children, timeout=10)
+    served.stop(signal.SIGKILL)
     served.start()
     assert [run["id"] for run in served.turns("learn circuits", "CRASHED")] == [doomed]
     after = served.read("learn circuits")
@@ -193,11 +280,13 @@ def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crash
         True
     ]
     until(lambda: served.run("timed").get("status") == "finished")
-    httpx.delete(f"{served.url}/api/{circuits}/schedules/{after['schedules'][0]['id']}")
+    served.send("DELETE", f"{circuits}/schedules/{after['schedules'][0]['id']}")
+    assert len(served.turns("learn behaviours", "SCHEDULED", "FAILED")) <= 1
 
 
 def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, tmp_path):
-    other = cli.start("serve", "--store", tmp_path, env={"PREFECT_API_URL": f"{served.url}/api"})
+    env = served.user | {"PREFECT_API_URL": f"{served.url}/api"}
+    other = cli.start("serve", "--store", tmp_path, env=env)
     try:
         assert other.stdout.readline().strip() == served.url
         found = served.ask("deployments/filter", flows={"name": {"any_": ["resume"]}})
