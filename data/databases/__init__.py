@@ -1,1 +1,1 @@
-"""Tables with the links between them, from a database or from files, and the SQL that reads them."""
+"""Tables with the links between them, from a database or files, and the SQL that reads them."""

@@ -20,7 +20,7 @@ database it only tells rows apart. `RECORD` is the condition that a row is no to
 
 
 class Field(NamedTuple):
-    """A column's cells or, with a `part`, what `Column.quantities` or `Column.pieces` makes of them."""
+    """A column's cells or, with a `part`, their `Column.quantities` or `Column.pieces`."""
 
     table: str
     column: str
@@ -97,11 +97,18 @@ class Database:
     glossary: Glossary = field(default_factory=Glossary)
     is_whole: bool = True
     """Every row is held. Otherwise the tables have a sample, in which links still meet."""
+    lengths: Mapping[str, int] = field(default_factory=dict)
+    """How many rows each table has in all, where they are not all held."""
+    notes: Sequence[str] = ()
+    """On what was left out, or read in a way that its user should know of."""
 
     def excerpt(self, question: str) -> "Database":
-        """Return it with rows that hold the values which the question may name."""
+        """Return it with rows that hold the values which the question may name.
+
+        Those rows are made up, to choose a program on. Only `source` has the answer.
+        """
         return self
 
     def whole(self) -> "Database":
-        """Return it with every row held, however many there are."""
+        """Return it with every row held, however many there are. Each call reads them."""
         return self

@@ -1,0 +1,145 @@
+"""What the database engines share: connecting, and writing SQL with the user's own names."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sqlglot import exp
+
+from progsmith.common.errors import InputError
+from progsmith.data.databases.database import RECORD, ROW, Field, Link, Source, Table
+
+Connection = Any
+"""A driver's. Its `execute` returns a cursor."""
+
+_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+class Relation(NamedTuple):
+    """A table or a view, as its database declares it."""
+
+    path: tuple[str, ...]
+    """Its name, after its schema's if SQL needs that."""
+    types: dict[str, str]
+    """Of each column."""
+    key: tuple[str, ...] = ()
+    row_id: str = ""
+    """The engine's hidden column that tells its rows apart, if it has one."""
+
+    @property
+    def sql(self) -> str:
+        return ".".join(map(quoted, self.path))
+
+
+@dataclass
+class Catalog:
+    relations: dict[str, Relation] = field(default_factory=dict)
+    links: list[Link] = field(default_factory=list)
+    """As they are declared, which may be in another letter case, or with no `keys`."""
+    keywords: frozenset[str] = frozenset()
+    """The names that need quotes, in lower case."""
+    notes: list[str] = field(default_factory=list)
+
+
+class Engine(Source):
+    """It holds no connection between queries, and so no lock."""
+
+    before_sampling = ""
+    """SQL after which a table's rows always come in the same order."""
+
+    def __init__(self, where: str, identity: object) -> None:
+        self.where, self.identity = where, identity
+        """How messages name it, and how the cache does. Neither has a password."""
+        self.catalog = Catalog()
+        self.tables: Mapping[str, Table] = {}
+        """What was read, which says how each column's cells are written."""
+
+    @property
+    @abstractmethod
+    def errors(self) -> tuple[type[Exception], ...]:
+        """The driver's."""
+
+    @abstractmethod
+    def connect(self) -> Connection:
+        """Return a connection that cannot write."""
+
+    @abstractmethod
+    def read_catalog(self, connection: Connection) -> Catalog: ...
+
+    @abstractmethod
+    def version(self, connection: Connection) -> object:
+        """Return something whose `repr` changes when the data does."""
+
+    def needs_quotes(self, name: str) -> bool:
+        return not _PLAIN_NAME.fullmatch(name) or name.lower() in self.catalog.keywords
+
+    @contextmanager
+    def connected(self) -> Iterator[Connection]:
+        try:
+            with closing(self.connect()) as connection:
+                yield connection
+        except self.errors as error:
+            raise InputError(f"{self.where}: {cause_of(error)}") from None
+
+    def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
+        with self.connected() as connection:
+            return [tuple(row) for row in connection.execute(self.written(query)).fetchall()]
+
+    def written(self, query: exp.Query) -> str:
+        query, relations = query.copy(), self.catalog.relations
+        tables = [table for table in query.find_all(exp.Table) if table.name in relations]
+        columns = [column for column in query.find_all(exp.Column) if "field" in column.meta]
+        fields: list[Field] = [column.meta["field"] for column in columns]
+        numbered = {table for table, _, part in fields if part == ROW}
+        for column in columns:
+            column.replace(self._expression(column))
+        for table in tables:
+            table.replace(self._relation(table, table.name in numbered))
+        for name in query.find_all(exp.Identifier):
+            name.set("quoted", self.needs_quotes(name.name))
+        return query.sql(self.dialect)
+
+    def _expression(self, column: exp.Column) -> exp.Expression:
+        table, name, part = column.meta["field"]
+        if part == RECORD:
+            return exp.true()
+        if part == ROW:
+            return exp.column(self.catalog.relations[table].row_id or "#row", column.table or None)
+        return exp.column(name, column.table or None)
+
+    def _relation(self, table: exp.Table, needs_row_id: bool) -> exp.Expression:
+        relation, called = self.catalog.relations[table.name], table.alias_or_name
+        *schema, name = relation.path
+        real = exp.table_(name, *schema)
+        if needs_row_id and not relation.row_id:
+            order = exp.Order(expressions=[*map(exp.column, self.tables[table.name].columns)])
+            number = exp.Window(this=exp.RowNumber(), order=order).as_("#row")
+            return exp.select(exp.Star(), number).from_(real).subquery(exp.to_identifier(called))
+        return real if called == name else exp.alias_(real, called, table=True)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(map(quoted, names))
+
+
+def cause_of(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0]
+
+
+def names_of(places: Iterable[tuple[str, str, bool]]) -> dict[tuple[str, str], str]:
+    """Name each schema's tables. One that SQL finds without its schema keeps its plain name."""
+    names: dict[str, list[tuple[str, str, bool]]] = {}
+    for place in dict.fromkeys(places):
+        names.setdefault(place[1], []).append(place)
+    return {
+        (schema, name): name if is_visible or len(alike) == 1 else f"{schema}.{name}"
+        for alike in names.values()
+        for schema, name, is_visible in alike
+    }

@@ -1,0 +1,57 @@
+"""Tell what a path or a URL holds, and when that changes, without reading its data."""
+
+from pathlib import Path
+from urllib.parse import unquote
+
+from progsmith.common.addresses import without_password
+from progsmith.common.files import stem_of, suffix_of, visible_files
+from progsmith.data.tables.formats import SUFFIXES, without_copies
+
+DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb")
+GLOSSARY = "progsmith.toml"
+
+
+def engine_of(file: Path) -> str | None:
+    """Return "sqlite" or "duckdb", by how the file begins."""
+    try:
+        with file.open("rb") as content:
+            start = content.read(16)
+    except OSError:
+        return None
+    return (
+        "sqlite" if start == b"SQLite format 3\0" else "duckdb" if b"DUCK" in start[8:12] else None
+    )
+
+
+def is_database(file: Path) -> bool:
+    return suffix_of(file) not in SUFFIXES and engine_of(file) is not None
+
+
+def data_files(path: Path) -> list[Path]:
+    """Return a file itself, or a folder's table files, or else its databases."""
+    if not path.is_dir():
+        return [path]
+    found = visible_files(path)
+    tables = without_copies(file for file in found if suffix_of(file) in SUFFIXES)
+    return tables or [file for file in found if is_database(file)]
+
+
+def logs_of(file: Path) -> list[Path]:
+    """Return the write-ahead logs that hold changes to a database. A reader leaves an empty one."""
+    logs = (Path(f"{file.resolve()}{ending}") for ending in ("-wal", ".wal"))
+    return [log for log in logs if log.is_file() and log.stat().st_size]
+
+
+def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
+    """A URL's is named after its database, and is in `folder`."""
+    if isinstance(where, str):
+        name = unquote(without_password(where).partition("?")[0]).rpartition("/")[2]
+        file = folder / f"{name}.{GLOSSARY}"
+    else:
+        file = where / GLOSSARY if where.is_dir() else where.parent / f"{stem_of(where)}.{GLOSSARY}"
+    return file if file.is_file() else None
+
+
+def file_version(*files: Path) -> list[tuple[str, int, int, int]]:
+    found = {part.resolve(): part.stat() for file in files for part in (file, *logs_of(file))}
+    return [(str(part), s.st_ino, s.st_size, s.st_mtime_ns) for part, s in found.items()]
