@@ -7,7 +7,15 @@ from typing import Any
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import require_data, writing_to
 from progsmith.common.settings import gather
-from progsmith.jobs.registry import Named, adopt, built_in, choose_language, job_for
+from progsmith.data.databases.places import as_place
+from progsmith.jobs.registry import (
+    Named,
+    adopt,
+    built_in,
+    choose_language,
+    job_for,
+    recognised_language,
+)
 from progsmith.jobs.run import PathLike
 
 
@@ -36,18 +44,40 @@ def check_language(language: Named, data: PathLike) -> None:
 
 
 def check(
-    data: PathLike,
+    data: Any,
     *,
     language: Named | None = None,
     fps: float | None = None,
     config: PathLike | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
-    """Return what was read, with a list of `warnings`. Unusable data raises `InputError`."""
+    """Return what was read, with a list of `warnings`. Unusable data raises `InputError`.
+
+    `data` may also be anything that the language "tables" takes as an input, with no questions.
+    """
+    if _is_only_tables(where := as_place(data), language):
+        from progsmith.languages.tables.inputs import read_inputs
+
+        inputs = read_inputs(where, lambda database: database)
+        return {
+            "language": "tables",
+            "questions": 0,
+            **inputs.contents(),
+            "warnings": [*inputs.warnings],
+        }
     language = choose_language(Path(data), language)
     job, changes = job_for(language), gather(config, settings, {})
     request = job.request(language, Path(data), changes=changes, flags={"--fps": fps})
     return {"language": language, **job.check(request)}
+
+
+def _is_only_tables(where: Any, language: Named | None) -> bool:
+    from progsmith.languages.tables.folder import is_bare
+
+    if not isinstance(where, Path):
+        return True
+    is_free = language == "tables" if language else not recognised_language(require_data(where))
+    return is_free and is_bare(require_data(where))
 
 
 def read_table(path: PathLike) -> Any:

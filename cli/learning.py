@@ -34,7 +34,7 @@ def generate(
 
 
 def check(
-    data: options.Data,
+    data: Annotated[str, Argument(metavar="DATA", help="A data folder, or tables or a database.")],
     language: options.Language = None,
     fps: options.Fps = None,
     config: options.Config = None,

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TextIO
 
 from progsmith.common import activity
+from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.printable import printable
 
@@ -38,7 +39,7 @@ def running_command() -> Iterator[None]:
     except BrokenPipeError:
         raise  # Typer ends quietly when a pager or `head` has had enough.
     except (ProgsmithError, OSError) as error:
-        _exit(2 if isinstance(error, InputError) else 1, f"Error: {error}")
+        _exit(2 if isinstance(error, InputError) else 1, f"Error: {without_password(str(error))}")
 
 
 def say(*lines: str) -> None:

@@ -41,7 +41,10 @@ def ask(
     question: Annotated[
         str | None, Argument(help="The question, in quotes. With none, a prompt opens.")
     ] = None,
-    input: Annotated[Path | None, Option(metavar="FILE", help="What it is about.")] = None,
+    input: Annotated[
+        str | None,
+        Option(metavar="FILE", help="What it is about. Tables may be a folder or a URL."),
+    ] = None,
     name: Annotated[
         str | None, Option(help="Which input, if FILE has several. By default, the first.")
     ] = None,

@@ -12,6 +12,7 @@ from typing import IO, Any, cast
 
 import webencodings
 
+from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError
 from progsmith.common.printable import csv_line
 
@@ -26,8 +27,14 @@ Row = tuple[str, dict[str, Any]]
 
 def require_data(path: Path) -> Path:
     if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
+        raise InputError(f"{without_password(str(path))}: no such file or folder")
     return path
+
+
+def require_path(where: object) -> Path:
+    if not isinstance(where, Path):
+        raise InputError("This language reads its input from a file, so give that file's path.")
+    return where
 
 
 def is_gzipped(path: Path) -> bool:

@@ -83,6 +83,12 @@ def fields_of(path: Path) -> set[str] | None:
         return None
 
 
+def names_a_url(path: Path) -> bool:
+    """Whether the first question is about a server's database."""
+    _, row = next(iter(question_rows(path)))
+    return "://" in str(row.get("input") or row.get("inputs"))
+
+
 def read_examples(
     path: Path,
     *,

@@ -89,12 +89,19 @@ def choose_language(data: Path, language: Named | None = None) -> str:
     if language is not None:
         name = adopt(language)
         return job_for(name).language_for(name, data)
-    candidates = sorted(built_in().values(), key=lambda candidate: candidate.is_loose)
-    for candidate in candidates:
-        if job_for(candidate.name).recognises(candidate.name, data):
-            return candidate.name
-    expected = "; ".join(f"{candidate.holds} for {candidate.name}" for candidate in candidates)
+    if found := recognised_language(data):
+        return found
+    expected = "; ".join(f"{candidate.holds} for {candidate.name}" for candidate in _in_turn())
     raise InputError(
         f"{data}: not a data folder that progsmith knows. Expected {expected}. For a language of "
         "your own, add --language FILE.py."
     )
+
+
+def recognised_language(data: Path) -> str | None:
+    names = (candidate.name for candidate in _in_turn())
+    return next((name for name in names if job_for(name).recognises(name, data)), None)
+
+
+def _in_turn() -> list[BuiltIn]:
+    return sorted(built_in().values(), key=lambda candidate: candidate.is_loose)

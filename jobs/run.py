@@ -52,13 +52,14 @@ class Run(ABC):
     def ask(
         self,
         question: str,
-        input: PathLike | None = None,
+        input: Any = None,
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
     ) -> dict[str, Any]:
         """Return a question's program and, given a file of inputs, its answer and each step.
 
+        For tables, `input` may also be a folder, a PostgreSQL URL, a DataFrame or a dict of them.
         `name` picks the input from a file that holds several. The default is the first.
         `picture` names a PNG in which to save a chart with each step's elements marked.
         """
@@ -111,7 +112,7 @@ class Run(ABC):
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
 
-    def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
+    def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Load all that `ask` needs, and find any fault in its arguments."""
         self.ask("", input, name=name)
 

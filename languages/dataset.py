@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError
 from progsmith.data.questions import Example, Triplet, group, read_examples
 from progsmith.languages.inputs import Inputs
@@ -74,7 +75,9 @@ def read_data(language: Language, path: Path, *, need_answers: bool, split: str 
         if example.input in inputs:
             _require_same_origin(example, file, inputs)
             continue
-        if (name := spellings.get(example.input.casefold(), example.input)) == _UNNAMED:
+        written = without_password(example.input)
+        name = written if written in inputs else spellings.get(written.casefold(), written)
+        if name == _UNNAMED:
             raise InputError(f"{file}, {example.place}: 'input' is missing")
         examples[at] = replace(example, input=name)
     return Data(examples, file, inputs)

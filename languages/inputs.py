@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError
-from progsmith.common.files import check_size, read_json, read_text, stem_of, visible_files
+from progsmith.common.files import (
+    check_size,
+    read_json,
+    read_text,
+    require_path,
+    stem_of,
+    visible_files,
+)
 from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import SUFFIXES, is_packed
 from progsmith.languages.user_faults import locating_faults
@@ -25,7 +32,8 @@ class Inputs(dict[str, Any]):
     `files` has the file of each input that has its own, and `faults` says why one cannot be used.
     `origins` has each one's `image_filename`, with which a question's own must agree.
     A run notices a changed input by its `repr`, unless it is given `fingerprints`. Only `check`
-    and `learn` go through `warnings`, so they may come from a slow generator.
+    and `learn` go through `warnings`, so they may come from a slow generator. `contents` returns
+    more for `check` to show.
     """
 
     def __init__(
@@ -38,10 +46,12 @@ class Inputs(dict[str, Any]):
         fingerprints: Mapping[str, str] | None = None,
         origins: Mapping[str, str] | None = None,
         warnings: Iterable[str] = (),
+        contents: Callable[[], Mapping[str, Any]] = dict,
     ) -> None:
         super().__init__(by_name)
         self.path, self.files, self.faults = path, files or {}, faults or {}
         self.fingerprints, self.origins, self.warnings = fingerprints, origins or {}, warnings
+        self.contents = contents
 
 
 class Row(dict[str, Any]):
@@ -81,7 +91,7 @@ READERS: Readers = {
 
 
 def read_file(path: Path, readers: Readers) -> Inputs:
-    check_size(path)
+    check_size(require_path(path))
     if not (ending := _ending(path, readers)):
         raise InputError(f"{path}: this language reads only {', '.join(readers)} files")
     name, reader = _name(path, readers), readers[ending]
@@ -112,12 +122,12 @@ def files_beside(questions: Path, named: Collection[str] = ()) -> tuple[Path, li
 def read_folder(questions: Path, named: Collection[str], readers: Readers) -> Inputs:
     """Read each input's file. A bad one stops no other."""
     folder, found = files_beside(questions, named)
-    files = _by_name([file for file in found if _ending(file, readers)], named, readers)
-    if not files:
+    reads_tables = any(isinstance(reader, TableReader) for reader in readers.values())
+    readable = [file for file in found if _ending(file, readers)]
+    if not (files := by_name(readable, named, readers, lambda f: reads_tables and is_packed(f))):
         raise InputError(f"{folder}: no inputs. Expected {', '.join(readers)} files.")
 
-    unread = [f.name for f in sorted({*found} - {*files.values()}) if f.suffix.lower() != ".py"]
-    warnings = [f"{folder}: not read as inputs: {', '.join(unread)}"] if unread else []
+    warnings = unread_warnings(folder, found, files)
     inputs, faults = dict[str, Any](), {}
     for name, file in files.items():
         try:
@@ -127,37 +137,51 @@ def read_folder(questions: Path, named: Collection[str], readers: Readers) -> In
             faults[name] = str(error)
     if not inputs:
         raise InputError(next(iter(faults.values())))
-    digests = {name: hashlib.sha256(files[name].read_bytes()).hexdigest() for name in inputs}
+    digests = {name: digest_of(files[name]) for name in inputs}
     return Inputs(
         inputs, folder, files=files, faults=faults, fingerprints=digests, warnings=warnings
     )
 
 
-def _by_name(readable: list[Path], named: Collection[str], readers: Readers) -> dict[str, Path]:
+def unread_warnings(folder: Path, found: list[Path], files: Mapping[str, Path]) -> list[str]:
+    unread = [f.name for f in sorted({*found} - {*files.values()}) if f.suffix.lower() != ".py"]
+    return [f"{folder}: not read as inputs: {', '.join(unread)}"] if unread else []
+
+
+def digest_of(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def by_name(
+    readable: list[Path],
+    named: Collection[str],
+    endings: Collection[str],
+    is_spare: Callable[[Path], bool],
+) -> dict[str, Path]:
     """A workbook or a .gz file often lies beside the table that was saved from it.
 
-    So it is read only if the questions name it, or if there is nothing else.
+    So such a spare file is read only if the questions name it, or if there is nothing else.
     """
-    reads_tables = any(isinstance(reader, TableReader) for reader in readers.values())
-    spare = [file for file in readable if reads_tables and is_packed(file)]
+    spare = [*filter(is_spare, readable)]
     chosen = sorted(set(readable) - set(spare))
     missing = {name.casefold() for name in named}
-    missing -= {spelling for file in chosen for spelling in _spellings(file, readers)}
-    chosen += [file for file in spare if not chosen or missing & _spellings(file, readers)]
+    missing -= {spelling for file in chosen for spelling in _spellings(file, endings)}
+    chosen += [file for file in spare if not chosen or missing & _spellings(file, endings)]
     files: dict[str, Path] = {}
     for file in chosen:
-        if (other := files.setdefault(_name(file, readers), file)) != file:
+        if (other := files.setdefault(_name(file, endings), file)) != file:
             raise InputError(f"{file.parent}: {other.name} and {file.name} name the same input")
     return files
 
 
-def _ending(path: Path, readers: Readers) -> str:
-    return max((end for end in readers if path.name.lower().endswith(end)), key=len, default="")
+def _ending(path: Path, endings: Collection[str]) -> str:
+    return max((end for end in endings if path.name.lower().endswith(end)), key=len, default="")
 
 
-def _name(path: Path, readers: Readers) -> str:
-    return input_name(path.name[: -len(_ending(path, readers))])
+def _name(path: Path, endings: Collection[str]) -> str:
+    return input_name(path.name[: len(path.name) - len(_ending(path, endings))])
 
 
-def _spellings(path: Path, readers: Readers) -> set[str]:
-    return {path.name.casefold(), _name(path, readers).casefold()}
+def _spellings(path: Path, endings: Collection[str]) -> set[str]:
+    return {path.name.casefold(), _name(path, endings).casefold()}

@@ -68,7 +68,9 @@ def inferred_links(tables: Mapping[str, Table], declared: Sequence[Link]) -> lis
             found.append(link)
             taken.add((table, name))
             joined.add((table, (name,), target, (key,)))
-    return found
+    # Beside a station's id, its name is only a copy.
+    keyed = {(k.table, k.target) for k in [*declared, *found] if k.keys == tables[k.target].key}
+    return [k for k in found if k.keys == tables[k.target].key or (k.table, k.target) not in keyed]
 
 
 def candidates(tables: Mapping[str, Table]) -> Iterator[Link]:

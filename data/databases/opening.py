@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from progsmith.common.addresses import is_url
 from progsmith.common.errors import InputError
 from progsmith.common.files import require_data, suffix_of
 from progsmith.data.databases.cache import cache_name, is_cached
@@ -16,7 +15,13 @@ from progsmith.data.databases.engine import Engine
 from progsmith.data.databases.glossary import with_glossary
 from progsmith.data.databases.large import read_sample
 from progsmith.data.databases.links import declared_links, inferred_links, with_key
-from progsmith.data.databases.places import DATABASE_SUFFIXES, data_files, engine_of, glossary_of
+from progsmith.data.databases.places import (
+    DATABASE_SUFFIXES,
+    as_place,
+    data_files,
+    engine_of,
+    glossary_of,
+)
 from progsmith.data.databases.postgres import Postgres
 from progsmith.data.databases.reading import fits_in_memory, lengths_of, read_tables
 from progsmith.data.databases.sqlite import Sqlite
@@ -28,11 +33,10 @@ def open_database(where: Any, *, total_labels: str = "", folder: Path = Path()) 
 
     The glossary file of a URL is looked for in `folder`.
     """
-    if is_url(where):
+    if isinstance(where := as_place(where), str):
         database, glossary = _from_engine(Postgres(where)), glossary_of(where, folder)
-    elif isinstance(where, str | os.PathLike):
-        path = require_data(Path(where))
-        database, glossary = _from_path(path, total_labels), glossary_of(path)
+    elif isinstance(where, Path):
+        database, glossary = _from_path(require_data(where), total_labels), glossary_of(where)
     else:
         frames = {**where} if isinstance(where, Mapping) else {"data": where}
         is_named = isinstance(frames.get("glossary"), str | os.PathLike)

@@ -1,14 +1,21 @@
 """Tell what a path or a URL holds, and when that changes, without reading its data."""
 
+import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
-from progsmith.common.addresses import without_password
+from progsmith.common.addresses import is_url, without_password
 from progsmith.common.files import stem_of, suffix_of, visible_files
 from progsmith.data.tables.formats import SUFFIXES, without_copies
 
 DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb")
 GLOSSARY = "progsmith.toml"
+
+
+def as_place(where: Any) -> Any:
+    """Return a path as a `Path`, and a URL or tables in memory as they are."""
+    return Path(where) if isinstance(where, str | os.PathLike) and not is_url(where) else where
 
 
 def engine_of(file: Path) -> str | None:

@@ -35,7 +35,9 @@ class Column:
     def of(cls, name: str, values: Sequence[Any]) -> "Column":
         if any(isinstance(value, str) for value in values):
             values = [value if value is None else str(value) for value in values]
-        places = {cell: at for at, cell in enumerate(dict.fromkeys(v for v in values if v is not None))}
+        places = {
+            cell: at for at, cell in enumerate(dict.fromkeys(v for v in values if v is not None))
+        }
         return cls(name, [*places], np.array([places.get(v, -1) for v in values], np.int64))
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
@@ -95,7 +97,9 @@ class Column:
     def _quantities(self) -> dict[str, Floats]:
         if self.cells and not isinstance(self.cells[0], str):
             return {"numbers": np.array(self.cells, np.float64)}
-        if any(map(date_in, self.texts[:20])) and self._is_enough(~np.isnan(days := _days(self.texts))):
+        if any(map(date_in, self.texts[:20])) and self._is_enough(
+            ~np.isnan(days := _days(self.texts))
+        ):
             return {"dates": days}
         pairs = [(*numbers_in_cell(text), math.nan, math.nan)[:2] for text in self.texts]
         first, second = np.array(pairs, np.float64).reshape(-1, 2).T

@@ -33,6 +33,7 @@ def check(request: Request) -> dict[str, Any]:
         "inputs": len(data.inputs),
         "modules": len(library) - 1,
         **{name: found for name, found in schema.items() if name != "choices"},
+        **data.inputs.contents(),
     }
     warnings = data_warnings(language, data)
     warnings += answer_warnings(language, library, data)

@@ -3,10 +3,13 @@
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
+from progsmith.data.databases.places import as_place
+from progsmith.data.databases.versions import version_of
 from progsmith.data.questions import clean_question
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
@@ -46,12 +49,12 @@ class Model:
         learned = [Learned(**row) for row in learned_rows(self._run, self.engine.has_templates)]
         return Answerer(self.engine, learned, self._calibrations)
 
-    def inputs_in(self, file: Path) -> Inputs:
-        """The last file is kept until it changes, as many questions are often about one."""
-        status = file.stat() if file.is_file() else None
-        version = status and (file.absolute(), status.st_mtime_ns, status.st_size)
+    def inputs_in(self, input: Any) -> Inputs:
+        """The last input is kept until it changes, as many questions are often about one."""
+        where = as_place(input)
+        version = version_of(where)
         if version is None or version != self._last_read[0]:
-            self._last_read = version, self.language.read_inputs(file)
+            self._last_read = version, self.language.read_inputs(where)
         return self._last_read[1]
 
     def answer(self, data: Data) -> list[tuple[Query, Outcome]]:

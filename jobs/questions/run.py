@@ -12,6 +12,7 @@ from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
 from progsmith.data.answers import Spelling
+from progsmith.data.databases.places import as_place
 from progsmith.data.questions import Example, clean_question, input_name
 from progsmith.jobs.questions.stored import add_advice, triplet_rows
 from progsmith.jobs.run import PathLike, Run
@@ -61,7 +62,7 @@ class QuestionRun(Run):
     def ask(
         self,
         question: str,
-        input: PathLike | None = None,
+        input: Any = None,
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
@@ -69,10 +70,11 @@ class QuestionRun(Run):
         question, model = clean_question(question), self._model
         reply: dict[str, Any] = {"question": question}
         text, held = model.language._split(question)
-        inputs = Inputs(held, Path()) if input is None else model.inputs_in(Path(input))
+        inputs = Inputs(held, Path()) if input is None else model.inputs_in(input)
         chosen = next(iter(inputs), "") if name is None else input_name(name)
         if name is not None and chosen not in inputs:
-            raise InputError(f"{input or '--input'}: no input '{name}'. {suggest(chosen, inputs)}")
+            where = input if isinstance(as_place(input), Path) else "--input"
+            raise InputError(f"{where}: no input '{name}'. {suggest(chosen, inputs)}")
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
         if not inputs and model.engine.needs_input:
@@ -94,7 +96,9 @@ class QuestionRun(Run):
         reply |= {"answer": row.pop("prediction"), **row, **sureness}
         steps = model.library.trace(outcome.program, query.item) if outcome.program else []
         if picture is not None:
-            model.language.draw(Path(input or ""), query.item, steps, Path(picture))
+            model.language.draw(
+                inputs.files.get(chosen, inputs.path), query.item, steps, Path(picture)
+            )
             reply["wrote"] = str(picture)
         reply["steps"] = self._described(steps, query.item)
         return _with_more(reply, self._explained(outcome, query.item))
@@ -145,13 +149,13 @@ class QuestionRun(Run):
             [totals] = views.select(connection, f"FROM ({views.TOTALS}), ({_POOLS})")
             return totals | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
-    def _prepare_to_ask(self, input: PathLike | None, name: str | None) -> None:
+    def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Its first answer loads the networks and the kernels."""
         if not self._model.engine.has_templates:
             [first] = views.query(self._stored, "SELECT question FROM examples LIMIT 1")
             self.ask(first["question"], input, name=name)
         elif input is not None:
-            self._model.inputs_in(Path(input))  # A stored question may be for another kind.
+            self._model.inputs_in(input)  # A stored question may be for another kind.
 
     def _laws_and_bans(self) -> dict[str, Any]:
         laws, bans = self._model.engine.laws_and_bans()

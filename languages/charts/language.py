@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError, require_known
+from progsmith.common.files import require_path
 from progsmith.data.answers import normalise
 from progsmith.languages.charts import explanation, folder
 from progsmith.languages.charts.breakdown import tables
@@ -39,7 +40,7 @@ class Charts(Language):
         return folder.pictures_beside(questions)
 
     def read_inputs(self, file: Path) -> Inputs:
-        return folder.pictures([file], file)
+        return folder.pictures([require_path(file)], file)
 
     def read_answer(self, written: Any) -> Any:
         """FigureQA writes yes and no as 1 and 0."""

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
+from progsmith.common.files import require_path
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.language import Language, Schema, Settings
@@ -24,7 +25,7 @@ class Scenes(Language):
         return self.read_inputs(folder.scenes_file(questions))
 
     def read_inputs(self, file: Path) -> Inputs:
-        return read_scenes(file)
+        return read_scenes(require_path(file))
 
     def find_schema(self, inputs: Mapping[str, Any], settings: Settings) -> Schema:
         added = super().find_schema(inputs, settings)

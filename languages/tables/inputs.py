@@ -1,0 +1,158 @@
+"""Find the databases that questions are about, and say what was read of them."""
+
+import hashlib
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from progsmith.common.addresses import is_url, without_password
+from progsmith.common.errors import InputError
+from progsmith.common.files import stem_of
+from progsmith.data.databases.database import Database, Link, Table
+from progsmith.data.databases.places import (
+    DATABASE_SUFFIXES,
+    data_files,
+    glossary_of,
+    is_database,
+    logs_of,
+)
+from progsmith.data.questions import input_name
+from progsmith.data.tables.formats import SUFFIXES, is_packed
+from progsmith.languages.inputs import Inputs, by_name, digest_of, files_beside, unread_warnings
+
+Wrap = Callable[[Database], Any]
+"""Makes the language's input."""
+
+
+def find_inputs(
+    questions: Path, named: Collection[str], wrap: Wrap, total_labels: str = ""
+) -> Inputs:
+    """Read each input. A bad one stops no other.
+
+    A database or a sub-folder may be large, and is read only if it is named or is all there is.
+    """
+    folder, found = files_beside(questions, named)
+    places: dict[str, Path | str] = {
+        without_password(url): url for url in sorted(named) if is_url(url)
+    }
+    if not places or len(places) < len(named):
+        places = {**_paths_in(folder, found, named), **places}
+    if not places:
+        endings = ", ".join([*SUFFIXES, ".sqlite", ".duckdb"])
+        raise InputError(f"{folder}: no inputs. Expected {endings} files, or folders of them.")
+
+    databases, faults = dict[str, Database](), {}
+    for name, place in places.items():
+        try:
+            databases[name] = _open(place, total_labels, questions.parent)
+        except InputError as error:
+            faults[name] = str(error)
+    if not databases:
+        raise InputError(next(iter(faults.values())))
+    files = {name: place for name, place in places.items() if isinstance(place, Path)}
+    others = [file for file in found if not file.name.endswith(("progsmith.toml", "wal", "-shm"))]
+    notes = [note for database in databases.values() for note in database.notes]
+    return Inputs(
+        {name: wrap(database) for name, database in databases.items()},
+        folder,
+        files=files,
+        faults=faults,
+        fingerprints={
+            n: _fingerprint(places[n], d, questions.parent) for n, d in databases.items()
+        },
+        warnings=[*unread_warnings(folder, others, files), *notes],
+        contents=partial(contents_of, databases),
+    )
+
+
+def read_inputs(where: Any, wrap: Wrap, total_labels: str = "") -> Inputs:
+    """Read the one input that `ask` or `check` is given: a path, a URL, or tables in memory."""
+    database, path = _open(where, total_labels, Path()), Path()
+    if isinstance(where, Path):
+        path, name = where, input_name(where.resolve().name if where.is_dir() else stem_of(where))
+    else:
+        name = without_password(where) if is_url(where) else ", ".join(database.tables)
+    contents = partial(contents_of, {name: database})
+    return Inputs({name: wrap(database)}, path, warnings=database.notes, contents=contents)
+
+
+def contents_of(databases: Mapping[str, Database]) -> dict[str, list[dict[str, Any]]]:
+    """Return a record for each table and each link."""
+    tables, links = [], []
+    for name, database in databases.items():
+        tables += [{"input": name, **_table(database, t)} for t in database.tables.values()]
+        links += [{"input": name, **_link(link)} for link in database.links]
+    return {"tables": tables, "links": links}
+
+
+def _open(where: Any, total_labels: str, folder: Path) -> Database:
+    from progsmith.data.databases.opening import open_database  # sqlglot is slow to import.
+
+    return open_database(where, total_labels=total_labels, folder=folder)
+
+
+def _paths_in(folder: Path, found: list[Path], named: Collection[str]) -> dict[str, Path]:
+    asked = {name.casefold() for name in named}
+    endings = {*SUFFIXES, *DATABASE_SUFFIXES}
+    # A database is also told by its content, whatever its ending.
+    odd = [f for f in found if f.suffix.lower() not in endings and is_database(f)]
+    files = [file for file in found if file.name.lower().endswith(tuple(endings))] + odd
+    if named:
+        files = [f for f in files if _is_table(f) or asked & {f.name.casefold(), f.stem.casefold()}]
+    endings |= {file.suffix.lower() for file in odd}
+    inner = [p for p in sorted(folder.iterdir()) if p.is_dir() and not p.name.startswith(".")]
+    folders = {input_name(p.name): p for p in inner if p.name.casefold() in asked}
+    paths = by_name(files, named, endings, lambda file: is_packed(file) or not _is_table(file))
+    if not paths and not named and folder.name == "inputs":
+        return {input_name(path.name): path for path in inner}
+    return folders | paths
+
+
+def _is_table(file: Path) -> bool:
+    return file.name.lower().endswith(SUFFIXES)
+
+
+def _fingerprint(place: Path | str, database: Database, folder: Path) -> str:
+    """That of one file with no glossary is the digest of its bytes."""
+    if isinstance(place, str):
+        parts = [_digest([*map(_sorted_rows, database.tables.values()), database.lengths])]
+    elif place.is_dir():
+        files = (part for file in data_files(place) for part in (file, *logs_of(file)))
+        parts = [_digest([(file.name, digest_of(file)) for file in files])]
+    else:
+        parts = [*map(digest_of, [place, *logs_of(place)])]
+    if glossary := glossary_of(place, folder):
+        parts.append(digest_of(glossary))
+    return " ".join(parts)
+
+
+def _sorted_rows(table: Table) -> object:
+    """A server gives rows in no fixed order."""
+    texts = (
+        [c.texts[code] if code >= 0 else "" for code in c.codes] for c in table.columns.values()
+    )
+    return table.name, [*table.columns], sorted(zip(*texts, strict=True))
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(ascii(content).encode()).hexdigest()
+
+
+def _table(database: Database, table: Table) -> dict[str, Any]:
+    left_out = 0 if table.records is None else int((~table.records).sum())
+    return {
+        "table": table.name,
+        "rows": database.lengths.get(table.name, table.length) - left_out,
+        "left_out": left_out,
+        "key": [*table.key],
+        "columns": {name: column.kind for name, column in table.columns.items()},
+    }
+
+
+def _link(link: Link) -> dict[str, Any]:
+    return {
+        "from": ", ".join(f"{link.table}.{column}" for column in link.columns),
+        "to": ", ".join(f"{link.target}.{key}" for key in link.keys),
+        "found": "declared" if link.is_declared else "inferred",
+    }
