@@ -81,9 +81,11 @@ def _is_only_tables(where: Any, language: Named | None) -> bool:
 
 
 def read_table(path: PathLike) -> Any:
-    """Return a CSV, Excel or Parquet file as the Arrow table `t` of the language "tables"."""
-    from progsmith.languages.tables.language import language
-    from progsmith.languages.tables.sql_table import as_arrow
+    """Return a CSV, Excel or Parquet file as an Arrow table of its records, with typed columns.
 
-    [table] = language.read_inputs(require_data(Path(path))).values()
-    return as_arrow(table)
+    Of a workbook, it is the first visible sheet that has a table.
+    """
+    from progsmith.data.databases.files import read_files
+
+    tables, source, _ = read_files([require_data(Path(path))])
+    return source.arrow(next(iter(tables)))

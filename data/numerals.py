@@ -66,6 +66,7 @@ _FRACTION = r"(?<![\w/.])(?:(?P<whole>\d+) )?(?P<above>\d+) ?/ ?(?P<below>[1-9]\
 # "Two quarters" are coins, so a fraction needs a hyphen or an "of".
 _FRACTION_IN_WORDS = rf"\b(?P<count>a|{_DIGIT})(?P<part>-{_PART}| {_PART}(?= of\b)| half\b)"
 _MEASUREMENTS = (
+    rf"(?P<behind>^[-{MINUS}])?"
     r"(?:(?P<hours>\d+) ?[:h] ?)?(?P<minutes>\d+)[:'\u2032] ?(?P<seconds>\d\d(?:\.\d+)?)(?![\d/])",
     r"(?P<feet>\d+)\s?ft\.?\s?(?P<inches>\d+(?:\.\d+)?)\s?in",
     _in_digits(", \xa0\u202f") + rf"(?:\+?\s?(?P<scale>{_any(_ANY_SCALE)}))?",
@@ -130,7 +131,9 @@ def value_of(found: re.Match[str]) -> float:
     else:
         size = _spelt(part["words"]) / (2 if "half" in part else 1)
     size *= _ANY_SCALE.get(part.get("scale", ""), 1)
-    return (-size if "minus" in part else size) / (100 if "percent" in part else 1)
+    return (-size if "minus" in part or "behind" in part else size) / (
+        100 if "percent" in part else 1
+    )
 
 
 @functools.lru_cache(2**18)

@@ -34,7 +34,7 @@ def read_body(head: Head, numeric: Collection[int]) -> Body:
     if head.delimiter:
         body = _by_arrow(head, numeric) or _from_rows(head, _checked_rows(head))
     elif head.header_line:
-        body = _from_rows(head, islice(enumerate(head.loaded, 1), head.header_line, None))
+        body = _from_rows(head, islice(enumerate(head.loaded.rows, 1), head.header_line, None))
     else:
         body = Body(head.loaded, np.arange(head.loaded.num_rows) + 1, set())
     filled = _filled(body.content)
@@ -62,7 +62,11 @@ def _by_arrow(head: Head, numeric: Collection[int]) -> Body | None:
                 arrow_csv.ReadOptions(
                     skip_rows=head.header_line, column_names=names, encoding=encoding
                 ),
-                arrow_csv.ParseOptions(delimiter=head.delimiter, ignore_empty_lines=False),
+                arrow_csv.ParseOptions(
+                    delimiter=head.delimiter,
+                    quote_char=head.quote or False,
+                    ignore_empty_lines=False,
+                ),
                 arrow_csv.ConvertOptions(
                     column_types=types, null_values=missing, decimal_point=min(marks or ".")
                 ),
@@ -90,7 +94,7 @@ def _is_irregular(column: Any) -> bool:
 def _checked_rows(head: Head) -> Iterator[formats.NumberedRow]:
     width, line, row, short_rows = len(head.written), 0, list[str](), 0
     named = max(at for at, name in enumerate(head.written, 1) if name)
-    for line, row in formats.text_rows(head.path, head.delimiter):
+    for line, row in formats.text_rows(head.path, head.delimiter, head.quote):
         if line <= head.header_line:
             continue
         if any(cell.strip() for cell in row[width:]):

@@ -1,11 +1,17 @@
 """One number or time, as spreadsheets spell it. columns.py applies the same patterns in bulk."""
 
+import json
 import math
 import re
 import unicodedata
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time, timedelta
+from decimal import Decimal
+from typing import Any
 
-MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "-")
+Cell = str | int | float | bool
+
+ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!")
+MISSING = ("", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "null", "NULL", "None", "-", *ERRORS)
 
 MINUS = "\N{MINUS SIGN}"
 SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}\u2019"
@@ -68,3 +74,25 @@ def seconds(cell: str, decimal: str = ".") -> float:
     except ValueError:
         moment = datetime.fromisoformat(cell.strip())
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def as_cell(value: Any) -> Cell | None:
+    """Turn what a database's driver gives into a cell. A duration is in seconds."""
+    match value:
+        case None | str() | int():
+            return value
+        case float():
+            return value if math.isfinite(value) else None
+        case Decimal():
+            is_whole = value.is_finite() and value == value.to_integral_value()
+            return int(value) if is_whole else as_cell(float(value))
+        case datetime():
+            is_midnight = value.time() == time()
+            return str(value.date() if is_midnight else value.replace(tzinfo=None))
+        case timedelta():
+            return value.total_seconds()
+        case bytes() | bytearray() | memoryview():
+            return value.hex()
+        case list() | tuple() | dict():
+            return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=as_cell)
+    return str(value)

@@ -1,17 +1,16 @@
 """The kinds of table file, and the library that parses each."""
 
+import contextlib
 import csv
 import io
-import warnings
-import zipfile
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import closing
-from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
 from progsmith.common import files
 from progsmith.common.errors import InputError
+from progsmith.data.tables.cells import as_cell
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".csv.gz", ".tsv.gz")
 MAX_CELLS = 300_000_000
@@ -32,8 +31,29 @@ def without_copies(paths: Iterable[Path]) -> list[Path]:
     return [path for path in paths if not is_packed(path) or files.stem_of(path) not in plain]
 
 
-def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[NumberedRow]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def quote_in(path: Path, delimiter: str) -> str:
+    """Most programs write tabs with no quoting, so that a cell may begin with a bare quote."""
+    if delimiter != "\t" or '"' not in (text := files.read_text(path)):
+        return '"'
+    cells = _quoted_cells(text, delimiter)
+    is_bare = any(c["end"] is None or ("\t" in c["text"] and "\n" in c["text"]) for c in cells)
+    return "" if is_bare else '"'
+
+
+def _quoted_cells(text: str, delimiter: str) -> Iterator[re.Match[str]]:
+    edge = re.escape(delimiter) + r"\n"
+    return re.finditer(rf'(?<![^{edge}]) *"(?P<text>(?:[^"]|"")*+)(?P<end>" *(?![^{edge}]))?', text)
+
+
+def split_rows(
+    path: Path, lines: Iterable[str], delimiter: str, quote: str
+) -> Iterator[NumberedRow]:
+    reader = csv.reader(
+        lines,
+        delimiter=delimiter,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
+    )
     try:
         for cells in reader:
             yield reader.line_num, cells
@@ -41,16 +61,14 @@ def split_rows(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Num
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 
 
-def text_rows(path: Path, delimiter: str) -> Iterator[NumberedRow]:
-    """Read a whole file. A quote that is never closed would swallow the rest, so is refused."""
-    text, previous = files.read_text(path).removesuffix("\n") + "\n", 0
-    last = text.count("\n")
-    # Only an open quote can join this added blank line to a row.
-    for line, cells in split_rows(path, io.StringIO(text + "\n"), delimiter):
-        if line <= last:
-            yield (previous := line), cells
-        elif cells:
-            raise InputError(f"{path}, line {previous + 1}: a quote is never closed")
+def text_rows(path: Path, delimiter: str, quote: str) -> Iterator[NumberedRow]:
+    """Read a whole file. A quote that is never closed would swallow rows, so is refused."""
+    text = files.read_text(path).removesuffix("\n") + "\n"
+    for cell in _quoted_cells(text, delimiter) if quote and quote in text else ():
+        if cell["end"] is None and "\n" in cell["text"]:
+            line = text.count("\n", 0, cell.start()) + 1
+            raise InputError(f"{path}, line {line}: a quote is never closed")
+    return split_rows(path, io.StringIO(text), delimiter, quote)
 
 
 def read_parquet(path: Path) -> Any:
@@ -63,72 +81,47 @@ def read_parquet(path: Path) -> Any:
             about = file.metadata
             groups = map(about.row_group, range(about.num_row_groups))
             files.check_size(path, unpacked=sum(group.total_byte_size for group in groups))
-            _check_cells(path, about.num_rows * about.num_columns)
+            check_cells(path, about.num_rows * about.num_columns)
             return file.read()
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{path}: not a whole Parquet file: {error}") from None
 
 
-def read_workbook(path: Path) -> tuple[list[list[str]], list[str]]:
-    """Return the rows of the first visible sheet that has any, and a note on any other sheets."""
-    files.check_size(path)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            files.check_size(path, unpacked=sum(part.file_size for part in archive.infolist()))
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and charts.
-            return _first_sheet(path)
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl has no error class of its own for a damaged file.
-        raise InputError(f"{path}: not a whole .xlsx workbook: {error}") from None
+def with_plain_types(content: Any) -> Any:
+    """Leave an Arrow table only numbers, text, truth and times. A duration is in seconds."""
+    import pyarrow as pa
+
+    names, columns = [], []
+    for name, column in zip(content.column_names, content.columns, strict=True):
+        is_index = re.fullmatch(r"__index_level_\d+__", name)  # pandas saves its row numbers.
+        if not (is_index and pa.types.is_integer(column.type)):
+            names.append("index" if is_index else name)
+            columns.append(_plain(column))
+    return pa.table(columns, names)
 
 
-def _first_sheet(path: Path) -> tuple[list[list[str]], list[str]]:
-    # openpyxl streams. Calamine is quicker, but one stray far cell makes it abort the process.
-    from openpyxl import load_workbook
+def _plain(column: Any) -> Any:
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
-    with closing(load_workbook(path, read_only=True, data_only=True)) as book:
-        visible = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-        sheets = [s for s in visible if any(c.value is not None for r in _cells(s) for c in r)]
-        if not sheets:
-            raise InputError(f"{path}: empty")
-        rows, blanks, count = list[list[str]](), set(), 0
-        for row in _cells(sheets[0]):
-            _check_cells(path, count := count + len(row))
-            rows.append(list(map(_cell_text, row)))
-            unset = (cell for cell in row if cell.value is None and cell.data_type == "n")
-            blanks |= {cell.coordinate for cell in unset if hasattr(cell, "coordinate")}
-    if blanks:  # A formula that no spreadsheet has calculated yet reads as a blank.
-        with closing(load_workbook(path, read_only=True)) as book:
-            for cell in (cell for row in _cells(book[sheets[0].title]) for cell in row):
-                if cell.data_type == "f" and cell.coordinate in blanks:
-                    raise InputError(
-                        f"{path}, cell {cell.coordinate}: the formula has no saved value. Open "
-                        "the workbook in a spreadsheet, and save it."
-                    )
-    first, *others = (f"'{sheet.title}'" for sheet in sheets)
-    return rows, [f"{path}: read the sheet {first}, and not {', '.join(others)}"] if others else []
+    kind, types = column.type, pa.types
+    if types.is_dictionary(kind):
+        return _plain(column.cast(kind.value_type))
+    if types.is_duration(kind):
+        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[kind.unit])
+    if types.is_decimal(kind):  # By way of text, 0.1 is the nearest float. Long ids stay text.
+        texts = column.cast(pa.string())
+        return texts.cast(pa.float64()) if kind.scale else texts
+    if types.is_primitive(kind) and not types.is_interval(kind):
+        return column
+    if not isinstance(kind, pa.BaseExtensionType):
+        with contextlib.suppress(pa.ArrowException):
+            return column.cast(pa.string())
+    cells = map(as_cell, column.to_pylist())
+    return pa.array([cell if cell is None else str(cell) for cell in cells], pa.string())
 
 
-def _cells(sheet: Any) -> Any:
-    sheet.reset_dimensions()  # Some programs state too small a size, which would cut rows off.
-    return sheet.iter_rows()
-
-
-def _cell_text(cell: Any) -> str:
-    value = cell.value
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int) and set(cell.number_format) == {"0"}:  # Shown with leading zeros.
-        return str(value).zfill(len(cell.number_format))
-    if isinstance(value, datetime) and value.time() == time():
-        return str(value.date())
-    if isinstance(value, timedelta):
-        minutes, seconds = divmod(value.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
-    return "" if value is None else str(value).strip()
-
-
-def _check_cells(path: Path, count: int) -> None:
+def check_cells(path: Path, count: int) -> None:
     if count > MAX_CELLS:
         raise InputError(f"{path}: more than the limit of {MAX_CELLS:,} cells")

@@ -8,12 +8,12 @@ from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from progsmith.common import files
 from progsmith.common.errors import InputError
 from progsmith.data.tables import cells, columns, formats
-from progsmith.data.tables.names import key
+from progsmith.data.tables.names import key, quoted
+from progsmith.data.tables.subheads import joined
+from progsmith.data.tables.workbook import Sheet, read_sheets
 
 MAX_COLUMNS = 3000
 MAX_TITLE_ROWS = 100
@@ -36,11 +36,13 @@ class Head:
     delimiter: str = ""
     """Empty for a Parquet file or a workbook."""
     header_line: int = 0
-    """From 1. A Parquet file has none."""
+    """Its last, from 1. A Parquet file has none."""
     loaded: Any = None
-    """What had to be read whole: a Parquet file's Arrow table, or a sheet's rows."""
+    """What had to be read whole: a Parquet file's Arrow table, or a `Sheet`."""
     unread: list[str] = field(default_factory=list)
-    """Notes on parts of the file that are not read."""
+    """Notes on parts of the file that are not read, or not seen."""
+    quote: str = '"'
+    """Empty where quotes are only text."""
 
     @cached_property
     def names(self) -> list[str]:
@@ -99,31 +101,53 @@ def read_head(path: Path, is_header: HeaderTest | None = None) -> Head:
     if suffix in (".xls", ".ods", ".xlsx.gz", ".parquet.gz"):
         raise InputError(f"{path}: not read. Save it as one of {', '.join(formats.SUFFIXES)}.")
     reader = {".parquet": _parquet_head, ".xlsx": _workbook_head}.get(suffix, _text_head)
-    head = reader(path, is_header)
-    if not head.written:
+    return _checked(reader(path, is_header))
+
+
+def read_heads(path: Path) -> tuple[list[Head], list[str]]:
+    """Return the head of each table in a file, and notes on any sheets that hold none."""
+    if files.suffix_of(path) != ".xlsx":
+        return [read_head(path)], []
+    heads = [_sheet_head(path, sheet, None) for sheet in read_sheets(path)[0]]
+    tables = [head for head in heads if head.written] or heads
+    others = (head.loaded.title for head in heads if not head.written)
+    notes = [f"{path}: the sheet '{title}' has no header, so is not read" for title in others]
+    return [*map(_checked, tables)], notes
+
+
+def arrow_head(path: Path, content: Any) -> Head:
+    content = formats.with_plain_types(content)
+    top = [columns.as_text(column[:_TOP_LINES]).to_pylist() for column in content.columns]
+    below = list(map(list, zip(*top, strict=True)))
+    return _checked(Head(path, content.column_names, below=below, loaded=content))
+
+
+def _checked(head: Head) -> Head:
+    path, width = head.path, len(head.written)
+    if not width:
         raise InputError(f"{path}: {'no header that names the columns' if head.below else 'empty'}")
-    if len(head.written) > MAX_COLUMNS:
-        raise InputError(f"{path}: {len(head.written):,} columns; the limit is {MAX_COLUMNS:,}")
+    if width > MAX_COLUMNS:
+        raise InputError(f"{path}: {width:,} columns; the limit is {MAX_COLUMNS:,}")
     return head
 
 
 def _parquet_head(path: Path, is_header: HeaderTest | None) -> Head:
-    content, top = formats.read_parquet(path), []
-    for name, column in zip(content.column_names, content.columns, strict=True):
-        try:
-            top.append(columns.as_text(column[:_TOP_LINES]).to_pylist())
-        except pa.ArrowException:
-            kind = "lists" if pa.types.is_nested(column.type) else "bytes"
-            raise InputError(f"{path}: column '{name}' holds {kind}, not single values") from None
-    below = list(map(list, zip(*top, strict=True)))
-    return Head(path, content.column_names, below=below, loaded=content)
+    return arrow_head(path, formats.read_parquet(path))
 
 
 def _workbook_head(path: Path, is_header: HeaderTest | None) -> Head:
-    rows, notes = formats.read_workbook(path)
-    width = max(max(at for at, cell in enumerate(row, 1) if cell) for row in rows if any(row))
-    top = [(row + [""] * width)[:width] for row in rows[:_TOP_LINES]]
-    return replace(_head(path, list(enumerate(top, 1)), "", is_header), loaded=rows, unread=notes)
+    [sheet], others = read_sheets(path, most=1)
+    head = _sheet_head(path, sheet, is_header)
+    note = f"{path}: read the sheet '{sheet.title}', and not {quoted(others)}"
+    return replace(head, unread=[note, *head.unread]) if others else head
+
+
+def _sheet_head(path: Path, sheet: Sheet, is_header: HeaderTest | None) -> Head:
+    width = max((at for row in sheet.rows for at, cell in enumerate(row, 1) if cell), default=0)
+    top = [(row + [""] * width)[:width] for row in sheet.rows[:_TOP_LINES]]
+    note = f"{path}: hidden rows are read too, and '{sheet.title}' has {sheet.hidden_rows:,}"
+    head = _head(path, list(enumerate(top, 1)), "", is_header)
+    return replace(head, loaded=sheet, unread=[note] if sheet.hidden_rows else [])
 
 
 def _text_head(path: Path, is_header: HeaderTest | None) -> Head:
@@ -132,7 +156,9 @@ def _text_head(path: Path, is_header: HeaderTest | None) -> Head:
     present = [mark for mark in _DELIMITERS if any(mark in line for line in lines)] or [","]
 
     def split_at(delimiter: str) -> Head:
-        return _head(path, list(formats.split_rows(path, lines, delimiter)), delimiter, is_header)
+        quote = formats.quote_in(path, delimiter) if delimiter in present else '"'
+        rows = list(formats.split_rows(path, lines, delimiter, quote))
+        return replace(_head(path, rows, delimiter, is_header), quote=quote)
 
     def fit(head: Head) -> tuple[bool, int]:
         """The right delimiter splits the header, and the most rows straight after it."""
@@ -156,6 +182,9 @@ def _head(
     at = _header_row(rows, is_header)
     if at is None or (rows[at][0] and not any(map(cells.is_text, rows[at]))):
         return Head(path, [], below=list(filter(any, rows)))
+    for top in () if is_header and is_header(rows[at]) else (at, at - 1):
+        if 0 <= top < len(rows) - 2 and (names := joined(rows[top:], is_known=top < at)):
+            return Head(path, names, rows[:top], rows[top + 2 :], delimiter, numbered[top + 1][0])
     return Head(path, rows[at], rows[:at], rows[at + 1 :], delimiter, numbered[at][0])
 
 

@@ -1,22 +1,29 @@
 """A table of any length, whose columns can be had as text, as numbers, or as whichever they are."""
 
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Collection
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 from progsmith.data.tables import cells
+from progsmith.data.tables.amounts import marks_shown
 from progsmith.data.tables.body import read_body
+from progsmith.data.tables.column import Column, Origin, coded
 from progsmith.data.tables.columns import Numbers, TextColumn, as_text, holds_numbers
 from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import key
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
+_ID = re.compile(r"\S*(?:\d|[a-z][A-Z])\S*|(?i:(.)\1?)")
+_TRUTH = {"true": True, "false": False}
 
 
 class Table:
@@ -39,11 +46,51 @@ class Table:
 
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's different texts, and each row's position among them."""
-        coded = as_text(self.content[column]).combine_chunks().dictionary_encode()
-        texts = [unicodedata.normalize("NFC", text) for text in coded.dictionary.to_pylist()]
-        positions = {text: at for at, text in enumerate(dict.fromkeys(texts))}
-        merged = np.array([positions[text] for text in texts], np.int64)
-        return list(positions), merged[coded.indices.to_numpy()]
+        found = as_text(self.content[column]).combine_chunks().dictionary_encode()
+        texts, places = coded(
+            [unicodedata.normalize("NFC", t) for t in found.dictionary.to_pylist()]
+        )
+        return texts, places.astype(np.int64)[found.indices.to_numpy()]
+
+    def column(self, at: int) -> Column:
+        """Return a column with its one type, which all of its cells decide."""
+        name, content = self.head.names[at], self.content[at]
+        if pa.types.is_temporal(content.type):
+            content = _iso(content)
+        elif content.type == pa.float32():  # By way of text, 0.1 stays 0.1.
+            content = content.cast(pa.string()).cast(pa.float64())
+        elif pa.types.is_string(content.type):
+            if not (found := self._only_numbers(at)):
+                return self._written_column(at)
+            content = pa.chunked_array([found.values])
+        if pa.types.is_floating(content.type):
+            numbers = np.asarray(content.to_numpy(), np.float64)
+            is_missing = ~np.isfinite(numbers)
+            numbers = np.where(is_missing, 0, numbers) + 0.0  # -0.0 is 0.
+            is_whole = (numbers % 1 == 0).all() and (np.abs(numbers) < 2**53).all()
+            content = pa.chunked_array(
+                [pa.array(numbers.astype(np.int64) if is_whole else numbers, mask=is_missing)]
+            )
+        distinct = content.combine_chunks().dictionary_encode()
+        return Column(
+            name, distinct.dictionary.to_pylist(), distinct.indices.fill_null(-1).to_numpy()
+        )
+
+    def _written_column(self, at: int) -> Column:
+        texts, codes = self.categories(at)
+        meant = [
+            None if not text or text in cells.ERRORS else text
+            for text in _one_spelling(texts, codes)
+        ]
+        if all(text is None or text.lower() in _TRUTH for text in meant):
+            distinct, places = coded([text and _TRUTH[text.lower()] for text in meant])
+        else:
+            distinct, places = coded(meant)
+        marks = self._decimal_marks if self.head.delimiter not in ("", ",") else ()
+        origin = Origin(
+            decimal=min(marks) if len(marks) == 1 else "", semicolons=self.head.delimiter == ";"
+        )
+        return Column(self.head.names[at], distinct, places[codes], origin)
 
     def texts(self, column: int | None) -> list[str]:
         if column is None:
@@ -67,6 +114,8 @@ class Table:
         if holds_numbers(self.content[column]):
             return np.asarray(self.content[column].to_numpy(), np.float64)
         found = self._numbers(column, usually_decimals=as_seconds)
+        if found.text.any() and not as_seconds and (amounts := self._amounts(column)) is not None:
+            return amounts
         texts = self.texts(column) if found.text.any() else []
         for row in np.flatnonzero(found.text).tolist():
             try:
@@ -86,11 +135,11 @@ class Table:
     def typed(self) -> Any:
         """Return an Arrow table of float64 and string columns, with null for a blank cell.
 
-        A column is numbers if every cell is a number or missing, and floats lose no digit of it.
+        A column is numbers if every cell is an amount or missing, and floats lose no digit of it.
         """
         return pa.table({self.head.names[at]: self._typed(at) for at in self.used_columns})
 
-    def only_numbers(self, column: int) -> Numbers | None:
+    def _only_numbers(self, column: int) -> Numbers | None:
         """Return a column if every cell is a number or missing, and floats lose no digit of it."""
         if any(map(cells.is_text, self.head.sample(column))):
             return None
@@ -105,6 +154,8 @@ class Table:
         notes = self.head.notes(self.used_columns) + self.totals_note()
         for at in self.used_columns:
             if holds_numbers(self.content[at]) or self.is_mostly_text(at):
+                continue
+            if self._amounts(at) is not None:
                 continue
             for row in np.flatnonzero(self._text(at).is_text)[:1]:
                 cause = f"{self._cell(row, at)} is not a number, so the column is text"
@@ -126,9 +177,19 @@ class Table:
     def _typed(self, column: int) -> Any:
         if pa.types.is_floating(self.content[column].type):
             return pa.array(self.numbers(column), from_pandas=True)
-        if found := self.only_numbers(column):
+        if found := self._only_numbers(column):
             return pa.array(found.values, from_pandas=True)
+        if (amounts := self._amounts(column)) is not None:
+            return pa.array(amounts, from_pandas=True)
         return pa.array([text or None for text in self.texts(column)], pa.string())
+
+    def _amounts(self, at: int) -> Floats | None:
+        """Return a column such as `$12` or `25%`. A time stays text: it may be of the day."""
+        column = self._written_column(at)
+        numbers = column.quantities("numbers") if column.kind == "number" else None
+        if numbers is None or not self._text(at).is_text.any() or ":" in "".join(column.texts):
+            return None
+        return np.append(numbers, np.nan)[column.codes]
 
     def _numbers(self, column: int, usually_decimals: bool = False) -> Numbers:
         found = self._text(column).numbers(lambda: self._decimal_marks, usually_decimals)
@@ -146,8 +207,33 @@ class Table:
         """Those that the file's columns of numbers show."""
         columns = enumerate(self.content.columns)
         texts = (self._text(at) for at, column in columns if not holds_numbers(column))
-        return self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
+        marks = self._marks_parsed.union(*(t.decimal_marks for t in texts if not t.is_text.any()))
+        samples = map(self.head.sample, range(len(self.head.written)))
+        return marks or marks.union(
+            *(marks_shown(s) for s in samples if any(map(cells.is_text, s)))
+        )
 
     def _cell(self, row: int, column: int) -> str:
         text = as_text(self.content[column][row : row + 1])[0].as_py()
         return f"'{text[:40]}' in column '{self.head.names[column]}'"
+
+
+def _iso(times: Any) -> Any:
+    """Write dates and times as `cells.as_cell` does, by the clock of their own time zone."""
+    if getattr(times.type, "tz", None):
+        times = pc.local_timestamp(times)
+    texts = pc.replace_substring_regex(
+        times.cast(pa.string()), r"(?: 00:00:00)(?:\.0+)?$|\.0+$", ""
+    )
+    padded = pc.replace_substring_regex(texts, r"(\.\d{3})$", r"\1000")
+    return pc.replace_substring_regex(padded, r"(\.\d{6})\d+$", r"\1")
+
+
+def _one_spelling(texts: list[str], codes: Integers) -> list[str]:
+    """Texts that differ only in letter case take their commonest spelling, unless they are ids."""
+    folded = [*map(str.lower, texts)]
+    if len(set(folded)) == len(texts) or 2 * sum(map(bool, map(_ID.fullmatch, texts))) > len(texts):
+        return texts
+    counts = Counter(dict(enumerate(np.bincount(codes).tolist())))
+    commonest = {folded[at]: texts[at] for at, _ in reversed(counts.most_common())}
+    return [commonest[text] for text in folded]

@@ -96,7 +96,6 @@ FAULTY = {
     "formula.xlsx": (workbook([["a", "b"], [1, "=A2*2"]]), "cell B2: the formula has no saved"),
     "far.xlsx": (workbook(ROWS, far_cell), "16,384 columns; the limit"),
     "old.xls": ("", "Save it as one of"),
-    "lists.parquet": (parquet({"a": [[1]]}), "column 'a' holds lists"),
 }
 
 

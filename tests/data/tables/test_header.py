@@ -26,7 +26,6 @@ from progsmith.data.tables.head import unique_names
         ("By,Ann\nYear,2024\na,b,c\n1,2,3\n", 3, "a b c"),
         ("By,Ann,\n,,\ntown,2023,2024\nLima,1,2\n", 3, "town 2023 2024"),
         ("Sales, by Ann\n\nx,y\n1,2\n", 3, "x y"),
-        (",Left,,Right\ntown,a,b,c\nLima,1,2,3\n", 2, "town a b c"),
         (",,,\n,,x,y\n,,1,2\n", 2, "x y"),
         ("sep=;\nx;y\n1;2\n", 2, "x y"),
         ("One, two\nThree, four\nx;y\n1,5;2\n3,5;4\n", 3, "x y"),
