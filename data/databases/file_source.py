@@ -37,8 +37,12 @@ class FileSource(Source):
     def arrow(self, name: str) -> Any:
         """Return a table's records in Arrow, with each column as the one type that it has."""
         table, parts = self._tables[name], {"number": "numbers", "date": "dates"}
-        columns = table.columns.values()
-        content = pa.table({c.name: row_values(c, parts.get(c.kind, "")) for c in columns})
+        typed = {c.name: row_values(c, parts.get(c.kind, "")) for c in table.columns.values()}
+        for called, values in typed.items():
+            if pa.types.is_timestamp(values.type):
+                days = values.cast(pa.date32())
+                typed[called] = days if days.cast(values.type) == values else values
+        content = pa.table(typed)
         return content if table.records is None else content.filter(table.records)
 
     def run(self, query: exp.Query) -> list[tuple[Any, ...]]:

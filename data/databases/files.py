@@ -43,11 +43,16 @@ def read_files(
             column.name = called
         notes += head.notes(places.values())
         records = _records(file, [*columns.values()], total_labels, notes)
+        notes += (
+            f"{head.path}: nothing says whether the day or the month is first in '{column.name}'. "
+            "The month is taken first. Write its dates as 2024-03-31 to be sure"
+            for column in share_date_order(columns.values())
+        )
         tables[name] = Table(name, columns, len(file), is_ordered=True, records=records)
         layouts[name] = Layout.of(
             head, names, inputs[name] if isinstance(inputs, Mapping) else None
         )
-    share_date_order(column for table in tables.values() for column in table.columns.values())
+
     return tables, FileSource(tables, layouts), notes
 
 

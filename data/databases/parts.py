@@ -19,8 +19,11 @@ from progsmith.data.tables.cells import as_cell
 from progsmith.data.tables.column import PIECES, Column
 
 _TRIED = 500  # A recipe is chosen on so many cells, and then checked on all.
+_CASE_LENGTH = 40
 _SAME_NUMBER = "abs(found - wanted) <= 1e-15 * abs(wanted)"
-_SAME_IN_SQLITE = "datetime(found) = wanted AND instr(wanted, substr(found, 1, 19)) = 1"
+_SAME_IN_SQLITE = (
+    "datetime(found) = datetime(wanted) AND datetime(wanted) LIKE substr(found, 1, 19) || '%'"
+)
 
 _fitted: WeakKeyDictionary[Column, dict[tuple[str, str], exp.Expr]] = WeakKeyDictionary()
 
@@ -103,9 +106,9 @@ def fit(connection: Any, ways: Iterable[str], wanted: Any, dialect: str) -> tupl
             value is not None or dialect != "postgres"
             for _, value in wrong(recipe, f"LIMIT {_TRIED}")
         )
-        if (size := len(way) + 40 * count) < least:
+        if (size := count and len(way) + _CASE_LENGTH * count) < least:
             best, least = recipe, size
-        if not count:
+        if not size:
             break
     odd = wrong(best)
     best = best.transform(_for_postgres) if dialect == "postgres" else best
@@ -119,7 +122,7 @@ def _fit_to_cells(column: Column, part: str, dialect: str) -> exp.Expr:
         with closing(scratch()) as connection:
             connection.register("pairs", pa.table({"raw": column.cells, "wanted": wanted}))
             return fit(connection, recipes.in_duckdb(column, part), wanted.type, dialect)[0]
-    values = [str(v)[:19] if isinstance(v, datetime) else v for v in wanted.to_pylist()]
+    values = map(as_cell, wanted.to_pylist())
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.execute("CREATE TABLE pairs (raw, wanted)")
         connection.executemany(

@@ -4,6 +4,7 @@ None has to be right for a given column: parts.py tries them on its cells.
 """
 
 import contextlib
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import product
@@ -18,6 +19,8 @@ _DAYS = (
     *("%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y", "%B %d %Y", "%B %Y", "%b %Y"),
     *("%A, %B %d, %Y", "%A, %d %B %Y", "%d %b %y"),
 )
+_MONTHS = "JanFebMarAprMayJunJulAugSepOctNovDec"
+_ISO_CASTS = (("raw", "DATE"), ("raw", "TIMESTAMP"), ("left(raw, 19)", "TIMESTAMP"))
 _TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 
 
@@ -38,9 +41,6 @@ def in_duckdb(column: Column, part: str) -> Iterator[str]:
     else:
         is_whole = not column.is_written and all(isinstance(cell, int) for cell in column.cells)
         yield from _numbers(part, "BIGINT" if is_whole else "DOUBLE")
-
-
-_ISO_CASTS = (("raw", "DATE"), ("raw", "TIMESTAMP"), ("left(raw, 19)", "TIMESTAMP"))
 
 
 def _numbers(part: str, kind: str) -> Iterator[str]:
@@ -92,13 +92,18 @@ def in_sqlite(column: Column, part: str) -> Iterator[str]:
 
 
 def _sqlite_dates(column: Column) -> Iterator[str]:
+    """`printf` too takes the number with which a text begins."""
     for form in _date_forms(column):
-        if form[:8] in _DAYS[:6]:
-            rest = f"substr(raw, instr(raw, '{form[2]}') + 1)"
-            last = f"substr({rest}, instr({rest}, '{form[2]}') + 1)"
-            order = f"raw, {rest}" if form[1] == "m" else f"{rest}, raw"
-            day = f"printf('%04d-%02d-%02d', {last}, {order})"
-            yield f"datetime({day} || substr({last}, 5))" if form[8:] else f"date({day})"
+        fields, text = {}, "raw"
+        for letter, mark in re.findall(r"%([dmbByY])([^%]*)", form):
+            fields[letter.lower()] = text
+            text = f"substr({text}, instr({text}, '{mark}') + {len(mark)})"
+        month = fields.get("m") or f"(instr('{_MONTHS}', substr({fields['b']}, 1, 3)) + 2) / 3"
+        digits = 2 if "%y" in form else 4
+        year = "20%02d" if digits == 2 else "%04d"
+        day = f"printf('{year}-%02d-%02d', {fields['y']}, {month}, {fields.get('d', 1)})"
+        time = f"substr({fields['y']}, {digits + 1})"
+        yield f"datetime({day} || {time})" if ":" in form else f"date({day})"
 
 
 def _date_forms(column: Column) -> list[str]:

@@ -15,6 +15,7 @@ from progsmith.data.databases.readers import Layout, Reader
 
 _NOT_BLANK = "trim(concat(*COLUMNS(*))) <> ''"
 _NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|DECIMAL\(.*\)")
+_ZONED = re.compile("TIME ZONE|TZ")
 _FROM_NUMBERS = (
     "raw",
     "CASE WHEN isfinite(raw) THEN raw END",
@@ -71,7 +72,8 @@ class Trial:
             if not odd_cells:
                 return applied(recipe, raw)
         if kind != "VARCHAR":
-            if is_csv:  # DuckDB has guessed a type, and lost the text.
+            # DuckDB has guessed a type and lost the text, or the text depends on the machine.
+            if is_csv or _ZONED.search(kind):
                 return None
             is_nested = kind.endswith("]") or kind.startswith(("STRUCT", "MAP"))
             raw = exp.cast(exp.func("to_json", raw) if is_nested else raw, "varchar")
@@ -83,9 +85,11 @@ class Trial:
     def _from_typed(self, at: int, wanted: Any) -> tuple[str, ...]:
         """Return the recipes for a column that DuckDB has typed."""
         kind, types = self._types[at], pa.types
-        if types.is_timestamp(wanted) and kind.endswith("TIME ZONE"):
+        if types.is_timestamp(wanted) and _ZONED.search(kind):
             zone = self._layout.zones[at] if self._layout.zones else None
-            return (f"timezone({exp.convert(zone).sql()}, raw)",) if zone else ()
+            return (
+                (f"timezone({exp.convert(zone).sql()}, CAST(raw AS TIMESTAMPTZ))",) if zone else ()
+            )
         if types.is_timestamp(wanted):
             return ("raw",) if kind.startswith(("DATE", "TIMESTAMP")) else ()
         if types.is_string(wanted):

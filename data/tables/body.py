@@ -53,6 +53,7 @@ def _by_arrow(head: Head, numeric: Collection[int]) -> Body | None:
     names = [str(at) for at in range(len(head.written))]
     encoding = files.encoding_of(head.path).removesuffix("-sig")
     unpacked = files.read_bytes(head.path) if files.is_gzipped(head.path) else None
+    is_large = head.path.stat().st_size > 2**20
     attempts = [(numeric, ("",)), (numeric, cells.MISSING)] if numeric else []
     for typed, missing in [*attempts, ((), ())]:
         types = {name: pa.float64() if int(name) in typed else pa.string() for name in names}
@@ -60,7 +61,10 @@ def _by_arrow(head: Head, numeric: Collection[int]) -> Body | None:
             content = arrow_csv.read_csv(
                 head.path if unpacked is None else pa.BufferReader(unpacked),
                 arrow_csv.ReadOptions(
-                    skip_rows=head.header_line, column_names=names, encoding=encoding
+                    skip_rows=head.header_line,
+                    column_names=names,
+                    encoding=encoding,
+                    use_threads=is_large,
                 ),
                 arrow_csv.ParseOptions(
                     delimiter=head.delimiter,

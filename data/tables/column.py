@@ -27,11 +27,13 @@ SEPARATOR = r"\s*(?:,\s|\n|\s\(|\s[/–-]\s|;)\s*"  # noqa: RUF001 (SQL has no e
 _BLANK = re.compile(rf"[{DASHES}\s?._/]*|n/?a|n\.a\.|none|unknown|null|nan", re.IGNORECASE)
 _SHORT_CODE = re.compile("[A-Z]{2,5}")
 _CODE = re.compile(r"0\d+|\d{16,}")
-_LABEL = re.compile(r"[^\W\d]+[ #-]*\d+")
+_LABEL = re.compile(r"[^\W\d]+[ #-]*\d+|[\da-f]{8}(-?[\da-f]{4}){4,}|\S+@\S+", re.IGNORECASE)
 _CLOCK = re.compile(r"-?\d+:\d\d(?::\d\d)?(?:\.\d+)?")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?")
 _ISO_MONTH = re.compile(r"\d{4}-\d\d")
 _IN_FIGURES = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
+_DAY_FIRST = re.compile(r"\d\d?(?:\.|[ -]?[A-Za-z])")
+_MONTH_FIRST = re.compile(r"[A-Za-z]+\.? \d\d?(?!\d)")
 _ENOUGH = 0.5  # The share of filled cells that must have a part, for the column to have it.
 _TRIED = 200  # So many cells are tried for a part, before all of them are read.
 _SORTED_BY_CHANCE = 4  # Up to so many dates may be in order for no reason.
@@ -76,7 +78,7 @@ class Column:
             origin = Origin("duration")
         if not types <= {str, int}:
             values = [*map(as_cell, values)]
-        if str in types and len(types) > 1:
+        if len(types) > 1 and any(isinstance(value, str) for value in values):
             values = [value if value is None else str(value) for value in values]
         cells, codes = coded(values)
         return cls(name, cells, codes, origin)
@@ -93,15 +95,16 @@ class Column:
         """What every cell is that is not blank. `$1,200` is a number, and `8,611 m` may be."""
         if self.cells and not self.is_written:
             return "truth" if isinstance(self.cells[0], bool) else "number"
+        days = self.quantities("dates")
+        if days is None and self.quantities("numbers") is None:
+            return "text"
         counts = ~self.is_blank
         counts[list(self.origin.asides)] = False
-        if not counts.any():
-            return "text"
-        if (days := self.quantities("dates")) is not None:
+        if days is not None:
             tried = [self.texts[at] for at in np.flatnonzero(counts)[:_TRIED]]
             is_whole = self._iso_days is not None or all(map(is_only_a_date, tried))
             return "date" if is_whole and not np.isnan(days[counts]).any() else "text"
-        if self.quantities("numbers") is None or self._holds_codes(counts):
+        if not counts.any() or self._holds_codes(counts):
             return "text"
         is_number = np.isfinite(self._amounts.values) | self._shapes.matching(_CLOCK)
         return "number" if is_number[counts].all() and len(self._amounts.units) < 2 else "text"
@@ -142,7 +145,7 @@ class Column:
     def day_first(self) -> bool | None:
         """Whether 3/4/2001 is in April, in its cells or in a question. None if nothing says."""
         clues = (self._order_shown(), self.origin.day_first, self._order_that_sorts())
-        return next((c for c in clues if c is not None), self.origin.semicolons or None)
+        return next((clue for clue in clues if clue is not None), self.origin.semicolons or None)
 
     @cached_property
     def has_ambiguous_dates(self) -> bool:
@@ -201,7 +204,7 @@ class Column:
 
     @cached_property
     def _pairs(self) -> Floats | None:
-        """[first or second number, cell]. Labels such as `Item 17` measure nothing."""
+        """[first or second number, cell]. Ids, and labels such as `Item 17`, measure nothing."""
         if not self._may_have(numbers_in_cell):
             return None
         first = self._amounts.values
@@ -248,12 +251,10 @@ class Column:
         return np.array([d.settled(day_first).days() if d else math.nan for d in self._dates])
 
     def _order_shown(self) -> bool | None:
-        """One mistyped date must not turn all the others round. Points follow a day."""
-        in_figures = [
-            (d, t) for d, t in zip(self._dates, self.texts, strict=False) if d and d.is_ambiguous
-        ]
-        votes = sum((date.day > 12) - (date.month > 12) for date, _ in in_figures)
-        votes = votes or sum(bool(re.match(r"\d+\.", text)) for _, text in in_figures)
+        """One mistyped date must not turn all the others round."""
+        dates = {text: date for text, date in zip(self.texts, self._dates, strict=False) if date}
+        votes = sum((d.day > 12) - (d.month > 12) for d in dates.values() if d.is_ambiguous)
+        votes = votes or sum(bool(_DAY_FIRST.match(t)) - bool(_MONTH_FIRST.match(t)) for t in dates)
         return votes > 0 if votes else None
 
     def _order_that_sorts(self) -> bool | None:
@@ -270,10 +271,10 @@ class Column:
         """Rule a part out by a few cells, so that a long column is not read in vain."""
         if not self.is_written:
             return False
-        tried = self.texts[:: 1 + len(self.texts) // _TRIED]
-        return any(map(find, tried)) and (
-            len(tried) < 50 or 4 * sum(map(bool, map(find, tried))) > len(tried)
-        )
+        if len(self.texts) < _TRIED:
+            return any(map(find, self.texts))
+        found = [bool(find(text)) for text in self.texts[:: len(self.texts) // _TRIED]]
+        return sum(found) > len(found) * _ENOUGH / 2
 
     def _is_enough(self, has_it: Flags) -> bool:
         return bool(has_it.any() and has_it.sum() >= _ENOUGH * (~self.is_blank).sum())
@@ -286,10 +287,11 @@ def coded(values: Sequence[Any]) -> tuple[list[Any], Integers]:
     return cells, np.fromiter(map(places.get, values), np.int32, len(values))
 
 
-def share_date_order(columns: Iterable[Column]) -> None:
-    """Let the columns that show whether the day comes first settle it for the others."""
+def share_date_order(columns: Iterable[Column]) -> list[Column]:
+    """Let a table's columns settle whether the day comes first. Return those left ambiguous."""
     columns = [column for column in columns if column.is_written]
-    in_figures = (c for c in columns if any(map(_IN_FIGURES.match, c.texts[:20])))
+    in_figures = [c for c in columns if any(map(_IN_FIGURES.match, c.texts[:20]))]
     if len(shown := {column._order_shown() for column in in_figures} - {None}) == 1:
         for column in columns:
             column.learn(day_first=next(iter(shown)))
+    return [column for column in in_figures if column.has_ambiguous_dates]

@@ -37,7 +37,8 @@ class Numbers(NamedTuple):
 
 
 def as_text(column: Any) -> Any:
-    return pc.utf8_trim_whitespace(column.cast(pa.string()).fill_null(""))
+    texts = column if column.type == pa.string() else column.cast(pa.string())
+    return pc.utf8_trim_whitespace(texts.fill_null("") if texts.null_count else texts)
 
 
 def holds_numbers(column: Any) -> bool:

@@ -14,6 +14,7 @@ _SAYS_TOTAL = re.compile(
     r"|^all\b|合計|合计",
     re.IGNORECASE,
 )
+_STEMS = ("tota", "sum", "gesamt", "all", "合")  # These rule most columns out quickly.
 _LABEL_COLUMNS = 4
 _ROUNDING = 1e-3
 _GROUPS = 1000  # A total may take in so many subtotals, or else all of them.
@@ -36,6 +37,9 @@ def totals(columns: Sequence[Column], labels: str = "") -> Flags:
     for column in columns[:2] if labels else ():
         found |= _rows_where(column, re.compile(labels, re.IGNORECASE).fullmatch)
     for at, column in enumerate(columns[:_LABEL_COLUMNS]):
+        words = " ".join(column.texts).lower() if column.is_written else ""
+        if not any(stem in words for stem in _STEMS):
+            continue
         says_so = _rows_where(column, _SAYS_TOTAL.search) & ~found
         # To the left of the label there may be ranks, and 1 + 2 = 3.
         if says_so.any() and (numbers := _numbers(columns[at + 1 :]) or _numbers(columns[:at])):
@@ -45,7 +49,7 @@ def totals(columns: Sequence[Column], labels: str = "") -> Flags:
 
 def _rows_where(column: Column, test: Callable[[str], Any]) -> Flags:
     passes = [*map(bool, map(test, column.texts))] if column.is_written else []
-    return np.array([*passes, False])[column.codes] if any(passes) else column.codes < -1
+    return np.array([*passes, False])[column.codes if passes else np.zeros_like(column.codes)]
 
 
 def _numbers(columns: Sequence[Column]) -> list[Floats]:

@@ -23,6 +23,7 @@ from progsmith.data.tables.names import key
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
 _ID = re.compile(r"\S*(?:\d|[a-z][A-Z])\S*|(?i:(.)\1?)")
+_EMPTY = {"", *cells.ERRORS}
 _TRUTH = {"true": True, "false": False}
 
 
@@ -47,10 +48,12 @@ class Table:
     def categories(self, column: int) -> tuple[list[str], Integers]:
         """Return a column's different texts, and each row's position among them."""
         found = as_text(self.content[column]).combine_chunks().dictionary_encode()
-        texts, places = coded(
-            [unicodedata.normalize("NFC", t) for t in found.dictionary.to_pylist()]
-        )
-        return texts, places.astype(np.int64)[found.indices.to_numpy()]
+        texts, codes = found.dictionary.to_pylist(), np.asarray(found.indices, np.int64)
+        if all(map(str.isascii, texts)):
+            return texts, codes
+        # Arrow's own normalising takes accents off their letters, in releases 18 to 25.
+        texts, places = coded([unicodedata.normalize("NFC", text) for text in texts])
+        return texts, places.astype(np.int64)[codes]
 
     def column(self, at: int) -> Column:
         """Return a column with its one type, which all of its cells decide."""
@@ -78,10 +81,7 @@ class Table:
 
     def _written_column(self, at: int) -> Column:
         texts, codes = self.categories(at)
-        meant = [
-            None if not text or text in cells.ERRORS else text
-            for text in _one_spelling(texts, codes)
-        ]
+        meant = [None if text in _EMPTY else text for text in _one_spelling(texts, codes)]
         if all(text is None or text.lower() in _TRUTH for text in meant):
             distinct, places = coded([text and _TRUTH[text.lower()] for text in meant])
         else:

@@ -95,3 +95,27 @@ def test_a_column_reads_a_cell_as_one_cell_is_read(cell):
 def test_accents_are_joined_to_their_letters(read):
     found = read("v,w\nJose\u0301,1\nJos\u00e9,2\n,3\n").typed()["v"].to_pylist()
     assert found == ["Jos\u00e9", "Jos\u00e9", None]
+
+
+def test_every_job_gets_amounts_as_numbers(read):
+    table = read(table_of(",", ["$1,200.00", "($80.50)"], beside="25%"))
+    assert table.typed().to_pydict() == {"v": [1200, -80.5], "w": [25, 25]}
+    assert (table.numbers(0).tolist(), table.notes()) == ([1200, -80.5], [])
+
+
+@pytest.mark.parametrize(
+    ("written", "cells"),
+    [
+        (["OPEN", "Open", "shut", "Open"], ["Open", "shut"]),
+        (["aB3x", "Ab3X", "k9Zq"], ["aB3x", "Ab3X", "k9Zq"]),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["TRUE", "false", ""], [True, False]),
+    ],
+)
+def test_letter_case_tells_only_codes_apart(read, written, cells):
+    assert read(table_of(",", written)).column(0).cells == cells
+
+
+@pytest.mark.parametrize(("other", "is_blank"), [("EMEA", False), ("Peru", True)])
+def test_na_is_a_value_among_short_codes(read, other, is_blank):
+    assert read(table_of(",", ["NA", other])).column(0).is_blank.tolist() == [is_blank, False]

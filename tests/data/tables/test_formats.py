@@ -1,6 +1,10 @@
 import gzip
 import io
+import re
+import zipfile
 from datetime import date, timedelta
+from decimal import Decimal
+from uuid import UUID
 
 import openpyxl
 import pyarrow as pa
@@ -116,3 +120,81 @@ def test_limits_hold_for_what_a_small_file_unpacks_to(read, monkeypatch, name):
     monkeypatch.setattr(files.check_size, "__defaults__", (1024**2, 0))
     with pytest.raises(InputError, match="limit of 1 MiB once decompressed"):
         read(content, name)
+
+
+def test_a_bare_quote_between_tabs_is_text(read):
+    titles = ['"Help" (live)', '"Big Al', "plain", '7" single']
+    assert read("a\tb\n" + "".join(f"{title}\t1\n" for title in titles), "a.tsv").texts(0) == titles
+    assert read('a\tb\n"x\ny"\t1\n"say ""hi"""\t2\n', "a.tsv").texts(0) == ["x\ny", 'say "hi"']
+    with pytest.raises(InputError, match="line 2: a quote is never closed"):
+        read('a,b\n"Big Al,1\nplain,2\n7" single,3\n')
+
+
+def test_a_merged_cell_belongs_to_each_of_its_rows_and_a_merged_title_is_no_header(read):
+    def merged(book):
+        for cells in ("A1:C1", "A3:A5"):
+            book.active.merge_cells(cells)
+        book.active.row_dimensions[4].hidden = True
+
+    rows = [
+        ["Sales"],
+        list("abc"),
+        ["West", "x", 1],
+        [None, "y", 2],
+        [None, "z", 3],
+        [None, "w", 4],
+    ]
+    table = read(workbook(rows, merged), "a.xlsx")
+    assert table.texts(0) == ["West", "West", "West", ""]
+    assert table.notes()[0].endswith("hidden rows are read too, and 'Sheet' has 1")
+
+
+@pytest.mark.parametrize(
+    ("value", "style", "meant"),
+    [
+        (0.07, "0%", 7),
+        (0.07, '0.00"%"', 0.07),
+        ("#DIV/0!", "General", None),
+        (-1 / 48, "[h]:mm:ss", -1800),
+        (1.25, "h:mm:ss", 108_000),
+        (0.5, "h:mm", 43_200),
+    ],
+)
+def test_a_workbooks_number_is_the_one_that_it_shows(read, value, style, meant):
+    def styled(book):
+        book.active["B2"].number_format = book.active["B3"].number_format = style
+
+    column = read(workbook([["a", "b"], ["x", value], ["y", 0]], styled), "a.xlsx").column(1)
+    found = [column.quantities("numbers")[code] if code >= 0 else None for code in column.codes]
+    assert (column.kind, found) == ("number", [meant, 0])
+
+
+def test_a_workbooks_escapes_are_undone(read):
+    assert read(workbook([["a"], ["b_x000D_\nc"]]), "a.xlsx").texts(0) == ["b\nc"]
+
+
+def test_formulas_that_were_all_saved_as_zero_are_refused(read):
+    def saved_with(value):
+        made, saved = zipfile.ZipFile(io.BytesIO(FAULTY["formula.xlsx"][0])), io.BytesIO()
+        with zipfile.ZipFile(saved, "w") as archive:
+            for name in made.namelist():
+                archive.writestr(name, re.sub(rb"<v ?/>|<v></v>", value, made.read(name)))
+        return saved.getvalue()
+
+    assert read(saved_with(b"<v>2</v>"), "a.xlsx").texts(1) == ["2"]
+    with pytest.raises(InputError, match="cell B2: the formula has no saved value"):
+        read(saved_with(b"<v>0</v>"), "a.xlsx")
+
+
+def test_parquets_own_types_become_plain_cells(read):
+    columns = {
+        "wait": pa.array([timedelta(seconds=90)], pa.duration("ns")),
+        "price": pa.array([Decimal(0)], pa.decimal128(38, 18)),
+        "id": pa.array([UUID(int=1).bytes], pa.uuid()),
+        "tags": [["a", "b"]],
+        "__index_level_0__": [500],
+    }
+    table = read(parquet(columns), "a.parquet")
+    found = [table.column(at).cells for at in table.used_columns]
+    assert found == [[90], [0], [str(UUID(int=1))], ['["a","b"]']]
+    assert table.numbers(0).tolist() == [90]

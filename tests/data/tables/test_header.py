@@ -50,3 +50,31 @@ def test_a_given_name_never_takes_a_written_one():
     assert unique_names(["a", "a", "a_2", "", "column_4"]) == [
         *("a", "a_3", "a_2", "column_4_2", "column_4")
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        (
+            "Shop,Sales,,Cost,\n,2023,2024,2023,2024\n",
+            "Shop|Sales 2023|Sales 2024|Cost 2023|Cost 2024",
+        ),
+        ("Shop,Web,Web,Mall,Mall\nShop,In,Out,In,Out\n", "Shop|Web In|Web Out|Mall In|Mall Out"),
+        (",Web,,Mall,\nShop,In,Out,In,Out\n", "Shop|Web In|Web Out|Mall In|Mall Out"),
+        (",Web,Web,Mall,Mall\nShop,In,Out,In,Out\n", "Shop|Web In|Web Out|Mall In|Mall Out"),
+        ("Title\n\nShop,Web,,Rent,Staff\n,In,Out,,\n", "Shop|Web In|Web Out|Rent|Staff"),
+        (
+            "Shop,Area,Rent,Open,Staff\n,m²,(EUR),h/day,\n",
+            "Shop|Area (m²)|Rent (EUR)|Open (h/day)|Staff",
+        ),
+    ],
+)
+def test_two_rows_may_make_one_header(read, text, names):
+    table = read(text + "Elm,1,2,3,4\nOak,5,6,7,8\n")
+    assert (table.head.names, table.texts(0)) == (names.split("|"), ["Elm", "Oak"])
+
+
+@pytest.mark.parametrize("first", ["Ann,M,S", ",M,S", "Ann,absent,absent", ",1999,2001"])
+def test_a_first_record_is_no_part_of_the_header(read, first):
+    rest = "Bo,L,M\nCy,S,S\n" if "M" in first else "Bo,1998,2003\nCy,2000,2004\n"
+    assert len(read(f"name,a,b\n{first}\n{rest}")) == 3
