@@ -70,6 +70,17 @@ def shared_data():
     return folder
 
 
+@pytest.fixture(scope="session")
+def postgres_url():
+    """A private server. `database_copies` makes databases on it."""
+    from database_copies import postgres_programs, postgres_server
+
+    if postgres_programs() is None:
+        pytest.skip("PostgreSQL is not installed")
+    with postgres_server() as url:
+        yield url
+
+
 @pytest.fixture(scope="module")
 def browser():
     """Chromium, from the PATH."""

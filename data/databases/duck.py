@@ -2,12 +2,13 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from progsmith.data.databases.database import Link
 from progsmith.data.databases.engine import Catalog, Connection, Engine, Relation, names_of
 from progsmith.data.databases.places import file_version
 
-OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 _COLUMNS = """
     SELECT schema_name, table_name, schema_name = 'main',
@@ -21,7 +22,7 @@ _KEYS = """
     ORDER BY schema_name, table_name, constraint_index
 """
 _KEYWORDS = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
-_ODD = re.compile(r"BLOB|JSON|STRUCT|MAP|UNION|GEOMETRY|VARIANT|.*\]$")
+ODD_TYPE = re.compile(r"BLOB|JSON|STRUCT|MAP|UNION|GEOMETRY|VARIANT|.*\]$")
 
 
 class DuckDb(Engine):
@@ -38,22 +39,19 @@ class DuckDb(Engine):
         return (duckdb.Error,)
 
     def connect(self) -> Connection:
-        import duckdb
-
-        connection = duckdb.connect(self._path, read_only=True, config={**OFFLINE})
-        return connection.execute("SET enable_progress_bar = false")
+        return offline(self._path)
 
     def version(self, connection: Connection) -> object:
         return file_version(self._path)
 
     def read_catalog(self, connection: Connection) -> Catalog:
-        catalog = Catalog(keywords=frozenset(w for [w] in connection.execute(_KEYWORDS).fetchall()))
+        catalog = Catalog(keywords=keywords_of(connection))
         columns, relations = connection.execute(_COLUMNS).fetchall(), catalog.relations
         names = names_of(row[:3] for row in columns)
         for schema, table, is_visible, has_row_id, column, kind in columns:
             name, path = names[schema, table], (table,) if is_visible else (schema, table)
             relation = relations.setdefault(name, Relation(path, {}, row_id="rowid" * has_row_id))
-            if column is None or _ODD.match(kind):
+            if column is None or ODD_TYPE.match(kind):
                 catalog.notes.append(f"'{name}.{column}' is left out: it holds {kind}")
                 continue
             relation.types[column] = kind
@@ -67,3 +65,15 @@ class DuckDb(Engine):
                 target = names.get((schema, target), target)
                 catalog.links.append(Link(name, tuple(own), target, tuple(keys)))
         return catalog
+
+
+def offline(file: Path | None = None, **config: Any) -> Connection:
+    """Open a file read-only, or else a database in memory. Neither fetches an extension."""
+    import duckdb
+
+    connection = duckdb.connect(file or ":memory:", bool(file), _OFFLINE | config)
+    return connection.execute("SET enable_progress_bar = false")
+
+
+def keywords_of(connection: Connection) -> frozenset[str]:
+    return frozenset(word for [word] in connection.execute(_KEYWORDS).fetchall())

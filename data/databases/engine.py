@@ -10,12 +10,15 @@ from typing import Any, NamedTuple
 from sqlglot import exp
 
 from progsmith.common.errors import InputError
-from progsmith.data.databases.database import RECORD, ROW, Field, Link, Source, Table
+from progsmith.data.databases.database import RECORD, ROW, Link, Source, Table
+from progsmith.data.databases.parts import part_sql
+from progsmith.data.tables.cells import as_cell
 
 Connection = Any
 """A driver's. Its `execute` returns a cursor."""
 
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NUMBER = "#row"
 
 
 class Relation(NamedTuple):
@@ -28,10 +31,12 @@ class Relation(NamedTuple):
     key: tuple[str, ...] = ()
     row_id: str = ""
     """The engine's hidden column that tells its rows apart, if it has one."""
+    call: str = ""
+    """For a file, the SQL that reads it."""
 
     @property
     def sql(self) -> str:
-        return ".".join(map(quoted, self.path))
+        return self.call or ".".join(map(quoted, self.path))
 
 
 @dataclass
@@ -47,6 +52,7 @@ class Catalog:
 class Engine(Source):
     """It holds no connection between queries, and so no lock."""
 
+    has_ordered_rows = False
     before_sampling = ""
     """SQL after which a table's rows always come in the same order."""
 
@@ -86,14 +92,16 @@ class Engine(Source):
 
     def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
         with self.connected() as connection:
-            return [tuple(row) for row in connection.execute(self.written(query)).fetchall()]
+            rows = connection.execute(self.written(query)).fetchall()
+        return [tuple(map(as_cell, row)) for row in rows]
 
     def written(self, query: exp.Query) -> str:
-        query, relations = query.copy(), self.catalog.relations
-        tables = [table for table in query.find_all(exp.Table) if table.name in relations]
+        query = query.copy()
+        for comparison in [*query.find_all(exp.EQ, exp.In)]:
+            self._make_comparable(comparison)
+        tables = [table for table in query.find_all(exp.Table) if table.name in self.tables]
         columns = [column for column in query.find_all(exp.Column) if "field" in column.meta]
-        fields: list[Field] = [column.meta["field"] for column in columns]
-        numbered = {table for table, _, part in fields if part == ROW}
+        numbered = {c.meta["field"].table for c in columns if c.meta["field"].part == ROW}
         for column in columns:
             column.replace(self._expression(column))
         for table in tables:
@@ -102,23 +110,50 @@ class Engine(Source):
             name.set("quoted", self.needs_quotes(name.name))
         return query.sql(self.dialect)
 
-    def _expression(self, column: exp.Column) -> exp.Expression:
-        table, name, part = column.meta["field"]
+    def _make_comparable(self, comparison: exp.Expr) -> None:
+        """A link may join numbers to their text, which only SQLite compares as they are."""
+        inner = comparison.args.get("query")
+        sides = comparison.this, inner.selects[0] if inner else comparison.expression
+        fields = [
+            side.meta.get("field") if isinstance(side, exp.Column) else None for side in sides
+        ]
+        if self.dialect == "sqlite" or not all(f and f.column and not f.part for f in fields):
+            return
+        columns = [self.tables[f.table].columns[f.column] for f in fields if f]
+        is_text = [column.origin.stored == "text" for column in columns]
+        if is_text[0] != is_text[1] and all(column.cells for column in columns):
+            number = sides[is_text[0]]
+            is_float = isinstance(columns[is_text[0]].cells[0], float)
+            number.replace(exp.cast(exp.cast(number, "bigint") if is_float else number, "text"))
+
+    def _expression(self, node: exp.Column) -> exp.Expr:
+        table, name, part = node.meta["field"]
+        relation = self.catalog.relations[table]
         if part == RECORD:
             return exp.true()
         if part == ROW:
-            return exp.column(self.catalog.relations[table].row_id or "#row", column.table or None)
-        return exp.column(name, column.table or None)
+            return exp.column(relation.row_id or _NUMBER, node.table or None)
+        raw: exp.Expr = exp.column(name, node.table or None)
+        if relation.types[name] in ("enum", "character"):  # Neither sorts or matches as text does.
+            raw = exp.cast(raw, "text")
+        return part_sql(raw, self.tables[table].columns[name], part, self.dialect)
 
-    def _relation(self, table: exp.Table, needs_row_id: bool) -> exp.Expression:
+    def _relation(self, table: exp.Table, needs_row_id: bool) -> exp.Expr:
         relation, called = self.catalog.relations[table.name], table.alias_or_name
         *schema, name = relation.path
         real = exp.table_(name, *schema)
+        if relation.call:
+            real = exp.Table(this=exp.Var(this=relation.call))
         if needs_row_id and not relation.row_id:
             order = exp.Order(expressions=[*map(exp.column, self.tables[table.name].columns)])
-            number = exp.Window(this=exp.RowNumber(), order=order).as_("#row")
-            return exp.select(exp.Star(), number).from_(real).subquery(exp.to_identifier(called))
-        return real if called == name else exp.alias_(real, called, table=True)
+            number = exp.Window(
+                this=exp.RowNumber(), order=None if self.has_ordered_rows else order
+            )
+            rows = exp.select(exp.Star(), number.as_(exp.to_identifier(_NUMBER))).from_(real)
+            return rows.subquery(exp.to_identifier(called))
+        if called != real.name or relation.call:
+            real.set("alias", exp.TableAlias(this=exp.to_identifier(called)))
+        return real
 
 
 def quoted(name: str) -> str:

@@ -1,10 +1,13 @@
 """Open a database, whatever it is kept in."""
 
+import contextlib
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import require_data, suffix_of
@@ -12,8 +15,10 @@ from progsmith.data.databases.cache import cache_name, is_cached
 from progsmith.data.databases.database import Database, Link
 from progsmith.data.databases.duck import DuckDb
 from progsmith.data.databases.engine import Engine
+from progsmith.data.databases.files import read_files
 from progsmith.data.databases.glossary import with_glossary
-from progsmith.data.databases.large import read_sample
+from progsmith.data.databases.large import sample_of_engine, sample_of_held
+from progsmith.data.databases.large_files import LargeFiles, Untidy, is_large
 from progsmith.data.databases.links import declared_links, inferred_links, with_key
 from progsmith.data.databases.places import (
     DATABASE_SUFFIXES,
@@ -23,7 +28,7 @@ from progsmith.data.databases.places import (
     glossary_of,
 )
 from progsmith.data.databases.postgres import Postgres
-from progsmith.data.databases.reading import fits_in_memory, lengths_of, read_tables
+from progsmith.data.databases.reading import is_small, lengths_of, read_tables
 from progsmith.data.databases.sqlite import Sqlite
 from progsmith.data.tables.formats import SUFFIXES
 
@@ -48,6 +53,9 @@ def open_database(where: Any, *, total_labels: str = "", folder: Path = Path()) 
 def _from_path(path: Path, total_labels: str) -> Database:
     files = data_files(path)
     if files and suffix_of(files[0]) in SUFFIXES:
+        if any(map(is_large, files)):
+            with contextlib.suppress(Untidy):
+                return _from_engine(LargeFiles(path, files, total_labels))
         return _from_files(files, total_labels)
     if files[1:]:
         raise InputError(f"{path}: which of {', '.join(f.name for f in files[:5])}? Name the file.")
@@ -60,8 +68,6 @@ def _from_path(path: Path, total_labels: str) -> Database:
 
 
 def _from_frames(frames: Mapping[str, Any], total_labels: str) -> Database:
-    import pyarrow as pa
-
     tables = {}
     for name, frame in frames.items():
         if not isinstance(name, str) or not hasattr(frame, "__arrow_c_stream__"):
@@ -79,24 +85,24 @@ def _from_frames(frames: Mapping[str, Any], total_labels: str) -> Database:
 
 
 def _from_files(files: Any, total_labels: str) -> Database:
-    from progsmith.data.databases.files import read_files
-
     tables, source, notes = read_files(files, total_labels=total_labels)
-    return _linked(Database(tables, source, notes=notes), [])
+    database = _linked(Database(tables, source, notes=notes), [])
+    shapes = [(table.length, len(table.columns)) for table in tables.values()]
+    return database if is_small(shapes) else sample_of_held(database)
 
 
 def _from_engine(engine: Engine) -> Database:
     with engine.connected() as connection:
         name = cache_name(engine.identity, engine.version(connection))
         engine.catalog = engine.read_catalog(connection)
-        lengths = (
-            None if is_cached(name, ".json") else lengths_of(engine, connection, is_rough=True)
-        )
-        if lengths is not None and fits_in_memory(engine, lengths):
+        is_known = is_cached(name, ".json")
+        lengths = {} if is_known else lengths_of(engine, connection, is_rough=True)
+        shapes = [(n, len(engine.catalog.relations[table].types)) for table, n in lengths.items()]
+        if not is_known and is_small(shapes):
             tables = read_tables(engine, connection, lengths)
             database = Database(tables, engine, notes=engine.catalog.notes)
         else:
-            database = read_sample(engine, connection, name)
+            database = sample_of_engine(engine, connection, name)
     notes = [f"{engine.where}: {note}" for note in dict.fromkeys(database.notes)]
     if not database.tables:
         raise InputError(notes[0] if notes else f"{engine.where}: it has no tables")

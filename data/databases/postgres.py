@@ -14,7 +14,8 @@ _DEFAULTS = ("HOST", "PORT", "DATABASE", "USER", "SERVICE", "OPTIONS")
 _USERS_OWN = "nspname !~ '^pg_' AND nspname != 'information_schema'"
 _COLUMNS = f"""
     SELECT nspname, relname, pg_table_is_visible(c.oid), relkind = 'r' AND NOT relhassubclass,
-           attname, format_type(coalesce(nullif(typbasetype, 0), atttypid), NULL),
+           attname, CASE typcategory WHEN 'E' THEN 'enum'
+               ELSE format_type(coalesce(nullif(typbasetype, 0), atttypid), NULL) END,
            typcategory IN ('B', 'D', 'E', 'I', 'N', 'S', 'T') OR typname = 'uuid'
     FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
     JOIN pg_attribute ON attrelid = c.oid JOIN pg_type t ON t.oid = atttypid

@@ -5,7 +5,7 @@ from typing import Any
 
 from progsmith.data.databases.database import MOST_ROWS, Table
 from progsmith.data.databases.engine import Connection, Engine, cause_of, listed
-from progsmith.data.tables.column import Column
+from progsmith.data.tables.column import Column, share_date_order
 
 MOST_CELLS = 3_000_000
 """A database with more in all is not held whole."""
@@ -25,9 +25,10 @@ def lengths_of(engine: Engine, connection: Connection, is_rough: bool) -> dict[s
     return lengths
 
 
-def fits_in_memory(engine: Engine, lengths: dict[str, int]) -> bool:
-    cells = sum(n * len(engine.catalog.relations[name].types) for name, n in lengths.items())
-    return cells <= MOST_CELLS and max(lengths.values(), default=0) <= MOST_ROWS
+def is_small(shapes: Sequence[tuple[int, int]]) -> bool:
+    """Whether tables of so many rows and columns are held whole."""
+    cells = sum(length * width for length, width in shapes)
+    return cells <= MOST_CELLS and all(length <= MOST_ROWS for length, _ in shapes)
 
 
 def read_tables(engine: Engine, connection: Connection, names: Iterable[str]) -> dict[str, Table]:
@@ -58,14 +59,17 @@ def read_rows(
 
 
 def table_of(engine: Engine, name: str, names: Sequence[str], rows: Rows) -> Table:
-    columns = {}
+    columns, relation = {}, engine.catalog.relations[name]
     for at, column in enumerate(names):
         values = [row[at] for row in rows]
+        if relation.types[column] == "character":  # PostgreSQL pads it, and ignores the padding.
+            values = [value and value.rstrip(" ") for value in values]
         if bytes in set(map(type, values)):
             engine.catalog.notes.append(f"'{name}.{column}' is left out: it holds bytes")
         else:
             columns[column] = Column.of(column, values)
-    return Table(name, columns, len(rows), engine.catalog.relations[name].key)
+    share_date_order(columns.values())
+    return Table(name, columns, len(rows), relation.key, engine.has_ordered_rows)
 
 
 def _leave_out(engine: Engine, connection: Connection, name: str, cause: str) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from sqlglot import exp
 
+from progsmith.common.arrays import Integers
 from progsmith.data.databases.database import Link, Table
 from progsmith.data.databases.engine import Connection, Engine, listed, quoted
 from progsmith.data.databases.links import candidates, declared_links, with_key
@@ -15,11 +17,14 @@ from progsmith.data.tables.column import Column
 SAMPLE_ROWS, FEW_ROWS = 300, 1000
 """A table with only `FEW_ROWS` is held whole."""
 
-_LINKS_FOLLOWED = 4  # One after another.
+LINKS_FOLLOWED = 4
+"""One after another."""
+
 # Multiples of the golden ratio spread the rows evenly, and in step with no cycle in the data.
+_STRIDE = 2654435761
 _EVENLY = """
     SELECT {{0}} FROM (SELECT {{0}}, row_number() OVER () AS "#row" FROM {{1}}) AS numbered
-    WHERE "#row" * 2654435761 % 4294967296 < {share} ORDER BY "#row"
+    WHERE "#row" * {stride} % 4294967296 < {share} ORDER BY "#row"
 """
 
 Facts = dict[str, Any]
@@ -35,8 +40,9 @@ def sample(
     tables: dict[str, Table] = {}
     names, facts = dict[str, list[str]](), dict[str, dict[str, Facts]]()
     for name, length in lengths.items():
-        share = 2**32 * SAMPLE_ROWS // length if length > FEW_ROWS else 2**32
-        names[name], rows[name] = read_rows(engine, connection, name, _EVENLY.format(share=share))
+        names[name], rows[name] = read_rows(
+            engine, connection, name, _EVENLY.format(stride=_STRIDE, share=_share(length))
+        )
         if (table := table_of(engine, name, names[name], rows[name])).columns:
             if length > FEW_ROWS:
                 facts[name] = _facts(engine, connection, table, length)
@@ -44,7 +50,7 @@ def sample(
 
     links = [*declared_links(tables, engine.catalog.links, False), *candidates(tables)]
     sought: dict[tuple[str, tuple[str, ...]], set[tuple[str, ...]]] = {}
-    for link in [link for link in links if link.target in facts] * _LINKS_FOLLOWED:
+    for link in [link for link in links if link.target in facts] * LINKS_FOLLOWED:
         name, tried = link.target, sought.setdefault((link.target, link.keys), set())
         tried |= {*_values(tables[name], link.keys)}
         if wanted := {*_values(tables[link.table], link.columns)} - tried:
@@ -53,6 +59,15 @@ def sample(
             table = table_of(engine, name, names[name], rows[name])
             tables[name] = knowing(replace(table, key=tables[name].key), facts[name])
     return tables, facts
+
+
+def evenly(length: int) -> Integers:
+    """Return the places of a sample's rows."""
+    return np.flatnonzero(np.arange(1, length + 1) * _STRIDE % 2**32 < _share(length))
+
+
+def _share(length: int) -> int:
+    return 2**32 * SAMPLE_ROWS // length if length > FEW_ROWS else 2**32
 
 
 def knowing(table: Table, facts: Mapping[str, Facts]) -> Table:
@@ -67,7 +82,7 @@ def knowing(table: Table, facts: Mapping[str, Facts]) -> Table:
 def _facts(engine: Engine, connection: Connection, table: Table, length: int) -> dict[str, Facts]:
     facts, relation = {}, engine.catalog.relations[table.name]
     for name, column in table.columns.items():
-        is_text = any(isinstance(cell, str) for cell in column.cells)
+        is_text = column.origin.stored == "text"
         are_whole = bool(column.cells) and all(type(cell) is int for cell in column.cells)
         cell = f"nullif(trim(CAST({quoted(name)} AS TEXT)), '')" if is_text else quoted(name)
         may_be_key = column.is_unique and (are_whole or column.kind == "text")
@@ -84,10 +99,10 @@ def _facts(engine: Engine, connection: Connection, table: Table, length: int) ->
 
 
 def _values(table: Table, names: Sequence[str]) -> list[tuple[str, ...]]:
-    return [row for row in _texts([table.columns[name] for name in names]) if all(row)]
+    return [row for row in texts_of([table.columns[name] for name in names]) if all(row)]
 
 
-def _texts(columns: Sequence[Column]) -> list[tuple[str, ...]]:
+def texts_of(columns: Sequence[Column]) -> list[tuple[str, ...]]:
     texts = ([c.texts[code] if code >= 0 else "" for code in c.codes] for c in columns)
     return [*zip(*texts, strict=True)]
 
@@ -110,5 +125,5 @@ def _rows_with(
         f"WHERE {' AND '.join(conditions)} LIMIT {100 * len(wanted)}"
     ).fetchall()
     keys = [Column.of(key, [row[names.index(key)] for row in rows]) for key in link.keys]
-    found = dict(zip(_texts(keys), rows, strict=True))
+    found = dict(zip(texts_of(keys), rows, strict=True))
     return [found[key] for key in sorted(wanted & found.keys())]

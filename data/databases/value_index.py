@@ -1,19 +1,21 @@
 """Find the cells that a question's phrases name, among millions, without reading the data."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import pyarrow as pa
 
 from progsmith.data.databases.cache import cached
-from progsmith.data.databases.duck import OFFLINE
-from progsmith.data.databases.engine import Engine, quoted
+from progsmith.data.databases.duck import offline
 
-_MOST_WORDS, _MOST_CHARACTERS = 12, 200
-_MOST_ALIKE = 5
-_BATCH = 200_000
+Place = tuple[str, str]
+"""A table, and a column of it."""
+
+MOST_CHARACTERS = 200
+_MOST_WORDS, _MOST_ALIKE = 12, 5
 _KEY = r"trim(regexp_replace(strip_accents(lower(cell)), '[^\pL\pN]+', ' ', 'g'))"
 # Sorted, and in small groups of rows, so that a phrase is looked for in only one.
 _SAVE = (
@@ -30,18 +32,18 @@ _FIND = f"""
 class ValueIndex:
     """Each different cell of some columns, under its words without case or accents."""
 
-    engine: Engine
     name: str
-    columns: Sequence[tuple[str, str]]
-    """Each with its table first."""
+    columns: Sequence[Place]
+    read: Callable[[str, str], Iterator[Sequence[str]]]
+    """Yields a column's different cells, in batches."""
 
     def file(self) -> Path:
         return cached(self.name, ".parquet", self._write)
 
-    def find(self, question: str) -> dict[tuple[str, str], list[str]]:
+    def find(self, question: str) -> dict[Place, list[str]]:
         """Return each column's cells that the question may name, the longest first."""
-        found: dict[tuple[str, str], list[str]] = {}
-        with closing(_scratch()) as scratch:
+        found: dict[Place, list[str]] = {}
+        with closing(offline()) as scratch:
             [[key]] = scratch.execute(
                 f"SELECT {_KEY} FROM (SELECT ? AS cell)", [question]
             ).fetchall()
@@ -54,28 +56,13 @@ class ValueIndex:
         return found
 
     def _write(self, file: Path) -> None:
-        import pyarrow as pa
-
-        with closing(_scratch(temp_directory=str(file.parent / "spilled"))) as scratch:
+        with closing(offline(temp_directory=str(file.parent / "spilled"))) as scratch:
             scratch.execute("CREATE TABLE cells (key TEXT, place INTEGER, cell TEXT)")
-            for place, cells in self._batches():
-                scratch.register("batch", pa.table({"cell": pa.array(cells, pa.string())}))
-                scratch.execute(f"INSERT INTO cells SELECT {_KEY}, {place}, cell FROM batch")
+            for at, place in enumerate(self.columns):
+                for cells in self.read(*place):
+                    scratch.register("batch", pa.table({"cell": pa.array(cells, pa.string())}))
+                    scratch.execute(f"INSERT INTO cells SELECT {_KEY}, {at}, cell FROM batch")
             scratch.execute(_SAVE, [str(file)])
-
-    def _batches(self) -> Iterator[tuple[int, list[str]]]:
-        with self.engine.connected() as connection:
-            for place, (table, column) in enumerate(self.columns):
-                text, relation = (
-                    f"CAST({quoted(column)} AS TEXT)",
-                    self.engine.catalog.relations[table],
-                )
-                cursor = connection.execute(
-                    f"SELECT DISTINCT {text} FROM {relation.sql} "
-                    f"WHERE length({text}) <= {_MOST_CHARACTERS}"
-                )
-                while rows := cursor.fetchmany(_BATCH):
-                    yield place, [cell for [cell] in rows]
 
 
 def _phrases(words: Sequence[str]) -> set[str]:
@@ -84,9 +71,3 @@ def _phrases(words: Sequence[str]) -> set[str]:
     phrases = {" ".join(words[at:end]) for at, end in ends}
     endings = [("s$", ""), ("es$", ""), ("ies$", "y")]
     return phrases | {re.sub(old, new, phrase) for phrase in phrases for old, new in endings} - {""}
-
-
-def _scratch(**config: Any) -> Any:
-    import duckdb
-
-    return duckdb.connect(config=OFFLINE | config).execute("SET enable_progress_bar = false")
