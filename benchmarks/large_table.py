@@ -118,7 +118,8 @@ def measure(run: progsmith.Run, where: Any, connect: Callable[[], Any], other: P
             _, sql = timed(lambda q: client.execute(q).fetchall(), reply.get("sql") or "SELECT 1")
         verdict = "within" if max(seconds, anew) <= 2 * sql + 0.5 else "OVER"
         print(
-            f"  {reply['program']}\n    {seconds:.2f} s, anew {anew:.2f} s, SQL {sql:.2f} s: {verdict}"
+            f"  {reply['program']}\n"
+            f"    {seconds:.2f} s, opened anew {anew:.2f} s, its SQL {sql:.2f} s: {verdict}"
         )
     return [first, total]
 

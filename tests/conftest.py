@@ -1,7 +1,9 @@
+import contextlib
 import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -241,3 +243,23 @@ def kills():
         return [open_store(path) for path in sorted(out.iterdir())]
 
     return run
+
+
+@pytest.fixture
+def make_database(request, tmp_path, monkeypatch):
+    """Makes a SQLite file from a script and, if asked, copies it. Returns where that is."""
+    monkeypatch.setattr("progsmith.data.databases.cache._folder", lambda: tmp_path / "cache")
+
+    def make(script, kind="sqlite", name="shop"):
+        file = tmp_path / f"{name}.sqlite"
+        with contextlib.closing(sqlite3.connect(file)) as connection:
+            connection.executescript(f"PRAGMA synchronous = off; {script}")
+        if kind == "sqlite":
+            return file
+        from database_copies import copy_to_duckdb, copy_to_postgres
+
+        if kind == "duckdb":
+            return copy_to_duckdb(file, file.with_suffix(".duckdb"))
+        return copy_to_postgres(file, request.getfixturevalue("postgres_url"))
+
+    return make

@@ -5,7 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.data.databases.database import Link
-from progsmith.data.databases.engine import Catalog, Connection, Engine, Relation, names_of
+from progsmith.data.databases.engine import (
+    Catalog,
+    Connection,
+    Engine,
+    Relation,
+    names_of,
+    quoted,
+    text_sql,
+)
 from progsmith.data.databases.places import file_version
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -21,6 +29,7 @@ _KEYS = """
     FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
     ORDER BY schema_name, table_name, constraint_index
 """
+_ATTACHED = "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL"
 _KEYWORDS = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
 ODD_TYPE = re.compile(r"BLOB|JSON|STRUCT|MAP|UNION|GEOMETRY|VARIANT|.*\]$")
 
@@ -39,7 +48,12 @@ class DuckDb(Engine):
         return (duckdb.Error,)
 
     def connect(self) -> Connection:
-        return offline(self._path)
+        # `duckdb.connect` would refuse a file that this process has open with other settings.
+        connection = offline().execute(
+            f"ATTACH {text_sql(str(self._path))} (READ_ONLY, TYPE duckdb)"
+        )
+        [[name]] = connection.execute(_ATTACHED).fetchall()
+        return connection.execute(f"USE {quoted(name)}")
 
     def version(self, connection: Connection) -> object:
         return file_version(self._path)
@@ -67,11 +81,11 @@ class DuckDb(Engine):
         return catalog
 
 
-def offline(file: Path | None = None, **config: Any) -> Connection:
-    """Open a file read-only, or else a database in memory. Neither fetches an extension."""
+def offline(**config: Any) -> Connection:
+    """Open a database in memory, that fetches no extension."""
     import duckdb
 
-    connection = duckdb.connect(file or ":memory:", bool(file), _OFFLINE | config)
+    connection = duckdb.connect(config=_OFFLINE | config)
     return connection.execute("SET enable_progress_bar = false")
 
 

@@ -7,13 +7,12 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from sqlglot import exp
 
 from progsmith.common.files import encoding_of, stem_of, suffix_of
 from progsmith.data.databases.cache import cache_name, cached
 from progsmith.data.databases.database import MOST_ROWS
 from progsmith.data.databases.duck import ODD_TYPE, DuckDb, keywords_of, offline
-from progsmith.data.databases.engine import Catalog, Connection, Relation, quoted
+from progsmith.data.databases.engine import Catalog, Connection, Relation, quoted, text_sql
 from progsmith.data.databases.places import file_version
 from progsmith.data.tables.head import read_head
 
@@ -69,7 +68,7 @@ class LargeFiles(DuckDb):
             }
 
         # To DuckDB, a path is a pattern.
-        path = _text("".join(f"[{sign}]" if sign in "*?[" else sign for sign in str(file)))
+        path = text_sql("".join(f"[{sign}]" if sign in "*?[" else sign for sign in str(file)))
         if suffix_of(file) == ".parquet":
             if any(str(kind).startswith("duration") for kind in pq.read_schema(file).types):
                 raise Untidy
@@ -78,17 +77,17 @@ class LargeFiles(DuckDb):
             raise Untidy
 
         head = read_head(file)
-        call = f"read_csv({path}, header = true, delim = {_text(head.delimiter)}"
-        call += f", quote = {_text(head.quote)}, escape = {_text(head.quote)}"
+        call = f"read_csv({path}, header = true, delim = {text_sql(head.delimiter)}"
+        call += f", quote = {text_sql(head.quote)}, escape = {text_sql(head.quote)}"
         call += f", skip = {head.header_line - 1}" if head.header_line > 1 else ""
         # What `1.250` is between semicolons, and what `3/4/2024` is, is left to their columns.
         kinds = ["BIGINT", "DATE", *["DOUBLE"] * (head.delimiter != ";")]
         call += ", dateformat = '%Y-%m-%d'"
         types = types_of(f"{call}, sample_size = -1, auto_type_candidates = {kinds})")
-        call += f", columns = {{{', '.join(f'{_text(n)}: {_text(t)}' for n, t in types.items())}}})"
-        totals = _text(rf"(?i)\b(sub)?totals?\b|^({self._total_labels or 'total'})$")
+        call += f", columns = {{{', '.join(f'{text_sql(n)}: {text_sql(t)}' for n, t in types.items())}}})"
+        totals = text_sql(rf"(?i)\b(sub)?totals?\b|^({self._total_labels or 'total'})$")
         tests = (
-            (f"regexp_matches({quoted(name)}, {totals})", f"{quoted(name)} = {_text(name)}")
+            (f"regexp_matches({quoted(name)}, {totals})", f"{quoted(name)} = {text_sql(name)}")
             for name, kind in types.items()
             if kind == "VARCHAR"
         )
@@ -106,7 +105,3 @@ def is_large(file: Path) -> bool:
         return bool(pq.read_metadata(file).num_rows > MOST_ROWS)
     except (pa.ArrowException, OSError):
         return False  # Our own reader says what is wrong with it.
-
-
-def _text(text: str) -> str:
-    return exp.Literal.string(text).sql("duckdb")

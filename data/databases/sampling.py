@@ -5,11 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sqlglot import exp
 
 from progsmith.common.arrays import Integers
 from progsmith.data.databases.database import Link, Table
-from progsmith.data.databases.engine import Connection, Engine, listed, quoted
+from progsmith.data.databases.engine import Connection, Engine, listed, quoted, text_sql
 from progsmith.data.databases.links import candidates, declared_links, with_key
 from progsmith.data.databases.reading import Rows, read_rows, table_of
 from progsmith.data.tables.column import Column
@@ -118,7 +117,7 @@ def _rows_with(
     conditions = []
     for key, texts in zip(link.keys, zip(*wanted, strict=True), strict=True):
         spellings = sorted({*texts, *(f"{text}.0" for text in texts if text.isdigit())})
-        literals = ", ".join(exp.Literal.string(text).sql(engine.dialect) for text in spellings)
+        literals = ", ".join(map(text_sql, spellings))
         conditions.append(f"CAST({quoted(key)} AS TEXT) IN ({literals})")
     rows = connection.execute(
         f"SELECT {listed(names)} FROM {engine.catalog.relations[link.target].sql} "
