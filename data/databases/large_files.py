@@ -84,7 +84,8 @@ class LargeFiles(DuckDb):
         kinds = ["BIGINT", "DATE", *["DOUBLE"] * (head.delimiter != ";")]
         call += ", dateformat = '%Y-%m-%d'"
         types = types_of(f"{call}, sample_size = -1, auto_type_candidates = {kinds})")
-        call += f", columns = {{{', '.join(f'{text_sql(n)}: {text_sql(t)}' for n, t in types.items())}}})"
+        pairs = ", ".join(f"{text_sql(name)}: {text_sql(kind)}" for name, kind in types.items())
+        call += f", columns = {{{pairs}}})"
         totals = text_sql(rf"(?i)\b(sub)?totals?\b|^({self._total_labels or 'total'})$")
         tests = (
             (f"regexp_matches({quoted(name)}, {totals})", f"{quoted(name)} = {text_sql(name)}")

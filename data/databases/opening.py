@@ -62,8 +62,7 @@ def _from_path(path: Path, total_labels: str) -> Database:
     if kind := files and engine_of(files[0]):
         return _from_engine({"sqlite": Sqlite, "duckdb": DuckDb}[kind](files[0]))
     if files and suffix_of(path) in DATABASE_SUFFIXES:
-        path.open("rb").close()
-        raise InputError(f"{path}: not a SQLite or DuckDB database. It may be empty or encrypted.")
+        raise InputError(f"{path}: not a SQLite or DuckDB database. Is it empty or encrypted?")
     raise InputError(f"{path}: no tables. Expected SQLite, DuckDB or {', '.join(SUFFIXES)} files.")
 
 

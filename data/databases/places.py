@@ -1,6 +1,8 @@
 """Tell what a path or a URL holds, and when that changes, without reading its data."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -19,15 +21,20 @@ def as_place(where: Any) -> Any:
 
 
 def engine_of(file: Path) -> str | None:
-    """Return "sqlite" or "duckdb", by how the file begins."""
+    """Return "sqlite" or "duckdb", by the file's content.
+
+    SQLite is asked first: to close its file in any other way drops this process's locks on it.
+    """
     try:
-        with file.open("rb") as content:
-            start = content.read(16)
-    except OSError:
-        return None
-    return (
-        "sqlite" if start == b"SQLite format 3\0" else "duckdb" if b"DUCK" in start[8:12] else None
-    )
+        with closing(
+            sqlite3.connect(f"{file.resolve().as_uri()}?mode=ro&immutable=1", uri=True)
+        ) as probe:
+            return "sqlite" if probe.execute("PRAGMA page_count").fetchone()[0] else None
+    except sqlite3.Error as error:
+        if error.sqlite_errorname != "SQLITE_NOTADB":
+            return None if error.sqlite_errorname == "SQLITE_CANTOPEN" else "sqlite"
+    with file.open("rb") as content:
+        return "duckdb" if content.read(12).endswith(b"DUCK") else None
 
 
 def is_database(file: Path) -> bool:
@@ -43,12 +50,6 @@ def data_files(path: Path) -> list[Path]:
     return tables or [file for file in found if is_database(file)]
 
 
-def logs_of(file: Path) -> list[Path]:
-    """Return the write-ahead logs that hold changes to a database. A reader leaves an empty one."""
-    logs = (Path(f"{file.resolve()}{ending}") for ending in ("-wal", ".wal"))
-    return [log for log in logs if log.is_file() and log.stat().st_size]
-
-
 def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
     """A URL's is named after its database, and is in `folder`."""
     if isinstance(where, str):
@@ -60,5 +61,11 @@ def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
 
 
 def file_version(*files: Path) -> list[tuple[str, int, int, int]]:
-    found = {part.resolve(): part.stat() for file in files for part in (file, *logs_of(file))}
+    found = {part.resolve(): part.stat() for file in files for part in (file, *_logs_of(file))}
     return [(str(part), s.st_ino, s.st_size, s.st_mtime_ns) for part, s in found.items()]
+
+
+def _logs_of(file: Path) -> list[Path]:
+    """Return the write-ahead logs that hold changes to a database. A reader leaves an empty one."""
+    logs = (Path(f"{file.resolve()}{ending}") for ending in ("-wal", ".wal"))
+    return [log for log in logs if log.is_file() and log.stat().st_size]

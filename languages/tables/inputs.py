@@ -15,7 +15,6 @@ from progsmith.data.databases.places import (
     data_files,
     glossary_of,
     is_database,
-    logs_of,
 )
 from progsmith.data.questions import input_name
 from progsmith.data.tables.formats import SUFFIXES, is_packed
@@ -114,14 +113,15 @@ def _is_table(file: Path) -> bool:
 
 
 def _fingerprint(place: Path | str, database: Database, folder: Path) -> str:
-    """That of one file with no glossary is the digest of its bytes."""
-    if isinstance(place, str):
-        parts = [_digest([*map(_sorted_rows, database.tables.values()), database.lengths])]
-    elif place.is_dir():
-        files = (part for file in data_files(place) for part in (file, *logs_of(file)))
-        parts = [_digest([(file.name, digest_of(file)) for file in files])]
+    """Files are known by their bytes. A database's bytes change even when its rows do not."""
+    files = [*filter(_is_table, data_files(place))] if isinstance(place, Path) else []
+    if not files:
+        rows = [*map(_sorted_rows, database.tables.values())]
+        parts = [_digest([rows, sorted(database.lengths.items())])]
+    elif files == [place]:
+        parts = [digest_of(files[0])]
     else:
-        parts = [*map(digest_of, [place, *logs_of(place)])]
+        parts = [_digest([(file.name, digest_of(file)) for file in files])]
     if glossary := glossary_of(place, folder):
         parts.append(digest_of(glossary))
     return " ".join(parts)

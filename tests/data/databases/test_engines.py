@@ -38,11 +38,11 @@ def query(sql, **fields):
     return parsed
 
 
-def client(where):
+def client(where, read_only=False):
     if isinstance(where, str):
         return psycopg.connect(where, autocommit=True)
     if where.suffix == ".duckdb":
-        return duckdb.connect(where)
+        return duckdb.connect(where, read_only)
     return contextlib.closing(sqlite3.connect(where, isolation_level=None))
 
 
@@ -68,7 +68,7 @@ def test_every_engine_gives_the_same_tables_and_sql_that_its_client_runs(make_da
     source, wanted = pickle.loads(pickle.dumps(database)).source, [("Ada O'Neil", 5, 1, 2)]
     assert source.run(spent) == [*wanted, ("Bo", 140, 2, None)]
     assert '"order".buyer = ' in (sql := source.written(spent))
-    with client(where) as connection:
+    with client(where, read_only=True) as connection:
         assert connection.execute(sql).fetchall() == source.run(spent)
 
 
@@ -137,6 +137,10 @@ def test_changes_in_a_write_ahead_log_are_read_and_noticed(make_database):
         writer.execute('DELETE FROM "order" WHERE buyer = 1')
         assert version_of(file) != before
         assert open_database(file).tables["order"].length == 2
+        # Had the writer lost its lock, the next program to close the file would remove the log.
+        script = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).execute('PRAGMA page_count')"
+        subprocess.run([sys.executable, "-c", script, file], check=True)
+        assert file.with_name("shop.sqlite-wal").exists()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It needs folders that cannot be written")
