@@ -55,7 +55,7 @@ def check(
 
     `data` may also be anything that the language "tables" takes as an input, with no questions.
     """
-    if _is_only_tables(where := as_place(data), language):
+    if fps is None and _is_only_tables(where := as_place(data), language):
         from progsmith.languages.tables.inputs import read_inputs
 
         inputs = read_inputs(where, lambda database: database)
@@ -76,8 +76,13 @@ def _is_only_tables(where: Any, language: Named | None) -> bool:
 
     if not isinstance(where, Path):
         return True
-    is_free = language == "tables" if language else not recognised_language(require_data(where))
-    return is_free and is_bare(require_data(where))
+    if language not in (None, "tables") or not is_bare(require_data(where)):
+        return False
+    if not (claimed := None if language else recognised_language(where)):
+        return True
+    from progsmith.data.recordings.load import look_like_tracks
+
+    return claimed == "poses" and not look_like_tracks(where)  # It claims any loose table.
 
 
 def read_table(path: PathLike) -> Any:

@@ -73,7 +73,7 @@ def write_shop(
             if kind == "duckdb":
                 target.execute(f"INSERT INTO {name} {query}")
                 continue
-            made = duckdb.sql(f"SELECT COLUMNS(*)::TEXT FROM ({query})")
+            made = duckdb.execute(f"SELECT COLUMNS(*)::TEXT FROM ({query})")
             while batch := made.fetchmany(100_000):
                 if kind == "sqlite":
                     blanks = ", ".join("?" * len(batch[0]))

@@ -35,6 +35,8 @@ def part_sql(raw: exp.Expr, column: Column, part: str, dialect: str) -> exp.Expr
         return exp.Extract(this=exp.var("EPOCH"), expression=raw)
     if not part or not column.is_written or (stored, part) == ("date", "dates"):
         return raw
+    if _lacks(column, part):
+        return exp.null()
     known = _fitted.setdefault(column, {})
     if (part, dialect) not in known:
         known[part, dialect] = _fit_to_cells(column, part, dialect)
@@ -49,6 +51,8 @@ def row_values(column: Column, part: str) -> Any:
 def _cell_values(column: Column, part: str) -> Any:
     if not part or not column.is_written:
         return pa.array(column.cells if column.is_written else np.array(column.cells))
+    if _lacks(column, part):
+        return pa.nulls(len(column.cells), pa.string() if part in PIECES else pa.float64())
     if part in PIECES:
         return pa.array(column.pieces(part), pa.string())
     numbers = column.quantities(part)
@@ -57,6 +61,11 @@ def _cell_values(column: Column, part: str) -> Any:
         return pa.array(numbers, from_pandas=True)
     ticks = np.rint(np.nan_to_num(numbers) * (DAY_SECONDS * 1e6)).astype(np.int64)
     return pa.array(ticks, pa.timestamp("us"), mask=np.isnan(numbers))
+
+
+def _lacks(column: Column, part: str) -> bool:
+    """An excerpt may have a part, where the column that it stands for has too few."""
+    return (column.pieces if part in PIECES else column.quantities)(part) is None
 
 
 def applied(recipe: exp.Expr, raw: exp.Expr) -> exp.Expr:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import check_size
-from progsmith.data.recordings import folder
+from progsmith.data.recordings import clock, folder
 from progsmith.data.recordings.labels import bouts
 from progsmith.data.recordings.labels.frames import read_frame_labels
 from progsmith.data.recordings.labels.labels import Labels
@@ -20,7 +20,7 @@ from progsmith.data.recordings.tracks.plain import read_plain
 from progsmith.data.recordings.tracks.tracks import Tracks
 from progsmith.data.tables.cells import is_number
 from progsmith.data.tables.head import read_head
-from progsmith.data.tables.names import key, quoted
+from progsmith.data.tables.names import key, quoted, words
 
 _HEADER_WORDS = {"label", "behavior", "behaviour", "frame", "time"}
 
@@ -178,3 +178,22 @@ def _with_quiet_rates(recordings: list[Recording]) -> list[Recording]:
         else r
         for r in recordings
     ]
+
+
+def look_like_tracks(path: Path) -> bool:
+    """Whether loose tables are a tracker's or a sensor's, rather than records to ask about."""
+    try:
+        if (file := folder.find_files(path, []).poses[0]).parent not in (path, path.parent):
+            return True
+        head = read_head(file, _is_header)
+    except InputError:
+        return False
+    time, endings = head.column(*clock.TIME), {name[-1] for name in map(words, head.names) if name}
+    return (
+        deeplabcut.is_header(head.written)
+        or bouts.holds_bouts(head)
+        or head.column(*clock.FRAME) is not None
+        or (time is not None and head.looks_numeric(time))
+        or {"x", "y"} <= endings
+        or ("id" not in endings and all(map(head.looks_numeric, range(len(head.names)))))
+    )

@@ -96,6 +96,13 @@ def test_check_lists_tables_that_have_no_questions(make_database, tmp_path):
         assert (table["rows"], table["left_out"], "'Total' on line 4" in note) == (2, 1, True)
 
 
+@pytest.mark.parametrize("header", ["frame,note", "nose_x,nose_y", "speed,pulse"])
+def test_check_leaves_a_recording_to_its_own_job(tmp_path, header):
+    (file := tmp_path / "walk.csv").write_text(f"{header}\n0,1\n1,5\n2,3\n")
+    assert progsmith.check(file)["language"] == "poses"
+    assert progsmith.check(file, language="tables")["tables"][0]["rows"] == 3
+
+
 def test_the_last_input_is_kept_until_it_or_its_glossary_changes(tmp_path):
     model = SimpleNamespace(language=language, _last_read=(None, None))
     (tmp_path / "a.csv").write_text(PRICES)
