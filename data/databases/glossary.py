@@ -16,7 +16,7 @@ from progsmith.data.databases.links import declared_links
 
 _SECTIONS = ("links", "names", "codes", "measures")
 _OPERATORS = {exp.Add: "+", exp.Sub: "-", exp.Mul: "*", exp.Div: "/"}
-_SIGNS = str.maketrans("\N{MULTIPLICATION SIGN}\N{DIVISION SIGN}\N{MINUS SIGN}", "*/-")
+_SIGNS = str.maketrans("\N{MULTIPLICATION SIGN}\N{DIVISION SIGN}\N{MINUS SIGN}\N{EN DASH}", "*/--")
 _MOST_TERMS = 100
 
 Term = Formula | Field | float

@@ -83,7 +83,8 @@ class Postgres(Engine):
     def last_write(self) -> object:
         """Return something that changes with each write to any of the server's databases."""
         with self.connected() as connection:
-            return connection.execute("SELECT txid_current_snapshot()::text").fetchall()
+            snapshot = connection.execute("SELECT txid_current_snapshot()::text").fetchall()
+            return snapshot, self.version(connection)
 
     def needs_quotes(self, name: str) -> bool:
         return super().needs_quotes(name) or name != name.lower()
