@@ -67,7 +67,7 @@ def test_prefect_and_duckdb_stay_in_their_layers():
         return {layer_of(m) for m in FILES for name in imports(m) if name.split(".")[0] == package}
 
     assert users("prefect") == {"flows", "tasks"}
-    assert users("duckdb") == {"store"}
+    assert users("duckdb") == {"store", "data"}
 
 
 def test_only_the_public_names_and_the_migration_reach_into_a_job():

@@ -141,7 +141,7 @@ class Engine(Source):
     def _relation(self, table: exp.Table, needs_row_id: bool) -> exp.Expr:
         relation, called = self.catalog.relations[table.name], table.alias_or_name
         *schema, name = relation.path
-        real = exp.table_(name, *schema)
+        real = exp.table_(name, schema[0] if schema else None)
         if relation.call:
             real = exp.Table(this=exp.Var(this=relation.call))
         if needs_row_id and not relation.row_id:

@@ -94,7 +94,7 @@ class _Reader:
         }
         held = {*spelt.values()}
         self.codes[table, column] = {
-            code if code in held else spelt.get(code.casefold(), code): meaning
+            code if code in held else spelt.get(code.casefold(), str(code)): meaning
             for code, meaning in value.items()
         }
 

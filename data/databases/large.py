@@ -81,8 +81,8 @@ def sample_of_held(database: Database) -> Sampled:
             rows[link.target] = np.union1d(rows[link.target], more)
 
     places_of_text, digest = _text_columns(tables), hashlib.sha256()
-    for table, column in places_of_text:  # A table in memory has no other version.
-        digest.update(ascii((table, column, tables[table].columns[column].cells)).encode())
+    for table, name in places_of_text:  # A table in memory has no other version.
+        digest.update(ascii((table, name, tables[table].columns[name].cells)).encode())
     index = ValueIndex(
         cache_name(digest.digest(), ""), places_of_text, partial(_cells_held, tables)
     )

@@ -1,5 +1,6 @@
 """Large Parquet and CSV files, which DuckDB queries where they lie."""
 
+import contextlib
 import json
 from collections.abc import Sequence
 from itertools import chain
@@ -39,10 +40,9 @@ class LargeFiles(DuckDb):
 
     def read_catalog(self, connection: Connection) -> Catalog:
         def write(out: Path) -> None:
-            try:
+            calls = []
+            with contextlib.suppress(Untidy, *self.errors):
                 calls = [self._call(connection, file) for file in self._files]
-            except (Untidy, *self.errors):
-                calls = []
             out.write_text(json.dumps(calls), "utf-8")
 
         name = cache_name(self.identity, self.version(connection))

@@ -77,11 +77,11 @@ def candidates(tables: Mapping[str, Table]) -> Iterator[Link]:
     """Yield the links that names allow, each column's likeliest first."""
     targets: dict[str, dict[int, list[tuple[str, str]]]] = {}
     ranks: dict[tuple[str, str, str], int] = {}
-    for table in tables.values():
-        for key in _targets_in(table):
-            for name, rank in _ranked_names(table, key).items():
-                targets.setdefault(name, {}).setdefault(rank, []).append((table.name, key))
-                ranks[table.name, key, name] = rank
+    for target in tables:
+        for key in _targets_in(tables[target]):
+            for name, rank in _ranked_names(tables[target], key).items():
+                targets.setdefault(name, {}).setdefault(rank, []).append((target, key))
+                ranks[target, key, name] = rank
     for table, column in ((name, column) for name in tables for column in tables[name].columns):
         parts = _words(column)
         for at in range(len(parts)):  # It may begin with a role, as `home_team_id` does.
