@@ -74,7 +74,7 @@ def applied(recipe: exp.Expr, raw: exp.Expr) -> exp.Expr:
 
 def scratch() -> Any:
     """Return a DuckDB connection of its own, in memory, that fetches no extension."""
-    return _duckdb().cursor()
+    return _duckdb().cursor().execute("SET enable_progress_bar = false")
 
 
 @functools.cache

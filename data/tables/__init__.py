@@ -1,1 +1,1 @@
-"""The one reader of tables: `Table(read_head(path))`."""
+"""The one reader of tables: `Table(read_head(path))`, whose `column` gives a typed `Column`."""

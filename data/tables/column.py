@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import numpy as np
 
@@ -117,7 +117,9 @@ class Column:
     @cached_property
     def texts(self) -> Sequence[str]:
         """Each cell as a program names it."""
-        return [c if isinstance(c, str) else str(c).lower().removesuffix(".0") for c in self.cells]
+        if self.is_written:
+            return cast(Sequence[str], self.cells)
+        return [str(cell).lower().removesuffix(".0") for cell in self.cells]
 
     @cached_property
     def is_blank(self) -> Flags:
@@ -182,7 +184,8 @@ class Column:
 
     def _quantities(self, part: str) -> Any:
         if not self.is_written:
-            return np.array(self.cells, np.float64) if part == "numbers" else None
+            has_it = part == "numbers" and self.kind == "number"
+            return np.array(self.cells, np.float64) if has_it else None
         if part == "dates":
             return self._days(bool(self.day_first)) if self._dates else self._iso_days
         if self.quantities("dates") is not None or (pairs := self._pairs) is None:

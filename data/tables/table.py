@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Collection
 from functools import cache, cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -81,16 +81,17 @@ class Table:
 
     def _written_column(self, at: int) -> Column:
         texts, codes = self.categories(at)
-        meant = [None if text in _EMPTY else text for text in _one_spelling(texts, codes)]
-        if all(text is None or text.lower() in _TRUTH for text in meant):
-            distinct, places = coded([text and _TRUTH[text.lower()] for text in meant])
-        else:
+        is_filled = ~np.fromiter(map(_EMPTY.__contains__, texts), bool, len(texts))
+        distinct: list[Any] = [*compress(texts, is_filled.tolist())]
+        codes = np.where(is_filled, is_filled.cumsum() - 1, -1).astype(np.int32)[codes]
+        if meant := _truths(distinct) or _one_spelling(distinct, codes):
             distinct, places = coded(meant)
+            codes = np.append(places, -1)[codes]
         marks = self._decimal_marks if self.head.delimiter not in ("", ",") else ()
         origin = Origin(
             decimal=min(marks) if len(marks) == 1 else "", semicolons=self.head.delimiter == ";"
         )
-        return Column(self.head.names[at], distinct, places[codes], origin)
+        return Column(self.head.names[at], distinct, codes, origin)
 
     def texts(self, column: int | None) -> list[str]:
         if column is None:
@@ -229,11 +230,16 @@ def _iso(times: Any) -> Any:
     return pc.replace_substring_regex(padded, r"(\.\d{6})\d+$", r"\1")
 
 
+def _truths(texts: list[str]) -> list[bool]:
+    are_all = all(text.lower() in _TRUTH for text in texts)
+    return [_TRUTH[text.lower()] for text in texts] if are_all else []
+
+
 def _one_spelling(texts: list[str], codes: Integers) -> list[str]:
-    """Texts that differ only in letter case take their commonest spelling, unless they are ids."""
+    """Return each text's commonest spelling, if some differ only in letter case and are no ids."""
     folded = [*map(str.lower, texts)]
     if len(set(folded)) == len(texts) or 2 * sum(map(bool, map(_ID.fullmatch, texts))) > len(texts):
-        return texts
-    counts = Counter(dict(enumerate(np.bincount(codes).tolist())))
-    commonest = {folded[at]: texts[at] for at, _ in reversed(counts.most_common())}
+        return []
+    rarest_first = np.argsort(-np.bincount(codes[codes >= 0]), kind="stable")[::-1]
+    commonest = {folded[at]: texts[at] for at in rarest_first.tolist()}
     return [commonest[text] for text in folded]

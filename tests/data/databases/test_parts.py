@@ -2,6 +2,7 @@ import sqlite3
 from datetime import date, timedelta
 
 import duckdb
+import psycopg
 import pytest
 from sqlglot import exp
 
@@ -44,6 +45,11 @@ def assert_gives_every_part(connection, dialect):
 @pytest.mark.parametrize("engine", [sqlite3, duckdb])
 def test_an_engine_gives_every_part(engine):
     assert_gives_every_part(engine.connect(":memory:"), engine.__name__.removesuffix("3"))
+
+
+def test_postgres_gives_every_part(postgres_url):
+    with psycopg.connect(postgres_url) as connection:
+        assert_gives_every_part(connection, "postgres")
 
 
 @pytest.mark.parametrize(
