@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 from progsmith.data.databases.database import Link
 from progsmith.data.databases.engine import (
@@ -14,9 +13,8 @@ from progsmith.data.databases.engine import (
     quoted,
     text_sql,
 )
+from progsmith.data.databases.offline import keywords, offline
 from progsmith.data.databases.places import file_version
-
-_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 _COLUMNS = """
     SELECT schema_name, table_name, schema_name = 'main',
@@ -30,7 +28,6 @@ _KEYS = """
     ORDER BY schema_name, table_name, constraint_index
 """
 _ATTACHED = "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL"
-_KEYWORDS = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
 ODD_TYPE = re.compile(r"BLOB|JSON|STRUCT|MAP|UNION|GEOMETRY|VARIANT|.*\]$")
 
 
@@ -59,7 +56,7 @@ class DuckDb(Engine):
         return file_version(self._path)
 
     def read_catalog(self, connection: Connection) -> Catalog:
-        catalog = Catalog(keywords=keywords_of(connection))
+        catalog = Catalog(keywords=keywords())
         columns, relations = connection.execute(_COLUMNS).fetchall(), catalog.relations
         names = names_of(row[:3] for row in columns)
         for schema, table, is_visible, has_row_id, column, kind in columns:
@@ -79,15 +76,3 @@ class DuckDb(Engine):
                 target = names.get((schema, target), target)
                 catalog.links.append(Link(name, tuple(own), target, tuple(keys)))
         return catalog
-
-
-def offline(**config: Any) -> Connection:
-    """Open a database in memory, that fetches no extension."""
-    import duckdb
-
-    connection = duckdb.connect(config=_OFFLINE | config)
-    return connection.execute("SET enable_progress_bar = false")
-
-
-def keywords_of(connection: Connection) -> frozenset[str]:
-    return frozenset(word for [word] in connection.execute(_KEYWORDS).fetchall())

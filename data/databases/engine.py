@@ -1,6 +1,5 @@
 """What the database engines share: connecting, and writing SQL with the user's own names."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -11,13 +10,13 @@ from sqlglot import exp
 
 from progsmith.common.errors import InputError
 from progsmith.data.databases.database import RECORD, ROW, Link, Source, Table
+from progsmith.data.databases.offline import PLAIN_NAME
 from progsmith.data.databases.parts import part_sql
 from progsmith.data.tables.cells import as_cell
 
 Connection = Any
 """A driver's. Its `execute` returns a cursor."""
 
-_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _NUMBER = "#row"
 
 
@@ -80,7 +79,7 @@ class Engine(Source):
         """Return something whose `repr` changes when the data does."""
 
     def needs_quotes(self, name: str) -> bool:
-        return not _PLAIN_NAME.fullmatch(name) or name.lower() in self.catalog.keywords
+        return not PLAIN_NAME.fullmatch(name) or name.lower() in self.catalog.keywords
 
     @contextmanager
     def connected(self) -> Iterator[Connection]:

@@ -1,7 +1,5 @@
 """Queries over files: run on the cells that were read, and written for the files themselves."""
 
-import functools
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from typing import Any
@@ -11,13 +9,11 @@ import pyarrow as pa
 from sqlglot import exp
 
 from progsmith.data.databases.database import RECORD, ROW, Field, Source, Table
-from progsmith.data.databases.parts import literal, row_values, scratch
+from progsmith.data.databases.offline import PLAIN_NAME, keywords, scratch
+from progsmith.data.databases.parts import literal, row_values
 from progsmith.data.databases.readers import Layout
 from progsmith.data.databases.trial import Trial
 from progsmith.data.tables.cells import as_cell
-
-_PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_KEYWORDS = "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category != 'unreserved'"
 
 Names = dict[Field, str]
 """The fields of one table that a query uses, and what it calls them."""
@@ -69,7 +65,7 @@ class FileSource(Source):
         if tidied:
             query.set("with_", exp.With(expressions=[*tidied, *query.ctes]))
         for word in query.find_all(exp.Identifier):
-            is_plain = _PLAIN_NAME.fullmatch(word.name) and word.name.lower() not in _keywords()
+            is_plain = PLAIN_NAME.fullmatch(word.name) and word.name.lower() not in keywords()
             word.set("quoted", not is_plain)
         return query.sql(self.dialect)
 
@@ -133,15 +129,9 @@ def _listed(content: Any) -> exp.Select:
     rows = [*zip(*(column.to_pylist() for column in content.columns), strict=True)]
     cells = [
         exp.Tuple(expressions=[literal(value, "duckdb") for value in row])
-        for row in rows or [[None] * content.num_columns]
+        for row in rows or [(None,) * content.num_columns]
     ]
     names = [*map(exp.to_identifier, content.column_names)]
     alias = exp.TableAlias(this=exp.to_identifier("cells"), columns=names)
     query = exp.select("*").from_(exp.Values(expressions=cells, alias=alias))
     return query if rows else query.limit(0)
-
-
-@functools.cache
-def _keywords() -> frozenset[str]:
-    with closing(scratch()) as connection:
-        return frozenset(word for [word] in connection.execute(_KEYWORDS).fetchall())

@@ -12,8 +12,9 @@ import pyarrow.parquet as pq
 from progsmith.common.files import encoding_of, stem_of, suffix_of
 from progsmith.data.databases.cache import cache_name, cached
 from progsmith.data.databases.database import MOST_ROWS
-from progsmith.data.databases.duck import ODD_TYPE, DuckDb, keywords_of, offline
+from progsmith.data.databases.duck import ODD_TYPE, DuckDb
 from progsmith.data.databases.engine import Catalog, Connection, Relation, quoted, text_sql
+from progsmith.data.databases.offline import keywords, offline
 from progsmith.data.databases.places import file_version
 from progsmith.data.tables.head import read_head
 
@@ -49,7 +50,7 @@ class LargeFiles(DuckDb):
         calls = json.loads(cached(name, ".calls", write).read_text("utf-8"))
         if len({stem_of(file).lower() for file in self._files}) != len(calls):
             raise Untidy
-        catalog = Catalog(keywords=keywords_of(connection))
+        catalog = Catalog(keywords=keywords())
         for file, (call, types) in zip(self._files, calls, strict=True):
             odd = {name: kind for name, kind in types.items() if ODD_TYPE.match(kind)}
             plain = {

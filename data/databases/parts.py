@@ -1,6 +1,5 @@
 """SQL for a part of a column. `Column` says what each cell means, and the SQL is fitted to that."""
 
-import functools
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
@@ -14,6 +13,7 @@ import sqlglot
 from sqlglot import exp
 
 from progsmith.data.databases import recipes
+from progsmith.data.databases.offline import scratch
 from progsmith.data.dates import DAY_SECONDS
 from progsmith.data.tables.cells import as_cell
 from progsmith.data.tables.column import PIECES, Column
@@ -70,19 +70,6 @@ def _lacks(column: Column, part: str) -> bool:
 
 def applied(recipe: exp.Expr, raw: exp.Expr) -> exp.Expr:
     return recipe.transform(lambda node: raw.copy() if isinstance(node, exp.Column) else node)
-
-
-def scratch() -> Any:
-    """Return a DuckDB connection of its own, in memory, that fetches no extension."""
-    return _duckdb().cursor().execute("SET enable_progress_bar = false")
-
-
-@functools.cache
-def _duckdb() -> Any:
-    import duckdb
-
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    return duckdb.connect(config={**offline})
 
 
 def literal(value: Any, dialect: str) -> exp.Expr:

@@ -10,7 +10,8 @@ from sqlglot import exp
 
 from progsmith.data.databases import recipes
 from progsmith.data.databases.database import RECORD, ROW, Table
-from progsmith.data.databases.parts import applied, fit, row_values, scratch
+from progsmith.data.databases.offline import scratch
+from progsmith.data.databases.parts import applied, fit, row_values
 from progsmith.data.databases.readers import Layout, Reader
 
 _NOT_BLANK = "trim(concat(*COLUMNS(*))) <> ''"
@@ -53,11 +54,10 @@ class Trial:
                 break
 
     def expression(self, column: str, part: str) -> exp.Expr | None:
+        if part == ROW:
+            return exp.Window(this=exp.RowNumber())
         if (column, part) not in self._expressions:
-            if part in (ROW, RECORD):
-                found = exp.Window(this=exp.RowNumber()) if part == ROW else self._is_record()
-            else:
-                found = self._fitted(column, part)
+            found = self._is_record() if part == RECORD else self._fitted(column, part)
             self._expressions[column, part] = found
         return self._expressions[column, part]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from progsmith.data.databases.cache import cached
-from progsmith.data.databases.duck import offline
+from progsmith.data.databases.offline import offline
 
 Place = tuple[str, str]
 """A table, and a column of it."""

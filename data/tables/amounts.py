@@ -55,7 +55,8 @@ def amounts_in(texts: Sequence[str], shapes: Shapes, decimal: str, semicolons: b
     found = {at: m for at, shape in enumerate(shapes.distinct) if (m := _AMOUNT.fullmatch(shape))}
     mark = _mark(found.values(), decimal, semicolons)
     found = {at: match for at, match in found.items() if re.match(NUMBER[mark], match["digits"])}
-    is_account, plain = _is_account(found.values()), _PLAIN[mark]
+    is_account = 2 * len(found) >= len(shapes.distinct) and _is_account(found.values())
+    plain = _PLAIN[mark]
     ways = {
         at: (
             "-" if _has_minus(match) or (is_account and _is_owed(match)) else "",
@@ -87,9 +88,9 @@ def _needed_marks(amounts: Collection[re.Match[str]]) -> list[str]:
 
 
 def _mark(amounts: Collection[re.Match[str]], decimal: str, semicolons: bool) -> str:
-    # Among thousands, "09,380" is padded and "13,5000" is mistyped.
-    sound = [m for m in amounts if not re.fullmatch(r"0\d+,\d{3}|\d\d+,\d{4}", m["digits"])]
-    if needed := _needed_marks(sound):
+    # Among many thousands, "09,380" is padded and "13,50" is mistyped.
+    thousands = sum(bool(re.fullmatch(r"9\d{0,2},\d{3}", match["digits"])) for match in amounts)
+    if (needed := _needed_marks(amounts)) and len(needed) >= thousands:
         return max(".,", key=needed.count)
     with_points = [match for match in amounts if "." in match["digits"]]
     is_european = any(semicolons or "€" in match["after"] for match in with_points)

@@ -184,7 +184,7 @@ class Column:
 
     def _quantities(self, part: str) -> Any:
         if not self.is_written:
-            has_it = part == "numbers" and self.kind == "number"
+            has_it = part == "numbers" and self.cells and self.kind == "number"
             return np.array(self.cells, np.float64) if has_it else None
         if part == "dates":
             return self._days(bool(self.day_first)) if self._dates else self._iso_days
@@ -234,7 +234,7 @@ class Column:
         is_iso = self._shapes.matching(_ISO)
         if not is_iso.any():  # 2001-02 is a month, unless every such cell could be a season.
             is_iso = self._shapes.matching(_ISO_MONTH)
-            months = (self.texts[at] for at in np.flatnonzero(is_iso))
+            months = (self.texts[at] for at in np.flatnonzero(is_iso).tolist())
             if all((int(text[5:]) - int(text[:4])) % 100 == 1 for text in months):
                 return None
         with contextlib.suppress(ValueError):

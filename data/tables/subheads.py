@@ -41,7 +41,7 @@ def joined(rows: Sequence[list[str]], is_known: bool) -> list[str] | None:
     if is_known:
         is_header = is_stub_shared or (len(groups) > 1 and (repeats or not corner))
     elif stub in ("", corner):
-        is_header = stub or all(_YEAR.fullmatch(c[1]) or _heads_figures(c) for c in under)
+        is_header = bool(stub) or all(_YEAR.fullmatch(c[1]) or _heads_figures(c) for c in under)
     else:  # As where "Shop" stands in the lower row, under nothing.
         is_header = not corner and repeats and all(map(_heads_figures, under[1:]))
     named = [name for name in names if name]

@@ -22,7 +22,7 @@ from progsmith.data.tables.head import Head
 from progsmith.data.tables.names import key
 
 _TOTALS = ("total", "totals", "grandtotal", "sum")
-_ID = re.compile(r"\S*(?:\d|[a-z][A-Z])\S*|(?i:(.)\1?)")
+_ID = re.compile(r"\S*(?:\d|[a-z][A-Z])\S*|(?i:(.)\1)")
 _EMPTY = {"", *cells.ERRORS}
 _TRUTH = {"true": True, "false": False}
 
@@ -83,7 +83,7 @@ class Table:
         texts, codes = self.categories(at)
         is_filled = ~np.fromiter(map(_EMPTY.__contains__, texts), bool, len(texts))
         distinct: list[Any] = [*compress(texts, is_filled.tolist())]
-        codes = np.where(is_filled, is_filled.cumsum() - 1, -1).astype(np.int32)[codes]
+        codes = np.where(is_filled, is_filled.cumsum() - 1, -1)[codes]
         if meant := _truths(distinct) or _one_spelling(distinct, codes):
             distinct, places = coded(meant)
             codes = np.append(places, -1)[codes]
@@ -91,7 +91,7 @@ class Table:
         origin = Origin(
             decimal=min(marks) if len(marks) == 1 else "", semicolons=self.head.delimiter == ";"
         )
-        return Column(self.head.names[at], distinct, codes, origin)
+        return Column(self.head.names[at], distinct, codes.astype(np.int32), origin)
 
     def texts(self, column: int | None) -> list[str]:
         if column is None:
