@@ -63,7 +63,7 @@ class Table:
         elif content.type == pa.float32():  # By way of text, 0.1 stays 0.1.
             content = content.cast(pa.string()).cast(pa.float64())
         elif pa.types.is_string(content.type):
-            if not (found := self._only_numbers(at)):
+            if not (found := self.only_numbers(at)):
                 return self._written_column(at)
             content = pa.chunked_array([found.values])
         if pa.types.is_floating(content.type):
@@ -140,7 +140,7 @@ class Table:
         """
         return pa.table({self.head.names[at]: self._typed(at) for at in self.used_columns})
 
-    def _only_numbers(self, column: int) -> Numbers | None:
+    def only_numbers(self, column: int) -> Numbers | None:
         """Return a column if every cell is a number or missing, and floats lose no digit of it."""
         if any(map(cells.is_text, self.head.sample(column))):
             return None
@@ -178,7 +178,7 @@ class Table:
     def _typed(self, column: int) -> Any:
         if pa.types.is_floating(self.content[column].type):
             return pa.array(self.numbers(column), from_pandas=True)
-        if found := self._only_numbers(column):
+        if found := self.only_numbers(column):
             return pa.array(found.values, from_pandas=True)
         if (amounts := self._amounts(column)) is not None:
             return pa.array(amounts, from_pandas=True)
