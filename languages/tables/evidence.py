@@ -1,72 +1,95 @@
-"""Show what a program did on a table: each step's value, and the cells that it used."""
+"""Show what a program did on the data: each step's value, and the cells that it used."""
 
-import heapq
-import json
-import operator
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import Any
 
-from progsmith.languages.custom.values import unwrapped
+import numpy as np
+
+from progsmith.common.arrays import Integers
+from progsmith.data.databases.database import Field
 from progsmith.languages.library import Step
-from progsmith.languages.tables.table import Rows, Table
+from progsmith.languages.tables.algebra.expressions import Among, Expression, Like, terms_of
+from progsmith.languages.tables.periods import Period
+from progsmith.languages.tables.tables import Tables
+from progsmith.languages.tables.values import Column, Names, Query, Role, Rows
 
 MOST_CELLS = 50
 _MOST_DESCRIBED = 8
 
 
-def name_and_choice(step: Step) -> tuple[str, list[Any]]:
-    """Return "where" and ["Town", "Oslo"] for where["Town", "Oslo"]."""
-    name, bracket, rest = step.module.name.partition("[")
-    try:
-        return name, json.loads(bracket + rest)
-    except ValueError:  # It has no choice, or one of `each=`.
-        return name, []
+def describe(value: Any, data: Tables) -> str | None:
+    if isinstance(value, Rows):
+        return _rows_in_words(value)
+    if isinstance(value, Column):
+        fields = (field for expression in value.expressions for field in fields_in(expression))
+        return ", ".join(dict.fromkeys(data.name_of(*field[:2]) for field in fields))
+    if isinstance(value, Role):
+        return f"to {value.link.target}"
+    if isinstance(value, Query | Names):
+        if not data.is_whole:
+            return "a query"
+        rows = value.peek(_MOST_DESCRIBED + 1)
+        texts = [" | ".join(map(_cell_in_words, row)) for row in rows[:_MOST_DESCRIBED]]
+        return ", ".join([*texts, *["and more"] * (len(rows) > len(texts))]) or "nothing"
+    return value.written if isinstance(value, Period) else None
 
 
-def describe(value: Any, kind: str, table: Table) -> str | None:
-    """Rows are counted from 1, below the header."""
-    value = unwrapped(value)
-    if kind == "Rows":
-        rows = table.positions(value)
-        listed = _listed([str(row + 1) for row in rows[:_MOST_DESCRIBED]], len(rows))
-        return f"row{'s' * (len(rows) > 1)} {listed}" if value else "no rows"
-    if kind == "Cells":
-        return _listed(heapq.nsmallest(_MOST_DESCRIBED, map(str, value)), len(value)) or "no cells"
-    return str(value.name) if kind in ("Column", "Measure") else None
-
-
-def cells_used(steps: Sequence[Step], table: Table) -> tuple[list[dict[str, Any]], int]:
+def cells_used(steps: Sequence[Step], data: Tables) -> tuple[list[dict[str, Any]], int]:
     """Return the cells in order, and their number. Of many, the last steps' are kept."""
-    used, kept = dict[str, int](), dict[tuple[int, int], dict[str, Any]]()
+    used = defaultdict[Field, set[int]](set)
+    kept: dict[tuple[str, int, int], dict[str, Any]] = {}
     for step in reversed(steps):
-        rows = _rows_of(step, steps)
-        for name in _columns_of(step, steps, table):
-            new = table.positions(Rows(rows & ~used.get(name, 0)))[: MOST_CELLS - len(kept)]
-            used[name], place = used.get(name, 0) | rows, [*table.columns].index(name)
-            for row, text in zip(new.tolist(), table.columns[name].cells(new), strict=True):
-                kept[row, place] = {"row": row + 1, "column": name, "text": text}
-    return [kept[at] for at in sorted(kept)], sum(rows.bit_count() for rows in used.values())
+        for field, rows in _read_by(step, steps):
+            column, names = data.column(field), [*data.tables[field.table].columns]
+            for row in sorted(set(rows.tolist()) - used[field])[: MOST_CELLS - len(kept)]:
+                text = column.texts[code] if (code := column.codes[row]) >= 0 else ""
+                cell = {"row": row + 1, "column": data.name_of(*field[:2]), "text": text}
+                kept[field.table, row, names.index(field.column)] = cell
+            used[field].update(rows.tolist())
+    return [kept[at] for at in sorted(kept)], sum(map(len, used.values()))
 
 
-def _rows_of(step: Step, steps: Sequence[Step]) -> int:
-    """Return the rows that a step picked and those it compared them with, or else all it read."""
-    picked = step.value if step.module.gives == "Rows" else 0
-    given = (steps[at].value for at in step.arguments if steps[at].module.gives == "Rows")
-    return int(reduce(operator.or_, (rows for rows in given if not rows & picked), picked))
+def fields_in(expression: Expression) -> Iterator[Field]:
+    for term in terms_of(expression):
+        field = term.field if isinstance(term, Among | Like) else getattr(term, "value", term)
+        if isinstance(field, Field) and field.column:
+            yield field
 
 
-def _columns_of(step: Step, steps: Sequence[Step], table: Table) -> Iterator[str]:
-    name, choice = name_and_choice(step)
-    if name in ("where", "containing"):
-        yield choice[0]
-    elif name in ("header_of_largest", "header_of_smallest"):
-        yield from table.series
-    for argument in map(steps.__getitem__, step.arguments):
-        if argument.module.gives in ("Column", "Measure"):
-            yield from (part for part in name_and_choice(argument)[1] if part in table.columns)
-            yield from _columns_of(argument, steps, table)
+def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integers]]:
+    """A step reads its columns in the rows that it picked and compared with, or else was given."""
+    values = [step.value, *(steps[at].value for at in step.arguments)]
+    read = [e for value in values[1:] if isinstance(value, Column) for e in value.expressions]
+    if isinstance(step.value, Names):
+        read += step.value.key.fields
+    sets = [value for value in values if isinstance(value, Rows)]
+    if isinstance(picked := step.value, Rows):
+        read += picked.choice.scope.conditions if not step.arguments else ()
+        sets = [r for r in sets if r is picked or r.frame is not picked.frame or not (r.flags & picked.flags).any()]
+    for field in (field._replace(part="") for expression in read for field in fields_in(expression)):
+        for rows in sets:
+            if rows.frame and field.table in rows.frame.rows:
+                yield field, rows.frame.rows[field.table][rows.flags]
 
 
-def _listed(first: Sequence[str], count: int) -> str:
-    return ", ".join(first) + (f" and {count - len(first):,} more" if count > len(first) else "")
+def _rows_in_words(rows: Rows) -> str:
+    """A file's rows are counted from 1, below the header."""
+    tables = sorted(rows.choice.scope.tables)
+    if rows.choice.is_of_groups:
+        return "the groups that pass"
+    if not tables:
+        return "all rows"
+    if not rows.catalog.is_whole:
+        return f"rows of {' and '.join(tables)}"
+    if tables[1:] or not rows.catalog.tables[tables[0]].is_ordered:
+        return f"{rows.count:,} row{'s' * (rows.count != 1)} of {' and '.join(tables)}"
+    first = ", ".join(str(row + 1) for row in np.flatnonzero(rows.flags)[:_MOST_DESCRIBED])
+    more = f" and {rows.count - _MOST_DESCRIBED:,} more" * (rows.count > _MOST_DESCRIBED)
+    return f"row{'s' * (rows.count > 1)} {first}{more}" if rows.count else "no rows"
+
+
+def _cell_in_words(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return "yes" if cell else "no"
+    return f"{cell:.10g}" if isinstance(cell, float) else "" if cell is None else str(cell)

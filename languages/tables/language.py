@@ -1,63 +1,71 @@
-"""The language of questions about any table."""
+"""The language of questions about any database, of which a single table is the smallest."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-from progsmith.data.tables.formats import SUFFIXES
-from progsmith.languages.inputs import TableReader
+from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
-from progsmith.languages.tables.answers import same_answer
-from progsmith.languages.tables.evidence import cells_used, describe
+from progsmith.languages.tables import inputs
+from progsmith.languages.tables.evidence import cells_used, describe, fields_in
 from progsmith.languages.tables.generator import generate
-from progsmith.languages.tables.modules import leaves, results, rows
-from progsmith.languages.tables.modules.declaring import Cells
-from progsmith.languages.tables.sql import NoSql, sql_of
-from progsmith.languages.tables.table import Table
+from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
+from progsmith.languages.tables.tables import Table, Tables
+from progsmith.languages.tables.traits import traits_of
+from progsmith.languages.tables.values import Cells, Column, Rows
 
-if TYPE_CHECKING:
-    from progsmith.data.tables.table import Table as File
-
-
-class Tables(Language):
-    def same_answer(self, given: Any, wanted: Any) -> bool:
-        return same_answer(given, wanted)
-
-    def traits(self, value: Any, kind: str, input: Table) -> tuple[str, ...]:
-        if kind != "Rows":
-            return ()
-        count = value.bit_count()
-        if value == input.records:
-            return ("all rows",)
-        return (("empty", "single", "pair")[count] if count < 3 else "several",)
-
-    def excerpt(self, input: Table, question: str) -> Table:
-        from progsmith.languages.tables.excerpt import excerpt
-
-        return excerpt(input, question)
-
-    def explain(self, steps: Sequence[Step], input: Table) -> Mapping[str, Any]:
-        cells, count = cells_used(steps, input)
-        try:
-            sql: dict[str, Any] = {"sql": sql_of(steps, input)}
-        except NoSql as reason:
-            sql = {"sql": None, "no_sql": str(reason)}
-        return sql | {"cells": cells, "cells_used": count}
-
-    def describe(self, value: Any, kind: str, input: Table) -> str:
-        return describe(value, kind, input) or super().describe(value, kind, input)
+_MODULES = [pair for part in (leaves, ranks, filters, queries, statistics) for pair in part.module]
 
 
-def _convert(file: "File") -> tuple[Table, list[str]]:
-    from progsmith.languages.tables.loading import table_of  # Workers do without Arrow.
+class TableLanguage(Language):
+    def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
+        return inputs.find_inputs(questions, named, Tables)
 
-    return table_of(file), file.head.notes(file.used_columns)
+    def read_inputs(self, file: Path) -> Inputs:
+        return inputs.read_inputs(file, Tables)
+
+    def answer_types(self, schema: Any) -> list[str]:
+        return [*super().answer_types(schema), "Query", "Aggregate", "Verdict", "Names"]
+
+    def traits(self, value: Any, kind: str, input: Tables) -> Sequence[str]:
+        return traits_of(value, input)
+
+    def excerpt(self, input: Tables, question: str) -> Tables:
+        return input if input.is_whole else Tables(input.database.excerpt(question))
+
+    def original(self, input: Tables) -> Tables:
+        """Modules that were added work on arrays, so they need all the rows in memory."""
+        if len(self._declarations) > len(_MODULES):
+            return input if input.is_whole else Tables(input.database.whole())
+        return input.live()
+
+    def explain(self, steps: Sequence[Step], input: Tables) -> Mapping[str, Any]:
+        ours = {declared.name for declared in self._declarations if declared.code in dict(_MODULES)}
+        fields: dict[str, Any] = {}
+        if added := [n for step in steps if (n := step.module.name.partition("[")[0]) not in ours]:
+            reason = f"the module '{added[0]}' was added to the language, and has no SQL"
+            fields |= {"sql": None, "no_sql": reason}
+        else:
+            fields["sql"] = input.database.source.written(steps[-1].value.sql())
+        fields["cells"], fields["cells_used"] = cells_used(steps, input) if input.is_whole else ([], None)
+        return fields
+
+    def doubt(self, steps: Sequence[Step], input: Tables) -> str | None:
+        read = [e for step in steps if isinstance(step.value, Column) for e in step.value.expressions]
+        read += [c for step in steps if isinstance(step.value, Rows) for c in step.value.choice.scope.conditions]
+        for field in (field for expression in read for field in fields_in(expression)):
+            if field.part == "dates" and input.column(field).has_ambiguous_dates:
+                return f"the dates of '{field.column}' may have their day or their month first"
+        return None
+
+    def describe(self, value: Any, kind: str, input: Tables) -> str:
+        return describe(value, input) or super().describe(value, kind, input)
 
 
-_SETTINGS = {"builder.size": 4, "builder.try_beam": 12, "graph.steps": 48}
+_SETTINGS = {"builder.size": 6, "builder.try_beam": 12, "graph.steps": 32}
 
-language = Tables("tables", input=Table, answers=[int, float, bool, Cells], settings=_SETTINGS)
-language.reader(*SUFFIXES)(TableReader(_convert))
+language = TableLanguage("tables", input=Table, answers=[int, float, bool, Cells], settings=_SETTINGS)
 language.generator(generate)
-for _function, _options in [*leaves.module, *rows.module, *results.module]:
+for _function, _options in _MODULES:
     language.module(**_options)(_function)

@@ -1,10 +1,7 @@
-"""The modules' own types, and a way to declare modules before there is a language."""
+"""A way to declare modules before there is a language."""
 
 from collections.abc import Callable
-from typing import Any, NewType, TypeVar
-
-Number = NewType("Number", float)
-Cells = NewType("Cells", frozenset[str])
+from typing import Any, TypeVar
 
 _C = TypeVar("_C", bound=Callable[..., Any])
 

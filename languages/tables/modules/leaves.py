@@ -1,72 +1,161 @@
 """The modules with no arguments: what a question mentions, and all of the rows."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from progsmith.common.errors import suggest
-from progsmith.data.dates import Date
-from progsmith.languages.module import Undefined
-from progsmith.languages.tables.column import MEASURES, PARTS, Column, Measure
-from progsmith.languages.tables.mentions import linked
-from progsmith.languages.tables.modules.declaring import Declarations, Number
-from progsmith.languages.tables.table import Rows, Table
+from progsmith.data.databases.database import Field, Formula
+from progsmith.data.tables.column import PIECES, QUANTITIES
+from progsmith.languages.mentions import Question
+from progsmith.languages.module import Bind, Undefined
+from progsmith.languages.tables.algebra.expressions import (
+    Among,
+    Constant,
+    Expression,
+    Like,
+    Scope,
+    call,
+)
+from progsmith.languages.tables.algebra.planning import Choice
+from progsmith.languages.tables.linking.mentions import mentions_of
+from progsmith.languages.tables.linking.terms import spaced, terms
+from progsmith.languages.tables.modules.declaring import Declarations
+from progsmith.languages.tables.modules.filters import arithmetic, compared, rows_where
+from progsmith.languages.tables.periods import Period
+from progsmith.languages.tables.tables import Table
+from progsmith.languages.tables.values import Column, Measure, Number, Role, Rows, Text
 
 module = Declarations()
 
 
-@module(bind=lambda table, question: linked(table, question).columns())
-def column(table: Table, *, name: str) -> Column:
-    if name not in table.columns:
-        raise Undefined(f"the table has no column '{name}'. {suggest(name, table.columns)}")
-    return table.columns[name]
+def _mentions(name: str, data: Table, question: Question) -> Any:
+    return mentions_of(data, question).get(name, ())
 
 
-def _declare_derived(how: str, gives: type) -> None:
-    def read(table: Table, *, name: str) -> Any:
-        if (found := getattr(column(table, name=name), how)) is None:
-            raise Undefined(f"column '{name}' has no {how.replace('_', ' ')}")
-        return found
-
-    read.__annotations__["return"] = gives
-    module(name=how, bind=lambda table, question: linked(table, question).columns(how))(read)
+def _bound(name: str) -> Callable[[Any], Any]:
+    bind: Bind = partial(_mentions, name)
+    return module(name=name, bind=bind)
 
 
-for _how in (*MEASURES, *PARTS):
-    _declare_derived(_how, Measure if _how in MEASURES else Column)
+def _declare_column(name: str, gives: type[Column], read: Callable[[Table, str], Expression]) -> None:
+    def leaf(data: Table, *, column: str) -> Any:
+        return gives(data, read(data, column))
+
+    leaf.__annotations__["return"] = gives
+    _bound(name)(leaf)
 
 
-@module(bind=lambda table, question: linked(table, question).column_pairs())
-def gaps(table: Table, *, names: tuple[str, str]) -> Measure:
+def _part(part: str, data: Table, column: str) -> Expression:
+    return data.field(column, part)
+
+
+def _of_dates(operator: str, data: Table, column: str) -> Expression:
+    return call(operator, data.field(column, "dates"))
+
+
+def _sums(data: Table, column: str) -> Expression:
+    return call("+", data.field(column, "numbers"), data.field(column, "second_numbers"))
+
+
+_declare_column("column", Column, partial(_part, ""))
+for _name in (*QUANTITIES, *PIECES):
+    _declare_column(_name, Column if _name in PIECES else Measure, partial(_part, _name))
+_declare_column("sums", Measure, _sums)
+_declare_column("years", Measure, partial(_of_dates, "year"))
+_declare_column("quarters", Column, partial(_of_dates, "year_quarter"))
+_declare_column("months", Column, partial(_of_dates, "year_month"))
+_declare_column("days", Column, partial(_of_dates, "day"))
+_declare_column("weekdays", Column, partial(_of_dates, "weekday"))
+
+
+@_bound("gaps")
+def gaps(data: Table, *, names: tuple[str, str]) -> Measure:
     """How far apart two columns are in each row: in days for dates, and else by their numbers."""
-    one, other = (column(table, name=name) for name in names)
-    pair = (one.dates, other.dates) if one.dates else (one.numbers, other.numbers)
-    if not (pair[0] and pair[1]):
-        raise Undefined(f"columns '{one.name}' and '{other.name}' cannot be subtracted")
-    return Measure(f"{pair[0].name} - {pair[1].name}", np.abs(pair[0].values - pair[1].values))
+    has_dates = data.column(data.field(names[0])).quantities("dates") is not None
+    one, other = (data.field(name, "dates" if has_dates else "numbers") for name in names)
+    return Measure(data, call("abs", arithmetic("-", one, other)))
 
 
-@module(bind=lambda table, question: linked(table, question).cells(whole=True))
-def where(table: Table, *, cell: tuple[str, str]) -> Rows:
-    return table.rows(column(table, name=cell[0]).equals(cell[1]))
+@_bound("measure")
+def measure(data: Table, *, name: str) -> Measure:
+    """One that the user has defined."""
+
+    def read(formula: Formula | Field | float) -> Expression:
+        if isinstance(formula, Formula):
+            return arithmetic(formula.operator, read(formula.left), read(formula.right))
+        return formula if isinstance(formula, Field) else Constant(formula)
+
+    if name not in (measures := data.database.glossary.measures):
+        raise Undefined(f"no measure '{name}' is defined. {suggest(name, measures)}")
+    return Measure(data, read(measures[name]))
 
 
-@module(bind=lambda table, question: linked(table, question).cells(whole=False))
-def containing(table: Table, *, phrase: tuple[str, str]) -> Rows:
-    return table.records_where(column(table, name=phrase[0]).contains(phrase[1]))
+@_bound("table")
+def table(data: Table, *, name: str) -> Rows:
+    if name not in data.tables:
+        raise Undefined(f"the data has no table '{name}'. {suggest(name, data.tables)}")
+    return Rows(data, Choice(data.widened(Scope(), frozenset([name])), name))
 
 
-@module(bind=lambda table, question: linked(table, question).numbers())
+@_bound("link")
+def link(data: Table, *, name: str) -> Role:
+    field = data.field(name)
+    for found in data.database.links:
+        if (found.table, found.columns[0]) == field[:2] and found.is_to_one:
+            return Role(found)
+    raise Undefined(f"column '{name}' links to no one row")
+
+
+@_bound("where")
+def where(data: Table, *, cell: tuple[str, str]) -> Rows:
+    """Only this reaches a row of totals, and only by a label that no record has."""
+    column = data.column(field := data.field(cell[0]))
+    if cell[1] in column.texts:
+        condition: Expression = Among(field, (column.cells[column.texts.index(cell[1])],))
+    elif column.kind == "number" and cell[1].isdecimal():
+        condition = call("=", field._replace(part="numbers"), Constant(float(cell[1])))
+    else:
+        condition = Among(field, (cell[1],))
+    records = rows_where(data, [field], condition)
+    if records.has_fewer_than(1):
+        return Rows(data, Choice(Scope(frozenset([field.table]), (condition,))))
+    return records
+
+
+@_bound("containing")
+def containing(data: Table, *, phrase: tuple[str, str]) -> Rows:
+    """The cells that have these words. Where LIKE finds the same cells, it says so more plainly."""
+    column, wanted = data.column(field := data.field(phrase[0])), spaced(terms(phrase[1]))
+    cells = zip(column.cells, column.texts, strict=True)
+    found = tuple(cell for cell, text in cells if wanted in spaced(terms(text)))
+    alike = tuple(cell for cell in column.cells if isinstance(cell, str) and phrase[1].lower() in cell.lower())
+    is_like = not (data.is_whole and found) or (found == alike and phrase[1].isascii())
+    return rows_where(data, [field], Like(field, phrase[1]) if is_like else Among(field, found))
+
+
+@_bound("during")
+def during(data: Table, *, period: tuple[str, str]) -> Rows:
+    return compared("=", Measure(data, data.field(period[0], "dates")), Period(period[1]))
+
+
+@_bound("number")
 def number(*, value: float) -> Number:
     return Number(float(value))
 
 
-@module(bind=lambda table, question: linked(table, question).dates())
+@_bound("date")
 def date(*, written: str) -> Number:
-    year, month, day = written.rsplit("-", 2)
-    return Number(Date(int(year) if year != "-" else None, int(month), int(day)).days())
+    return Number(Period(written))
+
+
+@_bound("text")
+def text(*, written: str) -> Text:
+    return Text(str(written))
 
 
 @module(name="all")
-def everything(table: Table) -> Rows:
-    return table.records
+def everything(data: Table) -> Rows:
+    """Of several tables, it is the rows of whichever the rest of the program names."""
+    tables = frozenset(data.tables if len(data.tables) == 1 else ())
+    return Rows(data, Choice(data.widened(Scope(), tables)))

@@ -1,0 +1,149 @@
+"""A database as queries see it: its fields by name, as arrays, and what is sure about them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from progsmith.common.arrays import Floats
+from progsmith.common.errors import suggest
+from progsmith.data.databases.database import RECORD, ROW, Database, Field
+from progsmith.data.dates import date_in
+from progsmith.data.tables.column import PIECES, Cell, Column
+from progsmith.languages.module import Undefined
+from progsmith.languages.tables.algebra.expressions import (
+    Among,
+    Call,
+    Constant,
+    Expression,
+    Lookup,
+    Scope,
+    Statistic,
+    call,
+)
+from progsmith.languages.tables.algebra.joins import LinkGraph
+
+_SORTED_AS = {"number": "numbers", "date": "dates"}
+
+
+class Coded(NamedTuple):
+    values: Floats
+    """For each row: a quantity, a place in `cells`, or NaN."""
+    cells: Sequence[Cell] = ()
+    """In order."""
+
+
+class Catalog:
+    is_live = False
+    """Answers then come from the source, and not from the rows that are held."""
+
+    def __init__(self, database: Database) -> None:
+        self.database, self.tables, self.is_whole = database, database.tables, database.is_whole
+        self.links = LinkGraph(database)
+        self._coded: dict[Field, Coded] = {}
+
+    def name_of(self, table: str, column: str) -> str:
+        """Return a column's name in programs."""
+        return f"{table}.{column}" if len(self.tables) > 1 else column
+
+    def field(self, name: str, part: str = "") -> Field:
+        if name not in self._fields:
+            raise Undefined(f"the data has no column '{name}'. {suggest(name, self._fields)}")
+        field = Field(*self._fields[name], part)
+        if part:
+            self.coded(field)  # The column may not have that part.
+        return field
+
+    def column(self, field: Field) -> Column:
+        return self.tables[field.table].columns[field.column]
+
+    def coded(self, field: Field) -> Coded:
+        if field not in self._coded:
+            self._coded[field] = self._code(field)
+        return self._coded[field]
+
+    def identity(self, table: str) -> tuple[Field, ...]:
+        """Return what tells a table's rows apart."""
+        key = self.tables[table].key
+        return tuple(Field(table, name) for name in key) or (Field(table, "", ROW),)
+
+    def clock(self, table: str) -> Field | None:
+        """Return the dates by which a table's rows come first or last: its first that have years."""
+        for column in self.tables[table].columns.values():
+            if column.kind == "date":
+                dates = [*filter(None, map(date_in, column.texts[:20]))]
+                if all(date.year for date in dates):
+                    return Field(table, column.name, "dates")
+        return None
+
+    def sort_key(self, expression: Expression) -> Expression:
+        """Amounts and dates that are written as text sort by their meaning."""
+        if isinstance(expression, Lookup):
+            return expression._replace(value=self.sort_key(expression.value))
+        if isinstance(expression, Field) and not expression.part:
+            column = self.column(expression)
+            if column.cells and isinstance(column.cells[0], str):
+                return expression._replace(part=_SORTED_AS.get(column.kind, ""))
+        return expression
+
+    def widened(self, scope: Scope, tables: frozenset[str]) -> Scope:
+        """Return the scope with more tables, of which it has the records: no row of totals."""
+        if tables <= scope.tables:
+            return scope
+        added = sorted(tables - scope.tables)
+        records = (Field(name, "", RECORD) for name in added if self.tables[name].records is not None)
+        return Scope(scope.tables | tables, (*records, *scope.conditions))
+
+    def filled(self, expression: Expression) -> tuple[Expression, ...]:
+        """Return the condition that a value is there, unless it surely is."""
+        return (call("not", call("missing", expression)),) * self.may_be_missing(expression)
+
+    def blank(self, expression: Expression) -> tuple[Expression, ...]:
+        """Return the condition that a cell is only a dash or the like, if any is."""
+        if not isinstance(expression, Field) or expression.part:
+            return ()
+        column = self.column(expression)
+        cells = tuple(column.cells[at] for at in np.flatnonzero(column.is_blank))
+        return (Among(expression, cells),) if cells else ()
+
+    def may_be_missing(self, expression: Expression) -> bool:
+        match expression:
+            case Field(column=""):
+                return False
+            case Field(part=""):
+                return self.column(expression).has_missing
+            case Field():
+                is_typed = self.column(expression).kind != "text"
+                is_unknown = self.column(expression).has_missing or not (self.is_whole or is_typed)
+                return is_unknown or bool(np.isnan(self.coded(expression).values).any())
+            case Call(operator, arguments):
+                return operator in ("/", "previous") or any(map(self.may_be_missing, arguments))
+            case Statistic(function):
+                return function not in ("count", "distinct")
+        return not isinstance(expression, Constant)
+
+    @cached_property
+    def _fields(self) -> dict[str, tuple[str, str]]:
+        """A column's table may be left out. It is then the first that has such a column."""
+        pairs = [(name, column) for name, table in self.tables.items() for column in table.columns]
+        qualified = {f"{table}.{column}": (table, column) for table, column in pairs}
+        bare = {column: (table, column) for table, column in reversed(pairs)}
+        return bare | qualified if len(self.tables) > 1 else qualified | bare
+
+    def _code(self, field: Field) -> Coded:
+        table = self.tables[field.table]
+        if field.part == ROW:
+            return Coded(np.arange(1.0, table.length + 1))
+        if field.part == RECORD:
+            return Coded(np.asarray(table.records))
+        column = self.column(field)
+        cells: Sequence[Cell] | None = column.cells if not field.part else None
+        cells = column.pieces(field.part) if field.part in PIECES else cells
+        if cells is not None:
+            places = {cell: at for at, cell in enumerate(sorted(set(cells)))}
+            by_cell = np.array([*map(places.__getitem__, cells), np.nan])
+            return Coded(by_cell[column.codes], [*places])
+        if (quantities := column.quantities(field.part)) is None:
+            raise Undefined(f"column '{field.column}' has no {field.part.replace('_', ' ')}")
+        return Coded(np.append(quantities, np.nan)[column.codes])

@@ -1,0 +1,132 @@
+"""Operators and statistics on arrays of floats, in which NaN is a missing value."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.data.dates import EPOCH
+from progsmith.data.tables.column import Cell
+
+SECONDS_IN_A_DAY = 86400
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_FEW = 2000  # Pairs of values, below which to compare them all is quickest.
+
+
+def _calendar(days: Floats, unit: str) -> Floats:
+    """Return the years or months since 1970 began."""
+    whole = np.floor(np.nan_to_num(days)).astype(np.int64).astype("datetime64[D]")
+    return np.where(np.isnan(days), np.nan, whole.astype(f"datetime64[{unit}]").astype(np.int64))
+
+
+def _day_of_month(days: Floats) -> Floats:
+    months = np.nan_to_num(_calendar(days, "M")).astype(np.int64).astype("datetime64[M]")
+    return np.asarray(np.floor(days) - months.astype("datetime64[D]").astype(np.int64) + 1)
+
+
+def _finite(operator: np.ufunc) -> Callable[[Floats, Floats], Floats]:
+    def apply(one: Floats, other: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            found = operator(one, other)
+        return np.where(np.isfinite(found), found, np.nan)
+
+    return apply
+
+
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": _finite(np.add),
+    "-": _finite(np.subtract),
+    "*": _finite(np.multiply),
+    "/": _finite(np.divide),
+    "abs": np.abs,
+    "=": np.equal,
+    "<": np.less,
+    ">": np.greater,
+    "<=": np.less_equal,
+    ">=": np.greater_equal,
+    "and": lambda *flags: reduce(np.logical_and, flags),
+    "or": lambda *flags: reduce(np.logical_or, flags),
+    "not": np.logical_not,
+    "missing": np.isnan,
+    "one_of": lambda values, *others: np.isin(values, others),
+    "or_zero": lambda values: np.where(np.isnan(values), 0.0, values),
+    "days": lambda days: days,
+    "day": np.floor,
+    "weekday": lambda days: (np.floor(days) + EPOCH.weekday()) % 7,
+    "day_of_week": lambda days: (np.floor(days) + EPOCH.isoweekday()) % 7,
+    "year": lambda days: _calendar(days, "Y") + EPOCH.year,
+    "month": lambda days: _calendar(days, "M") % 12 + 1,
+    "day_of_month": _day_of_month,
+    "time": lambda days: np.round(days % 1 * SECONDS_IN_A_DAY),
+    "year_month": lambda days: _calendar(days, "M"),
+    "year_quarter": lambda days: _calendar(days, "M") // 3,
+}
+OPERATORS["even_none"] = OPERATORS["or_zero"]
+
+
+def as_iso(days: float) -> str:
+    seconds = datetime.timedelta(seconds=round(days * SECONDS_IN_A_DAY))
+    moment = datetime.datetime.combine(EPOCH, datetime.time()) + seconds
+    return str(moment).removesuffix(" 00:00:00")
+
+
+LABELS: dict[str, Callable[[float], Cell]] = {
+    "day": as_iso,
+    "weekday": lambda day: WEEKDAYS[int(day)],
+    "year_month": lambda months: f"{EPOCH.year + int(months // 12)}-{int(months % 12) + 1:02}",
+    "year_quarter": lambda count: f"{EPOCH.year + int(count // 4)}-Q{int(count % 4) + 1}",
+    **dict.fromkeys(["=", "<", ">", "<=", ">=", "and", "or", "not"], bool),
+}
+"""How an answer gives what an operator has computed, if not as a number."""
+
+
+def numbered(keys: Sequence[Floats]) -> tuple[Integers, int]:
+    """Number the different rows of these columns in their order, and count them."""
+    kinds, numbers = np.unique(keys[0], return_inverse=True)
+    for key in keys[1:]:
+        values, places = np.unique(key, return_inverse=True)
+        kinds, numbers = np.unique(numbers * len(values) + places, return_inverse=True)
+    return numbers, len(kinds)
+
+
+def is_in(keys: Sequence[Floats], others: Sequence[Floats]) -> Flags:
+    if keys[1:]:
+        numbers, _ = numbered([np.concatenate(pair) for pair in zip(keys, others, strict=True)])
+        ours, theirs = np.split(numbers, [len(keys[0])])
+        return np.asarray(np.isin(ours, theirs) & ~np.isnan(keys).any(0))
+    if len(keys[0]) * len(others[0]) < _FEW:
+        return np.asarray((keys[0][:, None] == others[0]).any(1))
+    return np.isin(keys[0], others[0])
+
+
+def by_group(function: str, values: Floats, groups: Integers, count: int) -> Floats:
+    """Return a statistic of each group's values, which are all there."""
+    if function in ("min", "max"):
+        found = np.full(count, np.nan)
+        (np.fmin if function == "min" else np.fmax).at(found, groups, values)
+        return found
+    if function == "distinct":
+        numbers, kinds = numbered([values])
+        groups = np.unique(groups * kinds + numbers) // max(kinds, 1)
+    sizes = np.bincount(groups, minlength=count)
+    if function in ("count", "distinct"):
+        return sizes.astype(float)
+    if function == "median":
+        ordered = np.append(values[np.lexsort((values, groups))], np.nan)
+        starts = sizes.cumsum() - sizes
+        found = (ordered[starts + (sizes - 1) // 2] + ordered[starts + sizes // 2]) / 2
+    else:
+        found = np.bincount(groups, values, count) / (sizes.clip(1) if function == "avg" else 1)
+    return np.where(sizes, found, np.nan)
+
+
+def run_starts(keys: Sequence[Floats], length: int) -> Integers:
+    """Return, for each row of these sorted columns, the place of the first that equals it."""
+    is_new = np.zeros(length, bool)
+    for key in keys:
+        is_missing = np.isnan(key)
+        is_new[1:] |= (key[1:] != key[:-1]) & ~(is_missing[1:] & is_missing[:-1])
+    return np.maximum.accumulate(np.arange(length) * is_new)

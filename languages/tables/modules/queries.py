@@ -1,0 +1,181 @@
+"""The modules that put columns together, and list, group and sort their cells."""
+
+from progsmith.data.databases.database import Field
+from progsmith.languages.module import Undefined
+from progsmith.languages.tables.algebra.expressions import (
+    Constant,
+    Expression,
+    Headers,
+    Lookup,
+    Ranking,
+    Sorting,
+    Statistic,
+    tables_in,
+)
+from progsmith.languages.tables.algebra.planning import Choice, settled, unit_of
+from progsmith.languages.tables.modules.declaring import Declarations
+from progsmith.languages.tables.modules.filters import arithmetic, is_filled, rows_only
+from progsmith.languages.tables.values import (
+    Aggregate,
+    Column,
+    Measure,
+    Names,
+    Number,
+    Query,
+    Role,
+    Rows,
+)
+
+module = Declarations()
+
+# Columns
+
+
+@module(synonyms=["and"])
+def also(columns: Column | Measure, another: Column | Measure) -> Column | None:
+    found = Column(columns.catalog, *columns.expressions, another.expression)
+    columns.catalog.links.join(frozenset[str]().union(*map(tables_in, found.expressions)))
+    return None if another.expression in columns.expressions else found
+
+
+@module()
+def linked(role: Role, column: Column) -> Column | None:
+    """The cells of the row that a link points to, as the name of someone's manager."""
+    if any(not isinstance(c, Field) or c.table != role.link.target for c in column.expressions):
+        return None
+    return Column(column.catalog, *(Lookup(role.link, value) for value in column.expressions))
+
+
+@module()
+def plus(one: Measure, other: Measure) -> Measure | None:
+    return _across("+", one, other)
+
+
+@module(synonyms=["difference"])
+def minus(one: Measure, other: Measure) -> Measure | None:
+    return _across("-", one, other)
+
+
+@module(synonyms=["multiplied"])
+def times(one: Measure, other: Measure | Number) -> Measure | None:
+    return _across("*", one, other)
+
+
+@module(synonyms=["per"])
+def divided(one: Measure, other: Measure | Number) -> Measure | None:
+    return _across("/", one, other)
+
+
+# Lists and groups
+
+
+@module()
+def values(columns: Column | Measure | Aggregate, rows: Rows) -> Query | None:
+    catalog, choice = rows.catalog, rows.choice
+    if not isinstance(columns, Aggregate):
+        return Query(catalog, columns.expressions, choice)
+    scope = rows_only(rows)
+    return Query(catalog, columns.columns, Choice(scope)) if scope.conditions or choice.subject else None
+
+
+@module()
+def amount(measure: Measure, rows: Rows) -> Query | None:
+    """The one number that the rows share."""
+    query = Query(rows.catalog, measure.expressions, rows.choice)
+    return query if not rows.catalog.is_whole or len(query.peek(2)) == 1 else None
+
+
+@module(synonyms=["information", "details"])
+def whole_rows(rows: Rows) -> Query | None:
+    catalog = rows.catalog
+    if not (table := rows.choice.subject or unit_of(catalog, rows.choice.scope.tables)):
+        return None
+    return Query(catalog, tuple(Field(table, name) for name in catalog.tables[table].columns), rows.choice)
+
+
+@module(synonyms=["each", "by"])
+def per(keys: Column | Measure, statistics: Aggregate, rows: Rows) -> Query:
+    return Query(rows.catalog, (*keys.expressions, *statistics.columns), rows.choice)
+
+
+@module(synonyms=["most"])
+def commonest(column: Column | Measure, rows: Rows) -> Query:
+    return _by_tally(column, rows, is_descending=True)
+
+
+@module(synonyms=["least"])
+def rarest(column: Column | Measure, rows: Rows) -> Query:
+    return _by_tally(column, rows, is_descending=False)
+
+
+@module(synonyms=["most", "highest"])
+def header_of_largest(rows: Rows) -> Names | None:
+    return _headers(rows, is_largest=True)
+
+
+@module(synonyms=["least", "lowest"])
+def header_of_smallest(rows: Rows) -> Names | None:
+    return _headers(rows, is_largest=False)
+
+
+# Sorting
+
+
+@module(synonyms=["ordered", "sorted"])
+def ascending(query: Query, key: Column | Aggregate) -> Query | None:
+    return _sorted(query, key.expression, is_descending=False)
+
+
+@module()
+def descending(query: Query, key: Column | Aggregate) -> Query | None:
+    return _sorted(query, key.expression, is_descending=True)
+
+
+@module(synonyms=["alphabetical", "ascending"])
+def in_order(query: Query) -> Query | None:
+    """By its statistic, or else by its first column."""
+    return _sorted(query, _own_key(query), is_descending=False)
+
+
+@module(synonyms=["descending"])
+def in_reverse(query: Query) -> Query | None:
+    return _sorted(query, _own_key(query), is_descending=True)
+
+
+def _across(operator: str, one: Measure, other: Measure | float) -> Measure | None:
+    right = other.expression if isinstance(other, Measure) else Constant(float(other))
+    found = arithmetic(operator, one.expression, right)
+    one.catalog.links.join(tables_in(found))
+    return None if right == one.expression else Measure(one.catalog, found)
+
+
+def _by_tally(column: Column, rows: Rows, is_descending: bool) -> Query:
+    catalog, tables = rows.catalog, frozenset[str]().union(*map(tables_in, column.expressions))
+    scope = catalog.widened(settled(catalog, rows.choice), tables).meeting(*is_filled(column))
+    ranking = Ranking(tally := Statistic("count", None, scope), is_descending)
+    query = Query(catalog, column.expressions, Choice(scope, ranking=ranking))
+    tallies = Query(catalog, (*column.expressions, tally), Choice(scope))
+    if catalog.is_whole and len(query.arrays[0]) == len(tallies.arrays[0]):
+        raise Undefined("no cell there is commoner than another")
+    return query
+
+
+def _headers(rows: Rows, is_largest: bool) -> Names | None:
+    """A row's numbers are compared across all columns but the first, and any of totals."""
+    catalog, scope = rows.catalog, rows_only(rows)
+    if len(scope.tables) != 1 or rows.count != 1 or not (table := catalog.tables[min(scope.tables)]).is_ordered:
+        return None
+    columns = [c for c in [*table.columns.values()][1:] if not c.name.lower().startswith("total")]
+    fields = [Field(table.name, c.name, "numbers") for c in columns if c.quantities("numbers") is not None]
+    return Names(catalog, Headers(tuple(fields), scope, is_largest)) if fields[1:] else None
+
+
+def _own_key(query: Query) -> Expression:
+    return query.columns[-1] if query.select.groups and query.columns[-1] not in query.select.groups else query.columns[0]
+
+
+def _sorted(query: Query, key: Expression, is_descending: bool) -> Query | None:
+    sorting = Sorting(query.catalog.sort_key(key), is_descending)
+    if query.select.groups == () or any(sorting.key == other for other, _ in query.order):
+        return None
+    return Query(query.catalog, query.columns, query.choice, (*query.order, sorting))

@@ -1,0 +1,70 @@
+"""Labels for a step's value, such as "single" or "3 tables". The builder learns their worth."""
+
+from typing import Any
+
+from progsmith.languages.tables.algebra.expressions import Scope, Statistic, statistics_in, tables_in
+from progsmith.languages.tables.tables import Tables
+from progsmith.languages.tables.values import Aggregate, Column, Names, Query, Rows
+
+_SIZES = ("empty", "single", "pair", "several")
+
+
+def traits_of(value: Any, data: Tables) -> list[str]:
+    if isinstance(value, Rows):
+        return _of_rows(value)
+    if isinstance(value, Query | Names):
+        return _of_answer(value, data)
+    if isinstance(value, Column) and len(data.tables) > 1:
+        return _of_join(Scope(frozenset[str]().union(*map(tables_in, value.expressions))), data)
+    return []
+
+
+def _of_rows(rows: Rows) -> list[str]:
+    choice, data = rows.choice, rows.catalog
+    traits = _of_join(choice.scope, data) + ["names its table"] * bool(choice.subject)
+    if choice.is_of_groups:
+        return ["tests groups" if choice.tests else "of groups", *traits]
+    if choice.ranking:
+        traits.append("ranked")
+    if rows.count == len(rows.flags) or choice.scope == data.widened(Scope(), choice.scope.tables):
+        return ["all rows", *traits]
+    return [_SIZES[min(rows.count, 3) if data.is_whole or rows.count else 3], *traits]
+
+
+def _of_answer(answer: Query | Names, data: Tables) -> list[str]:
+    rows = answer.peek(3)
+    if not data.is_whole and rows in ([], [(0,)]):
+        traits = []
+    elif len(rows) == 1 and (type(rows[0][0]) is bool or isinstance(answer, Aggregate)):
+        traits = [_of_number(rows[0][-1])]
+    else:
+        traits = [_SIZES[len(rows)]]
+    if isinstance(answer, Names):
+        return traits
+    select = answer.select
+    scopes = {statistic.scope for statistic in statistics_in(select.expressions())}
+    if len({scope.conditions for scope in scopes}) > 1:
+        traits.append("mixed filters")
+    elif select.groups and isinstance(select.columns[-1], Statistic) and len(rows) > 1:
+        traits += ["groups alike"] * bool((answer.arrays[-1] == answer.arrays[-1][0]).all())
+    elif rows and None in rows[0]:
+        traits.append("has blanks")
+    return traits + _of_join(Scope(select.scope.tables.union(*(s.tables for s in scopes))), data)
+
+
+def _of_number(number: Any) -> str:
+    if isinstance(number, bool):
+        return "true" if number else "false"
+    if not isinstance(number, float):
+        return "single"
+    if number in (0, 1):
+        return "one" if number else "zero"
+    return "negative" if number < 0 else "fraction" if number % 1 else "whole"
+
+
+def _of_join(scope: Scope, data: Tables) -> list[str]:
+    if len(scope.tables) < 2:
+        return []
+    join = data.links.join(scope.tables)
+    traits = [f"{min(len(scope.tables), 3)} tables named", f"{min(len(join.steps), 4)} joins"]
+    return traits + (["ambiguous join"] if join.is_ambiguous else [] if join.grain else ["multiplies rows"])
