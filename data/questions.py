@@ -12,7 +12,7 @@ from typing import Any
 from progsmith.common import files
 from progsmith.common.errors import InputError
 from progsmith.common.words import MAX_WORDS, split_words
-from progsmith.data.answers import Answer, normalise, same_answer
+from progsmith.data.answers import Answer, Ordered, normalise, same_answer
 from progsmith.data.tables import formats
 
 MAX_QUESTION_CHARACTERS = 2000
@@ -30,7 +30,7 @@ class Example:
     question: str
     input: str
     answer: Any
-    """As written, or None. A list is a set."""
+    """As written, or None. A list is a set, of items or of rows."""
     place: str
     written: Any = None
     """The answer's own spelling, where a language had to put another in its place."""
@@ -228,7 +228,7 @@ def _list_or_text(cell: Any) -> Any:
 def _examples_in(
     row: dict[str, Any], place: str, need_answers: bool, default_input: str | None
 ) -> Iterator[Example]:
-    question = _question_in(row)
+    question, is_ordered = _question_in(row), normalise(row.get("ordered")) in ("yes", 1)
     if _is_blank(row.get("inputs")):
         name, answer = row.get("input", row.get("image_index")), row.get("answer")
         inputs, answers = [default_input if _is_blank(name) else name], [answer]
@@ -247,15 +247,27 @@ def _examples_in(
             raise InputError("'answer' is missing")
         if isinstance(name, list | dict):
             raise InputError("expected one input; a list of them goes in 'inputs'")
-        yield Example(question, input_name(name), _answer(answer), place, origin=origin)
+        yield Example(question, input_name(name), _answer(answer, is_ordered), place, origin=origin)
 
 
-def _answer(written: Any) -> Any:
-    items = written if isinstance(written, list) else [written]
-    if any(isinstance(item, list | dict) for item in items):
-        raise InputError("an answer is text, a number, true or false, or a list of those")
-    kept = [i if isinstance(i, int | float) else _storable(i) for i in items if not _is_blank(i)]
-    return kept if isinstance(written, list) else next(iter(kept), None)
+def _answer(written: Any, is_ordered: bool) -> Any:
+    if not isinstance(written, list):
+        return _cell(written)
+    if not any(isinstance(item, list) for item in written):
+        items = [_cell(item) for item in written if not _is_blank(item)]
+    elif all(isinstance(row, list) and row and len(row) == len(written[0]) for row in written):
+        items = [[*map(_cell, row)] for row in written]
+    else:
+        raise InputError("the rows of an answer must be lists of one length")
+    return Ordered(items) if is_ordered else items
+
+
+def _cell(written: Any) -> Any:
+    if isinstance(written, list | dict):
+        raise InputError("an answer is text, a number, true or false, or a list of those or of rows")
+    if _is_blank(written):
+        return None
+    return written if isinstance(written, int | float) else _storable(written)
 
 
 def _as_list(row: dict[str, Any], column: str) -> list[Any]:

@@ -204,14 +204,18 @@ class Language(Declared):
         return None
 
     def traits(self, value: Any, kind: str, input: Any) -> Sequence[str]:
-        """Return up to two labels for a value, such as "city". The builder learns their worth."""
+        """Return up to five labels for a value, such as "city". The builder learns their worth."""
         return ()
 
     def excerpt(self, input: Any, question: str) -> Any:
         """Return a small input that is like a large one, for the builder to answer this on.
 
-        Only the program that it chooses is run on the whole input. Tries take no excerpts.
+        Only the likeliest programs are run on the whole input.
         """
+        return input
+
+    def original(self, input: Any) -> Any:
+        """Return what a chosen program runs on for a user, if learning has a quicker stand-in."""
         return input
 
     # Hooks for showing
@@ -219,6 +223,10 @@ class Language(Declared):
     def explain(self, steps: Sequence[Step], input: Any) -> Mapping[str, Any]:
         """Return more fields for a prediction, as JSON data. The last step gave the answer."""
         return {}
+
+    def doubt(self, steps: Sequence[Step], input: Any) -> str | None:
+        """Say why an answer may be wrong even if its program is right. It is then never sure."""
+        return None
 
     def describe(self, value: Any, kind: str, input: Any) -> str:
         """Put a step's value, of the type `kind`, into words."""

@@ -10,7 +10,7 @@ from progsmith.common.words import MAX_WORDS, tokens, word_spans
 from progsmith.data.numerals import IN_DIGITS, value_of
 
 MAX_MENTIONS = 64
-"""For one question. Those with no words are dropped first."""
+"""For one question. The least promising are dropped."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Mention:
     """The text encoder reads these two, so that a question can mean it in other words."""
     topic: Hashable = None
     """Mentions of one topic, such as a column and its cells, belong together."""
+    promise: float | None = None
+    """From 0 to about 4, for choosing among too many. By default, 2 if it has words and else 0."""
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ _STEP, _ANY_WORD, _NAMED = -3.5, -3.0, 7.0
 _MENTIONED, _UNMENTIONED = 2.0, -1.0
 _OVERLAP, _SKIP = -1.0, 0.5
 _IDLE, _EMPTY = -1.0, -2.0
+_IN_ORDER = 0.3  # Of arguments that could be swapped, the question's order wins.
 
 AXES = {
     **dict.fromkeys(["module.weight", "heads.weight", "kin"], "m"),
@@ -100,6 +101,7 @@ class PlainWeights(nn.Module):
         self.beside = zeros(2, _COMMON, modules)
         self.beside_mentions = zeros(2, _COMMON, FEATURES)
         self.features, self.skips, self.meaning = zeros(FEATURES), zeros(WORDS), zeros(1)
+        self.order.data[:, -1, : DISTANCES // 2] = _IN_ORDER
         self.any_traits.data[1:3] = torch.tensor([_IDLE, _EMPTY])
 
 
@@ -169,7 +171,7 @@ class ScoreNetwork(nn.Module):
         anywhere = (plain.anywhere[words] * (words > 0)[..., None]).sum(1)
         untied = self.by_gist(gist) + plain.ties[0] + _ANYWHERE_WEIGHT * anywhere
 
-        starts, ends = ((covers > functional.pad(covers, (n, -n))).float() for n in (1, -1))
+        starts, ends = ((covers - functional.pad(covers, (n, -n))).relu() for n in (1, -1))
         around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
         around = around / features.abs().sum(-1, keepdim=True).clamp(min=1)
         worth = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)

@@ -75,6 +75,7 @@ class Model:
                 data = as_templates(language, data, schema, known, read_files)
             vectors = partial(word_vectors, workers, None, device)
             queries = queries_of(data, language, schema, engine, vectors, workers)
+            queries = [q if q.fault else q._replace(item=language.original(q.item)) for q in queries]
             with watchdog.naming(data.inputs):
                 return [*zip(queries, self.answerer.answer(queries, workers, device), strict=True)]
 

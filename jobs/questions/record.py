@@ -54,11 +54,12 @@ def open_record(
     engine = engine_of(run, run.weights(), workers, sample_inputs(inputs))
     vectors, schema = partial(word_vectors, workers, run.store, device), run.spec["schema"]
     asked = [(triplet.question, inputs[triplet.inputs[0]]) for triplet in dataset.triplets]
+    small = [language.excerpt(item, text) if engine.needs_input else item for text, item in asked]
     held_out = spaced(dataset.valid.examples, engine.settings.validation.size)
     valid = replace(dataset.valid, examples=held_out)
     setup = Setup(
         dataset.triplets,
-        engine.encode(asked, vectors, workers),
+        engine.encode([(t, item) for (t, _), item in zip(asked, small, strict=True)], vectors, workers),
         inputs,
         language.fast_grader(schema, inputs),
         queries_of(valid, language, schema, engine, vectors, workers),
@@ -66,6 +67,7 @@ def open_record(
         run.spec["seed"],
         workers,
         device,
+        {at: item for at, item in enumerate(small) if item is not asked[at][1]},
     )
     return setup, StoredQuestions(session, setup, engine.with_questions(setup, vectors))
 

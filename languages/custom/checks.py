@@ -10,7 +10,7 @@ import cloudpickle
 import numpy as np
 
 from progsmith.common.errors import InputError
-from progsmith.data.answers import SETS, Answer, amount_of, normalise
+from progsmith.data.answers import SETS, Answer, Result, amount_of, normalise
 from progsmith.data.questions import Example
 from progsmith.languages.custom.declaration import Declaration
 from progsmith.languages.custom.modules import Caller
@@ -79,8 +79,8 @@ def impossible_answers(library: Library, examples: Sequence[Example]) -> Iterato
 
 
 def _could_be(given: type, answer: Answer) -> bool:
-    if issubclass(given, SETS) or isinstance(answer, frozenset):
-        return issubclass(given, SETS)
+    if issubclass(given, (*SETS, Result)) or isinstance(answer, SETS):
+        return issubclass(given, (*SETS, Result))
     if issubclass(given, bool):
         return answer in ("yes", "no")
     if issubclass(given, int | float):

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from progsmith.common.errors import InputError
-from progsmith.data.answers import SETS
+from progsmith.data.answers import SETS, Result
 from progsmith.languages.module import Bind
 from progsmith.languages.user_faults import locating_faults, place_of
 
@@ -133,7 +133,7 @@ def kind_of(annotation: Any) -> str:
 
 
 def answer_kinds(annotation: Any) -> list[str]:
-    if not all(issubclass(given, (int, float, str, *SETS)) for given in _classes_of(annotation)):
+    if not all(issubclass(given, (int, float, str, *SETS, Result)) for given in _classes_of(annotation)):
         raise InputError(f"An answer is a bool, int, float, str or set, not {kind_of(annotation)}.")
     return kind_of(annotation).split("|")
 

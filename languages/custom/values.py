@@ -8,8 +8,22 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-_PLAIN = (bool, int, str, frozenset)
 _BY_IDENTITY: Any = object.__hash__
+
+
+class Keyed:
+    """A value that is told from others by its `key`, and so needs no wrapping."""
+
+    key: Hashable
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Keyed) and type(other) is type(self) and self.key == other.key
+
+
+_PLAIN = (bool, int, str, frozenset)
 
 
 class Hashed:
@@ -33,7 +47,7 @@ class Hashed:
 
 def hashed(value: Any) -> Any:
     """Return None for no value, which a number that is not finite also is."""
-    if type(value) in _PLAIN:
+    if isinstance(value, Keyed) or type(value) in _PLAIN:
         return value
     if isinstance(value, np.generic):
         value = value.item()

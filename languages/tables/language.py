@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from progsmith.data.databases.database import Database
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
@@ -13,20 +14,17 @@ from progsmith.languages.tables.generator import generate
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
 from progsmith.languages.tables.tables import Table, Tables
 from progsmith.languages.tables.traits import traits_of
-from progsmith.languages.tables.values import Cells, Column, Rows
+from progsmith.languages.tables.values import Aggregate, Cells, Column, Names, Query, Rows, Verdict
 
 _MODULES = [pair for part in (leaves, ranks, filters, queries, statistics) for pair in part.module]
 
 
 class TableLanguage(Language):
     def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
-        return inputs.find_inputs(questions, named, Tables)
+        return inputs.find_inputs(questions, named, _as_input)
 
     def read_inputs(self, file: Path) -> Inputs:
-        return inputs.read_inputs(file, Tables)
-
-    def answer_types(self, schema: Any) -> list[str]:
-        return [*super().answer_types(schema), "Query", "Aggregate", "Verdict", "Names"]
+        return inputs.read_inputs(file, _as_input)
 
     def traits(self, value: Any, kind: str, input: Tables) -> Sequence[str]:
         return traits_of(value, input)
@@ -63,9 +61,14 @@ class TableLanguage(Language):
         return describe(value, input) or super().describe(value, kind, input)
 
 
+def _as_input(database: Database) -> Tables:
+    return Tables(database) if database.is_whole else Tables(database).live()
+
+
+_ANSWERS = Query, Aggregate, Verdict, Names, int, float, bool, Cells
 _SETTINGS = {"builder.size": 6, "builder.try_beam": 12, "graph.steps": 32}
 
-language = TableLanguage("tables", input=Table, answers=[int, float, bool, Cells], settings=_SETTINGS)
+language = TableLanguage("tables", input=Table, answers=_ANSWERS, settings=_SETTINGS)
 language.generator(generate)
 for _function, _options in _MODULES:
     language.module(**_options)(_function)

@@ -21,10 +21,11 @@ from progsmith.languages.tables.algebra.expressions import (
     tables_in,
 )
 from progsmith.languages.tables.algebra.frames import frame_of
+from progsmith.languages.tables.algebra.operators import numbered
 from progsmith.languages.tables.algebra.planning import Choice, has_repeats, select_of
 
 MOST_ROWS_ANSWERED = 100_000
-_DECODED_AT_ONCE = 16
+_DECODED_AT_ONCE = 128
 
 Number = NewType("Number", float)
 Text = NewType("Text", str)
@@ -100,6 +101,8 @@ class Query(Keyed, Result):
         self.width = len(select.columns)
         self.is_ordered = bool(order or (select.ranking and select.ranking.last > 1))
         self.arrays = executor.run(catalog, select)
+        self._peeked: list[tuple[Any, ...]] = []
+        self._unpeeked = _decoded(catalog, select.columns, self.arrays)
 
     def sql(self) -> Any:
         from progsmith.languages.tables.algebra.sql import sql_of
@@ -107,32 +110,30 @@ class Query(Keyed, Result):
         return sql_of(self.catalog, self.select, has_repeats(self.catalog, self.select))
 
     def first(self, count: int) -> Sequence[tuple[Any, ...]]:
-        return self.rows[:count] if self.catalog.is_live else [*islice(self._distinct(), count)]
+        return self.rows[:count] if self.catalog.is_live else self.peek(count)
+
+    def peek(self, count: int) -> Sequence[tuple[Any, ...]]:
+        """Return the first rows of those that are held in memory."""
+        if len(self._peeked) < count:
+            self._peeked += islice(self._unpeeked, count - len(self._peeked))
+        return self._peeked[:count]
 
     @cached_property
     def rows(self) -> Sequence[tuple[Any, ...]]:
-        return _fetched(self.catalog, self.sql()) if self.catalog.is_live else [*self._distinct()]
+        return _fetched(self.catalog, self.sql()) if self.catalog.is_live else self.peek(self.most_rows)
 
     @property
-    def doubt(self) -> Any:
-        return None if self.catalog.is_whole or self.first(1) not in ([], [(0,)]) else self.key
+    def most_rows(self) -> int:
+        return len(self.rows) if self.catalog.is_live else len(self.arrays[0])
 
-    @cached_property
-    def _decoders(self) -> list[Any]:
-        return [executor.decoder(self.catalog, column) for column in self.select.columns]
+    @property
+    def is_conclusive(self) -> bool:  # type: ignore[override]
+        return self.catalog.is_whole or self.catalog.is_live or self.peek(1) not in ([], [(0,)])
 
-    def _distinct(self) -> Iterator[tuple[Any, ...]]:
-        """Most queries are only glanced at, so their rows are decoded a few at a time."""
-        seen, decoders = {(None,) * self.width}, self._decoders
-        start, end = 0, _DECODED_AT_ONCE
-        while start < len(self.arrays[0]):
-            for coded in zip(*[array[start:end].tolist() for array in self.arrays], strict=True):
-                pairs = zip(decoders, coded, strict=True)
-                row = tuple([decode(value) if value == value else None for decode, value in pairs])
-                if row not in seen:
-                    seen.add(row)
-                    yield row
-            start, end = end, 4 * end
+    def plain(self) -> Any:
+        if len(self.rows) > MOST_ROWS_ANSWERED:
+            raise Undefined(f"the answer has more than {MOST_ROWS_ANSWERED:,} rows")
+        return super().plain()
 
 
 class Aggregate(Query):
@@ -155,7 +156,7 @@ class Verdict(Query):
 class Names(Keyed, Result):
     """An answer that is the names of columns."""
 
-    width, is_ordered = 1, False
+    width = 1
 
     def __init__(self, catalog: Catalog, headers: Headers) -> None:
         self.catalog, self.key = catalog, headers
@@ -169,11 +170,38 @@ class Names(Keyed, Result):
     def rows(self) -> Sequence[tuple[Any, ...]]:
         if self.catalog.is_live:
             return _fetched(self.catalog, self.sql())
-        return [(name,) for name in executor.headers(self.catalog, self.key)]
+        return self.peek(len(self.key.fields))
+
+    def peek(self, count: int) -> Sequence[tuple[Any, ...]]:
+        return [(name,) for name in executor.headers(self.catalog, self.key)[:count]]
+
+
+def _decoded(catalog: Catalog, columns: Sequence[Expression], arrays: Sequence[Floats]) -> Iterator[tuple[Any, ...]]:
+    """Yield each different row. Most queries are only glanced at, so this takes a few at a time."""
+    decoders = [executor.decoder(catalog, column) for column in columns]
+    seen: set[tuple[Any, ...]] = {(None,) * len(columns)}
+    for part in _parts(arrays):
+        for coded in zip(*[array.tolist() for array in part], strict=True):
+            pairs = zip(decoders, coded, strict=True)
+            row = tuple([decode(value) if value == value else None for decode, value in pairs])
+            if row not in seen:
+                seen.add(row)
+                yield row
+
+
+def _parts(arrays: Sequence[Floats]) -> Iterator[Sequence[Floats]]:
+    """The rest of a long result is mostly repeats, which NumPy drops more quickly."""
+    yield [array[:_DECODED_AT_ONCE] for array in arrays]
+    if len(arrays[0]) > _DECODED_AT_ONCE:
+        rest = np.arange(_DECODED_AT_ONCE, len(arrays[0]))
+        if len(rest) > _DECODED_AT_ONCE:
+            rest = np.sort(np.unique(numbered(arrays)[0], return_index=True)[1])
+        for start in range(0, len(rest), _DECODED_AT_ONCE):
+            yield [array[rest[start : start + _DECODED_AT_ONCE]] for array in arrays]
 
 
 def _fetched(catalog: Catalog, query: Any) -> list[tuple[Any, ...]]:
     limited = query if query.args.get("limit") else query.limit(MOST_ROWS_ANSWERED + 1)
     if len(rows := catalog.database.source.run(limited)) > MOST_ROWS_ANSWERED:
-        raise Undefined(f"the answer has more than {MOST_ROWS_ANSWERED:,} rows")
+        return rows
     return [row for row in dict.fromkeys(map(tuple, rows)) if row.count(None) < len(row)]

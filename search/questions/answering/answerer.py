@@ -14,7 +14,7 @@ from progsmith.common.arrays import Arrays
 from progsmith.common.errors import suggest
 from progsmith.common.parallel import Parallel
 from progsmith.common.words import wording
-from progsmith.data.answers import normalise
+from progsmith.data.answers import normalise, plain
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
@@ -148,7 +148,7 @@ class Answerer:
                 if root.network and not root.copies:
                     batches[outcome.program[0]][at] = root.function(*call)
                 else:
-                    outcomes[at] = replace(outcome, value=unwrapped(root.call(*call)))
+                    outcomes[at] = replace(outcome, value=plain(unwrapped(root.call(*call))))
             except Undefined as reason:
                 outcomes[at] = Outcome(outcome.program, reason=str(reason))
         for module, features in batches.items():

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from progsmith.data.answers import Item, items_of, normalise
+from progsmith.data.answers import Ordered, Result, items_of, normalise
 from progsmith.data.questions import Example
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.module import Crashed, Undefined
@@ -12,6 +12,7 @@ from progsmith.languages.program import Program
 
 _Voter = TypeVar("_Voter")
 _DIGITS = 9
+_LONG = 60  # A result with so many rows is told by those, and by its length.
 
 
 class Query(NamedTuple):
@@ -45,13 +46,18 @@ class Outcome:
     """Whether the value is the example's answer, if it has one."""
 
 
-def ballot(value: Any) -> frozenset[Item]:
+def ballot(value: Any) -> Hashable:
     """Values vote together only if they are equal but for spelling and rounding.
 
-    A language's `same_answer` will not do: tables let "Smith (1990)" pass for "Smith (1995)".
+    A language's `same_answer` will not do: it may let "Smith (1990)" pass for "Smith (1995)".
     """
-    items = items_of(normalise(value))
-    return frozenset(item if isinstance(item, str) else round(item, _DIGITS) for item in items)
+    if isinstance(value, Result) and not value.is_conclusive:
+        return value
+    if isinstance(value, Result) and len(first := value.first(_LONG)) == _LONG:
+        return value.most_rows, normalise(Ordered(first))
+    answer = normalise(value)
+    items = (round(item, _DIGITS) if isinstance(item, float) else item for item in items_of(answer))
+    return tuple(items) if isinstance(answer, Ordered) else frozenset(items)
 
 
 @dataclass

@@ -3,7 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -35,6 +35,8 @@ class Setup:
     seed: int
     workers: Parallel
     device: str
+    excerpts: Mapping[int, Any] = field(default_factory=dict)
+    """For the triplets whose inputs are too large to build programs on."""
 
     def graders(self, library: Library) -> Graders:
         """A fast grader knows nothing of what the modules' networks have learned."""

@@ -1,12 +1,12 @@
 """The builder's try at one triplet: build, seed a graph, mutate, and weigh what fits."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.data.answers import SETS, items_of, normalise
+from progsmith.data.answers import closeness, has_shape
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.program import Program
 from progsmith.search.questions.engines.builder.answering import likeliest_answer, plainest_first
@@ -21,7 +21,7 @@ from progsmith.search.questions.loop.progress import Attempt
 
 _SEEDS_BUILT = 3
 _CHECKED_ON_ALL_EXAMPLES = 32
-_LARGEST_CREDITED = 1000
+_RUN_ON_A_LARGE_INPUT = 32
 _MOST_CREDIT = 0.99
 
 
@@ -31,10 +31,16 @@ class Trial(NamedTuple):
     examples: Interpreter
     turn: int
     """The example that programs are built on, a different one in each round."""
+    excerpt: Any
+    """What stands for that example's input, if it is too large to build on."""
     steps: int
     earlier: Sequence[Program] = ()
     """What fitted in the last try."""
     neighbour: Program | None = None
+
+    @property
+    def item(self) -> Any:
+        return self.examples.items[self.turn] if self.excerpt is None else self.excerpt
 
 
 class Try:
@@ -43,6 +49,7 @@ class Try:
         self._examples, self._answer = trial.examples, trial.examples.answers[trial.turn]
         self._pin = engine.advice.pinned(trial.question.text)
         self._is_right: dict[int, bool] = {}
+        self._runs_left = _RUN_ON_A_LARGE_INPUT
         beam = build(forest, engine.settings.builder, is_try=True)
         self._built = forest.allowed(beam.roots)
         self._graph = ForestGraph(forest, beam, self._credit, engine.settings.graph.max_size)
@@ -105,24 +112,26 @@ class Try:
         return float(len(built) and self._answers(likeliest_answer(self._forest, built)[0]))
 
     def _answers(self, root: int) -> bool:
+        """An excerpt's values are not the answer, so some programs are run on the whole input."""
         forest = self._forest
         if (found := self._is_right.get(at := forest.value_id(root))) is None:
-            found = forest.library.same_answer(forest.value(root), self._answer)
+            if self._trial.excerpt is None:
+                found = forest.library.same_answer(forest.value(root), self._answer)
+            elif found := self._runs_left > 0 and has_shape(forest.value(root), self._answer):
+                self._runs_left -= 1
+                found = self._examples.accuracy(forest.program(root)) > 0
             self._is_right[at] = found
         return found
 
     def _credit(self, roots: Integers) -> Floats:
         """Where none has the answer, a set earns the share of its items that the answer has too."""
-        credits = np.array([*map(self._answers, roots.tolist())], float)
+        credits = np.zeros(len(roots))
+        for at in np.argsort(-self._forest.program_scores(roots), kind="stable").tolist():
+            credits[at] = self._answers(int(roots[at]))
         if credits.any() or not self._trial.steps:
             return credits
-        wanted = frozenset(items_of(self._answer))
-        for at, root in enumerate(roots.tolist()):
-            value = self._forest.value(root)
-            if isinstance(value, SETS) and 0 < len(value) <= _LARGEST_CREDITED:
-                given = frozenset(items_of(normalise(value)))
-                credits[at] = _MOST_CREDIT * (len(given & wanted) / len(given | wanted)) ** 0.5
-        return credits
+        values = map(self._forest.value, roots.tolist())
+        return _MOST_CREDIT * np.sqrt([closeness(value, self._answer) for value in values])
 
     def _accuracies(self, roots: Integers, scores: Floats) -> Floats:
         """The likeliest programs that have this example's answer are run on the others."""

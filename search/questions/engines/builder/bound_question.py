@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from progsmith.common.arrays import Floats
 from progsmith.common.parallel import Parallel
 from progsmith.common.words import tokens
 from progsmith.languages.library import Library
@@ -16,6 +17,7 @@ from progsmith.languages.mentions import MAX_MENTIONS, Question
 from progsmith.languages.program import Bound
 from progsmith.models.encoder import Vectors
 from progsmith.models.score_network import FEATURES, TRAIT_NAMES, WORDS, Sentence
+from progsmith.search.questions.engines.builder.likeness import compare
 from progsmith.search.questions.engines.builder.scoring import NONE, Heads
 from progsmith.search.questions.engines.builder.values import GENERAL_TRAITS
 
@@ -34,30 +36,57 @@ class BoundQuestion:
     """[word, module]: 1 where a phrase is the module's whole name, and less for a part of it."""
     bound: Sequence[Bound]
     """A module for each mention."""
-    covers: NDArray[np.bool_]
-    """[mention, word]."""
+    covers: NDArray[np.float16]
+    """[mention, word]: 1 for its own words, and less for one that is only like its name."""
     topics: NDArray[np.int64]
     """For each mention, the first one of its topic."""
     feature_names: Sequence[str]
     features: NDArray[np.float16]
     texts: Sequence[tuple[str, str]]
     """Each mention's name and example."""
+    promises: Floats
     word_vectors: Vectors
     text_vectors: Mapping[str, Vectors] = field(default_factory=dict)
 
+    def words_to_compare(self) -> Iterable[str]:
+        return (*self.words, *(word for name, _ in self.texts for word in tokens(name)))
+
     def with_vectors(self, of_words: Vectors, of_texts: Mapping[str, Vectors]) -> "BoundQuestion":
-        named = {text: of_texts[text] for pair in self.texts for text in pair if text}
-        return replace(self, word_vectors=of_words, text_vectors=named)
+        """A mention that has no words gets, in part, the word that is most like its name."""
+        likeness = compare(self.words, [name for name, _ in self.texts], self.covers, of_texts)
+        question = replace(
+            self,
+            covers=likeness.covers,
+            feature_names=[*self.feature_names, *likeness.features],
+            features=np.column_stack([self.features, *likeness.features.values()]).astype(np.float16),
+            promises=self.promises + likeness.promises,
+        ).likeliest()
+        named = {text: of_texts[text] for pair in question.texts for text in pair if text}
+        return replace(question, word_vectors=of_words, text_vectors=named)
+
+    def likeliest(self) -> "BoundQuestion":
+        """Return it with no more mentions than the search can hold."""
+        kept = np.sort(np.argsort(-self.promises, kind="stable")[:MAX_MENTIONS])
+        _, firsts, topics = np.unique(self.topics[kept], return_index=True, return_inverse=True)
+        return replace(
+            self,
+            bound=[self.bound[at] for at in kept],
+            covers=self.covers[kept],
+            topics=firsts[topics],
+            features=self.features[kept],
+            texts=[self.texts[at] for at in kept],
+            promises=self.promises[kept],
+        )
 
     def gist(self) -> NDArray[np.float32]:
         """The mean vector of the words that name nothing: alike for questions of one shape."""
-        weights = 1 - 0.9 * self.covers.any(0).astype(np.float32)
+        weights = 1 - 0.9 * (self.covers == 1).any(0).astype(np.float32)
         gist: NDArray[np.float32] = weights @ self.word_vectors.astype(np.float32)
         return gist / max(np.linalg.norm(gist), np.float32(1e-6))
 
     def heads(self, library: Library) -> Heads:
         none = np.zeros((len(library), len(self.words)), bool)
-        covers = np.concatenate([none, self.covers])
+        covers = np.concatenate([none, self.covers > 0])
         return Heads(
             np.array([*range(len(library)), *self.bound], np.int64),
             covers,
@@ -70,9 +99,13 @@ def bind_all(
     library: Library, asked: Sequence[tuple[str, Any]], workers: Parallel
 ) -> list[BoundQuestion]:
     """Questions about one input go to a worker together, so that it is sent and prepared once."""
-    places = {key: at for at, key in enumerate(dict.fromkeys(id(item) for _, item in asked))}
-    work = partial(_bind_each, library)
+    places, work = first_places(item for _, item in asked), partial(_bind_each, library)
     return workers.map(work, asked, lambda pair: places[id(pair[1])], chunk=_CHUNK)
+
+
+def first_places(items: Iterable[Any]) -> dict[int, int]:
+    """Number the different inputs, by their ids."""
+    return {key: at for at, key in enumerate(dict.fromkeys(map(id, items)))}
 
 
 def _bind_each(library: Library, asked: Sequence[tuple[str, Any]]) -> list[BoundQuestion]:
@@ -84,10 +117,11 @@ def bind(library: Library, text: str, item: Any) -> BoundQuestion:
     question = Question(text)
     binders = [] if item is None else library.bound
     found = [(at, mention) for at in binders for mention in library[at].mentions(item, question)]
-    likeliest = sorted(range(len(found)), key=lambda at: not found[at][1].words)[:MAX_MENTIONS]
-    found = [found[at] for at in sorted(likeliest)]
+    promises = np.array([2.0 * bool(m.words) if m.promise is None else m.promise for _, m in found])
+    likeliest = np.sort(np.argsort(-promises, kind="stable")[: 2 * MAX_MENTIONS])
+    found = [found[at] for at in likeliest]
     words = question.words or [""]
-    covers, firsts = np.zeros((len(found), len(words)), bool), dict[Any, int]()
+    covers, firsts = np.zeros((len(found), len(words)), np.float16), dict[Any, int]()
     for row, (_, mention) in zip(covers, found, strict=True):
         row[list(mention.words)] = True
     topics = [
@@ -111,6 +145,7 @@ def bind(library: Library, text: str, item: Any) -> BoundQuestion:
         names,
         np.array(features, np.float16).reshape(len(found), len(names)),
         [(" ".join(m.name.split()), " ".join(m.example.split())) for _, m in found],
+        promises[likeliest],
         np.zeros((len(words), 1), np.float16),
     )
 

@@ -24,6 +24,7 @@ from progsmith.search.questions.engines.builder.bound_question import (
     BoundQuestion,
     Vocabulary,
     bind_all,
+    first_places,
 )
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
 from progsmith.search.questions.engines.builder.forest import Forest
@@ -98,8 +99,9 @@ class Builder(Engine):
     ) -> list[BoundQuestion]:
         questions = bind_all(self.library, asked, workers)
         if not self.encoder:
-            return questions
+            return [question.likeliest() for question in questions]
         names = {text for question in questions for pair in question.texts for text in pair if text}
+        names |= {word for question in questions for word in question.words_to_compare()}
         found = vectors(self.encoder, [*names, *(question.text for question in questions)])
         means = {name: found[name].mean(0, np.float32).astype(np.float16) for name in names}
         return [question.with_vectors(found[question.text], means) for question in questions]
@@ -122,15 +124,16 @@ class Builder(Engine):
             is_review = progress.pools.tries[at] >= self.settings.pools.max_tries
             steps = self.settings.graph.steps // (_SHORTER_IN_REVIEW if is_review else 1)
             seeds = [program for program, _ in progress.fits.get(at, [])], neighbours.get(at)
-            turn = progress.round % len(examples.items)
-            trials.append(Trial(at, setup.questions[at], examples, turn, steps, *seeds))
+            turn, excerpt = progress.round % len(examples.items), setup.excerpts.get(at)
+            trials.append(Trial(at, setup.questions[at], examples, turn, excerpt, steps, *seeds))
         return self, trials
 
     def search(
         self, setup: Setup, trials: Sequence[Trial], round: int
     ) -> tuple[Self, list[Attempt]]:
         search, chunk = partial(self.frozen().attempt_all, setup.seed, round), _chunk(trials)
-        return self, setup.workers.map(search, trials, lambda t: len(t.question.text), chunk=chunk)
+        places = first_places(trial.item for trial in trials)
+        return self, setup.workers.map(search, trials, lambda t: places[id(t.item)], chunk=chunk)
 
     def learn(self, setup: Setup, progress: Progress, attempts: Sequence[Attempt]) -> Self:
         """Train the networks side by side, each on the contrasts in an order of its own."""
@@ -147,7 +150,8 @@ class Builder(Engine):
     def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
         asked = [(query.question, query.excerpt) for query in queries if not query.fault]
         vote, chunk = self.frozen().vote, _chunk(asked)
-        chosen = iter(workers.map(vote, asked, lambda pair: len(pair[0].words), chunk=chunk))
+        places = first_places(item for _, item in asked)
+        chosen = iter(workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk))
         for query in queries:
             program, confidence = ((), 0.0) if query.fault else next(chosen)
             if program:
@@ -160,7 +164,7 @@ class Builder(Engine):
     # The jobs that the workers are sent
 
     def attempt_all(self, seed: int, round: int, trials: Sequence[Trial]) -> list[Attempt]:
-        asked = [(trial.question, trial.examples.items[trial.turn]) for trial in trials]
+        asked = [(trial.question, trial.item) for trial in trials]
         return [
             Try(trial, forest, self).run(stream(seed, "search", round, trial.question_id))
             for trial, forest in zip(trials, self._forests(asked), strict=True)

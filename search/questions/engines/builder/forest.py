@@ -45,6 +45,8 @@ class Forest:
         self._functions = [*map(values.function_id, self.symbols)]
         self._value_at: dict[int, int] = {NONE: NONE}
         """For each node that has run, its value's id."""
+        self._makeups: dict[int, int] = {NONE: 0}
+        """For each node that has run, a hash of its heads that ignores their arrangement."""
         self._by_step: dict[tuple[int, ...], int] = {}
 
     @property
@@ -103,7 +105,8 @@ class Forest:
         """Run steps, each a head and its arguments, best first, until `most` have a value.
 
         With `alike`, only so many may have one value, and a step must change something, or explain
-        another word and not merely repeat its argument, as `and(x, x)` does.
+        another word and not merely repeat its argument, as `and(x, x)` does. Of `and(x, y)` and
+        `and(y, x)`, only the better is kept.
         """
         first = self._scored(steps)
         scores = self.nodes.scores[first : self.count]
@@ -111,6 +114,7 @@ class Forest:
         kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
         values, value_at, by_step = self.values, self._value_at, self._by_step
         results, functions, idle_trait = values.results, self._functions, values.trait_rows[IDLE]
+        makeups, made = self._makeups, set[tuple[int, int]]()
         for node, step in zip((order + first).tolist(), steps[order].tolist(), strict=True):
             head, *arguments = step
             given = [value_at[child] for child in arguments]
@@ -119,12 +123,14 @@ class Forest:
             if value == UNDEFINED:
                 continue
             is_idle = value in given
+            makeup = makeups[node] = hash((head, 0)) ** 2 + sum([makeups[child] for child in arguments])
             if alike is not None:
-                if seen[value] >= alike:
+                if seen[value] >= alike or (value, makeup) in made:
                     continue
                 if is_idle and self._is_padding(node, arguments[given.index(value)]):
                     continue
                 seen[value] += 1
+                made.add((value, makeup))
             kept.append(by_step.setdefault(tuple(step), node))
             if kept[-1] == node:
                 value_at[node] = value

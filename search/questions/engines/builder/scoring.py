@@ -18,7 +18,7 @@ from progsmith.languages.library import ROOT
 from progsmith.models.score_network import DISTANCES, Scores
 
 NONE = -1
-TRAITS = 4
+TRAITS = 6
 """For each node. The last says whether its step changed nothing."""
 
 _UNTIED = DISTANCES - 1

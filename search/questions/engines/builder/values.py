@@ -51,11 +51,11 @@ class Values:
         return at
 
     def _traits_of(self, value: Any, kind: str) -> list[int]:
-        labels = self.library.traits(value, kind, self.item)[: TRAITS - 2]
+        labels = _general_trait(value), *self.library.traits(value, kind, self.item)
         rows = [0] * (TRAITS - 1)
-        for at, name in enumerate((_general_trait(value), *labels)):
+        for at, name in enumerate([*filter(None, labels)][: len(rows)]):
             rows[at] = self.trait_rows.get(name, 0)
-            if name and not rows[at]:
+            if not rows[at]:
                 self.new_traits.add(name)
         return rows
 
