@@ -68,6 +68,8 @@ def select_of(
     group_ranking = None if choice.ranked else ranking
     select = Select(columns, scope, None, choice.having, group_ranking, order)
     statistics = statistics_in(select.expressions())
+    if plain and len(plain) < len(columns) and not statistics_in(columns):
+        raise Undefined("a statistic of groups cannot be found for each group")
     if choice.is_of_groups and not plain:
         raise Undefined("nothing says what the groups are")
     keys = _group_keys(catalog, plain, choice, statistics) if statistics or choice.tests else ()

@@ -89,12 +89,14 @@ def filled(column: Column) -> Rows:
 
 
 @module()
-def same(column: Column, rows: Rows) -> Rows:
+def same(column: Column, rows: Rows) -> Rows | None:
     """The other rows that have one of these rows' cells."""
     catalog, scope = rows.catalog, rows_only(rows)
     shared = In(column.expressions, select_of(catalog, column.expressions, Choice(scope)))
     found = rows_where(catalog, column.expressions, shared)
-    return both(found, others(rows)) if scope.tables == found.choice.scope.tables else found
+    if scope.tables != found.choice.scope.tables:
+        return found
+    return both(found, rest) if (rest := others(rows)) else None
 
 
 @module()
@@ -112,11 +114,11 @@ def via(role: Role, rows: Rows) -> Rows | None:
 
 
 @module(name="and")
-def both(one: Rows, other: Rows) -> Rows | None:
+def both(one: Rows, other: Rows) -> Rows:
     first, second = one.choice, other.choice
     rankings = [choice.ranking for choice in (first, second) if choice.ranking and not choice.ranked]
     if rankings[1:]:
-        return None
+        raise Undefined("groups can be ranked only once")
     scope, subject = first.scope.merged(second.scope), first.subject or second.subject
     having, tests = distinct(first.having + second.having), first.tests + second.tests
     return Rows(one.catalog, Choice(scope, subject, having, tests, *rankings))
