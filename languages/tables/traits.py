@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.expressions import Scope, Statistic, statistics_in, tables_in
 from progsmith.languages.tables.tables import Tables
 from progsmith.languages.tables.values import Aggregate, Column, Names, Query, Rows
@@ -65,6 +66,9 @@ def _of_number(number: Any) -> str:
 def _of_join(scope: Scope, data: Tables) -> list[str]:
     if len(scope.tables) < 2:
         return []
-    join = data.links.join(scope.tables)
+    try:
+        join = data.links.join(scope.tables)
+    except Undefined:  # Statistics that stand side by side need no link.
+        return ["unlinked"]
     traits = [f"{min(len(scope.tables), 3)} tables named", f"{min(len(join.steps), 4)} joins"]
     return traits + (["ambiguous join"] if join.is_ambiguous else [] if join.grain else ["multiplies rows"])
