@@ -129,8 +129,9 @@ class _Outline:
         cells = {*chain(*rows)}
         self._texts = {cell.removesuffix(_MIDNIGHT) for cell in cells if isinstance(cell, str)}
         self._numbers = sorted(amount.number for cell in cells if (amount := amount_of(cell)))
+        self.holds = lru_cache(None, typed=True)(self._holds)
 
-    def holds(self, cell: Any) -> bool:
+    def _holds(self, cell: Any) -> bool:
         item = "" if cell is None else _normal_item(cell)
         if isinstance(item, str) and item.removesuffix(_MIDNIGHT) in self._texts:
             return True

@@ -3,7 +3,7 @@
 from typing import Any
 
 from progsmith.languages.module import Undefined
-from progsmith.languages.tables.algebra.expressions import Scope, Statistic, statistics_in, tables_in
+from progsmith.languages.tables.algebra.expressions import Scope, Statistic, contents, tables_in
 from progsmith.languages.tables.tables import Tables
 from progsmith.languages.tables.values import Aggregate, Column, Names, Query, Rows
 
@@ -16,7 +16,7 @@ def traits_of(value: Any, data: Tables) -> list[str]:
     if isinstance(value, Query | Names):
         return _of_answer(value, data)
     if isinstance(value, Column) and len(data.tables) > 1:
-        return _of_join(Scope(frozenset[str]().union(*map(tables_in, value.expressions))), data)
+        return _of_join(Scope(tables_in(*value.expressions)), data)
     return []
 
 
@@ -27,7 +27,7 @@ def _of_rows(rows: Rows) -> list[str]:
         return ["tests groups" if choice.tests else "of groups", *traits]
     if choice.ranking:
         traits.append("ranked")
-    if rows.count == len(rows.flags) or choice.scope == data.widened(Scope(), choice.scope.tables):
+    if rows.count == len(rows.flags) or choice.scope == data.records(choice.scope.tables):
         return ["all rows", *traits]
     return [_SIZES[min(rows.count, 3) if data.is_whole or rows.count else 3], *traits]
 
@@ -43,13 +43,13 @@ def _of_answer(answer: Query | Names, data: Tables) -> list[str]:
     if isinstance(answer, Names):
         return traits
     select = answer.select
-    scopes = {statistic.scope for statistic in statistics_in(select.expressions())}
+    if select.groups is None:
+        return traits + ["has blanks"] * bool(rows and None in rows[0]) + _of_join(select.scope, data)
+    scopes = {statistic.scope for statistic in contents(*select.expressions()).statistics}
     if len({scope.conditions for scope in scopes}) > 1:
         traits.append("mixed filters")
     elif select.groups and isinstance(select.columns[-1], Statistic) and len(rows) > 1:
         traits += ["groups alike"] * bool((answer.arrays[-1] == answer.arrays[-1][0]).all())
-    elif rows and None in rows[0]:
-        traits.append("has blanks")
     return traits + _of_join(Scope(select.scope.tables.union(*(s.tables for s in scopes))), data)
 
 

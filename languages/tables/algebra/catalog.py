@@ -41,6 +41,8 @@ class Catalog:
     def __init__(self, database: Database) -> None:
         self.database, self.tables, self.is_whole = database, database.tables, database.is_whole
         self.links = LinkGraph(database)
+        self._with_totals = {name for name in self.tables if self.tables[name].records is not None}
+        self._clocks: dict[str, Field | None] = {}
         self._coded: dict[Field, Coded] = {}
 
     def name_of(self, table: str, column: str) -> str:
@@ -70,15 +72,16 @@ class Catalog:
 
     def clock(self, table: str) -> Field | None:
         """Return the dates by which a table's rows come first or last: its first that have years."""
-        for column in self.tables[table].columns.values():
-            if column.kind == "date":
-                dates = [*filter(None, map(date_in, column.texts[:20]))]
-                if all(date.year for date in dates):
-                    return Field(table, column.name, "dates")
-        return None
+        if table not in self._clocks:
+            dated = (c for c in self.tables[table].columns.values() if c.kind == "date")
+            names = (c.name for c in dated if all(d.year for d in map(date_in, c.texts[:20]) if d))
+            self._clocks[table] = next((Field(table, name, "dates") for name in names), None)
+        return self._clocks[table]
 
     def sort_key(self, expression: Expression) -> Expression:
         """Amounts and dates that are written as text sort by their meaning."""
+        if isinstance(expression, Call) and expression.operator == "weekday":
+            return expression._replace(operator="day_of_week")
         if isinstance(expression, Lookup):
             return expression._replace(value=self.sort_key(expression.value))
         if isinstance(expression, Field) and not expression.part:
@@ -87,13 +90,13 @@ class Catalog:
                 return expression._replace(part=_SORTED_AS.get(column.kind, ""))
         return expression
 
+    def records(self, tables: frozenset[str]) -> Scope:
+        """Return the rows of these tables' join, without any rows of totals."""
+        with_totals = sorted(tables & self._with_totals) if self._with_totals else ()
+        return Scope(tables, tuple([Field(name, "", RECORD) for name in with_totals]))
+
     def widened(self, scope: Scope, tables: frozenset[str]) -> Scope:
-        """Return the scope with more tables, of which it has the records: no row of totals."""
-        if tables <= scope.tables:
-            return scope
-        added = sorted(tables - scope.tables)
-        records = (Field(name, "", RECORD) for name in added if self.tables[name].records is not None)
-        return Scope(scope.tables | tables, (*records, *scope.conditions))
+        return scope if tables <= scope.tables else self.records(tables - scope.tables).merged(scope)
 
     def filled(self, expression: Expression) -> tuple[Expression, ...]:
         """Return the condition that a value is there, unless it surely is."""

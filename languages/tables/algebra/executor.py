@@ -33,6 +33,7 @@ from progsmith.languages.tables.algebra.operators import (
     OPERATORS,
     as_iso,
     by_group,
+    firsts,
     is_in,
     numbered,
     run_starts,
@@ -210,16 +211,17 @@ class _Groups:
 
     def _statistic(self, statistic: Statistic) -> Floats:
         scope, rows, groups = self._scope, self.rows, self._of_row
+        frame = self._frame
         if statistic.scope != scope:
             scope = scope.merged(statistic.scope)
-        frame = frame_of(self._catalog, scope.tables)
-        if scope != self._scope or frame is not self._frame:
+        if frame is None or scope != self._scope:
+            frame = frame_of(self._catalog, scope.tables)
             rows = flags_of(frame, scope.conditions).nonzero()[0]
             groups = self._groups_of(frame, rows)
             rows, groups = rows[groups >= 0], groups[groups >= 0]
         if (unit := statistic.unit) and unit not in frame.join.grain:
             pairs = groups * self._catalog.tables[unit].length + frame.rows[unit][rows]
-            once = np.unique(pairs, return_index=True)[1]
+            once = firsts(pairs)
             rows, groups = rows[once], groups[once]
         if statistic.argument is None:
             return np.bincount(groups, minlength=self.count).astype(float)

@@ -10,11 +10,13 @@ from typing import NamedTuple, TypeAlias
 from progsmith.data.databases.database import Field, Link
 from progsmith.data.tables.column import Cell
 
-COMPARISONS = ("=", "<", ">", "<=", ">=")
-PERIODS = ("year_month", "year_quarter", "weekday", "day")
-"""Operators that give the period of a date, as a label."""
-WINDOWS = ("total", "previous")
+PERIODS = ("year", "year_quarter", "year_month", "day")
+"""Operators that give the period of a date."""
+WINDOWS = frozenset(["total", "previous"])
 """Operators that give a statistic's sum over all groups, or its value in the group before."""
+
+
+_NOTHING: frozenset[str] = frozenset()
 
 
 class Constant(NamedTuple):
@@ -56,10 +58,12 @@ class Scope(NamedTuple):
     conditions: tuple["Expression", ...] = ()
 
     def meeting(self, *conditions: "Expression") -> "Scope":
-        return Scope(self.tables, distinct([*self.conditions, *conditions]))
+        return self.merged(Scope(self.tables, conditions))
 
     def merged(self, other: "Scope") -> "Scope":
-        return Scope(self.tables | other.tables, distinct([*self.conditions, *other.conditions]))
+        ours, theirs = self.conditions, other.conditions
+        conditions = distinct(ours + theirs) if ours and theirs else ours or theirs
+        return Scope(self.tables | other.tables, conditions)
 
 
 class Statistic(NamedTuple):
@@ -160,24 +164,38 @@ def terms_of(expression: Expression) -> Iterator[Expression]:
             yield from terms_of(argument)
 
 
-def statistics_in(expressions: Iterable[Expression]) -> list[Statistic]:
-    return [term for whole in expressions for term in terms_of(whole) if type(term) is Statistic]
+class Contents(NamedTuple):
+    """What some expressions hold."""
+
+    tables: frozenset[str]
+    """Those whose rows their columns and measures need."""
+    statistics: tuple[Statistic, ...]
+    operators: frozenset[str]
+    is_summary: bool
 
 
-def has_operator(expressions: Iterable[Expression], operators: Iterable[str]) -> bool:
-    terms = (term for whole in expressions for term in terms_of(whole))
-    return any(type(term) is Call and term.operator in operators for term in terms)
+@lru_cache(2**12)
+def contents(*expressions: Expression) -> Contents:
+    if len(expressions) != 1:
+        parts = [*map(contents, expressions)]
+    elif type(only := expressions[0]) is Call:
+        parts = [*map(contents, only.arguments)]
+        parts.append(Contents(frozenset(), (), frozenset([only.operator]), False))
+    else:
+        table = only.link.table if type(only) is Lookup else getattr(only, "table", None)
+        statistics = (only,) if type(only) is Statistic else ()
+        tables = frozenset([table] if table else ())
+        return Contents(tables, statistics, frozenset(), isinstance(only, Statistic | Summary))
+    return Contents(
+        _NOTHING.union(*[part.tables for part in parts]),
+        sum([part.statistics for part in parts], ()),
+        _NOTHING.union(*[part.operators for part in parts]),
+        any(part.is_summary for part in parts),
+    )
 
 
-@lru_cache(2**14)
-def tables_in(expression: Expression) -> frozenset[str]:
-    """Return the tables whose rows a column or a measure needs."""
-    if isinstance(expression, Field):
-        return frozenset([expression.table])
-    if isinstance(expression, Lookup):
-        return frozenset([expression.link.table])
-    arguments = expression.arguments if isinstance(expression, Call) else ()
-    return frozenset[str]().union(*map(tables_in, arguments))
+def tables_in(*expressions: Expression) -> frozenset[str]:
+    return contents(*expressions).tables
 
 
 def is_date(expression: Expression) -> bool:

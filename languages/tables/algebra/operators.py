@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Sequence
 from functools import reduce
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,12 @@ def _calendar(days: Floats, unit: str) -> Floats:
 def _day_of_month(days: Floats) -> Floats:
     months = np.nan_to_num(_calendar(days, "M")).astype(np.int64).astype("datetime64[M]")
     return np.asarray(np.floor(days) - months.astype("datetime64[D]").astype(np.int64) + 1)
+
+
+def _weekday(days: Floats) -> Floats:
+    """Like any text, a day's name is coded by its place in the alphabet."""
+    places = np.array([*map(sorted(WEEKDAYS).index, WEEKDAYS), np.nan])
+    return places[np.nan_to_num((np.floor(days) + EPOCH.weekday()) % 7, nan=7).astype(int)]
 
 
 def _finite(operator: np.ufunc) -> Callable[[Floats, Floats], Floats]:
@@ -55,7 +62,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "or_zero": lambda values: np.where(np.isnan(values), 0.0, values),
     "days": lambda days: days,
     "day": np.floor,
-    "weekday": lambda days: (np.floor(days) + EPOCH.weekday()) % 7,
+    "weekday": _weekday,
     "day_of_week": lambda days: (np.floor(days) + EPOCH.isoweekday()) % 7,
     "year": lambda days: _calendar(days, "Y") + EPOCH.year,
     "month": lambda days: _calendar(days, "M") % 12 + 1,
@@ -75,7 +82,7 @@ def as_iso(days: float) -> str:
 
 LABELS: dict[str, Callable[[float], Cell]] = {
     "day": as_iso,
-    "weekday": lambda day: WEEKDAYS[int(day)],
+    "weekday": lambda day: sorted(WEEKDAYS)[int(day)],
     "year_month": lambda months: f"{EPOCH.year + int(months // 12)}-{int(months % 12) + 1:02}",
     "year_quarter": lambda count: f"{EPOCH.year + int(count // 4)}-Q{int(count % 4) + 1}",
     **dict.fromkeys(["=", "<", ">", "<=", ">=", "and", "or", "not"], bool),
@@ -85,11 +92,22 @@ LABELS: dict[str, Callable[[float], Cell]] = {
 
 def numbered(keys: Sequence[Floats]) -> tuple[Integers, int]:
     """Number the different rows of these columns in their order, and count them."""
-    kinds, numbers = np.unique(keys[0], return_inverse=True)
-    for key in keys[1:]:
-        values, places = np.unique(key, return_inverse=True)
-        kinds, numbers = np.unique(numbers * len(values) + places, return_inverse=True)
-    return numbers, len(kinds)
+    keys = [np.fmin(key, np.inf) for key in keys]  # So that missing values are equal, and last.
+    order = np.lexsort(keys[::-1]) if keys[1:] else keys[0].argsort()
+    steps, numbers = np.zeros(len(order), bool), np.empty(len(order), int)
+    for key in keys:
+        ordered = key[order]
+        steps[1:] |= ordered[1:] != ordered[:-1]
+    numbers[order] = steps.cumsum()
+    return numbers, int(numbers[order[-1]]) + 1 if len(order) else 0
+
+
+def firsts(numbers: Integers) -> Integers:
+    """Return the place of one of each number."""
+    order = numbers.argsort()
+    is_new, ordered = np.ones(len(order), bool), numbers[order]
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    return order[is_new]
 
 
 def is_in(keys: Sequence[Floats], others: Sequence[Floats]) -> Flags:
@@ -102,15 +120,21 @@ def is_in(keys: Sequence[Floats], others: Sequence[Floats]) -> Flags:
     return np.isin(keys[0], others[0])
 
 
+_OVERALL: dict[str, Callable[[list[float]], float]] = {"min": min, "max": max, "sum": sum, "avg": fmean}
+"""On a short list, Python is quicker."""
+
+
 def by_group(function: str, values: Floats, groups: Integers, count: int) -> Floats:
     """Return a statistic of each group's values, which are all there."""
+    if count == 1 and function in _OVERALL and len(values) < _FEW:
+        return np.array([_OVERALL[function](values.tolist()) if len(values) else np.nan])
     if function in ("min", "max"):
         found = np.full(count, np.nan)
         (np.fmin if function == "min" else np.fmax).at(found, groups, values)
         return found
     if function == "distinct":
         numbers, kinds = numbered([values])
-        groups = np.unique(groups * kinds + numbers) // max(kinds, 1)
+        groups = groups[firsts(groups * kinds + numbers)]
     sizes = np.bincount(groups, minlength=count)
     if function in ("count", "distinct"):
         return sizes.astype(float)

@@ -1,29 +1,28 @@
 """Make one query of some columns and a choice of rows. Its joins and its groups are implied."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from progsmith.data.databases.database import Field
+from progsmith.data.tables.column import PIECES
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
     PERIODS,
     Call,
+    Contents,
     Expression,
     In,
     Ranking,
     Scope,
     Select,
     Sorting,
-    Statistic,
-    Summary,
     all_of,
     call,
+    contents,
     distinct,
-    has_operator,
-    statistics_in,
     tables_in,
-    terms_of,
 )
 
 _NAMES_ROWS = 0.9  # A column of text with so many different cells is a name, and no category.
@@ -61,23 +60,24 @@ def select_of(
     order: tuple[Sorting, ...] = (),
 ) -> Select:
     ranking = choice.ranking
-    columns = distinct([*ranking.partition, *columns]) if ranking and ranking.partition else columns
-    plain = tuple(column for column in columns if not _is_summary(column))
-    plain_keys = [key for key, _ in order if not _is_summary(key)]
-    scope = catalog.widened(choice.scope, _tables_of([*plain, *plain_keys]))
-    group_ranking = None if choice.ranked else ranking
-    select = Select(columns, scope, None, choice.having, group_ranking, order)
-    statistics = statistics_in(select.expressions())
-    if plain and len(plain) < len(columns) and not statistics_in(columns):
-        raise Undefined("a statistic of groups cannot be found for each group")
-    if choice.is_of_groups and not plain:
+    if ranking and ranking.partition:
+        columns = distinct([*ranking.partition, *columns])
+    ranks_groups = ranking is not None and not choice.ranked
+    select = Select(columns, choice.scope, None, choice.having, ranking if ranks_groups else None, order)
+    held = contents(*select.expressions())
+    scope, plain = catalog.widened(choice.scope, held.tables), columns
+    if held.is_summary:
+        plain = tuple([column for column in columns if not contents(column).is_summary])
+        if plain and not held.statistics:
+            raise Undefined("a statistic of groups cannot be found for each group")
+    if not plain and choice.is_of_groups:
         raise Undefined("nothing says what the groups are")
-    keys = _group_keys(catalog, plain, choice, statistics) if statistics or choice.tests else ()
+    keys = _group_keys(catalog, plain, choice, held) if plain and (held.is_summary or choice.tests) else ()
     if choice.tests:
-        tests = (_tested(catalog, test, _shortest(catalog, keys)) for test in choice.tests)
-        select = select._replace(scope=scope.meeting(*tests))
-    if statistics or len(plain) < len(columns):
-        return _grouped(catalog, select, keys, statistics)
+        scope = scope.meeting(*(_tested(catalog, t, _shortest(catalog, keys)) for t in choice.tests))
+    if held.is_summary:
+        return _grouped(catalog, select, scope, keys, held)
+    select = Select(columns, scope, order=order)
     return _in_ranked_order(catalog, select, choice) if ranking else select
 
 
@@ -87,10 +87,10 @@ def settled(catalog: Catalog, choice: Choice, keys: Sequence[Expression] = ()) -
         return choice.scope
     if not (keys := catalog.identity(choice.subject) if choice.subject else tuple(keys)):
         raise Undefined("nothing says what the groups are")
-    scope = catalog.widened(choice.scope, _tables_of(keys))
+    scope = catalog.widened(choice.scope, tables_in(*keys))
     if not (choice.having or choice.ranking):
         return scope.meeting(*(_tested(catalog, test, keys) for test in choice.tests))
-    return scope.meeting(In(keys, select_of(catalog, keys, choice)))
+    return scope.meeting(In(keys, select_of(catalog, keys, choice)._replace(columns=keys)))
 
 
 def unit_of(catalog: Catalog, tables: frozenset[str]) -> str | None:
@@ -107,42 +107,50 @@ def has_repeats(catalog: Catalog, select: Select) -> bool:
 
 
 def _grouped(
-    catalog: Catalog, select: Select, keys: tuple[Expression, ...], statistics: list[Statistic]
+    catalog: Catalog, select: Select, scope: Scope, keys: tuple[Expression, ...], held: Contents
 ) -> Select:
     """What all the statistics share decides which groups there are, as a WHERE would."""
-    scope, scopes = select.scope, [statistic.scope for statistic in statistics]
-    joins = {catalog.links.join(scope.tables | other.tables) for other in scopes}
-    if len(joins) == 1 and not has_operator(select.expressions(), ["even_none"]):
-        shared = [c for c in scopes[0].conditions if all(c in s.conditions for s in scopes[1:])]
-        scope = scope.merged(Scope(scopes[0].tables, tuple(shared)))
-    sortable = [*map(catalog.sort_key, keys)]
-    sorted_by = [key for key, _ in select.order if not _is_summary(key)]
-    if not set(sorted_by) <= set(sortable):
-        raise Undefined("groups can be sorted only by their own keys and statistics")
-    ranking, order = select.ranking, select.order
+    if held.statistics and "even_none" not in held.operators:
+        shared, *others = (statistic.scope for statistic in held.statistics)
+        for other in others:
+            joins = (catalog.links.join(scope.tables | s.tables) for s in (shared, other))
+            if other.tables != shared.tables and len(set(joins)) > 1:
+                break
+            shared = Scope(shared.tables, tuple(c for c in shared.conditions if c in other.conditions))
+        else:
+            scope = scope.merged(shared)
+    columns, _, _, having, ranking, order = select
+    if not keys:
+        return Select(columns, scope, ())
+    if "previous" in held.operators and not _runs_in_order(catalog, keys[-1]):
+        raise Undefined("growth needs groups that are periods or numbers")
     if ranking and ranking.breakers is not None:
         ranking = ranking._replace(breakers=keys)
-    if keys and not (order or ranking or select.having) and any(map(_is_period, keys)):
+    if sorted_by := [key for key, _ in order if not contents(key).is_summary]:
+        if not set(sorted_by) <= set(map(catalog.sort_key, keys)):
+            raise Undefined("groups can be sorted only by their own keys and statistics")
+        keys = distinct([*sorted_by, *keys])
+    elif not (order or ranking or having) and _is_period(keys[-1]):
         order = tuple(map(Sorting, keys))
-    return Select(select.columns, scope, distinct([*sorted_by, *keys]), select.having, ranking, order)
+    return Select(columns, scope, keys, having, ranking, order)
 
 
 def _group_keys(
-    catalog: Catalog, plain: tuple[Expression, ...], choice: Choice, statistics: list[Statistic]
+    catalog: Catalog, plain: tuple[Expression, ...], choice: Choice, held: Contents
 ) -> tuple[Expression, ...]:
     """Two customers of one name are two groups. A period comes last, as growth runs along it."""
-    about = frozenset[str]().union(*(s.scope.tables for s in statistics), *map(_tested_tables, choice.tests))
-    named = [column.table for column in plain if isinstance(column, Field) and _is_name(catalog, column)]
-    owners = [table for table in ([choice.subject] if plain else []) + named if table]
-    owner = next((table for table in owners if about - {table}), None)
+    about = {table for statistic in held.statistics for table in statistic.scope.tables}
+    about.update(*map(_tested_tables, choice.tests))
+    named = (c.table for c in plain if type(c) is Field and _is_name(catalog, c))
+    owner = next((table for table in chain([choice.subject], named) if table and about - {table}), None)
     if owner and owner not in _identified(catalog, plain):
-        plain = (*catalog.identity(owner), *plain)
-    return tuple(sorted(distinct(plain), key=_is_period))
+        plain = distinct([*catalog.identity(owner), *plain])
+    return tuple(sorted(plain, key=_is_period)) if plain[1:] else plain
 
 
 def _shortest(catalog: Catalog, keys: tuple[Expression, ...]) -> tuple[Expression, ...]:
     """Keys that tell one table's rows apart say no more than its identity."""
-    tables = _tables_of(keys)
+    tables = tables_in(*keys)
     is_one_row = len(tables) == 1 and tables <= _identified(catalog, keys)
     return catalog.identity(*tables) if is_one_row and catalog.tables[min(tables)].key else keys
 
@@ -150,7 +158,7 @@ def _shortest(catalog: Catalog, keys: tuple[Expression, ...]) -> tuple[Expressio
 def _tested(catalog: Catalog, test: Some, keys: tuple[Expression, ...]) -> Expression:
     found = []
     for choice in test.choices:
-        select = select_of(catalog, keys, choice)
+        select = select_of(catalog, keys, choice)._replace(columns=keys)
         are_there = (there for key in keys for there in catalog.filled(key))
         found.append(In(keys, select._replace(scope=select.scope.meeting(*are_there))))
     return call("not", all_of(found)) if test.operator == "not" else call(test.operator, *found)
@@ -158,7 +166,7 @@ def _tested(catalog: Catalog, test: Some, keys: tuple[Expression, ...]) -> Expre
 
 def _tested_tables(test: Some) -> frozenset[str]:
     scopes = [c.scope for c in test.choices]
-    scopes += [s.scope for c in test.choices for s in statistics_in(c.having)]
+    scopes += [s.scope for c in test.choices for s in contents(*c.having).statistics]
     return frozenset[str]().union(*(scope.tables for scope in scopes))
 
 
@@ -192,15 +200,12 @@ def _is_name(catalog: Catalog, field: Field) -> bool:
     return column.kind == "text" and len(column.cells) >= _NAMES_ROWS * len(column.codes)
 
 
-def _is_summary(expression: Expression) -> bool:
-    if type(expression) is Field:
-        return False
-    return any(isinstance(term, Statistic | Summary) for term in terms_of(expression))
+def _runs_in_order(catalog: Catalog, key: Expression) -> bool:
+    if not isinstance(key, Field):
+        return _is_period(key)
+    is_text = key.part in PIECES or (not key.part and catalog.column(key).kind == "text")
+    return not is_text and catalog.sort_key(key) == key
 
 
 def _is_period(expression: Expression) -> bool:
-    return isinstance(expression, Call) and expression.operator in (*PERIODS, "year")
-
-
-def _tables_of(expressions: Iterable[Expression]) -> frozenset[str]:
-    return frozenset[str]().union(*map(tables_in, expressions))
+    return isinstance(expression, Call) and expression.operator in PERIODS

@@ -24,8 +24,8 @@ from progsmith.languages.tables.algebra.expressions import (
     Statistic,
     Streak,
     Summary,
+    contents,
     distinct,
-    has_operator,
     tables_in,
     terms_of,
 )
@@ -68,7 +68,7 @@ class Writer:
     def select(self, is_distinct: bool = False, names: Sequence[str] = ()) -> exp.Select:
         select, ranking = self._select, self._select.ranking
         query, having = exp.Select(), select.having
-        if has_operator(select.expressions(), WINDOWS) and (having or ranking):
+        if contents(*select.expressions()).operators & WINDOWS and (having or ranking):
             query = self._wrapped(query).where(*map(self.write, having))
         elif having:
             query = query.having(*map(self.write, having))
@@ -298,7 +298,7 @@ class Writer:
 
 def _tables_tested(term: Expression) -> frozenset[str]:
     if isinstance(term, In):
-        return frozenset[str]().union(*map(tables_in, term.keys))
+        return tables_in(*term.keys)
     return tables_in(term.field if isinstance(term, Among | Like) else term)
 
 

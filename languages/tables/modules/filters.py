@@ -143,7 +143,7 @@ def others(rows: Rows) -> Rows | None:
     if rows.choice.is_of_groups:
         return none(rows)
     tests = [c for c in scope.conditions if not (isinstance(c, Field) and c.part == RECORD)]
-    records = catalog.widened(Scope(), scope.tables)
+    records = catalog.records(scope.tables)
     return Rows(catalog, Choice(records.meeting(call("not", all_of(tests))), subject)) if tests else None
 
 
@@ -177,8 +177,7 @@ def compared(operator: str, value: Measure | Aggregate, limit: Any) -> Rows:
 
 def rows_where(catalog: Catalog, values: Iterable[Expression], *conditions: Expression) -> Rows:
     """Return the records, of the tables that have these values, that meet the conditions."""
-    tables = frozenset[str]().union(*map(tables_in, values))
-    return Rows(catalog, Choice(catalog.widened(Scope(), tables).meeting(*conditions)))
+    return Rows(catalog, Choice(catalog.records(tables_in(*values)).meeting(*conditions)))
 
 
 def rows_only(rows: Rows) -> Scope:
@@ -193,12 +192,20 @@ def is_filled(column: Column) -> list[Expression]:
 
 def statistic(function: str, measure: Column, rows: Rows) -> Statistic:
     """Each of the measure's own rows counts once, so that a join never multiplies a sum."""
-    catalog, value = measure.catalog, measure.expression
-    unit = unit_of(catalog, tables := tables_in(value))
-    scope = catalog.widened(settled(catalog, rows.choice, catalog.identity(unit) if unit else ()), tables)
+    value = measure.expression
+    scope, unit = about(rows, tables_in(value))
     if function in ("min", "max"):
         return Statistic(function, value, scope)
     return Statistic(function, call("days", value) if is_date(value) else value, scope, unit)
+
+
+def about(rows: Rows, tables: frozenset[str]) -> tuple[Scope, str | None]:
+    """Join these tables to the rows. Also return one that has a row for each of their own join's."""
+    catalog = rows.catalog
+    if (unit := unit_of(catalog, tables)) is None:
+        return catalog.widened(rows_only(rows), tables), None
+    scope = settled(catalog, rows.choice, catalog.identity(unit))
+    return catalog.widened(scope, tables | {unit}), unit
 
 
 def arithmetic(operator: str, *values: Expression) -> Expression:
@@ -233,7 +240,7 @@ def _within(catalog: Catalog, operator: str, dates: Expression, period: Period) 
 
 def _like(column: Column, text: str, at_start: bool, at_end: bool) -> Rows:
     catalog, field = column.catalog, column.expression
-    if not isinstance(field, Field) or not all(type(c) is str for c in catalog.column(field).cells[:1]):
+    if not isinstance(field, Field) or catalog.column(field).kind != "text":
         raise Undefined("only a column of text can be searched")
     return rows_where(catalog, [field], Like(field, text, at_start, at_end))
 

@@ -95,7 +95,7 @@ def measure(data: Table, *, name: str) -> Measure:
 def table(data: Table, *, name: str) -> Rows:
     if name not in data.tables:
         raise Undefined(f"the data has no table '{name}'. {suggest(name, data.tables)}")
-    return Rows(data, Choice(data.widened(Scope(), frozenset([name])), name))
+    return Rows(data, Choice(data.records(frozenset([name])), name))
 
 
 @_bound("link")
@@ -158,4 +158,4 @@ def text(*, written: str) -> Text:
 def everything(data: Table) -> Rows:
     """Of several tables, it is the rows of whichever the rest of the program names."""
     tables = frozenset(data.tables if len(data.tables) == 1 else ())
-    return Rows(data, Choice(data.widened(Scope(), tables)))
+    return Rows(data, Choice(data.records(tables)))

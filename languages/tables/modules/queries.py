@@ -2,6 +2,7 @@
 
 from progsmith.data.databases.database import Field
 from progsmith.languages.module import Undefined
+from progsmith.languages.tables.algebra import executor
 from progsmith.languages.tables.algebra.expressions import (
     Constant,
     Expression,
@@ -34,7 +35,7 @@ module = Declarations()
 @module(synonyms=["and"])
 def also(columns: Column | Measure, another: Column | Measure) -> Column | None:
     found = Column(columns.catalog, *columns.expressions, another.expression)
-    columns.catalog.links.join(frozenset[str]().union(*map(tables_in, found.expressions)))
+    columns.catalog.links.join(tables_in(*found.expressions))
     return None if another.expression in columns.expressions else found
 
 
@@ -150,12 +151,12 @@ def _across(operator: str, one: Measure, other: Measure | float) -> Measure | No
 
 
 def _by_tally(column: Column, rows: Rows, is_descending: bool) -> Query:
-    catalog, tables = rows.catalog, frozenset[str]().union(*map(tables_in, column.expressions))
+    catalog, tables = rows.catalog, tables_in(*column.expressions)
     scope = catalog.widened(settled(catalog, rows.choice), tables).meeting(*is_filled(column))
     ranking = Ranking(tally := Statistic("count", None, scope), is_descending)
     query = Query(catalog, column.expressions, Choice(scope, ranking=ranking))
-    tallies = Query(catalog, (*column.expressions, tally), Choice(scope))
-    if catalog.is_whole and len(query.arrays[0]) == len(tallies.arrays[0]):
+    [tallies] = executor.run(catalog, query.select._replace(columns=(tally,), ranking=None))
+    if catalog.is_whole and len(query.arrays[0]) == len(tallies):
         raise Undefined("no cell there is commoner than another")
     return query
 

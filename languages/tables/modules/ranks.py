@@ -16,9 +16,9 @@ from progsmith.languages.tables.algebra.expressions import (
     call,
     tables_in,
 )
-from progsmith.languages.tables.algebra.planning import Choice, settled, unit_of
+from progsmith.languages.tables.algebra.planning import Choice, unit_of
 from progsmith.languages.tables.modules.declaring import Declarations
-from progsmith.languages.tables.modules.filters import rows_only, rows_where
+from progsmith.languages.tables.modules.filters import about, rows_only, rows_where
 from progsmith.languages.tables.values import Aggregate, Column, Measure, Number, Rows
 
 module = Declarations()
@@ -65,7 +65,7 @@ def within(column: Column, rows: Rows) -> Rows | None:
     if not choice.ranking or choice.ranking.partition:
         return None
     ranking = choice.ranking._replace(partition=column.expressions)
-    tables = frozenset[str]().union(*map(tables_in, column.expressions))
+    tables = tables_in(*column.expressions)
     ranked = choice.ranked and rows.catalog.widened(choice.ranked, tables)
     return _ranked(rows.catalog, choice._replace(ranking=ranking, ranked=ranked))
 
@@ -125,9 +125,7 @@ def _extreme(key: Measure | Aggregate, rows: Rows, is_descending: bool) -> Rows:
         if choice.ranking and not choice.ranked:
             raise Undefined("groups can be ranked only once")
         return Rows(catalog, choice._replace(ranking=ranking, ranked=None))
-    unit = unit_of(catalog, tables := tables_in(key.expression))
-    scope = settled(catalog, choice, catalog.identity(unit) if unit else ())
-    scope = catalog.widened(scope, tables)
+    scope, _ = about(rows, tables_in(key.expression))
     if rows.has_fewer_than(2) and scope == choice.scope and not catalog.may_be_missing(key.expression):
         return rows
     return _ranked(catalog, Choice(scope, choice.subject, ranking=ranking, ranked=scope))
@@ -159,7 +157,7 @@ def _ranked(catalog: Catalog, choice: Choice) -> Rows:
         raise Undefined("those rows are of no one table")
     keys = catalog.identity(unit)
     breakers = None if ranking.breakers is None else tuple(k for k in keys if k != ranking.key)
-    ranked = ranked.meeting(*catalog.filled(ranking.key))
+    ranked = catalog.widened(ranked, frozenset([unit])).meeting(*catalog.filled(ranking.key))
     picked = In(keys, Select(keys, ranked, ranking=ranking._replace(breakers=breakers)))
     return Rows(catalog, choice._replace(scope=Scope(ranked.tables, (picked,)), ranked=ranked))
 

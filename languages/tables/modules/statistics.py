@@ -6,18 +6,17 @@ from progsmith.languages.tables.algebra.expressions import (
     Call,
     Constant,
     Expression,
-    Scope,
     Statistic,
     Summary,
     all_of,
     call,
-    has_operator,
+    contents,
     is_date,
     tables_in,
 )
-from progsmith.languages.tables.algebra.planning import Choice, select_of, settled, unit_of
+from progsmith.languages.tables.algebra.planning import Choice, select_of, settled
 from progsmith.languages.tables.modules.declaring import Declarations
-from progsmith.languages.tables.modules.filters import arithmetic, rows_only, statistic
+from progsmith.languages.tables.modules.filters import about, arithmetic, rows_only, statistic
 from progsmith.languages.tables.values import (
     Aggregate,
     Column,
@@ -214,15 +213,13 @@ def _defined(about: Column | Query, value: Expression) -> Aggregate:
 
 def _restricted(value: Aggregate, rows: Rows) -> Expression:
     """Return a statistic of only those of its rows that are also among these."""
-    catalog = rows.catalog
 
     def restrict(term: Expression) -> Expression:
         if isinstance(term, Call):
             return Call(term.operator, tuple(map(restrict, term.arguments)))
         if not isinstance(term, Statistic):
             return term
-        unit = term.unit or unit_of(catalog, term.scope.tables)
-        scope: Scope = settled(catalog, rows.choice, catalog.identity(unit) if unit else ())
+        scope, unit = about(rows, frozenset([term.unit]) if term.unit else term.scope.tables)
         return term._replace(scope=term.scope.merged(scope), unit=unit if term.function == "count" else term.unit)
 
     if (restricted := restrict(_unwindowed(value))) == value.expression:
@@ -231,7 +228,7 @@ def _restricted(value: Aggregate, rows: Rows) -> Expression:
 
 
 def _unwindowed(value: Aggregate) -> Expression:
-    if has_operator(value.columns, WINDOWS) or is_date(value.expression):
+    if contents(*value.columns).operators & WINDOWS or is_date(value.expression):
         raise Undefined("that has no parts to compare")
     return value.expression
 

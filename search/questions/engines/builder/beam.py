@@ -9,7 +9,9 @@ from progsmith.common.arrays import Integers
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.settings import BuilderSettings
 
+import os
 _ALIKE = 4
+_SLACK = float(os.environ.get("SLACK", 4))
 _SCORED_PER_KEPT = 4
 
 
@@ -34,12 +36,15 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
         grown = []
         for at, heads in enumerate(groups):
             if size < settings.size or not at or forest.can_answer(heads[0]):
-                steps, floor = forest.best_steps(heads, levels, most), best[at] - settings.margin
-                kept, alike = (width, _ALIKE) if at else (2 * width, None)
+                floor = max(best[at], best.max() - _SLACK) - settings.margin
+                steps = forest.best_steps(heads, levels, most)
+                kept, alike = (width, _ALIKE) if at else (width, None)
                 grown.append(forest.grow(steps, kept, alike, floor))
                 best[at] = forest.nodes.scores[grown[-1]].max(initial=best[at])
         levels.append(np.concatenate([endings[:0], *grown[1:]]))
         roots += [grown[0], forest.answering(levels[-1])]
+        if not (len(levels[-1]) or len(levels[-2])):
+            break
     return Beam(levels, np.concatenate(roots), np.concatenate([leaves, *parts, endings]))
 
 
