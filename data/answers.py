@@ -36,11 +36,14 @@ TOLERANCE = 1e-5
 """Numbers this close, absolutely or relatively, are equal, unless both are whole."""
 
 _ROUNDING = 1e-15
+_SMALL, _NOTHING = 1e-3, 1e-12  # Small numbers are compared only relatively: 2.5e-08 is not 1e-07.
 _DIGITS, _DIGITS_IN_ROWS = 14, 10
 _ROWS_JUDGED, _LARGEST_JUDGED = 8, 1000
 _SPARE = 4  # Rows that differ only in spelling are one row of an answer.
 _MIDNIGHT = " 00:00:00"
 _TRUTH = {"true": "yes", "false": "no"}
+_COUNTED = re.compile(r"(-?\d[\d,]*(?:\.\d+)?) (?!(?:hundred|thousand|[mb]illion)\b)[a-z]+(?: [a-z]+)?")
+"""People write 25 as "25 years"."""
 _CODE = re.compile(r"0\d{2,}|\d{16,}")
 
 
@@ -86,6 +89,8 @@ def normalise(value: Any) -> Answer:
 
 def same_answer(given: Any, wanted: Answer) -> bool:
     """Whether a program's value is this answer."""
+    if isinstance(wanted, str) and (counted := _COUNTED.fullmatch(wanted)) and _is_number(given):
+        wanted = _normal_text(counted[1])
     if isinstance(given, Result):
         outline = _outline(wanted)
         if given.width != outline.width or not all(map(outline.holds, chain(*given.first(1)))):
@@ -217,6 +222,11 @@ def _normal(value: Any) -> Item | Row:
     return tuple(sorted(rounded, key=_place))
 
 
+def _is_number(value: Any) -> bool:
+    cells = [*chain(*value.first(1))] if isinstance(value, Result) else [value]
+    return all(type(cell) in (int, float) for cell in cells)
+
+
 def _is_row(value: Any) -> bool:
     return isinstance(value, list | tuple)
 
@@ -288,7 +298,8 @@ def _covers(ours: Collection[Any], theirs: Collection[Any]) -> bool:
 
 
 def _same_number(first: float, second: float) -> bool:
-    if not math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
+    is_small = max(abs(first), abs(second)) < _SMALL
+    if not math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=_NOTHING if is_small else TOLERANCE):
         return False
     if math.isclose(first, second, rel_tol=_ROUNDING):
         return True

@@ -31,7 +31,7 @@ _DATES = [
         rf"{_MONTH}[\s,-]+{_YEAR}",
     )
 ]
-_TIME = re.compile(
+TIME = re.compile(
     r"(?:t|,? +(?:at )?)(?P<hour>[01]?\d|2[0-3])(?=:\d\d| ?[ap]\.?m\b)(?::(?P<minute>[0-5]\d))?"
     r"(?::(?P<second>[0-5]\d(?:\.\d+)?))?(?: ?(?P<half>[ap])\.?m\b\.?)?"
 )
@@ -71,9 +71,9 @@ class Date(NamedTuple):
 def date_in(text: str) -> Date | None:
     text = text.casefold()
     # Times make every cell different, but their days repeat.
-    time = _TIME.search(text) if ":" in text else None
+    time = TIME.search(text) if ":" in text else None
     if time and (found := _found(text[: time.start()])) and found[1][1] == time.start():
-        return found[0]._replace(seconds=_seconds(time))
+        return found[0]._replace(seconds=seconds_of(time))
     return found[0] if (found := _found(text)) else None
 
 
@@ -100,12 +100,12 @@ def find_date(text: str) -> tuple[Date, tuple[int, int]] | None:
         year = int(year) + (2000 if int(year) < _FIRST_SHORT_YEAR else 1900)
     is_ambiguous = month.isdigit() and found.start("day") < found.start("month")
     date = Date(int(year) if year else None, number, int(day or 1), is_ambiguous, not day)
-    if day and (time := _TIME.match(text, found.end())):
-        return date._replace(seconds=_seconds(time)), (found.start(), time.end())
+    if day and (time := TIME.match(text, found.end())):
+        return date._replace(seconds=seconds_of(time)), (found.start(), time.end())
     return date, found.span()
 
 
-def _seconds(time: re.Match[str]) -> float:
+def seconds_of(time: re.Match[str]) -> float:
     hour = int(time["hour"])
     if time["half"]:
         hour = hour % 12 + 12 * (time["half"] == "p")

@@ -26,7 +26,11 @@ class Mention:
     """Facts about it, each from about -1 to 1, whose worth is learned."""
     name: str = ""
     example: str = ""
-    """The text encoder reads these two, so that a question can mean it in other words."""
+    owner: str = ""
+    """The name of what it is part of, such as a column's table.
+
+    The text encoder reads these three, so that a question can mean it in other words.
+    """
     topic: Hashable = None
     """Mentions of one topic, such as a column and its cells, belong together."""
     promise: float | None = None

@@ -157,11 +157,6 @@ class Column:
         )
         return could_turn and self.day_first is None and self.quantities("dates") is not None
 
-    def days_of(self, one: int, other: int) -> tuple[int, int]:
-        """Return the month and the day of a date that is written, as its own are, one/other."""
-        date = Date(None, other, one, is_ambiguous=True).settled(bool(self.day_first))
-        return date.month, date.day
-
     def quantities(self, part: str) -> Floats | None:
         """For each cell, or NaN. Dates are days since 1970 began, with the time as a fraction."""
         if part not in self._parts:

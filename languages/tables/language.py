@@ -66,7 +66,7 @@ def _as_input(database: Database) -> Tables:
 
 
 _ANSWERS = Query, Aggregate, Verdict, Names, int, float, bool, Cells
-_SETTINGS = {"builder.size": 6, "builder.try_beam": 12, "graph.steps": 12}
+_SETTINGS = {"builder.size": 6, "builder.beam": 14, "builder.try_beam": 12, "graph.steps": 12}
 
 language = TableLanguage("tables", input=Table, answers=_ANSWERS, settings=_SETTINGS)
 language.generator(generate)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
-from progsmith.data.dates import EPOCH, find_date
+from progsmith.data.dates import DAY_SECONDS, EPOCH, TIME, find_date, seconds_of
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.expressions import Constant, Expression, call
-from progsmith.languages.tables.algebra.operators import SECONDS_IN_A_DAY, WEEKDAYS
+from progsmith.languages.tables.algebra.operators import WEEKDAYS
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NAMES = _MONTHS.split()
@@ -17,7 +17,6 @@ _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _DAYS_IN = {"week": 7, "day": 1}
 _UNIT = r"(?P<unit>year|quarter|month|week|day)"
 _YEAR = r"(?P<year>[12]\d{3})"
-_TIME = re.compile(r"(?:,? at |[ t])?\b(\d\d?)(?::(\d\d)(?::(\d\d))?|(?= ?[ap]m\b)) ?([ap]m\b)?")
 _ASKED = [
     re.compile(pattern)
     for pattern in (
@@ -36,7 +35,7 @@ _WRITTEN = re.compile(
     r"(?:T(?P<time>\d\d:\d\d(?::\d\d)?))?"
 )
 _RELATIVE = re.compile(rf"(this|last|next) (?:(\d+) )?{_UNIT}s?")
-SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})")
+SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d{4})(T[\d:]+)?")
 """Its first number may be the day or the month, so it is read as its column is."""
 
 
@@ -81,9 +80,9 @@ def span_of(written: str, is_day_first: bool = False) -> Span:
     """Read a period as a program writes it."""
     try:
         if slashed := SLASHED.fullmatch(written):
-            one, other, year = map(int, slashed.groups())
+            one, other, year = map(int, slashed.groups()[:3])
             month, day = (other, one) if is_day_first else (one, other)
-            return span_of(f"{year}-{month:02}-{day:02}")
+            return span_of(f"{year}-{month:02}-{day:02}{slashed[4] or ''}")
         if written in WEEKDAYS:
             return Span(day := (WEEKDAYS.index(written) + 1) % 7, day + 1, "day_of_week")
         if found := _WRITTEN.fullmatch(written):
@@ -98,27 +97,23 @@ def periods_in(text: str) -> Iterator[tuple[str, int, int]]:
     text = text.lower()
     while found := find_date(text):
         date, (start, end) = found[0].settled(), found[1]
-        numbers = re.findall(r"\d+", text[start:end])
-        written = f"{date.year or '-'}-{date.month:02}"
-        if found[0].is_ambiguous and date.day <= 12 and date.day != date.month:
-            written = f"{int(numbers[0])}/{int(numbers[1])}/{date.year}"
-        elif len(numbers) > bool(date.year):
-            written += f"-{date.day:02}"
-            if date.year and (time := _TIME.match(text, end)):
-                written, end = written + _time(time), time.end()
+        written = f"{date.year or '-'}-{date.month:02}" + f"-{date.day:02}" * (not date.is_month)
+        if date.is_ambiguous and date.day <= 12 and date.day != date.month:
+            written = f"{date.month}/{date.day}/{date.year}"
+        if date.seconds is not None and date.year:
+            written += _time(int(date.seconds))
         yield written, start, end
         text = text[:start].ljust(end, "_") + text[end:]
-    for time in _TIME.finditer(text):
-        yield "-" + _time(time), time.start(1), time.end()
+    for time in TIME.finditer(text):
+        yield "-" + _time(int(seconds_of(time))), time.start("hour"), time.end()
     for pattern in _ASKED:
         for match in pattern.finditer(text):
             yield _as_written(match), *match.span()
             text = text[: match.start()].ljust(match.end(), "_") + text[match.end() :]
 
 
-def _time(found: re.Match[str]) -> str:
-    hour = int(found[1]) % 12 + 12 * (found[4] == "pm") if found[4] else int(found[1])
-    return f"T{hour:02}:{found[2] or '00'}" + (f":{found[3]}" if found[3] else "")
+def _time(seconds: int) -> str:
+    return f"T{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}".removesuffix(":00")
 
 
 def _as_written(found: re.Match[str]) -> str:
@@ -139,12 +134,13 @@ def _fixed(found: re.Match[str]) -> Span:
     months = 3 if found["quarter"] else 1 if found["month"] else 12
     time = datetime.time.fromisoformat(found["time"] or "00:00")
     seconds = 3600 * time.hour + 60 * time.minute + time.second
-    length = (1 if len(found["time"]) > 5 else 60) if found["time"] else SECONDS_IN_A_DAY
+    length = (1 if len(found["time"]) > 5 else 60) if found["time"] else DAY_SECONDS
     if found["year"] != "-":
         if not found["day"]:
             return _months(12 * int(found["year"]) + month - 1, months)
         day = (datetime.date(int(found["year"]), month, int(found["day"])) - EPOCH).days
-        return Span(day + seconds / SECONDS_IN_A_DAY, day + (seconds + length) / SECONDS_IN_A_DAY)
+        start = day * DAY_SECONDS + seconds
+        return Span(start / DAY_SECONDS, (start + length) / DAY_SECONDS)
     if found["time"]:
         return Span(seconds, seconds + length, "time")
     if found["day"]:
@@ -153,7 +149,7 @@ def _fixed(found: re.Match[str]) -> Span:
 
 
 def _relative(written: str) -> Span:
-    """ "Last month" is the calendar's, and "last 3 months" ends today."""
+    """The last month is the calendar's, and the last 3 months end today."""
     if not (found := _RELATIVE.fullmatch(written)):
         raise ValueError(written)
     today, shift = datetime.date.today(), ("last", "this", "next").index(found[1]) - 1

@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.data.dates import EPOCH
+from progsmith.data.dates import DAY_SECONDS, EPOCH
 from progsmith.data.tables.column import Cell
 
-SECONDS_IN_A_DAY = 86400
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _FEW = 2000  # Pairs of values, below which to compare them all is quickest.
 
@@ -67,7 +66,7 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "year": lambda days: _calendar(days, "Y") + EPOCH.year,
     "month": lambda days: _calendar(days, "M") % 12 + 1,
     "day_of_month": _day_of_month,
-    "time": lambda days: np.round(days % 1 * SECONDS_IN_A_DAY),
+    "time": lambda days: np.round(days % 1 * DAY_SECONDS),
     "year_month": lambda days: _calendar(days, "M"),
     "year_quarter": lambda days: _calendar(days, "M") // 3,
 }
@@ -75,7 +74,7 @@ OPERATORS["even_none"] = OPERATORS["or_zero"]
 
 
 def as_iso(days: float) -> str:
-    seconds = datetime.timedelta(seconds=round(days * SECONDS_IN_A_DAY))
+    seconds = datetime.timedelta(seconds=round(days * DAY_SECONDS))
     moment = datetime.datetime.combine(EPOCH, datetime.time()) + seconds
     return str(moment).removesuffix(" 00:00:00")
 

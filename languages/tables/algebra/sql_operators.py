@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlglot import exp
 
+from progsmith.data.dates import DAY_SECONDS
 from progsmith.data.tables.column import Cell
-from progsmith.languages.tables.algebra.operators import SECONDS_IN_A_DAY, WEEKDAYS
+from progsmith.languages.tables.algebra.operators import WEEKDAYS
 
 _BINARY = {"+": exp.Add, "-": exp.Sub, "*": exp.Mul, "/": exp.Div}
 _COMPARING = {"=": exp.EQ, "<": exp.LT, ">": exp.GT, "<=": exp.LTE, ">=": exp.GTE}
@@ -70,7 +71,7 @@ def _derived(operator: str, arguments: Sequence[Any], dialect: str) -> Any:
         case "or_zero" | "even_none":
             return exp.Coalesce(this=value, expressions=[literal(0)])
         case "days":
-            return applied("/", [part("epoch"), literal(SECONDS_IN_A_DAY)], dialect)
+            return applied("/", [part("epoch"), literal(DAY_SECONDS)], dialect)
         case "time":
             return part("hour") * 3600 + part("minute") * 60 + part("second")
         case "weekday":

@@ -9,7 +9,7 @@ from progsmith.common.words import tokens
 from progsmith.data.numerals import WORDS
 from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.tables.linking.index import Entry, Features, Index
-from progsmith.languages.tables.linking.names import Match
+from progsmith.languages.tables.linking.names import NOWHERE, Match
 from progsmith.languages.tables.linking.terms import (
     FUNCTION_WORDS,
     likeness,
@@ -113,29 +113,24 @@ class CellFinder:
     def _cells_of(self, phrase: _Phrase, rivals: Sequence[_Phrase]) -> Iterator[Cell]:
         entry, length, texts = phrase.entry, phrase.end - phrase.start, phrase.entry.column.texts
         words, shared = self._words[phrase.start : phrase.end], self._features(phrase, rivals)
-        codes = sorted(phrase.codes)
+        codes, header = sorted(phrase.codes), self._beside(entry.thing, words)
+        named = header.words if header.own_share > 0.5 and not entry.table.is_ordered else ()
         whole = [code for code in codes if len(entry.terms[code]) == length]
         signed = {c: at for c in whole for at in self._question.places(texts[c]) if words[0] in at}
         for code in ([*signed] or whole or codes[: len(codes) == 1])[:2]:
             features = shared | _extent(entry, [code], length) | {"one of several": len(codes) > 1}
             features["same case"] = texts[code] in self._question.text and not texts[code].islower() and not shared["digits"]
-            yield _cell("where", entry, texts[code], signed.get(code, words), features)
+            yield _cell("where", entry, texts[code], [*signed.get(code, words), *named], features)
         if len(codes) > 1 and isinstance(entry.column.cells[0], str):
             features = shared | _extent(entry, codes, length) | {"one is whole": bool(whole)}
             text = _as_written(texts[codes[0]], self._terms[phrase.start : phrase.end])
-            yield _cell("containing", entry, text, words, features)
+            yield _cell("containing", entry, text, [*words, *named], features)
 
     def _features(self, phrase: _Phrase, rivals: Sequence[_Phrase]) -> Features:
         entry, span = phrase.entry, slice(phrase.start, phrase.end)
         asked, words, length = self._terms[span], self._words[span], phrase.end - phrase.start
         around = [p for p in rivals if p.start <= phrase.start and phrase.end <= p.end]
         longer = [p for p in around if p.end - p.start > length]
-
-        def beside(thing: tuple[str, str]) -> float:
-            others = (m for m in self._names.get(thing, ()) if not set(m.words) <= set(words))
-            near = (m for m in others if words[0] - 3 <= m.words[-1] and m.words[0] <= words[-1] + 2)
-            return max((match.own_share for match in near), default=0)
-
         header = {at for match in self._names.get(entry.thing, ()) for at in match.words}
         return {
             "cell": True,
@@ -147,10 +142,16 @@ class CellFinder:
             "digits": all(map(str.isdigit, asked)),
             "function words": FUNCTION_WORDS.issuperset(asked),
             "also a header": self._in_names.issuperset(words),
-            "beside header": beside(entry.thing),
-            "beside table": beside((entry.table.name, "")),
+            "beside header": self._beside(entry.thing, words).own_share,
+            "beside table": self._beside((entry.table.name, ""), words).own_share,
             "header elsewhere": bool(header - set(words)),
         }
+
+    def _beside(self, thing: tuple[str, str], words: Sequence[int]) -> Match:
+        """Return a name that stands next to these words, as "status" does in "status is done"."""
+        others = (m for m in self._names.get(thing, ()) if not set(m.words) <= set(words))
+        near = (m for m in others if words[0] - 3 <= m.words[-1] and m.words[0] <= words[-1] + 2)
+        return next(near, NOWHERE)
 
     def _by_meaning(self) -> Iterator[Cell]:
         """The user has said what these codes mean."""

@@ -10,7 +10,7 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.data.databases.database import Database, Table
 from progsmith.data.tables.column import PIECES, QUANTITIES, Column
-from progsmith.languages.tables.linking.terms import FUNCTION_WORDS, name_words, shortened, terms
+from progsmith.languages.tables.linking.terms import FUNCTION_WORDS, name_words, shortened, spoken, terms
 
 _CATEGORIES, _LONGEST_INDEXED = 4, 400
 
@@ -33,7 +33,8 @@ class Entry:
         self.thing = table.name, column.name
         self.label = f"{table.name}.{column.name}" if len(database.tables) > 1 else column.name
         self.codes = database.glossary.codes.get(self.thing, {})
-        self.name = shortened(" ".join(name_words(column.name)) or column.name)
+        self.name = spoken(column.name)
+        self.owner = spoken(table.name) if len(database.tables) > 1 else ""
         self.is_key = column.name in table.key
         self.is_pointer = False
 

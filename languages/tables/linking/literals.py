@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from progsmith.data.numerals import IN_TABLE_QUESTIONS, value_of
 from progsmith.languages.mentions import Mention, Question
@@ -42,10 +42,13 @@ def periods(question: Question) -> Iterator[Mention]:
             yield Mention(written, words, features=features, promise=_PROMISE)
 
 
-def texts(question: Question) -> Iterator[Mention]:
+def texts(question: Question, known: Set[int]) -> Iterator[Mention]:
+    """The `known` words are whole cells or names, so need quotes to be taken for part of a cell."""
     quoted = [*_QUOTED.finditer(question.text)]
     for found in quoted or _MARKED.finditer(question.text):
         text = found[found.lastindex or 0].strip("% ")
-        if text and (words := question.words_between(*found.span())) and (quoted or text != "a"):
-            features = {"quoted": bool(quoted), "one letter": len(text) == 1}
+        words = question.words_between(*found.span())
+        is_known = known >= set(words)
+        if text and words and (quoted or (text != "a" and (len(text) == 1 or not is_known))):
+            features = {"quoted": bool(quoted), "one letter": len(text) == 1, "known": is_known}
             yield Mention(text, words, features=features, promise=1 + bool(quoted))

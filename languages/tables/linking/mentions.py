@@ -11,14 +11,13 @@ from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.tables.linking import literals
 from progsmith.languages.tables.linking.cells import CellFinder
 from progsmith.languages.tables.linking.index import Entry, Features, Index
-from progsmith.languages.tables.linking.names import Match, matches
-from progsmith.languages.tables.linking.terms import name_words, shortened
+from progsmith.languages.tables.linking.names import NOWHERE, Match, matches
+from progsmith.languages.tables.linking.terms import spoken
 
 if TYPE_CHECKING:
     from progsmith.languages.tables.tables import Tables
 
 _TABLES, _COLUMNS, _CELLS, _CATEGORIES, _DATE_COLUMNS, _TEXTS = 12, 48, 14, 12, 2, 3
-_NOWHERE = Match((), 0, 0, True)
 _PERIODS = ("months", "quarters", "days", "weekdays")
 
 Found = Iterator[tuple[str, Mention]]
@@ -57,7 +56,10 @@ class _Linker:
         yield from self._rows(entry for entry, _ in columns)
         yield from self._definitions()
         yield from (("number", mention) for mention in literals.numbers(self._question))
-        texts = itertools.islice(literals.texts(self._question), _TEXTS)
+        whole = [cell.mention for cell in self._cells if cell.mention.features["whole cell"]]
+        known = {at for mention in whole for at in mention.words}
+        known |= {at for at, share in (*self._best.items(), *self._best_table.items()) if share == 1}
+        texts = itertools.islice(literals.texts(self._question, known), _TEXTS)
         yield from (("text", mention) for mention in texts)
 
     def _best_shares(self, is_table: bool) -> dict[int, float]:
@@ -81,7 +83,7 @@ class _Linker:
             for at in words:
                 claimed[table][at] = max(claimed[table][at], share)
         for table in claimed:
-            match = self._names.get((table, ""), [_NOWHERE])[0]
+            match = self._names.get((table, ""), [NOWHERE])[0]
             is_best = all(self._best_table[at] == match.share for at in match.words)
             named[table] = match.share * (1 if is_best else 0.5)
         totals = {table: sum(shares.values()) + named[table] / 2 for table, shares in claimed.items()}
@@ -106,8 +108,8 @@ class _Linker:
             for entry in (self._index.entries[table, name] for name in columns):
                 is_subject = self._index.subjects.get(table) is entry
                 facts = about_table | self._facts(entry, len(columns)) | {"subject": is_subject}
-                texts = {"name": entry.name, "example": entry.example, "topic": entry.label}
-                for at, match in enumerate(self._names.get(entry.thing, [_NOWHERE])):
+                texts = {"name": entry.name, "example": entry.example, "owner": entry.owner, "topic": entry.label}
+                for at, match in enumerate(self._names.get(entry.thing, [NOWHERE])):
                     features = facts | self._fit(match, table_places) | {"second place": at > 0}
                     words = match.words
                     if is_subject and table_places and not words:
@@ -170,9 +172,10 @@ class _Linker:
                 features = {**column.features, **period.features, "period": 1}
                 choice, texts = (entry.label, period.choice), {"example": entry.name, "topic": entry.label}
                 yield "during", replace(period, choice=choice, features=features, **texts)
-        stems = [word.removesuffix("ly").removesuffix("s") for word in self._question.words]
+        stems = [word.replace("daily", "day").removesuffix("ly").removesuffix("s") for word in self._question.words]
         for (entry, column), leaf in itertools.product(dated, ("years", *_PERIODS)):
-            if words := [at for at, stem in enumerate(stems) if stem == leaf.removesuffix("s")]:
+            words = [at for at, stem in enumerate(stems) if stem == leaf.removesuffix("s")]
+            if words and self._best[words[0]] < 1:
                 features = {**column.features, "period": 1}
                 yield leaf, replace(column, words=words[:1], features=features, promise=3.0)
 
@@ -196,10 +199,10 @@ class _Linker:
             about_table = self._tables.get(entry.table.name, {})
             facts = {"key": entry.is_key and not entry.table.is_ordered, "points elsewhere": entry.is_pointer}
             features = {**mention.features, **about_table, **facts}
-            yield leaf, replace(mention, features=features, promise=mention.promise + _relevance(about_table))
+            yield leaf, replace(mention, features=features, owner=entry.owner, promise=mention.promise + _relevance(about_table))
         for table, about_table in self._tables.items() if not self._is_one_table else ():
-            name, parents = shortened(" ".join(name_words(table))), len(self._index.parents[table])
-            for match in self._names.get((table, ""), [_NOWHERE]):
+            name, parents = spoken(table), len(self._index.parents[table])
+            for match in self._names.get((table, ""), [NOWHERE]):
                 features = about_table | {"table": 1, "relates tables": parents > 1}
                 features |= {"header share": match.share, "whole header": match.share == 1}
                 if match.words:
@@ -211,13 +214,13 @@ class _Linker:
     def _definitions(self) -> Found:
         """Yield the user's measures, and the links that must be named."""
         for name in self._index.database.glossary.measures:
-            for match in self._names.get(("", name), [_NOWHERE]):
+            for match in self._names.get(("", name), [NOWHERE]):
                 features = self._fit(match, []) | {"of numbers": 1}
                 promise = 1 + 3 * match.share
                 yield "measure", Mention(name, match.words, features=features, name=name, promise=promise)
         for entry in self._index.roles:
             if about_table := self._tables.get(entry.table.name):
-                match = self._names.get(entry.thing, [_NOWHERE])[0]
+                match = self._names.get(entry.thing, [NOWHERE])[0]
                 features, promise = about_table | self._fit(match, []), 1 + match.share + _relevance(about_table)
                 yield "link", Mention(entry.label, match.words, features=features, name=entry.name, promise=promise)
 

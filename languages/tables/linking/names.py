@@ -25,6 +25,9 @@ class Match(NamedTuple):
     is_exact: bool
 
 
+NOWHERE = Match((), 0, 0, True)
+
+
 class _Hit(NamedTuple):
     quality: float
     words: tuple[int, ...]

@@ -67,3 +67,7 @@ def likeness(asked: str, known: str) -> float:
 def shortened(text: str) -> str:
     """For the encoder, which needs only the gist."""
     return " ".join(text.split()[:6])[:40]
+
+
+def spoken(name: str) -> str:
+    return shortened(" ".join(name_words(name)) or name)

@@ -234,7 +234,7 @@ def _within(catalog: Catalog, operator: str, dates: Expression, period: Period) 
         raise Undefined("only dates can be compared with a period")
     is_day_first = False
     if SLASHED.fullmatch(period.written) and isinstance(dates, Field):
-        is_day_first = catalog.column(dates).days_of(1, 2) == (2, 1)
+        is_day_first = bool(catalog.column(dates).day_first)
     return span_of(period.written, is_day_first).compared(operator, dates)
 
 

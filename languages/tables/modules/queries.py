@@ -11,6 +11,7 @@ from progsmith.languages.tables.algebra.expressions import (
     Ranking,
     Sorting,
     Statistic,
+    contents,
     tables_in,
 )
 from progsmith.languages.tables.algebra.planning import Choice, settled, unit_of
@@ -76,7 +77,8 @@ def values(columns: Column | Measure | Aggregate, rows: Rows) -> Query | None:
     if not isinstance(columns, Aggregate):
         return Query(catalog, columns.expressions, choice)
     scope = rows_only(rows)
-    return Query(catalog, columns.columns, Choice(scope)) if scope.conditions or choice.subject else None
+    are_several = len(contents(*columns.columns).statistics) > 1
+    return Query(catalog, columns.columns, Choice(scope)) if are_several and scope.conditions else None
 
 
 @module()
@@ -135,12 +137,12 @@ def descending(query: Query, key: Column | Aggregate) -> Query | None:
 @module(synonyms=["alphabetical", "ascending"])
 def in_order(query: Query) -> Query | None:
     """By its statistic, or else by its first column."""
-    return _sorted(query, _own_key(query), is_descending=False)
+    return None if query.order else _sorted(query, _own_key(query), is_descending=False)
 
 
 @module(synonyms=["descending"])
 def in_reverse(query: Query) -> Query | None:
-    return _sorted(query, _own_key(query), is_descending=True)
+    return None if query.order else _sorted(query, _own_key(query), is_descending=True)
 
 
 def _across(operator: str, one: Measure, other: Measure | float) -> Measure | None:
@@ -177,6 +179,7 @@ def _own_key(query: Query) -> Expression:
 
 def _sorted(query: Query, key: Expression, is_descending: bool) -> Query | None:
     sorting = Sorting(query.catalog.sort_key(key), is_descending)
-    if query.select.groups == () or any(sorting.key == other for other, _ in query.order):
+    is_short = query.catalog.is_whole and len(query.arrays[0]) < 2
+    if is_short or query.select.groups == () or any(sorting.key == key for key, _ in query.order):
         return None
     return Query(query.catalog, query.columns, query.choice, (*query.order, sorting))

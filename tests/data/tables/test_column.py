@@ -92,9 +92,9 @@ def test_a_question_may_name_a_month_a_time_or_any_number_below_a_hundred():
 def test_other_columns_or_the_order_of_the_rows_settle_the_order_of_day_and_month():
     unsure = in_file("3/4/2024", "1/2/2024")
     assert unsure.has_ambiguous_dates and share_date_order([unsure]) == [unsure]
-    assert (unsure.days_of(3, 4), unsure.days_of(25, 4)) == ((3, 4), (4, 25))
+    assert unsure.day_first is None
     assert share_date_order([unsure, in_file("25/4/2024")]) == []
-    assert unsure.days_of(3, 4) == (4, 3)
+    assert unsure.day_first
     assert unsure.quantities("dates").tolist() == days("2024-04-03", "2024-02-01")
 
     diary = in_file("5/1/2024", "9/1/2024", "2/2/2024", "8/2/2024", "1/3/2024")

@@ -17,7 +17,7 @@ from progsmith.search.questions.answering.voting import ballot, tally
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.engine import softmax
 
-_NEGLIGIBLE = 1e-4
+_NEGLIGIBLE = 1e-3
 _COMPARED = 8
 _PER_IDLE_STEP = 2.0  # In nats. Such a step does no harm, so learning never drops it.
 

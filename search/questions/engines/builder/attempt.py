@@ -123,6 +123,14 @@ class Try:
             self._is_right[at] = found
         return found
 
+    def _sorts_in_vain(self, root: int) -> bool:
+        """It would fit any list, so it would learn to sort them all."""
+        forest = self._forest
+        if not getattr(forest.value(root), "is_ordered", False):
+            return False
+        below = forest.answering(np.array(forest.arguments(root), np.int64))
+        return any(map(self._answers, below.tolist()))
+
     def _credit(self, roots: Integers) -> Floats:
         """Where none has the answer, a set earns the share of its items that the answer has too."""
         credits = np.zeros(len(roots))
@@ -135,7 +143,8 @@ class Try:
 
     def _accuracies(self, roots: Integers, scores: Floats) -> Floats:
         """The likeliest programs that have this example's answer are run on the others."""
-        accuracies = np.array([*map(self._answers, roots.tolist())], float)
+        found = [self._answers(root) and not self._sorts_in_vain(root) for root in roots.tolist()]
+        accuracies = np.array(found, float)
         if len(self._examples.items) > 1:
             right = [at for at in np.argsort(-scores, kind="stable").tolist() if accuracies[at]]
             accuracies[:] = 0

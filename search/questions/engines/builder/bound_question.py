@@ -42,18 +42,18 @@ class BoundQuestion:
     """For each mention, the first one of its topic."""
     feature_names: Sequence[str]
     features: NDArray[np.float16]
-    texts: Sequence[tuple[str, str]]
-    """Each mention's name and example."""
+    texts: Sequence[tuple[str, ...]]
+    """Each mention's name, example and owner."""
     promises: Floats
     word_vectors: Vectors
     text_vectors: Mapping[str, Vectors] = field(default_factory=dict)
 
     def words_to_compare(self) -> Iterable[str]:
-        return (*self.words, *(word for name, _ in self.texts for word in tokens(name)))
+        return (*self.words, *(word for name, *_ in self.texts for word in tokens(name)))
 
     def with_vectors(self, of_words: Vectors, of_texts: Mapping[str, Vectors]) -> "BoundQuestion":
         """A mention that has no words gets, in part, the word that is most like its name."""
-        likeness = compare(self.words, [name for name, _ in self.texts], self.covers, of_texts)
+        likeness = compare(self.words, self.texts, self.covers, of_texts)
         question = replace(
             self,
             covers=likeness.covers,
@@ -144,7 +144,7 @@ def bind(library: Library, text: str, item: Any) -> BoundQuestion:
         np.array(topics, np.int64),
         names,
         np.array(features, np.float16).reshape(len(found), len(names)),
-        [(" ".join(m.name.split()), " ".join(m.example.split())) for _, m in found],
+        [tuple(" ".join(text.split()) for text in (m.name, m.example, m.owner)) for _, m in found],
         promises[likeliest],
         np.zeros((len(words), 1), np.float16),
     )
@@ -217,7 +217,7 @@ class Vocabulary:
         features[:, 0] = 0
         texts = np.zeros((len(question.bound), 2, question.word_vectors.shape[1]), np.float16)
         for at, pair in enumerate(question.texts):
-            for side, text in enumerate(pair):
+            for side, text in enumerate(pair[:2]):
                 if text in question.text_vectors:
                     texts[at, side] = question.text_vectors[text]
         return Sentence(

@@ -21,14 +21,15 @@ class Likeness(NamedTuple):
 
 
 def compare(
-    words: Sequence[str], names: Sequence[str], covers: NDArray[Any], vectors: Mapping[str, Vectors]
+    words: Sequence[str], texts: Sequence[tuple[str, ...]], covers: NDArray[Any], vectors: Mapping[str, Vectors]
 ) -> Likeness:
     """Each word is encoded alone, since a name has no context either."""
+    names, owners = [name for name, _, _ in texts], [owner for _, _, owner in texts]
     named = [at for at, name in enumerate(names) if tokens(name)]
     if not named or not words[0]:
         return Likeness({}, covers, np.zeros(len(names)))
-    asked, whole = _units(words, vectors), np.zeros(covers.shape)
-    whole[named] = _scaled(_units([names[at] for at in named], vectors) @ asked.T)
+    asked = _units(words, vectors)
+    whole, owned = _likenesses(names, asked, vectors), _likenesses(owners, asked, vectors)
     parts = {word: at for at, word in enumerate({w: 0 for name in names for w in tokens(name)})}
     nearest = _scaled(_units([*parts], vectors) @ asked.T).max(1)
     shares = [[nearest[parts[word]] for word in tokens(name)] or [0.0] for name in names]
@@ -49,9 +50,21 @@ def compare(
     }
     is_named = np.isin(rows, named)
     features = {name: values * is_named for name, values in features.items()}
+    if any(owners):
+        features["owner is like a word"] = owned.max(1)
+        features["owner is like a free word"] = (owned * is_free).max(1)
+        features["owner is likest to a word"] = (owned * (owned >= owned.max(0))).max(1)
     covers = covers.copy()
     covers[rows, guesses] += features["guessed"] * np.minimum(guessed, _MOST_GUESSED)
-    return Likeness(features, covers, 3 * guessed * ~has_words)
+    return Likeness(features, covers, 3 * guessed * ~has_words + (owned * is_free).max(1))
+
+
+def _likenesses(texts: Sequence[str], asked: NDArray[np.float32], vectors: Mapping[str, Vectors]) -> Floats:
+    """[text, word]."""
+    found, given = np.zeros((len(texts), len(asked))), [at for at, text in enumerate(texts) if text]
+    if given:
+        found[given] = _scaled(_units([texts[at] for at in given], vectors) @ asked.T)
+    return found
 
 
 def _units(texts: Sequence[str], vectors: Mapping[str, Vectors]) -> NDArray[np.float32]:
