@@ -103,7 +103,7 @@ def main(data: str, seconds: float) -> None:
     alone = serial + replay(1)
     print(f"Serial share of a round on one worker: {serial / alone:.1%}")
     print(f"CPU of the measured rounds: {alone:.0f} s")
-    for workers in (2, 8, 64):
+    for workers in (2, 8, 16, 64):
         amdahl, replayed = (alone / (serial + t) for t in (replay(1) / workers, replay(workers)))
         print(f"{workers} workers: {amdahl:.1f}x by Amdahl's law, {replayed:.1f}x replayed")
 

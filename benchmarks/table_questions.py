@@ -2,6 +2,7 @@
 
     python benchmarks/table_questions.py TABLES [--time SECONDS] [--seeds 0 1] [--set KEY=VALUE]
 
+Answers are scored by that data set's loose rule, and also strictly, as learning judges them.
 TABLES holds train/ and valid/, as wikitablequestions.py lays them out. With --sample FILE, 100 of
 the right answers are written there with their programs, to be judged.
 """
@@ -13,12 +14,14 @@ from pathlib import Path
 
 import duckdb
 import tables
+from database_questions import rows_of
+from loose_answers import same_answer
 from measure import measure_progsmith, time_to
 
 import progsmith
 from progsmith.data import answers
 from progsmith.data.answers import normalise
-from progsmith.languages.tables.answers import same_answer
+from progsmith.search.questions.answering.calibration import reliability
 
 MARK, SAMPLE = 0.54, 100
 
@@ -29,16 +32,17 @@ def answered(run: progsmith.Run, valid: Path) -> list[dict]:
     return [one | other for one, other in zip(examples, run.predict(valid), strict=True)]
 
 
-def sql_agrees(row: dict, valid: Path) -> bool:
-    with duckdb.connect(config={"threads": 1}) as connection:
-        connection.register("t", progsmith.read_table(valid / "inputs" / f"{row['input']}.csv"))
-        found = [first for first, *_ in connection.sql(row["sql"]).fetchall()]
+def sql_agrees(row: dict) -> bool:
+    found = rows_of(duckdb.default_connection(), row["sql"])
     return answers.same_answer(found, normalise(row["prediction"]))
 
 
 def is_right(row: dict) -> bool:
     given = row["prediction"]
-    given = frozenset(given) if isinstance(given, list) else given
+    if isinstance(given, list):
+        given = frozenset(
+            cell for item in given for cell in (item if type(item) is list else [item])
+        )
     return given is not None and same_answer(given, normalise(row["answer"]))
 
 
@@ -49,10 +53,17 @@ def score(folder: Path, name: str, options: list, sample: Path | None) -> None:
     rounds = progsmith.sql(f"FROM rounds WHERE run = '{name}' ORDER BY round")
     passed = time_to(MARK, rounds, round_ends)
     run = progsmith.load(name)
-    scores, rows = run.evaluate(valid), answered(run, valid)
+    rows = answered(run, valid)
+    right = [*map(is_right, rows)]
+    scores = reliability([row["confidence"] for row in rows], right)
+    strictly = [
+        row["prediction"] is not None
+        and answers.same_answer(row["prediction"], normalise(row["answer"]))
+        for row in rows
+    ]
     gap = max(abs(tenth["confidence"] - tenth["accuracy"]) for tenth in scores["by_confidence"])
     with_sql = [row for row in rows if row["prediction"] is not None]
-    agreeing = f"{sum(sql_agrees(row, valid) for row in with_sql):,} of {len(with_sql):,}"
+    agreeing = f"{sum(sql_agrees(row) for row in with_sql):,} of {len(with_sql):,}"
     solved = rounds[-1]["solved"] / sum(
         rounds[-1][pool] for pool in ("unmet", "unsolved", "solved")
     )
@@ -60,7 +71,8 @@ def score(folder: Path, name: str, options: list, sample: Path | None) -> None:
     tables.row(
         name,
         len(rounds),
-        scores["accuracy"],
+        sum(right) / len(rows),
+        sum(strictly) / len(rows),
         passed,
         *sureness,
         solved,
@@ -80,7 +92,7 @@ def main() -> None:
     parser.add_argument("--name", default="tables")
     parser.add_argument("--sample", type=Path)
     arguments, options = parser.parse_known_args()
-    scores = "Answered", "54% by", "Surest half", "Worst tenth", "Solved", "SQL agrees"
+    scores = "Answered", "Strictly", "54% by", "Surest half", "Worst tenth", "Solved", "SQL agrees"
     tables.header("Run", "Rounds", *scores, "Memory")
     for seed in arguments.seeds:
         given = ["--time", arguments.time, "--seed", seed, *options]

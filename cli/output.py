@@ -97,6 +97,9 @@ def _print_values(result: Mapping[str, Any]) -> None:
     """Print single values first, one to a line, and then each list of records."""
     values = dict(result)
     listing = values.pop("listing", [])
+    if _is_rows(values.get("answer")):
+        print_columns(values.pop("answer"))
+        say()
     lists = {name: value for name, value in values.items() if _is_records(value)}
     fields = {_label(name): _show(name, v) for name, v in values.items() if name not in lists}
     print_columns([[label, text] for label, text in fields.items() if text])
@@ -135,18 +138,24 @@ def _is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], Mapping)
 
 
+def _is_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], list)
+
+
 def _label(name: str) -> str:
     return _LABELS.get(name, name.replace("_", " "))
 
 
 def _show(name: str, value: Any) -> str:
+    if name == "answer" and not isinstance(value, list):
+        return "" if value is None else str(value)  # A total is not rounded.
     if isinstance(value, float):
         plain = ".4g" if abs(value) < 1e4 else ".0f"
         return format(value, ".1%" if name in _SHARES else plain)
     if isinstance(value, Mapping):
         return "; ".join(f"{key}: {_show(key, inner)}" for key, inner in value.items())
     if isinstance(value, list):
-        return ", ".join(_show(name, inner) for inner in value)
+        return ", ".join(_show(name, inner) for inner in value) or "nothing" * (name == "answer")
     return "" if value is None else str(value)
 
 

@@ -42,7 +42,9 @@ _ROWS_JUDGED, _LARGEST_JUDGED = 8, 1000
 _SPARE = 4  # Rows that differ only in spelling are one row of an answer.
 _MIDNIGHT = " 00:00:00"
 _TRUTH = {"true": "yes", "false": "no"}
-_COUNTED = re.compile(r"(-?\d[\d,]*(?:\.\d+)?) (?!(?:hundred|thousand|[mb]illion)\b)[a-z]+(?: [a-z]+)?")
+_COUNTED = re.compile(
+    r"(-?\d[\d,]*(?:\.\d+)?) (?!(?:hundred|thousand|[mb]illion)\b)[a-z]+(?: [a-z]+)?"
+)
 """People write 25 as "25 years"."""
 _CODE = re.compile(r"0\d{2,}|\d{16,}")
 
@@ -95,13 +97,20 @@ def same_answer(given: Any, wanted: Answer) -> bool:
         outline = _outline(wanted)
         if given.width != outline.width or not all(map(outline.holds, chain(*given.first(1)))):
             return False
-        if given.most_rows < outline.length or len(given.first(outline.length + _SPARE)) >= outline.length + _SPARE:
+        if (
+            given.most_rows < outline.length
+            or len(given.first(outline.length + _SPARE)) >= outline.length + _SPARE
+        ):
             return False
     if not isinstance(wanted, Ordered):
         found = normalise(given)
         return _same(frozenset(found) if isinstance(found, Ordered) else found, wanted)
     found = normalise(Ordered(given) if isinstance(given, list | tuple) else given)
-    return isinstance(found, Ordered) and len(found) == len(wanted) and all(map(_same_row, found, wanted))
+    return (
+        isinstance(found, Ordered)
+        and len(found) == len(wanted)
+        and all(map(_same_row, found, wanted))
+    )
 
 
 def has_shape(given: Any, wanted: Answer) -> bool:
@@ -218,7 +227,10 @@ def _normal(value: Any) -> Item | Row:
     if not _is_row(value):
         return _normal_item(value)
     items = ("" if cell is None else _normal_item(cell) for cell in value)
-    rounded = (i if isinstance(i, str) or i.is_integer() else float(f"{i:.{_DIGITS_IN_ROWS}g}") for i in items)
+    rounded = (
+        i if isinstance(i, str) or i.is_integer() else float(f"{i:.{_DIGITS_IN_ROWS}g}")
+        for i in items
+    )
     return tuple(sorted(rounded, key=_place))
 
 
@@ -251,7 +263,11 @@ def _normal_text(written: str) -> Item:
 def _items(values: Iterable[Any]) -> list[Any]:
     """A blank is no item, a row of one is its cell, and what JSON cannot hold is taken as text."""
     cells = (value[0] if _is_row(value) and len(value) == 1 else value for value in values)
-    return [v if isinstance(v, str | int | float | list | tuple) else str(v) for v in cells if v is not None]
+    return [
+        v if isinstance(v, str | int | float | list | tuple) else str(v)
+        for v in cells
+        if v is not None
+    ]
 
 
 def _in_order(value: Any, normal: Callable[[Any], Any] = _normal) -> list[Any]:
@@ -299,7 +315,9 @@ def _covers(ours: Collection[Any], theirs: Collection[Any]) -> bool:
 
 def _same_number(first: float, second: float) -> bool:
     is_small = max(abs(first), abs(second)) < _SMALL
-    if not math.isclose(first, second, rel_tol=TOLERANCE, abs_tol=_NOTHING if is_small else TOLERANCE):
+    if not math.isclose(
+        first, second, rel_tol=TOLERANCE, abs_tol=_NOTHING if is_small else TOLERANCE
+    ):
         return False
     if math.isclose(first, second, rel_tol=_ROUNDING):
         return True

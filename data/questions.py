@@ -264,7 +264,9 @@ def _answer(written: Any, is_ordered: bool) -> Any:
 
 def _cell(written: Any) -> Any:
     if isinstance(written, list | dict):
-        raise InputError("an answer is text, a number, true or false, or a list of those or of rows")
+        raise InputError(
+            "an answer is text, a number, true or false, or a list of those or of rows"
+        )
     if _is_blank(written):
         return None
     return written if isinstance(written, int | float) else _storable(written)

@@ -110,6 +110,9 @@ _ROUGH_NUMBER = re.compile(r"\d{6}")
 
 def _question_spec(spec: Spec) -> None:
     settings = spec["settings"]
+    if "header_of_largest" in spec["modules"]:  # Its weights are for the modules of single tables.
+        by_place = {"first": "topmost", "last": "bottommost"}
+        spec["chosen_modules"] = [by_place.get(name, name) for name in spec["modules"]]
     spec["spelling"].pop("keeps_codes", None)
     spec["read_as"] = settings.get("reading", 1)
     settings["additions"] = settings["fits.doubt"] or not settings["neighbour.always"]

@@ -67,6 +67,7 @@ class Language(Declared):
         self._input = kind_of(input)
         self._answers = [kind for answer in answers for kind in answer_kinds(answer)]
         self._declarations: list[Declaration] = []
+        self._inherited: list[Declaration] = []
         self._readers: dict[str, Callable[[Path], Any]] = {}
         self._splitter: Callable[[str], tuple[str, Any]] | None = None
         self._wants_plain_numbers = False
@@ -78,13 +79,17 @@ class Language(Declared):
 
     @staticmethod
     def extend(built_in: str, *, name: str) -> "Language":
-        """Return a copy of "tables", "scenes" or "arithmetic", to which modules can be added."""
+        """Return a copy of "tables", "scenes" or "arithmetic", to which modules can be added.
+
+        One that has a built-in module's name takes its place.
+        """
         require_known("language to extend", built_in, _EXTENSIBLE)
         home = importlib.import_module(f"progsmith.languages.{built_in}.language")
         language: Language = copy.copy(home.language)
         language.name = Declared(name, None).name
         language._declarations = [*language._declarations]
         language._readers = {**language._readers}
+        language._inherited = [*language._declarations]
         return language
 
     # Decorators
@@ -120,8 +125,10 @@ class Language(Declared):
         if code is None:
             return lambda code: self.module(code, **options)
         declaration = declare(code, self._input, **options)
-        if any(other.name == declaration.name for other in self._declarations):
-            raise InputError(f"{place_of(code)}: two modules are named '{declaration.name}'")
+        for other in [other for other in self._declarations if other.name == declaration.name]:
+            if other not in self._inherited:
+                raise InputError(f"{place_of(code)}: two modules are named '{declaration.name}'")
+            self._declarations.remove(other)
         self._declarations.append(declaration)
         return code
 

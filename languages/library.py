@@ -155,6 +155,13 @@ class Library:
         library.modules = tuple(new.get(module.name, module) for module in self.modules)
         return library
 
+    def only(self, names: Iterable[tuple[str, str]]) -> "Library":
+        """Return a library of these modules, if it has them, each under the name beside it."""
+        found = ((self._index.get(name), called) for name, called in names)
+        modules = [replace(self.modules[at], name=called) for at, called in found if at]
+        answers = (self.modules[at].gives for at in np.flatnonzero(self.accepts[ROOT, 0]))
+        return Library(modules, answers, self.same_answer, self.traits)
+
     @property
     def has_networks(self) -> bool:
         return bool(self.shared_networks or self.copies)

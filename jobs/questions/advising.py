@@ -8,7 +8,7 @@ from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
 from progsmith.data.questions import clean_question, question_rows
 from progsmith.jobs.questions.best_round import answering_weights
-from progsmith.jobs.questions.languages import engine_of
+from progsmith.jobs.questions.languages import engine_of, library_of
 from progsmith.jobs.questions.settings import stored_settings
 from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages.language import Language
@@ -75,9 +75,17 @@ def inherited_settings(
 
 def inherited_advice(old: StoredRun, library: Library) -> Iterator[dict[str, Any]]:
     """Leave out the pins and rejections of programs that the new run's modules cannot make."""
+    stored = library_of(old)
+    names = old.spec.get("chosen_modules", stored.names[1:])
+    present = (
+        stored.only(zip(stored.names[1:], names, strict=True))
+        if names != stored.names[1:]
+        else stored
+    )
     for row in advice_rows(old):
         try:
             if row["program"]:
+                row["program"] = present.format(stored.parse_trusted(row["program"]))
                 library.parse_trusted(row["program"])
         except InputError:
             row |= {"verdict": FORGET, "program": None}

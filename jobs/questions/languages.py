@@ -59,6 +59,8 @@ def library_of(run: StoredRun) -> Library:
     """Return the run's modules, which must be those that its weights were learned for."""
     language = language_of(run)
     library = new_library(language, run.spec["schema"], stored_settings(language, run.spec))
+    if chosen := run.spec.get("chosen_modules"):
+        library = library.only(zip(chosen, run.spec["modules"], strict=True))
     for stored, present in itertools.zip_longest(run.spec["modules"], library.names[1:]):
         if stored != present:
             raise InputError(

@@ -10,7 +10,7 @@ from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
 from progsmith.data.databases.places import as_place
 from progsmith.data.databases.versions import version_of
-from progsmith.data.questions import clean_question
+from progsmith.data.questions import clean_question, too_long
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
 from progsmith.jobs.questions.languages import engine_of, language_of
@@ -19,6 +19,7 @@ from progsmith.jobs.questions.stored import learned_rows
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
 from progsmith.languages.inputs import Inputs
+from progsmith.languages.language import Language
 from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
 from progsmith.models.devices import choose_device
@@ -31,6 +32,7 @@ from progsmith.tasks.workers import Workers
 
 # Below these, starting the workers would take longer than the work.
 _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
+_MOST_IF_DOUBTED = 0.4
 
 
 class Model:
@@ -75,9 +77,20 @@ class Model:
                 data = as_templates(language, data, schema, known, read_files)
             vectors = partial(word_vectors, workers, None, device)
             queries = queries_of(data, language, schema, engine, vectors, workers)
-            queries = [q if q.fault else q._replace(item=language.original(q.item)) for q in queries]
+            queries = [
+                q if q.fault else q._replace(item=language.original(q.item)) for q in queries
+            ]
             with watchdog.naming(data.inputs):
-                return [*zip(queries, self.answerer.answer(queries, workers, device), strict=True)]
+                answered = zip(queries, self.answerer.answer(queries, workers, device), strict=True)
+                return [(query, self._doubted(query, outcome)) for query, outcome in answered]
+
+    def _doubted(self, query: Query, outcome: Outcome) -> Outcome:
+        doubt = next(too_long([query.example]), "").removeprefix(f"{query.example.place}: ")
+        if outcome.reason is None and type(self.language).doubt is not Language.doubt:
+            steps = self.library.trace(outcome.program, query.item)
+            doubt = doubt or self.language.doubt(steps, query.item) or ""
+        confidence = min(outcome.confidence, _MOST_IF_DOUBTED)
+        return replace(outcome, doubt=doubt, confidence=confidence) if doubt else outcome
 
     def triplet_text(self, question: str) -> str:
         """Return the text under which the run keeps a pin or a rejection for this question."""

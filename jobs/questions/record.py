@@ -59,7 +59,9 @@ def open_record(
     valid = replace(dataset.valid, examples=held_out)
     setup = Setup(
         dataset.triplets,
-        engine.encode([(t, item) for (t, _), item in zip(asked, small, strict=True)], vectors, workers),
+        engine.encode(
+            [(t, item) for (t, _), item in zip(asked, small, strict=True)], vectors, workers
+        ),
         inputs,
         language.fast_grader(schema, inputs),
         queries_of(valid, language, schema, engine, vectors, workers),

@@ -86,6 +86,7 @@ class QuestionRun(Run):
         [(query, outcome)] = model.answer(data)
         row = self._prediction(outcome)
         sureness = self._sureness(outcome.confidence, model.engine.unknown_words(text))
+        sureness["sure"] &= outcome.doubt is None
         if not inputs:
             return reply | {"program": row["program"]} | sureness
         reply |= {} if input is None else {"input": chosen}
@@ -209,6 +210,7 @@ class QuestionRun(Run):
         row = {"prediction": None, "program": program, "confidence": confidence}
         if (reason := self._reason(outcome)) is not None:
             return row | {"reason": reason}
+        row |= {"doubt": outcome.doubt} if outcome.doubt else {}
         return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
 
     def _explained(self, outcome: Outcome, item: Any) -> Mapping[str, Any]:

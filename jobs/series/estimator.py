@@ -144,7 +144,9 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(type(self)()))  # A parameter that the pickle lacks has its default.
+        self.__dict__.update(
+            vars(type(self)())
+        )  # A parameter that the pickle lacks has its default.
         if programs := state.pop("_programs", None):
             self._classifiers = {rules: _restored(**fields) for rules, fields in programs.items()}
         super().__setstate__(state)

@@ -1,18 +1,30 @@
 """The modules of arithmetic: a problem's numbers, a few constants, and the four operations."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NewType
 
 from progsmith.data.numerals import IN_WORD_PROBLEMS, value_of
 from progsmith.languages.arithmetic.generator import write_problems
 from progsmith.languages.language import Language
+from progsmith.languages.library import Step
 
 Numbers = NewType("Numbers", tuple[float, ...])
 
 MOST_NUMBERS = 9
 
-language = Language(
+
+class Arithmetic(Language):
+    def doubt(self, steps: Sequence[Step], input: Numbers) -> str | None:
+        is_long = len(input) > MOST_NUMBERS
+        return (
+            f"only the first {MOST_NUMBERS} of its {len(input)} numbers can be used"
+            if is_long
+            else None
+        )
+
+
+language = Arithmetic(
     "arithmetic",
     input=Numbers,
     answers=[float],

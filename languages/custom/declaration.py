@@ -133,7 +133,9 @@ def kind_of(annotation: Any) -> str:
 
 
 def answer_kinds(annotation: Any) -> list[str]:
-    if not all(issubclass(given, (int, float, str, *SETS, Result)) for given in _classes_of(annotation)):
+    if not all(
+        issubclass(given, (int, float, str, *SETS, Result)) for given in _classes_of(annotation)
+    ):
         raise InputError(f"An answer is a bool, int, float, str or set, not {kind_of(annotation)}.")
     return kind_of(annotation).split("|")
 

@@ -10,7 +10,7 @@ from progsmith.common.arrays import Integers
 from progsmith.data.databases.database import Field
 from progsmith.languages.library import Step
 from progsmith.languages.tables.algebra.expressions import Among, Expression, Like, terms_of
-from progsmith.languages.tables.periods import Period
+from progsmith.languages.tables.periods import SLASHED, Period
 from progsmith.languages.tables.tables import Tables
 from progsmith.languages.tables.values import Column, Names, Query, Role, Rows
 
@@ -50,11 +50,50 @@ def cells_used(steps: Sequence[Step], data: Tables) -> tuple[list[dict[str, Any]
     return [kept[at] for at in sorted(kept)], sum(map(len, used.values()))
 
 
-def fields_in(expression: Expression) -> Iterator[Field]:
+def totals_left_out(steps: Sequence[Step], data: Tables) -> list[str]:
+    """Return the labels of the rows that were not counted, as they are totals or headers."""
+    labels = []
+    for table in (data.tables[name] for name in sorted({field.table for field in _fields(steps)})):
+        for row in (
+            np.flatnonzero(~table.records)[:_MOST_DESCRIBED] if table.records is not None else ()
+        ):
+            texts = (c.texts[c.codes[row]] for c in table.columns.values() if c.codes[row] >= 0)
+            labels.append(next(texts, ""))
+    return labels
+
+
+def unsettled_dates(steps: Sequence[Step], data: Tables) -> str | None:
+    """Say so if the answer rests on dates whose day and month could be swapped."""
+    slashed = [found[0] for step in steps if (found := SLASHED.search(step.module.name))]
+    for field in _fields(steps):
+        if field.part == "dates" and data.column(field).has_ambiguous_dates:
+            return (
+                f"nothing says whether the dates of '{field.column}' have their day or month first"
+            )
+        if field.part == "dates" and slashed and data.column(field).day_first is None:
+            return f"nothing says whether {slashed[0]} has its day or month first"
+    return None
+
+
+def _fields(steps: Sequence[Step]) -> Iterator[Field]:
+    """Yield all that the steps have read."""
+    for value in (step.value for step in steps):
+        read = value.expressions if isinstance(value, Column) else ()
+        if isinstance(value, Rows):
+            read = value.choice.scope.conditions
+        elif isinstance(value, Query):
+            read = tuple(key for key, _ in value.order)
+        for expression in read:
+            yield from (term for term in _leaves(expression) if isinstance(term, Field))
+
+
+def _leaves(expression: Expression) -> Iterator[object]:
     for term in terms_of(expression):
-        field = term.field if isinstance(term, Among | Like) else getattr(term, "value", term)
-        if isinstance(field, Field) and field.column:
-            yield field
+        yield term.field if isinstance(term, Among | Like) else getattr(term, "value", term)
+
+
+def fields_in(expression: Expression) -> Iterator[Field]:
+    return (term for term in _leaves(expression) if isinstance(term, Field) and term.column)
 
 
 def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integers]]:
@@ -66,8 +105,14 @@ def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integer
     sets = [value for value in values if isinstance(value, Rows)]
     if isinstance(picked := step.value, Rows):
         read += picked.choice.scope.conditions if not step.arguments else ()
-        sets = [r for r in sets if r is picked or r.frame is not picked.frame or not (r.flags & picked.flags).any()]
-    for field in (field._replace(part="") for expression in read for field in fields_in(expression)):
+        sets = [
+            r
+            for r in sets
+            if r is picked or r.frame is not picked.frame or not (r.flags & picked.flags).any()
+        ]
+    for field in (
+        field._replace(part="") for expression in read for field in fields_in(expression)
+    ):
         for rows in sets:
             if rows.frame and field.table in rows.frame.rows:
                 yield field, rows.frame.rows[field.table][rows.flags]

@@ -1,14 +1,16 @@
-"""Sample tables and questions. The answers are worked out here, and owe nothing to the modules."""
+"""Sample tables, databases and questions. The answers are worked out here, without the modules."""
 
 import csv
 import json
 import random
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_QUESTIONS_PER_TABLE = 12
+_QUESTIONS_PER_TABLE, _TABLES_PER_DATABASE = 12, 3
 
 
 class Subject(NamedTuple):
@@ -86,10 +88,16 @@ def generate(folder: Path, size: int, seed: int) -> None:
         for number, done in enumerate(range(0, size, _QUESTIONS_PER_TABLE)):
             subject = _SUBJECTS[number % len(_SUBJECTS)]
             name, records = f"{subject.things}-{number + 1}", _records(subject, rng)
-            _write_table(folder / "inputs" / f"{name}.csv", subject, records, rng)
+            if is_file := number % (_TABLES_PER_DATABASE + 1) < _TABLES_PER_DATABASE:
+                _write_table(folder / "inputs" / f"{name}.csv", subject, records, rng)
+            else:
+                _write_database(folder / "inputs" / f"{name}.sqlite", subject, records)
             count = min(_QUESTIONS_PER_TABLE, size - done)
-            for question, answer in rng.sample([*_questions(subject, records, rng)], count):
+            for question, answer in rng.sample(
+                [*_questions(subject, records, is_file, rng)], count
+            ):
                 row = {"question": question, "input": name, "answer": answer}
+                row |= {"ordered": True} if isinstance(answer, tuple) else {}
                 print(json.dumps(row, ensure_ascii=False), file=file)
 
 
@@ -116,8 +124,23 @@ def _write_table(path: Path, subject: Subject, records: list[Record], rng: rando
         csv.writer(file).writerows([row[at] for at in order] for row in [subject.headers, *rows])
 
 
+def _write_database(path: Path, subject: Subject, records: list[Record]) -> None:
+    """The groups have a table of their own."""
+    thing, grouping, first, second, dated = map(str.lower, subject.headers)
+    ids = {group: at for at, group in enumerate(subject.groups.split(","), 1)}
+    rows = [(r.name, ids[r.group], *r.amounts, r.year) for r in records]
+    columns = f"{thing} TEXT, {grouping}_id REFERENCES {grouping}s, {first}, {second}, {dated}"
+    path.unlink(missing_ok=True)
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"CREATE TABLE {grouping}s ({grouping} TEXT, id INTEGER PRIMARY KEY)")
+        connection.execute(f"CREATE TABLE {subject.things} ({columns})")
+        used = [(group, ids[group]) for group in sorted({record.group for record in records})]
+        connection.executemany(f"INSERT INTO {grouping}s VALUES (?, ?)", used)
+        connection.executemany(f"INSERT INTO {subject.things} VALUES (?, ?, ?, ?, ?)", rows)
+
+
 def _questions(
-    subject: Subject, records: list[Record], rng: random.Random
+    subject: Subject, records: list[Record], is_file: bool, rng: random.Random
 ) -> Iterator[tuple[str, Any]]:
     """Yield one question of each kind, in one of its wordings."""
     thing, grouping, *measures, dated = map(str.lower, subject.headers)
@@ -160,9 +183,15 @@ def _questions(
         "Which has more {measure}, {one} or {other}?|Is {one} or {other} higher in {measure}?": (
             max(one.name, other.name, key=amounts.__getitem__)
         ),
-        "Which {thing} comes after {one}?|What is listed below {one}?": records[at + 1].name,
-        "Which {thing} comes before {one}?|What is listed above {one}?": records[at - 1].name,
-        "Which {thing} is listed first?|What is the {thing} at the top?": records[0].name,
+        "What is the total {measure} for each {grouping}?|Sum the {measure} by {grouping}.": [
+            [group, sum(amounts[r.name] for r in records if r.group == group)] for group in tally
+        ],
+        "How many {things} does each {grouping} have?|Count the {things} by {grouping}.": [
+            [*pair] for pair in tally.items()
+        ],
+        "Which 3 {things} have the highest {measure}?|List the top 3 {things} by {measure}.": (
+            tuple(sorted(amounts, key=amounts.__getitem__, reverse=True)[:3])
+        ),
         "Which {thing} {dated} in {year}?|Name the {thing} from {year}.": one.name,
         "How many different {grouping} names are there?|Count the distinct {grouping} names.": (
             len(tally)
@@ -170,10 +199,16 @@ def _questions(
         "Which {group} {thing} has the highest {measure}?"
         "|In {group}, which {thing} has the most {measure}?": max(members, key=amounts.__getitem__),
     }
+    if is_file:
+        answers |= {
+            "Which {thing} comes after {one}?|What is listed below {one}?": records[at + 1].name,
+            "Which {thing} comes before {one}?|What is listed above {one}?": records[at - 1].name,
+            "Which {thing} is listed first?|What is the {thing} at the top?": records[0].name,
+        }
     if len(commonest := [group for group in tally if tally[group] == max(tally.values())]) == 1:
         answers["Which {grouping} appears most often?|What is the commonest {grouping}?"] = (
             commonest
         )
     for wordings, answer in answers.items():
-        is_single = isinstance(answer, list) and len(answer) == 1
+        is_single = isinstance(answer, list) and len(answer) == 1 and isinstance(answer[0], str)
         yield rng.choice(wordings.split("|")).format(**words), answer[0] if is_single else answer

@@ -9,12 +9,17 @@ from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.tables import inputs
-from progsmith.languages.tables.evidence import cells_used, describe, fields_in
+from progsmith.languages.tables.evidence import (
+    cells_used,
+    describe,
+    totals_left_out,
+    unsettled_dates,
+)
 from progsmith.languages.tables.generator import generate
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
 from progsmith.languages.tables.tables import Table, Tables
 from progsmith.languages.tables.traits import traits_of
-from progsmith.languages.tables.values import Aggregate, Cells, Column, Names, Query, Rows, Verdict
+from progsmith.languages.tables.values import Aggregate, Cells, Groups, Names, Query, Verdict
 
 _MODULES = [pair for part in (leaves, ranks, filters, queries, statistics) for pair in part.module]
 
@@ -34,38 +39,37 @@ class TableLanguage(Language):
 
     def original(self, input: Tables) -> Tables:
         """Modules that were added work on arrays, so they need all the rows in memory."""
-        if len(self._declarations) > len(_MODULES):
-            return input if input.is_whole else Tables(input.database.whole())
-        return input.live()
+        return input.held if self._added() else input.live()
 
     def explain(self, steps: Sequence[Step], input: Tables) -> Mapping[str, Any]:
-        ours = {declared.name for declared in self._declarations if declared.code in dict(_MODULES)}
         fields: dict[str, Any] = {}
-        if added := [n for step in steps if (n := step.module.name.partition("[")[0]) not in ours]:
+        if added := sorted(self._added() & {step.module.name.partition("[")[0] for step in steps}):
             reason = f"the module '{added[0]}' was added to the language, and has no SQL"
             fields |= {"sql": None, "no_sql": reason}
         else:
             fields["sql"] = input.database.source.written(steps[-1].value.sql())
-        fields["cells"], fields["cells_used"] = cells_used(steps, input) if input.is_whole else ([], None)
-        return fields
+        if labels := totals_left_out(steps, input):
+            fields["left_out"] = labels
+        cells, count = cells_used(steps, input) if input.is_whole else ([], None)
+        return fields | {"cells": cells, "cells_used": count}
 
     def doubt(self, steps: Sequence[Step], input: Tables) -> str | None:
-        read = [e for step in steps if isinstance(step.value, Column) for e in step.value.expressions]
-        read += [c for step in steps if isinstance(step.value, Rows) for c in step.value.choice.scope.conditions]
-        for field in (field for expression in read for field in fields_in(expression)):
-            if field.part == "dates" and input.column(field).has_ambiguous_dates:
-                return f"the dates of '{field.column}' may have their day or their month first"
-        return None
+        return unsettled_dates(steps, input)
 
     def describe(self, value: Any, kind: str, input: Tables) -> str:
         return describe(value, input) or super().describe(value, kind, input)
+
+    def _added(self) -> set[str]:
+        return {
+            declared.name for declared in self._declarations if declared.code not in dict(_MODULES)
+        }
 
 
 def _as_input(database: Database) -> Tables:
     return Tables(database) if database.is_whole else Tables(database).live()
 
 
-_ANSWERS = Query, Aggregate, Verdict, Names, int, float, bool, Cells
+_ANSWERS = Query, Groups, Aggregate, Verdict, Names, int, float, bool, Cells
 _SETTINGS = {"builder.size": 6, "builder.beam": 14, "builder.try_beam": 12, "graph.steps": 12}
 
 language = TableLanguage("tables", input=Table, answers=_ANSWERS, settings=_SETTINGS)

@@ -12,7 +12,16 @@ from progsmith.languages.tables.algebra.operators import WEEKDAYS
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NAMES = _MONTHS.split()
-_QUARTERS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
+_QUARTERS = {
+    "first": 1,
+    "second": 2,
+    "third": 3,
+    "fourth": 4,
+    "1st": 1,
+    "2nd": 2,
+    "3rd": 3,
+    "4th": 4,
+}
 _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _DAYS_IN = {"week": 7, "day": 1}
 _UNIT = r"(?P<unit>year|quarter|month|week|day)"
@@ -50,12 +59,19 @@ class Span(NamedTuple):
         """A date is equal to a period that holds it, and more than one that has ended."""
         value = call(self.of, dates) if self.of else dates
         if self.of == "month_and_day":
-            value = call("+", call("*", call("month", dates), Constant(100.0)), call("day_of_month", dates))
+            value = call(
+                "+", call("*", call("month", dates), Constant(100.0)), call("day_of_month", dates)
+            )
         start, end = (Constant(float(edge), not self.of) for edge in (self.start, self.end))
         if self.of and self.end == self.start + 1:
             return (call(operator, value, start),)
         since, until = call(">=", value, start), call("<", value, end)
-        others = {">": call(">=", value, end), "<": call("<", value, start), ">=": since, "<=": until}
+        others = {
+            ">": call(">=", value, end),
+            "<": call("<", value, start),
+            ">=": since,
+            "<=": until,
+        }
         return (others[operator],) if operator in others else (since, until)
 
 

@@ -27,6 +27,11 @@ class Tables(Catalog):
     def index(self) -> Index:
         return Index(self.database)
 
+    @cached_property
+    def held(self) -> "Tables":
+        """With all of its rows in memory."""
+        return self if self.is_whole else Tables(self.database.whole())
+
     def live(self) -> "Tables":
         tables = object.__new__(Tables)
         vars(tables).update(vars(self), is_live=True)

@@ -44,7 +44,9 @@ def _of_answer(answer: Query | Names, data: Tables) -> list[str]:
         return traits
     select = answer.select
     if select.groups is None:
-        return traits + ["has blanks"] * bool(rows and None in rows[0]) + _of_join(select.scope, data)
+        return (
+            traits + ["has blanks"] * bool(rows and None in rows[0]) + _of_join(select.scope, data)
+        )
     scopes = {statistic.scope for statistic in contents(*select.expressions()).statistics}
     if len({scope.conditions for scope in scopes}) > 1:
         traits.append("mixed filters")
@@ -71,4 +73,6 @@ def _of_join(scope: Scope, data: Tables) -> list[str]:
     except Undefined:  # Statistics that stand side by side need no link.
         return ["unlinked"]
     traits = [f"{min(len(scope.tables), 3)} tables named", f"{min(len(join.steps), 4)} joins"]
-    return traits + (["ambiguous join"] if join.is_ambiguous else [] if join.grain else ["multiplies rows"])
+    return traits + (
+        ["ambiguous join"] if join.is_ambiguous else [] if join.grain else ["multiplies rows"]
+    )

@@ -74,7 +74,9 @@ class Rows(Keyed):
     def __init__(self, catalog: Catalog, choice: Choice) -> None:
         self.catalog, self.choice, scope = catalog, choice, choice.scope
         self.frame = frame_of(catalog, scope.tables) if scope.tables else None
-        self.flags = executor.flags_of(self.frame, scope.conditions) if self.frame else np.ones(1, bool)
+        self.flags = (
+            executor.flags_of(self.frame, scope.conditions) if self.frame else np.ones(1, bool)
+        )
         self.count = np.count_nonzero(self.flags)
         content = self.flags.tobytes() if catalog.is_whole else scope.conditions
         self.key = scope.tables, content, choice[1:]
@@ -120,7 +122,11 @@ class Query(Keyed, Result):
 
     @cached_property
     def rows(self) -> Sequence[tuple[Any, ...]]:
-        return _fetched(self.catalog, self.sql()) if self.catalog.is_live else self.peek(self.most_rows)
+        return (
+            _fetched(self.catalog, self.sql())
+            if self.catalog.is_live
+            else self.peek(self.most_rows)
+        )
 
     @property
     def most_rows(self) -> int:
@@ -147,6 +153,10 @@ class Aggregate(Query):
         if self.columns[1:]:
             raise Undefined("only one statistic will do there")
         return self.columns[0]
+
+
+class Groups(Query):
+    """Statistics for each group."""
 
 
 class Verdict(Query):
@@ -176,7 +186,9 @@ class Names(Keyed, Result):
         return [(name,) for name in executor.headers(self.catalog, self.key)[:count]]
 
 
-def _decoded(catalog: Catalog, columns: Sequence[Expression], arrays: Sequence[Floats]) -> Iterator[tuple[Any, ...]]:
+def _decoded(
+    catalog: Catalog, columns: Sequence[Expression], arrays: Sequence[Floats]
+) -> Iterator[tuple[Any, ...]]:
     """Yield each different row. Most queries are only glanced at, so this takes a few at a time."""
     decoders = [executor.decoder(catalog, column) for column in columns]
     seen: set[tuple[Any, ...]] = {(None,) * len(columns)}

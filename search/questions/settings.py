@@ -52,6 +52,7 @@ class BuilderSettings:
     try_beam: int = setting(1000, "The beam while learning, at most: a graph follows it.", 1, 1000)
     margin: float = setting(8.0, "Do not run a program whose score is this far below the best.")
     encoder: str = setting(_SMALL_MODEL, "A pretrained encoder to read with, or none.")
+    brevity: float = setting(0.0, "In nats: what a fit is worth less for each further module.")
     passes: int = setting(1, "Times that a round trains on each of its questions.", 1)
 
 

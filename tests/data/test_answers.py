@@ -1,6 +1,6 @@
 import pytest
 
-from progsmith.data.answers import Spelling, as_text, normalise, same_answer
+from progsmith.data.answers import Ordered, Spelling, as_text, normalise, same_answer
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,10 @@ from progsmith.data.answers import Spelling, as_text, normalise, same_answer
         [["a", "1/3"], (0.333333, "A"), {"a", 1 / 3}, frozenset(["a", 1 / 3])],
         ["a", ["a"], ["a", "A"]],
         [[], set()],
+        [7, "7 years", [[7]]],
+        ["2024-03-05", "2024-03-05 00:00:00"],
+        [[["a", 1 / 3], ["b", None]], [[None, "B"], [0.333333, "a"], ["a", 1 / 3]]],
+        [["b", "a", "b"], Ordered("ba"), {"a", "b"}],
     ],
 )
 def test_spellings_of_one_answer_are_the_same(spellings):
@@ -39,6 +43,13 @@ def test_spellings_of_one_answer_are_the_same(spellings):
         ("40%", 40),
         ("#7", 7),
         ("7 pears", 7),
+        (7, "7 million"),
+        (2.5e-08, 1e-07),
+        ([["a", 1], ["b", 2]], [["a", 2], ["b", 1]]),
+        ([["a", 1]], ["a", 1]),
+        ([[1, 1, 2]], [[1, 2, 2]]),
+        (["b", "a"], Ordered("ab")),
+        ({"a", "b"}, Ordered("ab")),
         (["a", "b"], "a"),
         (["a", "b"], ["a", "b", "c"]),
         ([], 0),
@@ -70,3 +81,10 @@ def test_a_set_is_spelt_as_a_list_in_order_unless_it_has_one_item():
     assert spelling.spell({"oak", 10.0, "ASH", "ash", 9}) == [9, 10, "Ash", "Oak"]
     assert [spelling.spell(value) for value in (["oak"], frozenset())] == ["Oak", []]
     assert as_text(normalise(["Oak", 10, 9.5])) == '[9.5, 10, "oak"]'
+
+
+def test_rows_are_spelt_with_their_columns_and_any_order_that_counts():
+    spell = Spelling.of([[["Oslo", 1]]]).spell
+    assert spell({("b", 2.0), ("a", None)}) == [["a", None], ["b", 2]]
+    assert spell(Ordered([("b", 2.0), ("oslo", 1.5)])) == [["b", 2], ["Oslo", 1.5]]
+    assert spell({("a", 1.0)}) == [["a", 1]]

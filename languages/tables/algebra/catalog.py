@@ -96,7 +96,9 @@ class Catalog:
         return Scope(tables, tuple([Field(name, "", RECORD) for name in with_totals]))
 
     def widened(self, scope: Scope, tables: frozenset[str]) -> Scope:
-        return scope if tables <= scope.tables else self.records(tables - scope.tables).merged(scope)
+        return (
+            scope if tables <= scope.tables else self.records(tables - scope.tables).merged(scope)
+        )
 
     def filled(self, expression: Expression) -> tuple[Expression, ...]:
         """Return the condition that a value is there, unless it surely is."""

@@ -15,7 +15,7 @@ from progsmith.languages.tables.algebra.operators import numbered
 _T = TypeVar("_T")
 _MOST_JOINED, _MOST_REPEATS = 50_000, 2
 """A join may have so many rows, or so many times those of its longest table."""
-_MOST_REMEMBERED, _ENTRY = 20_000_000, 100  # In numbers. An entry's key weighs something too.
+_MOST_REMEMBERED, _ENTRY = 20_000_000, 2000  # In numbers. An entry's key weighs something too.
 
 
 class _Memo(dict[Hashable, Any]):

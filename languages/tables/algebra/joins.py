@@ -75,7 +75,9 @@ class LinkGraph:
                 return None
             steps += path
             reached += [step.end for step in path]
-        links = {step.link for table in reached for step in self.steps[table] if step.end in reached}
+        links = {
+            step.link for table in reached for step in self.steps[table] if step.end in reached
+        }
         grain = tuple(table for table in reached if _is_unrepeated(table, steps))
         return Join(first, tuple(steps), grain, len(links) > len(steps))
 

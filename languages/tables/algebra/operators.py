@@ -119,7 +119,12 @@ def is_in(keys: Sequence[Floats], others: Sequence[Floats]) -> Flags:
     return np.isin(keys[0], others[0])
 
 
-_OVERALL: dict[str, Callable[[list[float]], float]] = {"min": min, "max": max, "sum": sum, "avg": fmean}
+_OVERALL: dict[str, Callable[[list[float]], float]] = {
+    "min": min,
+    "max": max,
+    "sum": sum,
+    "avg": fmean,
+}
 """On a short list, Python is quicker."""
 
 

@@ -63,7 +63,9 @@ def select_of(
     if ranking and ranking.partition:
         columns = distinct([*ranking.partition, *columns])
     ranks_groups = ranking is not None and not choice.ranked
-    select = Select(columns, choice.scope, None, choice.having, ranking if ranks_groups else None, order)
+    select = Select(
+        columns, choice.scope, None, choice.having, ranking if ranks_groups else None, order
+    )
     held = contents(*select.expressions())
     scope, plain = catalog.widened(choice.scope, held.tables), columns
     if held.is_summary:
@@ -72,9 +74,15 @@ def select_of(
             raise Undefined("a statistic of groups cannot be found for each group")
     if not plain and choice.is_of_groups:
         raise Undefined("nothing says what the groups are")
-    keys = _group_keys(catalog, plain, choice, held) if plain and (held.is_summary or choice.tests) else ()
+    keys = (
+        _group_keys(catalog, plain, choice, held)
+        if plain and (held.is_summary or choice.tests)
+        else ()
+    )
     if choice.tests:
-        scope = scope.meeting(*(_tested(catalog, t, _shortest(catalog, keys)) for t in choice.tests))
+        scope = scope.meeting(
+            *(_tested(catalog, t, _shortest(catalog, keys)) for t in choice.tests)
+        )
     if held.is_summary:
         return _grouped(catalog, select, scope, keys, held)
     select = Select(columns, scope, order=order)
@@ -102,8 +110,15 @@ def has_repeats(catalog: Catalog, select: Select) -> bool:
     """Whether its SQL should say DISTINCT. A sorted query cannot, and grouping needs none."""
     if select.groups is not None or select.order or select.ranking:
         return False
-    grain = catalog.links.join(select.scope.tables).grain
-    return not any(table in grain for table in _identified(catalog, select.columns))
+    return not are_unique(catalog, select.columns, select.scope.tables)
+
+
+def are_unique(
+    catalog: Catalog, columns: Sequence[Expression], tables: frozenset[str] | None = None
+) -> bool:
+    """Whether no two rows of a join, by default their own, can have the same cells there."""
+    grain = catalog.links.join(tables or tables_in(*columns)).grain
+    return not _identified(catalog, columns).isdisjoint(grain)
 
 
 def _grouped(
@@ -116,7 +131,9 @@ def _grouped(
             joins = (catalog.links.join(scope.tables | s.tables) for s in (shared, other))
             if other.tables != shared.tables and len(set(joins)) > 1:
                 break
-            shared = Scope(shared.tables, tuple(c for c in shared.conditions if c in other.conditions))
+            shared = Scope(
+                shared.tables, tuple(c for c in shared.conditions if c in other.conditions)
+            )
         else:
             scope = scope.merged(shared)
     columns, _, _, having, ranking, order = select
@@ -142,7 +159,9 @@ def _group_keys(
     about = {table for statistic in held.statistics for table in statistic.scope.tables}
     about.update(*map(_tested_tables, choice.tests))
     named = (c.table for c in plain if type(c) is Field and _is_name(catalog, c))
-    owner = next((table for table in chain([choice.subject], named) if table and about - {table}), None)
+    owner = next(
+        (table for table in chain([choice.subject], named) if table and about - {table}), None
+    )
     if owner and owner not in _identified(catalog, plain):
         plain = distinct([*catalog.identity(owner), *plain])
     return tuple(sorted(plain, key=_is_period)) if plain[1:] else plain
@@ -182,7 +201,8 @@ def _in_ranked_order(catalog: Catalog, select: Select, choice: Choice) -> Select
     is_by_place = isinstance(ranking.key, Field) and not ranking.key.column
     breakers = () if is_by_place else tuple(c for c in select.columns if c != ranking.key)
     return select._replace(
-        scope=scope, ranking=ranking._replace(breakers=None if ranking.breakers is None else breakers)
+        scope=scope,
+        ranking=ranking._replace(breakers=None if ranking.breakers is None else breakers),
     )
 
 

@@ -74,7 +74,10 @@ class Writer:
             query = query.having(*map(self.write, having))
         order = select.order
         if ranking:
-            keys = (Sorting(ranking.key, ranking.is_descending), *map(Sorting, ranking.breakers or ()))
+            keys = (
+                Sorting(ranking.key, ranking.is_descending),
+                *map(Sorting, ranking.breakers or ()),
+            )
             if ranking.breakers is None or ranking.partition or order:
                 query = self._ranked(query, keys)
                 order = order or (*map(Sorting, ranking.partition), *keys[: ranking.last > 1])
@@ -155,7 +158,9 @@ class Writer:
             return query.where(place.eq(ranking.last))
         return query.where(place <= ranking.last)
 
-    def _window(self, function: Sql, partition: Iterable[Expression], keys: Iterable[Sorting]) -> Sql:
+    def _window(
+        self, function: Sql, partition: Iterable[Expression], keys: Iterable[Sorting]
+    ) -> Sql:
         ordered = [*map(self._ordered, keys)]
         order = exp.Order(expressions=ordered) if ordered else None
         return exp.Window(this=function, partition_by=[*map(self.write, partition)], order=order)
@@ -274,7 +279,9 @@ class Writer:
         if function == "median" and self._dialect == "sqlite":
             return median_of(rows, keys)
         value = statistic_of(function, None if function == "count" else exp.column("value"))
-        query = exp.select(*map(exp.column, keys), value.as_("value")).from_(rows.subquery("listed"))
+        query = exp.select(*map(exp.column, keys), value.as_("value")).from_(
+            rows.subquery("listed")
+        )
         return query.group_by(*map(exp.column, keys)) if keys else query
 
     def _summary(self, summary: Summary) -> Sql:
@@ -305,7 +312,10 @@ def _tables_tested(term: Expression) -> frozenset[str]:
 def _headers(catalog: Catalog, query: Headers) -> exp.Select:
     names = exp.array(*(literal(field.column) for field in query.fields))
     row = Writer(catalog, Select(query.fields, query.scope)).select()
-    pairs = exp.Explode(this=names).as_("header"), exp.Explode(this=exp.array(*row.selects)).as_("n")
+    pairs = (
+        exp.Explode(this=names).as_("header"),
+        exp.Explode(this=exp.array(*row.selects)).as_("n"),
+    )
     best = exp.Window(this=statistic_of("max" if query.is_largest else "min", exp.column("n")))
     listed = row.select(*pairs, append=False).subquery()
     return exp.select("header").from_(listed).qualify(exp.column("n").eq(best))

@@ -43,7 +43,9 @@ class CellFinder:
         self._words = [at for at, word in enumerate(question.words) if term(word)]
         """The word of each term."""
         self._written = [term(question.words[at]) for at in self._words]
-        self._in_names = {at for found in names.values() for m in found if m.is_exact for at in m.words}
+        self._in_names = {
+            at for found in names.values() for m in found if m.is_exact for at in m.words
+        }
         self._terms = [*map(self._respelt, self._words, self._written)]
 
     def named(self) -> list[Cell]:
@@ -119,7 +121,11 @@ class CellFinder:
         signed = {c: at for c in whole for at in self._question.places(texts[c]) if words[0] in at}
         for code in ([*signed] or whole or codes[: len(codes) == 1])[:2]:
             features = shared | _extent(entry, [code], length) | {"one of several": len(codes) > 1}
-            features["same case"] = texts[code] in self._question.text and not texts[code].islower() and not shared["digits"]
+            features["same case"] = (
+                texts[code] in self._question.text
+                and not texts[code].islower()
+                and not shared["digits"]
+            )
             yield _cell("where", entry, texts[code], [*signed.get(code, words), *named], features)
         if len(codes) > 1 and isinstance(entry.column.cells[0], str):
             features = shared | _extent(entry, codes, length) | {"one is whole": bool(whole)}
@@ -172,7 +178,9 @@ def _cell(module: str, entry: Entry, text: str, words: Sequence[int], features: 
     promise -= has["in a longer match"] + has["function words"] + has["also a header"] / 2
     promise -= has["digits"] and not entry.table.is_ordered
     choice, topic = (entry.label, text), entry.label
-    mention = Mention(choice, words, features=features, example=entry.name, topic=topic, promise=promise)
+    mention = Mention(
+        choice, words, features=features, example=entry.name, topic=topic, promise=promise
+    )
     return Cell(module, entry, mention)
 
 
@@ -180,7 +188,12 @@ def _extent(entry: Entry, codes: Sequence[int], length: int) -> Features:
     rows = sum(entry.counts[code] for code in codes)
     share = sum(length / max(len(entry.terms[code]), 1) for code in codes) / len(codes)
     share_of_rows = rows / max(len(entry.column.codes), 1)
-    return {"cell share": share, "whole cell": share == 1, "one row": rows == 1, "rows": share_of_rows}
+    return {
+        "cell share": share,
+        "whole cell": share == 1,
+        "one row": rows == 1,
+        "rows": share_of_rows,
+    }
 
 
 def _as_written(text: str, wanted: Sequence[str]) -> str:

@@ -10,7 +10,13 @@ import numpy as np
 from progsmith.common.arrays import Floats
 from progsmith.data.databases.database import Database, Table
 from progsmith.data.tables.column import PIECES, QUANTITIES, Column
-from progsmith.languages.tables.linking.terms import FUNCTION_WORDS, name_words, shortened, spoken, terms
+from progsmith.languages.tables.linking.terms import (
+    FUNCTION_WORDS,
+    name_words,
+    shortened,
+    spoken,
+    terms,
+)
 
 _CATEGORIES, _LONGEST_INDEXED = 4, 400
 
@@ -77,7 +83,9 @@ class Entry:
     def parts(self) -> dict[str, Features]:
         """The profile of the column itself, under "column", and of each part that it has."""
         column, length = self.column, max(len(self.column.codes), 1)
-        filled = sum(n for n, is_blank in zip(self.counts, column.is_blank, strict=True) if not is_blank)
+        filled = sum(
+            n for n, is_blank in zip(self.counts, column.is_blank, strict=True) if not is_blank
+        )
         texts = column.texts[:50]
         profile = {
             "distinct": len(column.cells) / length,

@@ -10,7 +10,9 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.tables.periods import periods_in, span_of
 
 _PROMISE = 4.0
-_QUOTED = re.compile(r"""(?<!\w)(?:["\u201c]([^"\u201d]+)["\u201d]|['\u2018](.+?)['\u2019])(?!\w)""")
+_QUOTED = re.compile(
+    r"""(?<!\w)(?:["\u201c]([^"\u201d]+)["\u201d]|['\u2018](.+?)['\u2019])(?!\w)"""
+)
 _MARKED = re.compile(r"(?<=\w )([^\W\d_]|[A-Z]\w+)(?![\w'])")
 """A single letter or a capitalised word, which may be meant as text although it has no quotes."""
 

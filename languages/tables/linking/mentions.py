@@ -40,7 +40,9 @@ class _Linker:
         self._finder = CellFinder(index, question, self._names)
         self._cells = self._finder.named()[:_CELLS]
         self._with_cells = Counter(cell.entry for cell in self._cells)
-        self._claims = Counter(at for found in self._names.values() for m in found for at in m.words)
+        self._claims = Counter(
+            at for found in self._names.values() for m in found for at in m.words
+        )
         self._best = self._best_shares(is_table=False)
         self._best_table = self._best_shares(is_table=True)
         self._tables = self._table_features()
@@ -50,7 +52,9 @@ class _Linker:
         for entry, mention in ranked:
             yield from self._parts(entry, mention)
         columns = [*dict(reversed(ranked)).items()][::-1]
-        dated = sorted((pair for pair in columns if "dates" in pair[0].parts), key=lambda p: -p[1].promise)
+        dated = sorted(
+            (pair for pair in columns if "dates" in pair[0].parts), key=lambda p: -p[1].promise
+        )
         yield from self._periods(dated[:_DATE_COLUMNS])
         yield from self._column_pairs(columns)
         yield from self._rows(entry for entry, _ in columns)
@@ -58,7 +62,9 @@ class _Linker:
         yield from (("number", mention) for mention in literals.numbers(self._question))
         whole = [cell.mention for cell in self._cells if cell.mention.features["whole cell"]]
         known = {at for mention in whole for at in mention.words}
-        known |= {at for at, share in (*self._best.items(), *self._best_table.items()) if share == 1}
+        known |= {
+            at for at, share in (*self._best.items(), *self._best_table.items()) if share == 1
+        }
         texts = itertools.islice(literals.texts(self._question, known), _TEXTS)
         yield from (("text", mention) for mention in texts)
 
@@ -77,8 +83,13 @@ class _Linker:
         if self._is_one_table:
             return {table: {} for table in index.database.tables}
         claimed = {table: defaultdict[int, float](float) for table in index.database.tables}
-        spans = [(t, m.words, m.own_share) for (t, _), found in self._names.items() if t for m in found]
-        spans += [(c.entry.table.name, c.mention.words, c.mention.features["cell share"]) for c in self._cells]
+        spans = [
+            (t, m.words, m.own_share) for (t, _), found in self._names.items() if t for m in found
+        ]
+        spans += [
+            (c.entry.table.name, c.mention.words, c.mention.features["cell share"])
+            for c in self._cells
+        ]
         for table, words, share in spans:
             for at in words:
                 claimed[table][at] = max(claimed[table][at], share)
@@ -86,7 +97,9 @@ class _Linker:
             match = self._names.get((table, ""), [NOWHERE])[0]
             is_best = all(self._best_table[at] == match.share for at in match.words)
             named[table] = match.share * (1 if is_best else 0.5)
-        totals = {table: sum(shares.values()) + named[table] / 2 for table, shares in claimed.items()}
+        totals = {
+            table: sum(shares.values()) + named[table] / 2 for table, shares in claimed.items()
+        }
         most, found = max(max(totals.values()), 1), {}
         with_cells = {cell.entry.table.name for cell in self._cells if cell.mention.promise > 2}
         for table in claimed:
@@ -95,8 +108,13 @@ class _Linker:
                 "table accounts for": totals[table] / most,
                 "table accounts for most": totals[table] == most,
                 "table has cell": table in with_cells,
-                "beside a named table": max((named[t] for t in index.neighbours[table] - {table}), default=0),
-                "points to named tables": min(sum(named[t] for t in index.parents[table] - {table}), 2) / 2,
+                "beside a named table": max(
+                    (named[t] for t in index.neighbours[table] - {table}), default=0
+                ),
+                "points to named tables": min(
+                    sum(named[t] for t in index.parents[table] - {table}), 2
+                )
+                / 2,
             }
         return dict(sorted(found.items(), key=lambda pair: -_relevance(pair[1]))[:_TABLES])
 
@@ -108,7 +126,12 @@ class _Linker:
             for entry in (self._index.entries[table, name] for name in columns):
                 is_subject = self._index.subjects.get(table) is entry
                 facts = about_table | self._facts(entry, len(columns)) | {"subject": is_subject}
-                texts = {"name": entry.name, "example": entry.example, "owner": entry.owner, "topic": entry.label}
+                texts = {
+                    "name": entry.name,
+                    "example": entry.example,
+                    "owner": entry.owner,
+                    "topic": entry.label,
+                }
                 for at, match in enumerate(self._names.get(entry.thing, [NOWHERE])):
                     features = facts | self._fit(match, table_places) | {"second place": at > 0}
                     words = match.words
@@ -116,7 +139,10 @@ class _Linker:
                         words, features["by its table's name"] = table_places[0].words, 1
                     promise = 0.5 + match.own_share + match.share / 2 + _relevance(about_table)
                     promise += 0.5 * (is_subject + bool(self._with_cells[entry])) - 0.3 * at
-                    yield entry, Mention(entry.label, words, features=features, promise=promise, **texts)
+                    yield (
+                        entry,
+                        Mention(entry.label, words, features=features, promise=promise, **texts),
+                    )
 
     def _facts(self, entry: Entry, width: int) -> Features:
         return {
@@ -155,13 +181,19 @@ class _Linker:
 
     def _parts(self, entry: Entry, mention: Mention) -> Found:
         """In a database, only a column that is named is taken apart, and ids are no amounts."""
-        is_named, is_file = mention.features.get("header's own share", 0) > 0.4, entry.table.is_ordered
+        is_named, is_file = (
+            mention.features.get("header's own share", 0) > 0.4,
+            entry.table.is_ordered,
+        )
         for part, profile in entry.parts.items():
             is_plain = part in ("column", "numbers", "dates")
             is_id = part == "numbers" and not is_file and (entry.is_key or entry.is_pointer)
             if is_named or (not is_id and (is_plain or is_file)):
                 promise = mention.promise - 0.2 * (part != "column") - 0.6 * (not is_plain)
-                yield part, replace(mention, features={**mention.features, **profile}, promise=promise)
+                yield (
+                    part,
+                    replace(mention, features={**mention.features, **profile}, promise=promise),
+                )
 
     def _periods(self, dated: Sequence[tuple[Entry, Mention]]) -> Found:
         """The question may name a period, or group by one."""
@@ -170,9 +202,15 @@ class _Linker:
                 yield "date", period
             for entry, column in dated:
                 features = {**column.features, **period.features, "period": 1}
-                choice, texts = (entry.label, period.choice), {"example": entry.name, "topic": entry.label}
+                choice, texts = (
+                    (entry.label, period.choice),
+                    {"example": entry.name, "topic": entry.label},
+                )
                 yield "during", replace(period, choice=choice, features=features, **texts)
-        stems = [word.replace("daily", "day").removesuffix("ly").removesuffix("s") for word in self._question.words]
+        stems = [
+            word.replace("daily", "day").removesuffix("ly").removesuffix("s")
+            for word in self._question.words
+        ]
         for (entry, column), leaf in itertools.product(dated, ("years", *_PERIODS)):
             words = [at for at, stem in enumerate(stems) if stem == leaf.removesuffix("s")]
             if words and self._best[words[0]] < 1:
@@ -181,10 +219,15 @@ class _Linker:
 
     def _column_pairs(self, columns: Sequence[tuple[Entry, Mention]]) -> Found:
         """Yield columns that may be subtracted: both are named, or they are like From and To."""
-        in_files = sorted((pair for pair in columns if self._is_one_table), key=lambda p: p[0].place)
+        in_files = sorted(
+            (pair for pair in columns if self._is_one_table), key=lambda p: p[0].place
+        )
         for (one, first), (other, second) in itertools.combinations(in_files, 2):
             if {"dates", "numbers"} & one.parts.keys() & other.parts.keys():
-                are_adjacent, are_times = other.place - one.place == 1, one.holds_times and other.holds_times
+                are_adjacent, are_times = (
+                    other.place - one.place == 1,
+                    one.holds_times and other.holds_times,
+                )
                 are_named = all(m.features.get("only header", False) for m in (first, second))
                 if are_named or (are_adjacent and are_times):
                     features = {"adjacent": are_adjacent, "times": are_times, "named": are_named}
@@ -197,19 +240,35 @@ class _Linker:
         others.sort(key=lambda c: -c.mention.promise - _relevance(self._tables[c.entry.table.name]))
         for leaf, entry, mention in [*self._cells, *others[:_CATEGORIES]]:
             about_table = self._tables.get(entry.table.name, {})
-            facts = {"key": entry.is_key and not entry.table.is_ordered, "points elsewhere": entry.is_pointer}
+            facts = {
+                "key": entry.is_key and not entry.table.is_ordered,
+                "points elsewhere": entry.is_pointer,
+            }
             features = {**mention.features, **about_table, **facts}
-            yield leaf, replace(mention, features=features, owner=entry.owner, promise=mention.promise + _relevance(about_table))
+            yield (
+                leaf,
+                replace(
+                    mention,
+                    features=features,
+                    owner=entry.owner,
+                    promise=mention.promise + _relevance(about_table),
+                ),
+            )
         for table, about_table in self._tables.items() if not self._is_one_table else ():
             name, parents = spoken(table), len(self._index.parents[table])
             for match in self._names.get((table, ""), [NOWHERE]):
                 features = about_table | {"table": 1, "relates tables": parents > 1}
                 features |= {"header share": match.share, "whole header": match.share == 1}
                 if match.words:
-                    features["outmatched"] = min(self._best_table[at] for at in match.words) - match.share
+                    features["outmatched"] = (
+                        min(self._best_table[at] for at in match.words) - match.share
+                    )
                     features["words name a column"] = min(self._best[at] for at in match.words)
                 promise = 1.5 + 2 * _relevance(about_table)
-                yield "table", Mention(table, match.words, features=features, name=name, promise=promise)
+                yield (
+                    "table",
+                    Mention(table, match.words, features=features, name=name, promise=promise),
+                )
 
     def _definitions(self) -> Found:
         """Yield the user's measures, and the links that must be named."""
@@ -217,12 +276,27 @@ class _Linker:
             for match in self._names.get(("", name), [NOWHERE]):
                 features = self._fit(match, []) | {"of numbers": 1}
                 promise = 1 + 3 * match.share
-                yield "measure", Mention(name, match.words, features=features, name=name, promise=promise)
+                yield (
+                    "measure",
+                    Mention(name, match.words, features=features, name=name, promise=promise),
+                )
         for entry in self._index.roles:
             if about_table := self._tables.get(entry.table.name):
                 match = self._names.get(entry.thing, [NOWHERE])[0]
-                features, promise = about_table | self._fit(match, []), 1 + match.share + _relevance(about_table)
-                yield "link", Mention(entry.label, match.words, features=features, name=entry.name, promise=promise)
+                features, promise = (
+                    about_table | self._fit(match, []),
+                    1 + match.share + _relevance(about_table),
+                )
+                yield (
+                    "link",
+                    Mention(
+                        entry.label,
+                        match.words,
+                        features=features,
+                        name=entry.name,
+                        promise=promise,
+                    ),
+                )
 
 
 def _relevance(table: Features) -> float:

@@ -35,7 +35,9 @@ class _Hit(NamedTuple):
 
 def matches(index: Index, words: Sequence[str]) -> dict[tuple[str, str], list[Match]]:
     """Return the best places for each table, column and measure, best first."""
-    content = [(at, word) for at, word in enumerate(words) if term(word) and word not in FUNCTION_WORDS]
+    content = [
+        (at, word) for at, word in enumerate(words) if term(word) and word not in FUNCTION_WORDS
+    ]
     hits = {part: found for part in index.names if (found := [*_hits(part, content, words)])}
     table_words = defaultdict[str, set[str]](set)
     names = dict.fromkeys(name for part in hits for name in index.names[part])
@@ -60,7 +62,9 @@ def _hits(part: str, content: Sequence[tuple[int, str]], words: Sequence[str]) -
                 continue
         if str(WORDS.get(word)) == stem:
             yield _Hit(1.0, (at,))
-        elif len(stem) > len(inner := term(word)) > 1 + (inner != "id") and (stem.endswith(inner) or (inner[3:] and inner in stem)):
+        elif len(stem) > len(inner := term(word)) > 1 + (inner != "id") and (
+            stem.endswith(inner) or (inner[3:] and inner in stem)
+        ):
             yield _Hit(_INSIDE, (at,))
 
 
@@ -97,7 +101,10 @@ def _cuts(part: str, words: tuple[str, ...], at: int) -> Iterator[list[tuple[int
 
 def _abbreviates(piece: str, word: str) -> bool:
     """It is the word's start, and then some of its consonants."""
-    common = next((at for at, pair in enumerate(zip(piece, word, strict=False)) if pair[0] != pair[1]), min(len(piece), len(word)))
+    common = next(
+        (at for at, pair in enumerate(zip(piece, word, strict=False)) if pair[0] != pair[1]),
+        min(len(piece), len(word)),
+    )
     rest = iter(word[common:])
     return common > 0 and all(letter not in "aeiou" and letter in rest for letter in piece[common:])
 
@@ -110,7 +117,9 @@ def _places(name: Name, hits: dict[str, list[_Hit]], table_words: set[str]) -> I
         for part in name.words:
             near = [hit for hit in hits.get(part, ()) if abs(hit.words[0] - start) <= _FARTHEST]
             if near:
-                chosen[part] = max(near, key=lambda hit: hit.quality - 0.1 * abs(hit.words[0] - start))
+                chosen[part] = max(
+                    near, key=lambda hit: hit.quality - 0.1 * abs(hit.words[0] - start)
+                )
         qualities = {part: hit.quality for part, hit in chosen.items()}
         share = sum(qualities.values()) / len(name.words)
         own_share = sum(qualities.get(part, 0) for part in own) / len(own) if own else share
@@ -120,7 +129,9 @@ def _places(name: Name, hits: dict[str, list[_Hit]], table_words: set[str]) -> I
 
 def _apart(places: list[Match]) -> list[Match]:
     kept: list[Match] = []
-    for match in sorted(places, key=lambda m: (-m.share - m.own_share, m.words[-1] - m.words[0], m.words)):
+    for match in sorted(
+        places, key=lambda m: (-m.share - m.own_share, m.words[-1] - m.words[0], m.words)
+    ):
         is_new = all(set(match.words).isdisjoint(other.words) for other in kept)
         if is_new and (not kept or match.own_share >= min(kept[0].own_share, 1) > 0.5):
             kept.append(match)

@@ -7,6 +7,7 @@ from progsmith.data.databases.database import RECORD, Field
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
+    Among,
     Constant,
     Expression,
     In,
@@ -94,9 +95,8 @@ def same(column: Column, rows: Rows) -> Rows | None:
     catalog, scope = rows.catalog, rows_only(rows)
     shared = In(column.expressions, select_of(catalog, column.expressions, Choice(scope)))
     found = rows_where(catalog, column.expressions, shared)
-    if scope.tables != found.choice.scope.tables:
-        return found
-    return both(found, rest) if (rest := others(rows)) else None
+    rest = others(rows) if scope.tables == found.choice.scope.tables else None
+    return rest and both(found, rest)
 
 
 @module()
@@ -116,7 +116,9 @@ def via(role: Role, rows: Rows) -> Rows | None:
 @module(name="and")
 def both(one: Rows, other: Rows) -> Rows:
     first, second = one.choice, other.choice
-    rankings = [choice.ranking for choice in (first, second) if choice.ranking and not choice.ranked]
+    rankings = [
+        choice.ranking for choice in (first, second) if choice.ranking and not choice.ranked
+    ]
     if rankings[1:]:
         raise Undefined("groups can be ranked only once")
     scope, subject = first.scope.merged(second.scope), first.subject or second.subject
@@ -144,7 +146,11 @@ def others(rows: Rows) -> Rows | None:
         return none(rows)
     tests = [c for c in scope.conditions if not (isinstance(c, Field) and c.part == RECORD)]
     records = catalog.records(scope.tables)
-    return Rows(catalog, Choice(records.meeting(call("not", all_of(tests))), subject)) if tests else None
+    return (
+        Rows(catalog, Choice(records.meeting(call("not", all_of(tests))), subject))
+        if tests
+        else None
+    )
 
 
 @module(synonyms=["never", "without", "not", "no"])
@@ -229,7 +235,9 @@ def _limit(value: Measure | Aggregate, limit: Any) -> Expression:
     raise Undefined("a statistic cannot be compared with rows")
 
 
-def _within(catalog: Catalog, operator: str, dates: Expression, period: Period) -> tuple[Expression, ...]:
+def _within(
+    catalog: Catalog, operator: str, dates: Expression, period: Period
+) -> tuple[Expression, ...]:
     if not is_date(dates):
         raise Undefined("only dates can be compared with a period")
     is_day_first = False
@@ -242,7 +250,10 @@ def _like(column: Column, text: str, at_start: bool, at_end: bool) -> Rows:
     catalog, field = column.catalog, column.expression
     if not isinstance(field, Field) or catalog.column(field).kind != "text":
         raise Undefined("only a column of text can be searched")
-    return rows_where(catalog, [field], Like(field, text, at_start, at_end))
+    rows = rows_where(catalog, [field], Like(field, text, at_start, at_end))
+    if catalog.is_whole and rows == rows_where(catalog, [field], Among(field, (text,))):
+        raise Undefined("no cell has that text as a part")
+    return rows
 
 
 def _of_groups(operator: str, *parts: Rows) -> Rows | None:

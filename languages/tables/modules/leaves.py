@@ -38,7 +38,9 @@ def _bound(name: str) -> Callable[[Any], Any]:
     return module(name=name, bind=bind)
 
 
-def _declare_column(name: str, gives: type[Column], read: Callable[[Table, str], Expression]) -> None:
+def _declare_column(
+    name: str, gives: type[Column], read: Callable[[Table, str], Expression]
+) -> None:
     def leaf(data: Table, *, column: str) -> Any:
         return gives(data, read(data, column))
 
@@ -129,7 +131,9 @@ def containing(data: Table, *, phrase: tuple[str, str]) -> Rows:
     column, wanted = data.column(field := data.field(phrase[0])), spaced(terms(phrase[1]))
     cells = zip(column.cells, column.texts, strict=True)
     found = tuple(cell for cell, text in cells if wanted in spaced(terms(text)))
-    alike = tuple(cell for cell in column.cells if isinstance(cell, str) and phrase[1].lower() in cell.lower())
+    alike = tuple(
+        cell for cell in column.cells if isinstance(cell, str) and phrase[1].lower() in cell.lower()
+    )
     is_like = not (data.is_whole and found) or (found == alike and phrase[1].isascii())
     return rows_where(data, [field], Like(field, phrase[1]) if is_like else Among(field, found))
 
@@ -158,4 +162,11 @@ def text(*, written: str) -> Text:
 def everything(data: Table) -> Rows:
     """Of several tables, it is the rows of whichever the rest of the program names."""
     tables = frozenset(data.tables if len(data.tables) == 1 else ())
-    return Rows(data, Choice(data.records(tables)))
+    return _some(Rows(data, Choice(data.records(tables))))
+
+
+def _some(rows: Rows) -> Rows:
+    """Any answer about an empty table would be a guess."""
+    if rows.has_fewer_than(1):
+        raise Undefined("the table has no rows")
+    return rows

@@ -14,12 +14,13 @@ from progsmith.languages.tables.algebra.expressions import (
     contents,
     tables_in,
 )
-from progsmith.languages.tables.algebra.planning import Choice, settled, unit_of
+from progsmith.languages.tables.algebra.planning import Choice, are_unique, settled, unit_of
 from progsmith.languages.tables.modules.declaring import Declarations
 from progsmith.languages.tables.modules.filters import arithmetic, is_filled, rows_only
 from progsmith.languages.tables.values import (
     Aggregate,
     Column,
+    Groups,
     Measure,
     Names,
     Number,
@@ -29,6 +30,7 @@ from progsmith.languages.tables.values import (
 )
 
 module = Declarations()
+_ALL_ALIKE = "no cell there is commoner than another"
 
 # Columns
 
@@ -78,7 +80,9 @@ def values(columns: Column | Measure | Aggregate, rows: Rows) -> Query | None:
         return Query(catalog, columns.expressions, choice)
     scope = rows_only(rows)
     are_several = len(contents(*columns.columns).statistics) > 1
-    return Query(catalog, columns.columns, Choice(scope)) if are_several and scope.conditions else None
+    return (
+        Query(catalog, columns.columns, Choice(scope)) if are_several and scope.conditions else None
+    )
 
 
 @module()
@@ -93,12 +97,14 @@ def whole_rows(rows: Rows) -> Query | None:
     catalog = rows.catalog
     if not (table := rows.choice.subject or unit_of(catalog, rows.choice.scope.tables)):
         return None
-    return Query(catalog, tuple(Field(table, name) for name in catalog.tables[table].columns), rows.choice)
+    return Query(
+        catalog, tuple(Field(table, name) for name in catalog.tables[table].columns), rows.choice
+    )
 
 
 @module(synonyms=["each", "by"])
-def per(keys: Column | Measure, statistics: Aggregate, rows: Rows) -> Query:
-    return Query(rows.catalog, (*keys.expressions, *statistics.columns), rows.choice)
+def per(keys: Column | Measure, statistics: Aggregate, rows: Rows) -> Groups:
+    return Groups(rows.catalog, (*keys.expressions, *statistics.columns), rows.choice)
 
 
 @module(synonyms=["most"])
@@ -125,23 +131,23 @@ def header_of_smallest(rows: Rows) -> Names | None:
 
 
 @module(synonyms=["ordered", "sorted"])
-def ascending(query: Query, key: Column | Aggregate) -> Query | None:
+def ascending(query: Query | Groups, key: Column | Aggregate) -> Query | None:
     return _sorted(query, key.expression, is_descending=False)
 
 
 @module()
-def descending(query: Query, key: Column | Aggregate) -> Query | None:
+def descending(query: Query | Groups, key: Column | Aggregate) -> Query | None:
     return _sorted(query, key.expression, is_descending=True)
 
 
 @module(synonyms=["alphabetical", "ascending"])
-def in_order(query: Query) -> Query | None:
+def in_order(query: Query | Groups) -> Query | None:
     """By its statistic, or else by its first column."""
     return None if query.order else _sorted(query, _own_key(query), is_descending=False)
 
 
 @module(synonyms=["descending"])
-def in_reverse(query: Query) -> Query | None:
+def in_reverse(query: Query | Groups) -> Query | None:
     return None if query.order else _sorted(query, _own_key(query), is_descending=True)
 
 
@@ -154,27 +160,40 @@ def _across(operator: str, one: Measure, other: Measure | float) -> Measure | No
 
 def _by_tally(column: Column, rows: Rows, is_descending: bool) -> Query:
     catalog, tables = rows.catalog, tables_in(*column.expressions)
+    is_own = tables == rows.choice.scope.tables
+    if is_own and (rows.has_fewer_than(3) or are_unique(catalog, column.expressions)):
+        raise Undefined(_ALL_ALIKE)
     scope = catalog.widened(settled(catalog, rows.choice), tables).meeting(*is_filled(column))
     ranking = Ranking(tally := Statistic("count", None, scope), is_descending)
     query = Query(catalog, column.expressions, Choice(scope, ranking=ranking))
     [tallies] = executor.run(catalog, query.select._replace(columns=(tally,), ranking=None))
     if catalog.is_whole and len(query.arrays[0]) == len(tallies):
-        raise Undefined("no cell there is commoner than another")
+        raise Undefined(_ALL_ALIKE)
     return query
 
 
 def _headers(rows: Rows, is_largest: bool) -> Names | None:
     """A row's numbers are compared across all columns but the first, and any of totals."""
     catalog, scope = rows.catalog, rows_only(rows)
-    if len(scope.tables) != 1 or rows.count != 1 or not (table := catalog.tables[min(scope.tables)]).is_ordered:
+    if (
+        len(scope.tables) != 1
+        or rows.count != 1
+        or not (table := catalog.tables[min(scope.tables)]).is_ordered
+    ):
         return None
     columns = [c for c in [*table.columns.values()][1:] if not c.name.lower().startswith("total")]
-    fields = [Field(table.name, c.name, "numbers") for c in columns if c.quantities("numbers") is not None]
+    fields = [
+        Field(table.name, c.name, "numbers") for c in columns if c.quantities("numbers") is not None
+    ]
     return Names(catalog, Headers(tuple(fields), scope, is_largest)) if fields[1:] else None
 
 
 def _own_key(query: Query) -> Expression:
-    return query.columns[-1] if query.select.groups and query.columns[-1] not in query.select.groups else query.columns[0]
+    return (
+        query.columns[-1]
+        if query.select.groups and query.columns[-1] not in query.select.groups
+        else query.columns[0]
+    )
 
 
 def _sorted(query: Query, key: Expression, is_descending: bool) -> Query | None:

@@ -126,7 +126,11 @@ def _extreme(key: Measure | Aggregate, rows: Rows, is_descending: bool) -> Rows:
             raise Undefined("groups can be ranked only once")
         return Rows(catalog, choice._replace(ranking=ranking, ranked=None))
     scope, _ = about(rows, tables_in(key.expression))
-    if rows.has_fewer_than(2) and scope == choice.scope and not catalog.may_be_missing(key.expression):
+    if (
+        rows.has_fewer_than(2)
+        and scope == choice.scope
+        and not catalog.may_be_missing(key.expression)
+    ):
         return rows
     return _ranked(catalog, Choice(scope, choice.subject, ranking=ranking, ranked=scope))
 
@@ -164,13 +168,19 @@ def _ranked(catalog: Catalog, choice: Choice) -> Rows:
 
 def _time(rows: Rows) -> Measure:
     catalog, scope = rows.catalog, rows_only(rows)
-    tables = [rows.choice.subject] if rows.choice.subject else catalog.links.join(scope.tables).grain
+    tables = (
+        [rows.choice.subject] if rows.choice.subject else catalog.links.join(scope.tables).grain
+    )
     return Measure(catalog, next(filter(None, map(catalog.clock, tables)), None) or _position(rows))
 
 
 def _position(rows: Rows) -> Field:
     tables = rows.choice.scope.tables
-    if len(tables) != 1 or rows.choice.is_of_groups or not rows.catalog.tables[min(tables)].is_ordered:
+    if (
+        len(tables) != 1
+        or rows.choice.is_of_groups
+        or not rows.catalog.tables[min(tables)].is_ordered
+    ):
         raise Undefined("those rows have no order")
     if rows.has_fewer_than(1):
         raise Undefined("there are no such rows")

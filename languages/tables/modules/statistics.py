@@ -20,6 +20,7 @@ from progsmith.languages.tables.modules.filters import about, arithmetic, rows_o
 from progsmith.languages.tables.values import (
     Aggregate,
     Column,
+    Groups,
     Measure,
     Number,
     Query,
@@ -51,22 +52,22 @@ def total(measure: Measure, rows: Rows) -> Aggregate:
 
 
 @module(synonyms=["mean"])
-def average(measure: Measure | Query, rows: Rows) -> Aggregate:
+def average(measure: Measure | Groups, rows: Rows) -> Aggregate:
     return _of_measure("avg", measure, rows)
 
 
 @module()
-def median(measure: Measure | Query, rows: Rows) -> Aggregate:
+def median(measure: Measure | Groups, rows: Rows) -> Aggregate:
     return _of_measure("median", measure, rows)
 
 
 @module(synonyms=["highest", "largest"])
-def maximum(measure: Measure | Query, rows: Rows) -> Aggregate:
+def maximum(measure: Measure | Groups, rows: Rows) -> Aggregate:
     return _of_measure("max", measure, rows)
 
 
 @module(synonyms=["lowest", "smallest"])
-def minimum(measure: Measure | Query, rows: Rows) -> Aggregate:
+def minimum(measure: Measure | Groups, rows: Rows) -> Aggregate:
     return _of_measure("min", measure, rows)
 
 
@@ -104,13 +105,17 @@ def beside(statistics: Aggregate, another: Aggregate) -> Aggregate | None:
 
 @module(synonyms=["per"])
 def ratio(one: Aggregate, other: Aggregate) -> Aggregate | None:
-    return None if one == other else _defined(one, arithmetic("/", one.expression, other.expression))
+    return (
+        None if one == other else _defined(one, arithmetic("/", one.expression, other.expression))
+    )
 
 
 @module()
 def excess(one: Aggregate, other: Aggregate) -> Aggregate | None:
     """The one less the other, with its sign."""
-    return None if one == other else _defined(one, arithmetic("-", one.expression, other.expression))
+    return (
+        None if one == other else _defined(one, arithmetic("-", one.expression, other.expression))
+    )
 
 
 @module(synonyms=["proportion", "fraction", "percentage"])
@@ -152,7 +157,10 @@ def percent(fraction: Aggregate) -> Aggregate | None:
 @module(synonyms=["including"])
 def even_none(value: Aggregate) -> Aggregate | None:
     """Also for the groups that have none of its rows, for which it is 0."""
-    is_additive = isinstance(found := value.expression, Statistic) and found.function in ("count", "sum")
+    is_additive = isinstance(found := value.expression, Statistic) and found.function in (
+        "count",
+        "sum",
+    )
     return Aggregate(value.catalog, call("even_none", found)) if is_additive else None
 
 
@@ -171,7 +179,11 @@ def exists(rows: Rows) -> Verdict:
 @module(synonyms=["all"])
 def every(rows: Rows, wanted: Rows) -> Verdict | None:
     whole = Aggregate(rows.catalog, _count(rows))
-    return None if rows.has_fewer_than(1) else _verdict(rows, "=", _restricted(whole, wanted), whole.expression)
+    return (
+        None
+        if rows.has_fewer_than(1)
+        else _verdict(rows, "=", _restricted(whole, wanted), whole.expression)
+    )
 
 
 @module()
@@ -194,12 +206,10 @@ def _count(rows: Rows) -> Statistic:
     return Statistic("count", None, rows_only(rows), rows.choice.subject)
 
 
-def _of_measure(function: str, measure: Measure | Query, rows: Rows) -> Aggregate:
-    """Of a query by groups, it is the statistic of their statistics."""
+def _of_measure(function: str, measure: Measure | Groups, rows: Rows) -> Aggregate:
+    """Of groups, it is the statistic of their statistics."""
     if isinstance(measure, Measure):
         return _defined(measure, statistic(function, measure, rows))
-    if not measure.select.groups or measure.columns[-1] in measure.select.groups or measure.order:
-        raise Undefined("that query has no statistic for each group")
     choice = measure.choice._replace(scope=measure.choice.scope.merged(rows_only(rows)))
     return _defined(measure, Summary(select_of(rows.catalog, measure.columns, choice), function))
 
@@ -220,7 +230,9 @@ def _restricted(value: Aggregate, rows: Rows) -> Expression:
         if not isinstance(term, Statistic):
             return term
         scope, unit = about(rows, frozenset([term.unit]) if term.unit else term.scope.tables)
-        return term._replace(scope=term.scope.merged(scope), unit=unit if term.function == "count" else term.unit)
+        return term._replace(
+            scope=term.scope.merged(scope), unit=unit if term.function == "count" else term.unit
+        )
 
     if (restricted := restrict(_unwindowed(value))) == value.expression:
         raise Undefined("those rows leave nothing out")

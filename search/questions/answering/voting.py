@@ -42,6 +42,8 @@ class Outcome:
     source: str | None = None
     """What gave the confidence. Each source is calibrated apart; with None, it stays as it is."""
     value: Any = None
+    doubt: str | None = None
+    """Why it is not sure, whatever the models say."""
     is_right: bool = False
     """Whether the value is the example's answer, if it has one."""
 

@@ -1,13 +1,11 @@
-import math
+import datetime
 
 import pytest
 
-from progsmith.languages.mentions import Question
+from progsmith.data.answers import Ordered, normalise, same_answer
+from progsmith.data.databases.database import MOST_ROWS
 from progsmith.languages.module import Undefined
-from progsmith.languages.tables.answers import same_answer
 from progsmith.languages.tables.language import language
-from progsmith.languages.tables.loading import MANY_ROWS
-from progsmith.languages.tables.mentions import linked
 
 SOUTH, CHAD = 'where["Region", "South"]', 'where["Nation", "Chad"]'
 
@@ -43,11 +41,17 @@ def test_modules_pick_rows(run, medals, program, rows):
         ('sum(numbers["Gold"], all)', 16),
         (f'average(numbers["Silver"], {SOUTH})', 4),
         ('distinct(column["Region"], all)', 2),
-        ('commonest(last_parts["Venue"], all)', {"Norway"}),
+        ('commonest(last_parts["Venue"], all)', "Norway"),
         (f'amount(years["Date"], {CHAD})', 2001),
         ('spread(dates["Date"], top(number[2], all))', 5),
         (f'difference(gaps["Gold", "Silver"], {CHAD}, last(all))', 5),
-        (f"header_of_largest({CHAD})", {"Silver"}),
+        (
+            'values(column["Nation"], top(number[2], largest(numbers["Silver"], all)))',
+            ("Cuba", "Chad"),
+        ),
+        ('values(column["Nation"], nth(number[2], last(all)))', "Mali"),
+        ('sum(times(numbers["Gold"], numbers["Silver"]), all)', 66),
+        (f"header_of_largest({CHAD})", "Silver"),
         (f"outnumbers({SOUTH}, number[3])", False),
     ],
 )
@@ -60,92 +64,161 @@ def test_a_missing_column_has_a_reason(run, medals):
         run('count(filled(column["Gild"]))', medals)
 
 
-def test_totals_and_repeats_of_the_header_are_no_records(run, read):
-    table = read("Team,Wins\nAjax,2\nTeam,Wins\nTotal Recall,3\nGrand total:,5\n")
-    assert language.describe(table.records, "Rows", table) == "rows 1, 3"
+ORDERS = """\
+Order,Placed,Paid
+7,2024-03-05,10
+3,2024-04-01 14:30,20
+9,2023-12-31,40
+"""
 
 
 @pytest.mark.parametrize(
-    ("cells", "days"),
+    ("rows", "order"),
     [
-        (["2 Jan 1970", "February 1, 1970", "1970-01-03 10:00"], [1, 31, 2]),
-        (["1/2/1970", "1/3/1970"], [1, 2]),
-        (["1/2/1970", "13/1/1970"], [31, 12]),
-        (["31-Jan-70", "1/31/70", "1-Jan-00"], [30, 30, 10957]),
-        (["1970-02-30", "1970-01-01"], [math.nan, 0]),
+        ("last(all)", 3),
+        ("first(all)", 9),
+        ("bottommost(all)", 9),
+        ('during["Placed", "2024-Q2"]', 3),
+        ('during["Placed", "--12"]', 9),
+        ('during["Placed", "Tuesday"]', 7),
+        ('more_than(dates["Placed"], date["2024-03"])', 3),
+        ('at_most(dates["Placed"], number[2023])', 9),
+        ('more_than(dates["Placed"], date["2024-04-01T14:00"])', 3),
+        ('more_than(dates["Placed"], date["-T12:00"])', 3),
     ],
 )
-def test_the_dates_in_a_column(read, cells, days):
-    column = read("When,n\n" + "".join(f'"{cell}",1\n' for cell in cells)).columns["When"]
-    assert column.dates.values.tolist() == pytest.approx(days, nan_ok=True)
-    assert column.numbers is None
+def test_time_goes_by_the_dates_however_the_file_is_sorted(run, read, rows, order):
+    assert run(f'values(column["Order"], {rows})', read(ORDERS)) == order
+
+
+def test_last_year_is_counted_from_today(run, read):
+    year = datetime.date.today().year
+    table = read(f"Day,Paid\n{year - 2}-12-31,1\n{year - 1}-12-31,2\n{year}-01-01,4\n")
+    assert run('sum(numbers["Paid"], during["Day", "last year"])', table) == 2
+
+
+NAME, REGION, AMOUNT = 'column["customers.name"]', 'column["regions.name"]', 'numbers["amount"]'
+ORDER_COUNT, SALES = 'count(table["orders"])', f"sum({AMOUNT}, all)"
+Y2023, Y2024 = 'during["placed", "2023"]', 'during["placed", "2024"]'
+CARD, CASH = 'where["group", "card"]', 'where["group", "cash"]'
+
+ON_THE_SHOP = [
+    (f'sum({AMOUNT}, where["regions.name", "North"])', 75.5),
+    # Ann has two payments, and three orders: neither multiplies the other.
+    (f'sum({AMOUNT}, table["payments"])', 75.5),
+    ('average(numbers["age"], table["orders"])', 121 / 3),
+    (f'count(and(table["customers"], {Y2024}))', 3),
+    (
+        f'per({NAME}, beside({SALES}, sum(numbers["paid"], all)), where["tier", "gold"])',
+        {("Ann", 35.5, 16), ("O'Neil", 20, None)},
+    ),
+    (f"per({REGION}, {ORDER_COUNT}, all)", {("North", 4), ("South", 2)}),
+    (f"per({REGION}, even_none({ORDER_COUNT}), all)", {("North", 4), ("South", 2), ("West", 0)}),
+    (f"per({REGION}, median({AMOUNT}, all), all)", {("North", 15), ("South", 20)}),
+    (f"values({NAME}, at_least({ORDER_COUNT}, number[2]))", {"Ann", "O'Neil"}),
+    (f"values({NAME}, top(number[2], largest({SALES}, all)))", Ordered(["Ben", "Ann"])),
+    (f'values({NAME}, none(table["orders"]))', {"Dee", "Eve"}),
+    (f"values({NAME}, both({CARD}, {CASH}))", "Ann"),
+    (f'values({NAME}, or({CASH}, where["tier", "50%"]))', {"Ann", "Eve"}),
+    (f'values({NAME}, more_than(numbers["age"], average(numbers["age"], all)))', {"Ben", "O'Neil"}),
+    (f'descending(values({NAME}, {CARD}), column["age"])', Ordered(["Ben", "Ann", "Dee"])),
+    (
+        f"values({NAME}, within({REGION}, largest({SALES}, all)))",
+        {("North", "Ben"), ("South", "O'Neil")},
+    ),
+    (f"average(per({NAME}, {ORDER_COUNT}, all), all)", 2),
+    (f'percent(share({ORDER_COUNT}, where["regions.name", "South"]))', 100 / 3),
+    (f"change({SALES}, {Y2024}, {Y2023})", -44.5),
+    (f"growth({ORDER_COUNT}, {Y2023}, {Y2024})", 1),
+    (f'per(years["placed"], share_of_total({ORDER_COUNT}), all)', {(2023, 1 / 3), (2024, 2 / 3)}),
+    (
+        f'per(quarters["placed"], growth_on_previous({ORDER_COUNT}), {Y2024})',
+        {("2024-Q1", None), ("2024-Q2", -2 / 3)},
+    ),
+    (f"exists(more_than({SALES}, number[95]))", True),
+    (f'every(table["orders"], {Y2024})', False),
+    ('count(via(link["packer"], where["staff.name", "Di"]))', 3),
+    ('values(linked(link["boss"], column["staff.name"]), where["staff.name", "Di"])', "Bo"),
+    ('values(column["orders.id"], last(table["orders"]))', 3),
+]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "duckdb", "postgres"])
+def test_programs_on_a_database_in_memory_and_in_its_own_engine(run, shop, kind):
+    data, _ = shop(kind)
+    for program, answer in ON_THE_SHOP:
+        for given in run(program, data), run(program, language.original(data)):
+            assert same_answer(given, normalise(answer)), (program, given)
+
+
+def test_a_database_has_no_order_of_rows(run, shop):
+    with pytest.raises(Undefined, match="no order"):
+        run('count(next(where["regions.name", "North"]))', shop()[0])
+
+
+def explained(library, program, data):
+    return language.explain(library.trace(library.parse(program), data), data)
 
 
 @pytest.mark.parametrize(
-    ("given", "wanted", "is_same"),
+    ("program", "sql"),
     [
-        (frozenset(["José (captain)"]), "jose", True),
-        (frozenset(["“Help”[2]"]), "help", True),
-        (3, "3 years", True),
-        (1.25, "1,25 m", True),
-        (125, "1,25 m", False),
-        (1250.5, "1.250,5", True),
-        (frozenset(["A", "B"]), frozenset("ab"), True),
-        (frozenset(["A", "B"]), "a", False),
-        (True, "yes", True),
-        (3, 3.5, False),
+        (
+            f'values({NAME}, where["regions.name", "North"])',
+            "SELECT customers.name FROM customers JOIN regions ON customers.region = regions.id "
+            "WHERE regions.name = 'North'",
+        ),
+        (
+            f'values({NAME}, none(table["orders"]))',
+            "SELECT name FROM customers WHERE id NOT IN (SELECT customer FROM orders)",
+        ),
+        (
+            'per(column["tier"], count(table["customers"]), all)',
+            "SELECT tier, COUNT(*) FROM customers GROUP BY tier",
+        ),
     ],
 )
-def test_answers_are_compared_as_people_write_them(given, wanted, is_same):
-    assert same_answer(given, wanted) == is_same
+def test_the_sql_is_plain(library, shop, program, sql):
+    assert explained(library, program, shop()[0])["sql"] == sql
+
+
+def test_an_answer_names_its_cells_and_the_totals_that_it_left_out(library, medals):
+    fields = explained(library, f'sum(numbers["Gold"], {SOUTH})', medals)
+    assert (fields["left_out"], fields["cells_used"]) == (["Total"], 6)
+    assert fields["cells"][:2] == [
+        {"row": 1, "column": "Region", "text": "South"},
+        {"row": 1, "column": "Gold", "text": "3"},
+    ]
 
 
 @pytest.mark.parametrize(
-    ("question", "numbers"),
+    ("days", "rows", "is_doubted"),
     [
-        ("Who came second, with thirteen or 1,500?", [1500, 2, 13]),
-        ("Over Sixty-five, under -9, or two million?", [-9, 65, 2_000_000]),
-        ("Half a million, $390+ million, or 5 in billion rials?", [390e6, 5, 500_000]),
+        ("3/4/2024 5/6/2024", "last(all)", True),
+        ("3/4/2024 5/6/2024", "all", False),
+        ("3/4/2024 25/6/2024", 'during["Day", "3/4/2024"]', False),
+        ("2024-03-04 2024-04-03", 'during["Day", "3/4/2024"]', True),
     ],
 )
-def test_the_numbers_in_a_question(medals, question, numbers):
-    assert [found.choice for found in linked(medals, Question(question)).numbers()] == numbers
+def test_a_day_that_could_be_a_month_is_never_guessed_in_silence(
+    library, read, days, rows, is_doubted
+):
+    data = read("Day,Paid\n" + "".join(f"{day},{at + 1}\n" for at, day in enumerate(days.split())))
+    steps = library.trace(library.parse(f'sum(numbers["Paid"], {rows})'), data)
+    assert bool(language.doubt(steps, data)) == is_doubted
+    assert is_doubted or steps[-1].value.plain() == (3 if rows == "all" else 1)
 
 
-@pytest.mark.parametrize("cell", ["EUR -12", "$-12", "F-12", "($12.00)", "No.12", "1.2e1", "#12"])
-def test_a_long_column_has_the_numbers_of_a_short_one(read, cell):
-    short, long = (read("A,B\n" + f"{cell},x\nnone,x\n" * rows) for rows in (1, MANY_ROWS))
-    assert short.columns["A"].numbers.values[0] == long.columns["A"].numbers.values[0]
+def test_a_table_with_no_rows_gives_no_answer(run, read):
+    with pytest.raises(Undefined, match="no rows"):
+        run("count(all)", read("Product,Stock\n"))
 
 
-@pytest.mark.parametrize("repeats", [1, MANY_ROWS])
-@pytest.mark.parametrize(
-    ("cells", "numbers"),
-    [
-        (["$2,000.00", "($1,200.00)", "$(5)", "(80)"], [2000, -1200, -5, -80]),
-        (["2000.00", "(1200.00)", "310.25-"], [2000, -1200, -310.25]),
-        (["2,000", "(1,200)", "(500)"], [2000, -1200, -500]),
-        (["(1.200,00 €)", "(3,50 €)"], [-1200, -3.5]),
-        (["7.8", "0.90", "(4.0)"], [7.8, 0.9, 4]),
-        (["1", "(2)", "2009-"], [1, 2, 2009]),
-        (["(0.05)", "(0.12)"], [0.05, 0.12]),
-        (["-1.25", "(0.05)"], [-1.25, 0.05]),
-    ],
-)
-def test_brackets_are_a_minus_only_in_a_column_of_money(read, cells, numbers, repeats):
-    table = read("A,B\n" + "".join(f'"{cell}",x\n' for cell in cells) * repeats)
-    assert table.columns["A"].numbers.values[: len(cells)].tolist() == numbers
-
-
-@pytest.mark.parametrize(
-    ("others", "day"),
-    [("", 1), ("13/1/70", 31), ("19/25/97", 1), ("13/1/70 1/13/70 1/14/70", 1)],
-)
-def test_a_mistyped_date_does_not_turn_its_column_round(read, others, day):
-    table = read("\n".join(["When", "1/2/70", *others.split()]))
-    assert table.columns["When"].dates.values[0] == day
-
-
-def test_a_date_that_can_be_read_in_only_one_order_is_read_so(read):
-    table = read("When\n1/13/70\n1/14/70\n15/1/70\n")
-    assert table.columns["When"].dates.values.tolist() == [12, 13, 14]
+def test_a_large_table_is_answered_by_its_source(run, read):
+    data = read("Name,Paid\n" + "".join(f"Buyer {at},{at}\n" for at in range(1, MOST_ROWS + 2)))
+    assert not data.is_whole
+    assert run('amount(numbers["Paid"], nth(number[500], all))', data) == 500
+    assert run("count(all)", data) == MOST_ROWS + 1
+    excerpt = language.excerpt(data, "What did buyer 77777 pay?")
+    assert run('count(where["Name", "Buyer 77777"])', excerpt) < 9
+    assert run('amount(numbers["Paid"], where["Name", "Buyer 77777"])', data) == 77777

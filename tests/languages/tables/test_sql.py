@@ -57,7 +57,11 @@ def random_programs(library, data, count, seed):
             kind = rng.choice(kinds.split("|"))
             heads = [at for at in parts if library.modules[at].gives == kind]
             leaves = [at for at in heads if not library.arity[at]]
-            arguments += [rng.choice(parts[rng.choice(rng.choice([heads, leaves or heads]))])] if heads else []
+            arguments += (
+                [rng.choice(parts[rng.choice(rng.choice([heads, leaves or heads]))])]
+                if heads
+                else []
+            )
         if len(arguments) == library.arity[head] and sum(len(p) for p, _ in arguments) < 12:
             program, value = add(library, data, parts, head, arguments)
             if isinstance(value, Result):
@@ -87,7 +91,9 @@ def client(kind, where):
         import psycopg
 
         return psycopg.connect(where, autocommit=True)
-    return sqlite3.connect(where) if kind == "sqlite" else duckdb.connect(where, read_only=bool(where))
+    return (
+        sqlite3.connect(where) if kind == "sqlite" else duckdb.connect(where, read_only=bool(where))
+    )
 
 
 def has_ties(data, query):

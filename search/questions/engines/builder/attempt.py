@@ -71,7 +71,8 @@ class Try:
         for node, root in zip(graph.graph.nodes, graph.roots, strict=True):
             node.accuracy, node.visits = accuracy_of.get(root, 0.0), max(node.visits, 1)
         best = self._node_of(fits[0][0]) if fits else graph.most_accurate()
-        contrast = cut_out(forest, roots, scores, is_fit, rng) if is_fit.any() else None
+        brevity = settings.builder.brevity
+        contrast = cut_out(forest, roots, scores, is_fit, brevity, rng) if is_fit.any() else None
         ending = steps, stop_reason, best, fits, forest.evaluations
         return Attempt(self._trial.question_id, graph.graph, *ending, self._guess(), contrast)
 

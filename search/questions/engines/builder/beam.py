@@ -1,5 +1,6 @@
 """Build programs one step larger at a time, and keep the best of each type at each size."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,10 +10,10 @@ from progsmith.common.arrays import Integers
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.settings import BuilderSettings
 
-import os
 _ALIKE = 4
-_SLACK = float(os.environ.get("SLACK", 4))
+_SLACK = float(os.environ.get("SLACK", 1))
 _SCORED_PER_KEPT = 4
+_UNDERESTIMATE = float(os.environ.get("UE", 2))
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,25 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
     levels = [forest.grow(forest.steps(leaves), len(leaves))]
     roots = [forest.answering(levels[0])]
     width = min(settings.beam, settings.try_beam) if is_try else settings.beam
-    groups, most = [endings, *parts], _SCORED_PER_KEPT * width
-    best = np.full(len(groups), -np.inf)
+    most, best, best_root = _SCORED_PER_KEPT * width, np.full(len(parts), -np.inf), -np.inf
+
+    def grown(heads: Integers, floor: float, alike: int | None) -> Integers:
+        steps = forest.best_steps(heads, levels, most, floor - _UNDERESTIMATE)
+        return forest.grow(steps, width, alike, floor)
+
     for size in range(1, settings.size + 1):
-        grown = []
-        for at, heads in enumerate(groups):
-            if size < settings.size or not at or forest.can_answer(heads[0]):
-                floor = max(best[at], best.max() - _SLACK) - settings.margin
-                steps = forest.best_steps(heads, levels, most)
-                kept, alike = (width, _ALIKE) if at else (width, None)
-                grown.append(forest.grow(steps, kept, alike, floor))
-                best[at] = forest.nodes.scores[grown[-1]].max(initial=best[at])
-        levels.append(np.concatenate([endings[:0], *grown[1:]]))
-        roots += [grown[0], forest.answering(levels[-1])]
+        level = [endings[:0]]
+        for at, heads in enumerate(parts):
+            if size < settings.size or forest.can_answer(heads[0]):
+                level.append(
+                    grown(heads, max(best[at], best.max() - _SLACK) - settings.margin, _ALIKE)
+                )
+                best[at] = forest.nodes.scores[level[-1]].max(initial=best[at])
+        roots.append(forest.answering(np.concatenate(level)))
+        best_root = forest.nodes.scores[roots[-1]].max(initial=best_root)
+        roots.append(grown(endings, best_root - settings.margin, None))
+        best_root = forest.nodes.scores[roots[-1]].max(initial=best_root)
+        levels.append(np.concatenate(level))
         if not (len(levels[-1]) or len(levels[-2])):
             break
     return Beam(levels, np.concatenate(roots), np.concatenate([leaves, *parts, endings]))

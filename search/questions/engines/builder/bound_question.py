@@ -58,7 +58,9 @@ class BoundQuestion:
             self,
             covers=likeness.covers,
             feature_names=[*self.feature_names, *likeness.features],
-            features=np.column_stack([self.features, *likeness.features.values()]).astype(np.float16),
+            features=np.column_stack([self.features, *likeness.features.values()]).astype(
+                np.float16
+            ),
             promises=self.promises + likeness.promises,
         ).likeliest()
         named = {text: of_texts[text] for pair in question.texts for text in pair if text}

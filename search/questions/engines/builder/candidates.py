@@ -47,6 +47,7 @@ def best_steps(
     heads: Integers,
     levels: list[Integers],
     most: int,
+    floor: float,
 ) -> Integers:
     """Return the best steps, by an estimate that ignores which words are used, in no order.
 
@@ -63,9 +64,9 @@ def best_steps(
         np.empty((slots + 1, len(levels))),
     )
     walk = _Walk(np.empty(slots, np.int64), np.empty(slots, np.int64), np.empty(slots))
-    steps, worth = np.full((most, 1 + slots), NONE), np.full(most, -np.inf)
+    steps, worth = np.full((most, 1 + slots), NONE), np.full(most, floor)
     _search(scores, grammar, nodes, heads, beam, starts, options, walk, steps, worth)
-    return steps[worth > -np.inf]
+    return steps[worth > floor]
 
 
 @borrowing

@@ -27,7 +27,8 @@ class Derivations(NamedTuple):
     roots: Integers
     stand_for: Floats
     """The log of how many programs each one stands for, where not all were kept."""
-    is_fit: Flags
+    rewards: Floats
+    """1 for the shortest fits, less for longer ones, and 0 for a miss."""
     chance: float
     """That of a fit, when they were found."""
     new_traits: set[str]
@@ -35,8 +36,17 @@ class Derivations(NamedTuple):
 
 
 def cut_out(
-    forest: Forest, roots: Integers, scores: Floats, is_fit: Flags, rng: np.random.Generator
+    forest: Forest,
+    roots: Integers,
+    scores: Floats,
+    is_fit: Flags,
+    brevity: float,
+    rng: np.random.Generator,
 ) -> Derivations:
+    """A harmless step fits as well as none, so only `brevity` teaches the score to leave it out."""
+    sizes = np.array([*map(forest.size, roots[is_fit].tolist())])
+    rewards = is_fit.astype(float)
+    rewards[is_fit] = np.exp(-brevity * (sizes - sizes.min()))
     fits, fits_stand_for = _sample(np.flatnonzero(is_fit), scores, _FITS, rng)
     misses, misses_stand_for = _sample(np.flatnonzero(~is_fit), scores, _MISSES, rng)
     chosen, nodes = roots[np.concatenate([fits, misses])], forest.nodes
@@ -51,8 +61,8 @@ def cut_out(
         nodes.traits[kept].astype(np.int16),
         np.searchsorted(kept, chosen),
         np.concatenate([fits_stand_for, misses_stand_for]),
-        np.arange(len(chosen)) < len(fits),
-        float(softmax(scores) @ is_fit),
+        rewards[np.concatenate([fits, misses])],
+        float(softmax(scores) @ rewards),
         forest.values.new_traits,
     )
 
@@ -85,8 +95,8 @@ def add_gradient(
     scoring.score_steps(scores, slopes, heads, nodes, 0, pulls, scratch)
     scoring.score_programs(scores, slopes, nodes, found.roots, np.zeros(len(totals)), totals)
     likely = softmax(totals + found.stand_for)
-    chance = float(likely @ found.is_fit)
-    pulls[found.roots] = likely * (found.is_fit - chance) / (chance + floor)
+    chance = float(likely @ found.rewards)
+    pulls[found.roots] = likely * (found.rewards - chance) / (chance + floor)
     scoring.score_programs(scores, slopes, nodes, found.roots, pulls[found.roots], totals)
     _pass_down(nodes.arguments, pulls)
     scoring.score_steps(scores, slopes, heads, nodes, 0, pulls, scratch)

@@ -35,7 +35,7 @@ from progsmith.search.questions.loop.setup import Setup
 from progsmith.search.questions.settings import QuestionSettings
 
 _NETWORKS = 2  # Their scores are averaged.
-_CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 8, 24, 128
+_CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 32, 24, 128
 _SMALLEST_BATCH, _BATCH, _STEPS_IN_A_SMALL_ROUND = 4, 32, 12
 _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED = 20, 50
 _SHORTER_IN_REVIEW = 4

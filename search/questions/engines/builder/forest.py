@@ -69,6 +69,11 @@ class Forest:
         head = self.symbols[self.nodes.heads[node]]
         return sum(map(self.program, self.arguments(node)), (head,))
 
+    def size(self, node: int) -> int:
+        """Count its modules that take arguments."""
+        arguments = self.arguments(node)
+        return bool(arguments) + sum(map(self.size, arguments))
+
     def idle_steps(self, node: int) -> int:
         return bool(self.nodes.traits[node, -1]) + sum(map(self.idle_steps, self.arguments(node)))
 
@@ -91,9 +96,11 @@ class Forest:
         scoring.score_programs(self.scores, self.scores, self.nodes, roots, no_pulls, totals)
         return totals
 
-    def best_steps(self, heads: Integers, levels: list[Integers], most: int) -> Integers:
+    def best_steps(
+        self, heads: Integers, levels: list[Integers], most: int, floor: float = -np.inf
+    ) -> Integers:
         """Return steps whose arguments' sizes, which are their levels, add up to the last."""
-        return best_steps(self.scores, self._grammar, self.nodes, heads, levels, most)
+        return best_steps(self.scores, self._grammar, self.nodes, heads, levels, most, floor)
 
     def grow(
         self,
@@ -108,6 +115,8 @@ class Forest:
         another word and not merely repeat its argument, as `and(x, x)` does. Of `and(x, y)` and
         `and(y, x)`, only the better is kept.
         """
+        if not len(steps):
+            return steps[:, 0]
         first = self._scored(steps)
         scores = self.nodes.scores[first : self.count]
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
@@ -123,7 +132,9 @@ class Forest:
             if value == UNDEFINED:
                 continue
             is_idle = value in given
-            makeup = makeups[node] = hash((head, 0)) ** 2 + sum([makeups[child] for child in arguments])
+            makeup = makeups[node] = hash((head, 0)) ** 2 + sum(
+                [makeups[child] for child in arguments]
+            )
             if alike is not None:
                 if seen[value] >= alike or (value, makeup) in made:
                     continue

@@ -21,7 +21,10 @@ class Likeness(NamedTuple):
 
 
 def compare(
-    words: Sequence[str], texts: Sequence[tuple[str, ...]], covers: NDArray[Any], vectors: Mapping[str, Vectors]
+    words: Sequence[str],
+    texts: Sequence[tuple[str, ...]],
+    covers: NDArray[Any],
+    vectors: Mapping[str, Vectors],
 ) -> Likeness:
     """Each word is encoded alone, since a name has no context either."""
     names, owners = [name for name, _, _ in texts], [owner for _, _, owner in texts]
@@ -59,7 +62,9 @@ def compare(
     return Likeness(features, covers, 3 * guessed * ~has_words + (owned * is_free).max(1))
 
 
-def _likenesses(texts: Sequence[str], asked: NDArray[np.float32], vectors: Mapping[str, Vectors]) -> Floats:
+def _likenesses(
+    texts: Sequence[str], asked: NDArray[np.float32], vectors: Mapping[str, Vectors]
+) -> Floats:
     """[text, word]."""
     found, given = np.zeros((len(texts), len(asked))), [at for at, text in enumerate(texts) if text]
     if given:

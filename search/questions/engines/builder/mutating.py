@@ -18,6 +18,7 @@ from progsmith.search.questions.graph.graph import Graph, Node
 _PER_CREDIT, _PER_VISIT = 10.0, 1.5
 _STEPS_TRIED, _PARTS_TRIED, _MUTANTS_KEPT = 32, 16, 3
 import os
+
 _STEPS_RUN, _MUTANTS_RUN = int(os.environ.get("SR", 6)), int(os.environ.get("MR", 12))
 
 Credit = Callable[[Integers], Floats]
@@ -86,7 +87,9 @@ class ForestGraph:
         for parent, slot in reversed(path):
             arguments = [[child] for child in forest.arguments(parent)]
             arguments[slot] = mutants.tolist()
-            mutants = forest.grow(forest.steps([forest.nodes.heads[parent]], *arguments), _MUTANTS_RUN)
+            mutants = forest.grow(
+                forest.steps([forest.nodes.heads[parent]], *arguments), _MUTANTS_RUN
+            )
         return mutants
 
     def _replacements(self, part: int, is_accepted: Flags) -> Integers:
@@ -101,7 +104,9 @@ class ForestGraph:
         ]
         known = np.concatenate([children, self._parts])
         known = known[is_accepted[forest.nodes.heads[known]]][:_PARTS_TRIED]
-        return np.setdiff1d(np.concatenate([known, forest.grow(np.concatenate(over), _STEPS_RUN)]), [part])
+        return np.setdiff1d(
+            np.concatenate([known, forest.grow(np.concatenate(over), _STEPS_RUN)]), [part]
+        )
 
     def _parts_of(
         self, node: int, path: tuple[tuple[int, int], ...]
