@@ -214,6 +214,13 @@ class Language(Declared):
         """Return up to five labels for a value, such as "city". The builder learns their worth."""
         return ()
 
+    def supplies(self, value: Any, wanted: Answer) -> bool | None:
+        """Say whether a leaf's value could supply an answer's cells, or None if it has no cells.
+
+        The builder then searches again among those that could, where it has found no fit.
+        """
+        return None
+
     def excerpt(self, input: Any, question: str) -> Any:
         """Return a small input that is like a large one, for the builder to answer this on.
 

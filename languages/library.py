@@ -44,8 +44,9 @@ class Library:
         answer_types: Iterable[str],
         same_answer: Callable[[Any, Answer], bool] = same_answer,
         traits: Traits | None = None,
+        supplies: Callable[[Any, Answer], bool | None] | None = None,
     ) -> None:
-        self.traits = traits or _no_traits
+        self.traits, self.supplies = traits or _no_traits, supplies
         self.same_answer = same_answer
         """Whether a program's value, unwrapped, is an answer in normal form."""
         declared = list(modules)
@@ -160,7 +161,7 @@ class Library:
         found = ((self._index.get(name), called) for name, called in names)
         modules = [replace(self.modules[at], name=called) for at, called in found if at]
         answers = (self.modules[at].gives for at in np.flatnonzero(self.accepts[ROOT, 0]))
-        return Library(modules, answers, self.same_answer, self.traits)
+        return Library(modules, answers, self.same_answer, self.traits, self.supplies)
 
     @property
     def has_networks(self) -> bool:

@@ -41,7 +41,8 @@ def new_library(language: Language, schema: Schema, settings: QuestionSettings) 
     modules = language.modules(schema, flatten(settings))
     answers, same = language.answer_types(schema), _comparison(language)
     traits = None if type(language).traits is Language.traits else language.traits
-    return Library(modules, answers, same, traits)
+    supplies = None if type(language).supplies is Language.supplies else language.supplies
+    return Library(modules, answers, same, traits, supplies)
 
 
 def for_new_run(

@@ -137,7 +137,7 @@ def require_models(settings: QuestionSettings) -> None:
 
 def _scaled_to(questions: int) -> dict[str, int]:
     """The builder trains on a round's programs, which go stale if that is much of the data."""
-    batch = min(max(questions // 5, 64), 2048)
+    batch = min(max(questions // 5, (questions - 1000) * 2 // 5, 64), 3072)
     return {
         "pools.batch": batch,
         "pools.growth": max(batch // 4, 48),

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from progsmith.data.answers import Answer
 from progsmith.data.databases.database import Database
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
@@ -19,7 +20,15 @@ from progsmith.languages.tables.generator import generate
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
 from progsmith.languages.tables.tables import Table, Tables
 from progsmith.languages.tables.traits import traits_of
-from progsmith.languages.tables.values import Aggregate, Cells, Groups, Names, Query, Verdict
+from progsmith.languages.tables.values import (
+    Aggregate,
+    Cells,
+    Column,
+    Groups,
+    Names,
+    Query,
+    Verdict,
+)
 
 _MODULES = [pair for part in (leaves, ranks, filters, queries, statistics) for pair in part.module]
 
@@ -33,6 +42,9 @@ class TableLanguage(Language):
 
     def traits(self, value: Any, kind: str, input: Tables) -> Sequence[str]:
         return traits_of(value, input)
+
+    def supplies(self, value: Any, wanted: Answer) -> bool | None:
+        return value.supplies(wanted) if type(value) is Column else None
 
     def excerpt(self, input: Tables, question: str) -> Tables:
         return input if input.is_whole else Tables(input.database.excerpt(question))
@@ -70,7 +82,14 @@ def _as_input(database: Database) -> Tables:
 
 
 _ANSWERS = Query, Groups, Aggregate, Verdict, Names, int, float, bool, Cells
-_SETTINGS = {"builder.size": 6, "builder.beam": 14, "builder.try_beam": 12, "graph.steps": 12}
+_SETTINGS = {
+    "builder.size": 6,
+    "builder.beam": 20,
+    "builder.try_beam": 12,
+    "builder.brevity": 1.0,
+    "builder.passes": 3,
+    "graph.steps": 12,
+}
 
 language = TableLanguage("tables", input=Table, answers=_ANSWERS, settings=_SETTINGS)
 language.generator(generate)

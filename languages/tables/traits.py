@@ -3,7 +3,13 @@
 from typing import Any
 
 from progsmith.languages.module import Undefined
-from progsmith.languages.tables.algebra.expressions import Scope, Statistic, contents, tables_in
+from progsmith.languages.tables.algebra.expressions import (
+    Among,
+    Scope,
+    Statistic,
+    contents,
+    tables_in,
+)
 from progsmith.languages.tables.tables import Tables
 from progsmith.languages.tables.values import Aggregate, Column, Names, Query, Rows
 
@@ -44,6 +50,8 @@ def _of_answer(answer: Query | Names, data: Tables) -> list[str]:
         return traits
     select = answer.select
     if select.groups is None:
+        fixed = (c.field for c in select.scope.conditions if type(c) is Among and not c.cells[1:])
+        traits += ["echoes its filter"] * any(field in select.columns for field in fixed)
         return (
             traits + ["has blanks"] * bool(rows and None in rows[0]) + _of_join(select.scope, data)
         )

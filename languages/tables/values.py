@@ -8,8 +8,8 @@ from typing import Any, NewType
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.data.answers import Result
-from progsmith.data.databases.database import Link
+from progsmith.data.answers import Answer, Result, items_of
+from progsmith.data.databases.database import Field, Link
 from progsmith.languages.custom.values import Keyed
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra import executor
@@ -52,6 +52,13 @@ class Column(Keyed):
         frame = frame_of(self.catalog, tables_in(self.expression))
         return np.asarray(executor.evaluate(frame, self.expression))
 
+    def supplies(self, answer: Answer) -> bool:
+        """Whether every row of an answer has one of its cells."""
+        if not isinstance(field := self.expression, Field):
+            return True
+        cells, rows = self.catalog.as_answers(field), items_of(answer)
+        return all(not cells.isdisjoint(row if isinstance(row, tuple) else [row]) for row in rows)
+
     def cells(self, positions: Integers) -> list[str]:
         decode = executor.decoder(self.catalog, self.expression)
         return [str(decode(value)) if value == value else "" for value in self.values[positions]]
@@ -77,7 +84,7 @@ class Rows(Keyed):
         self.flags = (
             executor.flags_of(self.frame, scope.conditions) if self.frame else np.ones(1, bool)
         )
-        self.count = np.count_nonzero(self.flags)
+        self.count = int(np.count_nonzero(self.flags))
         content = self.flags.tobytes() if catalog.is_whole else scope.conditions
         self.key = scope.tables, content, choice[1:]
 

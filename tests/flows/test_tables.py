@@ -58,9 +58,7 @@ def test_new_tables_are_answered_with_sql_that_gives_the_same_answer(run, tmp_pa
     reply = run.ask("Which mountain has the lowest height?", PEAKS)
     assert reply["answer"] == "Shishapangma"
     assert {"row": 14, "column": "Height", "text": "8,027 m"} in reply["cells"]
-    connection = duckdb.connect()
-    connection.register("t", progsmith.read_table(PEAKS))
-    assert connection.sql(reply["sql"]).fetchall() == [("Shishapangma",)]
+    assert duckdb.sql(reply["sql"]).fetchall() == [("Shishapangma",)]
 
 
 def test_a_bound_program_can_be_pinned_and_rejected(run):

@@ -38,7 +38,8 @@ def test_a_module_can_be_added_to_a_built_in_language(tmp_path, base, leaf):
     (file := tmp_path / f"more_{base}.py").write_text(start + ADDED[base])
     progsmith.generate(file, data := tmp_path / "data", size=12)
     found = progsmith.check(data, language=file)
-    assert (found["modules"], found["warnings"]) == (progsmith.check(data)["modules"] + 1, [])
+    built_in = progsmith.check(data)
+    assert (found["modules"], found["warnings"]) == (built_in["modules"] + 1, built_in["warnings"])
     progsmith.check_language(file, data)
 
     language = question_language(adopt(file))

@@ -8,6 +8,7 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.common.errors import suggest
+from progsmith.data.answers import Answer, normalise
 from progsmith.data.databases.database import RECORD, ROW, Database, Field
 from progsmith.data.dates import date_in
 from progsmith.data.tables.column import PIECES, Cell, Column
@@ -43,6 +44,7 @@ class Catalog:
         self.links = LinkGraph(database)
         self._with_totals = {name for name in self.tables if self.tables[name].records is not None}
         self._clocks: dict[str, Field | None] = {}
+        self._answers: dict[Field, frozenset[Answer]] = {}
         self._coded: dict[Field, Coded] = {}
 
     def name_of(self, table: str, column: str) -> str:
@@ -64,6 +66,12 @@ class Catalog:
         if field not in self._coded:
             self._coded[field] = self._code(field)
         return self._coded[field]
+
+    def as_answers(self, field: Field) -> frozenset[Answer]:
+        """Return its cells in normal form, with the empty text for a missing one."""
+        if field not in self._answers:
+            self._answers[field] = frozenset(map(normalise, [*self.coded(field).cells, ""]))
+        return self._answers[field]
 
     def identity(self, table: str) -> tuple[Field, ...]:
         """Return what tells a table's rows apart."""

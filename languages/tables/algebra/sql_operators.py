@@ -91,6 +91,8 @@ def negated(condition: Any, may_be_unknown: bool) -> Any:
         return exp.Not(this=exp.Is(this=exp.paren(condition), expression=exp.true()))
     if isinstance(condition, exp.EQ):
         return exp.NEQ(**condition.args)
+    if isinstance(condition, exp.Is | exp.Like | exp.ILike):
+        return type(condition)(**condition.args | {"negate": not condition.args.get("negate")})
     return exp.not_(condition)
 
 

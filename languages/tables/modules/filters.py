@@ -33,12 +33,12 @@ module = Declarations()
 # Comparisons
 
 
-@module()
+@module(synonyms=["over", "above", "greater"])
 def more_than(value: Measure | Aggregate, limit: Number | Rows | Measure | Aggregate) -> Rows:
     return compared(">", value, limit)
 
 
-@module()
+@module(synonyms=["under", "below", "fewer"])
 def less_than(value: Measure | Aggregate, limit: Number | Rows | Measure | Aggregate) -> Rows:
     return compared("<", value, limit)
 

@@ -127,10 +127,19 @@ def header_of_smallest(rows: Rows) -> Names | None:
     return _headers(rows, is_largest=False)
 
 
+@module(synonyms=["number"])
+def with_statistic(query: Query) -> Query | None:
+    """Also give the statistic by which its groups were picked or sorted."""
+    used = contents(*query.select.expressions()).statistics
+    if not used or used[0] in contents(*query.columns).statistics:
+        return None
+    return Query(query.catalog, (*query.columns, used[0]), query.choice, query.order)
+
+
 # Sorting
 
 
-@module(synonyms=["ordered", "sorted"])
+@module()
 def ascending(query: Query | Groups, key: Column | Aggregate) -> Query | None:
     return _sorted(query, key.expression, is_descending=False)
 

@@ -44,7 +44,7 @@ def test_every_format_gives_the_same_answers(tmp_path, read, run, name):
     book.save(tmp_path / "a.xlsx")
 
     table, spell = read(tmp_path / name), Spelling.of([1]).spell
-    assert [*table.tables[name[0] if name[2:] != "xlsx" else "Sheet"].columns] == [*COLUMNS]
+    assert [[*found.columns] for found in table.tables.values()] == [[*COLUMNS]]
     assert run('sum(numbers["Price"], all)', table) == 1250.1
     assert run('spread(dates["Day"], all)', table) == 32
     firsts = [spell(run(f'values(column["{name}"], first(all))', table)) for name in COLUMNS]
@@ -76,6 +76,7 @@ def test_check_passes_on_the_readers_notes_and_no_untrue_one(tmp_path):
     assert progsmith.check(tmp_path)["warnings"] == [
         f"{tmp_path}: not read as inputs: a.xlsx",
         f"{tmp_path / 'a.csv'}: the header is on line 3",
+        f"{tmp_path / 'a.csv'}: left out as totals: 'Total' on line 7",
     ]
 
 
@@ -110,4 +111,5 @@ def test_tables_without_questions_are_not_claimed(tmp_path):
 def test_generated_data_is_sound(tmp_path):
     progsmith.generate("tables", tmp_path / "data", size=70)
     found = progsmith.check(tmp_path / "data")
-    assert (found["language"], found["examples"], found["warnings"]) == ("tables", 70, [])
+    assert (found["language"], found["examples"], len(found["links"])) == ("tables", 70, 1)
+    assert all("left out as totals" in warning for warning in found["warnings"])

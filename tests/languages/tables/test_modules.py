@@ -170,7 +170,7 @@ def explained(library, program, data):
         ),
         (
             f'values({NAME}, none(table["orders"]))',
-            "SELECT name FROM customers WHERE id NOT IN (SELECT customer FROM orders)",
+            "SELECT name FROM customers WHERE NOT id IN (SELECT customer FROM orders)",
         ),
         (
             'per(column["tier"], count(table["customers"]), all)',

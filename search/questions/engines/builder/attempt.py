@@ -23,6 +23,7 @@ _SEEDS_BUILT = 3
 _CHECKED_ON_ALL_EXAMPLES = 32
 _RUN_ON_A_LARGE_INPUT = 32
 _MOST_CREDIT = 0.99
+_UNABLE = 6.0  # In nats. Such a column may still be needed, to sort by.
 
 
 class Trial(NamedTuple):
@@ -31,12 +32,12 @@ class Trial(NamedTuple):
     examples: Interpreter
     turn: int
     """The example that programs are built on, a different one in each round."""
-    excerpt: Any
-    """What stands for that example's input, if it is too large to build on."""
     steps: int
     earlier: Sequence[Program] = ()
     """What fitted in the last try."""
     neighbour: Program | None = None
+    excerpt: Any = None
+    """What stands for that example's input, if it is too large to build on."""
 
     @property
     def item(self) -> Any:
@@ -51,7 +52,7 @@ class Try:
         self._is_right: dict[int, bool] = {}
         self._runs_left = _RUN_ON_A_LARGE_INPUT
         beam = build(forest, engine.settings.builder, is_try=True)
-        self._built = forest.allowed(beam.roots)
+        self._built, self._leaves = forest.allowed(beam.roots), beam.levels[0]
         self._graph = ForestGraph(forest, beam, self._credit, engine.settings.graph.max_size)
 
     def run(self, rng: np.random.Generator) -> Attempt:
@@ -101,9 +102,28 @@ class Try:
             yield "earlier", forest.planted(program)
         if self._graph.has_fit and self._engine.settings.additions:
             return
+        yield "answer", self._guided()
         if self._trial.neighbour:
             yield "neighbour", forest.planted(self._trial.neighbour, rebind=True)
         yield "shortest", forest.planted(forest.library.shortest, rebind=True)
+
+    def _guided(self) -> Integers:
+        """Build again, holding back the leaves that could not supply the answer's cells."""
+        forest, supplies = self._forest, self._forest.library.supplies
+        if supplies is None or self._trial.excerpt is not None:
+            return self._built[:0]
+        verdicts = {at: supplies(forest.value(at), self._answer) for at in self._leaves.tolist()}
+        unable = [forest.nodes.heads[at] for at in verdicts if verdicts[at] is False]
+        if not unable or not any(verdicts.values()):
+            return self._built[:0]
+        other = forest.without(unable, _UNABLE)
+        roots = build(other, self._engine.settings.builder, is_try=True).roots
+        values = [*map(other.value, roots.tolist())]
+        worth = [
+            forest.library.same_answer(v, self._answer) + closeness(v, self._answer) for v in values
+        ]
+        best = roots[np.lexsort((-other.program_scores(roots), -np.array(worth)))[:_SEEDS_BUILT]]
+        return np.concatenate([roots[:0], *(forest.planted(other.program(at))[:1] for at in best)])
 
     def _guess(self) -> float | None:
         """Return whether the answer would have been right, had it not been known."""

@@ -125,7 +125,7 @@ class Builder(Engine):
             steps = self.settings.graph.steps // (_SHORTER_IN_REVIEW if is_review else 1)
             seeds = [program for program, _ in progress.fits.get(at, [])], neighbours.get(at)
             turn, excerpt = progress.round % len(examples.items), setup.excerpts.get(at)
-            trials.append(Trial(at, setup.questions[at], examples, turn, excerpt, steps, *seeds))
+            trials.append(Trial(at, setup.questions[at], examples, turn, steps, *seeds, excerpt))
         return self, trials
 
     def search(

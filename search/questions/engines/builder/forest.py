@@ -1,5 +1,6 @@
 """The programs that have been built for one question, with the value of each on one input."""
 
+import copy
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -48,6 +49,18 @@ class Forest:
         self._makeups: dict[int, int] = {NONE: 0}
         """For each node that has run, a hash of its heads that ignores their arrangement."""
         self._by_step: dict[tuple[int, ...], int] = {}
+
+    def without(self, heads: Sequence[int], penalty: float) -> "Forest":
+        """Return an empty forest in which these heads score less. It has run what this one has."""
+        forest, ties = copy.copy(self), self.scores.ties.copy()
+        ties[list(heads)] -= penalty
+        forest.scores = self.scores._replace(ties=ties)
+        forest.nodes, forest.count = (
+            scoring.empty_nodes(4096, self.library.slots, self.nodes.used.shape[1]),
+            0,
+        )
+        forest._value_at, forest._makeups, forest._by_step = {NONE: NONE}, {NONE: 0}, {}
+        return forest
 
     @property
     def evaluations(self) -> int:
