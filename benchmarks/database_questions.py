@@ -3,7 +3,7 @@
     python benchmarks/database_questions.py DATABASES [--time SECONDS] [--seeds 0 1] [--set K=V]
     python benchmarks/database_questions.py DATABASES --reach RUN
 
-DATABASES holds train/, valid/, reworded/, music/ and gold/. The gold queries are only compared with,
+DATABASES holds train/, valid/, reworded/, music/ and gold/. Gold queries are used only to score,
 after learning. With --reach, it searches for programs that give the validation answers.
 """
 

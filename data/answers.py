@@ -86,7 +86,8 @@ def normalise(value: Any) -> Answer:
     items = dict.fromkeys(map(_normal, _items(value)))
     if len(items) > 1 and isinstance(value, Ordered):
         return Ordered(items)
-    return frozenset(items) if len(items) != 1 or isinstance(only := [*items][0], tuple) else only
+    only = next(iter(items)) if len(items) == 1 else ()
+    return frozenset(items) if isinstance(only, tuple) else only
 
 
 def same_answer(given: Any, wanted: Answer) -> bool:

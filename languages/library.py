@@ -157,10 +157,20 @@ class Library:
         return library
 
     def only(self, names: Iterable[tuple[str, str]]) -> "Library":
-        """Return a library of these modules, if it has them, each under the name beside it."""
+        """Return a library of these modules, if it has them, each under the name beside it.
+
+        An answer is no argument there, unless it is all that a module takes.
+        """
+        answers = {self.modules[at].gives for at in np.flatnonzero(self.accepts[ROOT, 0])}
+
+        def narrowed(module: Module, name: str) -> Module:
+            kinds = (
+                "|".join(sorted({*kind.split("|")} - answers)) or kind for kind in module.takes
+            )
+            return replace(module, name=name, takes=tuple(kinds))
+
         found = ((self._index.get(name), called) for name, called in names)
-        modules = [replace(self.modules[at], name=called) for at, called in found if at]
-        answers = (self.modules[at].gives for at in np.flatnonzero(self.accepts[ROOT, 0]))
+        modules = [narrowed(self.modules[at], called) for at, called in found if at]
         return Library(modules, answers, self.same_answer, self.traits, self.supplies)
 
     @property

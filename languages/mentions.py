@@ -33,8 +33,8 @@ class Mention:
     """
     topic: Hashable = None
     """Mentions of one topic, such as a column and its cells, belong together."""
-    promise: float | None = None
-    """From 0 to about 4, for choosing among too many. By default, 2 if it has words and else 0."""
+    promise: float = 0.0
+    """Up to about 4, for choosing among too many. With none, one that has words has 2."""
 
 
 @dataclass(frozen=True)

@@ -25,12 +25,13 @@ _QUARTERS = {
 _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _DAYS_IN = {"week": 7, "day": 1}
 _UNIT = r"(?P<unit>year|quarter|month|week|day)"
+_NTH = rf"(?P<nth>{'|'.join(_QUARTERS)})"
 _YEAR = r"(?P<year>[12]\d{3})"
 _ASKED = [
     re.compile(pattern)
     for pattern in (
         rf"\b{_YEAR}[- ]?q(?P<quarter>[1-4])\b",
-        rf"\b(?:q(?P<quarter>[1-4])|(?P<nth>{'|'.join(_QUARTERS)}) quarter)(?: (?:of |in )?{_YEAR})?\b",
+        rf"\b(?:q(?P<quarter>[1-4])|{_NTH} quarter)(?: (?:of |in )?{_YEAR})?\b",
         rf"\b{_YEAR}-(?P<month>0[1-9]|1[0-2])\b(?!-)",
         rf"\b(?P<name>{'|'.join(_MONTH_NAMES)})\b(?: (?:of|in) {_YEAR}\b)?",
         rf"\b(?P<when>(?:this|last|next) {_UNIT}|today|yesterday)\b",

@@ -3,6 +3,7 @@
 from typing import Any
 
 from progsmith.languages.module import Undefined
+from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
     Among,
     Scope,
@@ -10,19 +11,20 @@ from progsmith.languages.tables.algebra.expressions import (
     contents,
     tables_in,
 )
-from progsmith.languages.tables.tables import Tables
 from progsmith.languages.tables.values import Aggregate, Column, Names, Query, Rows
 
 _SIZES = ("empty", "single", "pair", "several")
 
 
-def traits_of(value: Any, data: Tables) -> list[str]:
+def traits_of(value: Any, data: Catalog) -> list[str]:
     if isinstance(value, Rows):
         return _of_rows(value)
     if isinstance(value, Query | Names):
         return _of_answer(value, data)
-    if isinstance(value, Column) and len(data.tables) > 1:
-        return _of_join(Scope(tables_in(*value.expressions)), data)
+    if isinstance(value, Column):
+        return ["several"] * (type(value) is Column) + _of_join(
+            Scope(tables_in(*value.expressions)), data
+        )
     return []
 
 
@@ -38,7 +40,7 @@ def _of_rows(rows: Rows) -> list[str]:
     return [_SIZES[min(rows.count, 3) if data.is_whole or rows.count else 3], *traits]
 
 
-def _of_answer(answer: Query | Names, data: Tables) -> list[str]:
+def _of_answer(answer: Query | Names, data: Catalog) -> list[str]:
     rows = answer.peek(3)
     if not data.is_whole and rows in ([], [(0,)]):
         traits = []
@@ -73,7 +75,7 @@ def _of_number(number: Any) -> str:
     return "negative" if number < 0 else "fraction" if number % 1 else "whole"
 
 
-def _of_join(scope: Scope, data: Tables) -> list[str]:
+def _of_join(scope: Scope, data: Catalog) -> list[str]:
     if len(scope.tables) < 2:
         return []
     try:

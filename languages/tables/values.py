@@ -173,6 +173,7 @@ class Verdict(Query):
 class Names(Keyed, Result):
     """An answer that is the names of columns."""
 
+    key: Headers
     width = 1
 
     def __init__(self, catalog: Catalog, headers: Headers) -> None:

@@ -53,6 +53,7 @@ class BuilderSettings:
     margin: float = setting(8.0, "Do not run a program whose score is this far below the best.")
     encoder: str = setting(_SMALL_MODEL, "A pretrained encoder to read with, or none.")
     brevity: float = setting(0.0, "In nats: what a fit is worth less for each further module.")
+    reworded: int = setting(0, "Questions that are also tried with other words for what they name.")
     passes: int = setting(1, "Times that a round trains on each of its questions.", 1)
 
 

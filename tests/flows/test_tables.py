@@ -77,7 +77,9 @@ def test_a_bound_program_can_be_pinned_and_rejected(run):
 def test_a_training_question_is_answered_by_its_stored_program(home, run):
     query = """
         SELECT question, input, questions.program FROM questions JOIN fits USING (search_id)
-        WHERE weight > 0.6 ORDER BY question_id
+        WHERE weight > 0.6 AND input LIKE 'players-%' AND question IN (
+            SELECT question FROM questions GROUP BY ALL HAVING count(*) = 1
+        ) ORDER BY question_id
     """
     row = progsmith.sql(query, store=home / "progsmith-store")[0]
     reply = run.ask(row["question"], home / "data" / "inputs" / f"{row['input']}.csv")

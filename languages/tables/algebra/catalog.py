@@ -79,7 +79,7 @@ class Catalog:
         return tuple(Field(table, name) for name in key) or (Field(table, "", ROW),)
 
     def clock(self, table: str) -> Field | None:
-        """Return the dates by which a table's rows come first or last: its first that have years."""
+        """Return the dates by which a table's rows are first or last: its first with years."""
         if table not in self._clocks:
             dated = (c for c in self.tables[table].columns.values() if c.kind == "date")
             names = (c.name for c in dated if all(d.year for d in map(date_in, c.texts[:20]) if d))
@@ -117,7 +117,7 @@ class Catalog:
         if not isinstance(expression, Field) or expression.part:
             return ()
         column = self.column(expression)
-        cells = tuple(column.cells[at] for at in np.flatnonzero(column.is_blank))
+        cells = tuple(column.cells[at] for at in np.flatnonzero(column.is_blank).tolist())
         return (Among(expression, cells),) if cells else ()
 
     def may_be_missing(self, expression: Expression) -> bool:

@@ -104,9 +104,9 @@ def _evaluate(frame: Frame, expression: Expression) -> Any:
             found[kept] = evaluate(frame_of(catalog, frozenset([link.target])), value)[rows]
             return found
         case Streak(position, scope):
-            [rows] = run(catalog, Select((position,), scope))
-            runs = (rows - np.arange(len(rows))).astype(int)
-            longest = rows[runs == np.bincount(runs, minlength=1).argmax()]
+            [numbers] = run(catalog, Select((position,), scope))
+            runs = (numbers - np.arange(len(numbers))).astype(int)
+            longest = numbers[runs == np.bincount(runs, minlength=1).argmax()]
             return is_in([evaluate(frame, position)], [longest])
     raise TypeError(expression)
 
@@ -139,7 +139,7 @@ def _run(catalog: Catalog, select: Select) -> list[Floats]:
         value_of = (groups := _groups(catalog, select.scope, select.groups)).evaluate
         kept = np.arange(groups.count)
         for condition in select.having:
-            kept = kept.compress(value_of(condition)[kept])
+            kept = kept[value_of(condition)[kept] > 0]
     if select.ranking:
         kept = _ranked(kept, value_of, select.ranking)
     if select.order:

@@ -112,7 +112,7 @@ class Select(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """One value from a query's last column: a statistic of it or, with no function, its only one."""
+    """A statistic of a query's last column or, with no function, its only value."""
 
     select: Select
     function: str = ""

@@ -82,7 +82,7 @@ def _index(catalog: Catalog, step: Step) -> tuple[Integers, Integers, Integers]:
     ours, theirs = np.split(numbered(keys)[0], [length := catalog.tables[step.start].length])
     order = np.argsort(theirs, kind="stable")
     starts, ends = (np.searchsorted(theirs[order], ours, side) for side in ("left", "right"))
-    return starts, (ends - starts) * ~np.isnan(keys).any(0)[:length], order
+    return starts, (ends - starts) * ~np.isnan(np.array(keys)[:, :length]).any(0), order
 
 
 def shared_codes(catalog: Catalog, fields: Sequence[Field]) -> Floats:

@@ -24,8 +24,10 @@ from progsmith.languages.tables.algebra.expressions import (
     distinct,
     tables_in,
 )
+from progsmith.languages.tables.linking.terms import name_words, term, terms
 
-_NAMES_ROWS = 0.9  # A column of text with so many different cells is a name, and no category.
+_NAMING = frozenset(terms("name title first last full given family surname fname lname"))
+_NAMES_ROWS = 0.7  # The share of different cells below which a name is a category.
 
 
 class Some(NamedTuple):
@@ -214,7 +216,9 @@ def _identified(catalog: Catalog, columns: Sequence[Expression]) -> set[str]:
 
 
 def _is_name(catalog: Catalog, field: Field) -> bool:
-    if field.part:
+    """It is called the name of its own table's rows, and few of those share one."""
+    words = set(map(term, name_words(field.column))) - set(map(term, name_words(field.table)))
+    if field.part or not words <= _NAMING:
         return False
     column = catalog.column(field)
     return column.kind == "text" and len(column.cells) >= _NAMES_ROWS * len(column.codes)

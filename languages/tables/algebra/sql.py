@@ -32,6 +32,7 @@ from progsmith.languages.tables.algebra.expressions import (
 from progsmith.languages.tables.algebra.operators import LABELS, as_iso
 from progsmith.languages.tables.algebra.sql_operators import (
     applied,
+    fill,
     literal,
     median_of,
     negated,
@@ -40,6 +41,14 @@ from progsmith.languages.tables.algebra.sql_operators import (
 
 Sql = Any
 """A node of sqlglot's."""
+
+_LONGEST_RUN = """
+    SELECT unnest(places) FROM (
+        SELECT list(n) AS places
+        FROM (SELECT n, n - row_number() OVER (ORDER BY n) AS run FROM :rows)
+        GROUP BY run ORDER BY count(*) DESC, run LIMIT 1
+    )
+"""
 
 
 def sql_of(catalog: Catalog, query: Select | Headers, is_distinct: bool = False) -> exp.Select:
@@ -294,12 +303,8 @@ class Writer:
     def _streak(self, streak: Streak) -> Sql:
         """Within a run, a row's number is the same distance ahead of its place in the scope."""
         rows = Writer(self._catalog, Select((streak.position,), streak.scope)).select(names=["n"])
-        longest = exp.maybe_parse(
-            "SELECT unnest(places) FROM (SELECT list(n) AS places FROM (SELECT n, n - row_number() "
-            "OVER (ORDER BY n) AS run FROM :rows) GROUP BY run ORDER BY count(*) DESC, run LIMIT 1)",
-            dialect="duckdb",
-        )
-        next(longest.find_all(exp.Placeholder)).parent.replace(rows.subquery())
+        longest: Sql = exp.maybe_parse(_LONGEST_RUN, dialect="duckdb")
+        fill(longest, rows)
         return exp.In(this=self.write(streak.position), query=longest.subquery())
 
 

@@ -79,7 +79,7 @@ def _derived(operator: str, arguments: Sequence[Any], dialect: str) -> Any:
             for number, name in enumerate(WEEKDAYS, 1):
                 names = names.when(literal(number % 7), literal(name))
             return names
-    quarter = exp.IntDiv(this=exp.paren(part("month") + 2), expression=literal(3))
+    quarter: Any = exp.IntDiv(this=exp.paren(part("month") + 2), expression=literal(3))
     if dialect == "postgres":
         quarter = exp.Extract(this=exp.var("QUARTER"), expression=value.copy())
     year = exp.DPipe(this=part("year"), expression=literal("-Q"))
@@ -104,11 +104,16 @@ def statistic_of(function: str, argument: Any) -> Any:
     return _STATISTICS[function](this=argument)
 
 
-def median_of(rows: exp.Select, keys: Sequence[str]) -> Any:
+def fill(query: Any, rows: exp.Select) -> None:
+    """Put a query in the place of another's `:rows`."""
+    next(query.find_all(exp.Placeholder)).parent.replace(rows.subquery())
+
+
+def median_of(rows: exp.Select, keys: Sequence[str]) -> exp.Select:
     """SQLite has no median, so this finds that of the column `value` in each group."""
-    query: Any = exp.maybe_parse(_MEDIAN, dialect="sqlite")
+    query = exp.maybe_parse(_MEDIAN, into=exp.Select, dialect="sqlite")
     for window in query.find_all(exp.Window):
         window.set("partition_by", [*map(exp.column, keys)])
-    next(query.find_all(exp.Placeholder)).parent.replace(rows.subquery())
+    fill(query, rows)
     query = query.select(*map(exp.column, keys))
     return query.group_by(*map(exp.column, keys)) if keys else query

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from progsmith.common.words import tokens
 from progsmith.data.numerals import WORDS
@@ -71,7 +71,7 @@ class CellFinder:
                 }
                 promise = features["rows"] / 2 + features["header elsewhere"]
                 name = shortened(entry.codes.get(text, text))
-                texts = {"name": name, "example": entry.name, "topic": entry.label}
+                texts: dict[str, Any] = {"name": name, "example": entry.name, "topic": entry.label}
                 mention = Mention((entry.label, text), features=features, promise=promise, **texts)
                 yield Cell("containing" if codes[1:] else "where", entry, mention)
 

@@ -50,7 +50,8 @@ def texts(question: Question, known: Set[int]) -> Iterator[Mention]:
     for found in quoted or _MARKED.finditer(question.text):
         text = found[found.lastindex or 0].strip("% ")
         words = question.words_between(*found.span())
+        is_article = question.text[found.start() :].startswith("a ")
         is_known = known >= set(words)
-        if text and words and (quoted or (text != "a" and (len(text) == 1 or not is_known))):
+        if text and words and (quoted or (not is_article and (len(text) == 1 or not is_known))):
             features = {"quoted": bool(quoted), "one letter": len(text) == 1, "known": is_known}
             yield Mention(text, words, features=features, promise=1 + bool(quoted))

@@ -83,7 +83,7 @@ class _Linker:
         if self._is_one_table:
             return {table: {} for table in index.database.tables}
         claimed = {table: defaultdict[int, float](float) for table in index.database.tables}
-        spans = [
+        spans: list[tuple[str, Sequence[int], float]] = [
             (t, m.words, m.own_share) for (t, _), found in self._names.items() if t for m in found
         ]
         spans += [
@@ -202,16 +202,13 @@ class _Linker:
                 yield "date", period
             for entry, column in dated:
                 features = {**column.features, **period.features, "period": 1}
-                choice, texts = (
-                    (entry.label, period.choice),
-                    {"example": entry.name, "topic": entry.label},
-                )
-                yield "during", replace(period, choice=choice, features=features, **texts)
+                found = replace(period, features=features, example=entry.name, topic=entry.label)
+                yield "during", replace(found, choice=(entry.label, period.choice))
         stems = [
             word.replace("daily", "day").removesuffix("ly").removesuffix("s")
             for word in self._question.words
         ]
-        for (entry, column), leaf in itertools.product(dated, ("years", *_PERIODS)):
+        for (_, column), leaf in itertools.product(dated, ("years", *_PERIODS)):
             words = [at for at, stem in enumerate(stems) if stem == leaf.removesuffix("s")]
             if words and self._best[words[0]] < 1:
                 features = {**column.features, "period": 1}

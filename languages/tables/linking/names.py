@@ -44,10 +44,10 @@ def matches(index: Index, words: Sequence[str]) -> dict[tuple[str, str], list[Ma
     for name in names:
         if not name.thing[1]:
             table_words[name.thing[0]].update(map(term, name.words))
-    found = defaultdict[tuple[str, str], list[Match]](list)
+    by_thing = defaultdict[tuple[str, str], list[Match]](list)
     for name in names:
-        found[name.thing] += _places(name, hits, table_words[name.thing[0]])
-    return {thing: _apart(places) for thing, places in found.items()}
+        by_thing[name.thing] += _places(name, hits, table_words[name.thing[0]])
+    return {thing: _apart(places) for thing, places in by_thing.items()}
 
 
 def _hits(part: str, content: Sequence[tuple[int, str]], words: Sequence[str]) -> Iterator[_Hit]:

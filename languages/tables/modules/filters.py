@@ -123,7 +123,7 @@ def both(one: Rows, other: Rows) -> Rows:
         raise Undefined("groups can be ranked only once")
     scope, subject = first.scope.merged(second.scope), first.subject or second.subject
     having, tests = distinct(first.having + second.having), first.tests + second.tests
-    return Rows(one.catalog, Choice(scope, subject, having, tests, *rankings))
+    return Rows(one.catalog, Choice(scope, subject, having, tests, next(iter(rankings), None)))
 
 
 @module(name="or")
@@ -206,7 +206,7 @@ def statistic(function: str, measure: Column, rows: Rows) -> Statistic:
 
 
 def about(rows: Rows, tables: frozenset[str]) -> tuple[Scope, str | None]:
-    """Join these tables to the rows. Also return one that has a row for each of their own join's."""
+    """Join these tables to the rows, and name the one that their own join does not repeat."""
     catalog = rows.catalog
     if (unit := unit_of(catalog, tables)) is None:
         return catalog.widened(rows_only(rows), tables), None

@@ -151,7 +151,7 @@ def descending(query: Query | Groups, key: Column | Aggregate) -> Query | None:
 
 @module(synonyms=["alphabetical", "ascending"])
 def in_order(query: Query | Groups) -> Query | None:
-    """By its statistic, or else by its first column."""
+    """By its one statistic, or else by its one column of text."""
     return None if query.order else _sorted(query, _own_key(query), is_descending=False)
 
 
@@ -198,11 +198,13 @@ def _headers(rows: Rows, is_largest: bool) -> Names | None:
 
 
 def _own_key(query: Query) -> Expression:
-    return (
-        query.columns[-1]
-        if query.select.groups and query.columns[-1] not in query.select.groups
-        else query.columns[0]
-    )
+    keys = [column for column in query.columns if contents(column).is_summary] or [*query.columns]
+    if keys[1:]:
+        fields = (key for key in keys if isinstance(key, Field))
+        keys = [field for field in fields if query.catalog.column(field).kind == "text"]
+    if len(keys) != 1:
+        raise Undefined("it has no one statistic, or column of text, to sort by")
+    return keys[0]
 
 
 def _sorted(query: Query, key: Expression, is_descending: bool) -> Query | None:

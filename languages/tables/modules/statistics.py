@@ -210,6 +210,8 @@ def _of_measure(function: str, measure: Measure | Groups, rows: Rows) -> Aggrega
     """Of groups, it is the statistic of their statistics."""
     if isinstance(measure, Measure):
         return _defined(measure, statistic(function, measure, rows))
+    if contents(measure.columns[-2]).is_summary:
+        raise Undefined("only one statistic will do there")
     choice = measure.choice._replace(scope=measure.choice.scope.merged(rows_only(rows)))
     return _defined(measure, Summary(select_of(rows.catalog, measure.columns, choice), function))
 

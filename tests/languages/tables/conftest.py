@@ -25,7 +25,9 @@ CREATE TABLE orders (
     id INTEGER PRIMARY KEY, customer INTEGER REFERENCES customers, placed DATE, amount REAL,
     seller INTEGER REFERENCES staff, packer INTEGER REFERENCES staff
 );
-CREATE TABLE payments (customer INTEGER REFERENCES customers, "group" TEXT, paid REAL, at TIMESTAMP);
+CREATE TABLE payments (
+    customer INTEGER REFERENCES customers, "group" TEXT, paid REAL, at TIMESTAMP
+);
 INSERT INTO regions VALUES (1, 'North'), (2, 'South'), (3, 'West');
 INSERT INTO staff VALUES (1, 'Ada', NULL, 64), (2, 'Bo', 1, 32), (3, 'Cy', 1, 32), (4, 'Di', 2, 8);
 INSERT INTO customers VALUES
@@ -33,7 +35,8 @@ INSERT INTO customers VALUES
     (4, 'Dee', 2, NULL, NULL), (5, 'Eve', NULL, 23, '50%');
 INSERT INTO orders VALUES
     (1, 1, '2024-03-05', 10, 2, 4), (2, 1, '2023-12-31', 20, 2, 3), (3, 2, '2024-04-01', 40, 3, 4),
-    (4, 3, '2024-03-31', 20, 2, NULL), (5, 1, '2023-02-10', 5.5, 3, 4), (6, 3, '2024-01-15', NULL, 4, 2);
+    (4, 3, '2024-03-31', 20, 2, NULL), (5, 1, '2023-02-10', 5.5, 3, 4),
+    (6, 3, '2024-01-15', NULL, 4, 2);
 INSERT INTO payments VALUES
     (1, 'card', 8, '2024-03-06 09:30:00'), (1, 'cash', 8, '2024-03-06 18:00:00'),
     (2, 'card', 40, '2024-04-02 12:00:00'), (4, 'card', 1, '2023-07-01 06:00:00');

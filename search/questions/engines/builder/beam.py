@@ -11,7 +11,7 @@ from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.settings import BuilderSettings
 
 _ALIKE = 4
-_SLACK = float(os.environ.get("SLACK", 1))
+_SLACK = float(os.environ.get("SLACK", 8))
 _SCORED_PER_KEPT = 4
 _UNDERESTIMATE = float(os.environ.get("UE", 2))
 
@@ -31,7 +31,8 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
     levels = [forest.grow(forest.steps(leaves), len(leaves))]
     roots = [forest.answering(levels[0])]
     width = min(settings.beam, settings.try_beam) if is_try else settings.beam
-    most, best, best_root = _SCORED_PER_KEPT * width, np.full(len(parts), -np.inf), -np.inf
+    most, best_root = _SCORED_PER_KEPT * width, -np.inf
+    best = np.array([_best_alike(forest, heads[0], levels[0]) for heads in parts])
 
     def grown(heads: Integers, floor: float, alike: int | None) -> Integers:
         steps = forest.best_steps(heads, levels, most, floor - _UNDERESTIMATE)
@@ -53,6 +54,14 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
         if not (len(levels[-1]) or len(levels[-2])):
             break
     return Beam(levels, np.concatenate(roots), np.concatenate([leaves, *parts, endings]))
+
+
+def _best_alike(forest: Forest, head: int, leaves: Integers) -> float:
+    """Return the best score of a leaf that gives this head's type."""
+    modules = forest.library.modules
+    gives = modules[forest.heads.modules[head]].gives
+    alike = [leaf for leaf in leaves.tolist() if modules[forest.module(leaf)].gives == gives]
+    return float(forest.nodes.scores[alike].max(initial=-np.inf))
 
 
 def _head_groups(forest: Forest) -> tuple[list[int], list[Integers], Integers]:

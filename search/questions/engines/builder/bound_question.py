@@ -119,7 +119,7 @@ def bind(library: Library, text: str, item: Any) -> BoundQuestion:
     question = Question(text)
     binders = [] if item is None else library.bound
     found = [(at, mention) for at in binders for mention in library[at].mentions(item, question)]
-    promises = np.array([2.0 * bool(m.words) if m.promise is None else m.promise for _, m in found])
+    promises = np.array([m.promise or 2.0 * bool(m.words) for _, m in found])
     likeliest = np.sort(np.argsort(-promises, kind="stable")[: 2 * MAX_MENTIONS])
     found = [found[at] for at in likeliest]
     words = question.words or [""]

@@ -1,7 +1,7 @@
 """The engine that builds programs: what it has learned, its rounds, and how it answers."""
 
 import json
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -28,6 +28,7 @@ from progsmith.search.questions.engines.builder.bound_question import (
 )
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
 from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.builder.rewording import Rewording, vocabulary_of
 from progsmith.search.questions.engines.builder.values import Values
 from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
 from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Progress
@@ -50,6 +51,8 @@ class Builder(Engine):
 
     scorers: Sequence[Scorer]
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
+    reworded: Mapping[int, BoundQuestion] = field(default_factory=dict)
+    """Some triplets' questions in other words. They take every other try."""
 
     @classmethod
     def blank(
@@ -87,7 +90,8 @@ class Builder(Engine):
 
     def frozen(self) -> Self:
         """Return it without what only learning needs, which is most of what it would send."""
-        return replace(self, embeddings={}, scorers=[scorer.frozen() for scorer in self.scorers])
+        scorers = [scorer.frozen() for scorer in self.scorers]
+        return replace(self, embeddings={}, reworded={}, scorers=scorers)
 
     @property
     def encoder(self) -> Encoder | None:
@@ -111,7 +115,19 @@ class Builder(Engine):
         compared = setup.questions if self.encoder and self.settings.neighbour.enabled else []
         gists = {at: question.gist() for at, question in enumerate(compared)}
         vocabulary = self.vocabulary.with_questions(setup.questions)
-        return replace(self, vocabulary=vocabulary, embeddings=gists)
+        reworded = self._reworded(setup, vectors)
+        return replace(self, vocabulary=vocabulary, embeddings=gists, reworded=reworded)
+
+    def _reworded(self, setup: Setup, vectors: WordVectors) -> dict[int, BoundQuestion]:
+        most, questions = self.settings.builder.reworded, setup.questions
+        if not (most and self.encoder and (words := vocabulary_of(questions))):
+            return {}
+        found = vectors(self.encoder, words)
+        rewording, asked = Rewording(words, {word: found[word][0] for word in words}), {}
+        for at in stream(setup.seed, "reworded").permutation(len(questions))[:most].tolist():
+            if text := rewording.of(questions[at], stream(setup.seed, "reworded", at)):
+                asked[at] = text, setup.excerpts.get(at, setup.inputs[setup.triplets[at].inputs[0]])
+        return dict(zip(asked, self.encode([*asked.values()], vectors, setup.workers), strict=True))
 
     def trials(
         self, setup: Setup, progress: Progress, batch: Sequence[int], graphs: StoredGraphs
@@ -125,7 +141,8 @@ class Builder(Engine):
             steps = self.settings.graph.steps // (_SHORTER_IN_REVIEW if is_review else 1)
             seeds = [program for program, _ in progress.fits.get(at, [])], neighbours.get(at)
             turn, excerpt = progress.round % len(examples.items), setup.excerpts.get(at)
-            trials.append(Trial(at, setup.questions[at], examples, turn, steps, *seeds, excerpt))
+            question = self._question(setup, at, int(progress.pools.tries[at]))
+            trials.append(Trial(at, question, examples, turn, steps, *seeds, excerpt))
         return self, trials
 
     def search(
@@ -137,7 +154,9 @@ class Builder(Engine):
 
     def learn(self, setup: Setup, progress: Progress, attempts: Sequence[Attempt]) -> Self:
         """Train the networks side by side, each on the contrasts in an order of its own."""
-        contrasts = [(setup.questions[a.question_id], a.contrast) for a in attempts if a.contrast]
+        tries = progress.pools.tries - 1  # These have been counted.
+        fitted = [(a.question_id, a.contrast) for a in attempts if a.contrast]
+        contrasts = [(self._question(setup, at, int(tries[at])), found) for at, found in fitted]
         light, seed = replace(self.frozen(), scorers=[]), setup.torch_seed(progress.round)
         jobs = [
             partial(light.train, scorer, contrasts, stream(seed, "order", at), setup.device)
@@ -160,6 +179,10 @@ class Builder(Engine):
                 )
             else:
                 yield Outcome(reason=query.fault or "no program gives an answer on this input")
+
+    def _question(self, setup: Setup, at: int, tries: int) -> BoundQuestion:
+        question: BoundQuestion = setup.questions[at]
+        return self.reworded.get(at, question) if tries % 2 else question
 
     # The jobs that the workers are sent
 

@@ -31,10 +31,10 @@ def compare(
     named = [at for at, name in enumerate(names) if tokens(name)]
     if not named or not words[0]:
         return Likeness({}, covers, np.zeros(len(names)))
-    asked = _units(words, vectors)
+    asked = units(words, vectors)
     whole, owned = _likenesses(names, asked, vectors), _likenesses(owners, asked, vectors)
     parts = {word: at for at, word in enumerate({w: 0 for name in names for w in tokens(name)})}
-    nearest = _scaled(_units([*parts], vectors) @ asked.T).max(1)
+    nearest = _scaled(units([*parts], vectors) @ asked.T).max(1)
     shares = [[nearest[parts[word]] for word in tokens(name)] or [0.0] for name in names]
 
     is_free = ~covers.any(0)
@@ -68,11 +68,11 @@ def _likenesses(
     """[text, word]."""
     found, given = np.zeros((len(texts), len(asked))), [at for at, text in enumerate(texts) if text]
     if given:
-        found[given] = _scaled(_units([texts[at] for at in given], vectors) @ asked.T)
+        found[given] = _scaled(units([texts[at] for at in given], vectors) @ asked.T)
     return found
 
 
-def _units(texts: Sequence[str], vectors: Mapping[str, Vectors]) -> NDArray[np.float32]:
+def units(texts: Sequence[str], vectors: Mapping[str, Vectors]) -> NDArray[np.float32]:
     stacked = np.array([vectors[text] for text in texts], np.float32)
     return np.asarray(stacked / np.linalg.norm(stacked, axis=1, keepdims=True).clip(1e-6))
 

@@ -78,7 +78,7 @@ def test_a_pin_is_taught_whatever_it_answers_and_a_rejected_program_never_fits(p
     pin = "count(between(limit[2], limit[20], everything))"
     found = attempt(piles, {}, advice=[(PIN, pin)])
     assert found.fits == [(piles.parse(pin), 1.0)]
-    assert found.contrast.is_fit.any()
+    assert found.contrast.rewards.any()
     best = piles.format(attempt(piles, {}).best.program)
     others = attempt(piles, {}, advice=[(REJECT, best)]).fits
     assert best not in [piles.format(program) for program, _ in others]
