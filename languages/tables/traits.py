@@ -46,6 +46,8 @@ def _of_answer(answer: Query | Names, data: Catalog) -> list[str]:
         traits = []
     elif len(rows) == 1 and (type(rows[0][0]) is bool or isinstance(answer, Aggregate)):
         traits = [_of_number(rows[0][-1])]
+    elif rows and isinstance(answer, Query) and answer.select.ranking:
+        traits = ["ranked"]  # A tie must not make it prefer the opposite ranking.
     else:
         traits = [_SIZES[len(rows)]]
     if isinstance(answer, Names):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from progsmith.common.words import tokens
 from progsmith.data.numerals import WORDS
 from progsmith.languages.mentions import Mention, Question
 from progsmith.languages.tables.linking.index import Entry, Features, Index
-from progsmith.languages.tables.linking.names import NOWHERE, Match
+from progsmith.languages.tables.linking.names import NOWHERE, Match, abbreviated
 from progsmith.languages.tables.linking.terms import (
     FUNCTION_WORDS,
     likeness,
@@ -17,6 +18,8 @@ from progsmith.languages.tables.linking.terms import (
     term,
     terms,
 )
+
+_ABBREVIATED = 3
 
 
 class Cell(NamedTuple):
@@ -73,7 +76,13 @@ class CellFinder:
                 name = shortened(entry.codes.get(text, text))
                 texts: dict[str, Any] = {"name": name, "example": entry.name, "topic": entry.label}
                 mention = Mention((entry.label, text), features=features, promise=promise, **texts)
-                yield Cell("containing" if codes[1:] else "where", entry, mention)
+                module = "containing" if codes[1:] else "where"
+                places = [] if codes[1:] else [*abbreviated(text, self._question.words)]
+                for words in [at for at in places if self._in_names.isdisjoint(at)][:_ABBREVIATED]:
+                    facts = features | {"abbreviates words": len(words) / 2}
+                    found = replace(mention, words=words, features=facts, promise=promise + 1)
+                    yield Cell(module, entry, replace(found, name=entry.name))
+                yield Cell(module, entry, mention)
 
     def _respelt(self, at: int, word: str) -> str:
         """A term that the data lacks is taken for a near one that it has."""

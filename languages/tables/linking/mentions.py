@@ -17,7 +17,7 @@ from progsmith.languages.tables.linking.terms import spoken
 if TYPE_CHECKING:
     from progsmith.languages.tables.tables import Tables
 
-_TABLES, _COLUMNS, _CELLS, _CATEGORIES, _DATE_COLUMNS, _TEXTS = 12, 48, 14, 12, 2, 3
+_TABLES, _COLUMNS, _CELLS, _CATEGORIES, _DATE_COLUMNS, _TEXTS = 12, 48, 14, 14, 2, 3
 _PERIODS = ("months", "quarters", "days", "weekdays")
 
 Found = Iterator[tuple[str, Mention]]
@@ -137,12 +137,19 @@ class _Linker:
                     words = match.words
                     if is_subject and table_places and not words:
                         words, features["by its table's name"] = table_places[0].words, 1
+                    if is_subject and "name" not in entry.name and (called := self._name_of(words)):
+                        words, features["called a name"] = (*words, *called), 1
                     promise = 0.5 + match.own_share + match.share / 2 + _relevance(about_table)
                     promise += 0.5 * (is_subject + bool(self._with_cells[entry])) - 0.3 * at
                     yield (
                         entry,
                         Mention(entry.label, words, features=features, promise=promise, **texts),
                     )
+
+    def _name_of(self, words: Sequence[int]) -> list[int]:
+        """Find "name" in "the name of the ship", for a column that is called only `ship`."""
+        near = range(max(words[0] - 4, 0), words[-1] + 2) if words else ()
+        return [at for at in near if self._question.words[at : at + 1] in (["name"], ["names"])][:1]
 
     def _facts(self, entry: Entry, width: int) -> Features:
         return {

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from progsmith.data.numerals import WORDS
 from progsmith.languages.tables.linking.index import Index, Name
-from progsmith.languages.tables.linking.terms import FUNCTION_WORDS, likeness, term
+from progsmith.languages.tables.linking.terms import FUNCTION_WORDS, likeness, name_words, term
 
 _PLACES, _FARTHEST = 2, 4
 _SHORTENED, _INSIDE = 0.7, 0.5
@@ -48,6 +48,16 @@ def matches(index: Index, words: Sequence[str]) -> dict[tuple[str, str], list[Ma
     for name in names:
         by_thing[name.thing] += _places(name, hits, table_words[name.thing[0]])
     return {thing: _apart(places) for thing, places in by_thing.items()}
+
+
+def abbreviated(code: str, words: Sequence[str]) -> Iterator[tuple[int, ...]]:
+    """Yield the words that a cell may stand for, as `F` for "female" or `AsstProf` for two."""
+    letters = "".join(name_words(code))
+    for at, word in enumerate(words if letters.isalpha() else ()):
+        if word[0] == letters[0] and word not in FUNCTION_WORDS and word != letters:
+            quality, used = _spelt(letters, tuple(words[at : at + 4])) if letters[1:] else (1, (0,))
+            if quality:
+                yield tuple(at + step for step in used)
 
 
 def _hits(part: str, content: Sequence[tuple[int, str]], words: Sequence[str]) -> Iterator[_Hit]:

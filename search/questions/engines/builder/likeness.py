@@ -44,6 +44,7 @@ def compare(
     has_words = covers.any(1)
     features = {
         "like a word": whole.max(1),
+        "like its own words": (whole * covers).max(1),
         "like a free word": (whole * is_free).max(1),
         "likest to its word": (whole[rows, guesses] >= whole.max(0)[guesses]) & (guessed > 0),
         "less like its word than another": whole.max(0)[guesses] - whole[rows, guesses],
