@@ -31,7 +31,7 @@ _GONE_FROM_SEARCH = """
 _GONE = {
     "questions": """
         builder.averaging builder.batch builder.dropout builder.learning_rate builder.name_matching
-        builder.networks builder.steps builder.width discriminator.batch discriminator.side
+        builder.steps builder.width discriminator.batch discriminator.side
         discriminator.mixed_precision discriminator.trial_epochs discriminator.trial_examples
         enumeration.sample fits.accuracy fits.doubt fits.merge fits.other_inputs fits.recall
         graph.guided graph.shortest lexicon.beam lexicon.learning_rate lexicon.skip_above

@@ -86,7 +86,8 @@ _SETTINGS = {
     "builder.size": 6,
     "builder.beam": 20,
     "builder.try_beam": 12,
-    "builder.brevity": 1.0,
+    "builder.brevity": 0.7,
+    "builder.reworded": 4000,
     "builder.passes": 3,
     "graph.steps": 12,
 }

@@ -35,7 +35,7 @@ from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Progress
 from progsmith.search.questions.loop.setup import Setup
 from progsmith.search.questions.settings import QuestionSettings
 
-_NETWORKS = 2  # Their scores are averaged.
+_EARLY_TRIES = 6000  # After so many, the time of a second pass is better spent on new tries.
 _CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 32, 24, 128
 _SMALLEST_BATCH, _BATCH, _STEPS_IN_A_SMALL_ROUND = 4, 32, 12
 _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED = 20, 50
@@ -61,7 +61,7 @@ class Builder(Engine):
         builder = cls(library=library, settings=settings, scorers=[])
         vectors = builder.encoder.vector_size() if builder.encoder else 1
         shape = Shape(len(library), library.slots, vectors)
-        seeds = stream(seed, "builder").integers(2**31, size=_NETWORKS).tolist()
+        seeds = stream(seed, "builder").integers(2**31, size=settings.builder.networks).tolist()
         return replace(builder, scorers=[Scorer.blank(shape, seed) for seed in seeds])
 
     @classmethod
@@ -158,8 +158,9 @@ class Builder(Engine):
         fitted = [(a.question_id, a.contrast) for a in attempts if a.contrast]
         contrasts = [(self._question(setup, at, int(tries[at])), found) for at, found in fitted]
         light, seed = replace(self.frozen(), scorers=[]), setup.torch_seed(progress.round)
+        passes = self.settings.builder.passes if progress.pools.tries.sum() < _EARLY_TRIES else 1
         jobs = [
-            partial(light.train, scorer, contrasts, stream(seed, "order", at), setup.device)
+            partial(light.train, scorer, contrasts, stream(seed, "order", at), setup.device, passes)
             for at, scorer in enumerate(self.scorers)
         ]
         traits = {trait for _, derivations in contrasts for trait in derivations.new_traits}
@@ -209,6 +210,7 @@ class Builder(Engine):
         contrasts: Sequence[tuple[BoundQuestion, Derivations]],
         rng: np.random.Generator,
         device: str,
+        passes: int = 1,
     ) -> Scorer:
         settings, floor = self.settings, floor_of([derivations for _, derivations in contrasts])
 
@@ -222,7 +224,7 @@ class Builder(Engine):
             ]
 
         lengths = [len(question.words) for question, _ in contrasts]
-        batches = map(batch_of, _batches(lengths, settings.builder.passes, rng))
+        batches = map(batch_of, _batches(lengths, passes, rng))
         averaging = max(settings.pools.batch // _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED)
         return scorer.trained(batches, averaging, int(rng.integers(2**31)), device)
 

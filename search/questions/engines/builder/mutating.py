@@ -17,9 +17,7 @@ from progsmith.search.questions.graph.graph import Graph, Node
 # In nats, as the learned score is.
 _PER_CREDIT, _PER_VISIT = 10.0, 1.5
 _STEPS_TRIED, _PARTS_TRIED, _MUTANTS_KEPT = 32, 16, 3
-import os
-
-_STEPS_RUN, _MUTANTS_RUN = int(os.environ.get("SR", 6)), int(os.environ.get("MR", 12))
+_STEPS_RUN, _MUTANTS_RUN = 6, 12
 
 Credit = Callable[[Integers], Floats]
 """Gives 1 to each of these programs that has the answer, and less to one that has some of it."""
@@ -35,7 +33,7 @@ class ForestGraph:
         self._places: dict[int, int] = {}
         self._heads, self._small = beam.heads, np.concatenate(beam.levels[:2])
         parts_built = np.concatenate(beam.levels)
-        self._parts = parts_built[np.argsort(-forest.nodes.scores[parts_built], kind="stable")]
+        self._parts = parts_built[np.argsort(-forest.promises[parts_built], kind="stable")]
 
     @property
     def has_fit(self) -> bool:
