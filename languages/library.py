@@ -23,6 +23,9 @@ ROOT = EMPTY
 
 _HEAD = rf"[^\s(),\[]+(?:{syntax.RAW_DETAIL})?"
 
+NEEDLESS = "needless"
+"""The trait of a value that a plainer step gives too. The builder leaves such a step out."""
+
 Traits = Callable[[Any, str, Any], Sequence[str]]
 """Gives the labels of a value, of some type, on some input."""
 

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from progsmith.data.databases.database import Field
+from progsmith.languages.library import NEEDLESS
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
     Among,
+    Expression,
     Scope,
     Statistic,
     contents,
@@ -53,9 +56,11 @@ def _of_answer(answer: Query | Names, data: Catalog) -> list[str]:
     if isinstance(answer, Names):
         return traits
     select = answer.select
+    if isinstance(answer, Aggregate) and _counts_rows(answer.columns[-1], data):
+        return [NEEDLESS]
     if select.groups is None:
         fixed = (c.field for c in select.scope.conditions if type(c) is Among and not c.cells[1:])
-        traits += ["echoes its filter"] * any(field in select.columns for field in fixed)
+        traits += [NEEDLESS] * any(select.columns == (field,) for field in fixed)
         return (
             traits + ["has blanks"] * bool(rows and None in rows[0]) + _of_join(select.scope, data)
         )
@@ -65,6 +70,16 @@ def _of_answer(answer: Query | Names, data: Catalog) -> list[str]:
     elif select.groups and isinstance(select.columns[-1], Statistic) and len(rows) > 1:
         traits += ["groups alike"] * bool((answer.arrays[-1] == answer.arrays[-1][0]).all())
     return traits + _of_join(Scope(select.scope.tables.union(*(s.tables for s in scopes))), data)
+
+
+def _counts_rows(value: Expression, data: Catalog) -> bool:
+    """Different names are as many as the rows only by chance, so `count` must learn that job."""
+    if not (isinstance(value, Statistic) and value.function == "distinct"):
+        return False
+    if not isinstance(field := value.argument, Field) or field.part:
+        return False
+    is_own = value.scope.tables == {field.table}
+    return is_own and data.is_whole and data.column(field).is_unique
 
 
 def _of_number(number: Any) -> str:

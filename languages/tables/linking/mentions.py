@@ -148,7 +148,7 @@ class _Linker:
 
     def _name_of(self, words: Sequence[int]) -> list[int]:
         """Find "name" in "the name of the ship", for a column that is called only `ship`."""
-        near = range(max(words[0] - 4, 0), words[-1] + 2) if words else ()
+        near = sorted(set(range(max(words[0] - 4, 0), words[-1] + 2)) - set(words)) if words else ()
         return [at for at in near if self._question.words[at : at + 1] in (["name"], ["names"])][:1]
 
     def _facts(self, entry: Entry, width: int) -> Features:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from progsmith.languages.custom.values import unwrapped
-from progsmith.languages.library import Library
+from progsmith.languages.library import NEEDLESS, Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound
 from progsmith.search.questions.engines.builder.scoring import NONE, TRAITS
@@ -44,14 +44,17 @@ class Values:
         except Undefined:
             self.results[call] = UNDEFINED
             return UNDEFINED
-        at = self.results[call] = self._ids.setdefault((kind, value), len(self.by_id))
+        at = self._ids.setdefault(key := (kind, value), len(self.by_id))
         if at == len(self.by_id):
-            self.by_id.append(value)
-            self.traits.append(self._traits_of(unwrapped(value), kind))
+            if NEEDLESS in (labels := self.library.traits(unwrapped(value), kind, self.item)):
+                at = self._ids[key] = UNDEFINED
+            else:
+                self.by_id.append(value)
+                self.traits.append(self._rows_of([_general_trait(unwrapped(value)), *labels]))
+        self.results[call] = at
         return at
 
-    def _traits_of(self, value: Any, kind: str) -> list[int]:
-        labels = _general_trait(value), *self.library.traits(value, kind, self.item)
+    def _rows_of(self, labels: list[str]) -> list[int]:
         rows = [0] * (TRAITS - 1)
         for at, name in enumerate([*filter(None, labels)][: len(rows)]):
             rows[at] = self.trait_rows.get(name, 0)
