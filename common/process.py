@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Mapping
 
 _ALLOCATIONS_BETWEEN_PASSES = 20_000
+_YOUNG_PASSES, _OLDER_PASSES = 10, 100  # Between two that go further. A whole pass takes seconds.
 
 
 @contextlib.contextmanager
@@ -26,4 +27,4 @@ def unless_set(defaults: Mapping[str, str]) -> dict[str, str]:
 
 def collect_seldom() -> None:
     """Imports and searches make many small objects that last, and each pass walks them again."""
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_PASSES)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_PASSES, _YOUNG_PASSES, _OLDER_PASSES)

@@ -141,7 +141,6 @@ def _scaled_to(questions: int) -> dict[str, int]:
     return {
         "pools.batch": batch,
         "pools.growth": max(batch // 4, 48),
-        "builder.networks": 2 if questions < 2000 else 4,
         "builder.passes": max(160 // max(questions, 32), 1),
     }
 

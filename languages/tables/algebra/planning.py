@@ -1,6 +1,7 @@
 """Make one query of some columns and a choice of rows. Its joins and its groups are implied."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -217,11 +218,15 @@ def _identified(catalog: Catalog, columns: Sequence[Expression]) -> set[str]:
 
 def _is_name(catalog: Catalog, field: Field) -> bool:
     """It is called the name of its own table's rows, and few of those share one."""
-    words = set(map(term, name_words(field.column))) - set(map(term, name_words(field.table)))
-    if field.part or not words <= _NAMING:
+    if field.part or not _is_called_a_name(field.table, field.column):
         return False
     column = catalog.column(field)
     return column.kind == "text" and len(column.cells) >= _NAMES_ROWS * len(column.codes)
+
+
+@lru_cache(2**12)
+def _is_called_a_name(table: str, column: str) -> bool:
+    return set(map(term, name_words(column))) - set(map(term, name_words(table))) <= _NAMING
 
 
 def _runs_in_order(catalog: Catalog, key: Expression) -> bool:

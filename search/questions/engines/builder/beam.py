@@ -10,7 +10,7 @@ from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.settings import BuilderSettings
 
 _ALIKE = 4
-_SLACK = 8.0  # In nats: how far one type's best may fall behind another's, besides the margin.
+_SLACK = 5.0  # In nats: how far one type's best may fall behind another's, besides the margin.
 _SCORED_PER_KEPT = 4
 _UNDERESTIMATE = 2.0  # What the words may add to a step's estimate.
 
@@ -44,11 +44,11 @@ def build(forest: Forest, settings: BuilderSettings, is_try: bool = False) -> Be
                 level.append(
                     grown(heads, max(best[at], best.max() - _SLACK) - settings.margin, _ALIKE)
                 )
-                best[at] = forest.promises[level[-1]].max(initial=best[at])
+                best[at] = forest.nodes.scores[level[-1]].max(initial=best[at])
         roots.append(forest.answering(np.concatenate(level)))
-        best_root = forest.promises[roots[-1]].max(initial=best_root)
+        best_root = forest.nodes.scores[roots[-1]].max(initial=best_root)
         roots.append(grown(endings, best_root - settings.margin, None))
-        best_root = forest.promises[roots[-1]].max(initial=best_root)
+        best_root = forest.nodes.scores[roots[-1]].max(initial=best_root)
         levels.append(np.concatenate(level))
         if not (len(levels[-1]) or len(levels[-2])):
             break
@@ -60,7 +60,7 @@ def _best_alike(forest: Forest, head: int, leaves: Integers) -> float:
     modules = forest.library.modules
     gives = modules[forest.heads.modules[head]].gives
     alike = [leaf for leaf in leaves.tolist() if modules[forest.module(leaf)].gives == gives]
-    return float(forest.promises[alike].max(initial=-np.inf))
+    return float(forest.nodes.scores[alike].max(initial=-np.inf))
 
 
 def _head_groups(forest: Forest) -> tuple[list[int], list[Integers], Integers]:

@@ -20,7 +20,6 @@ from progsmith.search.questions.engines.builder.scoring import NONE, Heads, Node
 from progsmith.search.questions.engines.builder.values import IDLE, UNDEFINED, Values
 
 _BINDINGS_KEPT = 8
-_DISCOUNT = 0.35
 
 
 class Forest:
@@ -42,13 +41,7 @@ class Forest:
         self.count = 0
         self.arity = np.array(library.arity, np.int64)
         self.scores = _looking_ahead(scores, self.heads, library)
-        self._worths = _DISCOUNT * _word_worths(self.scores, self.heads)
-        self.promises = np.empty(len(self.nodes.heads))
-        """Each node's score, less some of what any program would gain from its words.
-
-        So a part that explains a few words well can keep up with one that has used up many.
-        """
-        best_ties = _best_ties(self.scores, self.heads, self._worths)
+        best_ties = _best_ties(self.scores, self.heads)
         self._grammar = Grammar(self.heads.modules, best_ties, self.arity, library.accepts)
         self._functions = [*map(values.function_id, self.symbols)]
         self._value_at: dict[int, int] = {NONE: NONE}
@@ -66,7 +59,6 @@ class Forest:
             scoring.empty_nodes(4096, self.library.slots, self.nodes.used.shape[1]),
             0,
         )
-        forest.promises = np.empty(len(forest.nodes.heads))
         forest._value_at, forest._makeups, forest._by_step = {NONE: NONE}, {NONE: 0}, {}
         return forest
 
@@ -121,8 +113,7 @@ class Forest:
         self, heads: Integers, levels: list[Integers], most: int, floor: float = -np.inf
     ) -> Integers:
         """Return steps whose arguments' sizes, which are their levels, add up to the last."""
-        nodes = self.nodes._replace(scores=self.promises)
-        return best_steps(self.scores, self._grammar, nodes, heads, levels, most, floor)
+        return best_steps(self.scores, self._grammar, self.nodes, heads, levels, most, floor)
 
     def grow(
         self,
@@ -140,7 +131,7 @@ class Forest:
         if not len(steps):
             return steps[:, 0]
         first = self._scored(steps)
-        scores = self.promises[first : self.count]
+        scores = self.nodes.scores[first : self.count]
         order = (-scores).argsort(kind="stable")[: np.count_nonzero(scores > floor)]
         kept, fresh, traits, seen = list[int](), list[int](), list[list[int]](), Counter[int]()
         values, value_at, by_step = self.values, self._value_at, self._by_step
@@ -175,8 +166,7 @@ class Forest:
             which, rows = np.array(fresh), np.array(traits)
             modules = self.heads.modules[self.nodes.heads[which], None]
             self.nodes.traits[which] = rows
-            self.nodes.scores[which] += (gains := self.scores.traits[modules, -1, rows].sum(1))
-            self.promises[which] += gains
+            self.nodes.scores[which] += self.scores.traits[modules, -1, rows].sum(1)
         return np.array(kept, np.int64)
 
     def steps(self, heads: Sequence[int], *arguments: Sequence[int]) -> Integers:
@@ -210,17 +200,12 @@ class Forest:
         first, self.count = self.count, self.count + len(steps)
         if self.count > len(self.nodes.heads):
             longer = (np.resize(old, (2 * self.count, *old.shape[1:])) for old in self.nodes)
-            self.nodes, self.promises = (
-                Nodes._make(longer),
-                np.resize(self.promises, 2 * self.count),
-            )
+            self.nodes = Nodes._make(longer)
         self.nodes.heads[first : self.count] = steps[:, 0]
         self.nodes.arguments[first : self.count] = steps[:, 1:]
         self.nodes.traits[first : self.count] = 0
         scratch = np.zeros(len(steps)), np.empty(self.nodes.used.shape[1] + 1)
         scoring.score_steps(self.scores, self.scores, self.heads, self.nodes, first, *scratch)
-        new = slice(first, self.count)
-        self.promises[new] = self.nodes.scores[new] - self.nodes.used[new] @ self._worths
         return first
 
     def _is_padding(self, node: int, argument: int) -> bool:
@@ -233,21 +218,10 @@ class Forest:
         return is_repeat and set(below) <= set(part)
 
 
-def _best_ties(scores: Scores, heads: Heads, worths: Floats) -> Floats:
-    """Return the most that each head can score, less the worth of the words that it then uses."""
-    ties = scores.ties[: len(heads.modules), : len(worths) + 1]
-    is_module = heads.modules == np.arange(len(heads.modules))
-    of_modules = (ties - np.append(0, worths)).max(1)
-    return np.where(is_module, of_modules, ties[:, 0] - heads.covers @ worths)
-
-
-def _word_worths(scores: Scores, heads: Heads) -> Floats:
-    """Return the most that a module, or a mention for each of its words, gains from each word."""
-    count, words = heads.covers.shape
-    ties, modules = scores.ties[:count, : words + 1], scores.links.shape[0]
-    shares = heads.covers * ties[:, :1] / heads.covers.sum(1, keepdims=True).clip(1)
-    is_free = np.isin(np.arange(modules), heads.modules[modules:], invert=True)
-    return np.maximum(shares.max(0), ties[1:modules, 1:][is_free[1:]].max(0)).astype(float)
+def _best_ties(scores: Scores, heads: Heads) -> Floats:
+    ties = scores.ties[: len(heads.modules), : heads.covers.shape[1] + 1]
+    best: Floats = ties.max(1).astype(float)
+    return best
 
 
 def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
@@ -256,7 +230,7 @@ def _looking_ahead(scores: Scores, heads: Heads, library: Library) -> Scores:
     No program's score changes, but a part's score now says more about the programs that hold it.
     """
     links = scores.links[..., : len(heads.modules)]
-    parents = _best_ties(scores, heads, np.zeros(heads.covers.shape[1]))[: len(library), None, None]
+    parents = _best_ties(scores, heads)[: len(library), None, None]
     parents[ROOT] = 0
     parents[library.bound] = 0
     outlook = np.where(library.accepts[..., heads.modules], links + parents, -np.inf).max((0, 1))

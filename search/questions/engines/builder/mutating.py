@@ -33,7 +33,7 @@ class ForestGraph:
         self._places: dict[int, int] = {}
         self._heads, self._small = beam.heads, np.concatenate(beam.levels[:2])
         parts_built = np.concatenate(beam.levels)
-        self._parts = parts_built[np.argsort(-forest.promises[parts_built], kind="stable")]
+        self._parts = parts_built[np.argsort(-forest.nodes.scores[parts_built], kind="stable")]
 
     @property
     def has_fit(self) -> bool:

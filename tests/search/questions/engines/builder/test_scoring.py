@@ -123,8 +123,7 @@ def test_the_best_steps_are_those_that_trying_every_one_finds(forest_with, rando
         for nodes in itertools.product(*options):
             if sum(map(sizes.get, nodes)) == 2:
                 links = (plain_link(forest, scores, n, head, at) for at, n in enumerate(nodes))
-                tie = (scores.ties[head] - np.append(0, forest._worths)).max()
-                score = tie + forest.promises[[*nodes]].sum() + sum(links)
+                score = scores.ties[head].max() + forest.nodes.scores[[*nodes]].sum() + sum(links)
                 worth[head, *nodes] = score
     steps = forest.best_steps(np.array(heads), levels, 25)
     found = [worth[tuple(step[step >= 0])] for step in steps]
