@@ -46,7 +46,7 @@ _COUNTED = re.compile(
     r"(-?\d[\d,]*(?:\.\d+)?) (?!(?:hundred|thousand|[mb]illion)\b)[a-z]+(?: [a-z]+)?"
 )
 """People write 25 as "25 years"."""
-_CODE = re.compile(r"0\d{2,}|\d{16,}")
+_CODE = re.compile(r"0\d{2,}|\d{16,}|\+\d{7,}|\d+\.\d+0")
 
 
 class Result(ABC):
@@ -95,7 +95,8 @@ def same_answer(given: Any, wanted: Answer) -> bool:
     if isinstance(wanted, str) and (counted := _COUNTED.fullmatch(wanted)) and _is_number(given):
         wanted = _normal_text(counted[1])
     if isinstance(given, Result):
-        outline = _outline(wanted)
+        if not (outline := _outline(wanted)).length:
+            return not given.first(1)
         if given.width != outline.width or not all(map(outline.holds, chain(*given.first(1)))):
             return False
         if (
@@ -115,7 +116,7 @@ def same_answer(given: Any, wanted: Answer) -> bool:
 
 
 def has_shape(given: Any, wanted: Answer) -> bool:
-    return not isinstance(given, Result) or given.width == _outline(wanted).width
+    return not (isinstance(given, Result) and items_of(wanted)) or given.width == _outline(wanted).width
 
 
 def closeness(given: Any, wanted: Answer) -> float:
@@ -204,10 +205,10 @@ class Spelling:
         return items[0] if len(items) == 1 and not _is_row(items[0]) else items
 
     def _normal(self, value: Any) -> Any:
-        """Text such as 01234, or a long id, would lose digits as a number."""
+        """As a float, 01234, 1.10, a telephone number or a long id would lose something."""
         if _is_row(value):
             return tuple("" if cell is None else self._normal(cell) for cell in value)
-        is_code = isinstance(value, str) and _CODE.fullmatch(value)
+        is_code = isinstance(value, str | int) and _CODE.fullmatch(str(value))
         return str(value) if is_code else _normal_item(value)
 
     def _spell_item(self, value: Any) -> Any:

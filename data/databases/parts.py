@@ -33,6 +33,8 @@ def part_sql(raw: exp.Expr, column: Column, part: str, dialect: str) -> exp.Expr
     stored = column.origin.stored
     if stored == "duration":
         return exp.Extract(this=exp.var("EPOCH"), expression=raw)
+    if column.origin.has_nan:
+        return exp.case().when(exp.Abs(this=raw) <= exp.Literal.number("1e308"), raw.copy())
     if not part or not column.is_written or (stored, part) == ("date", "dates"):
         return raw
     if _lacks(column, part):

@@ -11,7 +11,7 @@ from progsmith.data.databases.database import Link, Table
 from progsmith.data.databases.engine import Connection, Engine, listed, quoted, text_sql
 from progsmith.data.databases.links import candidates, declared_links, with_key
 from progsmith.data.databases.reading import Rows, read_rows, table_of
-from progsmith.data.tables.column import Column
+from progsmith.data.tables.column import Column, as_cell
 
 SAMPLE_ROWS, FEW_ROWS = 300, 1000
 """A table with only `FEW_ROWS` is held whole."""
@@ -27,7 +27,7 @@ _EVENLY = """
 """
 
 Facts = dict[str, Any]
-"""Of a whole column: `has_missing`, `is_unique`, and the `range` of its whole numbers."""
+"""Of a whole column: `has_missing`, `is_unique`, `has_nan`, and the `range` of its whole numbers."""
 
 
 def sample(
@@ -75,6 +75,7 @@ def knowing(table: Table, facts: Mapping[str, Facts]) -> Table:
         column = table.columns[name]
         column.has_missing |= facts[name]["has_missing"]
         column.is_unique &= facts[name]["is_unique"]
+        column.origin = column.origin._replace(has_nan=facts[name]["has_nan"])
     return table
 
 
@@ -86,11 +87,14 @@ def _facts(engine: Engine, connection: Connection, table: Table, length: int) ->
         cell = f"nullif(trim(CAST({quoted(name)} AS TEXT)), '')" if is_text else quoted(name)
         may_be_key = column.is_unique and (are_whole or column.kind == "text")
         different = f"count(DISTINCT {cell})" if may_be_key and relation.key != (name,) else "NULL"
-        ends = f"min({cell}), max({cell})" if are_whole else "NULL, NULL"
+        are_numbers = column.kind == "number" and not column.is_written
+        ends = f"min({cell}), max({cell})" if are_numbers else "NULL, NULL"
         query = f"SELECT count({cell}), {different}, {ends} FROM {relation.sql}"
         [[filled, distinct, *span]] = connection.execute(query).fetchall()
+        has_nan = any(end is not None and as_cell(end) is None for end in span)  # NaN sorts last.
         facts[name] = {
-            "has_missing": filled < length,
+            "has_missing": filled < length or has_nan,
+            "has_nan": has_nan,
             "is_unique": (filled if relation.key == (name,) else distinct) == length,
             "range": span if all(type(end) is int for end in span) else None,
         }

@@ -53,6 +53,8 @@ class Origin(NamedTuple):
     """They stand between the file's cells, as in much of Europe."""
     asides: tuple[int, ...] = ()
     """The cells that only totals and repeats of the header have. They have no say in `kind`."""
+    has_nan: bool = False
+    """Its database has NaN or an infinity for some of its missing cells."""
 
 
 class Column:
@@ -77,7 +79,8 @@ class Column:
         elif types == {datetime.timedelta}:
             origin = Origin("duration")
         if not types <= {str, int}:
-            values = [*map(as_cell, values)]
+            nulls, values = values.count(None), [*map(as_cell, values)]
+            origin = origin._replace(has_nan=values.count(None) > nulls)
         if len(types) > 1 and any(isinstance(value, str) for value in values):
             values = [value if value is None else str(value) for value in values]
         cells, codes = coded(values)

@@ -105,11 +105,7 @@ def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integer
     sets = [value for value in values if isinstance(value, Rows)]
     if isinstance(picked := step.value, Rows):
         read += picked.choice.scope.conditions if not step.arguments else ()
-        sets = [
-            r
-            for r in sets
-            if r is picked or r.frame is not picked.frame or not (r.flags & picked.flags).any()
-        ]
+        sets = [rows for rows in sets if rows is picked or not rows.overlaps(picked)]
     for field in (
         field._replace(part="") for expression in read for field in fields_in(expression)
     ):

@@ -88,6 +88,10 @@ class Rows(Keyed):
         content = self.flags.tobytes() if catalog.is_whole else scope.conditions
         self.key = scope.tables, content, choice[1:]
 
+    def overlaps(self, other: "Rows") -> bool:
+        is_same_join = self.choice.scope.tables == other.choice.scope.tables
+        return is_same_join and bool((self.flags & other.flags).any())
+
     def has_fewer_than(self, count: float) -> bool:
         """Whether that is sure: an excerpt does not tell, and groups are not yet formed."""
         is_known = self.catalog.is_whole and self.frame is not None and not self.choice.is_of_groups

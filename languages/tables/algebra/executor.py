@@ -1,5 +1,6 @@
 """Run queries on the rows that are held in memory. A test holds this to what the SQL gives."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from progsmith.data.databases.database import Field
 from progsmith.data.tables.column import Cell
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
+    WORD_END,
     Among,
     Call,
     Constant,
@@ -115,6 +117,9 @@ def _passing(test: Among | Like, cells: Sequence[Any]) -> list[int]:
     if isinstance(test, Among):
         wanted = set(test.cells)
         return [at for at, cell in enumerate(cells) if cell in wanted]
+    if test.is_word:
+        has_word = re.compile(WORD_END + test.text + WORD_END).search
+        return [at for at, cell in enumerate(cells) if has_word(f" {cell} ".lower())]
     holds = str.startswith if test.at_start else str.endswith if test.at_end else str.__contains__
     return [at for at, cell in enumerate(cells) if holds(str(cell).lower(), test.text.lower())]
 

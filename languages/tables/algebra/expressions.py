@@ -14,7 +14,8 @@ PERIODS = ("year", "year_quarter", "year_month", "day")
 """Operators that give the period of a date."""
 WINDOWS = frozenset(["total", "previous"])
 """Operators that give a statistic's sum over all groups, or its value in the group before."""
-
+WORD_END = "[^a-z0-9]"
+"""It means the same to every dialect's patterns."""
 
 _NOTHING: frozenset[str] = frozenset()
 
@@ -42,6 +43,8 @@ class Like(NamedTuple):
     text: str
     at_start: bool = False
     at_end: bool = False
+    is_word: bool = False
+    """The text is then letters and digits in lower case, with no others beside it."""
 
 
 class Lookup(NamedTuple):

@@ -14,6 +14,7 @@ from progsmith.data.tables.column import Cell
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _FEW = 2000  # Pairs of values, below which to compare them all is quickest.
+_LAST_SECOND = 253_402_300_799  # Of 9999, which databases use for "no end".
 
 
 def _calendar(days: Floats, unit: str) -> Floats:
@@ -74,7 +75,7 @@ OPERATORS["even_none"] = OPERATORS["or_zero"]
 
 
 def as_iso(days: float) -> str:
-    seconds = datetime.timedelta(seconds=round(days * DAY_SECONDS))
+    seconds = datetime.timedelta(seconds=min(round(days * DAY_SECONDS), _LAST_SECOND))
     moment = datetime.datetime.combine(EPOCH, datetime.time()) + seconds
     return str(moment).removesuffix(" 00:00:00")
 

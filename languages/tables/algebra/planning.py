@@ -28,7 +28,7 @@ from progsmith.languages.tables.algebra.expressions import (
 from progsmith.languages.tables.linking.terms import name_words, term, terms
 
 _NAMING = frozenset(terms("name title first last full given family surname fname lname"))
-_NAMES_ROWS = 0.7  # The share of different cells below which a name is a category.
+_SHARED_NAMES = 0.3  # The share of repeats above which a name is a category.
 
 
 class Some(NamedTuple):
@@ -110,8 +110,9 @@ def unit_of(catalog: Catalog, tables: frozenset[str]) -> str | None:
 
 
 def has_repeats(catalog: Catalog, select: Select) -> bool:
-    """Whether its SQL should say DISTINCT. A sorted query cannot, and grouping needs none."""
-    if select.groups is not None or select.order or select.ranking:
+    """Whether its SQL should say DISTINCT. Grouping needs none, and it allows no hidden order."""
+    is_sorted_by_other = any(key not in select.columns for key, _ in select.order)
+    if select.groups is not None or is_sorted_by_other or select.ranking:
         return False
     return not are_unique(catalog, select.columns, select.scope.tables)
 
@@ -193,13 +194,16 @@ def _tested_tables(test: Some) -> frozenset[str]:
 
 
 def _in_ranked_order(catalog: Catalog, select: Select, choice: Choice) -> Select:
-    """Where the columns add no rows, the query can rank them itself, as with LIMIT."""
+    """Where the columns add and lose no rows, the query can rank them itself, as with LIMIT."""
     ranking, ranked = choice.ranking, choice.ranked
     assert ranking and ranked
     if ranking.breakers is None and not ranking.partition:
         return select
     scope = catalog.widened(ranked, select.scope.tables)
-    if unit_of(catalog, ranked.tables) not in catalog.links.join(scope.tables).grain:
+    join, joined = catalog.links.join(scope.tables), catalog.links.join(ranked.tables).tables
+    added = (step.link for step in join.steps if not {step.start, step.end} <= joined)
+    may_lose = any(catalog.may_be_missing(Field(link.table, link.columns[0])) for link in added)
+    if may_lose or unit_of(catalog, ranked.tables) not in join.grain:
         return select._replace(order=select.order or (Sorting(ranking.key, ranking.is_descending),))
     is_by_place = isinstance(ranking.key, Field) and not ranking.key.column
     breakers = () if is_by_place else tuple(c for c in select.columns if c != ranking.key)
@@ -221,7 +225,8 @@ def _is_name(catalog: Catalog, field: Field) -> bool:
     if field.part or not _is_called_a_name(field.table, field.column):
         return False
     column = catalog.column(field)
-    return column.kind == "text" and len(column.cells) >= _NAMES_ROWS * len(column.codes)
+    repeats = len(column.codes) - len(column.cells)
+    return column.kind == "text" and repeats <= max(1, _SHARED_NAMES * len(column.codes))
 
 
 @lru_cache(2**12)

@@ -10,6 +10,7 @@ from progsmith.data.databases.database import Field, Link
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
     WINDOWS,
+    WORD_END,
     Among,
     Call,
     Constant,
@@ -33,6 +34,7 @@ from progsmith.languages.tables.algebra.operators import LABELS, as_iso
 from progsmith.languages.tables.algebra.sql_operators import (
     applied,
     fill,
+    has_match,
     literal,
     median_of,
     negated,
@@ -191,7 +193,15 @@ class Writer:
             return self._window(exp.Lag(this=arguments[0]), keys[:-1], map(Sorting, keys[-1:]))
         if expression.operator == "not":
             return negated(arguments[0], self._may_be_unknown(expression.arguments[0]))
+        if expression.operator == "*" and all(map(self._may_overflow, expression.arguments)):
+            arguments[0] = exp.cast(arguments[0], "bigint")
         return applied(expression.operator, arguments, self._dialect)
+
+    def _may_overflow(self, factor: Expression) -> bool:
+        """A product of small integers has their type, except in SQLite."""
+        if isinstance(factor, Field) and factor.column and self._dialect != "sqlite":
+            return type(next(iter(self._catalog.column(factor).cells), None)) is int
+        return isinstance(factor, Constant) and factor.value % 1 == 0
 
     def _may_be_unknown(self, condition: Expression) -> bool:
         """SQL's NOT of a test on a missing value is not true."""
@@ -209,10 +219,15 @@ class Writer:
         return self._catalog.may_be_missing(condition)
 
     def _like(self, like: Like) -> Sql:
+        cell = self.write(like.field)
+        if self._catalog.column(like.field).origin.stored not in ("", "text"):
+            cell = exp.cast(cell, "text")
+        if like.is_word:
+            return has_match(cell, WORD_END + like.text + WORD_END, self._dialect)
         text = re.sub(r"[%_\\]", r"\\\g<0>", like.text)
         pattern = literal("%" * (not like.at_start) + text + "%" * (not like.at_end))
         kind = exp.Like if self._dialect == "sqlite" else exp.ILike
-        written = kind(this=self.write(like.field), expression=pattern)
+        written = kind(this=cell, expression=pattern)
         return written if text == like.text else exp.Escape(this=written, expression=literal("\\"))
 
     def _looked_up(self, link: Link) -> str:

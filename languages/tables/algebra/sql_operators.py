@@ -96,6 +96,15 @@ def negated(condition: Any, may_be_unknown: bool) -> Any:
     return exp.not_(condition)
 
 
+def has_match(text: Any, pattern: str, dialect: str) -> Any:
+    """The text is put in lower case, and between spaces."""
+    padded = exp.DPipe(this=literal(" "), expression=exp.Lower(this=text))
+    padded = exp.paren(exp.DPipe(this=padded, expression=literal(" ")))
+    if dialect == "sqlite":
+        return exp.Glob(this=padded, expression=literal(f"*{pattern}*"))
+    return exp.RegexpLike(this=padded, expression=literal(pattern))
+
+
 def statistic_of(function: str, argument: Any) -> Any:
     if function == "distinct":
         return exp.Count(this=exp.Distinct(expressions=[argument]))

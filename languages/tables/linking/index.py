@@ -59,7 +59,7 @@ class Entry:
     def terms(self) -> list[tuple[str, ...]]:
         """Of each cell."""
         texts = self.column.texts
-        return [(text,) if text.isdecimal() else terms(text[:_LONGEST_INDEXED]) for text in texts]
+        return [(text,) if text.isdecimal() else terms(_beginning(text)) for text in texts]
 
     @cached_property
     def categories(self) -> dict[str, list[int]]:
@@ -180,6 +180,11 @@ class Index:
             for link in links
             if link.table == link.target or pairs[frozenset([link.table, link.target])] > 1
         ]
+
+
+def _beginning(text: str) -> str:
+    """A word that is cut would pass for another."""
+    return text[:_LONGEST_INDEXED].rpartition(" ")[0] if text[_LONGEST_INDEXED:] else text
 
 
 def _profile(values: Floats, table: Table) -> Features:

@@ -1,6 +1,7 @@
 """All that a question may mean in a database, for each leaf, with facts whose worth is learned."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -112,7 +113,7 @@ class _Linker:
                     (named[t] for t in index.neighbours[table] - {table}), default=0
                 ),
                 "points to named tables": min(
-                    sum(named[t] for t in index.parents[table] - {table}), 2
+                    math.fsum(named[t] for t in index.parents[table] - {table}), 2
                 )
                 / 2,
             }

@@ -258,7 +258,8 @@ def _like(column: Column, text: str, at_start: bool, at_end: bool) -> Rows:
 
 def _of_groups(operator: str, *parts: Rows) -> Rows | None:
     choices = tuple(rows.choice._replace(subject=None) for rows in parts)
-    if len(set(parts)) < len(parts) or any(rows.has_fewer_than(1) for rows in parts):
+    is_idle = operator != "not" and any(rows.has_fewer_than(1) for rows in parts)
+    if len(set(parts)) < len(parts) or is_idle:
         return None
     if not all(choice.scope.tables or choice.is_of_groups for choice in choices):
         return None

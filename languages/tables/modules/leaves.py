@@ -1,5 +1,6 @@
 """The modules with no arguments: what a question mentions, and all of the rows."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -115,6 +116,8 @@ def where(data: Table, *, cell: tuple[str, str]) -> Rows:
     column = data.column(field := data.field(cell[0]))
     if cell[1] in column.texts:
         condition: Expression = Among(field, (column.cells[column.texts.index(cell[1])],))
+    elif column.kind == "number" and cell[1].isdecimal() and not column.is_written:
+        condition = Among(field, (int(cell[1]),))
     elif column.kind == "number" and cell[1].isdecimal():
         condition = call("=", field._replace(part="numbers"), Constant(float(cell[1])))
     else:
@@ -134,7 +137,10 @@ def containing(data: Table, *, phrase: tuple[str, str]) -> Rows:
     alike = tuple(
         cell for cell in column.cells if isinstance(cell, str) and phrase[1].lower() in cell.lower()
     )
-    is_like = not (data.is_whole and found) or (found == alike and phrase[1].isascii())
+    if not (data.is_whole and found):  # The cells cannot be listed.
+        words = re.findall(r"[^\W_]+", phrase[1].lower()) or [""]
+        return rows_where(data, [field], *(Like(field, word, is_word=True) for word in words))
+    is_like = found == alike and phrase[1].isascii()
     return rows_where(data, [field], Like(field, phrase[1]) if is_like else Among(field, found))
 
 

@@ -16,7 +16,7 @@ from progsmith.languages.tables.algebra.expressions import (
 )
 from progsmith.languages.tables.algebra.planning import Choice, select_of, settled
 from progsmith.languages.tables.modules.declaring import Declarations
-from progsmith.languages.tables.modules.filters import about, arithmetic, rows_only, statistic
+from progsmith.languages.tables.modules.filters import about, arithmetic, compared, rows_only, statistic
 from progsmith.languages.tables.values import (
     Aggregate,
     Column,
@@ -80,7 +80,7 @@ def spread(measure: Measure, rows: Rows) -> Aggregate | None:
 @module()
 def difference(measure: Measure, one: Rows, other: Rows) -> Aggregate | None:
     """How far apart their sums are."""
-    if one.frame is other.frame and (one.flags & other.flags).any():
+    if one.overlaps(other):
         return None
     sums = (statistic("sum", measure, rows) for rows in (one, other))
     return _defined(measure, call("abs", call("-", *sums)))
@@ -190,10 +190,10 @@ def every(rows: Rows, wanted: Rows) -> Verdict | None:
 def exceeds(measure: Measure, one: Rows, other: Rows | Number) -> Verdict:
     """Rows stand for their sum, or for their latest date."""
     function = "max" if is_date(measure.expression) else "sum"
-    left = _of_measure(function, measure, one).expression
+    left = _of_measure(function, measure, one)
     if isinstance(other, Rows):
-        return _verdict(one, ">", left, _of_measure(function, measure, other).expression)
-    return _verdict(one, ">", left, Constant(float(other), is_date(left)))
+        return _verdict(one, ">", left.expression, _of_measure(function, measure, other).expression)
+    return exists(compared(">", left, other))
 
 
 @module(synonyms=["more"])
