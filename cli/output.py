@@ -4,6 +4,7 @@ import contextlib
 import json
 import math
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from decimal import Decimal
@@ -25,6 +26,7 @@ _SHARES |= {"people", "PReFIL", "paper", "validation_interval", "one_answer"}
 _LABELS = {"training": "training (before search)", "validation": "validation (held out)"}
 _LABELS |= {"validation_interval": "its 95% interval", "one_answer": "always giving one answer"}
 _MOST_TOTALS = 40
+_GIST, _GIST_WIDTH = 3, 90
 
 
 @contextlib.contextmanager
@@ -105,7 +107,11 @@ def _print_values(result: Mapping[str, Any]) -> None:
     print_columns([[label, text] for label, text in fields.items() if text])
     for name, records in lists.items():
         say()
-        if "question" in records[0]:
+        if name == "others":
+            say("other readings")
+            for record in records:
+                say(*map(printable, [f"  {record['reading']}", f"    {_gist(record['answer'])}"]))
+        elif "question" in records[0]:
             for record in records:
                 say(printable(record["question"]), printable(f"  {record['program']}"))
         elif "outline" in records[0]:
@@ -122,6 +128,14 @@ def _print_values(result: Mapping[str, Any]) -> None:
 def _print_records(records: Sequence[Mapping[str, Any]]) -> None:
     rows = [[_show(name, value) for name, value in record.items()] for record in records]
     print_columns([list(records[0]), *rows])
+
+
+def _gist(answer: Any) -> str:
+    if answer is None:
+        return "(not run)"
+    rows = answer if isinstance(answer, list) else [answer]
+    text = "; ".join(_show("answer", row) for row in rows[:_GIST]) or "nothing"
+    return textwrap.shorten(text, _GIST_WIDTH) + f" ({len(rows):,} rows)" * (len(rows) > _GIST)
 
 
 def _json_safe(value: Any) -> Any:

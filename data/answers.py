@@ -116,7 +116,8 @@ def same_answer(given: Any, wanted: Answer) -> bool:
 
 
 def has_shape(given: Any, wanted: Answer) -> bool:
-    return not (isinstance(given, Result) and items_of(wanted)) or given.width == _outline(wanted).width
+    outline = _outline(wanted)
+    return not isinstance(given, Result) or not outline.length or given.width == outline.width
 
 
 def closeness(given: Any, wanted: Answer) -> float:

@@ -238,6 +238,10 @@ class Language(Declared):
         """Return more fields for a prediction, as JSON data. The last step gave the answer."""
         return {}
 
+    def reading(self, steps: Sequence[Step], input: Any) -> str | None:
+        """Say in one sentence how the question was read. The builder's reranker judges it too."""
+        return None
+
     def doubt(self, steps: Sequence[Step], input: Any) -> str | None:
         """Say why an answer may be wrong even if its program is right. It is then never sure."""
         return None

@@ -14,6 +14,7 @@ import numpy as np
 from progsmith.common.errors import InputError, require_known
 from progsmith.data.answers import Answer, same_answer
 from progsmith.languages import syntax
+from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.module import Module, Network, Undefined, as_written, read_choice
 from progsmith.languages.program import EMPTY, Bound, Program
 
@@ -48,8 +49,9 @@ class Library:
         same_answer: Callable[[Any, Answer], bool] = same_answer,
         traits: Traits | None = None,
         supplies: Callable[[Any, Answer], bool | None] | None = None,
+        in_words: Callable[[Sequence[Step], Any], str | None] | None = None,
     ) -> None:
-        self.traits, self.supplies = traits or _no_traits, supplies
+        self.traits, self.supplies, self.in_words = traits or _no_traits, supplies, in_words
         self.same_answer = same_answer
         """Whether a program's value, unwrapped, is an answer in normal form."""
         declared = list(modules)
@@ -174,7 +176,8 @@ class Library:
 
         found = ((self._index.get(name), called) for name, called in names)
         modules = [narrowed(self.modules[at], called) for at, called in found if at]
-        return Library(modules, answers, self.same_answer, self.traits, self.supplies)
+        hooks = self.same_answer, self.traits, self.supplies, self.in_words
+        return Library(modules, answers, *hooks)
 
     @property
     def has_networks(self) -> bool:
@@ -256,6 +259,17 @@ class Library:
         with contextlib.suppress(Undefined):
             evaluate()
         return steps
+
+    def plain_trace(self, program: Program, item: Any) -> Sequence[Step]:
+        """As a language's hooks see it."""
+        return [replace(step, value=unwrapped(step.value)) for step in self.trace(program, item)]
+
+    def reading(self, program: Program, item: Any) -> str:
+        """Say what a program does, or write it out if the language has no words for it."""
+        steps = self.plain_trace(program, item)
+        if not self.in_words or isinstance(steps[-1].value, Undefined):
+            return self.format(program)
+        return self.in_words(steps, item) or self.format(program)
 
 
 def _with_copies(modules: Iterable[Module]) -> Iterator[Module]:

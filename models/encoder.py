@@ -1,4 +1,4 @@
-"""What a pretrained encoder makes of each word of a question. The encoder is never trained."""
+"""What a pretrained encoder makes of each word of a question. That is never trained."""
 
 import functools
 import json
@@ -96,12 +96,13 @@ def _load(encoder: Encoder, device: str) -> tuple[Any, Any, int]:
         folder, config=config, use_safetensors=True, trust_remote_code=False
     )
     tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-    if encoder.is_rough and device == "cpu" and _has_fast_bfloat16():
+    if encoder.is_rough and device == "cpu" and has_fast_bfloat16():
         model = model.bfloat16()
     return tokenizer, model.to(device).eval(), int(_LOWEST * layers)
 
 
-def _has_fast_bfloat16() -> bool:
+@functools.cache
+def has_fast_bfloat16() -> bool:
     """Such a processor is three times as quick with it, and any other is slower."""
     from llvmlite.binding import get_host_cpu_features
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import torch
 
-from progsmith.common.arrays import Arrays, prefixed, under
+from progsmith.common.arrays import Arrays
 from progsmith.models.devices import infer_in_batches
 from progsmith.models.score_network import ScoreNetwork, Scores, Sentence, Shape
 from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
@@ -27,15 +27,6 @@ class Scorer(AveragedWeights):
         torch.manual_seed(seed)
         weights = weights_of(ScoreNetwork(*shape))
         return cls(weights=weights, latest=weights)
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        mean, latest, moments = (under(part, arrays) for part in ("mean/", "latest/", "moments/"))
-        return cls(weights=mean, latest=latest, moments=moments, steps=int(arrays["steps"][0]))
-
-    def to_arrays(self) -> Arrays:
-        parts = prefixed("mean/", self.weights) | prefixed("latest/", self.latest)
-        return parts | prefixed("moments/", self.moments) | {"steps": np.array([self.steps])}
 
     @property
     def shape(self) -> Shape:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
+import numpy as np
 import torch
 from torch.optim import Optimizer
 
@@ -24,6 +25,15 @@ class AveragedWeights:
     """Those that training goes on from."""
     moments: Arrays = field(default_factory=dict)
     steps: int = 0
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        mean, latest, moments = (under(part, arrays) for part in ("mean/", "latest/", "moments/"))
+        return cls(weights=mean, latest=latest, moments=moments, steps=int(arrays["steps"][0]))
+
+    def to_arrays(self) -> Arrays:
+        parts = prefixed("mean/", self.weights) | prefixed("latest/", self.latest)
+        return parts | prefixed("moments/", self.moments) | {"steps": np.array([self.steps])}
 
     def frozen(self) -> Self:
         """Return them without what only further training needs."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ _ENDINGS = ("id", "key", "code", "no", "nr", "num", "number", "ref", "uuid")
 _GENERIC = {*_ENDINGS, "name", "title", "description", "date", "type", "rank", "index", "rowid"}
 _SHARE_FOUND = 0.9  # Of a column's different cells. Real data has a few that have lost their row.
 _MOST_TARGETS = 3  # A name that fits more keys than this says nothing.
+_FEWEST_CELLS, _CHANCE = 5, 1e-6  # For a link that only values show.
 
 _OWN, _ABBREVIATED, _SHARED = range(3)
 """How a name fits a key: it has the table's name, or a short form of that, or only the key's."""
@@ -70,7 +72,30 @@ def inferred_links(tables: Mapping[str, Table], declared: Sequence[Link]) -> lis
             joined.add((table, (name,), target, (key,)))
     # Beside a station's id, its name is only a copy.
     keyed = {(k.table, k.target) for k in [*declared, *found] if k.keys == tables[k.target].key}
-    return [k for k in found if k.keys == tables[k.target].key or (k.table, k.target) not in keyed]
+    found = [k for k in found if k.keys == tables[k.target].key or (k.table, k.target) not in keyed]
+    linked = {frozenset([link.table, link.target]) for link in [*declared, *found]}
+    unnamed = (link for link in _by_values(tables) if (link.table, *link.columns) not in taken)
+    return found + [link for link in unnamed if frozenset([link.table, link.target]) not in linked]
+
+
+def _by_values(tables: Mapping[str, Table]) -> Iterator[Link]:
+    """Link a column of any name, such as `advisor`, whose cells only one table's key holds."""
+    keys = {name: {*t.columns[t.key[0]].cells} for name, t in tables.items() if len(t.key) == 1}
+    for table, column in ((t, column) for t in tables.values() for column in t.columns.values()):
+        if len(cells := column.cells) < _FEWEST_CELLS or table.key == (column.name,):
+            continue
+        target, *others = [name for name in keys if keys[name].issuperset(cells)] or [table.name]
+        if target != table.name and not others and _is_no_chance(column, keys[target]):
+            yield Link(table.name, (column.name,), target, tables[target].key, is_declared=False)
+
+
+def _is_no_chance(column: Column, key: set[Any]) -> bool:
+    """Ids that count up hold any small number."""
+    if column.kind == "text" or type(column.cells[0]) is not int:
+        return column.kind == "text"
+    low, high = int(min(column.cells)), int(max(column.cells))
+    density = sum(low <= cell <= high for cell in key) / (high - low + 1)
+    return density ** len(column.cells) < _CHANCE
 
 
 def candidates(tables: Mapping[str, Table]) -> Iterator[Link]:

@@ -27,7 +27,7 @@ _EVENLY = """
 """
 
 Facts = dict[str, Any]
-"""Of a whole column: `has_missing`, `is_unique`, `has_nan`, and the `range` of its whole numbers."""
+"""Of a whole column: `has_missing`, `is_unique`, `has_nan`, and the `range` of whole numbers."""
 
 
 def sample(

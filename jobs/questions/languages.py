@@ -40,9 +40,14 @@ def language_of(run: StoredRun) -> Language:
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules = language.modules(schema, flatten(settings))
     answers, same = language.answer_types(schema), _comparison(language)
-    traits = None if type(language).traits is Language.traits else language.traits
-    supplies = None if type(language).supplies is Language.supplies else language.supplies
-    return Library(modules, answers, same, traits, supplies)
+    hooks = (own_hook(language, name) for name in ("traits", "supplies", "reading"))
+    return Library(modules, answers, same, *hooks)
+
+
+def own_hook(language: Language, name: str) -> Any:
+    """Return it only if the language defines it, since workers must then load the language."""
+    is_own = getattr(type(language), name) is not getattr(Language, name)
+    return getattr(language, name) if is_own else None
 
 
 def for_new_run(
@@ -91,13 +96,9 @@ def engine_of(
     return replace(engine, advice=advice)
 
 
-def compares_answers(language: Language) -> bool:
-    return type(language).same_answer is not Language.same_answer
-
-
 def _comparison(language: Language) -> Callable[[Any, Answer], bool]:
     """Only a comparison of its own is taken from the language, which workers must then load."""
-    if compares_answers(language):
+    if own_hook(language, "same_answer"):
         return partial(_by_hook, language)
     return same_answer
 

@@ -1,5 +1,6 @@
 """What a question run has learned, loaded from the store and ready to answer."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,13 +14,13 @@ from progsmith.data.databases.versions import version_of
 from progsmith.data.questions import clean_question, too_long
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
-from progsmith.jobs.questions.languages import engine_of, language_of
+from progsmith.jobs.questions.languages import engine_of, language_of, own_hook
 from progsmith.jobs.questions.preparing import file_reader, queries_of, word_vectors
 from progsmith.jobs.questions.stored import learned_rows
 from progsmith.languages.custom.watchdog import Watchdog
 from progsmith.languages.dataset import Data
 from progsmith.languages.inputs import Inputs
-from progsmith.languages.language import Language
+from progsmith.languages.program import Program
 from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
 from progsmith.models.devices import choose_device
@@ -84,10 +85,15 @@ class Model:
                 answered = zip(queries, self.answerer.answer(queries, workers, device), strict=True)
                 return [(query, self._doubted(query, outcome)) for query, outcome in answered]
 
+    def explained(self, program: Program, item: Any) -> Mapping[str, Any]:
+        """The program has to be run again, so only a language that has the hook is asked."""
+        explain = own_hook(self.language, "explain")
+        return explain(self.library.plain_trace(program, item), item) if explain else {}
+
     def _doubted(self, query: Query, outcome: Outcome) -> Outcome:
         doubt = next(too_long([query.example]), "").removeprefix(f"{query.example.place}: ")
-        if outcome.reason is None and type(self.language).doubt is not Language.doubt:
-            steps = self.library.trace(outcome.program, query.item)
+        if outcome.reason is None and own_hook(self.language, "doubt"):
+            steps = self.library.plain_trace(outcome.program, query.item)
             doubt = doubt or self.language.doubt(steps, query.item) or ""
         confidence = min(outcome.confidence, _MOST_IF_DOUBTED)
         return replace(outcome, doubt=doubt, confidence=confidence) if doubt else outcome

@@ -44,7 +44,7 @@ def queries_of(
     questions = asked if engine.has_templates else engine.encode(asked, vectors, workers)
     fast, rows = language.fast_grader(schema, data.inputs), (data.examples, questions, items, asked)
     return [
-        Query(example, question, item, excerpt, data.fault(example), fast)
+        Query(example, question, item, excerpt, data.fault(example), fast, excerpt is not item)
         for example, question, item, (_, excerpt) in zip(*rows, strict=True)
     ]
 

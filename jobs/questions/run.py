@@ -1,9 +1,10 @@
 """Use a run that has learned question programs."""
 
+import contextlib
 import copy
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
-from progsmith.data.answers import Spelling
+from progsmith.data.answers import Spelling, plain
 from progsmith.data.databases.places import as_place
 from progsmith.data.questions import Example, clean_question, input_name
 from progsmith.jobs.questions.stored import add_advice, triplet_rows
@@ -19,12 +20,12 @@ from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.inputs import Inputs
-from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.module import Undefined
+from progsmith.languages.program import Program
 from progsmith.languages.templates import match, template_and_kind, templates_in
 from progsmith.search.questions.answering.calibration import reliability
-from progsmith.search.questions.answering.voting import Outcome
+from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.search.questions.loop.advice import FORGET
 from progsmith.store import views
 from progsmith.store.writer import open_writer
@@ -102,7 +103,7 @@ class QuestionRun(Run):
             )
             reply["wrote"] = str(picture)
         reply["steps"] = self._described(steps, query.item)
-        return _with_more(reply, self._explained(outcome, query.item))
+        return _with_more(reply, self._explained(outcome, query))
 
     def using(self, settings: Mapping[str, Any]) -> Run:
         super().using({k: v for k, v in settings.items() if k not in vars(self._choices)})
@@ -112,7 +113,7 @@ class QuestionRun(Run):
 
     def predict(self, data: PathLike) -> list[dict[str, Any]]:
         answered = self._model.answer(self._read(data, need_answers=False))
-        more = [self._explained(outcome, query.item) for query, outcome in answered]
+        more = [self._explained(outcome, query) for query, outcome in answered]
         nulls = dict.fromkeys(name for fields in more for name in fields)
         rows = zip((self._prediction(outcome) for _, outcome in answered), more, strict=True)
         return [_with_more(row, {**nulls, **fields}) for row, fields in rows]
@@ -211,15 +212,32 @@ class QuestionRun(Run):
         if (reason := self._reason(outcome)) is not None:
             return row | {"reason": reason}
         row |= {"doubt": outcome.doubt} if outcome.doubt else {}
-        return row | {"prediction": Spelling(**self._stored.spec["spelling"]).spell(outcome.value)}
+        return row | {"prediction": self._spelt(outcome.value)}
 
-    def _explained(self, outcome: Outcome, item: Any) -> Mapping[str, Any]:
-        """The program has to be run again, so only a language that has the hook is asked."""
-        language = self._model.language
-        if type(language).explain is Language.explain or self._reason(outcome) is not None:
+    def _spelt(self, value: Any) -> Any:
+        return Spelling(**self._stored.spec["spelling"]).spell(value)
+
+    def _explained(self, outcome: Outcome, query: Query) -> Mapping[str, Any]:
+        if self._reason(outcome) is not None:
             return {}
-        steps = self._model.library.trace(outcome.program, item)
-        return language.explain([replace(s, value=unwrapped(s.value)) for s in steps], item)
+        library, fields = self._model.library, self._model.explained(outcome.program, query.item)
+        if not library.in_words:
+            return fields
+        reading = library.reading(outcome.program, query.item)
+        return {"reading": reading, **fields, "others": [*self._others(outcome.others, query)]}
+
+    def _others(self, programs: Sequence[Program], query: Query) -> Iterator[dict[str, Any]]:
+        """They are not run on a large input, where each would take as long as the answer did."""
+        library, item = self._model.library, query.excerpt
+        for program in programs:
+            with contextlib.suppress(Undefined):
+                value = unwrapped(library.run(program, item))
+                fields = self._model.explained(program, query.item if query.is_large else item)
+                yield {
+                    "answer": None if query.is_large else self._spelt(plain(value)),
+                    "reading": library.reading(program, item),
+                    "program": library.format(program),
+                } | {name: fields[name] for name in fields.keys() & {"sql"}}
 
     def _sureness(self, confidence: float, unknown: Sequence[str] = ()) -> dict[str, Any]:
         least = self._choices.min_confidence or _SURE

@@ -15,6 +15,7 @@ from progsmith.search.questions.settings import QuestionSettings
 if TYPE_CHECKING:
     from progsmith.search.questions.engines.engine import Engine
 
+_MANY_QUESTIONS = 2000  # A run on fewer should be quick.
 _NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
 STRATEGIES: dict[str, dict[str, Any]] = {
     "graph": {},
@@ -142,6 +143,7 @@ def _scaled_to(questions: int) -> dict[str, int]:
         "pools.batch": batch,
         "pools.growth": max(batch // 4, 48),
         "builder.passes": max(160 // max(questions, 32), 1),
+        "builder.networks": 4 if questions > _MANY_QUESTIONS else 2,
     }
 
 

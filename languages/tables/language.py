@@ -18,6 +18,7 @@ from progsmith.languages.tables.evidence import (
 )
 from progsmith.languages.tables.generator import generate
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
+from progsmith.languages.tables.reading import reading_of
 from progsmith.languages.tables.tables import Table, Tables
 from progsmith.languages.tables.traits import traits_of
 from progsmith.languages.tables.values import (
@@ -64,6 +65,9 @@ class TableLanguage(Language):
             fields["left_out"] = labels
         cells, count = cells_used(steps, input) if input.is_whole else ([], None)
         return fields | {"cells": cells, "cells_used": count}
+
+    def reading(self, steps: Sequence[Step], input: Tables) -> str:
+        return reading_of(steps, input)
 
     def doubt(self, steps: Sequence[Step], input: Tables) -> str | None:
         return unsettled_dates(steps, input)

@@ -109,6 +109,16 @@ def span_of(written: str, is_day_first: bool = False) -> Span:
         raise Undefined(f"'{written}' is no date or period, such as 2024-03 or 2024-Q1") from None
 
 
+def in_words(written: str) -> str:
+    """Spell out a period that comes round again, such as `--03`."""
+    found = _WRITTEN.fullmatch(written)
+    if not found or found["year"] != "-":
+        return written.replace("T", " ") if found else written
+    month = _MONTH_NAMES[int(found["month"]) - 1].title() if found["month"] else ""
+    parts = found["day"], month, found["quarter"] and f"Q{found['quarter']}", found["time"]
+    return " ".join(filter(None, parts))
+
+
 def periods_in(text: str) -> Iterator[tuple[str, int, int]]:
     """Yield each period as a program writes it, with where it starts and ends in the text."""
     text = text.lower()

@@ -8,9 +8,12 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.catalog import Catalog
 from progsmith.languages.tables.algebra.expressions import (
     Among,
+    Call,
+    Constant,
     Expression,
     Scope,
     Statistic,
+    Summary,
     contents,
     tables_in,
 )
@@ -33,6 +36,8 @@ def traits_of(value: Any, data: Catalog) -> list[str]:
 
 def _of_rows(rows: Rows) -> list[str]:
     choice, data = rows.choice, rows.catalog
+    if any(map(_is_roundabout, choice.scope.conditions)):
+        return [NEEDLESS]
     traits = _of_join(choice.scope, data) + ["names its table"] * bool(choice.subject)
     if choice.is_of_groups:
         return ["tests groups" if choice.tests else "of groups", *traits]
@@ -41,6 +46,27 @@ def _of_rows(rows: Rows) -> list[str]:
     if rows.count == len(rows.flags) or choice.scope == data.records(choice.scope.tables):
         return ["all rows", *traits]
     return [_SIZES[min(rows.count, 3) if data.is_whole or rows.count else 3], *traits]
+
+
+def _is_roundabout(test: Expression) -> bool:
+    """Such as "more than 25 or 25", and "more than the age of those aged 25"."""
+    match test:
+        case Call("or", (one, other)) if {type(one), type(other)} == {Call, Among}:
+            return _compared(one) == _compared(other)
+        case Call("or", (Call("<" | ">" | "=", one), Call("<" | ">" | "=", other))):
+            return one == other
+        case Call("<" | ">", (Field(table, column), Summary(select))):
+            picked = (c.field for c in select.scope.conditions if type(c) is Among)
+            return Field(table, column) in picked
+    return False
+
+
+def _compared(test: Expression) -> object:
+    """Return the column and the number of a simple test."""
+    match test:
+        case Among(field, (cell,)) | Call("<" | ">", (Field() as field, Constant(cell))):
+            return field.table, field.column, cell
+    return test
 
 
 def _of_answer(answer: Query | Names, data: Catalog) -> list[str]:

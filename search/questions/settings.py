@@ -54,6 +54,7 @@ class BuilderSettings:
     encoder: str = setting(_SMALL_MODEL, "A pretrained encoder to read with, or none.")
     brevity: float = setting(0.0, "In nats: what a fit is worth less for each further module.")
     reworded: int = setting(0, "Questions that are also tried with other words for what they name.")
+    rerank: float = setting(0.5, "The weight of a second opinion on the likeliest answers.", 0, 9)
     passes: int = setting(1, "Times that an early round trains on each of its questions.", 1)
     networks: int = setting(
         2, "Networks that train side by side, and whose scores are averaged.", 1

@@ -11,7 +11,9 @@ import numpy as np
 import pytest
 
 import progsmith
+from progsmith.data.answers import normalise, same_answer
 from progsmith.jobs.registry import open_store
+from progsmith.search.questions.engines.builder import engine
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PEAKS = EXAMPLES / "peaks" / "peaks.csv"
@@ -59,6 +61,29 @@ def test_new_tables_are_answered_with_sql_that_gives_the_same_answer(run, tmp_pa
     assert reply["answer"] == "Shishapangma"
     assert {"row": 14, "column": "Height", "text": "8,027 m"} in reply["cells"]
     assert duckdb.sql(reply["sql"]).fetchall() == [("Shishapangma",)]
+
+
+def test_an_answer_says_how_it_was_read_and_gives_other_readings(run):
+    reply = run.ask("Which mountain has the lowest height?", PEAKS)
+    assert reply["reading"] == "The Mountain, where Height is the smallest."
+    assert 1 <= len(reply["others"]) <= 3
+    for other in reply["others"]:
+        assert other["reading"] != reply["reading"] and other["answer"] != reply["answer"]
+        rows = duckdb.sql(other["sql"]).fetchall()
+        assert same_answer(rows, normalise(other["answer"]))
+
+
+def test_a_run_that_reranks_resumes_to_the_same_weights(tmp_path, monkeypatch, prefect_url):
+    monkeypatch.setattr(engine, "_FEWEST_FITS_TO_RERANK", 10)
+    data, store = progsmith.generate("tables", tmp_path / "data", size=24), tmp_path / "store"
+    given = {"store": store, "workers": 1}
+    progsmith.learn(data, run="whole", rounds=3, **given)
+    progsmith.learn(data, run="cut", rounds=2, **given)
+    run = progsmith.resume("cut", rounds=3, **given)
+    whole, cut = (open_store(store).run(name).weights() for name in ("whole", "cut"))
+    assert whole["reranker/steps"] > 3
+    np.testing.assert_equal(whole, cut)
+    assert run.ask("Which mountain has the lowest height?", PEAKS)["answer"] is not None
 
 
 def test_a_bound_program_can_be_pinned_and_rejected(run):

@@ -189,14 +189,13 @@ class _Linker:
 
     def _parts(self, entry: Entry, mention: Mention) -> Found:
         """In a database, only a column that is named is taken apart, and ids are no amounts."""
-        is_named, is_file = (
-            mention.features.get("header's own share", 0) > 0.4,
-            entry.table.is_ordered,
-        )
+        has, is_file = defaultdict(float, mention.features), entry.table.is_ordered
+        is_named = has["header's own share"] > 0.4
+        is_called_so = has["whole own header"] and not has["scattered"]
         for part, profile in entry.parts.items():
             is_plain = part in ("column", "numbers", "dates")
             is_id = part == "numbers" and not is_file and (entry.is_key or entry.is_pointer)
-            if is_named or (not is_id and (is_plain or is_file)):
+            if is_called_so if is_id else (is_named or is_plain or is_file):
                 promise = mention.promise - 0.2 * (part != "column") - 0.6 * (not is_plain)
                 yield (
                     part,

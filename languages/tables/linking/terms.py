@@ -16,7 +16,7 @@ _FUNCTION_WORDS = """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 """In English, these say nothing about which cell is meant."""
 
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z0-9])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ies|ied|y|ing|ed|es|(?<!s)s|e)$|(?<=\d)(?:st|nd|rd|th)$")
 
 
@@ -45,7 +45,7 @@ def spaced(words: Iterable[str]) -> str:
 @lru_cache(2**16)
 def name_words(name: str) -> tuple[str, ...]:
     """Split a name such as `UnitPrice`, `cust_nm` or `line1` into its words."""
-    return tuple(word for word in tokens(_WORD_BREAK.sub(" ", name)) if term(word))
+    return tuple(word for word in tokens(WORD_BREAK.sub(" ", name)) if term(word))
 
 
 @lru_cache(2**16)

@@ -16,7 +16,13 @@ from progsmith.languages.tables.algebra.expressions import (
 )
 from progsmith.languages.tables.algebra.planning import Choice, select_of, settled
 from progsmith.languages.tables.modules.declaring import Declarations
-from progsmith.languages.tables.modules.filters import about, arithmetic, compared, rows_only, statistic
+from progsmith.languages.tables.modules.filters import (
+    about,
+    arithmetic,
+    compared,
+    rows_only,
+    statistic,
+)
 from progsmith.languages.tables.values import (
     Aggregate,
     Column,

@@ -27,6 +27,8 @@ class Query(NamedTuple):
     fault: str | None = None
     """Why there is no input to run a program on."""
     fast: Graders | None = None
+    is_large: bool = False
+    """The excerpt is not the whole input."""
 
     @property
     def text(self) -> str:
@@ -46,6 +48,8 @@ class Outcome:
     """Why it is not sure, whatever the models say."""
     is_right: bool = False
     """Whether the value is the example's answer, if it has one."""
+    others: tuple[Program, ...] = ()
+    """Programs for the next likeliest answers."""
 
 
 def ballot(value: Any) -> Hashable:

@@ -70,6 +70,17 @@ def test_values_must_be_the_keys_own():
         assert [*found(database)] == wanted
 
 
+def test_a_column_of_any_name_links_to_a_key_that_cannot_hold_its_cells_by_chance(make_database):
+    staff, ids = [1082, 1121, 2192, 4230, 8721, 9922], range(1, 31)
+    script = "CREATE TABLE staff (id INTEGER PRIMARY KEY); CREATE TABLE rooms (id, floor);"
+    script += "CREATE TABLE students (advisor, age);"
+    script += "".join(f"INSERT INTO staff VALUES ({n});" for n in staff)
+    script += "".join(f"INSERT INTO rooms VALUES ({n}, 1);" for n in [*ids, 99999])
+    script += "".join(f"INSERT INTO students VALUES ({staff[n % 6]}, {n});" for n in ids)
+    [link] = open_database(make_database(script)).links
+    assert link[:4] == ("students", ("advisor",), "staff", ("id",))
+
+
 def test_a_key_is_named_as_one_and_is_never_missing(make_database):
     script = """
         CREATE TABLE orders (price INT, customer_id INT, order_no INT);

@@ -18,19 +18,21 @@ from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.engine import softmax
 
 _NEGLIGIBLE = 1e-3
-_COMPARED = 8
+_COMPARED, _VOTERS_PER_ANSWER = 8, 4
 _PER_IDLE_STEP = 2.0  # In nats. Such a step does no harm, so learning never drops it.
 
 
-def likeliest_answer(forest: Forest, roots: Integers) -> tuple[int, float]:
-    """Return a program for the answer that has the most probability, and how much that is."""
+def likeliest_answers(forest: Forest, roots: Integers, most: int) -> list[tuple[int, float]]:
+    """Return a program for each of the answers that have most probability, and how much that is."""
     chances = softmax(scores := forest.program_scores(roots))
-    order = np.argsort(-chances, kind="stable")[: max(np.count_nonzero(chances >= _NEGLIGIBLE), 1)]
+    voting = max(np.count_nonzero(chances >= _NEGLIGIBLE), 1 + _VOTERS_PER_ANSWER * (most - 1))
+    order = np.argsort(-chances, kind="stable")[:voting]
     weighted = zip(order.tolist(), chances[order].tolist(), strict=True)
-    votes = tally(weighted, lambda at: ballot(forest.value(roots[at])))
-    winner = max(votes, key=lambda votes: votes.weight)
-    best = winner.voters[plainest_first(forest, roots[winner.voters], scores[winner.voters])[0]]
-    return int(roots[best]), min(winner.weight, 1.0)
+    tallies, found = tally(weighted, lambda at: ballot(forest.value(roots[at]))), []
+    for votes in sorted(tallies, key=lambda votes: -votes.weight)[:most]:
+        best = votes.voters[plainest_first(forest, roots[votes.voters], scores[votes.voters])[0]]
+        found.append((int(roots[best]), min(votes.weight, 1.0)))
+    return found
 
 
 def plainest_first(forest: Forest, roots: Integers, scores: Floats) -> list[int]:

@@ -9,7 +9,7 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.data.answers import closeness, has_shape
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.program import Program
-from progsmith.search.questions.engines.builder.answering import likeliest_answer, plainest_first
+from progsmith.search.questions.engines.builder.answering import likeliest_answers, plainest_first
 from progsmith.search.questions.engines.builder.beam import build
 from progsmith.search.questions.engines.builder.bound_question import BoundQuestion
 from progsmith.search.questions.engines.builder.contrast import cut_out
@@ -20,6 +20,7 @@ from progsmith.search.questions.graph.graph import Node, mutate_until_fit
 from progsmith.search.questions.loop.progress import Attempt
 
 _SEEDS_BUILT = 3
+_RIVALS, _ANSWERS_DRAWN_FROM = 3, 7
 _CHECKED_ON_ALL_EXAMPLES = 32
 _RUN_ON_A_LARGE_INPUT = 32
 _MOST_CREDIT = 0.99
@@ -38,6 +39,7 @@ class Trial(NamedTuple):
     neighbour: Program | None = None
     excerpt: Any = None
     """What stands for that example's input, if it is too large to build on."""
+    teaches_reranker: bool = False
 
     @property
     def item(self) -> Any:
@@ -74,6 +76,8 @@ class Try:
         best = self._node_of(fits[0][0]) if fits else graph.most_accurate()
         brevity = settings.builder.brevity
         contrast = cut_out(forest, roots, scores, is_fit, brevity, rng) if is_fit.any() else None
+        if contrast and self._trial.teaches_reranker:
+            contrast = contrast._replace(readings=self._readings(fits[0][0], rng))
         ending = steps, stop_reason, best, fits, forest.evaluations
         return Attempt(self._trial.question_id, graph.graph, *ending, self._guess(), contrast)
 
@@ -84,6 +88,15 @@ class Try:
         for origin, roots in self._seeds():
             self._graph.add(self._forest.allowed(roots), _SEEDS_BUILT, origin)
         return mutate_until_fit(self._graph, self._trial.steps, rng)
+
+    def _readings(self, right: Program, rng: np.random.Generator) -> list[str]:
+        """Return that of the right program, and those of a few likely wrong answers."""
+        forest, item = self._forest, self._trial.item
+        answers = likeliest_answers(forest, self._built, _ANSWERS_DRAWN_FROM)
+        wrong = [(root, weight) for root, weight in answers if weight and not self._answers(root)]
+        wrong.sort(key=lambda pair: -np.log(pair[1]) / 2 - rng.gumbel())
+        programs = [right, *(forest.program(root) for root, _ in wrong[:_RIVALS])]
+        return [*dict.fromkeys(forest.library.reading(program, item) for program in programs)]
 
     def _node_of(self, program: Program) -> Node:
         """A fit joins the graph if it was not among its seeds."""
@@ -130,7 +143,7 @@ class Try:
         if self._pin:
             return None
         built = self._built
-        return float(len(built) and self._answers(likeliest_answer(self._forest, built)[0]))
+        return float(len(built) and self._answers(likeliest_answers(self._forest, built, 1)[0][0]))
 
     def _answers(self, root: int) -> bool:
         """An excerpt's values are not the answer, so some programs are run on the whole input."""

@@ -11,7 +11,7 @@ from progsmith.search.questions.settings import BuilderSettings
 
 _ALIKE = 4
 _SLACK = 5.0  # In nats: how far one type's best may fall behind another's, besides the margin.
-_SCORED_PER_KEPT = 4
+_SCORED_PER_KEPT = 5
 _UNDERESTIMATE = 2.0  # What the words may add to a step's estimate.
 
 

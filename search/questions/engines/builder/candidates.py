@@ -10,6 +10,8 @@ from progsmith.common.compiled import borrowing
 from progsmith.models.score_network import Scores
 from progsmith.search.questions.engines.builder.scoring import NONE, TRAITS, Nodes
 
+_REPEAT = 2.0  # In nats for each word: most such steps turn out to have no value.
+
 
 class Grammar(NamedTuple):
     modules: Integers
@@ -49,7 +51,7 @@ def best_steps(
     most: int,
     floor: float,
 ) -> Integers:
-    """Return the best steps, by an estimate that ignores which words are used, in no order.
+    """Return the best steps, by an estimate that ignores where their words are, in no order.
 
     Each is a head and then its arguments. A node's size is its level, and the arguments' sizes add
     up to the last level's.
@@ -99,6 +101,11 @@ def _search(
             size = left[slot] - options.sizes[slot, at]
             if total + options.rest[slot + 1, size] <= worth[0]:
                 continue
+            for earlier in range(slot):
+                pair = options.nodes[earlier, cursor[earlier]], options.nodes[slot, at]
+                total += _overlap(scores, nodes, *pair)
+            if total + options.rest[slot + 1, size] <= worth[0]:
+                continue
             if slot < last:
                 slot += 1
                 left[slot], gained[slot] = size, total
@@ -108,6 +115,16 @@ def _search(
             steps[place, 0], worth[place] = head, total
             for at in range(len(cursor)):
                 steps[place, 1 + at] = options.nodes[at, cursor[at]] if at <= last else NONE
+
+
+@borrowing
+def _overlap(scores: Scores, nodes: Nodes, one: int, other: int) -> float:
+    """Without this, steps that repeat the best mention would crowd out all that add another."""
+    total = 0.0
+    for word in range(nodes.used.shape[1]):
+        if nodes.used[one, word] and nodes.used[other, word]:
+            total += min(scores.overlaps[word], 0.0) - _REPEAT
+    return total
 
 
 @borrowing

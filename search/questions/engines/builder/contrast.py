@@ -33,6 +33,8 @@ class Derivations(NamedTuple):
     """That of a fit, when they were found."""
     new_traits: set[str]
     """Those that the vocabulary lacked."""
+    readings: Sequence[str] = ()
+    """For the reranker: that of a fit, and then those of some misses."""
 
 
 def cut_out(

@@ -1,7 +1,7 @@
 """The engine that builds programs: what it has learned, its rounds, and how it answers."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self
@@ -12,12 +12,12 @@ from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.parallel import Parallel
 from progsmith.common.seeds import stream
 from progsmith.languages.library import Library
-from progsmith.languages.program import Program
 from progsmith.models.encoder import Encoder, WordVectors
+from progsmith.models.reranker import Lesson, Reranker
 from progsmith.models.score_network import AXES, Shape
 from progsmith.models.scorer import Batch, Scorer, mean_scores
 from progsmith.search.questions.answering.voting import Outcome, Query
-from progsmith.search.questions.engines.builder.answering import likeliest_answer, trimmed
+from progsmith.search.questions.engines.builder.answering import likeliest_answers, trimmed
 from progsmith.search.questions.engines.builder.attempt import Trial, Try
 from progsmith.search.questions.engines.builder.beam import build
 from progsmith.search.questions.engines.builder.bound_question import (
@@ -28,6 +28,7 @@ from progsmith.search.questions.engines.builder.bound_question import (
 )
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
 from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.builder.reranking import Candidate, reranked, with_readings
 from progsmith.search.questions.engines.builder.rewording import Rewording, vocabulary_of
 from progsmith.search.questions.engines.builder.values import Values
 from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
@@ -40,6 +41,8 @@ _CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 32, 24, 128
 _SMALLEST_BATCH, _BATCH, _STEPS_IN_A_SMALL_ROUND = 4, 32, 12
 _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED = 20, 50
 _SHORTER_IN_REVIEW = 4
+_CANDIDATES = 4
+_FEWEST_FITS_TO_RERANK, _LESSONS_IN_A_STEP = 1000, 8
 
 Asked = tuple[BoundQuestion, Any]
 """A question, and the input that it is about."""
@@ -50,6 +53,7 @@ class Builder(Engine):
     needs_input = True
 
     scorers: Sequence[Scorer]
+    reranker: Reranker = field(default_factory=Reranker)
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     reworded: Mapping[int, BoundQuestion] = field(default_factory=dict)
     """Some triplets' questions in other words. They take every other try."""
@@ -70,14 +74,17 @@ class Builder(Engine):
         while stored := under(f"scorer/{len(scorers)}/", arrays):
             scorers.append(Scorer.from_arrays(stored))
         vocabulary = Vocabulary(**json.loads(arrays["vocabulary"].tobytes()))
-        return cls(library=library, settings=settings, scorers=scorers, vocabulary=vocabulary)
+        builder = cls(library=library, settings=settings, scorers=scorers, vocabulary=vocabulary)
+        if stored := under("reranker/", arrays):
+            return replace(builder, reranker=Reranker.from_arrays(stored))
+        return builder
 
     def to_arrays(self) -> Arrays:
         notes = json.dumps(vars(self.vocabulary)).encode()
         arrays: Arrays = {"vocabulary": np.frombuffer(notes, np.uint8)}
         for at, scorer in enumerate(self.scorers):
             arrays |= prefixed(f"scorer/{at}/", scorer.to_arrays())
-        return arrays
+        return arrays | prefixed("reranker/", self.reranker.to_arrays() if self._reranks else {})
 
     def inheriting(self, old: Self) -> Self:
         library, scorers = self.library, []
@@ -86,12 +93,13 @@ class Builder(Engine):
             blank = Scorer.blank(shape, seed).weights
             weights = transferred(blank, scorer.weights, AXES, library, old.library)
             scorers.append(Scorer(weights=weights, latest=weights, steps=scorer.steps))
-        return replace(self, vocabulary=old.vocabulary, scorers=scorers)
+        reranker = old.reranker.frozen()
+        return replace(self, vocabulary=old.vocabulary, scorers=scorers, reranker=reranker)
 
     def frozen(self) -> Self:
         """Return it without what only learning needs, which is most of what it would send."""
         scorers = [scorer.frozen() for scorer in self.scorers]
-        return replace(self, embeddings={}, reworded={}, scorers=scorers)
+        return replace(self, embeddings={}, reworded={}, scorers=scorers, reranker=Reranker())
 
     @property
     def encoder(self) -> Encoder | None:
@@ -135,6 +143,7 @@ class Builder(Engine):
         """No stored graph goes on, since the score has moved, and so has the beam."""
         trusted = {at: fits for at, fits in progress.fits.items() if fits[0][1] > TRUSTED}
         neighbours, trials = self.neighbours(batch, trusted), []
+        teaches = self._reranks or self._is_time_to_rerank(progress)
         for at in batch:
             examples = setup.interpreter(self.library, at)
             is_review = progress.pools.tries[at] >= self.settings.pools.max_tries
@@ -142,7 +151,7 @@ class Builder(Engine):
             seeds = [program for program, _ in progress.fits.get(at, [])], neighbours.get(at)
             turn, excerpt = progress.round % len(examples.items), setup.excerpts.get(at)
             question = self._question(setup, at, int(progress.pools.tries[at]))
-            trials.append(Trial(at, question, examples, turn, steps, *seeds, excerpt))
+            trials.append(Trial(at, question, examples, turn, steps, *seeds, excerpt, teaches))
         return self, trials
 
     def search(
@@ -159,27 +168,59 @@ class Builder(Engine):
         contrasts = [(self._question(setup, at, int(tries[at])), found) for at, found in fitted]
         light, seed = replace(self.frozen(), scorers=[]), setup.torch_seed(progress.round)
         passes = self.settings.builder.passes if progress.pools.tries.sum() < _EARLY_TRIES else 1
-        jobs = [
+        jobs: list[Callable[[], Any]] = [
             partial(light.train, scorer, contrasts, stream(seed, "order", at), setup.device, passes)
             for at, scorer in enumerate(self.scorers)
         ]
+        lessons = [
+            [(question.text, reading) for reading in found.readings]
+            for question, found in contrasts
+            if found.readings[1:]
+        ]
+        if lessons:  # It takes longest, so it goes first.
+            jobs.insert(0, self._reranker_job(lessons, stream(seed, "lessons"), setup.device))
         traits = {trait for _, derivations in contrasts for trait in derivations.new_traits}
         scorers = setup.workers.run(jobs, setup.device)
-        return replace(self, scorers=scorers, vocabulary=self.vocabulary.with_traits(traits))
+        reranker = scorers.pop(0) if lessons else self.reranker
+        vocabulary = self.vocabulary.with_traits(traits)
+        return replace(self, scorers=scorers, reranker=reranker, vocabulary=vocabulary)
 
     def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
         asked = [(query.question, query.excerpt) for query in queries if not query.fault]
-        vote, chunk = self.frozen().vote, _chunk(asked)
+        vote, chunk = partial(self.frozen().vote, self._reranks), _chunk(asked)
         places = first_places(item for _, item in asked)
-        chosen = iter(workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk))
+        lists = workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk)
+        if self._reranks:
+            trust = self.settings.builder.rerank
+            rerank = partial(reranked, self.reranker.frozen(), self.encoder, trust)
+            lists = workers.map(rerank, lists, lambda _: 0, chunk=_LARGEST_CHUNK)
+        chosen = iter(lists)
         for query in queries:
-            program, confidence = ((), 0.0) if query.fault else next(chosen)
-            if program:
-                yield Outcome(
-                    trimmed(program, self.library, query.item), confidence, source="prior"
-                )
-            else:
+            if query.fault or not (found := next(chosen)):
                 yield Outcome(reason=query.fault or "no program gives an answer on this input")
+                continue
+            program, others = found[0].program, tuple(other.program for other in found[1:])
+            program = trimmed(program, self.library, query.item)
+            yield Outcome(program, found[0].weight, source="prior", others=others)
+
+    @property
+    def _reranks(self) -> bool:
+        return bool(self.reranker.weights and self.settings.builder.rerank and self.encoder)
+
+    def _is_time_to_rerank(self, progress: Progress) -> bool:
+        """It needs many examples, and while some are Unmet the time is better spent on them."""
+        is_ready = len(progress.fits) >= _FEWEST_FITS_TO_RERANK and progress.pools.tries.all()
+        is_able = self.library.in_words and self.encoder and self.settings.builder.rerank
+        return bool(is_ready and is_able)
+
+    def _reranker_job(
+        self, lessons: Sequence[Lesson], rng: np.random.Generator, device: str
+    ) -> Callable[[], Reranker]:
+        assert self.encoder
+        lengths = [max(len(" ".join(pair).split()) for pair in lesson) for lesson in lessons]
+        parts = _batches(lengths, _LESSONS_IN_A_STEP, rng)
+        batches = [[lessons[at] for at in part] for part in parts]
+        return partial(self.reranker.trained, self.encoder, batches, device)
 
     def _question(self, setup: Setup, at: int, tries: int) -> BoundQuestion:
         question: BoundQuestion = setup.questions[at]
@@ -194,15 +235,16 @@ class Builder(Engine):
             for trial, forest in zip(trials, self._forests(asked), strict=True)
         ]
 
-    def vote(self, asked: Sequence[Asked]) -> list[tuple[Program, float]]:
-        chosen: list[tuple[Program, float]] = []
-        for forest in self._forests(asked):
-            if len(roots := forest.allowed(build(forest, self.settings.builder).roots)):
-                root, confidence = likeliest_answer(forest, roots)
-                chosen.append((forest.program(root), confidence))
-            else:
-                chosen.append(((), 0.0))
-        return chosen
+    def vote(self, will_rerank: bool, asked: Sequence[Asked]) -> list[list[Candidate]]:
+        lists = []
+        for (question, item), forest in zip(asked, self._forests(asked), strict=True):
+            roots = forest.allowed(build(forest, self.settings.builder).roots)
+            answers = likeliest_answers(forest, roots, _CANDIDATES)
+            found = [Candidate(forest.program(root), weight) for root, weight in answers]
+            lists.append(
+                with_readings(found, self.library, question.text, item) if will_rerank else found
+            )
+        return lists
 
     def train(
         self,
@@ -224,7 +266,9 @@ class Builder(Engine):
             ]
 
         lengths = [len(question.words) for question, _ in contrasts]
-        batches = map(batch_of, _batches(lengths, passes, rng))
+        # Few questions make smaller batches, so that a round still has some steps.
+        size = int(np.clip(len(lengths) // _STEPS_IN_A_SMALL_ROUND, _SMALLEST_BATCH, _BATCH))
+        batches = (batch_of(part) for _ in range(passes) for part in _batches(lengths, size, rng))
         averaging = max(settings.pools.batch // _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED)
         return scorer.trained(batches, averaging, int(rng.integers(2**31)), device)
 
@@ -247,10 +291,7 @@ def _chunk(questions: Sized) -> int:
     return min(max(len(questions) // _CHUNKS + 1, _SMALLEST_CHUNK), _LARGEST_CHUNK)
 
 
-def _batches(lengths: Sequence[int], passes: int, rng: np.random.Generator) -> Iterator[list[int]]:
-    """Few questions make smaller batches, so that a round still has some steps."""
-    size = int(np.clip(len(lengths) // _STEPS_IN_A_SMALL_ROUND, _SMALLEST_BATCH, _BATCH))
-    for _ in range(passes):
-        order = np.argsort(lengths + 8 * rng.random(len(lengths))).tolist()  # To save on padding.
-        for start in rng.permutation(range(0, len(order), size)).tolist():
-            yield order[start : start + size]
+def _batches(lengths: Sequence[int], size: int, rng: np.random.Generator) -> Iterator[list[int]]:
+    order = np.argsort(lengths + 8 * rng.random(len(lengths))).tolist()  # To save on padding.
+    for start in rng.permutation(range(0, len(order), size)).tolist():
+        yield order[start : start + size]

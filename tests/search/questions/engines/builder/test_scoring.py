@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from progsmith.models.score_network import DISTANCES, Scores
-from progsmith.search.questions.engines.builder import contrast
+from progsmith.search.questions.engines.builder import candidates, contrast
 from progsmith.search.questions.engines.builder.beam import build
 from progsmith.search.questions.engines.engine import softmax
 from progsmith.search.questions.settings import BuilderSettings
@@ -124,6 +124,8 @@ def test_the_best_steps_are_those_that_trying_every_one_finds(forest_with, rando
             if sum(map(sizes.get, nodes)) == 2:
                 links = (plain_link(forest, scores, n, head, at) for at, n in enumerate(nodes))
                 score = scores.ties[head].max() + forest.nodes.scores[[*nodes]].sum() + sum(links)
+                for one, other in itertools.combinations(forest.nodes.used[[*nodes]], 2):
+                    score += (scores.overlaps.clip(max=0) - candidates._REPEAT) @ (one & other)
                 worth[head, *nodes] = score
     steps = forest.best_steps(np.array(heads), levels, 25)
     found = [worth[tuple(step[step >= 0])] for step in steps]

@@ -90,7 +90,9 @@ def test_learning_undoes_a_name_match(piles):
     builder = replace(builder, vocabulary=builder.vocabulary.with_questions([question]))
     contrasts = [(question, attempt(piles, {}, question=text, answer=43).contrast)] * 80
     trained = replace(builder, scorers=[builder.train(builder.scorers[0], contrasts, rng, "cpu")])
-    before, after = (engine.vote([(question, PILE)])[0][0] for engine in (builder, trained))
+    before, after = (
+        engine.vote(False, [(question, PILE)])[0][0].program for engine in (builder, trained)
+    )
     assert piles.format(before) == "count(odd(everything))"
     assert piles.format(after) == "total(odd(everything))"
     stored = Builder.from_arrays(piles, builder.settings, trained.to_arrays())
