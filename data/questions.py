@@ -195,7 +195,7 @@ def _table_rows(path: Path) -> Iterator[files.Row]:
         raise head.error("no header with 'question'")
     if twice := [name for name in _READ_COLUMNS if names.count(name) > 1]:
         raise head.error(f"two columns are named '{twice[0]}'")
-    table = Table(head)
+    table = Table(head, keeps_totals=True)
     columns = [
         table.texts_with_decimal_points(at) if name in _VALUE_COLUMNS else table.texts(at)
         for at, name in enumerate(names)

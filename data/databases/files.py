@@ -36,7 +36,8 @@ def read_files(
         heads = _named_heads(inputs, notes)
     tables, layouts = {}, {}
     for name, head in heads.items():
-        file, names = File(head), _distinct(" ".join(name.split()) for name in head.names)
+        file = File(head, keeps_totals=True)
+        names = _distinct(" ".join(name.split()) for name in head.names)
         places = {names[at]: at for at in file.used_columns or [0]}
         columns = {called: file.column(at) for called, at in places.items()}
         for called, column in columns.items():

@@ -16,8 +16,9 @@ def key(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Ignore letter case and spacing only, for names such as `CS+` and `CS-`."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+    """Ignore only letter case, spacing and a full stop, for names such as `CS+` and `CS-`."""
+    spaced = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
+    return " ".join(spaced.split()).removesuffix(".")
 
 
 def listed(text: str) -> list[str]:

@@ -20,6 +20,10 @@ _ROUNDING = 1e-3
 _GROUPS = 1000  # A total may take in so many subtotals, or else all of them.
 
 
+def says_total(text: str) -> bool:
+    return bool(_SAYS_TOTAL.search(text))
+
+
 def header_repeats(columns: Sequence[Column], written: Sequence[str]) -> Flags:
     alike = np.zeros(len(columns[0].codes), np.int32)
     for column, name in zip(columns, written, strict=True):

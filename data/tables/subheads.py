@@ -25,6 +25,8 @@ def joined(rows: Sequence[list[str]], is_known: bool) -> list[str] | None:
     columns = [*zip_longest(*rows, fillvalue="")][: max(len(rows[0]), len(rows[1]))]
     used = [column for column in columns if any(column)]
     under = [column for column in used if column[1] not in MISSING]
+    if not is_known and "-" in rows[1] and {*rows[1]} <= {"-", ""} and len(used) > 1:
+        return [*rows[0]]  # No column has a unit.
     if not under or not all(is_text(low) or _YEAR.fullmatch(low) for _, low, *_ in under):
         return None
     are_units = all(up and _UNIT.fullmatch(low) for up, low, *_ in under)

@@ -19,22 +19,26 @@ from progsmith.data.tables.body import read_body
 from progsmith.data.tables.column import Column, Origin, coded
 from progsmith.data.tables.columns import Numbers, TextColumn, as_text, holds_numbers
 from progsmith.data.tables.head import Head
-from progsmith.data.tables.names import key
+from progsmith.data.tables.records import says_total, totals
 
-_TOTALS = ("total", "totals", "grandtotal", "sum")
 _ID = re.compile(r"\S*(?:\d|[a-z][A-Z])\S*|(?i:(.)\1)")
 _EMPTY = {"", *cells.ERRORS}
 _TRUTH = {"true": True, "false": False}
 
 
 class Table:
-    def __init__(self, head: Head, numeric: Collection[int] = ()) -> None:
+    def __init__(
+        self, head: Head, numeric: Collection[int] = (), *, keeps_totals: bool = False
+    ) -> None:
         """Read the rows. Columns that should be `numeric` are parsed at once, which is quicker."""
         self.head = head
         content, self._lines, self._marks_parsed = read_body(head, set(numeric))
         self.content = content
         """As Arrow holds it: text, unless the file has types of its own."""
-        self._text = cache(lambda column: TextColumn(content[column], head.delimiter))
+        self._text = cache(lambda column: TextColumn(self.content[column], head.delimiter))
+        self.totals_notes: list[str] = []
+        if not keeps_totals and len(self) and says_total(as_text(content[0][-1:])[0].as_py()):
+            self._leave_out_totals()
 
     def __len__(self) -> int:
         return len(self._lines)
@@ -152,7 +156,7 @@ class Table:
 
     def notes(self) -> list[str]:
         """Say what in `typed` may be unexpected, such as numbers that are kept as text."""
-        notes = self.head.notes(self.used_columns) + self.totals_note()
+        notes = self.head.notes(self.used_columns) + self.totals_notes
         for at in self.used_columns:
             if holds_numbers(self.content[at]) or self.is_mostly_text(at):
                 continue
@@ -163,17 +167,22 @@ class Table:
                 notes.append(str(self.error(row, cause)))
         return notes
 
-    def totals_note(self) -> list[str]:
-        """Spreadsheets often end with a row of sums, which would be counted again."""
-        if not len(self) or key(as_text(self.content[0][-1:])[0].as_py()) not in _TOTALS:
-            return []
-        return [str(self.error(len(self) - 1, "this looks like a total, but is read as a row"))]
-
     @cached_property
     def used_columns(self) -> list[int]:
         """A column with no name and no values is only a spare delimiter."""
         names = enumerate(self.head.written)
         return [at for at, name in names if name or any(self.categories(at)[0])]
+
+    def _leave_out_totals(self) -> None:
+        is_total = totals([*map(self.column, self.used_columns)])
+        first = np.flatnonzero(is_total)[:1].tolist()
+        cause = f"totals are left out: this row, and {is_total.sum() - 1} more"
+        self.totals_notes = [
+            str(self.error(row, cause.removesuffix(", and 0 more"))) for row in first
+        ]
+        self.content, self._lines = self.content.filter(~is_total), self._lines[~is_total]
+        self._text.cache_clear()
+        vars(self).pop("_decimal_marks", None)
 
     def _typed(self, column: int) -> Any:
         if pa.types.is_floating(self.content[column].type):

@@ -112,7 +112,7 @@ def _known(head: Head, features: Sequence[str], target: str) -> FormulaTable:
     if not np.ptp(truth[known]):
         raise InputError(f"{path}: the target '{target}' never varies. Choose with data.target.")
     warning = f"{path}: left out {count - kept:,} of {count:,} rows, which lack a value for {gaps}"
-    notes = [warning] * (kept < count) + read.totals_note()
+    notes = [warning] * (kept < count) + read.totals_notes
     return FormulaTable(path, columns, target, truth, notes).take(np.flatnonzero(known))
 
 

@@ -91,7 +91,7 @@ def test_a_table_as_a_spreadsheet_saves_it_is_the_same_table(tmp_path):
         ("Sales\n\ntown,size\nLima,38\n", ["the header is on line 3"]),
         ("a,,a,\n1,2,3,\n", ["it is called 'column_2'", "it is called 'a_2'"]),
         ("size\n38\n40\nXL\n", ["line 4: 'XL' in column 'size' is not a number"]),
-        ("town,size\nLima,38\nTOTAL:,38\n", ["line 3: this looks like a total"]),
+        ("town,size\nLima,38\nTOTAL:,38\n", ["line 3: totals are left out"]),
     ],
 )
 def test_notes_say_what_could_surprise(tmp_path, text, expected):

@@ -111,7 +111,12 @@ def test_a_row_of_missing_values_keeps_its_place_and_a_blank_row_does_not(table)
     assert (count, columns["a"][2]) == (3, 3)
 
 
-def test_a_row_of_totals_is_reported(table):
-    header, *lines = table.read_text().splitlines()
-    table.write_text("\n".join([f"who,{header}", *(f"Bo,{row}" for row in lines), "Total,9,9,9"]))
-    assert any("line 42: this looks like a total" in note for note in read(table).warnings)
+def test_a_row_of_totals_and_a_row_of_no_units_are_left_out(table):
+    clean, (header, *lines) = read(table), table.read_text().splitlines()
+    sums = [
+        sum(map(float, cells)) for cells in zip(*(row.split(",") for row in lines), strict=True)
+    ]
+    rows = [f"who,{header}", ",-,-,-", *(f"Bo,{row}" for row in lines)]
+    table.write_text("\n".join([*rows, ",".join(map(str, ["Total", *sums]))]))
+    assert read(table).fingerprint() == clean.fingerprint()
+    assert any("line 43: totals are left out" in note for note in read(table).warnings)
