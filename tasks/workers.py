@@ -31,6 +31,8 @@ _CHUNK = 64
 ENVIRONMENT = {
     **dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1"),
     "TOKENIZERS_PARALLELISM": "false",
+    # Torch keeps a kernel for each shape of bfloat16 batch, which would come to gigabytes.
+    **dict.fromkeys(["ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"], "32"),
     # loky would take a loaded model for a leak, and restart the worker.
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",
 }

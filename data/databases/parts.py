@@ -130,6 +130,8 @@ def _fit_to_cells(column: Column, part: str, dialect: str) -> exp.Expr:
 
 
 def _for_postgres(node: exp.Expr) -> exp.Expr:
+    if isinstance(node, exp.TryCast):
+        return exp.Cast(this=node.this.transform(_for_postgres), to=node.to)
     if isinstance(node, exp.RegexpExtract):
         return exp.Substring(this=node.this, start=node.expression)
     if isinstance(node, exp.Anonymous) and node.name.lower() == "try_strptime":
