@@ -169,7 +169,7 @@ def _said(step: Step, arguments: Sequence[_Said], data: Tables) -> _Said:
         phrase, arguments = "{0}", [_Said(arguments[0].denial, True, arguments[0].noun)]
     if name in ("first", "last") and (ranking := step.value.choice.ranking) and ranking.key.column:
         phrase += " by {1}"
-        arguments = [*arguments, _Said(_column(*ranking.key[:2], data))]
+        arguments = [*arguments, _Said(_column(ranking.key.table, ranking.key.column, data))]
     if not isinstance(step.value, Rows):
         return _Said(phrase.format(*arguments))
     kept = (part.noun for at, part in enumerate(arguments) if not re.search(f"{at}:(r|l)", phrase))

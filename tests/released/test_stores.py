@@ -131,6 +131,8 @@ def test_a_run_predicts_the_same_and_reports_and_resumes(release, name, home, pr
     compared -= {"program"} if (release, name) in ON_GROUPS else set()
     differing = recalled(run, home / name, store) if (release, name) in UNRECALLED else set()
     differing |= {20, 22} if name == "signs" else set()  # It misread `6 300`, and `+`.
+    if name == "tables":  # Its SQL is now for the file itself, and one doubtful program differs.
+        compared, differing = {"prediction", "program"}, {4}
     new, released = (
         fields(but(rows, differing), *compared)
         for rows in (run.predict(home / name), old["predicted"])

@@ -31,7 +31,8 @@ def _day_of_month(days: Floats) -> Floats:
 def _weekday(days: Floats) -> Floats:
     """Like any text, a day's name is coded by its place in the alphabet."""
     places = np.array([*map(sorted(WEEKDAYS).index, WEEKDAYS), np.nan])
-    return places.take(np.nan_to_num((np.floor(days) + EPOCH.weekday()) % 7, nan=7).astype(int))
+    numbers = np.nan_to_num((np.floor(days) + EPOCH.weekday()) % 7, nan=7).astype(int)
+    return np.asarray(places[numbers])
 
 
 def _finite(operator: np.ufunc) -> Callable[[Floats, Floats], Floats]:

@@ -98,8 +98,8 @@ def negated(condition: Any, may_be_unknown: bool) -> Any:
 
 def has_match(text: Any, pattern: str, dialect: str) -> Any:
     """The text is put in lower case, and between spaces."""
-    padded = exp.DPipe(this=literal(" "), expression=exp.Lower(this=text))
-    padded = exp.paren(exp.DPipe(this=padded, expression=literal(" ")))
+    opened = exp.DPipe(this=literal(" "), expression=exp.Lower(this=text))
+    padded = exp.paren(exp.DPipe(this=opened, expression=literal(" ")))
     if dialect == "sqlite":
         return exp.Glob(this=padded, expression=literal(f"*{pattern}*"))
     return exp.RegexpLike(this=padded, expression=literal(pattern))

@@ -190,7 +190,7 @@ class Builder(Engine):
         vote, chunk = partial(self.frozen().vote, self._reranks), _chunk(asked)
         places = first_places(item for _, item in asked)
         lists = workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk)
-        if self._reranks:
+        if self._reranks and self.encoder:
             trust = self.settings.builder.rerank
             rerank = partial(reranked, self.reranker.frozen(), self.encoder, trust)
             lists = workers.map(rerank, lists, lambda _: 0, chunk=_LARGEST_CHUNK)
