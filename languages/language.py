@@ -300,6 +300,11 @@ class Language(Declared):
             raise Undefined(f"it has no '{unknown[0]}'; it has {', '.join(known.values())}")
         return input, tuple(known[squeezed(phrase)] for phrase in phrases)
 
+    def _own_hook(self, name: str) -> Any:
+        """Return it only if it is overridden. A worker that is sent one must load the language."""
+        is_own = getattr(type(self), name) is not getattr(Language, name)
+        return getattr(self, name) if is_own else None
+
     def _split(self, question: str) -> tuple[str, Mapping[str, Any]]:
         """Return the text that the models read, and the input that the question holds, if any."""
         if (splitter := self._splitter) is None:

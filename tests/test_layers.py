@@ -101,7 +101,7 @@ def test_no_type_check_chooses_between_jobs_or_languages():
 @pytest.mark.parametrize("name", [entry.name for entry in all_jobs()["questions"].languages])
 def test_a_built_in_language_uses_only_what_a_users_can(name):
     language, plain = question_language(name), progsmith.Language("plain", input=str)
-    assert set(dir(language)) == set(dir(plain))
+    assert {*dir(language)} ^ {*dir(plain)} <= {"__slotnames__"}  # Pickling notes that one.
     private = {member for member in dir(plain) if re.match("_[^_]", member)}
     assert not private & vars(type(language)).keys() or type(language) is progsmith.Language
     nodes = ast.walk(TREES[f"progsmith.languages.{name}.language"])

@@ -6,7 +6,7 @@ from typing import Any
 
 from progsmith.data.questions import conflicts, too_long
 from progsmith.jobs.job import Request
-from progsmith.jobs.questions.languages import for_new_run, own_hook, question_language
+from progsmith.jobs.questions.languages import for_new_run, question_language
 from progsmith.jobs.questions.preparing import file_reader
 from progsmith.languages.custom.checks import broken_clauses, impossible_answers, try_modules
 from progsmith.languages.custom.watchdog import Watchdog
@@ -80,7 +80,7 @@ def question_warnings(language: Language, data: Data) -> list[str]:
 
 
 def answer_warnings(language: Language, library: Library, data: Data) -> list[str]:
-    faults = () if own_hook(language, "same_answer") else impossible_answers(library, data.examples)
+    faults = () if language._own_hook("same_answer") else impossible_answers(library, data.examples)
     return _first_few([f"{data.file}, {fault}" for fault in faults], data)
 
 

@@ -40,14 +40,8 @@ def language_of(run: StoredRun) -> Language:
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules = language.modules(schema, flatten(settings))
     answers, same = language.answer_types(schema), _comparison(language)
-    hooks = (own_hook(language, name) for name in ("traits", "supplies", "reading"))
+    hooks = map(language._own_hook, ("traits", "supplies", "reading"))
     return Library(modules, answers, same, *hooks)
-
-
-def own_hook(language: Language, name: str) -> Any:
-    """Return it only if the language defines it, since workers must then load the language."""
-    is_own = getattr(type(language), name) is not getattr(Language, name)
-    return getattr(language, name) if is_own else None
 
 
 def for_new_run(
@@ -98,7 +92,7 @@ def engine_of(
 
 def _comparison(language: Language) -> Callable[[Any, Answer], bool]:
     """Only a comparison of its own is taken from the language, which workers must then load."""
-    if own_hook(language, "same_answer"):
+    if language._own_hook("same_answer"):
         return partial(_by_hook, language)
     return same_answer
 

@@ -14,7 +14,7 @@ from progsmith.data.databases.versions import version_of
 from progsmith.data.questions import clean_question, too_long
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
-from progsmith.jobs.questions.languages import engine_of, language_of, own_hook
+from progsmith.jobs.questions.languages import engine_of, language_of
 from progsmith.jobs.questions.preparing import file_reader, queries_of, word_vectors
 from progsmith.jobs.questions.stored import learned_rows
 from progsmith.languages.custom.watchdog import Watchdog
@@ -87,12 +87,12 @@ class Model:
 
     def explained(self, program: Program, item: Any) -> Mapping[str, Any]:
         """The program has to be run again, so only a language that has the hook is asked."""
-        explain = own_hook(self.language, "explain")
+        explain = self.language._own_hook("explain")
         return explain(self.library.plain_trace(program, item), item) if explain else {}
 
     def _doubted(self, query: Query, outcome: Outcome) -> Outcome:
         doubt = next(too_long([query.example]), "").removeprefix(f"{query.example.place}: ")
-        if outcome.reason is None and own_hook(self.language, "doubt"):
+        if outcome.reason is None and self.language._own_hook("doubt"):
             steps = self.library.plain_trace(outcome.program, query.item)
             doubt = doubt or self.language.doubt(steps, query.item) or ""
         confidence = min(outcome.confidence, _MOST_IF_DOUBTED)

@@ -38,7 +38,8 @@ def test_each_python_name_that_is_shown_exists_with_its_keywords():
     calls = re.findall(r"(?<![\w/.-])(progsmith|run)\.([a-zA-Z]\w+)(\(.*)?", "\n".join(CODE))
     assert len(calls) > 40
     for owner, name, arguments in calls:
-        if owner == "progsmith" and name not in ("prefect_flows", "languages"):  # An entry point.
+        # Those are a module, an entry point and a file.
+        if owner == "progsmith" and name not in ("prefect_flows", "languages", "toml"):
             assert name in progsmith.__all__
         if arguments:
             function = getattr(progsmith if owner == "progsmith" else PoseRun, name)

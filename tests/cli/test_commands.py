@@ -124,7 +124,7 @@ def test_sql_keeps_users_text_as_text(cli, tmp_path):
         (["learn", "{data}", "--run", "toys"], "progsmith resume toys"),
         (["learn", "{data}", "--workers", "0"], "'workers' must be a number of 1 or more"),
         (["learn", "{data}", "--time", "nan"], "'time' must be a number"),
-        (["learn", "{data}", "--device", "abacus"], "Device 'abacus' is not available"),
+        (["learn", "{data}", "--device", "abacus"], "Unknown device 'abacus'"),
         (["learn", "{data}", "--strategy", "grahp"], "Did you mean 'graph'"),
         (["learn", "{data}", "--valid", "absent"], "absent: no such file or folder"),
         (["check", "{store}"], "not a data folder"),

@@ -79,6 +79,7 @@ class Try:
         if contrast and self._trial.teaches_reranker:
             contrast = contrast._replace(readings=self._readings(fits[0][0], rng))
         ending = steps, stop_reason, best, fits, forest.evaluations
+        del self._graph  # It refers back to this, so every value would wait for the collector.
         return Attempt(self._trial.question_id, graph.graph, *ending, self._guess(), contrast)
 
     def _search(self, rng: np.random.Generator) -> tuple[int, str]:
