@@ -92,6 +92,12 @@ class Language(Declared):
         language._inherited = [*language._declarations]
         return language
 
+    @property
+    def added(self) -> list[str]:
+        """The names of the modules that were declared after `extend`."""
+        built_in = {*map(id, self._inherited or self._declarations)}
+        return [declared.name for declared in self._declarations if id(declared) not in built_in]
+
     # Decorators
 
     @overload

@@ -52,11 +52,11 @@ class TableLanguage(Language):
 
     def original(self, input: Tables) -> Tables:
         """Modules that were added work on arrays, so they need all the rows in memory."""
-        return input.held if _added(self) else input.live()
+        return input.held if self.added else input.live()
 
     def explain(self, steps: Sequence[Step], input: Tables) -> Mapping[str, Any]:
         fields: dict[str, Any] = {}
-        if added := sorted(_added(self) & {step.module.name.partition("[")[0] for step in steps}):
+        if added := sorted({*self.added} & {step.module.name.partition("[")[0] for step in steps}):
             reason = f"the module '{added[0]}' was added to the language, and has no SQL"
             fields |= {"sql": None, "no_sql": reason}
         else:
@@ -74,11 +74,6 @@ class TableLanguage(Language):
 
     def describe(self, value: Any, kind: str, input: Tables) -> str:
         return describe(value, input) or super().describe(value, kind, input)
-
-
-def _added(language: Language) -> set[str]:
-    declared = language._declarations
-    return {module.name for module in declared if module.code not in dict(_MODULES)}
 
 
 def _as_input(database: Database) -> Tables:
