@@ -12,6 +12,7 @@ from progsmith.data.databases.database import Database, Table
 from progsmith.data.tables.column import PIECES, QUANTITIES, Column
 from progsmith.languages.tables.linking.terms import (
     FUNCTION_WORDS,
+    WORD_BREAK,
     name_words,
     shortened,
     spoken,
@@ -134,6 +135,15 @@ class Index:
                 for word in words:
                     holders[word].append(Name(thing, words))
         return dict(holders)
+
+    @cached_property
+    def run_together(self) -> dict[str, list[tuple[str, str]]]:
+        """The things with names such as `UnitPrice`, which a question has as one word."""
+        found = defaultdict(list)
+        for name in dict.fromkeys(name for names in self.names.values() for name in names):
+            if WORD_BREAK.search(written := name.thing[1] or name.thing[0]):
+                found[written.casefold()].append(name.thing)
+        return dict(found)
 
     @cached_property
     def holders(self) -> dict[str, list[tuple[Entry, int, int]]]:

@@ -1,0 +1,117 @@
+"""Make the run `pretrained`, which comes with the package.
+
+    python benchmarks/pretrain.py DATA WORK [--time SECONDS]
+
+DATA holds databases/train and tables/train. They are laid out in WORK with generated questions, a
+run learns there, and its weights replace the built-in ones. Some inputs are held out, to choose the
+best round and to calibrate the confidence. Run it again to go on after an interruption.
+"""
+
+import argparse
+import contextlib
+import json
+import random
+import shutil
+import zlib
+from pathlib import Path
+
+from pretraining.questions import NO_ANSWER, asked_of, beyond_the_data, beyond_the_language
+from pretraining.sheets import SUBJECTS, write_sheet
+
+import progsmith
+from progsmith.common.words import wording
+from progsmith.jobs.questions.languages import new_library
+from progsmith.jobs.questions.settings import new_settings
+from progsmith.languages.module import Undefined
+from progsmith.languages.tables.language import language
+
+HELD_OUT = {"databases": 0.07, "tables": 0.04}
+HELD_OUT_SUBJECTS = ("appointments", "projects")
+GENERATED = {"databases": 10, "tables": 1, "sheets": 24}
+"""Questions that are tried on each input."""
+SHEETS_OF_A_SUBJECT = 12
+SETTINGS = {"pools.batch": 3072, "pools.growth": 1024, "builder.reworded": 3000}
+SETTINGS |= {"validation.size": 500}
+
+
+def lay_out(data: Path, work: Path) -> None:
+    rng, rows = random.Random(0), {"train": [], "valid": []}
+    library = new_library(language, {}, new_settings(language, "graph", {}))
+    for side in rows:
+        (work / side / "inputs").mkdir(parents=True, exist_ok=True)
+
+    def add_generated(side: str, file: Path, sheet, count: int) -> None:
+        [tables] = language.read_inputs(file).values()
+        for row in asked_of(tables, sheet, library, count, rng):
+            rows[side].append(row | {"input": file.stem})
+            if side == "valid" and rng.random() < 0.5:
+                with contextlib.suppress(Undefined):
+                    text = beyond_the_data(row, tables, library, rng)
+                    rows[side].append({"question": text, "input": file.stem, "answer": NO_ANSWER})
+        for _ in range(2 if side == "valid" and sheet else 0):
+            with contextlib.suppress(Undefined):
+                text = beyond_the_language(tables, sheet, library, rng)
+                rows[side].append({"question": text, "input": file.stem, "answer": NO_ANSWER})
+
+    for name, share in HELD_OUT.items():
+        folder, sides = data / name / "train", {}
+        for file in sorted((folder / "inputs").iterdir()):
+            side = sides[file.stem] = (
+                "valid" if zlib.crc32(file.name.encode()) < share * 2**32 else "train"
+            )
+            shutil.copyfile(file, work / side / "inputs" / file.name)
+            add_generated(side, file, None, GENERATED[name])
+        for row in map(json.loads, (folder / "questions.jsonl").read_text("utf-8").splitlines()):
+            rows[sides[row["input"]]].append(row)
+    for things in SUBJECTS:
+        side = "valid" if things in HELD_OUT_SUBJECTS else "train"
+        for number in range(SHEETS_OF_A_SUBJECT // (2 if side == "valid" else 1)):
+            stem = work / side / "inputs" / f"{things}-{number}"
+            sheet = write_sheet(stem, things, rng)
+            add_generated(
+                side, next(stem.parent.glob(f"{stem.name}.*")), sheet, GENERATED["sheets"]
+            )
+    write_questions(work, rows, rng)
+
+
+def write_questions(work: Path, rows: dict[str, list[dict]], rng: random.Random) -> None:
+    """A pin holds for its wording on every input, so a generated wording is used only once."""
+    seen = {
+        wording(row["question"]) for side in rows.values() for row in side if "program" not in row
+    }
+    programs = []
+    for side, found in rows.items():
+        kept = []
+        for row in found:
+            if program := row.pop("program", None):
+                if (key := wording(row["question"])) in seen:
+                    continue
+                seen.add(key)
+                programs += [{"question": row["question"], "program": program}] * (side == "train")
+            kept.append(row)
+        write_lines(work / side / "questions.jsonl", rng.sample(kept, len(kept)))
+    write_lines(work / "programs.jsonl", programs)
+
+
+def write_lines(path: Path, rows: list[dict]) -> None:
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--rounds", type=int, default=14)
+    arguments = parser.parse_args()
+    work, options = arguments.work, {"store": arguments.work / "store", "rounds": arguments.rounds}
+    if not (work / "programs.jsonl").exists():
+        lay_out(arguments.data, work)
+    if progsmith.runs(options["store"]):
+        progsmith.resume("all", **options)
+    else:
+        given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
+        progsmith.learn(work / "train", run="all", **given, **options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Make the data that the run `pretrained` learns from."""

@@ -1,0 +1,99 @@
+"""Ask generated questions of an input. Their programs are known, so learning is given them."""
+
+import random
+import re
+import string
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from pretraining.sheets import SUBJECTS, Sheet
+from pretraining.slots import Columns, Slots, chosen
+from progsmith.data.answers import Ordered, Spelling
+from progsmith.languages.library import Library
+from progsmith.languages.module import Undefined
+from progsmith.languages.program import Bound
+from progsmith.languages.tables.tables import Tables
+from progsmith.search.questions.engines.builder.bound_question import bind
+
+NO_ANSWER = "(the data cannot say)"
+_WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
+_BE = {"Do": "Are", "Does": "Is", "Did": "Was"}
+_TRIES, _MOST_ROWS, _MOST_MODULES = 12, 60, 6
+
+
+def asked_of(
+    data: Tables, sheet: Sheet | None, library: Library, count: int, rng: random.Random
+) -> Iterator[dict]:
+    """Yield up to so many questions, each with its answer and its program."""
+    tables = [sheet.things] if sheet and len(data.tables) > 1 else [*data.tables]
+    choices = [Columns(data, table, sheet) for table in tables]
+    weights = [weight for weight, *_ in _WORDINGS.values()]
+    for form in rng.choices([*_WORDINGS], weights, k=count):
+        for _ in range(_TRIES):
+            try:
+                yield _question(form, Slots(rng.choice(choices), library, rng), data, library, rng)
+                break
+            except Undefined:
+                continue
+
+
+def beyond_the_language(data: Tables, sheet: Sheet, library: Library, rng: random.Random) -> str:
+    slots = Slots(
+        Columns(data, sheet.things if len(data.tables) > 1 else min(data.tables), sheet),
+        library,
+        rng,
+    )
+    return _worded(rng.choice(_WORDINGS[""][1:]), slots, rng)
+
+
+def beyond_the_data(row: dict, data: Tables, library: Library, rng: random.Random) -> str:
+    """Put something that the data lacks in place of a name or a value that the program needs."""
+    question = bind(library, row["question"], data)
+    program = library.parse_trusted(row["program"])
+    named = [at for at, bound in enumerate(question.bound) if bound in program]
+    named = [at for at in named if question.covers[at].any()]
+    if not named:
+        raise Undefined("it names nothing")
+    at = rng.choice(named)
+    words = [word for word, own in zip(question.words, question.covers[at], strict=True) if own]
+    kind = library.names[question.bound[at]]
+    if kind not in ("where", "column", "numbers"):
+        raise Undefined("that is no name or value")
+    lines = [line.split(": ") for lines in SUBJECTS.values() for line in lines]
+    if kind == "where":
+        other = rng.choice(rng.choice([v for k, _, *v in lines if k == "category"])[0].split(","))
+    else:
+        kinds = ("category",) if kind == "column" else ("amount", "level")
+        other = rng.choice([names for k, names, *_ in lines if k in kinds]).split("/")[0]
+    text = re.sub(r"\W+".join(map(re.escape, words)), other, row["question"], flags=re.IGNORECASE)
+    if text == row["question"] or bind(library, other, data).covers.any():
+        raise Undefined("the data may have that")
+    return text
+
+
+def _question(form: str, slots: Slots, data: Tables, library: Library, rng: random.Random) -> dict:
+    fields = {field for _, field, *_ in string.Formatter().parse(form) if field}
+    written = form.format_map({field: slots[field].code for field in sorted(fields)})
+    question = _worded(rng.choice(_WORDINGS[form][1:]), slots, rng)
+    program = library.parse(written)
+    needed = {module for module in program if isinstance(module, Bound)}
+    size = sum(bool(library.arity[module]) for module in program)
+    if size > _MOST_MODULES or not needed <= {*bind(library, question, data).bound}:
+        raise Undefined("the search could not build it")
+    answer = Spelling.of([]).spell(value := slots.run(written))
+    if isinstance(answer, list) and not 0 < len(answer) <= _MOST_ROWS:
+        raise Undefined("nobody would ask that")
+    row = {"question": question, "answer": answer, "program": written}
+    return row | ({"ordered": True} if isinstance(value, Ordered) else {})
+
+
+def _worded(wording: str, slots: Slots, rng: random.Random) -> str:
+    if "{thing" not in (wording := chosen(wording, rng)) and "{if}" in wording:
+        is_clause = slots.condition.startswith("that ")
+        wording = wording.replace("{if}", "for {things} {if}") if is_clause else wording
+    text = re.sub(r" ([?.,])", r"\1", " ".join(wording.format_map(slots).split()))
+    text = re.sub(r"^(Do|Does|Did) (.*?) be ", lambda m: f"{_BE[m[1]]} {m[2]} ", text)
+    text = re.sub(r" a (?=[aeio])", " an ", text)
+    draw = rng.random()
+    return text.lower().rstrip("?.") if draw < 0.25 else text[0].upper() + text[1:]
