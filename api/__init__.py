@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 _HOMES = {
+    "_asking": ["add_name", "ask", "teach"],
     "_data": ["check", "check_language", "generate", "read_table"],
     "_history": ["compact", "compare", "delete", "report", "snapshot"],
     "_learning": ["demo", "learn", "resume"],
@@ -14,6 +15,7 @@ _HOMES = {
     "_serving": ["serve"],
     "common.errors": ["InputError", "ProgsmithError"],
     "jobs.circuits.synth": ["synth"],
+    "jobs.reply": ["Reply"],
     "jobs.run": ["Run"],
     "jobs.series.estimator": ["SequenceClassifier"],
     "languages.formulas.language": ["DifferentiableLanguage"],
@@ -25,6 +27,9 @@ _HOMES = {
 
 if TYPE_CHECKING:
     # The same names, for type checkers and editors. `as` marks each as public.
+    from progsmith._asking import add_name as add_name
+    from progsmith._asking import ask as ask
+    from progsmith._asking import teach as teach
     from progsmith._data import check as check
     from progsmith._data import check_language as check_language
     from progsmith._data import generate as generate
@@ -45,6 +50,7 @@ if TYPE_CHECKING:
     from progsmith.common.errors import InputError as InputError
     from progsmith.common.errors import ProgsmithError as ProgsmithError
     from progsmith.jobs.circuits.synth import synth as synth
+    from progsmith.jobs.reply import Reply as Reply
     from progsmith.jobs.run import Run as Run
     from progsmith.jobs.series.estimator import SequenceClassifier as SequenceClassifier
     from progsmith.languages.formulas.language import (

@@ -12,6 +12,7 @@ from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.files import require_data
 from progsmith.common.settings import gather
+from progsmith.data.lessons import holds_lessons
 from progsmith.flows import connection
 from progsmith.jobs.migration import reread_questions
 from progsmith.jobs.registry import (
@@ -27,6 +28,7 @@ from progsmith.jobs.registry import (
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.plugins import require_code
 from progsmith.store.locations import find_location, record_location
+from progsmith.store.runs import PRETRAINED
 from progsmith.store.writer import create_run, open_writer
 from progsmith.tasks.budget import Budget
 from progsmith.tasks.session import Progress, Session
@@ -72,6 +74,8 @@ def learn(
     if run is not None:
         home.check_new_name(run)  # Now, since reading the data may take minutes.
     held = None if valid is None else require_data(Path(valid))
+    if start_from is None and language == "tables" and holds_lessons(Path(data)):
+        start_from = PRETRAINED
     flags = {"--fps": fps, "--programs": programs, "--from": start_from and home.run(start_from)}
     request = job.request(language, Path(data), held, strategy, gather(config, settings, {}), flags)
     with connection.preparing(prefect_profile):

@@ -1,29 +1,42 @@
 """Make the run `pretrained`, which comes with the package.
 
-    python benchmarks/pretrain.py DATA WORK [--time SECONDS]
+    python benchmarks/pretrain.py DATA WORK [--rounds N]
 
 DATA holds databases/train and tables/train. They are laid out in WORK with generated questions, a
-run learns there, and its weights replace the built-in ones. Some inputs are held out, to choose the
-best round and to calibrate the confidence. Run it again to go on after an interruption.
+run learns there, and its weights replace the built-in ones. Some inputs are held out, to
+calibrate the confidence. Run it again to go on after an interruption.
 """
 
 import argparse
 import contextlib
 import json
 import random
+import re
 import shutil
+import tempfile
 import zlib
+from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from pretraining.questions import NO_ANSWER, asked_of, beyond_the_data, beyond_the_language
 from pretraining.sheets import SUBJECTS, write_sheet
 
 import progsmith
+from progsmith.common.arrays import prefixed
 from progsmith.common.words import wording
+from progsmith.data.answers import Spelling
 from progsmith.jobs.questions.languages import new_library
+from progsmith.jobs.questions.model import Model
 from progsmith.jobs.questions.settings import new_settings
+from progsmith.jobs.registry import open_store
+from progsmith.languages.dataset import read_data
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.language import language
+from progsmith.search.questions.answering.calibration import CALIBRATIONS, fit_calibrations
+from progsmith.store import views
+from progsmith.store.runs import BUILT_IN, PRETRAINED
+from progsmith.store.writer import Writer, create_run
 
 HELD_OUT = {"databases": 0.07, "tables": 0.04}
 HELD_OUT_SUBJECTS = ("appointments", "projects")
@@ -97,6 +110,31 @@ def write_lines(path: Path, rows: list[dict]) -> None:
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
 
 
+def pack(work: Path, name: str) -> None:
+    """Keep the last round's weights in half precision, and nothing of the data."""
+    run = open_store(work / "store").run(name)
+    kept = re.compile(r"vocabulary|(scorer/\d+|reranker)/(steps|mean/.*)")
+    arrays = {name: array for name, array in run.weights().items() if kept.fullmatch(name)}
+    arrays |= {name: array.astype(np.float16) for name, array in arrays.items() if "mean/" in name}
+    spec = {
+        key: run.spec[key]
+        for key in ("language", "strategy", "seed", "settings", "schema", "modules")
+    }
+    spec |= {"data": {"path": "(built in)"}, "valid": None, "spelling": asdict(Spelling.of([]))}
+    rounds = views.query(run, "SELECT * EXCLUDE (run, best_round) FROM rounds ORDER BY round")
+    with tempfile.TemporaryDirectory() as scratch:
+        store = open_store(scratch)
+        model = Model(create_run(store, "uncalibrated", spec, {}, None, arrays), "auto")
+        answered = model.answer(read_data(language, work / "valid", need_answers=True))
+        arrays |= prefixed(CALIBRATIONS, fit_calibrations([outcome for _, outcome in answered]))
+        packed = create_run(store, PRETRAINED, spec, {"rounds": rounds}, None, arrays)
+        Writer(packed).set_state("finished", "rounds", len(rounds))
+        shutil.rmtree(BUILT_IN, ignore_errors=True)
+        shutil.copytree(
+            packed.folder, store.pretrained().folder, ignore=shutil.ignore_patterns("lock")
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -111,6 +149,7 @@ def main() -> None:
     else:
         given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
         progsmith.learn(work / "train", run="all", **given, **options)
+    pack(work, "all")
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def time_commands(calms21: Path, scratch: Path) -> None:
     commands = {
         "three circuits": ["learn", progsmith.generate("circuits", scratch / "three", size=3)],
         "CalMS21": ["learn", calms21 / "train", "--valid", calms21 / "valid"],
-        "demo": ["demo"],
+        "demo scenes": ["demo", "scenes"],
     }
     tables.header("Command", "First run", "Second", "First line", "Longest silence")
     for name, words in commands.items():

@@ -12,15 +12,26 @@ from progsmith.cli import options, output
 from progsmith.cli.options import for_python
 from progsmith.cli.output import Result
 from progsmith.cli.progress import showing_progress
+from progsmith.common.errors import InputError
 
 
 def demo(
-    language: Annotated[str, Argument(help="The language to show, or your FILE.py.")] = "scenes",
+    language: Annotated[
+        str | None, Argument(help="A language to learn from sample data, or your FILE.py.")
+    ] = None,
     size: options.Size = None,
     assignments: options.Set = None,
-) -> Result:
-    """Make sample data, learn from it, and show the result."""
-    return _train(progsmith.demo, for_python(locals()), shown=6)
+    as_json: options.Json = False,
+) -> None:
+    """Ask and teach about a small database. Or make sample data, learn, and show the result."""
+    if language is not None:
+        output.print_result(_train(progsmith.demo, for_python(locals()), shown=6), as_json)
+    elif size is not None or assignments:
+        raise InputError("--size and --set are for learning. Name a language, such as scenes.")
+    else:
+        from progsmith.cli.tour import tour
+
+        tour(as_json)
 
 
 def generate(

@@ -9,12 +9,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from progsmith.common import activity
 from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.printable import printable
+
+if TYPE_CHECKING:
+    from progsmith.jobs.reply import Reply
 
 Result = Mapping[str, Any] | list[dict[str, Any]] | Path
 """Named values, a record for each of some runs, or the path that was written."""
@@ -26,7 +29,7 @@ _SHARES |= {"people", "PReFIL", "paper", "validation_interval", "one_answer"}
 _LABELS = {"training": "training (before search)", "validation": "validation (held out)"}
 _LABELS |= {"validation_interval": "its 95% interval", "one_answer": "always giving one answer"}
 _MOST_TOTALS = 40
-_GIST, _GIST_WIDTH = 3, 90
+_GIST, _GIST_WIDTH, _FEW_CELLS = 3, 90, 8
 
 
 @contextlib.contextmanager
@@ -62,6 +65,31 @@ def print_result(result: Result, as_json: bool) -> None:
         from progsmith.jobs.registry import open_store
 
         say(f"No runs in {open_store(None).root}. Try: progsmith demo")
+
+
+def print_reply(reply: "Reply", with_steps: bool) -> None:
+    """A reply that has a reading leads with any doubt, and then with that reading."""
+    fields = dict(reply)
+    if not fields.pop("sure") and "reading" not in reply:
+        fields["note"] = "I do not know. This is only a guess."
+    if fields.get("answer") == []:
+        fields["answer"] = "(no items)"
+    if "reading" not in reply:
+        _print_values(fields)
+        return
+    lead = (
+        [reply.caution, f"My best guess: {reply['reading']}"]
+        if reply.caution
+        else [reply["reading"]]
+    )
+    say(*map(printable, lead), "")
+    if reply.rows[1:] or reply.columns[1:]:
+        print_columns([reply.columns, *reply.rows])
+        say()
+        del fields["answer"]
+    names = ["answer", "confidence", "sql", "no_sql", "left_out", "program", "others"]
+    names += ["steps", *["cells"] * (len(reply.get("cells", ())) <= _FEW_CELLS)] * with_steps
+    _print_values({name: fields[name] for name in names if name in fields})
 
 
 def print_verdict(result: Mapping[str, Any], as_json: bool = False) -> None:
@@ -109,8 +137,9 @@ def _print_values(result: Mapping[str, Any]) -> None:
         say()
         if name == "others":
             say("other readings")
-            for record in records:
-                say(*map(printable, [f"  {record['reading']}", f"    {_gist(record['answer'])}"]))
+            for number, record in enumerate(records, 2):
+                lines = f"{number}  {record['reading']}", f"     {_gist(record['answer'])}"
+                say(*map(printable, lines))
         elif "question" in records[0]:
             for record in records:
                 say(printable(record["question"]), printable(f"  {record['program']}"))

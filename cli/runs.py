@@ -1,18 +1,21 @@
 """The commands that show, ask, correct and apply a run."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import progsmith
-from progsmith.cli import options, output
+from progsmith.cli import options
+from progsmith.cli.conversation import Conversation
 from progsmith.cli.output import Result
-from progsmith.common.activity import doing
-from progsmith.common.errors import InputError
-from progsmith.common.printable import printable
+from progsmith.common.files import suffix_of
+from progsmith.data.databases.places import DATABASE_SUFFIXES, as_place
+from progsmith.data.tables.formats import SUFFIXES
+from progsmith.jobs.registry import open_store
+from progsmith.store.runs import PRETRAINED
 
 
 def _load(flags: Mapping[str, Any]) -> "progsmith.Run":
@@ -37,7 +40,10 @@ def show(
 
 
 def ask(
-    run: options.RunName,
+    run: Annotated[
+        str,
+        Argument(metavar="FILE|RUN", help="Tables or a database, for the built-in run; or a run."),
+    ],
     question: Annotated[
         str | None, Argument(help="The question, in quotes. With none, a prompt opens.")
     ] = None,
@@ -56,47 +62,28 @@ def ask(
     language: options.OwnLanguage = None,
     as_json: options.Json = False,
 ) -> None:
-    """Answer a question, and show each step of its program."""
-    learned = _load(locals())
-
-    def answer(asked: str) -> None:
-        reply = learned.ask(asked, input, name=name, picture=picture)
-        if not as_json and not reply.pop("sure"):
-            reply["note"] = "I do not know. This is only a guess."
-        if not as_json and reply.get("answer") == []:
-            reply["answer"] = "(no items)"
-        output.print_result(reply, as_json)
-        if "answer" not in reply:
-            print("To run this program, add --input FILE.", file=sys.stderr)
-
+    """Answer a question, and say how it was read. With no question, a prompt opens."""
+    flags = dict(locals())
+    if _names_data(run, input):
+        flags["run"], input = PRETRAINED, run
+    conversation = Conversation(_load(flags), input, name, picture, as_json)
     if question is None:
-        learned._prepare_to_ask(input, name)
-        _answer_each_line(answer)
+        conversation.hold()
     else:
-        answer(question)
+        conversation.ask(question, with_steps=True)
 
 
-def _answer_each_line(answer: Callable[[str], None]) -> None:
-    """Return at the end of the input. A person may try again after a question that is refused."""
-    is_person = sys.stdin.isatty()
-    if is_person:
-        print("Type a question. An empty line ends.", file=sys.stderr)
-    while True:
-        print("> " if is_person else "", end="", file=sys.stderr, flush=True)
-        with doing(None):
-            line = sys.stdin.readline()
-        if not line or (is_person and line.isspace()):
-            return
-        if line.isspace():
-            continue
-        try:
-            with doing("answering"):
-                answer(line.strip())
-        except InputError as error:
-            if not is_person:
-                raise
-            print(printable(f"Error: {error}"), file=sys.stderr)
-        output.say()
+def _names_data(name: str, input: str | None) -> bool:
+    """A run's name wins over a file's."""
+    if name in (PRETRAINED, *(stored.name for stored in open_store(None).runs())):
+        return False
+    place = as_place(name)
+    is_data = (
+        isinstance(place, str)
+        or place.exists()
+        or suffix_of(place) in (*SUFFIXES, *DATABASE_SUFFIXES)
+    )
+    return input is None and is_data
 
 
 def pin(

@@ -4,6 +4,8 @@ import contextlib
 import gzip
 import io
 import json
+import shutil
+import tempfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -123,6 +125,17 @@ def write_text(path: Path, text: str) -> Path:
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
+    return path
+
+
+def replace_text(path: Path, text: str) -> Path:
+    """Write a file that its user also edits, so that a kill leaves it whole."""
+    target = path.resolve()
+    with writing_to(path), tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
+        (draft := Path(scratch, "draft")).write_text(text, encoding="utf-8", newline="")
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
     return path
 
 

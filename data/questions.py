@@ -104,7 +104,7 @@ def read_examples(
             if word_problems:
                 row = _as_word_problem(row)
             if has_lists:
-                row = row | {"answer": _list_or_text(row.get("answer"))}
+                row = row | {"answer": list_or_text(row.get("answer"))}
             examples += _examples_in(row, place, need_answers, default_input)
         except InputError as error:
             raise InputError(f"{path}, {place}: {error}") from None
@@ -218,7 +218,7 @@ def _as_word_problem(row: dict[str, Any]) -> dict[str, Any]:
     return row
 
 
-def _list_or_text(cell: Any) -> Any:
+def list_or_text(cell: Any) -> Any:
     if isinstance(cell, str) and cell.lstrip().startswith("["):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(cell)
@@ -247,10 +247,12 @@ def _examples_in(
             raise InputError("'answer' is missing")
         if isinstance(name, list | dict):
             raise InputError("expected one input; a list of them goes in 'inputs'")
-        yield Example(question, input_name(name), _answer(answer, is_ordered), place, origin=origin)
+        yield Example(
+            question, input_name(name), answer_in(answer, is_ordered), place, origin=origin
+        )
 
 
-def _answer(written: Any, is_ordered: bool) -> Any:
+def answer_in(written: Any, is_ordered: bool) -> Any:
     if not isinstance(written, list):
         return _cell(written)
     if not any(isinstance(item, list) for item in written):
@@ -273,7 +275,7 @@ def _cell(written: Any) -> Any:
 
 
 def _as_list(row: dict[str, Any], column: str) -> list[Any]:
-    value = _list_or_text(row[column])
+    value = list_or_text(row[column])
     if not isinstance(value, list) or not value:
         raise InputError(f"'{column}' must be a list, written like [1, \"a\"]")
     return value

@@ -9,6 +9,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import suffix_of, write_csv, write_text
+from progsmith.jobs.reply import Reply
 from progsmith.store.runs import StoredRun
 
 PathLike = str | os.PathLike[str]
@@ -56,7 +57,7 @@ class Run(ABC):
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
-    ) -> dict[str, Any]:
+    ) -> Reply:
         """Return a question's program and, given a file of inputs, its answer and each step.
 
         For tables, `input` may also be a folder, a PostgreSQL URL, a DataFrame or a dict of them.
@@ -64,6 +65,16 @@ class Run(ABC):
         `picture` names a PNG in which to save a chart with each step's elements marked.
         """
         raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
+
+    def teach(
+        self, question: str, input: Any, answer: Any = None, *, program: str | None = None
+    ) -> dict[str, Any]:
+        """Keep a question's right answer, or its right program, in a file beside the input.
+
+        `ask` follows it at once, and `learn` takes that file. If no program gives the answer, the
+        result's `program` is None.
+        """
+        raise InputError(f"Run '{self.name}' does not answer questions, so it cannot be taught.")
 
     def pin(self, question: str, program: str | None = None) -> dict[str, Any]:
         """Fix a question's program, by default the one it has now. `resume` learns from it."""
@@ -111,6 +122,10 @@ class Run(ABC):
             write_text(path, "".join(json.dumps(row) + "\n" for row in rows))
         unanswered = sum(row["prediction"] is None for row in rows)
         return {"wrote": str(path), "examples": len(rows), "unanswered": unanswered}
+
+    @property
+    def _can_be_taught(self) -> bool:
+        return False
 
     def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Load all that `ask` needs, and find any fault in its arguments."""

@@ -15,6 +15,7 @@ from progsmith.common.files import (
     stem_of,
     visible_files,
 )
+from progsmith.data.lessons import ENDING, holds_lessons
 from progsmith.data.questions import input_name, is_a_split
 from progsmith.data.tables.formats import SUFFIXES, is_packed
 from progsmith.languages.user_faults import locating_faults
@@ -108,6 +109,13 @@ def files_beside(questions: Path, named: Collection[str] = ()) -> tuple[Path, li
     Beside train.csv, test.csv is no input, unless a question names it.
     """
     is_apart, asked = (questions.parent / "inputs").is_dir(), {name.casefold() for name in named}
+    if holds_lessons(questions):  # It lies among a user's other files.
+        asked = asked or {questions.name.removesuffix(f".{ENDING}").casefold()}
+        beside = visible_files(questions.parent)
+        if own := [f for f in beside if asked & {f.name.casefold(), stem_of(f).casefold()}]:
+            return questions.parent, own
+        if any((questions.parent / name).is_dir() for name in named):
+            return questions.parent, []
     folder = questions.parent / "inputs" if is_apart else questions.parent
 
     def holds_questions(file: Path) -> bool:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from progsmith.common.errors import InputError
 from progsmith.common.words import word_spans
+from progsmith.models.bert import Bert, bert_in
 from progsmith.models.hub import locate_model, quieten_transformers
+from progsmith.models.weights import NUMPY
 
 Vectors = NDArray[np.float16]
 
@@ -55,10 +57,13 @@ class Encoder:
 
     def encode(self, questions: Sequence[str], device: str) -> list[Vectors]:
         """Return a [word, feature] array for each question."""
+        if device == NUMPY and (bert := bert_in(self.folder())):
+            return _encode_in_numpy(bert, questions)
         import torch
 
         from progsmith.models.devices import infer_in_batches
 
+        device = "cpu" if device == NUMPY else device
         tokenizer, model, lowest = _load(self, device)
         options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
 
@@ -75,6 +80,14 @@ class Encoder:
 
 WordVectors = Callable[[Encoder, Iterable[str]], Mapping[str, Vectors]]
 """Gives a [word, feature] array for each text, which must be on one line."""
+
+
+def _encode_in_numpy(bert: Bert, texts: Sequence[str]) -> list[Vectors]:
+    layers, encodings = max(1, round(_HIGHEST * bert.layers)), bert.tokenise(texts, _MAX_TOKENS)
+    states = [*bert.states(bert.weights(layers), encodings, layers)][int(_LOWEST * bert.layers) :]
+    by_text = np.split(np.mean(states, 0), np.cumsum([*map(len, encodings)]))
+    offsets = (np.array(encoding.offsets) for encoding in encodings)
+    return list(map(_by_word, map(word_spans, texts), offsets, by_text))
 
 
 def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArray[Any]) -> Vectors:

@@ -16,7 +16,8 @@ from progsmith.models.devices import infer_in_batches
 from progsmith.models.encoder import Encoded, Encoder
 from progsmith.models.network import PADDING, Network, Text, Tree, decode, padded
 from progsmith.models.settings import PredictorSettings
-from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
+from progsmith.models.training import loaded, set_gradient, stepped, weights_of
+from progsmith.models.weights import AveragedWeights
 
 _UNKNOWN = 1
 _STEPS_TO_HALF_RATE = 2000
@@ -158,7 +159,7 @@ class Predictor(AveragedWeights):
             # An average over a tenth of the steps so far does not lag behind early training.
             return max(1 / self.averaging, 10 / (step + 9))
 
-        return self._stepped(network, {"": adam}, batches, prepare_step, seed)
+        return stepped(self, network, {"": adam}, batches, prepare_step, seed)
 
     def _loss(self, network: Network, lesson: _Lesson, part: slice) -> Tensor:
         questions, programs, weights = lesson

@@ -1,104 +1,30 @@
-"""Judge how well a sentence says what a question asks. The encoder is tuned to read the pair."""
+"""Judge how well a sentence says what a question asks."""
 
-import copy
-import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Any, Self
+from typing import Self
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
-from progsmith.models.devices import infer_in_batches
-from progsmith.models.encoder import Encoder, has_fast_bfloat16
-from progsmith.models.hub import quieten_transformers
-from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
-
-_LAYERS = 3  # In the same time, more passes through three do better than fewer through six.
-_RATE, _NEW_RATE, _WARM_UP_STEPS, _STEPS_TO_HALF_RATE = 2.5e-4, 1e-3, 30, 1500
-_STEPS_AVERAGED, _BATCH, _MAX_TOKENS, _STEM = 100, 32, 110, 4
-_PER_TOKEN = 0.3
-_HOPELESS = -4.0  # In nats. A right reading that is less likely was probably right by chance.
-
-Pair = tuple[str, str]
-"""A question, and a reading of it."""
-Lesson = Sequence[Pair]
-"""The right reading, and then some wrong ones."""
-
-
-class RerankNetwork(nn.Module):
-    """A score is a sum over tokens: is this word of the one accounted for in the other?"""
-
-    def __init__(self, encoder: Encoder) -> None:
-        super().__init__()
-        self.tokenizer, layers, self.token_vectors = _pretrained(encoder)
-        self.layers, width = copy.deepcopy(layers), self.token_vectors.shape[1]
-        self.shared = nn.Parameter(torch.zeros(width))
-        """Marks a token that the other sentence has too."""
-        self.verdict = nn.Parameter(torch.zeros(width))
-
-    def forward(self, pairs: Sequence[Pair]) -> Tensor:
-        options = {"padding": True, "truncation": True, "max_length": _MAX_TOKENS}
-        tokens = self.tokenizer(*map(list, zip(*pairs, strict=True)), **options)
-        device = self.verdict.device
-        is_shared = torch.tensor([*map(_in_both, tokens.encodings)], device=device)
-        vectors = self.token_vectors[torch.tensor(tokens.pop("input_ids"))].to(device)
-        given = {name: torch.tensor(rows, device=device) for name, rows in tokens.items()}
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16()):
-            read = self.layers(inputs_embeds=vectors + is_shared[..., None] * self.shared, **given)
-        verdicts: Tensor = read.last_hidden_state.float() @ self.verdict
-        return _PER_TOKEN * (verdicts * given["attention_mask"]).sum(1)
+from progsmith.common.arrays import under
+from progsmith.models.bert import bert_in
+from progsmith.models.encoder import Encoder
+from progsmith.models.pairs import LAYERS, MAX_TOKENS, PER_TOKEN, Lesson, Pair, in_both
+from progsmith.models.weights import NUMPY, AveragedWeights
 
 
 class Reranker(AveragedWeights):
-    def scores(self, encoder: Encoder, pairs: Sequence[Pair]) -> list[float]:
-        network = loaded(RerankNetwork(encoder), self.weights, "cpu")
-        return infer_in_batches(lambda part: network(pairs[part]).tolist(), len(pairs), _BATCH)
+    def scores(self, encoder: Encoder, pairs: Sequence[Pair], device: str = "cpu") -> list[float]:
+        if device != NUMPY or not (bert := bert_in(encoder.folder())):
+            from progsmith.models.rerank_network import scores
+
+            return scores(self.weights, encoder, pairs)
+        encodings, tuned = bert.tokenise(pairs, MAX_TOKENS), under("layers.", self.weights)
+        marks = np.concatenate([*map(in_both, encodings)])[:, None] * self.weights["shared"]
+        *_, read = bert.states(tuned, encodings, min(bert.layers, LAYERS), marks)
+        verdicts = np.split(read @ self.weights["verdict"], np.cumsum([*map(len, encodings)])[:-1])
+        return [PER_TOKEN * float(part.sum()) for part in verdicts]
 
     def trained(self, encoder: Encoder, batches: Iterable[Sequence[Lesson]], device: str) -> Self:
-        network = loaded(RerankNetwork(encoder), self.latest or self.weights, device)
-        pretrained = torch.optim.AdamW(network.layers.parameters(), fused=True)
-        new = torch.optim.AdamW([network.shared, network.verdict], fused=True)
+        from progsmith.models.rerank_network import trained
 
-        def prepare_step(batch: Sequence[Lesson], step: int) -> float:
-            schedule = min(step / _WARM_UP_STEPS, 1) / (1 + step / _STEPS_TO_HALF_RATE)
-            pretrained.param_groups[0]["lr"] = _RATE * schedule
-            new.param_groups[0]["lr"] = _NEW_RATE * schedule
-            set_gradient(network, lambda part: _loss(network, batch[part]), len(batch))
-            nn.utils.clip_grad_norm_(network.parameters(), len(batch))
-            return max(1 / _STEPS_AVERAGED, 5 / (step + 4))
-
-        start = replace(self, weights=self.weights or weights_of(network))
-        optimisers = {"pretrained/": pretrained, "new/": new}
-        return start._stepped(network, optimisers, batches, prepare_step, seed=0)
-
-
-def _loss(network: RerankNetwork, lessons: Sequence[Lesson]) -> Tensor:
-    scores = network([pair for lesson in lessons for pair in lesson]).split([*map(len, lessons)])
-    right = torch.stack([own.log_softmax(0)[0] for own in scores])
-    return -torch.logaddexp(right, torch.full_like(right, _HOPELESS)).sum()
-
-
-def _in_both(encoding: Any) -> list[bool]:
-    stems = [token.lstrip("#Ġ▁").lower()[:_STEM] for token in encoding.tokens]
-    placed = [*zip(stems, encoding.sequence_ids, strict=True)]
-    found = {(stem, side) for stem, side in placed if stem.isalnum()}
-    return [side is not None and (stem, 1 - side) in found for stem, side in placed]
-
-
-@functools.cache
-def _pretrained(encoder: Encoder) -> tuple[Any, Any, Tensor]:
-    """The tokens' vectors are most of its size. They are not trained, and so not stored."""
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-    quieten_transformers()
-    folder = encoder.folder()
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    config.num_hidden_layers = min(config.num_hidden_layers, _LAYERS)
-    model = AutoModel.from_pretrained(
-        folder, config=config, use_safetensors=True, trust_remote_code=False
-    )
-    vectors = model.get_input_embeddings().weight.detach()
-    model.set_input_embeddings(nn.Identity())
-    model.pooler = None
-    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False), model, vectors
+        return trained(self, encoder, batches, device)

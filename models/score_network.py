@@ -4,85 +4,36 @@ Beside it stand plain weights, such as one for each word and module. They learn 
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from progsmith.models.network import both_ways, padded
+from progsmith.models.scores import (
+    ANY_WORD,
+    ANYWHERE_WEIGHT,
+    BESIDE_WEIGHT,
+    COMMON,
+    DISTANCES,
+    FEATURES,
+    MENTIONED,
+    NAMED,
+    OVERLAP,
+    SKIP,
+    STEP,
+    TEXT_WEIGHT,
+    TRAIT_NAMES,
+    UNMENTIONED,
+    WORDS,
+    Scores,
+    Sentence,
+)
 
-DISTANCES = 9
-"""Four on each side of a word, and one for a step that is tied to no word."""
-WORDS, FEATURES, TRAIT_NAMES = 2048, 128, 64
-"""The rows of each vocabulary. Row 0 is for all that it lacks."""
-
-_RANK, _DROPOUT = 64, 0.2
-_COMMON = 256  # Only these first rows of the vocabulary count as the neighbours of other words.
-_TEXT_WEIGHT, _HIDDEN_WORDS = 0.5, 0.1
-_BESIDE_WEIGHT, _ANYWHERE_WEIGHT = 0.7, 0.2
+_RANK, _DROPOUT, _HIDDEN_WORDS = 64, 0.2, 0.1
 _FAR_BELOW = -1e4
-
-# The scores before any learning, in nats.
-_STEP, _ANY_WORD, _NAMED = -3.5, -3.0, 7.0
-_MENTIONED, _UNMENTIONED = 2.0, -1.0
-_OVERLAP, _SKIP = -1.0, 0.5
-_IDLE, _EMPTY = -1.0, -2.0
+_IDLE, _EMPTY = -1.0, -2.0  # In nats, before any learning.
 _IN_ORDER = 0.3  # Of arguments that could be swapped, the question's order wins.
-
-AXES = {
-    **dict.fromkeys(["module.weight", "heads.weight", "kin"], "m"),
-    **dict.fromkeys(["by_word.weight", "by_gist.weight"], "m"),
-    **dict.fromkeys(["plain.ties", "plain.word_ties", "plain.anywhere"], " m"),
-    **{"places": " mt", "plain.beside": "  m", "plain.links": "msm", "plain.kin": "mm"},
-    **{"plain.traits": "mt", "plain.order": "mt"},
-}
-"""The axes of each weight that run over modules, argument slots, or those slots and one more."""
-
-
-class Shape(NamedTuple):
-    modules: int
-    slots: int
-    vectors: int
-    width: int = 128
-
-
-class Sentence(NamedTuple):
-    """One question and its mentions, as arrays; or a batch of them, as tensors."""
-
-    words: Any
-    vectors: Any
-    """[word, feature], from the pretrained encoder."""
-    named: Any
-    """[word, module]: how well the word matches the module's name."""
-    modules: Any
-    """The module that each mention binds."""
-    covers: Any
-    """[mention, word]."""
-    features: Any
-    texts: Any
-    """[mention, name or example, feature], from the pretrained encoder."""
-    topics: Any
-    """For each mention, the first one of its topic."""
-
-
-class Scores(NamedTuple):
-    """What each part of a program adds to its log-weight, for one question."""
-
-    ties: Any
-    """[head, 1 + word]: the head, tied to no word or to this one."""
-    links: Any
-    """[module, argument position, the argument's head]. Module 0 is the whole program's place."""
-    traits: Any
-    """[module, argument position or, last, its own value, trait]."""
-    order: Any
-    """[module, argument position or, last, one argument after another, distance between words]."""
-    kin: Any
-    """[module, an argument's module], if that argument shares a topic with an earlier one."""
-    overlaps: Any
-    """[word]: two arguments both use it."""
-    skips: Any
-    """[word]: it lies unused between a step's word and its argument's."""
 
 
 class PlainWeights(nn.Module):
@@ -98,8 +49,8 @@ class PlainWeights(nn.Module):
         self.order, self.any_order = zeros(modules, slots + 1, DISTANCES), zeros(DISTANCES)
         self.overlaps = zeros(WORDS)
         self.anywhere = zeros(WORDS, modules)
-        self.beside = zeros(2, _COMMON, modules)
-        self.beside_mentions = zeros(2, _COMMON, FEATURES)
+        self.beside = zeros(2, COMMON, modules)
+        self.beside_mentions = zeros(2, COMMON, FEATURES)
         self.features, self.skips, self.meaning = zeros(FEATURES), zeros(WORDS), zeros(1)
         self.order.data[:, -1, : DISTANCES // 2] = _IN_ORDER
         self.any_traits.data[1:3] = torch.tensor([_IDLE, _EMPTY])
@@ -137,7 +88,7 @@ class ScoreNetwork(nn.Module):
 
         bare = self.module(modules) + self.features(features)
         kept = self.drop(torch.ones_like(texts[:, :1]))  # One mask for a question is far quicker.
-        bare = bare + self.texts((kept * texts).flatten(2)) * _TEXT_WEIGHT
+        bare = bare + self.texts((kept * texts).flatten(2)) * TEXT_WEIGHT
         bare = bare + self.topic(bare.gather(1, topics[..., None].expand_as(bare)))
         spread = covers / covers.sum(1, keepdim=True).clamp(min=1).sqrt()
         seen = words * (torch.rand_like(padding) > _HIDDEN_WORDS) if self.training else words
@@ -164,20 +115,20 @@ class ScoreNetwork(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Score each module with each word and with none, and each mention."""
         plain, words, covers, features = self.plain, batch.words, batch.covers, batch.features
-        common = words * (words < _COMMON)
+        common = words * (words < COMMON)
         before, after = functional.pad(common, (1, -1)), functional.pad(common, (-1, 1))
         tied = self.by_word(states) + plain.word_ties[words] + plain.ties[1]
-        tied = tied + _BESIDE_WEIGHT * (plain.beside[0, before] + plain.beside[1, after])
+        tied = tied + BESIDE_WEIGHT * (plain.beside[0, before] + plain.beside[1, after])
         anywhere = (plain.anywhere[words] * (words > 0)[..., None]).sum(1)
-        untied = self.by_gist(gist) + plain.ties[0] + _ANYWHERE_WEIGHT * anywhere
+        untied = self.by_gist(gist) + plain.ties[0] + ANYWHERE_WEIGHT * anywhere
 
         starts, ends = ((covers - functional.pad(covers, (n, -n))).relu() for n in (1, -1))
         around = starts @ plain.beside_mentions[0, before] + ends @ plain.beside_mentions[1, after]
         around = around / features.abs().sum(-1, keepdim=True).clamp(min=1)
         worth = self.own(mentions)[..., 0] + untied.gather(1, batch.modules)
         worth = worth + (features * (plain.features + around)).sum(-1)
-        worth = worth + _UNMENTIONED + (_MENTIONED - _UNMENTIONED) * covers.sum(-1).sqrt()
-        return tied + _ANY_WORD + _NAMED * batch.named, untied + _STEP, worth
+        worth = worth + UNMENTIONED + (MENTIONED - UNMENTIONED) * covers.sum(-1).sqrt()
+        return tied + ANY_WORD + NAMED * batch.named, untied + STEP, worth
 
     def _scores(self, batch: Sentence, states: Tensor, gist: Tensor, mentions: Tensor) -> Scores:
         plain, words, count = self.plain, batch.words, len(gist)
@@ -196,7 +147,7 @@ class ScoreNetwork(nn.Module):
 
         # It costs more to skip a word that means something, or to use it twice.
         meaning = functional.softplus(tied.detach().amax(-1))
-        meaning = meaning.maximum(_NAMED / 2 * batch.covers.amax(1))
+        meaning = meaning.maximum(NAMED / 2 * batch.covers.amax(1))
         overlaps, skips = self.unused(states).unbind(-1)
         return Scores(
             ties,
@@ -204,8 +155,8 @@ class ScoreNetwork(nn.Module):
             functional.pad(traits[..., 1:], (1, 0)),  # Row 0 is the lack of a trait.
             (plain.order + plain.any_order).expand(count, -1, -1, -1),
             self.kin @ (self.heads.weight * link_gate).mT + plain.kin,
-            overlaps + plain.overlaps[words] + _OVERLAP - meaning,
-            skips + plain.skips[words] - (_SKIP + plain.meaning) * meaning,
+            overlaps + plain.overlaps[words] + OVERLAP - meaning,
+            skips + plain.skips[words] - (SKIP + plain.meaning) * meaning,
         )
 
 

@@ -1,31 +1,20 @@
-"""One score network's weights, as arrays that can be stored and sent, and how it is trained."""
+"""One score network's weights. Torch is loaded only to train them, or for many questions."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Self
 
-import numpy as np
-import torch
-
-from progsmith.common.arrays import Arrays
-from progsmith.models.devices import infer_in_batches
-from progsmith.models.score_network import ScoreNetwork, Scores, Sentence, Shape
-from progsmith.models.training import AveragedWeights, loaded, set_gradient, weights_of
-
-_RATE, _PLAIN_RATE = 0.002, 0.3
-_WEIGHT_DECAY = 0.05
-_WARM_UP_STEPS, _STEPS_TO_HALF_RATE = 20, 1500
-_LONGEST_GRADIENT = 1.0
-
-Batch = Sequence[tuple[Sentence, Callable[[Scores, Scores], object]]]
-"""Each function is given its question's scores, and adds to the second where they should move."""
+from progsmith.models import score_arrays
+from progsmith.models.scores import Batch, Scores, Sentence, Shape
+from progsmith.models.weights import NUMPY, AveragedWeights
 
 
 class Scorer(AveragedWeights):
     @classmethod
     def blank(cls, shape: Shape, seed: int) -> Self:
-        torch.manual_seed(seed)
-        weights = weights_of(ScoreNetwork(*shape))
+        from progsmith.models.score_training import first_weights
+
+        weights = first_weights(shape, seed)
         return cls(weights=weights, latest=weights)
 
     @property
@@ -34,52 +23,18 @@ class Scorer(AveragedWeights):
         modules, slots, _ = self.weights["plain.links"].shape
         return Shape(modules, slots, vectors, width)
 
-    def network(self, device: str, weights: Arrays | None = None) -> ScoreNetwork:
-        return loaded(ScoreNetwork(*self.shape), weights or self.weights, device)
-
     def trained(self, batches: Iterable[Batch], averaging: int, seed: int, device: str) -> Self:
-        """Take a step on each batch: AdaGrad for the plain weights, and Adam for the network."""
-        network = self.network(device, self.latest).train()
-        deep = [p for name, p in network.named_parameters() if not name.startswith("plain.")]
-        adam = torch.optim.AdamW(deep, betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
-        adagrad = torch.optim.Adagrad(
-            network.plain.parameters(), _PLAIN_RATE, initial_accumulator_value=1.0, foreach=True
-        )
+        from progsmith.models.score_training import trained
 
-        def prepare_step(batch: Batch, step: int) -> float:
-            schedule = min(step / _WARM_UP_STEPS, 1) / (1 + step / _STEPS_TO_HALF_RATE)
-            adam.param_groups[0]["lr"] = _RATE * schedule
-            set_gradient(network, partial(_loss, network, batch), len(batch))
-            torch.nn.utils.clip_grad_norm_(deep, _LONGEST_GRADIENT * len(batch))
-            return max(1 / averaging, 5 / (step + 4))
-
-        optimisers = {"adam/": adam, "adagrad/": adagrad}
-        return self._stepped(network, optimisers, batches, prepare_step, seed)
+        return trained(self, self.shape, batches, averaging, seed, device)
 
 
-def mean_scores(networks: Sequence[ScoreNetwork], batch: Sequence[Sentence]) -> list[Scores]:
-    def score(part: slice) -> list[Scores]:
-        each = zip(*(network(batch[part]) for network in networks), strict=True)
-        return _by_question(_as_arrays(torch.stack(tables).mean(0) for tables in each))
+def averaged(
+    scorers: Sequence[Scorer], device: str
+) -> Callable[[Sequence[Sentence]], list[Scores]]:
+    """Return what gives their mean scores. They are small, so no GPU is used."""
+    if device == NUMPY:
+        return partial(score_arrays.mean_scores, [scorer.weights for scorer in scorers])
+    from progsmith.models.score_training import mean_scores, network_of
 
-    return infer_in_batches(score, len(batch), len(batch))
-
-
-def _loss(network: ScoreNetwork, batch: Batch, part: slice) -> torch.Tensor:
-    """Compiled code finds the slope along each score. This sum has the opposite slopes."""
-    sentences, adders = zip(*batch[part], strict=True)
-    tables = network(sentences)
-    scores = _as_arrays(tables)
-    slopes = Scores(*map(np.zeros_like, scores))
-    for add, *pair in zip(adders, _by_question(scores), _by_question(slopes), strict=True):
-        add(*pair)
-    pairs = zip(tables, map(torch.from_numpy, slopes), strict=True)
-    return -torch.stack([(table * slope.to(table.device)).sum() for table, slope in pairs]).sum()
-
-
-def _as_arrays(tables: Iterable[torch.Tensor]) -> Scores:
-    return Scores(*(table.detach().contiguous().cpu().numpy() for table in tables))
-
-
-def _by_question(scores: Scores) -> list[Scores]:
-    return [Scores(*tables) for tables in zip(*scores, strict=True)]
+    return partial(mean_scores, [network_of(scorer.shape, scorer.weights) for scorer in scorers])

@@ -1,74 +1,51 @@
 """Train a network whose weights and optimiser state are arrays, which can be stored and sent."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from dataclasses import replace
+from typing import TypeVar
 
-import numpy as np
 import torch
 from torch.optim import Optimizer
 
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.models.devices import with_smaller_batches
+from progsmith.models.weights import AveragedWeights
 
 _Batch = TypeVar("_Batch")
+_Weights = TypeVar("_Weights", bound=AveragedWeights)
 _Network = TypeVar("_Network", bound=torch.nn.Module)
 
 
-@dataclass(frozen=True, kw_only=True)
-class AveragedWeights:
-    """They never change. Training returns new ones, so a task that trains is safe to retry."""
+def stepped(
+    start: _Weights,
+    network: torch.nn.Module,
+    optimisers: Mapping[str, Optimizer],
+    batches: Iterable[_Batch],
+    prepare_step: Callable[[_Batch, int], float],
+    seed: int,
+) -> _Weights:
+    """Take a step on each batch. `optimisers` are keyed by the prefix of their moments.
 
-    weights: Arrays = field(default_factory=dict)
-    """Those that the network answers with: a running average of `latest`."""
-    latest: Arrays = field(default_factory=dict)
-    """Those that training goes on from."""
-    moments: Arrays = field(default_factory=dict)
-    steps: int = 0
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> Self:
-        mean, latest, moments = (under(part, arrays) for part in ("mean/", "latest/", "moments/"))
-        return cls(weights=mean, latest=latest, moments=moments, steps=int(arrays["steps"][0]))
-
-    def to_arrays(self) -> Arrays:
-        parts = prefixed("mean/", self.weights) | prefixed("latest/", self.latest)
-        return parts | prefixed("moments/", self.moments) | {"steps": np.array([self.steps])}
-
-    def frozen(self) -> Self:
-        """Return them without what only further training needs."""
-        return replace(self, latest={}, moments={})
-
-    def _stepped(
-        self,
-        network: torch.nn.Module,
-        optimisers: Mapping[str, Optimizer],
-        batches: Iterable[_Batch],
-        prepare_step: Callable[[_Batch, int], float],
-        seed: int,
-    ) -> Self:
-        """Take a step on each batch. `optimisers` are keyed by the prefix of their moments.
-
-        `prepare_step` is given a batch and the step's number, from 1. It sets the gradient and
-        the rate, and returns the share that the step is to have in the average.
-        """
-        parameters, steps = dict(network.named_parameters()), self.steps
-        average = {n: torch.tensor(self.weights[n], device=p.device) for n, p in parameters.items()}
-        for prefix, optimiser in optimisers.items():
-            put_moments(optimiser, network, under(prefix, self.moments))
-        torch.manual_seed(seed)
-        for steps, batch in enumerate(batches, self.steps + 1):
-            share = prepare_step(batch, steps)
-            for optimiser in optimisers.values():
-                optimiser.step()
-            for name, mean in average.items():
-                mean.lerp_(parameters[name].detach(), share)
-        moments = Arrays()
-        for prefix, optimiser in optimisers.items():
-            moments |= prefixed(prefix, moments_of(optimiser, network))
-        means = {name: mean.cpu().numpy() for name, mean in average.items()}
-        latest = weights_of(network)
-        return replace(self, weights=means, latest=latest, moments=moments, steps=steps)
+    `prepare_step` is given a batch and the step's number, from 1. It sets the gradient and
+    the rate, and returns the share that the step is to have in the average.
+    """
+    parameters, steps = dict(network.named_parameters()), start.steps
+    average = {n: torch.tensor(start.weights[n], device=p.device) for n, p in parameters.items()}
+    for prefix, optimiser in optimisers.items():
+        put_moments(optimiser, network, under(prefix, start.moments))
+    torch.manual_seed(seed)
+    for steps, batch in enumerate(batches, start.steps + 1):
+        share = prepare_step(batch, steps)
+        for optimiser in optimisers.values():
+            optimiser.step()
+        for name, mean in average.items():
+            mean.lerp_(parameters[name].detach(), share)
+    moments = Arrays()
+    for prefix, optimiser in optimisers.items():
+        moments |= prefixed(prefix, moments_of(optimiser, network))
+    means = {name: mean.cpu().numpy() for name, mean in average.items()}
+    latest = weights_of(network)
+    return replace(start, weights=means, latest=latest, moments=moments, steps=steps)
 
 
 def set_gradient(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from progsmith.common.locks import Lock
-from progsmith.store.runs import Store
+from progsmith.store.runs import BUILT_IN, Store
 
 _PATIENCE = 2.0
 
@@ -15,6 +15,8 @@ class Presence:
 
     def __init__(self, store: Store) -> None:
         self._lock = None
+        if store.root == BUILT_IN:  # Nothing is ever removed from it.
+            return
         with contextlib.suppress(OSError):  # The store may be absent, or on a disk with no locks.
             self._lock = _lock(store)
             self._lock.acquire(shared=True, patience=_PATIENCE)

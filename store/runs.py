@@ -14,7 +14,7 @@ import subprocess
 import sys
 import uuid
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -27,6 +27,9 @@ from progsmith.store.contents import WEIGHTS, first_fault, span
 
 FORMAT_VERSION = 3
 DRAFT = ".draft"
+PRETRAINED = "pretrained"
+BUILT_IN = Path(__file__).resolve().with_name("built_in")
+"""A store that comes with the package, and holds only that run."""
 
 _NAME = re.compile(r"\w([\w .+=@-]{0,78}[\w+=@-])?")
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|(com|lpt)[\d¹²³]) *(\..*)?", re.IGNORECASE)
@@ -117,6 +120,14 @@ class StoredRun:
         """Return the folders that hold the run's rows, each row once, oldest first."""
         return self._sort_commits()[1]
 
+    def has_rows(self, table: str) -> bool:
+        """This is far quicker than a query."""
+        while True:
+            commits = self.commits()
+            found = any((commit / f"{table}.parquet").exists() for commit in commits)
+            if found or commits == self.commits():  # Else the writer has just merged them.
+                return found
+
     def superseded(self) -> list[Path]:
         """Return the commits that a merged one has replaced."""
         return self._sort_commits()[0]
@@ -202,9 +213,14 @@ class Store:
     def find(self, name: str) -> StoredRun:
         """Return a run that may be damaged."""
         runs = {run.name: run for run in self.runs()}
+        if name == PRETRAINED and name not in runs:
+            return self.pretrained()
         if name not in runs:
             raise InputError(f"No run named '{name}' in {self.root}. {suggest(name, runs)}")
         return runs[name]
+
+    def pretrained(self) -> StoredRun:
+        return StoredRun(replace(self, root=BUILT_IN), BUILT_IN / "runs" / PRETRAINED)
 
     def is_live(self, name: str) -> bool:
         return any(run.name == name and locks.is_held(run.folder / "lock") for run in self.runs())

@@ -13,7 +13,7 @@ from progsmith.common.locks import Lock
 from progsmith.store import disk
 from progsmith.store.contents import WEIGHTS, span, write_contents
 from progsmith.store.presence import Presence
-from progsmith.store.runs import DRAFT, FORMAT_VERSION, Store, StoredRun
+from progsmith.store.runs import BUILT_IN, DRAFT, FORMAT_VERSION, Store, StoredRun
 from progsmith.store.sweeping import sweep
 
 COMMITS_TO_MERGE = 128
@@ -72,6 +72,11 @@ def open_writer(run: StoredRun) -> Iterator["Writer"]:
 
 
 def lock_run(run: StoredRun) -> Lock:
+    if run.store.root == BUILT_IN:
+        raise InputError(
+            f"Run '{run.name}' is built in, and cannot be changed. To go on from it, use: "
+            f"progsmith learn DATA --from {run.name}"
+        )
     with disk.writing(run.store.root):
         lock = Lock(run.folder / "lock", create=True)
         # A reader holds the lock for an instant to see whether the run is alive, hence the wait.

@@ -9,7 +9,7 @@ import sqlglot
 from sqlglot import exp
 
 from progsmith.common.errors import InputError, require_known, suggest
-from progsmith.common.files import read_toml
+from progsmith.common.files import read_text, read_toml, replace_text
 from progsmith.common.settings import flatten
 from progsmith.data.databases.database import Database, Field, Formula, Glossary, Link
 from progsmith.data.databases.links import declared_links
@@ -42,6 +42,24 @@ def with_glossary(database: Database, file: Path) -> Database:
         raise InputError(f"{file}{place}: {error}") from None
     glossary = Glossary(reader.names, reader.codes, reader.measures)
     return replace(database, links=reader.links, glossary=glossary)
+
+
+def add_name(database: Database, file: Path, name: str, meaning: str) -> str:
+    """Give a table or a column another name, and return its own. The file's comments stay."""
+    import tomlkit
+
+    reader = _Reader(database)
+    reader.add_names(meaning, name)
+    [(table, column)] = reader.names
+    path = [table, column] if column and len(database.tables) > 1 else [column or table]
+    document: Any = tomlkit.parse(read_text(file) if file.exists() else "")
+    names = document.setdefault("names", tomlkit.table())
+    is_nested = path[1:] and isinstance(names.get(table), dict)
+    holder, key = (names[table], column) if is_nested else (names, ".".join(path))
+    known = holder.get(key, [])
+    holder[key] = [*dict.fromkeys([*([known] if isinstance(known, str) else known), name])]
+    replace_text(file, tomlkit.dumps(document))
+    return ".".join(path)
 
 
 def _code_lists(entries: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

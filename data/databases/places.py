@@ -50,14 +50,24 @@ def data_files(path: Path) -> list[Path]:
     return tables or [file for file in found if is_database(file)]
 
 
-def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
-    """A URL's is named after its database, and is in `folder`."""
+def file_beside(where: Path | str, ending: str, folder: Path = Path()) -> Path:
+    """Name a file after the data. A URL's is named after its database, and is in `folder`."""
     if isinstance(where, str):
         name = unquote(without_password(where).partition("?")[0]).rpartition("/")[2]
-        file = folder / f"{name}.{GLOSSARY}"
-    else:
-        file = where / GLOSSARY if where.is_dir() else where.parent / f"{stem_of(where)}.{GLOSSARY}"
-    return file if file.is_file() else None
+        return folder / f"{name}.{ending}"
+    if where.is_dir():
+        where = where.resolve() if where.name in ("", "..") else where
+        return where.parent / f"{where.name}.{ending}"
+    return where.parent / f"{stem_of(where)}.{ending}"
+
+
+def glossary_file(where: Path | str, folder: Path = Path()) -> Path:
+    is_folder = isinstance(where, Path) and where.is_dir()
+    return Path(where, GLOSSARY) if is_folder else file_beside(where, GLOSSARY, folder)
+
+
+def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
+    return file if (file := glossary_file(where, folder)).is_file() else None
 
 
 def file_version(*files: Path) -> list[tuple[str, int, int, int]]:

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from progsmith.common.arrays import prefixed, under
 from progsmith.common.errors import InputError
 from progsmith.common.settings import configure, flatten
+from progsmith.data.lessons import holds_lessons
 from progsmith.data.questions import clean_question, question_rows
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.languages import engine_of, library_of
@@ -14,6 +16,7 @@ from progsmith.jobs.questions.stored import advice_rows
 from progsmith.languages.language import Language
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
+from progsmith.search.questions.answering.calibration import CALIBRATIONS
 from progsmith.search.questions.loop.advice import FORGET, PIN
 from progsmith.search.questions.loop.setup import sample_inputs
 from progsmith.search.questions.settings import QuestionSettings
@@ -47,7 +50,9 @@ def known_programs(
 ) -> Iterator[dict[str, Any]]:
     """Read a file of questions with their programs, as pins."""
     rows = list(question_rows(path, keep_programs=True))
-    if not rows:
+    if holds_lessons(path):
+        rows = [(place, row) for place, row in rows if row.get("program")]
+    elif not rows:
         raise InputError(f"{path}: holds no programs")
     for place, row in rows:
         try:
@@ -99,4 +104,5 @@ def inherited_weights(
         raise InputError(f"Run '{old.name}' has learned nothing yet, so there is nothing to take.")
     earlier = engine_of(old, arrays, Workers(0, Budget()))
     blank = type(earlier).blank(library, settings, sample_inputs(inputs), seed=0)
-    return blank.inheriting(earlier).to_arrays()
+    calibrations = prefixed(CALIBRATIONS, under(CALIBRATIONS, arrays))
+    return blank.inheriting(earlier).to_arrays() | calibrations

@@ -45,14 +45,18 @@ def new_library(language: Language, schema: Schema, settings: QuestionSettings) 
 
 
 def for_new_run(
-    language: Language, data: Data, strategy: str, changes: Mapping[str, Any]
+    language: Language,
+    data: Data,
+    strategy: str,
+    changes: Mapping[str, Any],
+    inherits: bool = False,
 ) -> tuple[Schema, Library, QuestionSettings]:
     """The modules follow from the settings and the data, and some defaults from the modules."""
     settings = new_settings(language, strategy, changes)
     schema = language.find_schema(data.inputs, flatten(settings))
     library = new_library(language, schema, settings)
     questions = len({example.question for example in data.examples})
-    return schema, library, new_settings(language, strategy, changes, library, questions)
+    return schema, library, new_settings(language, strategy, changes, library, questions, inherits)
 
 
 def library_of(run: StoredRun) -> Library:

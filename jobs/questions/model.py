@@ -1,6 +1,7 @@
 """What a question run has learned, loaded from the store and ready to answer."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import wording
+from progsmith.data.answers import normalise
 from progsmith.data.databases.places import as_place
 from progsmith.data.databases.versions import version_of
 from progsmith.data.questions import clean_question, too_long
@@ -23,7 +25,8 @@ from progsmith.languages.inputs import Inputs
 from progsmith.languages.program import Program
 from progsmith.languages.template_examples import as_templates
 from progsmith.languages.templates import templates_in
-from progsmith.models.devices import choose_device
+from progsmith.models.encoder import Encoder, Vectors
+from progsmith.models.weights import NUMPY
 from progsmith.search.questions.answering.answerer import Answerer, Learned
 from progsmith.search.questions.answering.calibration import CALIBRATIONS
 from progsmith.search.questions.answering.voting import Outcome, Query
@@ -34,6 +37,7 @@ from progsmith.tasks.workers import Workers
 # Below these, starting the workers would take longer than the work.
 _MANY_EXAMPLES, _MANY_TO_ENCODE, _MANY_TO_READ = 2000, 300, 20
 _MOST_IF_DOUBTED = 0.4
+_MOST_TEXTS_KEPT = 20_000
 
 
 class Model:
@@ -46,6 +50,7 @@ class Model:
         self.library = engine.library.replacing(m.forgiving() for m in engine.library.modules)
         self.engine = replace(engine, library=self.library)
         self._last_read: tuple[object, Inputs] = None, Inputs({}, Path())
+        self._vectors: dict[str, Vectors] = {}
 
     @cached_property
     def answerer(self) -> Answerer:
@@ -60,30 +65,57 @@ class Model:
             self._last_read = version, self.language.read_inputs(where)
         return self._last_read[1]
 
-    def answer(self, data: Data) -> list[tuple[Query, Outcome]]:
+    def answer(self, data: Data, taught: Program = ()) -> list[tuple[Query, Outcome]]:
         """Return each example as a query, and what came of it."""
+        with self._asking(data) as (queries, workers, device):
+            queries = [query._replace(taught=taught) for query in queries]
+            answered = zip(queries, self.answerer.answer(queries, workers, device), strict=True)
+            return [(query, self._doubted(query, outcome)) for query, outcome in answered]
+
+    def fitting(self, data: Data) -> Program | None:
+        """Search for a program that gives the answer of the one example."""
+        with self._asking(data) as ([query], _, device):
+            return self.engine.fitting(query, normalise(query.example.answer), device)
+
+    @contextlib.contextmanager
+    def _asking(self, data: Data) -> Iterator[tuple[list[Query], Workers, str]]:
         language, engine, schema = self.language, self.engine, self._run.spec["schema"]
         is_slow = engine.encoder or engine.needs_input
         is_large = len(data.examples) > (_MANY_TO_ENCODE if is_slow else _MANY_EXAMPLES)
         is_large |= engine.has_templates and len(data.inputs) > _MANY_TO_READ
-        # Templates are answered without the predictor, so they may need no device.
-        needs_device = not engine.has_templates or self.library.has_networks
-        device = choose_device(self._device) if needs_device else "cpu"
         warn(question_warnings(language, data)[:WARNINGS_SHOWN])
         with Workers(None if is_large else 0, Budget()) as workers:
+            device = self._device_for(workers)
             workers.guard = watchdog = Watchdog(engine.settings.modules.timeout)
             if engine.has_templates:
                 known = templates_in(triplet.question for triplet in self.answerer.learned)
                 read_files = file_reader(workers, self._run.store)
                 data = as_templates(language, data, schema, known, read_files)
-            vectors = partial(word_vectors, workers, None, device)
+            vectors = partial(self._word_vectors, workers, device)
             queries = queries_of(data, language, schema, engine, vectors, workers)
             queries = [
                 q if q.fault else q._replace(item=language.original(q.item)) for q in queries
             ]
             with watchdog.naming(data.inputs):
-                answered = zip(queries, self.answerer.answer(queries, workers, device), strict=True)
-                return [(query, self._doubted(query, outcome)) for query, outcome in answered]
+                yield queries, workers, device
+
+    def _device_for(self, workers: Workers) -> str:
+        if self.engine.answers_in_numpy and not workers.count and self._device in ("auto", "cpu"):
+            return NUMPY
+        # Templates are answered without the predictor, so they may need no device.
+        needs_device = not self.engine.has_templates or self.library.has_networks
+        return workers.choose_device(self._device) if needs_device else "cpu"
+
+    def _word_vectors(
+        self, workers: Workers, device: str, encoder: Encoder, texts: Iterable[str]
+    ) -> Mapping[str, Vectors]:
+        """The next question is likely to have many of the same names and words."""
+        if workers.count or len(self._vectors) > _MOST_TEXTS_KEPT:
+            self._vectors = {}
+        found = self._vectors
+        found |= word_vectors(workers, None, device, encoder, {*texts} - found.keys())
+        self._vectors = {} if workers.count else found
+        return found
 
     def explained(self, program: Program, item: Any) -> Mapping[str, Any]:
         """The program has to be run again, so only a language that has the hook is asked."""

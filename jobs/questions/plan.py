@@ -8,6 +8,7 @@ from typing import Any
 from progsmith.common.errors import warn
 from progsmith.common.settings import flatten
 from progsmith.data.answers import SETS, Spelling, normalise
+from progsmith.data.lessons import holds_lessons
 from progsmith.jobs.job import Plan, Request, Train
 from progsmith.jobs.questions import advising, stored
 from progsmith.jobs.questions.checks import answer_warnings
@@ -17,7 +18,12 @@ from progsmith.jobs.questions.languages import (
     library_of,
     question_language,
 )
-from progsmith.jobs.questions.settings import new_settings, require_models, stored_settings
+from progsmith.jobs.questions.settings import (
+    A_LESSON,
+    new_settings,
+    require_models,
+    stored_settings,
+)
 from progsmith.jobs.questions.sources import Sources, read_sources
 from progsmith.languages.custom.checks import try_modules
 from progsmith.languages.custom.modules import ModuleFault
@@ -31,11 +37,15 @@ from progsmith.tasks.session import Session
 def plan(request: Request) -> Plan:
     """A run may begin with known programs, or with what an earlier run has learned."""
     language, changes = question_language(request.language), dict(request.changes)
+    if is_taught := holds_lessons(request.data):
+        changes = {"validation.holdout": 0} | changes
     if earlier := request.flags.get("--from"):
         changes = advising.inherited_settings(earlier, language, changes)
     new_settings(language, request.strategy, changes)  # It refuses them before the slow reading.
     train, valid = read_sources(language, request.data, request.valid)
-    schema, library, settings = for_new_run(language, train, request.strategy, changes)
+    schema, library, settings = for_new_run(
+        language, train, request.strategy, changes, bool(earlier)
+    )
     require_models(settings)
     sources = Sources(language, settings, train, valid, bool(library.bound))
     watchdog = Watchdog(settings.modules.timeout, request.deadline)
@@ -44,7 +54,7 @@ def plan(request: Request) -> Plan:
             warn(try_modules(library, train.inputs, train.examples))
     warn(answer_warnings(language, library, train))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
-    if programs := request.flags.get("--programs"):
+    for programs in filter(None, [is_taught and request.data, request.flags.get("--programs")]):
         advice += advising.known_programs(Path(programs), language, library, settings)
     spec = {
         "settings": flatten(settings),
@@ -96,7 +106,7 @@ def _train(sources: Sources, session: Session) -> str:
     session.workers.guard = watchdog = Watchdog(settings.modules.timeout, session.budget.deadline)
     try:
         with watchdog.watching():
-            return learn_questions(session, read)
+            stop_reason = learn_questions(session, read)
     except (ModuleFault, ModuleHung) as fault:
         inputs: dict[str, Any] = {}
         for dataset in datasets:
@@ -107,3 +117,7 @@ def _train(sources: Sources, session: Session) -> str:
             warn([str(error)])
             return "time"
         raise error from None
+    if run.spec.get("from") and len(sources.triplets) <= A_LESSON:
+        unsolved = views.query(run, "SELECT question FROM questions WHERE pool = 'unsolved'")
+        warn([f'No program gives the answer to "{row["question"]}"' for row in unsolved])
+    return stop_reason

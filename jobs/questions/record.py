@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -30,6 +30,7 @@ from progsmith.tasks.questions import QuestionRecord, Results, State
 from progsmith.tasks.session import Session
 
 _SEARCHES_PER_ROUND = 10**9
+_ENOUGH_TO_RECALIBRATE = 300
 _UNFINISHED = "training/"
 _FITS = """
     SELECT question_id, fits.program, weight FROM fits JOIN questions USING (search_id)
@@ -127,8 +128,15 @@ class StoredQuestions(QuestionRecord):
                 tables[table] += [detail | {"search_id": row["search_id"]} for detail in rows]
         for at in sorted(engine.embeddings.keys() - before.engine.embeddings.keys()):
             tables["embeddings"].append({"question_id": at, "vector": engine.embeddings[at]})
-        arrays = engine.to_arrays() | prefixed(CALIBRATIONS, work.calibrations)
+        is_enough = work.validated >= _ENOUGH_TO_RECALIBRATE or not self._inherited_calibrations
+        calibrations = work.calibrations if is_enough else self._inherited_calibrations
+        arrays = engine.to_arrays() | prefixed(CALIBRATIONS, calibrations)
         return Changes(summary, tables, arrays | best_arrays)
+
+    @cached_property
+    def _inherited_calibrations(self) -> Arrays:
+        run = self.session.run
+        return under(CALIBRATIONS, run.weights()) if run.spec.get("from") else {}
 
     def graphs(self, state: State, question_ids: Sequence[int]) -> dict[int, Graph]:
         ids = {search_id(state.progress.pools.last_round[at], at): at for at in question_ids}

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +12,13 @@ from typing import TYPE_CHECKING, Any
 from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import require_data, write_text
 from progsmith.common.settings import configure, setting
+from progsmith.common.words import word_spans
 from progsmith.data.answers import Spelling, plain
 from progsmith.data.databases.places import as_place
+from progsmith.data.lessons import saved_place
 from progsmith.data.questions import Example, clean_question, input_name
 from progsmith.jobs.questions.stored import add_advice, triplet_rows
+from progsmith.jobs.reply import Reply
 from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data, read_data
@@ -34,6 +37,7 @@ if TYPE_CHECKING:
     from progsmith.jobs.questions.model import Model
 
 _SURE = 0.5
+_SURE_AMONG_READINGS = 0.8  # A user who is shown the readings loses little by a doubt.
 _EXPORT_FORMAT = 1
 
 _POOLS = f"""
@@ -67,29 +71,26 @@ class QuestionRun(Run):
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
-    ) -> dict[str, Any]:
+    ) -> Reply:
         question, model = clean_question(question), self._model
-        reply: dict[str, Any] = {"question": question}
-        text, held = model.language._split(question)
-        inputs = Inputs(held, Path()) if input is None else model.inputs_in(input)
-        chosen = next(iter(inputs), "") if name is None else input_name(name)
-        if name is not None and chosen not in inputs:
-            where = input if isinstance(as_place(input), Path) else "--input"
-            raise InputError(f"{where}: no input '{name}'. {suggest(chosen, inputs)}")
+        reply, data = Reply(question=question), self._asked(question, input, name)
+        [(text, chosen)], inputs = ((e.question, e.input) for e in data.examples), data.inputs
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
-        if not inputs and model.engine.needs_input:
-            raise InputError("This run builds each program by running its parts. Give --input.")
         if not inputs and model.engine.has_templates:
-            return reply | self._programs_of_template(question)
+            return Reply(reply | self._programs_of_template(question))
 
-        data = Data([Example(text, chosen, None, "the question")], Path(), inputs)
-        [(query, outcome)] = model.answer(data)
+        from progsmith.jobs.questions.teaching import taught_program
+
+        taught, doubt = taught_program(model, data, as_place(input))
+        [(query, outcome)] = model.answer(data, taught)
+        outcome = replace(outcome, doubt=doubt, confidence=0.0) if doubt else outcome
         row = self._prediction(outcome)
-        sureness = self._sureness(outcome.confidence, model.engine.unknown_words(text))
+        unplaced = [text[slice(*word_spans(text)[at])] for at in outcome.unplaced]
+        sureness = self._sureness(outcome.confidence, unplaced or model.engine.unknown_words(text))
         sureness["sure"] &= outcome.doubt is None
         if not inputs:
-            return reply | {"program": row["program"]} | sureness
+            return Reply(reply | {"program": row["program"]} | sureness)
         reply |= {} if input is None else {"input": chosen}
         if model.engine.has_templates:
             if outcome.reason is not None:
@@ -103,7 +104,29 @@ class QuestionRun(Run):
             )
             reply["wrote"] = str(picture)
         reply["steps"] = self._described(steps, query.item)
-        return _with_more(reply, self._explained(outcome, query))
+        return Reply(_with_more(reply, self._explained(outcome, query)))
+
+    def teach(
+        self, question: str, input: Any, answer: Any = None, *, program: str | None = None
+    ) -> dict[str, Any]:
+        from progsmith.jobs.questions.teaching import teach
+
+        if not self._can_be_taught:
+            raise InputError(f"Run '{self.name}' gives no readings to teach. Use pin or reject.")
+        where, asked = saved_place(input), self._asked(clean_question(question), input, None)
+        return teach(self._model, asked, where, answer, program)
+
+    def _asked(self, question: str, input: Any, name: str | int | None) -> Data:
+        model = self._model
+        text, held = model.language._split(question)
+        inputs = Inputs(held, Path()) if input is None else model.inputs_in(input)
+        chosen = next(iter(inputs), "") if name is None else input_name(name)
+        if name is not None and chosen not in inputs:
+            where = input if isinstance(as_place(input), Path) else "--input"
+            raise InputError(f"{where}: no input '{name}'. {suggest(chosen, inputs)}")
+        if not inputs and model.engine.needs_input:
+            raise InputError("This run builds each program by running its parts. Give --input.")
+        return Data([Example(text, chosen, None, "the question")], Path(), inputs)
 
     def using(self, settings: Mapping[str, Any]) -> Run:
         super().using({k: v for k, v in settings.items() if k not in vars(self._choices)})
@@ -151,11 +174,16 @@ class QuestionRun(Run):
             [totals] = views.select(connection, f"FROM ({views.TOTALS}), ({_POOLS})")
             return totals | {"programs": views.select(connection, _PROGRAMS.format(limit=limit))}
 
+    @property
+    def _can_be_taught(self) -> bool:
+        return self._model.library.in_words is not None
+
     def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Its first answer loads the networks and the kernels."""
         if not self._model.engine.has_templates:
-            [first] = views.query(self._stored, "SELECT question FROM examples LIMIT 1")
-            self.ask(first["question"], input, name=name)
+            query = "SELECT question FROM examples LIMIT 1"
+            rows = views.query(self._stored, query) if self._stored.has_rows("examples") else []
+            self.ask(rows[0]["question"] if rows else "How many rows are there?", input, name=name)
         elif input is not None:
             self._model.inputs_in(input)  # A stored question may be for another kind.
 
@@ -240,7 +268,8 @@ class QuestionRun(Run):
                 } | {name: fields[name] for name in fields.keys() & {"sql"}}
 
     def _sureness(self, confidence: float, unknown: Sequence[str] = ()) -> dict[str, Any]:
-        least = self._choices.min_confidence or _SURE
+        usual = _SURE_AMONG_READINGS if self._model.library.in_words else _SURE
+        least = self._choices.min_confidence or usual
         fields = {"confidence": round(confidence, 6), "sure": confidence >= least}
         return {**fields, "unknown_words": unknown} if unknown else fields
 

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from progsmith.search.questions.engines.engine import Engine
 
 _MANY_QUESTIONS = 2000  # A run on fewer should be quick.
+A_LESSON = 300
+"""So few questions, taught to an earlier run, are all learned from, in a few rounds."""
 _NO_GRAPH = {"lexicon.enabled": False, "neighbour.enabled": False, "graph.steps": 0}
 STRATEGIES: dict[str, dict[str, Any]] = {
     "graph": {},
@@ -71,6 +73,7 @@ def new_settings(
     changes: Mapping[str, Any],
     library: Library | None = None,
     questions: int = 0,
+    inherits: bool = False,
 ) -> QuestionSettings:
     """The defaults also depend on the `library` and the `questions`, once the data is read."""
     if language._has_templates and strategy != "graph":
@@ -94,7 +97,7 @@ def new_settings(
                 "The builder works only with the strategy 'graph', and with neither templates "
                 f"nor torch modules. {_needs_builder(library) if binds else ''}".strip()
             )
-        settings = laid_over(_FOR_THE_BUILDER | _scaled_to(questions))
+        settings = laid_over(_FOR_THE_BUILDER | _scaled_to(questions, inherits))
     elif binds:
         raise InputError(f"builder.enabled cannot be false. {_needs_builder(library)}")
     models = {
@@ -112,13 +115,14 @@ def stored_settings(language: Language, spec: Mapping[str, Any]) -> QuestionSett
 
 
 def engine_class(language: Language, strategy: str, settings: QuestionSettings) -> type["Engine"]:
-    """The engines load torch, which reading settings can do without."""
-    from progsmith.search.questions.engines.builder.engine import Builder
+    """The engines load Numba, and some torch, which reading settings can do without."""
+    if settings.builder.enabled:
+        from progsmith.search.questions.engines.builder.engine import Builder
+
+        return Builder
     from progsmith.search.questions.engines.lexicon.baselines import Enumeration, Reinforce
     from progsmith.search.questions.engines.lexicon.engine import LexiconEngine, TemplateEngine
 
-    if settings.builder.enabled:
-        return Builder
     if strategy == "graph":
         return TemplateEngine if language._has_templates else LexiconEngine
     return Reinforce if strategy == "reinforce" else Enumeration
@@ -136,8 +140,11 @@ def require_models(settings: QuestionSettings) -> None:
         encoder.vector_size()
 
 
-def _scaled_to(questions: int) -> dict[str, int]:
+def _scaled_to(questions: int, inherits: bool) -> dict[str, int]:
     """The builder trains on a round's programs, which go stale if that is much of the data."""
+    if inherits and questions <= A_LESSON:
+        sizes = dict.fromkeys(["pools.batch", "pools.growth"], questions)
+        return sizes | {"validation.holdout": 0, "validation.patience": 2}
     batch = min(max(questions // 5, (questions - 1000) * 2 // 5, 64), 3072)
     return {
         "pools.batch": batch,

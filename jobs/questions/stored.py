@@ -76,7 +76,7 @@ def learned_rows(run: StoredRun, with_unanswered: bool) -> list[dict[str, Any]]:
         FROM questions LEFT JOIN found USING (search_id)
         WHERE accuracy > 0 OR {with_unanswered} ORDER BY question_id
     """
-    rows = views.query(run, query)
+    rows = views.query(run, query) if run.has_rows("triplets") else []
     for row in rows:
         row["fits"] = [*zip(row.pop("programs") or (), row.pop("weights") or (), strict=True)]
     return rows
@@ -88,7 +88,8 @@ def triplet_texts(run: StoredRun) -> list[str]:
 
 
 def advice_rows(run: StoredRun) -> list[dict[str, Any]]:
-    return views.query(run, "SELECT * EXCLUDE (run) FROM advice ORDER BY advice")
+    query = "SELECT * EXCLUDE (run) FROM advice ORDER BY advice"
+    return views.query(run, query) if run.has_rows("advice") else []
 
 
 def add_advice(writer: Writer, verdict: str, question: str, program: str | None) -> None:

@@ -13,6 +13,7 @@ from progsmith.languages.tables import inputs
 from progsmith.languages.tables.evidence import (
     cells_used,
     describe,
+    headers,
     totals_left_out,
     unsettled_dates,
 )
@@ -61,6 +62,7 @@ class TableLanguage(Language):
             fields |= {"sql": None, "no_sql": reason}
         else:
             fields["sql"] = input.database.source.written(steps[-1].value.sql())
+            fields["columns"] = headers(steps[-1].value)
         if labels := totals_left_out(steps, input):
             fields["left_out"] = labels
         cells, count = cells_used(steps, input) if input.is_whole else ([], None)

@@ -20,8 +20,8 @@ def closed_port():
 
 
 @pytest.mark.usefixtures("learned")  # It compiles the kernels, which could take the demo's time.
-def test_the_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
-    result = cli("demo", "--size=300", "--set=pools.batch=32", cwd=tmp_path)
+def test_a_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
+    result = cli("demo", "scenes", "--size=300", "--set=pools.batch=32", cwd=tmp_path)
     [run] = progsmith.runs(tmp_path / "progsmith-store")
     assert "validation (held out)" in result.stdout and "(scene)" in result.stdout
     assert "round 1, unmet" in result.stderr and "left" in result.stderr
@@ -31,7 +31,7 @@ def test_the_demo_shows_programs_and_a_held_out_accuracy(cli, tmp_path):
 
 def test_with_no_network_and_no_model_the_demo_says_what_to_do(cli, tmp_path, closed_port):
     offline = {"HF_HUB_CACHE": str(tmp_path / "cache"), "HF_ENDPOINT": closed_port}
-    message = cli("demo", "--store", tmp_path, env=offline, status=2).stderr
+    message = cli("demo", "scenes", "--store", tmp_path, env=offline, status=2).stderr
     assert "--set neighbour.model=FOLDER" in message and message.count("\n") == 1
     assert progsmith.runs(tmp_path) == []
 

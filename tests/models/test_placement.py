@@ -10,7 +10,8 @@ from progsmith.models.densenet import DenseNet
 from progsmith.models.lstm import Lstm
 from progsmith.models.masked_picture import Mask, MaskedPicture
 from progsmith.models.network import Network, Text, decode
-from progsmith.models.score_network import FEATURES, ScoreNetwork, Sentence
+from progsmith.models.score_network import ScoreNetwork
+from progsmith.models.scores import FEATURES, Sentence
 from progsmith.models.settings import PredictorSettings
 
 MODULES, WORDS, VECTORS = 3, 4, 6

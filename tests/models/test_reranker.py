@@ -1,7 +1,8 @@
 import numpy as np
 
 from progsmith.models.encoder import Encoder
-from progsmith.models.reranker import Reranker, RerankNetwork
+from progsmith.models.rerank_network import RerankNetwork
+from progsmith.models.reranker import Reranker
 from progsmith.search.questions.settings import BuilderSettings
 
 ENCODER = Encoder(BuilderSettings().encoder)

@@ -19,7 +19,7 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.module import Call, Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import template_and_kind, templates_in
-from progsmith.search.questions.answering.calibration import calibrated
+from progsmith.search.questions.answering.calibration import with_calibrations
 from progsmith.search.questions.answering.voting import Outcome, Query, tally
 from progsmith.search.questions.engines.engine import Engine
 from progsmith.search.questions.loop.progress import TRUSTED, Progress
@@ -79,7 +79,7 @@ class Answerer:
     def _known(self, query: Query) -> Outcome | None:
         """Return its pin, or else its best stored fit, if that runs and has not been rejected."""
         engine, library = self.engine, self.engine.library
-        if pin := engine.advice.pinned(query.text):
+        if pin := query.taught or engine.advice.pinned(query.text):
             return Outcome(pin, 1.0, query.fault)
         key = wording(query.text), query.example.input if library.bound else None
         if (stored := self._trusted.get(key)) is None:
@@ -162,8 +162,7 @@ class Answerer:
         return item, *(library.run(argument, item) for argument in library.arguments(program))
 
     def _judged(self, outcome: Outcome, query: Query) -> Outcome:
-        if (weights := self.calibrations.get(outcome.source or "")) is not None:
-            outcome = replace(outcome, confidence=calibrated(weights, outcome.confidence))
+        outcome = with_calibrations(outcome, self.calibrations)
         if outcome.reason is not None or query.example.answer is None:
             return outcome
         is_right = self.engine.library.same_answer(outcome.value, normalise(query.example.answer))

@@ -9,6 +9,7 @@ from progsmith.data.questions import Example
 from progsmith.languages.interpreter import Graders
 from progsmith.languages.module import Crashed, Undefined
 from progsmith.languages.program import Program
+from progsmith.search.questions.answering.doubts import Signs
 
 _Voter = TypeVar("_Voter")
 _DIGITS = 9
@@ -29,6 +30,8 @@ class Query(NamedTuple):
     fast: Graders | None = None
     is_large: bool = False
     """The excerpt is not the whole input."""
+    taught: Program = ()
+    """The program that its user has taught for this input."""
 
     @property
     def text(self) -> str:
@@ -50,6 +53,9 @@ class Outcome:
     """Whether the value is the example's answer, if it has one."""
     others: tuple[Program, ...] = ()
     """Programs for the next likeliest answers."""
+    signs: Signs | None = None
+    unplaced: tuple[int, ...] = ()
+    """The places of the words that the program does not account for."""
 
 
 def ballot(value: Any) -> Hashable:

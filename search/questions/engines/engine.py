@@ -9,6 +9,7 @@ import numpy as np
 
 from progsmith.common.arrays import Arrays, Floats
 from progsmith.common.parallel import Parallel
+from progsmith.data.answers import Answer
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
@@ -36,6 +37,8 @@ class Engine(ABC):
 
     needs_input: ClassVar[bool] = False
     """It finds a program by running its parts, so the program depends on the input."""
+    answers_in_numpy: ClassVar[bool] = False
+    """It takes `NUMPY` for a device."""
     has_templates: ClassVar[bool] = False
     """Its triplets are templates, which their stored programs alone answer."""
     recalls: ClassVar[bool] = True
@@ -128,6 +131,10 @@ class Engine(ABC):
     @abstractmethod
     def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
         """Yield a program for each likeliest answer, and the raw confidence in that answer."""
+
+    def fitting(self, query: Query, answer: Answer, device: str) -> Program | None:
+        """Return the likeliest program that gives this answer, if it can search for one alone."""
+        return None
 
     def answers_to(self, query: Query) -> Callable[[Program], Hashable]:
         """With no input to run them on, only equivalent programs are known to agree."""

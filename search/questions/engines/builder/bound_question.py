@@ -16,7 +16,7 @@ from progsmith.languages.library import Library
 from progsmith.languages.mentions import MAX_MENTIONS, Question
 from progsmith.languages.program import Bound
 from progsmith.models.encoder import Vectors
-from progsmith.models.score_network import FEATURES, TRAIT_NAMES, WORDS, Sentence
+from progsmith.models.scores import FEATURES, TRAIT_NAMES, WORDS, Sentence
 from progsmith.search.questions.engines.builder.likeness import compare
 from progsmith.search.questions.engines.builder.scoring import NONE, Heads
 from progsmith.search.questions.engines.builder.values import GENERAL_TRAITS

@@ -7,7 +7,7 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import borrowing
-from progsmith.models.score_network import Scores
+from progsmith.models.scores import Scores
 from progsmith.search.questions.engines.builder.scoring import NONE, TRAITS, Nodes
 
 _REPEAT = 2.0  # In nats for each word: most such steps turn out to have no value.

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import borrowing
-from progsmith.models.score_network import Scores
+from progsmith.models.scores import Scores
 from progsmith.search.questions.engines.builder import scoring
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.scoring import NONE, Heads

@@ -11,11 +11,15 @@ import numpy as np
 from progsmith.common.arrays import Arrays, prefixed, under
 from progsmith.common.parallel import Parallel
 from progsmith.common.seeds import stream
+from progsmith.data.answers import Answer
+from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.library import Library
+from progsmith.languages.program import Program
 from progsmith.models.encoder import Encoder, WordVectors
-from progsmith.models.reranker import Lesson, Reranker
-from progsmith.models.score_network import AXES, Shape
-from progsmith.models.scorer import Batch, Scorer, mean_scores
+from progsmith.models.pairs import Lesson
+from progsmith.models.reranker import Reranker
+from progsmith.models.scorer import Scorer, averaged
+from progsmith.models.scores import AXES, Batch, Shape
 from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.search.questions.engines.builder.answering import likeliest_answers, trimmed
 from progsmith.search.questions.engines.builder.attempt import Trial, Try
@@ -30,6 +34,7 @@ from progsmith.search.questions.engines.builder.contrast import Derivations, add
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.reranking import Candidate, reranked, with_readings
 from progsmith.search.questions.engines.builder.rewording import Rewording, vocabulary_of
+from progsmith.search.questions.engines.builder.signs import signs_of
 from progsmith.search.questions.engines.builder.values import Values
 from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
 from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Progress
@@ -41,7 +46,7 @@ _CHUNKS, _SMALLEST_CHUNK, _LARGEST_CHUNK = 32, 24, 128
 _SMALLEST_BATCH, _BATCH, _STEPS_IN_A_SMALL_ROUND = 4, 32, 12
 _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED = 20, 50
 _SHORTER_IN_REVIEW = 4
-_CANDIDATES = 4
+_CANDIDATES, _STEPS_WHEN_TOLD = 4, 100
 _FEWEST_FITS_TO_RERANK, _LESSONS_IN_A_STEP = 1000, 8
 
 Asked = tuple[BoundQuestion, Any]
@@ -50,7 +55,7 @@ Asked = tuple[BoundQuestion, Any]
 
 @dataclass(frozen=True, kw_only=True)
 class Builder(Engine):
-    needs_input = True
+    needs_input = answers_in_numpy = True
 
     scorers: Sequence[Scorer]
     reranker: Reranker = field(default_factory=Reranker)
@@ -187,21 +192,28 @@ class Builder(Engine):
 
     def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
         asked = [(query.question, query.excerpt) for query in queries if not query.fault]
-        vote, chunk = partial(self.frozen().vote, self._reranks), _chunk(asked)
+        vote, chunk = partial(self.frozen().vote, self._reranks, device), _chunk(asked)
         places = first_places(item for _, item in asked)
         lists = workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk)
         if self._reranks and self.encoder:
             trust = self.settings.builder.rerank
-            rerank = partial(reranked, self.reranker.frozen(), self.encoder, trust)
+            rerank = partial(reranked, self.reranker.frozen(), self.encoder, trust, device)
             lists = workers.map(rerank, lists, lambda _: 0, chunk=_LARGEST_CHUNK)
         chosen = iter(lists)
         for query in queries:
             if query.fault or not (found := next(chosen)):
                 yield Outcome(reason=query.fault or "no program gives an answer on this input")
                 continue
-            program, others = found[0].program, tuple(other.program for other in found[1:])
-            program = trimmed(program, self.library, query.item)
-            yield Outcome(program, found[0].weight, source="prior", others=others)
+            best, others = found[0], tuple(other.program for other in found[1:])
+            program = trimmed(best.program, self.library, query.item)
+            yield Outcome(program, best.weight, source="prior", others=others, signs=best.signs)
+
+    def fitting(self, query: Query, answer: Answer, device: str) -> Program | None:
+        examples = Interpreter(self.library, [query.item], [answer])
+        excerpt = query.excerpt if query.is_large else None
+        trial = Trial(0, query.question, examples, 0, _STEPS_WHEN_TOLD, excerpt=excerpt)
+        [attempt] = self.attempt_all(0, 0, [trial], device)
+        return attempt.fits[0][0] if attempt.fits else None
 
     @property
     def _reranks(self) -> bool:
@@ -228,19 +240,24 @@ class Builder(Engine):
 
     # The jobs that the workers are sent
 
-    def attempt_all(self, seed: int, round: int, trials: Sequence[Trial]) -> list[Attempt]:
+    def attempt_all(
+        self, seed: int, round: int, trials: Sequence[Trial], device: str = "cpu"
+    ) -> list[Attempt]:
         asked = [(trial.question, trial.item) for trial in trials]
         return [
             Try(trial, forest, self).run(stream(seed, "search", round, trial.question_id))
-            for trial, forest in zip(trials, self._forests(asked), strict=True)
+            for trial, forest in zip(trials, self._forests(asked, device), strict=True)
         ]
 
-    def vote(self, will_rerank: bool, asked: Sequence[Asked]) -> list[list[Candidate]]:
-        lists = []
-        for (question, item), forest in zip(asked, self._forests(asked), strict=True):
+    def vote(self, will_rerank: bool, device: str, asked: Sequence[Asked]) -> list[list[Candidate]]:
+        lists, known = [], self.vocabulary.words
+        for (question, item), forest in zip(asked, self._forests(asked, device), strict=True):
             roots = forest.allowed(build(forest, self.settings.builder).roots)
             answers = likeliest_answers(forest, roots, _CANDIDATES)
-            found = [Candidate(forest.program(root), weight) for root, weight in answers]
+            found = [
+                Candidate(forest.program(root), weight, signs_of(forest, root, question, known))
+                for root, weight in answers
+            ]
             lists.append(
                 with_readings(found, self.library, question.text, item) if will_rerank else found
             )
@@ -272,15 +289,15 @@ class Builder(Engine):
         averaging = max(settings.pools.batch // _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED)
         return scorer.trained(batches, averaging, int(rng.integers(2**31)), device)
 
-    def _forests(self, asked: Sequence[Asked]) -> Iterator[Forest]:
+    def _forests(self, asked: Sequence[Asked], device: str) -> Iterator[Forest]:
         """Yield an empty forest for each question, with the networks' scores."""
-        networks, vocabulary = [scorer.network("cpu") for scorer in self.scorers], self.vocabulary
+        mean_scores, vocabulary = averaged(self.scorers, device), self.vocabulary
         values = {id(item): Values(self.library, item, vocabulary.traits) for _, item in asked}
         matches_names = self.settings.lexicon.name_matching
         for start in range(0, len(asked), _BATCH):
             part = asked[start : start + _BATCH]
             sentences = [vocabulary.sentence(question, matches_names) for question, _ in part]
-            scored = zip(part, mean_scores(networks, sentences), strict=True)
+            scored = zip(part, mean_scores(sentences), strict=True)
             for (question, item), scores in scored:
                 rejected = self.advice.rejected(question.text)
                 yield Forest(question, scores, values[id(item)], rejected)

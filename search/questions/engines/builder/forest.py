@@ -12,7 +12,7 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import ROOT, Library
 from progsmith.languages.program import Program
-from progsmith.models.score_network import Scores
+from progsmith.models.scores import Scores
 from progsmith.search.questions.engines.builder import scoring
 from progsmith.search.questions.engines.builder.bound_question import BoundQuestion
 from progsmith.search.questions.engines.builder.candidates import Grammar, best_steps

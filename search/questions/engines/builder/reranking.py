@@ -8,7 +8,9 @@ import numpy as np
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.encoder import Encoder
-from progsmith.models.reranker import Pair, Reranker
+from progsmith.models.pairs import Pair
+from progsmith.models.reranker import Reranker
+from progsmith.search.questions.answering.doubts import Signs
 from progsmith.search.questions.engines.engine import softmax
 
 _WORTH_READING = 0.01
@@ -19,6 +21,7 @@ class Candidate(NamedTuple):
 
     program: Program
     weight: float
+    signs: Signs | None = None
     pair: Pair | None = None
     """The question with its reading, if it is to be judged again."""
 
@@ -36,11 +39,15 @@ def with_readings(
 
 
 def reranked(
-    reranker: Reranker, encoder: Encoder, trust: float, lists: Sequence[Sequence[Candidate]]
+    reranker: Reranker,
+    encoder: Encoder,
+    trust: float,
+    device: str,
+    lists: Sequence[Sequence[Candidate]],
 ) -> list[list[Candidate]]:
     """The candidates that are judged share their weight anew."""
     pairs = sorted({c.pair for found in lists for c in found if c.pair}, key=_by_length)
-    scores = dict(zip(pairs, reranker.scores(encoder, pairs) if pairs else (), strict=True))
+    scores = dict(zip(pairs, reranker.scores(encoder, pairs, device) if pairs else (), strict=True))
     ranked = []
     for found in lists:
         judged, others = [c for c in found if c.pair], [c for c in found if not c.pair]

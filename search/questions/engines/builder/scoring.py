@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import borrowing
 from progsmith.languages.library import ROOT
-from progsmith.models.score_network import DISTANCES, Scores
+from progsmith.models.scores import DISTANCES, Scores
 
 NONE = -1
 TRAITS = 6

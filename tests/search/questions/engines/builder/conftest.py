@@ -8,7 +8,7 @@ import pytest
 import progsmith
 from progsmith.jobs.questions.languages import new_library
 from progsmith.jobs.questions.settings import new_settings
-from progsmith.models.score_network import DISTANCES, Scores
+from progsmith.models.scores import DISTANCES, Scores
 from progsmith.search.questions.engines.builder.bound_question import Vocabulary, bind
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.values import Values

@@ -4,7 +4,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from progsmith.models.score_network import DISTANCES, Scores
+from progsmith.models.scores import DISTANCES, Scores
 from progsmith.search.questions.engines.builder import candidates, contrast
 from progsmith.search.questions.engines.builder.beam import build
 from progsmith.search.questions.engines.engine import softmax

@@ -1,0 +1,57 @@
+"""The questions that a user has taught about one input, in a questions file beside it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from progsmith.common.addresses import without_password
+from progsmith.common.errors import InputError
+from progsmith.common.files import json_lines, read_text, replace_text
+from progsmith.common.words import wording
+from progsmith.data.databases.places import as_place, file_beside
+
+ENDING = "questions.jsonl"
+
+
+def holds_lessons(path: Path) -> bool:
+    return path.name.endswith(f".{ENDING}")
+
+
+def saved_place(input: Any) -> Path | str:
+    if not isinstance(where := as_place(input), Path | str):
+        raise InputError("What is taught is kept beside the data, so save these tables in a file.")
+    return where
+
+
+@dataclass(frozen=True)
+class Lessons:
+    file: Path
+    input: str
+
+    @classmethod
+    def beside(cls, where: Path | str) -> "Lessons":
+        name = without_password(where) if isinstance(where, str) else where.name
+        file = file_beside(where, ENDING)
+        return cls(file, name if name not in ("", "..") else file.name.removesuffix(f".{ENDING}"))
+
+    def about(self, question: str) -> tuple[str, dict[str, Any]] | None:
+        """Return the place and the content of the last line that has this question."""
+        return next(reversed(self._lines_with(question)), None)
+
+    def add(self, question: str, lesson: Mapping[str, Any]) -> None:
+        """It takes the place of any earlier line with the question. The others stay as they are."""
+        outdated = {place for place, _ in self._lines_with(question)}
+        lines = read_text(self.file).split("\n") if self.file.exists() else []
+        kept = [line for at, line in enumerate(lines, 1) if f"line {at}" not in outdated]
+        new = json.dumps({"question": question, "input": self.input, **lesson}, ensure_ascii=False)
+        replace_text(self.file, "".join(f"{line}\n" for line in [*kept, new] if line.strip()))
+
+    def _lines_with(self, question: str) -> list[tuple[str, dict[str, Any]]]:
+        names = None, self.input, self.file.name.removesuffix(f".{ENDING}")
+        return [
+            (place, row)
+            for place, row in (json_lines(self.file) if self.file.is_file() else ())
+            if wording(str(row.get("question"))) == wording(question) and row.get("input") in names
+        ]
