@@ -23,6 +23,7 @@ from pretraining.questions import NO_ANSWER, asked_of, beyond_the_data, beyond_t
 from pretraining.sheets import SUBJECTS, write_sheet
 
 import progsmith
+from progsmith.cli.progress import showing_progress
 from progsmith.common.arrays import prefixed
 from progsmith.common.words import wording
 from progsmith.data.answers import Spelling
@@ -43,8 +44,8 @@ HELD_OUT_SUBJECTS = ("appointments", "projects")
 GENERATED = {"databases": 10, "tables": 1, "sheets": 24}
 """Questions that are tried on each input."""
 SHEETS_OF_A_SUBJECT = 12
-SETTINGS = {"pools.batch": 3072, "pools.growth": 1024, "builder.reworded": 3000}
-SETTINGS |= {"validation.size": 500}
+SETTINGS = {"pools.batch": 3072, "pools.growth": 512, "builder.reworded": 3000}
+SETTINGS |= {"validation.size": 300}
 
 
 def lay_out(data: Path, work: Path) -> None:
@@ -139,16 +140,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--rounds", type=int, default=14)
+    parser.add_argument("--rounds", type=int, default=18)
     arguments = parser.parse_args()
     work, options = arguments.work, {"store": arguments.work / "store", "rounds": arguments.rounds}
     if not (work / "programs.jsonl").exists():
         lay_out(arguments.data, work)
-    if progsmith.runs(options["store"]):
-        progsmith.resume("all", **options)
-    else:
-        given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
-        progsmith.learn(work / "train", run="all", **given, **options)
+    given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
+    with showing_progress() as progress:
+        if progsmith.runs(options["store"]):
+            progsmith.resume("all", progress=progress, **options)
+        else:
+            progsmith.learn(work / "train", run="all", progress=progress, **given, **options)
     pack(work, "all")
 
 

@@ -16,6 +16,8 @@ from progsmith.search.questions.loop.setup import Setup
 from progsmith.store.record import Record
 from progsmith.tasks.step import step
 
+_MOST_ADVISED = 512  # More would crowd out the others, so the rest wait to be drawn.
+
 
 class State(NamedTuple):
     """All that the loop carries from one round to the next."""
@@ -58,7 +60,7 @@ def sample(setup: Setup, progress: Progress) -> list[int]:
     """Draw this round's triplets from the pools, after those that users have pinned or rejected."""
     rng = stream(setup.seed, "sample", progress.round)
     drawn = progress.pools.sample(setup.settings.pools, progress.round, rng)
-    return list(dict.fromkeys([*progress.advised, *drawn]))
+    return list(dict.fromkeys([*progress.advised[:_MOST_ADVISED], *drawn]))
 
 
 @step

@@ -54,7 +54,7 @@ def plan(request: Request) -> Plan:
             warn(try_modules(library, train.inputs, train.examples))
     warn(answer_warnings(language, library, train))
     advice = [*advising.inherited_advice(earlier, library)] if earlier else []
-    for programs in filter(None, [is_taught and request.data, request.flags.get("--programs")]):
+    for programs in filter(None, [request.flags.get("--programs"), *[request.data] * is_taught]):
         advice += advising.known_programs(Path(programs), language, library, settings)
     spec = {
         "settings": flatten(settings),

@@ -180,9 +180,9 @@ def _read_progress(run: StoredRun, library: Library) -> Progress:
     answered = (row for row in questions if row["accuracy"])
     best = {row["question_id"]: library.parse_trusted(row["program"]) for row in answered}
     scores = tuple(round_score(row["validation"], row) for row in rounds)
-    advised_in = {wording(row["question"]): row["round"] for row in advice_rows(run)}
-    keys = enumerate(wording(row["question"]) for row in (questions if advised_in else []))
-    advised = tuple(at for at, key in keys if advised_in.get(key, -1) >= pools.last_round[at])
+    new = {wording(row["question"]) for row in advice_rows(run) if row["round"] == len(rounds)}
+    keys = enumerate(wording(row["question"]) for row in (questions if new else []))
+    advised = tuple(at for at, key in keys if key in new)
     return Progress(pools, dict(fits), scores, best, advised, changed["round"])
 
 

@@ -48,10 +48,9 @@ def matches(index: Index, words: Sequence[str]) -> dict[tuple[str, str], list[Ma
     for name in names:
         by_thing[name.thing] += _places(name, hits, table_words[name.thing[0]])
     for at, word in content:
-        for thing in index.run_together.get(word) or index.run_together.get(
-            word.removesuffix("s"), ()
-        ):
-            by_thing[thing].append(Match((at,), 1, 1, True))
+        for spelling in dict.fromkeys([word, word.removesuffix("s")]):
+            for thing in index.run_together.get(spelling, ()):
+                by_thing[thing].append(Match((at,), 1, 1, True))
     return {thing: _apart(places) for thing, places in by_thing.items()}
 
 

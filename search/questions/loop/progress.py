@@ -53,7 +53,7 @@ class Progress:
     best: dict[int, Program] = field(default_factory=dict)
     """The best program of each triplet's last try, Solved or not, if it answered anything."""
     advised: tuple[int, ...] = ()
-    """The triplets with a pin or a rejection that is newer than their last try."""
+    """The triplets with a pin or a rejection that is newer than the last round."""
     changed_after: int = 0
     """The rounds that were finished when questions were last appended, pinned or rejected."""
 
