@@ -2,9 +2,9 @@
 
     python benchmarks/pretrain.py DATA WORK [--rounds N]
 
-DATA holds databases/train and tables/train. They are laid out in WORK with generated questions, a
-run learns there, and its weights replace the built-in ones. Some inputs are held out, to
-calibrate the confidence. Run it again to go on after an interruption.
+DATA holds databases/train and tables/train. One run learns the databases, and a second goes on from
+it with both, and with generated questions. Its weights replace the built-in ones. The second holds
+some inputs out, to calibrate the confidence. Run it again to go on after an interruption.
 """
 
 import argparse
@@ -44,8 +44,9 @@ HELD_OUT_SUBJECTS = ("appointments", "projects")
 GENERATED = {"databases": 10, "tables": 1, "sheets": 24}
 """Questions that are tried on each input."""
 SHEETS_OF_A_SUBJECT = 12
-SETTINGS = {"pools.batch": 3072, "pools.growth": 512, "builder.reworded": 3000}
-SETTINGS |= {"validation.size": 300}
+FIRST_ROUNDS = 11
+SETTINGS = {"pools.batch": 2048, "pools.growth": 768, "pools.short_first": False}
+SETTINGS |= {"builder.passes": 2, "builder.reworded": 1500, "validation.size": 150}
 
 
 def lay_out(data: Path, work: Path) -> None:
@@ -136,21 +137,30 @@ def pack(work: Path, name: str) -> None:
         )
 
 
+def learn(work: Path, data: Path, name: str, rounds: int, **options) -> None:
+    store = work / "store"
+    done = {run["run"]: run["rounds"] for run in progsmith.runs(store)}
+    with showing_progress() as progress:
+        if name not in done:
+            progsmith.learn(
+                data, run=name, rounds=rounds, store=store, progress=progress, **options
+            )
+        elif done[name] < rounds:
+            progsmith.resume(name, rounds=rounds, store=store, progress=progress)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--rounds", type=int, default=18)
+    parser.add_argument("--rounds", type=int, default=12)
     arguments = parser.parse_args()
-    work, options = arguments.work, {"store": arguments.work / "store", "rounds": arguments.rounds}
+    work, databases = arguments.work, arguments.data / "databases/train"
     if not (work / "programs.jsonl").exists():
         lay_out(arguments.data, work)
+    learn(work, databases, "databases", FIRST_ROUNDS, seed=1, settings={"validation.holdout": 0})
     given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
-    with showing_progress() as progress:
-        if progsmith.runs(options["store"]):
-            progsmith.resume("all", progress=progress, **options)
-        else:
-            progsmith.learn(work / "train", run="all", progress=progress, **given, **options)
+    learn(work, work / "train", "all", arguments.rounds, start_from="databases", **given)
     pack(work, "all")
 
 

@@ -50,8 +50,8 @@ def trimmed(program: Program, library: Library, item: Any) -> Program:
     def answer(program: Program) -> Answer:
         return normalise(unwrapped(library.run(program, item)))
 
-    bound = _bound_in(program)
-    shorter = [other for other in _with_one_branch(program, library) if _bound_in(other) == bound]
+    bound = bound_in(program)
+    shorter = [other for other in _with_one_branch(program, library) if bound_in(other) == bound]
     for candidate in sorted(shorter, key=len) if bound else ():
         with contextlib.suppress(Undefined):
             if answer(candidate) == answer(program):
@@ -59,7 +59,7 @@ def trimmed(program: Program, library: Library, item: Any) -> Program:
     return program
 
 
-def _bound_in(program: Program) -> set[Bound]:
+def bound_in(program: Program) -> set[Bound]:
     return {module for module in program if isinstance(module, Bound)}
 
 

@@ -9,7 +9,11 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.data.answers import closeness, has_shape
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.program import Program
-from progsmith.search.questions.engines.builder.answering import likeliest_answers, plainest_first
+from progsmith.search.questions.engines.builder.answering import (
+    bound_in,
+    likeliest_answers,
+    plainest_first,
+)
 from progsmith.search.questions.engines.builder.beam import build
 from progsmith.search.questions.engines.builder.bound_question import BoundQuestion
 from progsmith.search.questions.engines.builder.contrast import cut_out
@@ -61,6 +65,8 @@ class Try:
         forest, graph, settings = self._forest, self._graph, self._engine.settings
         steps, stop_reason = self._search(rng)
         roots = forest.allowed(np.union1d(self._built, graph.roots).astype(np.int64))
+        near = self._near_misses() if self._pin and graph.roots else roots[:0]
+        roots = self._without_twins(np.union1d(roots, near)) if len(near) else roots
         scores = forest.program_scores(roots)
         accuracies = self._accuracies(roots, scores)
         if self._pin:
@@ -75,7 +81,8 @@ class Try:
             node.accuracy, node.visits = accuracy_of.get(root, 0.0), max(node.visits, 1)
         best = self._node_of(fits[0][0]) if fits else graph.most_accurate()
         brevity = settings.builder.brevity
-        contrast = cut_out(forest, roots, scores, is_fit, brevity, rng) if is_fit.any() else None
+        sides = is_fit, np.isin(roots, near)
+        contrast = cut_out(forest, roots, scores, *sides, brevity, rng) if is_fit.any() else None
         if contrast and self._trial.teaches_reranker:
             contrast = contrast._replace(readings=self._readings(fits[0][0], rng))
         ending = steps, stop_reason, best, fits, forest.evaluations
@@ -89,6 +96,24 @@ class Try:
         for origin, roots in self._seeds():
             self._graph.add(self._forest.allowed(roots), _SEEDS_BUILT, origin)
         return mutate_until_fit(self._graph, self._trial.steps, rng)
+
+    def _near_misses(self) -> Integers:
+        """With only the beam's short rivals, a long pin would teach that longer is better."""
+        return np.concatenate([*self._graph.neighbours(self._graph.roots[0])])
+
+    def _without_twins(self, roots: Integers) -> Integers:
+        """A program that says what the pin does, in another way and as briefly, is no rival."""
+        pin = self._pin or ()
+
+        def is_twin(root: int) -> bool:
+            program = self._forest.program(root)
+            return (
+                len(program) <= len(pin)
+                and bound_in(program) == bound_in(pin)
+                and self._answers(root)
+            )
+
+        return roots.compress([r in self._graph.roots or not is_twin(r) for r in roots.tolist()])
 
     def _readings(self, right: Program, rng: np.random.Generator) -> list[str]:
         """Return that of the right program, and those of a few likely wrong answers."""

@@ -42,15 +42,20 @@ def cut_out(
     roots: Integers,
     scores: Floats,
     is_fit: Flags,
+    is_near: Flags,
     brevity: float,
     rng: np.random.Generator,
 ) -> Derivations:
-    """A harmless step fits as well as none, so only `brevity` teaches the score to leave it out."""
+    """A harmless step fits as well as none, so only `brevity` teaches the score to leave it out.
+
+    The near misses are all kept, however unlikely they are now.
+    """
     sizes = np.array([*map(forest.size, roots[is_fit].tolist())])
     rewards = is_fit.astype(float)
     rewards[is_fit] = np.exp(-brevity * (sizes - sizes.min()))
     fits, fits_stand_for = _sample(np.flatnonzero(is_fit), scores, _FITS, rng)
-    misses, misses_stand_for = _sample(np.flatnonzero(~is_fit), scores, _MISSES, rng)
+    misses, misses_stand_for = _sample(np.flatnonzero(~is_fit & ~is_near), scores, _MISSES, rng)
+    misses = np.append(misses, near := np.flatnonzero(~is_fit & is_near))
     chosen, nodes = roots[np.concatenate([fits, misses])], forest.nodes
     uses = np.zeros(chosen.max() + 1)
     uses[chosen] = 1
@@ -62,7 +67,7 @@ def cut_out(
         np.where(arguments == NONE, NONE, np.searchsorted(kept, arguments)).astype(np.int16),
         nodes.traits[kept].astype(np.int16),
         np.searchsorted(kept, chosen),
-        np.concatenate([fits_stand_for, misses_stand_for]),
+        np.concatenate([fits_stand_for, misses_stand_for, np.zeros(len(near))]),
         rewards[np.concatenate([fits, misses])],
         float(softmax(scores) @ rewards),
         forest.values.new_traits,

@@ -75,6 +75,10 @@ class ForestGraph:
             self.graph.edges.append((at, new, mutation))
         return node
 
+    def neighbours(self, root: int) -> Iterator[Integers]:
+        """Yield the mutants at each of a program's positions. They do not join the graph."""
+        return (self._mutants(root, at) for at in range(len(self._forest.program(root))))
+
     def _mutants(self, root: int, position: int) -> Integers:
         """Replace the part at a position, and then rebuild all that stands above it."""
         forest = self._forest

@@ -86,7 +86,8 @@ def test_the_gradient_is_that_of_the_log_chance_of_a_fit(forest_with, random_sco
     forest, rng = forest_with(scores := random_scores(seed)), np.random.default_rng(seed)
     roots = build(forest, WIDE).roots[:40]
     is_fit = np.arange(len(roots)) % 3 == 0
-    found = contrast.cut_out(forest, roots, forest.program_scores(roots), is_fit, 0.0, rng)
+    is_near = np.arange(len(roots)) % 5 == 0
+    found = contrast.cut_out(forest, roots, forest.program_scores(roots), is_fit, is_near, 0.0, rng)
     slopes = Scores(*map(np.zeros_like, scores))
     contrast.add_gradient(forest.heads, found, 0.0, scores, slopes)
 
