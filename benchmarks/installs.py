@@ -63,6 +63,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             progsmith = installed(source, folder := Path(scratch)) / "progsmith"
             shutil.copytree(ROOT / "examples", folder, dirs_exist_ok=True)
+            started = time.monotonic()
+            call(progsmith, "demo", folder=folder)
+            tables.row(source, "asking", f"{time.monotonic() - started:.0f} s", "", "")
             for demo in DEMOS:
                 started = time.monotonic()
                 shown = json.loads(call(progsmith, "demo", demo, *size, "--json", folder=folder))

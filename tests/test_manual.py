@@ -23,8 +23,6 @@ PAGES = {path.name: path.read_text("utf-8") for path in sorted((ROOT / "docs").g
 TUTORIALS = [
     name for name in PAGES if "```sh\nprogsmith generate" in PAGES[name] and name != "benchmarks.md"
 ]
-# The README's example is the start of this tutorial, so one run serves both.
-README_TUTORIAL = "tables.md"
 BRANCHES = re.compile(r"then\s+(\w+(?:\[.*?\])?)\s+else\s+(\w+(?:\[.*?\])?)")
 
 
@@ -85,12 +83,15 @@ def test_a_tutorial_prints_what_it_shows(folder, name):
     assert texts(page, ""), "A tutorial shows what it prints."
     if saved := re.search(r"Save this as `(.+?)`.*?```\w+\n(.*?)```", page, re.DOTALL):
         Path(saved[1]).write_text(saved[2], encoding="utf-8")
-    if name == README_TUTORIAL:
-        assert texts(README, "")
-        follow(README, printed)
     follow(page, printed)
     for source in texts(page, "python") if name == "languages.md" else []:
         exec(source, {})
+
+
+def test_the_readme_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert texts(README, "")
+    follow(README, {})
 
 
 def test_the_readmes_table_agrees_with_the_tutorials():
@@ -102,7 +103,7 @@ def test_the_readmes_table_agrees_with_the_tutorials():
         names = re.findall(r"docs/(\w+\.md)", brought)
         linked.update(names)
         pages = "".join(PAGES[name] for name in names)
-        assert f"progsmith generate {Path(language or 'scenes').name} " in pages
+        assert f"progsmith generate {Path(language).name} " in pages
         assert "/" not in language or (ROOT / language).is_file()
         for program in re.findall(r"`(.+?)`", result):
             assert program in "".join(texts(pages, ""))

@@ -27,7 +27,9 @@ Found = Iterator[tuple[str, Mention]]
 
 @lru_cache(1)  # Each leaf asks in turn.
 def mentions_of(data: "Tables", question: Question) -> Mapping[str, Sequence[Mention]]:
-    by_leaf = defaultdict(list)
+    by_leaf: dict[str, list[Mention]] = defaultdict(list)
+    if data.is_whole and not any(table.length for table in data.tables.values()):
+        return by_leaf  # Any answer would be a guess.
     for leaf, mention in _Linker(data.index, question).mentions():
         by_leaf[leaf].append(mention)
     return by_leaf
