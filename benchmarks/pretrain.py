@@ -153,7 +153,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--rounds", type=int, default=12)
+    parser.add_argument("--rounds", type=int, default=8)
     arguments = parser.parse_args()
     work, databases = arguments.work, arguments.data / "databases/train"
     if not (work / "programs.jsonl").exists():

@@ -14,12 +14,11 @@ from progsmith.languages.tables.shop import write_shop
 
 _LINES = [
     "What was the total amount for each country in 2024?",
-    "Which product has the most returned orders?",
-    "What were our takings in Kenya?",
+    "What were the total takings in Kenya?",
     "takings means amount",
-    "What were our takings in Kenya?",
+    "What were the total takings in Kenya?",
     "How many orders were sent back?",
-    "= 0",
+    "= 45",
     "How many orders were sent back?",
 ]
 

@@ -40,7 +40,7 @@ def locate_model(name: str, setting: str, switch_off: str) -> Path:
                 return Path(folder)
     raise InputError(
         f"The model '{name}' is not downloaded yet, and could not be fetched from "
-        "huggingface.co. Connect to the network once, or name a copy on disk with "
+        "huggingface.co. Connect to the network once. A new run can also name a copy on disk with "
         f"--set {setting}=FOLDER, or do without it: --set {switch_off}"
     )
 

@@ -89,7 +89,7 @@ def test_a_tutorial_prints_what_it_shows(folder, name):
 
 
 def test_the_readme_prints_what_it_shows(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
     assert texts(README, "")
     follow(README, {})
 

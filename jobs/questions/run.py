@@ -86,7 +86,8 @@ class QuestionRun(Run):
         [(query, outcome)] = model.answer(data, taught)
         outcome = replace(outcome, doubt=doubt, confidence=0.0) if doubt else outcome
         row = self._prediction(outcome)
-        unplaced = [text[slice(*word_spans(text)[at])] for at in outcome.unplaced]
+        places = outcome.unplaced if outcome.confidence < _SURE_AMONG_READINGS else ()
+        unplaced = [*dict.fromkeys(text[slice(*word_spans(text)[at])] for at in places)]
         sureness = self._sureness(outcome.confidence, unplaced or model.engine.unknown_words(text))
         sureness["sure"] &= outcome.doubt is None
         if not inputs:

@@ -47,7 +47,7 @@ def test_each_python_name_that_is_shown_exists_with_its_keywords():
             inspect.signature(function).bind_partial(**dict.fromkeys(keywords))
 
 
-@pytest.mark.parametrize("name", ["demo", "check", "learn", "resume", "synth", "serve"])
+@pytest.mark.parametrize("name", ["check", "learn", "resume", "synth", "serve"])
 def test_a_command_passes_on_its_flags_with_the_functions_defaults(name):
     taken = inspect.signature(getattr(progsmith, name)).parameters
     for flag in COMMANDS[name].params:

@@ -91,7 +91,7 @@ def test_learning_undoes_a_name_match(piles):
     contrasts = [(question, attempt(piles, {}, question=text, answer=43).contrast)] * 80
     trained = replace(builder, scorers=[builder.train(builder.scorers[0], contrasts, rng, "cpu")])
     before, after = (
-        engine.vote(False, [(question, PILE)])[0][0].program for engine in (builder, trained)
+        engine.vote(False, "cpu", [(question, PILE)])[0][0].program for engine in (builder, trained)
     )
     assert piles.format(before) == "count(odd(everything))"
     assert piles.format(after) == "total(odd(everything))"
