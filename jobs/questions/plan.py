@@ -37,10 +37,10 @@ from progsmith.tasks.session import Session
 def plan(request: Request) -> Plan:
     """A run may begin with known programs, or with what an earlier run has learned."""
     language, changes = question_language(request.language), dict(request.changes)
-    if is_taught := holds_lessons(request.data):
-        changes = {"validation.holdout": 0} | changes
     if earlier := request.flags.get("--from"):
         changes = advising.inherited_settings(earlier, language, changes)
+    if is_taught := bool(earlier) and holds_lessons(request.data):
+        changes = {"validation.holdout": 0} | changes
     new_settings(language, request.strategy, changes)  # It refuses them before the slow reading.
     train, valid = read_sources(language, request.data, request.valid)
     schema, library, settings = for_new_run(
