@@ -1,5 +1,6 @@
 """The commands that show, ask, correct and apply a run."""
 
+import os
 import sys
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,8 +12,8 @@ import progsmith
 from progsmith.cli import options
 from progsmith.cli.conversation import Conversation
 from progsmith.cli.output import Result
-from progsmith.common.files import suffix_of
-from progsmith.data.databases.places import DATABASE_SUFFIXES, as_place
+from progsmith.common.addresses import is_url
+from progsmith.data.databases.places import DATABASE_SUFFIXES
 from progsmith.data.tables.formats import SUFFIXES
 from progsmith.jobs.registry import open_store
 from progsmith.store.runs import PRETRAINED
@@ -74,16 +75,11 @@ def ask(
 
 
 def _names_data(name: str, input: str | None) -> bool:
-    """A run's name wins over a file's."""
+    """A run's name wins over a file's. `Path.exists` would fail on a name that is too long."""
     if name in (PRETRAINED, *(stored.name for stored in open_store(None).runs())):
         return False
-    place = as_place(name)
-    is_data = (
-        isinstance(place, str)
-        or place.exists()
-        or suffix_of(place) in (*SUFFIXES, *DATABASE_SUFFIXES)
-    )
-    return input is None and is_data
+    looks_like_data = is_url(name) or name.lower().endswith((*SUFFIXES, *DATABASE_SUFFIXES))
+    return input is None and (looks_like_data or os.path.exists(name))  # noqa: PTH110
 
 
 def pin(

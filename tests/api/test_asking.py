@@ -208,4 +208,4 @@ def test_one_command_learns_what_was_taught(shop, prefect_url, caplog):
     assert run.ask(ODD, shop)["answer"] == returned(shop)
     after = run.ask(BY_COUNTRY, shop)
     assert (after["answer"], after["sure"]) == (before["answer"], True)
-    assert "profit" in run.ask("What is the total profit?", shop)["unknown_words"]
+    assert "Portugal" in run.ask("How many orders came from Portugal?", shop)["unknown_words"]

@@ -124,7 +124,13 @@ def test_a_run_name_cannot_reach_outside_the_store(toys, tmp_path, name):
 
     assert "cannot name a run" in command(store, "learn", toys, "--run", name, status=2).stderr
     for verb, *rest in [
-        *(["resume"], ["show"], ["ask", "Any?"], ["evaluate", toys], ["compare", name]),
+        *(
+            ["resume"],
+            ["show"],
+            ["ask", "Any?", "--input", toys],
+            ["evaluate", toys],
+            ["compare", name],
+        ),
         *(["compact"], ["delete"], ["predict", toys, "--out", out]),
         *([verb, "--out", out] for verb in ("export", "report", "snapshot")),
     ]:

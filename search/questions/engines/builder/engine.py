@@ -148,7 +148,8 @@ class Builder(Engine):
         """No stored graph goes on, since the score has moved, and so has the beam."""
         trusted = {at: fits for at, fits in progress.fits.items() if fits[0][1] > TRUSTED}
         neighbours, trials = self.neighbours(batch, trusted), []
-        teaches = self._reranks or self._is_time_to_rerank(progress)
+        goes_on = self._reranks and len(setup.triplets) >= _FEWEST_FITS_TO_RERANK
+        teaches = goes_on or self._is_time_to_rerank(progress)
         for at in batch:
             examples = setup.interpreter(self.library, at)
             is_review = progress.pools.tries[at] >= self.settings.pools.max_tries
