@@ -10,6 +10,7 @@ the right answers are written there with their programs, to be judged.
 import argparse
 import json
 import random
+import sys
 from pathlib import Path
 
 import duckdb
@@ -33,7 +34,11 @@ def answered(run: progsmith.Run, valid: Path) -> list[dict]:
 
 
 def sql_agrees(row: dict) -> bool:
-    found = rows_of(duckdb.default_connection(), row["sql"])
+    try:
+        found = rows_of(duckdb.default_connection(), row["sql"])
+    except duckdb.Error as error:
+        print(row["sql"], error, sep="\n", file=sys.stderr)
+        return False
     return answers.same_answer(found, normalise(row["prediction"]))
 
 

@@ -79,7 +79,10 @@ class Trial:
             raw = exp.cast(exp.func("to_json", raw) if is_nested else raw, "varchar")
         if not self._pair(raw, wanted):
             return None
-        recipe, _ = fit(self._connection, recipes.in_duckdb(column, part), wanted.type, "duckdb")
+        # DuckDB 2.0 hands a bare column's TRY_CAST to its CSV reader, which fails on an odd cell.
+        guarded = "TRY_CAST(trim(raw) " if is_csv else "TRY_CAST(raw "
+        ways = tuple(w.replace("TRY_CAST(raw ", guarded) for w in recipes.in_duckdb(column, part))
+        recipe, _ = fit(self._connection, ways, wanted.type, "duckdb")
         return applied(recipe, raw)
 
     def _from_typed(self, at: int, wanted: Any) -> tuple[str, ...]:

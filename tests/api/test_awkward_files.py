@@ -2,6 +2,7 @@
 
 import json
 
+import duckdb
 import pytest
 
 import progsmith
@@ -51,6 +52,11 @@ def asked(tmp_path, text, question):
 )
 def test_a_plain_question_is_right(tmp_path, text, question, answer):
     assert asked(tmp_path, text, question)["answer"] == answer
+
+
+def test_the_sql_runs_on_a_column_of_numbers_with_an_odd_cell(tmp_path):
+    reply = asked(tmp_path, "Name,Cost\nA,47\nB,?\nC,12\nD,30\nE,9\n", "What is the maximum cost?")
+    assert duckdb.sql(reply["sql"]).fetchall() == [(47,)]
 
 
 def test_dates_that_could_be_swapped_give_no_sure_answer(tmp_path):
