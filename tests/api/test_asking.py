@@ -1,6 +1,7 @@
 """The built-in run, as a user meets it on the first day."""
 
 import json
+import logging
 import os
 import re
 import shutil
@@ -194,7 +195,9 @@ def test_the_built_in_run_is_small_and_holds_no_question_or_path():
     assert spec["spelling"]["words"] == {} and spec["data"] == {"path": "(built in)"}
 
 
-def test_one_command_learns_what_was_taught(shop, prefect_url, caplog):
+def test_one_command_learns_what_was_taught(shop, prefect_url, caplog, monkeypatch):
+    # Importing Prefect takes the handlers off the root logger.
+    monkeypatch.setattr(logging.getLogger("progsmith"), "handlers", [caplog.handler])
     Path("unrelated.csv").write_bytes(b"\0")
     progsmith.teach(shop, ODD, program=RETURNED)
     progsmith.teach(shop, "Where is the moon?", "Atlantis")
