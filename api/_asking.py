@@ -33,7 +33,7 @@ def add_name(data: Any, name: str, meaning: str) -> dict[str, str]:
 
 
 @functools.cache
-def pretrained(device: str = "auto") -> Run:
+def pretrained() -> Run:
     stored = open_store(None).pretrained()
     stored.require_whole()
-    return job_of(stored.spec).load(stored, device)
+    return job_of(stored.spec).load(stored, "auto")

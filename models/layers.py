@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from progsmith.common.arrays import Arrays
+from progsmith.common.arrays import Arrays, Floats
 
 
 def linear(weights: Arrays, name: str, inputs: Any) -> Any:
@@ -16,9 +16,9 @@ def layer_norm(inputs: Any, epsilon: float = 1e-5) -> Any:
     return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + epsilon)
 
 
-def softmax(scores: Any) -> Any:
-    weights = np.exp(scores - scores.max(-1, keepdims=True))
-    return weights / weights.sum(-1, keepdims=True)
+def softmax(scores: Floats) -> Floats:
+    weights = np.exp(scores - scores.max(-1, keepdims=True, initial=-np.inf))
+    return np.asarray(weights / weights.sum(-1, keepdims=True))
 
 
 def gelu(inputs: Any) -> Any:

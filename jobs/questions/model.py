@@ -110,12 +110,13 @@ class Model:
         self, workers: Workers, device: str, encoder: Encoder, texts: Iterable[str]
     ) -> Mapping[str, Vectors]:
         """The next question is likely to have many of the same names and words."""
-        if workers.count or len(self._vectors) > _MOST_TEXTS_KEPT:
+        if workers.count:
+            return word_vectors(workers, None, device, encoder, texts)
+        if len(self._vectors) > _MOST_TEXTS_KEPT:
             self._vectors = {}
-        found = self._vectors
-        found |= word_vectors(workers, None, device, encoder, {*texts} - found.keys())
-        self._vectors = {} if workers.count else found
-        return found
+        new = {*texts} - self._vectors.keys()
+        self._vectors |= word_vectors(workers, None, device, encoder, new)
+        return self._vectors
 
     def explained(self, program: Program, item: Any) -> Mapping[str, Any]:
         """The program has to be run again, so only a language that has the hook is asked."""

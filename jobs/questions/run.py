@@ -74,7 +74,8 @@ class QuestionRun(Run):
     ) -> Reply:
         question, model = clean_question(question), self._model
         reply, data = Reply(question=question), self._asked(question, input, name)
-        [(text, chosen)], inputs = ((e.question, e.input) for e in data.examples), data.inputs
+        [example] = data.examples
+        text, chosen, inputs = example.question, example.input, data.inputs
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
         if not inputs and model.engine.has_templates:

@@ -15,6 +15,7 @@ from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.embeddings import Vectors, nearest
 from progsmith.models.encoder import Encoder, WordVectors
+from progsmith.models.layers import softmax
 from progsmith.search.questions.answering.voting import Outcome, Query, ballot
 from progsmith.search.questions.graph.graph import Graph
 from progsmith.search.questions.loop.advice import Advice
@@ -156,11 +157,6 @@ class Engine(ABC):
 
     def laws_and_bans(self) -> tuple[Iterable[str], Iterable[str]]:
         return [], []
-
-
-def softmax(scores: Floats) -> Floats:
-    weights: Floats = np.exp(scores - scores.max(initial=-np.inf))
-    return weights / float(weights.sum())
 
 
 def transferred(

@@ -13,9 +13,9 @@ from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound, Program
+from progsmith.models.layers import softmax
 from progsmith.search.questions.answering.voting import ballot, tally
 from progsmith.search.questions.engines.builder.forest import Forest
-from progsmith.search.questions.engines.engine import softmax
 
 _NEGLIGIBLE = 1e-3
 _COMPARED, _VOTERS_PER_ANSWER = 8, 4

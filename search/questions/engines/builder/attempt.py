@@ -9,6 +9,7 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.data.answers import closeness, has_shape
 from progsmith.languages.interpreter import Interpreter
 from progsmith.languages.program import Program
+from progsmith.models.layers import softmax
 from progsmith.search.questions.engines.builder.answering import (
     bound_in,
     likeliest_answers,
@@ -19,7 +20,7 @@ from progsmith.search.questions.engines.builder.bound_question import BoundQuest
 from progsmith.search.questions.engines.builder.contrast import cut_out
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.mutating import ForestGraph
-from progsmith.search.questions.engines.engine import Engine, softmax
+from progsmith.search.questions.engines.engine import Engine
 from progsmith.search.questions.graph.graph import Node, mutate_until_fit
 from progsmith.search.questions.loop.progress import Attempt
 

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.common.compiled import borrowing
+from progsmith.models.layers import softmax
 from progsmith.models.scores import Scores
 from progsmith.search.questions.engines.builder import scoring
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.scoring import NONE, Heads
-from progsmith.search.questions.engines.engine import softmax
 
 _SPURIOUS = 0.02
 _FITS, _MISSES = 24, 64

@@ -8,10 +8,10 @@ import numpy as np
 from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.encoder import Encoder
+from progsmith.models.layers import softmax
 from progsmith.models.pairs import Pair
 from progsmith.models.reranker import Reranker
 from progsmith.search.questions.answering.doubts import Signs
-from progsmith.search.questions.engines.engine import softmax
 
 _WORTH_READING = 0.01
 

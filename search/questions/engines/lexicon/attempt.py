@@ -10,7 +10,7 @@ from progsmith.common.seeds import stream
 from progsmith.data.answers import Answer
 from progsmith.languages.interpreter import Grader, Interpreter
 from progsmith.languages.program import Packed, Program, pack
-from progsmith.search.questions.engines.engine import softmax
+from progsmith.models.layers import softmax
 from progsmith.search.questions.engines.lexicon.enumeration import best_programs
 from progsmith.search.questions.engines.lexicon.lexicon import Contrast
 from progsmith.search.questions.engines.lexicon.prior import Prior, Proposal, Ranking, Shortlist

@@ -14,8 +14,9 @@ from progsmith.data.answers import Answer
 from progsmith.languages.interpreter import Grader, Interpreter
 from progsmith.languages.program import Packed, Program
 from progsmith.models.embeddings import embed
+from progsmith.models.layers import softmax
 from progsmith.search.questions.answering.voting import Outcome, Query, Votes, tally
-from progsmith.search.questions.engines.engine import StoredGraphs, softmax
+from progsmith.search.questions.engines.engine import StoredGraphs
 from progsmith.search.questions.engines.lexicon.attempt import Trial, attempt_all, is_settled
 from progsmith.search.questions.engines.lexicon.prior import Prior
 from progsmith.search.questions.engines.lexicon.trainable import CopyGrader, Examples, retrained

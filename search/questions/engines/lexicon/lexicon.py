@@ -15,7 +15,7 @@ import numpy as np
 from progsmith.common.arrays import Flags, Floats, Integers
 from progsmith.languages.library import Library
 from progsmith.languages.program import Packed
-from progsmith.search.questions.engines.engine import softmax
+from progsmith.models.layers import softmax
 from progsmith.search.questions.engines.lexicon import alignment
 from progsmith.search.questions.engines.lexicon.alignment import NOTHING, Links
 from progsmith.search.questions.engines.lexicon.naming import ModuleNames

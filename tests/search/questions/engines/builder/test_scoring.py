@@ -4,10 +4,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+from progsmith.models.layers import softmax
 from progsmith.models.scores import DISTANCES, Scores
 from progsmith.search.questions.engines.builder import candidates, contrast
 from progsmith.search.questions.engines.builder.beam import build
-from progsmith.search.questions.engines.engine import softmax
 from progsmith.search.questions.settings import BuilderSettings
 
 WIDE = BuilderSettings(size=4, beam=40, margin=100)
