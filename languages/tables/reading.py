@@ -148,13 +148,16 @@ class _Said:
 
 def reading_of(steps: Sequence[Step], data: Tables) -> str:
     said: list[_Said] = []
-    for step in steps:
-        said.append(_said(step, [said[at] for at in step.arguments], data))
+    for _ in steps:
+        said.append(_said(steps, said, data))
     sentence = _with_tables(said[-1].text)
     return f"{sentence[:1].upper()}{sentence[1:]}."
 
 
-def _said(step: Step, arguments: Sequence[_Said], data: Tables) -> _Said:
+def _said(steps: Sequence[Step], said: Sequence[_Said], data: Tables) -> _Said:
+    """Say the first step that has not been said."""
+    step = steps[len(said)]
+    arguments = [said[at] for at in step.arguments]
     name, bracket, detail = step.module.name.partition("[")
     if name not in _PHRASES:  # It was added to the language.
         listed = " and ".join(f"{argument:rows}" for argument in arguments)
@@ -167,6 +170,8 @@ def _said(step: Step, arguments: Sequence[_Said], data: Tables) -> _Said:
         noun = f"\0r{choice}\0" if name == "table" else ""
     if name == "not" and arguments[0].denial:
         phrase, arguments = "{0}", [_Said(arguments[0].denial, True, arguments[0].noun)]
+    if name == "exists" and steps[step.arguments[0]].value.choice.tests_a_statistic:
+        phrase = "whether {0}"
     if name in ("first", "last") and (ranking := step.value.choice.ranking) and ranking.key.column:
         phrase += " by {1}"
         arguments = [*arguments, _Said(_column(ranking.key.table, ranking.key.column, data))]

@@ -55,6 +55,11 @@ class Choice(NamedTuple):
     def is_of_groups(self) -> bool:
         return bool(self.having or self.tests or (self.ranking and not self.ranked))
 
+    @property
+    def tests_a_statistic(self) -> bool:
+        """With nothing to form groups, that is a test of it overall."""
+        return bool(self.having and not (self.subject or self.tests or self.ranking))
+
 
 def select_of(
     catalog: Catalog,

@@ -175,9 +175,7 @@ def even_none(value: Aggregate) -> Aggregate | None:
 
 @module(synonyms=["any"])
 def exists(rows: Rows) -> Verdict:
-    """A test of a statistic with no groups is a test of it overall."""
-    choice = rows.choice
-    if choice.having and not (choice.subject or choice.tests or choice.ranking):
+    if (choice := rows.choice).tests_a_statistic:
         return Verdict(rows.catalog, (all_of(choice.having),), Choice(choice.scope))
     return _verdict(rows, ">", _count(rows), Constant(0.0))
 

@@ -31,6 +31,10 @@ NAME, SALES = 'column["customers.name"]', 'sum(numbers["amount"], all)'
             'values(numbers["amount"], last(table["orders"]))',
             "The orders' amount, among orders where it is the last by placed.",
         ),
+        (
+            f"exists(more_than({SALES}, number[9]))",
+            "Whether the sum of orders' amount is more than 9.",
+        ),
     ],
 )
 def test_a_program_is_read_in_plain_words(library, shop, program, reading):
