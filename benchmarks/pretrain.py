@@ -9,17 +9,25 @@ some inputs out, to calibrate the confidence. Run it again to go on after an int
 
 import argparse
 import contextlib
+import itertools
 import json
 import random
 import re
 import shutil
 import tempfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from pretraining.questions import NO_ANSWER, asked_of, beyond_the_data, beyond_the_language
+from pretraining.questions import (
+    NO_ANSWER,
+    asked_of,
+    beyond_the_data,
+    beyond_the_language,
+    follow_ups_of,
+)
 from pretraining.sheets import SUBJECTS, write_sheet
 
 import progsmith
@@ -27,14 +35,19 @@ from progsmith.cli.progress import showing_progress
 from progsmith.common.arrays import prefixed
 from progsmith.common.words import wording
 from progsmith.data.answers import Spelling
+from progsmith.data.questions import Example
 from progsmith.jobs.questions.languages import new_library
 from progsmith.jobs.questions.model import Model
 from progsmith.jobs.questions.settings import new_settings
 from progsmith.jobs.registry import open_store
-from progsmith.languages.dataset import read_data
+from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.language import language
 from progsmith.search.questions.answering.calibration import CALIBRATIONS, fit_calibrations
+from progsmith.search.questions.answering.turns import TURNS, fit_turns
+from progsmith.search.questions.answering.voting import Outcome
+from progsmith.search.questions.engines.builder.engine import Builder
+from progsmith.search.questions.engines.builder.following import labels_of
 from progsmith.store import views
 from progsmith.store.runs import BUILT_IN, PRETRAINED
 from progsmith.store.writer import Writer, create_run
@@ -43,6 +56,7 @@ HELD_OUT = {"databases": 0.07, "tables": 0.04}
 HELD_OUT_SUBJECTS = ("appointments", "projects")
 GENERATED = {"databases": 10, "tables": 1, "sheets": 24}
 """Questions that are tried on each input."""
+FOLLOW_UPS = {"train": 30, "valid": 5}
 SHEETS_OF_A_SUBJECT = 12
 FIRST_ROUNDS = 11
 SETTINGS = {"pools.batch": 2048, "pools.growth": 768, "pools.short_first": False}
@@ -76,7 +90,7 @@ def lay_out(data: Path, work: Path) -> None:
             )
             shutil.copyfile(file, work / side / "inputs" / file.name)
             add_generated(side, file, None, GENERATED[name])
-        for row in map(json.loads, (folder / "questions.jsonl").read_text("utf-8").splitlines()):
+        for row in read_lines(folder / "questions.jsonl"):
             rows[sides[row["input"]]].append(row)
     for things in SUBJECTS:
         side = "valid" if things in HELD_OUT_SUBJECTS else "train"
@@ -87,6 +101,24 @@ def lay_out(data: Path, work: Path) -> None:
                 side, next(stem.parent.glob(f"{stem.name}.*")), sheet, GENERATED["sheets"]
             )
     write_questions(work, rows, rng)
+
+
+def lay_out_follow_ups(data: Path, work: Path) -> None:
+    """They teach the networks nothing: only what tells them from new questions, and confidence."""
+    rng, rows, folder = random.Random(1), {"train": [], "valid": []}, work / "follow-ups"
+    library = new_library(language, {}, new_settings(language, "graph", {}))
+    folder.mkdir(exist_ok=True)
+    inputs = [(file, None) for file in sorted((data / "databases/train/inputs").iterdir())]
+    for things, number in itertools.product(SUBJECTS, range(3)):
+        sheet = write_sheet(stem := folder / f"{things}-{number}", things, rng)
+        inputs.append((next(folder.glob(f"{stem.name}.*")), sheet))
+    for file, sheet in inputs:
+        [tables] = language.read_inputs(file).values()
+        for side, count in FOLLOW_UPS.items():
+            found = follow_ups_of(tables, sheet, library, count, side == "valid", rng)
+            rows[side] += [row | {"input": str(file)} for row in found]
+    for side, found in rows.items():
+        write_lines(folder / f"{side}.jsonl", found)
 
 
 def write_questions(work: Path, rows: dict[str, list[dict]], rng: random.Random) -> None:
@@ -112,6 +144,32 @@ def write_lines(path: Path, rows: list[dict]) -> None:
     path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), "utf-8")
 
 
+def read_lines(path: Path) -> list[dict]:
+    return [*map(json.loads, path.read_text("utf-8").splitlines())]
+
+
+def turns_of(work: Path, engine: Builder) -> dict:
+    """The new questions are the shortest, which are most like follow-ups, and some others."""
+    follow_ups, library = read_lines(work / "follow-ups/train.jsonl"), engine.library
+    asked = [row["question"] for row in read_lines(work / "train/questions.jsonl")]
+    new = [*sorted(asked, key=len)[: len(follow_ups) // 2], *asked[: len(follow_ups)]]
+    labels = [set()] * len(new)
+    for row in follow_ups:
+        programs = map(library.parse_trusted, (row["earlier"], row["program"]))
+        labels.append(labels_of(*programs, library))
+    texts = [*new, *(row["question"] for row in follow_ups)]
+    return prefixed(TURNS, fit_turns(engine.encoder.encode(texts, "cpu"), labels))
+
+
+def followed(work: Path, model: Model) -> Iterator[Outcome]:
+    for row in read_lines(work / "follow-ups/valid.jsonl"):
+        inputs = model.inputs_in(row["input"])
+        example = Example(row["question"], next(iter(inputs)), row["answer"], "")
+        earlier = model.library.parse_trusted(row["earlier"])
+        asked, earlier = model.following(Data([example], Path(), inputs), earlier)
+        yield model.answer(asked, earlier=earlier)[0][1]
+
+
 def pack(work: Path, name: str) -> None:
     """Keep the last round's weights in half precision, and nothing of the data."""
     run = open_store(work / "store").run(name)
@@ -126,9 +184,11 @@ def pack(work: Path, name: str) -> None:
     rounds = views.query(run, "SELECT * EXCLUDE (run, best_round) FROM rounds ORDER BY round")
     with tempfile.TemporaryDirectory() as scratch:
         store = open_store(scratch)
+        arrays |= turns_of(work, Model(run, "auto").engine)
         model = Model(create_run(store, "uncalibrated", spec, {}, None, arrays), "auto")
         answered = model.answer(read_data(language, work / "valid", need_answers=True))
-        arrays |= prefixed(CALIBRATIONS, fit_calibrations([outcome for _, outcome in answered]))
+        outcomes = [*(outcome for _, outcome in answered), *followed(work, model)]
+        arrays |= prefixed(CALIBRATIONS, fit_calibrations(outcomes))
         packed = create_run(store, PRETRAINED, spec, {"rounds": rounds}, None, arrays)
         Writer(packed).set_state("finished", "rounds", len(rounds))
         shutil.rmtree(BUILT_IN, ignore_errors=True)
@@ -158,6 +218,8 @@ def main() -> None:
     work, databases = arguments.work, arguments.data / "databases/train"
     if not (work / "programs.jsonl").exists():
         lay_out(arguments.data, work)
+    if not (work / "follow-ups/valid.jsonl").exists():
+        lay_out_follow_ups(arguments.data, work)
     learn(work, databases, "databases", FIRST_ROUNDS, seed=1, settings={"validation.holdout": 0})
     given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
     learn(work, work / "train", "all", arguments.rounds, start_from="databases", **given)

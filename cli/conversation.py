@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from progsmith.jobs.reply import Reply
 
 _OPENING = "Type a question. An empty line ends."
-_TEACHING = """After an answer, you can teach it:
+_TEACHING = """After an answer, you can follow it up, as with "and in 2023?", or teach it:
   2                      reading 2 is the right one (1 is the answer's own)
   = 520                  this is the right answer
   units means Quantity   a word of yours means this column or table
@@ -34,10 +35,12 @@ class Conversation:
     picture: Path | None = None
     as_json: bool = False
     _last: "Reply | None" = None
+    _followed: Mapping[str, Any] | None = None
+    """What the next question may follow up: the last reply, or what it was corrected to."""
 
     def ask(self, question: str, with_steps: bool = False) -> None:
-        self._last = reply = self.run.ask(
-            question, self.input, name=self.name, picture=self.picture
+        self._last = self._followed = reply = self.run.ask(
+            question, self.input, name=self.name, picture=self.picture, after=self._followed
         )
         if self.as_json:
             output.print_result(reply, as_json=True)
@@ -97,6 +100,7 @@ class Conversation:
 
     def _teach(self, **right: Any) -> None:
         taught = self.run.teach(self._answered["question"], self.input, **right)
+        self._followed = taught
         outcome = "Read as: {reading}" if taught["program"] else "No program gives that answer."
         self._tell(taught, f"Saved in {{wrote}}. {outcome}")
 

@@ -82,7 +82,7 @@ def print_reply(reply: "Reply", with_steps: bool) -> None:
         if reply.caution
         else [reply["reading"]]
     )
-    say(*map(printable, lead), "")
+    say(*map(printable, [*lead, *reply.get("notes", ())]), "")
     if reply.rows[1:] or reply.columns[1:]:
         print_columns([reply.columns, *reply.rows])
         say()

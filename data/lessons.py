@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError
 from progsmith.common.files import json_lines, read_text, replace_text
 from progsmith.common.words import wording
 from progsmith.data.databases.places import as_place, file_beside
+from progsmith.data.questions import answer_in, says_ordered
 
 ENDING = "questions.jsonl"
 
@@ -25,6 +26,12 @@ def saved_place(input: Any) -> Path | str:
     return where
 
 
+class Lesson(NamedTuple):
+    place: str
+    program: Any
+    answer: Any
+
+
 @dataclass(frozen=True)
 class Lessons:
     file: Path
@@ -36,9 +43,19 @@ class Lessons:
         file = file_beside(where, ENDING)
         return cls(file, name if name not in ("", "..") else file.name.removesuffix(f".{ENDING}"))
 
-    def about(self, question: str) -> tuple[str, dict[str, Any]] | None:
-        """Return the place and the content of the last line that has this question."""
-        return next(reversed(self._lines_with(question)), None)
+    def about(self, question: str) -> Lesson | None:
+        """Of several lines that have this question, the last holds."""
+        for line, row in reversed(self._lines_with(question)):
+            place = f"{self.file}, {line}"
+            try:
+                answer = answer_in(row.get("answer"), says_ordered(row))
+            except InputError as error:
+                raise InputError(f"{place}: {error}") from None
+            return Lesson(place, row.get("program"), answer)
+        return None
+
+    def count(self) -> int:
+        return sum(1 for _ in json_lines(self.file)) if self.file.is_file() else 0
 
     def add(self, question: str, lesson: Mapping[str, Any]) -> None:
         """It takes the place of any earlier line with the question. The others stay as they are."""

@@ -228,7 +228,7 @@ def list_or_text(cell: Any) -> Any:
 def _examples_in(
     row: dict[str, Any], place: str, need_answers: bool, default_input: str | None
 ) -> Iterator[Example]:
-    question, is_ordered = _question_in(row), normalise(row.get("ordered")) in ("yes", 1)
+    question, is_ordered = _question_in(row), says_ordered(row)
     if _is_blank(row.get("inputs")):
         name, answer = row.get("input", row.get("image_index")), row.get("answer")
         inputs, answers = [default_input if _is_blank(name) else name], [answer]
@@ -250,6 +250,10 @@ def _examples_in(
         yield Example(
             question, input_name(name), answer_in(answer, is_ordered), place, origin=origin
         )
+
+
+def says_ordered(row: Mapping[str, Any]) -> bool:
+    return normalise(row.get("ordered")) in ("yes", 1)
 
 
 def answer_in(written: Any, is_ordered: bool) -> Any:

@@ -5,12 +5,15 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import suffix_of, write_csv, write_text
 from progsmith.jobs.reply import Reply
 from progsmith.store.runs import StoredRun
+
+if TYPE_CHECKING:
+    from progsmith.languages.library import Library
 
 PathLike = str | os.PathLike[str]
 
@@ -57,12 +60,16 @@ class Run(ABC):
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
+        after: Mapping[str, Any] | None = None,
+        program: str | None = None,
     ) -> Reply:
         """Return a question's program and, given a file of inputs, its answer and each step.
 
         For tables, `input` may also be a folder, a PostgreSQL URL, a DataFrame or a dict of them.
         `name` picks the input from a file that holds several. The default is the first.
         `picture` names a PNG in which to save a chart with each step's elements marked.
+        `after` is the reply before, which the question may follow up, as "and in 2023?" does.
+        `program` is run in place of a search.
         """
         raise InputError(f"Run '{self.name}' does not answer questions. Use predict.")
 
@@ -126,6 +133,10 @@ class Run(ABC):
     @property
     def _can_be_taught(self) -> bool:
         return False
+
+    def _read_input(self, input: Any) -> tuple[Any, "Library"]:
+        """Return the one input as `ask` has it, and the modules that run on it."""
+        raise InputError(f"Run '{self.name}' does not answer questions.")
 
     def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Load all that `ask` needs, and find any fault in its arguments."""

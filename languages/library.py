@@ -93,10 +93,10 @@ class Library:
 
     def mismatches(self, program: Program) -> int:
         """Count the places that are empty or hold the wrong type."""
-        return sum(not self.accepts[link] for link in self._links(program))
+        return sum(not self.accepts[link] for link in self.links(program))
 
     def first_mismatch(self, program: Program) -> str | None:
-        for parent, slot, child in self._links(program):
+        for parent, slot, child in self.links(program):
             if not self.accepts[parent, slot, child]:
                 found = f"{self.names[child]} gives {self.modules[child].gives}"
                 if parent == ROOT:
@@ -104,7 +104,7 @@ class Library:
                 return f"{self.names[parent]} takes {self.modules[parent].takes[slot]}, but {found}"
         return None
 
-    def _links(self, program: Program) -> Iterator[tuple[int, int, int]]:
+    def links(self, program: Program) -> Iterator[tuple[int, int, int]]:
         """Yield each module after its parent and its position there."""
         places = [(ROOT, 0)]
         for module in program:

@@ -32,19 +32,25 @@ def network_of(shape: Shape, weights: Arrays) -> ScoreNetwork:
 
 
 def trained(
-    start: _Weights, shape: Shape, batches: Iterable[Batch], averaging: int, seed: int, device: str
+    start: _Weights,
+    shape: Shape,
+    batches: Iterable[Batch],
+    averaging: int,
+    seed: int,
+    device: str,
+    pace: float,
 ) -> _Weights:
     """Take a step on each batch: AdaGrad for the plain weights, and Adam for the network."""
     network = loaded(ScoreNetwork(*shape), start.latest or start.weights, device).train()
     deep = [p for name, p in network.named_parameters() if not name.startswith("plain.")]
     adam = torch.optim.AdamW(deep, betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
     adagrad = torch.optim.Adagrad(
-        network.plain.parameters(), _PLAIN_RATE, initial_accumulator_value=1.0, foreach=True
+        network.plain.parameters(), pace * _PLAIN_RATE, initial_accumulator_value=1.0, foreach=True
     )
 
     def prepare_step(batch: Batch, step: int) -> float:
         schedule = min(step / _WARM_UP_STEPS, 1) / (1 + step / _STEPS_TO_HALF_RATE)
-        adam.param_groups[0]["lr"] = _RATE * schedule
+        adam.param_groups[0]["lr"] = pace * _RATE * schedule
         set_gradient(network, partial(_loss, network, batch), len(batch))
         torch.nn.utils.clip_grad_norm_(deep, _LONGEST_GRADIENT * len(batch))
         return max(1 / averaging, 5 / (step + 4))

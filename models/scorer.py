@@ -23,10 +23,12 @@ class Scorer(AveragedWeights):
         modules, slots, _ = self.weights["plain.links"].shape
         return Shape(modules, slots, vectors, width)
 
-    def trained(self, batches: Iterable[Batch], averaging: int, seed: int, device: str) -> Self:
+    def trained(
+        self, batches: Iterable[Batch], averaging: int, seed: int, device: str, pace: float = 1
+    ) -> Self:
         from progsmith.models.score_training import trained
 
-        return trained(self, self.shape, batches, averaging, seed, device)
+        return trained(self, self.shape, batches, averaging, seed, device, pace)
 
 
 def averaged(

@@ -1,5 +1,6 @@
 """Ask generated questions of an input. Their programs are known, so learning is given them."""
 
+import contextlib
 import random
 import re
 import string
@@ -18,6 +19,7 @@ from progsmith.search.questions.engines.builder.bound_question import bind
 
 NO_ANSWER = "(the data cannot say)"
 _WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
+_FOLLOW_UPS = tomllib.loads(Path(__file__).with_name("follow_ups.toml").read_text("utf-8"))
 _BE = {"Do": "Are", "Does": "Is", "Did": "Was"}
 _TRIES, _MOST_ROWS, _MOST_MODULES = 12, 60, 6
 
@@ -26,9 +28,7 @@ def asked_of(
     data: Tables, sheet: Sheet | None, library: Library, count: int, rng: random.Random
 ) -> Iterator[dict]:
     """Yield up to so many questions, each with its answer and its program."""
-    tables = [sheet.things] if sheet and len(data.tables) > 1 else [*data.tables]
-    choices = [Columns(data, table, sheet) for table in tables]
-    weights = [weight for weight, *_ in _WORDINGS.values()]
+    choices, weights = _columns(data, sheet), [weight for weight, *_ in _WORDINGS.values()]
     for form in rng.choices([*_WORDINGS], weights, k=count):
         for _ in range(_TRIES):
             try:
@@ -36,6 +36,26 @@ def asked_of(
                 break
             except Undefined:
                 continue
+
+
+def follow_ups_of(
+    data: Tables,
+    sheet: Sheet | None,
+    library: Library,
+    count: int,
+    is_held_out: bool,
+    rng: random.Random,
+) -> Iterator[dict]:
+    """Yield up to so many follow-ups, each with its answer, its program and the one before."""
+    choices, weights = _columns(data, sheet), [weight for weight, *_ in _FOLLOW_UPS.values()]
+    for form in rng.choices([*_FOLLOW_UPS], weights, k=count):
+        slots, (_, *wordings) = Slots(rng.choice(choices), library, rng), _FOLLOW_UPS[form]
+        with contextlib.suppress(Undefined):
+            earlier, program = (_program(part, slots) for part in form.split(" > "))
+            text = _worded(rng.choice(wordings[-2:] if is_held_out else wordings[:-1]), slots, rng)
+            before, answer = (Spelling.of([]).spell(slots.run(p)) for p in (earlier, program))
+            if answer not in (before, [], 0):
+                yield {"question": text, "answer": answer, "earlier": earlier, "program": program}
 
 
 def beyond_the_language(data: Tables, sheet: Sheet, library: Library, rng: random.Random) -> str:
@@ -72,9 +92,18 @@ def beyond_the_data(row: dict, data: Tables, library: Library, rng: random.Rando
     return text
 
 
-def _question(form: str, slots: Slots, data: Tables, library: Library, rng: random.Random) -> dict:
+def _columns(data: Tables, sheet: Sheet | None) -> list[Columns]:
+    tables = [sheet.things] if sheet and len(data.tables) > 1 else [*data.tables]
+    return [Columns(data, table, sheet) for table in tables]
+
+
+def _program(form: str, slots: Slots) -> str:
     fields = {field for _, field, *_ in string.Formatter().parse(form) if field}
-    written = form.format_map({field: slots[field].code for field in sorted(fields)})
+    return form.format_map({field: slots[field].code for field in sorted(fields)})
+
+
+def _question(form: str, slots: Slots, data: Tables, library: Library, rng: random.Random) -> dict:
+    written = _program(form, slots)
     question = _worded(rng.choice(_WORDINGS[form][1:]), slots, rng)
     program = library.parse(written)
     needed = {module for module in program if isinstance(module, Bound)}

@@ -164,6 +164,14 @@ class Slots:
         return self._column("column", "category", "level", "amount", "year", "id", "name")
 
     @cached_property
+    def other2(self) -> Part:
+        return Slots.other.func(self)
+
+    @cached_property
+    def measure2(self) -> Part:
+        return Slots.measure.func(self)
+
+    @cached_property
     def date(self) -> Part:
         return self._column("column", "date")
 
@@ -392,6 +400,11 @@ class Slots:
         name = chosen("[sum|average|average|maximum]", self._rng)
         return self._part("total" if name == "sum" else _FUNCTIONS[name], name)
 
+    @cached_property
+    def function2(self) -> Part:
+        name = self._rng.choice([name for name in _FUNCTIONS if name != self.function.code])
+        return self._part(_FUNCTIONS[name].replace("sum of", "sum"), name)
+
     def _statistic(self, rows: Part, counted: Part) -> Part:
         name = self._rng.choices([*_FUNCTIONS, "count"], [5, 4, 1, 1.5, 1, 1.5])[0]
         if name == "count":
@@ -431,12 +444,24 @@ class Slots:
     def group_limit(self) -> Part:
         return self._near(self.run(f"average(per({self.cat.code}, {self.stat.code}, all), all)"))
 
+    @cached_property
+    def cut(self) -> Part:
+        return self._near(self.run(f"average({self.measure.code}, all)"))
+
+    @cached_property
+    def cut2(self) -> Part:
+        return Slots.cut.func(self)
+
     def comparison(self) -> str:
         return self._rng.choices([*_COMPARISONS], [6, 3, 1.5, 0.7])[0]
 
     @cached_property
     def more(self) -> Part:
         return self._part(_COMPARISONS[name := self.comparison()], name)
+
+    @cached_property
+    def more2(self) -> Part:
+        return Slots.more.func(self)
 
     @cached_property
     def above(self) -> Part:
@@ -446,7 +471,13 @@ class Slots:
 
     @cached_property
     def most(self) -> Part:
-        name = "largest" if self._is_lucky else "smallest"
+        return self._ranking("largest" if self._is_lucky else "smallest")
+
+    @cached_property
+    def least(self) -> Part:
+        return self._ranking("largest" if self.most.code == "smallest" else "smallest")
+
+    def _ranking(self, name: str) -> Part:
         words, much, top, count = _RANKINGS[name]
         common = f"{much} [common|frequent]"
         return self._part(words, name, much=much, top=top, count=count, common=common)
@@ -475,6 +506,10 @@ class Slots:
     def n(self) -> Part:
         count = self._rng.choice([2, 3, 3, 3, 4, 5, 5, 6, 10])
         return Part(str(count) if self._is_lucky else _SPELT[count], leaf("number", count))
+
+    @cached_property
+    def n2(self) -> Part:
+        return Slots.n.func(self)
 
     @cached_property
     def nth(self) -> Part:

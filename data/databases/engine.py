@@ -1,13 +1,14 @@
 """What the database engines share: connecting, and writing SQL with the user's own names."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from sqlglot import exp
 
+from progsmith.common.cancelling import stopped_by
 from progsmith.common.errors import InputError
 from progsmith.data.databases.database import RECORD, ROW, Link, Source, Table
 from progsmith.data.databases.offline import PLAIN_NAME
@@ -78,13 +79,17 @@ class Engine(Source):
     def version(self, connection: Connection) -> object:
         """Return something whose `repr` changes when the data does."""
 
+    def interrupter(self, connection: Connection) -> Callable[[], object]:
+        """Return what another thread calls to stop a query."""
+        return cast(Callable[[], object], connection.interrupt)
+
     def needs_quotes(self, name: str) -> bool:
         return not PLAIN_NAME.fullmatch(name) or name.lower() in self.catalog.keywords
 
     @contextmanager
     def connected(self) -> Iterator[Connection]:
         try:
-            with closing(self.connect()) as connection:
+            with closing(self.connect()) as connection, stopped_by(self.interrupter(connection)):
                 yield connection
         except self.errors as error:
             raise InputError(f"{self.where}: {cause_of(error)}") from None

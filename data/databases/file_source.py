@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from sqlglot import exp
 
+from progsmith.common.cancelling import stopped_by
 from progsmith.data.databases.database import RECORD, ROW, Field, Source, Table
 from progsmith.data.databases.offline import PLAIN_NAME, keywords, scratch
 from progsmith.data.databases.parts import literal, row_values
@@ -43,7 +44,7 @@ class FileSource(Source):
 
     def run(self, query: exp.Query) -> list[tuple[Any, ...]]:
         query, used = self._with_names(query)
-        with closing(scratch()) as connection:
+        with closing(scratch()) as connection, stopped_by(connection.interrupt):
             for name, names in used.items():
                 connection.register(name, self._tidy(name, names))
             rows = connection.execute(query.sql(self.dialect, identify=True)).fetchall()

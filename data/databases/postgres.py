@@ -2,7 +2,8 @@
 
 import os
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 from progsmith.common.addresses import passwords_in, without_password
 from progsmith.common.errors import InputError
@@ -85,6 +86,9 @@ class Postgres(Engine):
         with self.connected() as connection:
             snapshot = connection.execute("SELECT txid_current_snapshot()::text").fetchall()
             return snapshot, self.version(connection)
+
+    def interrupter(self, connection: Connection) -> Callable[[], object]:
+        return cast(Callable[[], object], connection.cancel_safe)
 
     def needs_quotes(self, name: str) -> bool:
         return super().needs_quotes(name) or name != name.lower()

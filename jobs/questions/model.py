@@ -9,7 +9,7 @@ from typing import Any
 
 from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
-from progsmith.common.words import wording
+from progsmith.common.words import MAX_WORDS, tokens, wording
 from progsmith.data.answers import normalise
 from progsmith.data.databases.places import as_place
 from progsmith.data.databases.versions import version_of
@@ -29,6 +29,7 @@ from progsmith.models.encoder import Encoder, Vectors
 from progsmith.models.weights import NUMPY
 from progsmith.search.questions.answering.answerer import Answerer, Learned
 from progsmith.search.questions.answering.calibration import CALIBRATIONS
+from progsmith.search.questions.answering.turns import Earlier
 from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.store.runs import StoredRun
 from progsmith.tasks.budget import Budget
@@ -65,12 +66,29 @@ class Model:
             self._last_read = version, self.language.read_inputs(where)
         return self._last_read[1]
 
-    def answer(self, data: Data, taught: Program = ()) -> list[tuple[Query, Outcome]]:
+    def answer(
+        self, data: Data, taught: Program = (), earlier: Earlier | None = None
+    ) -> list[tuple[Query, Outcome]]:
         """Return each example as a query, and what came of it."""
         with self._asking(data) as (queries, workers, device):
-            queries = [query._replace(taught=taught) for query in queries]
+            queries = [query._replace(taught=taught, earlier=earlier) for query in queries]
             answered = zip(queries, self.answerer.answer(queries, workers, device), strict=True)
             return [(query, self._doubted(query, outcome)) for query, outcome in answered]
+
+    def following(self, data: Data, program: Program) -> tuple[Data, Earlier]:
+        """Put the sentence of the program before in front of the one example's question."""
+        [example] = data.examples
+        reading = self.library.reading(program, data.inputs[example.input])
+        if (words := len(tokens(reading))) + len(tokens(example.question)) > MAX_WORDS:
+            raise InputError(f"With the question before, this has over {MAX_WORDS} words.")
+        # After a full stop, "2024-12. April" would be taken for a date.
+        whole = replace(example, question=f"{reading.removesuffix('.')}; {example.question}")
+        earlier = Earlier(program, words, self.turn_odds(example.question))
+        return replace(data, examples=[whole]), earlier
+
+    def turn_odds(self, question: str) -> Mapping[str, float]:
+        vectors = partial(self._word_vectors, Workers(0, Budget()), NUMPY)
+        return self.engine.turn_odds(question, vectors)
 
     def fitting(self, data: Data) -> Program | None:
         """Search for a program that gives the answer of the one example."""

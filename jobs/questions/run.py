@@ -4,7 +4,7 @@ import contextlib
 import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +23,7 @@ from progsmith.jobs.run import PathLike, Run
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.inputs import Inputs
-from progsmith.languages.library import Step
+from progsmith.languages.library import Library, Step
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
 from progsmith.languages.templates import match, template_and_kind, templates_in
@@ -34,6 +34,7 @@ from progsmith.store import views
 from progsmith.store.writer import open_writer
 
 if TYPE_CHECKING:
+    from progsmith.jobs.questions.answering import Answered
     from progsmith.jobs.questions.model import Model
 
 _SURE = 0.5
@@ -71,42 +72,48 @@ class QuestionRun(Run):
         *,
         name: str | int | None = None,
         picture: PathLike | None = None,
+        after: Mapping[str, Any] | None = None,
+        program: str | None = None,
     ) -> Reply:
-        question, model = clean_question(question), self._model
-        reply, data = Reply(question=question), self._asked(question, input, name)
-        [example] = data.examples
-        text, chosen, inputs = example.question, example.input, data.inputs
+        question = clean_question(question)
+        data = self._asked(question, input, name)
         if input is None and picture is not None:
             raise InputError("There is nothing to mark without --input.")
-        if not inputs and model.engine.has_templates:
-            return Reply(reply | self._programs_of_template(question))
+        if not data.inputs and self._model.engine.has_templates:
+            return Reply(question=question, **self._programs_of_template(question))
 
-        from progsmith.jobs.questions.teaching import taught_program
+        from progsmith.jobs.questions.answering import answered
 
-        taught, doubt = taught_program(model, data, as_place(input))
-        [(query, outcome)] = model.answer(data, taught)
-        outcome = replace(outcome, doubt=doubt, confidence=0.0) if doubt else outcome
-        row = self._prediction(outcome)
+        asked = answered(self._model, data, as_place(input), after, program)
+        reply = Reply(question=asked.query.text if asked.follow_up else question)
+        reply |= {"follow_up": asked.follow_up} if asked.follow_up else {}
+        reply |= {} if input is None else {"input": asked.query.example.input}
+        return Reply(reply | self._fields(asked, data, input, picture))
+
+    def _fields(
+        self, asked: "Answered", data: Data, input: Any, picture: PathLike | None
+    ) -> dict[str, Any]:
+        model, (query, outcome, follow_up), inputs = self._model, asked, data.inputs
+        row, text = self._prediction(outcome), follow_up or query.text
         places = outcome.unplaced if outcome.confidence < _SURE_AMONG_READINGS else ()
         unplaced = [*dict.fromkeys(text[slice(*word_spans(text)[at])] for at in places)]
         sureness = self._sureness(outcome.confidence, unplaced or model.engine.unknown_words(text))
         sureness["sure"] &= outcome.doubt is None
         if not inputs:
-            return Reply(reply | {"program": row["program"]} | sureness)
-        reply |= {} if input is None else {"input": chosen}
+            return {"program": row["program"]} | sureness
+        fields: dict[str, Any] = {}
         if model.engine.has_templates:
             if outcome.reason is not None:
                 raise InputError(query.fault or f"{input}: {outcome.reason}")
-            reply["kind"] = template_and_kind(query.text)[1]
-        reply |= {"answer": row.pop("prediction"), **row, **sureness}
+            fields["kind"] = template_and_kind(query.text)[1]
+        fields |= {"answer": row.pop("prediction"), **row, **sureness}
         steps = model.library.trace(outcome.program, query.item) if outcome.program else []
         if picture is not None:
-            model.language.draw(
-                inputs.files.get(chosen, inputs.path), query.item, steps, Path(picture)
-            )
-            reply["wrote"] = str(picture)
-        reply["steps"] = self._described(steps, query.item)
-        return Reply(_with_more(reply, self._explained(outcome, query)))
+            file = inputs.files.get(query.example.input, inputs.path)
+            model.language.draw(file, query.item, steps, Path(picture))
+            fields["wrote"] = str(picture)
+        fields["steps"] = self._described(steps, query.item)
+        return _with_more(fields, self._explained(outcome, query))
 
     def teach(
         self, question: str, input: Any, answer: Any = None, *, program: str | None = None
@@ -179,6 +186,10 @@ class QuestionRun(Run):
     @property
     def _can_be_taught(self) -> bool:
         return self._model.library.in_words is not None
+
+    def _read_input(self, input: Any) -> tuple[Any, Library]:
+        [item] = self._model.inputs_in(input).values()
+        return self._model.language.original(item), self._model.library
 
     def _prepare_to_ask(self, input: Any, name: str | None) -> None:
         """Its first answer loads the networks and the kernels."""

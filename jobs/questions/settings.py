@@ -140,11 +140,12 @@ def require_models(settings: QuestionSettings) -> None:
         encoder.vector_size()
 
 
-def _scaled_to(questions: int, inherits: bool) -> dict[str, int]:
+def _scaled_to(questions: int, inherits: bool) -> dict[str, float]:
     """The builder trains on a round's programs, which go stale if that is much of the data."""
     if inherits and questions <= A_LESSON:
         sizes = dict.fromkeys(["pools.batch", "pools.growth"], questions)
-        return sizes | {"validation.holdout": 0, "validation.patience": 2}
+        gently = {"builder.pace": 0.15}  # Or it forgets what it knew.
+        return {**sizes, **gently, "validation.holdout": 0, "validation.patience": 2}
     batch = min(max(questions // 5, (questions - 1000) * 2 // 5, 64), 3072)
     return {
         "pools.batch": batch,

@@ -6,7 +6,7 @@ from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Ordered, Spelling, plain
-from progsmith.data.lessons import Lessons
+from progsmith.data.lessons import Lesson, Lessons
 from progsmith.data.questions import answer_in, list_or_text
 from progsmith.jobs.questions.advising import legal_program
 from progsmith.jobs.questions.model import Model
@@ -16,24 +16,24 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
 
 
-def taught_program(model: Model, asked: Data, where: Any) -> tuple[Program, str | None]:
-    """Return what was taught for the one question, and a doubt if no program gives that."""
+def lesson_about(model: Model, asked: Data, where: Any) -> Lesson | None:
     if not (isinstance(where, Path | str) and model.library.in_words):
-        return (), None
-    lessons = Lessons.beside(where)
-    if not (found := lessons.about(asked.examples[0].question)):
-        return (), None
-    place, row = found
+        return None
+    return Lessons.beside(where).about(asked.examples[0].question)
+
+
+def taught_program(model: Model, asked: Data, lesson: Lesson) -> tuple[Program, str | None]:
+    """Return what was taught for the one question, and a doubt if no program gives that."""
     try:
-        if row.get("program"):
-            return _legal(model, row["program"]), None
-        if (answer := answer_in(row.get("answer"), row.get("ordered") is True)) is None:
-            return (), None
+        if lesson.program:
+            return legal(model, lesson.program), None
     except InputError as error:
-        raise InputError(f"{lessons.file}, {place}: {error}") from None
-    if program := _fitting(model, asked, answer):
+        raise InputError(f"{lesson.place}: {error}") from None
+    if lesson.answer is None:
+        return (), None
+    if program := _fitting(model, asked, lesson.answer):
         return program, None
-    return (), f"no program gives the answer in {lessons.file}, {place}"
+    return (), f"no program gives the answer in {lesson.place}"
 
 
 def teach(
@@ -45,7 +45,7 @@ def teach(
     [example], library, lessons = asked.examples, model.library, Lessons.beside(where)
     item = model.language.original(asked.inputs[example.input])
     if written is not None:
-        program: Program | None = _legal(model, written)
+        program: Program | None = legal(model, written)
     else:
         if (answer := answer_in(_as_lists(list_or_text(answer)), False)) is None:
             raise InputError("The answer is blank.")
@@ -66,7 +66,7 @@ def teach(
     return {"question": example.question, **found, "wrote": str(lessons.file)}
 
 
-def _legal(model: Model, written: Any) -> Program:
+def legal(model: Model, written: Any) -> Program:
     return legal_program(written, model.library, model.engine.settings.graph.max_size)
 
 

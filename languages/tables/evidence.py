@@ -10,13 +10,9 @@ from progsmith.common.arrays import Integers
 from progsmith.data.databases.database import Field
 from progsmith.languages.library import Step
 from progsmith.languages.tables.algebra.expressions import (
-    PERIODS,
     Among,
-    Call,
     Expression,
     Like,
-    Lookup,
-    Statistic,
     terms_of,
 )
 from progsmith.languages.tables.periods import SLASHED, Period
@@ -42,25 +38,6 @@ def describe(value: Any, data: Tables) -> str | None:
         texts = [" | ".join(map(_cell_in_words, row)) for row in rows[:_MOST_DESCRIBED]]
         return ", ".join([*texts, *["and more"] * (len(rows) > len(texts))]) or "nothing"
     return value.written if isinstance(value, Period) else None
-
-
-def headers(answer: Any) -> list[str]:
-    """Return a different name for each of an answer's columns."""
-    names = [*map(_header, answer.select.columns)] if isinstance(answer, Query) else ["answer"]
-    return [name + f" {at + 1}" * (name in names[:at]) for at, name in enumerate(names)]
-
-
-def _header(expression: Expression) -> str:
-    match expression:
-        case Field(column=name):
-            return name
-        case Lookup(value=inner) | Call("days" | "even_none", (inner,)):
-            return _header(inner)
-        case Statistic(function, argument):
-            return f"{function} {_header(argument)}" if argument else function
-        case Call(operator, _) if operator in (*PERIODS, "weekday"):
-            return operator.removeprefix("year_")
-    return "value"
 
 
 def cells_used(steps: Sequence[Step], data: Tables) -> tuple[list[dict[str, Any]], int]:

@@ -10,14 +10,15 @@ from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
 from progsmith.languages.tables import inputs
+from progsmith.languages.tables.coverage import partial_periods
 from progsmith.languages.tables.evidence import (
     cells_used,
     describe,
-    headers,
     totals_left_out,
     unsettled_dates,
 )
 from progsmith.languages.tables.generator import generate
+from progsmith.languages.tables.headers import formats, headers
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
 from progsmith.languages.tables.reading import reading_of
 from progsmith.languages.tables.tables import Table, Tables
@@ -62,9 +63,11 @@ class TableLanguage(Language):
             fields |= {"sql": None, "no_sql": reason}
         else:
             fields["sql"] = input.database.source.written(steps[-1].value.sql())
-            fields["columns"] = headers(steps[-1].value)
+            fields |= {"columns": headers(steps), "formats": formats(steps[-1].value)}
         if labels := totals_left_out(steps, input):
             fields["left_out"] = labels
+        if notes := partial_periods(steps, input):
+            fields["notes"] = notes
         cells, count = cells_used(steps, input) if input.is_whole else ([], None)
         return fields | {"cells": cells, "cells_used": count}
 

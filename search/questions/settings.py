@@ -56,6 +56,7 @@ class BuilderSettings:
     reworded: int = setting(0, "Questions that are also tried with other words for what they name.")
     rerank: float = setting(0.5, "The weight of a second opinion on the likeliest answers.", 0, 9)
     passes: int = setting(1, "Times that an early round trains on each of its questions.", 1)
+    pace: float = setting(1.0, "The networks' learning rates, as a share of the usual.", 0, 10)
     networks: int = setting(
         2, "Networks that train side by side, and whose scores are averaged.", 1
     )

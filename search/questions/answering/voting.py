@@ -10,6 +10,7 @@ from progsmith.languages.interpreter import Graders
 from progsmith.languages.module import Crashed, Undefined
 from progsmith.languages.program import Program
 from progsmith.search.questions.answering.doubts import Signs
+from progsmith.search.questions.answering.turns import Earlier
 
 _Voter = TypeVar("_Voter")
 _DIGITS = 9
@@ -32,6 +33,7 @@ class Query(NamedTuple):
     """The excerpt is not the whole input."""
     taught: Program = ()
     """The program that its user has taught for this input."""
+    earlier: Earlier | None = None
 
     @property
     def text(self) -> str:

@@ -137,6 +137,10 @@ class Engine(ABC):
         """Return the likeliest program that gives this answer, if it can search for one alone."""
         return None
 
+    def turn_odds(self, text: str, vectors: WordVectors) -> Mapping[str, float]:
+        """Return what it has learned to tell of a follow-up by its words, if anything."""
+        return {}
+
     def answers_to(self, query: Query) -> Callable[[Program], Hashable]:
         """With no input to run them on, only equivalent programs are known to agree."""
         if query.fault:

@@ -22,9 +22,11 @@ _COMPARED, _VOTERS_PER_ANSWER = 8, 4
 _PER_IDLE_STEP = 2.0  # In nats. Such a step does no harm, so learning never drops it.
 
 
-def likeliest_answers(forest: Forest, roots: Integers, most: int) -> list[tuple[int, float]]:
+def likeliest_answers(
+    forest: Forest, roots: Integers, most: int, scores: Floats | None = None
+) -> list[tuple[int, float]]:
     """Return a program for each of the answers that have most probability, and how much that is."""
-    chances = softmax(scores := forest.program_scores(roots))
+    chances = softmax(scores := forest.program_scores(roots) if scores is None else scores)
     voting = max(np.count_nonzero(chances >= _NEGLIGIBLE), 1 + _VOTERS_PER_ANSWER * (most - 1))
     order = np.argsort(-chances, kind="stable")[:voting]
     weighted = zip(order.tolist(), chances[order].tolist(), strict=True)

@@ -17,6 +17,7 @@ from progsmith.languages.mentions import MAX_MENTIONS, Question
 from progsmith.languages.program import Bound
 from progsmith.models.encoder import Vectors
 from progsmith.models.scores import FEATURES, TRAIT_NAMES, WORDS, Sentence
+from progsmith.search.questions.answering.turns import Earlier
 from progsmith.search.questions.engines.builder.likeness import compare
 from progsmith.search.questions.engines.builder.scoring import NONE, Heads
 from progsmith.search.questions.engines.builder.values import GENERAL_TRAITS
@@ -47,6 +48,8 @@ class BoundQuestion:
     promises: Floats
     word_vectors: Vectors
     text_vectors: Mapping[str, Vectors] = field(default_factory=dict)
+    earlier: Earlier | None = None
+    """What it goes on from, if it is a follow-up."""
 
     def words_to_compare(self) -> Iterable[str]:
         return (*self.words, *(word for name, *_ in self.texts for word in tokens(name)))
@@ -65,6 +68,19 @@ class BoundQuestion:
         ).likeliest()
         named = {text: of_texts[text] for pair in question.texts for text in pair if text}
         return replace(question, word_vectors=of_words, text_vectors=named)
+
+    def with_mentions(self, leaves: Sequence[Bound]) -> "BoundQuestion":
+        """Add some of which nothing is known."""
+        rows, count = ((0, len(leaves)), (0, 0)), len(self.bound)
+        return replace(
+            self,
+            bound=[*self.bound, *leaves],
+            covers=np.pad(self.covers, rows),
+            topics=np.append(self.topics, np.arange(count, count + len(leaves))),
+            features=np.pad(self.features, rows),
+            texts=[*self.texts, *[("", "", "")] * len(leaves)],
+            promises=np.pad(self.promises, rows[0]),
+        )
 
     def likeliest(self) -> "BoundQuestion":
         """Return it with no more mentions than the search can hold."""

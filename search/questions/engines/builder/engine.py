@@ -20,6 +20,7 @@ from progsmith.models.pairs import Lesson
 from progsmith.models.reranker import Reranker
 from progsmith.models.scorer import Scorer, averaged
 from progsmith.models.scores import AXES, Batch, Shape
+from progsmith.search.questions.answering.turns import TURNS, turn_odds
 from progsmith.search.questions.answering.voting import Outcome, Query
 from progsmith.search.questions.engines.builder.answering import likeliest_answers, trimmed
 from progsmith.search.questions.engines.builder.attempt import Trial, Try
@@ -31,6 +32,7 @@ from progsmith.search.questions.engines.builder.bound_question import (
     first_places,
 )
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
+from progsmith.search.questions.engines.builder.following import following, leaning, mutants
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.reranking import Candidate, reranked, with_readings
 from progsmith.search.questions.engines.builder.rewording import Rewording, vocabulary_of
@@ -62,6 +64,8 @@ class Builder(Engine):
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
     reworded: Mapping[int, BoundQuestion] = field(default_factory=dict)
     """Some triplets' questions in other words. They take every other try."""
+    turns: Arrays = field(default_factory=dict)
+    """What tells a follow-up from a new question. Only the built-in run was taught that."""
 
     @classmethod
     def blank(
@@ -80,6 +84,7 @@ class Builder(Engine):
             scorers.append(Scorer.from_arrays(stored))
         vocabulary = Vocabulary(**json.loads(arrays["vocabulary"].tobytes()))
         builder = cls(library=library, settings=settings, scorers=scorers, vocabulary=vocabulary)
+        builder = replace(builder, turns=under(TURNS, arrays))
         if stored := under("reranker/", arrays):
             return replace(builder, reranker=Reranker.from_arrays(stored))
         return builder
@@ -87,6 +92,7 @@ class Builder(Engine):
     def to_arrays(self) -> Arrays:
         notes = json.dumps(vars(self.vocabulary)).encode()
         arrays: Arrays = {"vocabulary": np.frombuffer(notes, np.uint8)}
+        arrays |= prefixed(TURNS, self.turns)
         for at, scorer in enumerate(self.scorers):
             arrays |= prefixed(f"scorer/{at}/", scorer.to_arrays())
         return arrays | prefixed("reranker/", self.reranker.to_arrays() if self._reranks else {})
@@ -98,8 +104,8 @@ class Builder(Engine):
             blank = Scorer.blank(shape, seed).weights
             weights = transferred(blank, scorer.weights, AXES, library, old.library)
             scorers.append(Scorer(weights=weights, latest=weights, steps=scorer.steps))
-        reranker = old.reranker.frozen()
-        return replace(self, vocabulary=old.vocabulary, scorers=scorers, reranker=reranker)
+        taken = replace(self, vocabulary=old.vocabulary, turns=old.turns)
+        return replace(taken, scorers=scorers, reranker=old.reranker.frozen())
 
     def frozen(self) -> Self:
         """Return it without what only learning needs, which is most of what it would send."""
@@ -192,7 +198,11 @@ class Builder(Engine):
         return replace(self, scorers=scorers, reranker=reranker, vocabulary=vocabulary)
 
     def choose(self, queries: Sequence[Query], workers: Parallel, device: str) -> Iterator[Outcome]:
-        asked = [(query.question, query.excerpt) for query in queries if not query.fault]
+        asked = [
+            (following(q.question, q.earlier) if q.earlier else q.question, q.excerpt)
+            for q in queries
+            if not q.fault
+        ]
         vote, chunk = partial(self.frozen().vote, self._reranks, device), _chunk(asked)
         places = first_places(item for _, item in asked)
         lists = workers.map(vote, asked, lambda pair: places[id(pair[1])], chunk=chunk)
@@ -207,7 +217,13 @@ class Builder(Engine):
                 continue
             best, others = found[0], tuple(other.program for other in found[1:])
             program = trimmed(best.program, self.library, query.item)
-            yield Outcome(program, best.weight, source="prior", others=others, signs=best.signs)
+            source = "follow-up" if query.earlier else "prior"
+            yield Outcome(program, best.weight, source=source, others=others, signs=best.signs)
+
+    def turn_odds(self, text: str, vectors: WordVectors) -> Mapping[str, float]:
+        if not (self.turns and self.encoder):
+            return {}
+        return turn_odds(self.turns, vectors(self.encoder, [text])[text])
 
     def fitting(self, query: Query, answer: Answer, device: str) -> Program | None:
         examples = Interpreter(self.library, [query.item], [answer])
@@ -253,15 +269,17 @@ class Builder(Engine):
     def vote(self, will_rerank: bool, device: str, asked: Sequence[Asked]) -> list[list[Candidate]]:
         lists, known = [], self.vocabulary.words
         for (question, item), forest in zip(asked, self._forests(asked, device), strict=True):
-            roots = forest.allowed(build(forest, self.settings.builder).roots)
-            answers = likeliest_answers(forest, roots, _CANDIDATES)
+            beam = build(forest, self.settings.builder, is_try=bool(question.earlier))
+            roots, scores = forest.allowed(beam.roots), None
+            if question.earlier:
+                roots, scores = mutants(forest, beam, self.settings.graph.max_size)
             found = [
-                Candidate(forest.program(root), weight, signs_of(forest, root, question, known))
-                for root, weight in answers
+                Candidate(forest.program(root), weight, signs_of(forest, root, known))
+                for root, weight in likeliest_answers(forest, roots, _CANDIDATES, scores)
             ]
-            lists.append(
-                with_readings(found, self.library, question.text, item) if will_rerank else found
-            )
+            if will_rerank and not question.earlier:
+                found = with_readings(found, self.library, question.text, item)
+            lists.append(found)
         return lists
 
     def train(
@@ -288,7 +306,8 @@ class Builder(Engine):
         size = int(np.clip(len(lengths) // _STEPS_IN_A_SMALL_ROUND, _SMALLEST_BATCH, _BATCH))
         batches = (batch_of(part) for _ in range(passes) for part in _batches(lengths, size, rng))
         averaging = max(settings.pools.batch // _DRAWS_PER_STEP_AVERAGED, _FEWEST_STEPS_AVERAGED)
-        return scorer.trained(batches, averaging, int(rng.integers(2**31)), device)
+        seed = int(rng.integers(2**31))
+        return scorer.trained(batches, averaging, seed, device, settings.builder.pace)
 
     def _forests(self, asked: Sequence[Asked], device: str) -> Iterator[Forest]:
         """Yield an empty forest for each question, with the networks' scores."""
@@ -301,6 +320,8 @@ class Builder(Engine):
             scored = zip(part, mean_scores(sentences), strict=True)
             for (question, item), scores in scored:
                 rejected = self.advice.rejected(question.text)
+                if question.earlier:
+                    question, scores = leaning(question, scores, self.library)
                 yield Forest(question, scores, values[id(item)], rejected)
 
 

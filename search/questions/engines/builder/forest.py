@@ -33,7 +33,7 @@ class Forest:
         rejected: Sequence[Program] = (),
     ) -> None:
         self.library = library = values.library
-        self.values, self._rejected = values, rejected
+        self.question, self.values, self._rejected = question, values, rejected
         self.heads = question.heads(library)
         self.symbols: list[int] = [*range(len(library)), *question.bound]
         """What each head is in a program."""
