@@ -11,6 +11,7 @@ _HOMES = {
     "_data": ["check", "check_language", "generate", "read_table"],
     "_history": ["compact", "compare", "delete", "report", "snapshot"],
     "_learning": ["demo", "learn", "resume"],
+    "_reviewing": ["keep", "open_page", "review"],
     "_runs": ["connect", "load", "runs", "sql"],
     "_serving": ["serve"],
     "common.errors": ["InputError", "ProgsmithError"],
@@ -42,6 +43,9 @@ if TYPE_CHECKING:
     from progsmith._learning import demo as demo
     from progsmith._learning import learn as learn
     from progsmith._learning import resume as resume
+    from progsmith._reviewing import keep as keep
+    from progsmith._reviewing import open_page as open_page
+    from progsmith._reviewing import review as review
     from progsmith._runs import connect as connect
     from progsmith._runs import load as load
     from progsmith._runs import runs as runs

@@ -1,6 +1,7 @@
 """Ask and teach the built-in run, with no store, server or set-up."""
 
 import functools
+from collections.abc import Mapping
 from typing import Any
 
 from progsmith.data.databases.places import glossary_file
@@ -10,9 +11,12 @@ from progsmith.jobs.reply import Reply
 from progsmith.jobs.run import Run
 
 
-def ask(data: Any, question: str) -> Reply:
-    """Answer a question about a file, a folder of tables, a PostgreSQL URL or a DataFrame."""
-    return pretrained().ask(question, data)
+def ask(data: Any, question: str, *, after: Mapping[str, Any] | None = None) -> Reply:
+    """Answer a question about a file, a folder of tables, a PostgreSQL URL or a DataFrame.
+
+    `after` is the reply before, which the question may follow up, as "and in 2023?" does.
+    """
+    return pretrained().ask(question, data, after=after)
 
 
 def teach(

@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from progsmith import _learning
+from progsmith import _learning, _reviewing
+from progsmith.common.addresses import is_url
 from progsmith.common.errors import InputError, ProgsmithError, suggest, warn
 from progsmith.common.settings import gather, parse_assignments
 from progsmith.jobs.job import Form
@@ -22,7 +23,7 @@ from progsmith.store.writer import RunIsLive
 SERVED_LANGUAGE = "PROGSMITH_SERVED_LANGUAGE"
 """The variable in which `serve` passes on the language that it was given. No form can name code."""
 
-_FLAG = re.compile(r"--(data|run|valid|strategy|seed|rounds|time|workers|device|cluster)\b")
+_FLAG = re.compile(r"--(data|input|run|valid|strategy|seed|rounds|time|workers|device|cluster)\b")
 _SERVED_FORM = Form("learn own language", "in the language that was served")
 
 
@@ -56,6 +57,26 @@ def resume(
         return _learning.resume(run, store=home.root, **options)
 
     return _run_deployed(home, run, train)
+
+
+def review(file: str, out: str, input: str = "") -> Any:
+    """Run a review, and write its answers.
+
+    Args:
+        file: The review, whose name ends in .review.toml, on the machine that serves.
+        out: The .xlsx or .html file to write. {date} in its name stands for the day's.
+        input: The data. By default, it is the review's own.
+    """
+    from progsmith.flows.run import deployed
+
+    with deployed() as log:
+        try:
+            _require_filled(file=file.strip(), out=out.strip())
+            data = input.strip() if is_url(input.strip()) else _path(input)
+            return _reviewing.review(_path(file), _path(out), input=data or None)["wrote"]
+        except ProgsmithError as error:
+            log.add(_in_the_forms_words(str(error)), logging.ERROR)
+            raise
 
 
 @functools.cache
@@ -127,7 +148,11 @@ def offered() -> dict[str, Callable[..., Any]]:
     languages = {language.form: name for name, language in built_in().items()}
     if served := os.environ.get(SERVED_LANGUAGE):
         languages[_SERVED_FORM] = served
-    flows = [*map(_learning_flow, languages, languages.values()), resume]
+    flows: list[Callable[..., Any]] = [
+        *map(_learning_flow, languages, languages.values()),
+        resume,
+        review,
+    ]
     return {flow.__name__: flow for flow in flows}
 
 
@@ -135,6 +160,10 @@ def blanks(form: Callable[..., Any]) -> dict[str, str]:
     """Return its required fields, left blank. Lacking one, a flow crashes with no log."""
     fields = inspect.signature(form).parameters.values()
     return {field.name: "" for field in fields if field.default is field.empty}
+
+
+def taken(form: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: v for name, v in values.items() if name in inspect.signature(form).parameters}
 
 
 def given(**arguments: Any) -> dict[str, Any]:

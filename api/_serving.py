@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from progsmith import _forms, prefect_flows
+from progsmith._reviewing import review_target
 from progsmith.common.activity import doing
 from progsmith.common.errors import InputError, require_at_least
 from progsmith.common.process import temporary_environment, unless_set
 from progsmith.common.settings import gather
+from progsmith.data.review import holds_a_review
 from progsmith.flows import connection, password
 from progsmith.flows.server import QUIET, Server
 from progsmith.jobs.registry import adopt, built_in, language_spec, open_store
@@ -29,6 +31,7 @@ def serve(
     cron: str | None = None,
     interval: float | None = None,
     time: float | None = None,
+    out: PathLike | None = None,
     valid: PathLike | None = None,
     language: PathLike | None = None,
     strategy: str | None = None,
@@ -46,6 +49,7 @@ def serve(
     """Serve until Ctrl-C. `ready` is called with the address of the UI, which needs a password.
 
     With `cron` or `interval`, go on with `run` on that schedule. `data` begins it, if it is new.
+    If `data` is a review, each turn writes it to `out`.
     """
     if multiprocessing.current_process().name != "MainProcess":
         raise InputError("Each flow imports your script, so call serve under its __main__ guard.")
@@ -62,9 +66,17 @@ def serve(
         raise InputError("A schedule needs both --cron or --interval, and DATA or --run NAME.")
     if choices and not data:
         raise InputError(f"'{next(iter(choices))}' is for a new run, so it needs DATA.")
+    if bool(out) != bool(data and holds_a_review(Path(data))):
+        raise InputError("A scheduled review needs both its FILE.review.toml and --out FILE.")
     with temporary_environment({_forms.SERVED_LANGUAGE: served_language}):
         flow, turn = "resume", dict[str, Any](run=run)
-        if data:
+        if data and out:
+            review_target(Path(data), Path(out), None)
+            flow, turn = (
+                "review",
+                {"file": str(Path(data).absolute()), "out": str(Path(out).absolute())},
+            )
+        elif data:
             flow, turn = _forms.scheduled_turn(home, Path(data), run, **choices)
         elif run:
             require_code(run, home.run(run).spec)
@@ -72,13 +84,16 @@ def serve(
         with _server(home.root, port, prefect_profile) as server:
             from progsmith.flows.deployments import Offer, schedules, serve
 
+            forms = _forms.offered()
             offers = [
-                Offer(getattr(prefect_flows, name), _forms.blanks(form) | shared)
-                for name, form in _forms.offered().items()
+                Offer(
+                    getattr(prefect_flows, name), _forms.blanks(form) | _forms.taken(form, shared)
+                )
+                for name, form in forms.items()
             ]
             if scheduled:
-                timed = schedules(cron, interval)
-                offers.append(Offer(getattr(prefect_flows, flow), shared | turn, timed))
+                timed, given = schedules(cron, interval), _forms.taken(forms[flow], shared | turn)
+                offers.append(Offer(getattr(prefect_flows, flow), given, timed))
             with (
                 connection.connected(lambda: None, server),
                 temporary_environment(connection.login()),

@@ -1,6 +1,7 @@
-"""Prefect flows that learn, for `prefect deploy`, a work pool or your own flows.
+"""Prefect flows, for `prefect deploy`, a work pool or your own flows.
 
-They are `learn_questions`, `learn_derivation`, `learn_behaviours`, `learn_circuits` and `resume`.
+They are `learn_questions`, `learn_derivation`, `learn_behaviours`, `learn_circuits`, `resume` and
+`review`.
 """
 
 import functools

@@ -1,8 +1,9 @@
 """Score the built-in run: its answers and confidence, what teaching gains, and its speed.
 
-    python benchmarks/first_day.py DATA [answers] [teaching] [speed]
+    python benchmarks/first_day.py DATA [answers] [teaching] [follow_ups] [speed]
 
 unanswerable.jsonl holds model-written questions that their inputs cannot answer.
+follow_ups.jsonl holds model-written follow-ups, each with the SQL of the readings that are right.
 """
 
 import json
@@ -15,6 +16,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import database_questions
@@ -25,6 +28,7 @@ from measure import measure_progsmith
 
 import progsmith
 from progsmith.data.answers import items_of, normalise
+from progsmith.search.questions.answering.turns import FOLLOWS
 
 SURE, TAUGHT, DATABASES = 0.8, 30, 5
 COMMAND = sys.executable, "-m", "progsmith"
@@ -123,6 +127,39 @@ def teaching(data: Path, scratch: Path) -> None:
     print(f"\nUnanswerable, and given as sure by the last: {sure_of_nonsense(after, data)}")
 
 
+def gives(reply: progsmith.Reply, file: Path, *queries: str) -> bool:
+    found = (database_questions.in_sqlite(file, sql) for sql in queries)
+    answers = ([row if row[1:] else row[0] for row in rows] for rows in found)
+    return any(database_questions.is_right(reply["answer"], {"answer": a}) for a in answers)
+
+
+def follow_ups(data: Path, _: Path) -> None:
+    run, rows = progsmith.load("pretrained"), []
+    written = lines(Path(__file__).with_name("follow_ups.jsonl"))
+    for (name, question, sql), group in groupby(written, itemgetter("input", "question", "sql")):
+        if gives(before := run.ask(question, file := data / name), file, sql):
+            for row in group:
+                reply = run.ask(row["follow_up"], file, after=before)
+                readings = reply, *reply.get("others", ())
+                verdicts = [gives(reading, file, *row["right"]) for reading in readings]
+                found = {"right": verdicts[0], "shown": any(verdicts), "sure": reply["sure"]}
+                rows.append(found | {"follows": "after" in reply})
+    tables.header(
+        "Follow-ups",
+        "After a right answer",
+        "Right",
+        "Among the readings",
+        "Sure",
+        "Right when sure",
+    )
+    tables.row(len(written), len(rows), *summary(rows))
+    print(f"\nTaken for follow-ups: {share(rows, 'follows'):.1%}")
+    for name in "databases/music", "databases/valid", "sheets", "tables/valid":
+        asked = [row["question"] for row in lines(data / name / "questions.jsonl")][:800]
+        mistaken = sum(run._model.turn_odds(question)[FOLLOWS] > 0 for question in asked)
+        print(f"Whole questions of {name} that would be taken so: {mistaken} of {len(asked)}")
+
+
 def seconds_of(*command, **environment) -> float:
     started = time.monotonic()
     subprocess.run(command, check=True, capture_output=True, env=os.environ | environment)
@@ -156,7 +193,7 @@ def speed(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (answers, teaching, speed)}
+    parts = {part.__name__: part for part in (answers, teaching, follow_ups, speed)}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[2:] or parts:
             parts[name](Path(sys.argv[1]), Path(scratch))

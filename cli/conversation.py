@@ -14,6 +14,7 @@ from progsmith.common.activity import doing
 from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError
 from progsmith.common.printable import printable
+from progsmith.common.process import temporary_environment
 
 if TYPE_CHECKING:
     from progsmith.jobs.reply import Reply
@@ -23,7 +24,8 @@ _TEACHING = """After an answer, you can follow it up, as with "and in 2023?", or
   2                      reading 2 is the right one (1 is the answer's own)
   = 520                  this is the right answer
   units means Quantity   a word of yours means this column or table
-  learn                  learn from all that you have taught"""
+  learn                  learn from all that you have taught
+  keep                   add this answer to the review"""
 _MEANING = re.compile(r"""["'\u201c]?(\S+(?: \S+){0,3}?)["'\u201d]? means ["']?([^?]+?)["']?""")
 
 
@@ -81,6 +83,9 @@ class Conversation:
         elif meaning := _MEANING.fullmatch(line):
             added = progsmith.add_name(self.input, *meaning.groups())
             self._tell(added, 'Saved in {wrote}: "{name}" means {means}.')
+        elif line.lower() == "keep":
+            kept = progsmith.keep(self.input, {**self._answered, **(self._followed or {})})
+            self._tell(kept, "Kept in {wrote}.")
         elif line.lower() == "learn":
             self._learn()
         else:
@@ -105,11 +110,11 @@ class Conversation:
         self._tell(taught, f"Saved in {{wrote}}. {outcome}")
 
     def _learn(self) -> None:
-        from progsmith.data.lessons import Lessons, saved_place
+        from progsmith.data.lessons import Lessons, login_for, saved_place
 
-        if not (file := Lessons.beside(saved_place(self.input)).file).exists():
+        if not (file := Lessons.beside(where := saved_place(self.input)).file).exists():
             raise InputError("No question has been taught about this data yet.")
-        with showing_progress() as progress:
+        with showing_progress() as progress, temporary_environment(login_for(where)):
             self.run = progsmith.learn(file, progress=progress)
         news = "Learned. To ask it another time: progsmith ask {run} --input {input}"
         self._tell({"run": self.run.name, "input": without_password(str(self.input))}, news)

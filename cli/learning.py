@@ -117,7 +117,8 @@ def synth(
 
 def serve(
     data: Annotated[
-        Path | None, Argument(metavar="[DATA]", help="For a scheduled run that is new.")
+        Path | None,
+        Argument(metavar="[DATA]", help="For a scheduled run that is new; or a review."),
     ] = None,
     run: Annotated[str | None, Option(metavar="NAME", help="The run to schedule.")] = None,
     cron: Annotated[str | None, Option(help="When, in local time, such as '0 2 * * *'.")] = None,
@@ -126,6 +127,7 @@ def serve(
         float | None,
         Option(metavar="SECONDS", help="For each turn. By default 90% of --interval, or 3600."),
     ] = None,
+    out: Annotated[Path | None, Option(metavar="FILE", help="What a review writes.")] = None,
     valid: options.Valid = None,
     language: options.OwnLanguage = None,
     strategy: options.Strategy = None,

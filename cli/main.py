@@ -1,4 +1,4 @@
-"""Make a command of each public function in learning.py, runs.py and history.py."""
+"""Make a command of each public function in learning.py, page.py, runs.py and history.py."""
 
 import functools
 import logging
@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from progsmith.cli import history, learning, options, output, runs
+from progsmith.cli import history, learning, options, output, page, runs
 from progsmith.common.process import temporary_environment
 from progsmith.flows import connection
 
@@ -52,7 +52,7 @@ def _add(command: Callable[..., Any]) -> None:
     app.command()(run)
 
 
-for _module in learning, runs, history:
+for _module in learning, page, runs, history:
     for _name, _member in vars(_module).items():
         if getattr(_member, "__module__", "") == _module.__name__ and not _name.startswith("_"):
             _add(_member)

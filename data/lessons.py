@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from progsmith.common.addresses import without_password
+from progsmith.common.addresses import passwords_in, without_password
 from progsmith.common.errors import InputError
 from progsmith.common.files import json_lines, read_text, replace_text
 from progsmith.common.words import wording
@@ -24,6 +24,12 @@ def saved_place(input: Any) -> Path | str:
     if not isinstance(where := as_place(input), Path | str):
         raise InputError("What is taught is kept beside the data, so save these tables in a file.")
     return where
+
+
+def login_for(where: object) -> dict[str, str]:
+    """Return the variable that gives learning a URL's password, which lessons never hold."""
+    password = passwords_in(where).get("password") if isinstance(where, str) else None
+    return {"PGPASSWORD": password} if password else {}
 
 
 class Lesson(NamedTuple):

@@ -26,7 +26,7 @@ from tzlocal import get_localzone_name
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.files import read_json
 from progsmith.flows.missed_turns import catch_up, in_step
-from progsmith.flows.run import SERVED
+from progsmith.flows.run import SERVED, subject_of
 from progsmith.store import disk
 from progsmith.store.runs import Store
 
@@ -48,7 +48,7 @@ class Offer:
 
     @property
     def name(self) -> str:
-        return f"scheduled {self.parameters['run']}" if self.schedules else self.flow.name
+        return f"scheduled {subject_of(self.parameters)}" if self.schedules else self.flow.name
 
 
 def schedules(cron: str | None, interval: float | None) -> list[Schedule]:

@@ -5,8 +5,9 @@ import logging
 import os
 import queue
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar, copy_context
+from pathlib import Path
 from typing import Any
 
 from prefect import Flow, flow
@@ -31,7 +32,12 @@ def as_flow(function: Callable[..., Any], name: str) -> Flow[..., Any]:
 
 
 def _run_name() -> str:
-    return str(flow_run.parameters["run"]).strip() or "unnamed"
+    return subject_of(flow_run.parameters)
+
+
+def subject_of(parameters: Mapping[str, Any]) -> str:
+    """Return the name of the run, or of the review, that a flow is given."""
+    return str(parameters.get("run") or Path(parameters.get("file", "")).stem).strip() or "unnamed"
 
 
 def run_flow(name: str, session: Session, loop: Callable[[], str]) -> str:

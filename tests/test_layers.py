@@ -14,9 +14,9 @@ from progsmith.jobs.questions.languages import question_language
 from progsmith.jobs.registry import all_jobs, built_in
 
 ROOT = Path(__file__).parent.parent
-LAYERS = ["cli", "api", "jobs", "report", "flows", "tasks", "store"]
+LAYERS = ["cli", "api", "page", "jobs", "report", "flows", "tasks", "store"]
 LAYERS += ["search", "languages", "data", "models", "common"]
-PACKAGES = {"api": "progsmith", "report": "progsmith._report"}
+PACKAGES = {"api": "progsmith", "page": "progsmith._page", "report": "progsmith._report"}
 
 
 def module_name(file):

@@ -8,7 +8,7 @@ from typing import Any
 import sqlglot
 from sqlglot import exp
 
-from progsmith.common.errors import InputError, require_known, suggest
+from progsmith.common.errors import InputError, suggest
 from progsmith.common.files import read_text, read_toml, replace_text
 from progsmith.common.settings import flatten
 from progsmith.data.databases.database import Database, Field, Formula, Glossary, Link
@@ -22,26 +22,29 @@ _MOST_TERMS = 100
 Term = Formula | Field | float
 
 
-def with_glossary(database: Database, file: Path) -> Database:
-    """A link of the user's takes the place of any other from the same columns."""
-    content, reader, place = read_toml(file), _Reader(database), ""
-    try:
-        for section, entries in content.items():
-            if not isinstance(entries, dict) or section not in _SECTIONS:
-                require_known("section", section, _SECTIONS)
-                raise InputError(f"write '{section}' as a section: [{section}]")
-        reader.formulas = flatten(content.get("measures", {}))
-        for section in _SECTIONS:
-            entries = content.get(section, {})
-            for name, value in (
-                _code_lists(entries) if section == "codes" else flatten(entries).items()
-            ):
-                place = f", [{section}] {name}"
+def with_glossary(database: Database, file: Path, is_forgiving: bool = False) -> Database:
+    """A link of the user's takes the place of any other from the same columns.
+
+    If it `is_forgiving`, an entry that does not fit the data is left out, with a note.
+    """
+    content, reader, notes = read_toml(file), _Reader(database), [*database.notes]
+    for section, entries in content.items():
+        if section not in _SECTIONS:
+            raise InputError(f"{file}: Unknown section '{section}'. {suggest(section, _SECTIONS)}")
+        if not isinstance(entries, dict):
+            raise InputError(f"{file}: write '{section}' as a section: [{section}]")
+    reader.formulas = flatten(content.get("measures", {}))
+    for section in _SECTIONS:
+        entries = content.get(section, {})
+        for name, value in _code_lists(entries) if section == "codes" else flatten(entries).items():
+            try:
                 getattr(reader, f"add_{section}")(name, value)
-    except InputError as error:
-        raise InputError(f"{file}{place}: {error}") from None
+            except InputError as error:
+                if not is_forgiving:
+                    raise InputError(f"{file}, [{section}] {name}: {error}") from None
+                notes.append(f"{file.name}, [{section}] {name}: {error}")
     glossary = Glossary(reader.names, reader.codes, reader.measures)
-    return replace(database, links=reader.links, glossary=glossary)
+    return replace(database, links=reader.links, glossary=glossary, notes=notes)
 
 
 def add_name(database: Database, file: Path, name: str, meaning: str) -> str:

@@ -38,16 +38,23 @@ def open_database(where: Any, *, total_labels: str = "", folder: Path = Path()) 
 
     The glossary file of a URL is looked for in `folder`.
     """
-    if isinstance(where := as_place(where), str):
-        database, glossary = _from_engine(Postgres(where)), glossary_of(where, folder)
-    elif isinstance(where, Path):
-        database, glossary = _from_path(require_data(where), total_labels), glossary_of(where)
+    if isinstance(where := as_place(where), Path | str):
+        database, glossary = open_bare(where, total_labels), glossary_of(where, folder)
     else:
         frames = {**where} if isinstance(where, Mapping) else {"data": where}
         is_named = isinstance(frames.get("glossary"), str | os.PathLike)
         glossary = Path(frames.pop("glossary")) if is_named else None
-        database = _from_frames(frames, total_labels)
+        database = open_bare(frames, total_labels)
     return with_glossary(database, glossary) if glossary else database
+
+
+def open_bare(where: Any, total_labels: str = "") -> Database:
+    """Open it without its glossary."""
+    if isinstance(where, str):
+        return _from_engine(Postgres(where))
+    if isinstance(where, Path):
+        return _from_path(require_data(where), total_labels)
+    return _from_frames(where if isinstance(where, Mapping) else {"data": where}, total_labels)
 
 
 def _from_path(path: Path, total_labels: str) -> Database:

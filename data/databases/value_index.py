@@ -26,6 +26,7 @@ _FIND = f"""
     QUALIFY row_number() OVER (PARTITION BY key, place ORDER BY cell) <= {_MOST_ALIKE}
     ORDER BY length(key) DESC, cell
 """
+_BEGINNING = "SELECT cell FROM read_parquet(?) WHERE key >= ? AND key < ? LIMIT ?"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,13 @@ class ValueIndex:
             ).fetchall():
                 found.setdefault(self.columns[place], []).append(cell)
         return found
+
+    def beginning(self, text: str, most: int) -> list[str]:
+        """Return the first cells that begin so."""
+        with closing(offline()) as scratch:
+            [[key]] = scratch.execute(f"SELECT {_KEY} FROM (SELECT ? AS cell)", [text]).fetchall()
+            given = [str(self.file()), key, f"{key}\U0010ffff", most]
+            return [cell for [cell] in scratch.execute(_BEGINNING, given).fetchall()] if key else []
 
     def _write(self, file: Path) -> None:
         with closing(offline(temp_directory=str(file.parent / "spilled"))) as scratch:

@@ -86,7 +86,9 @@ class QuestionRun(Run):
 
         asked = answered(self._model, data, as_place(input), after, program)
         reply = Reply(question=asked.query.text if asked.follow_up else question)
-        reply |= {"follow_up": asked.follow_up} if asked.follow_up else {}
+        if asked.follow_up and after:
+            before = {name: after[name] for name in ("program", "confidence") if name in after}
+            reply |= {"follow_up": asked.follow_up, "after": before}
         reply |= {} if input is None else {"input": asked.query.example.input}
         return Reply(reply | self._fields(asked, data, input, picture))
 

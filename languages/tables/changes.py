@@ -1,7 +1,7 @@
 """The parts of a program that a person may change one at a time, and what each could be instead."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class _Finder:
 
     def choices(self, old: Program) -> Iterator[tuple[str, str, Options]]:
         name, head = self._library.names[old[0]], old[0]
-        choice = head.choice if isinstance(head, Bound) else None
+        choice: Any = head.choice if isinstance(head, Bound) else None
         if name in ("count", *_STATISTICS):
             yield "Statistic", name, self._statistics(self._library.arguments(old))
         for label, family in _FAMILIES.items():

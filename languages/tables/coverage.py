@@ -34,7 +34,7 @@ _extents = weakref.WeakKeyDictionary[object, dict[Field, Extent | None]]()
 
 def partial_periods(steps: Sequence[Step], data: Tables) -> list[str]:
     """Return a sentence for each period that is named, or is among the answer's groups."""
-    notes, answer = [], steps[-1].value
+    notes, answer = list[str](), steps[-1].value
     shown = {str(cell) for row in answer.rows for cell in row} if _is_short(answer) else None
     for step in steps:
         leaf, bracket, detail = step.module.name.partition("[")

@@ -21,24 +21,23 @@ from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.mutating import ForestGraph
 
 _WORTH = {
-    "score": 0.94,
-    "odds of the added": 0.65,
-    "odds of the dropped": 0.54,
-    "unchanged": -7.73,
-    "moved": -0.36,
-    "same topic": 1.83,
-    "like name": 1.53,
-    "unlike name": 0.34,
-    "like module": 0.8,
-    "dropped leaf": 1.08,
-    "dropped module": 0.75,
-    "new leaf": -0.19,
-    "new module": 0.35,
-    "copied leaf": -1.36,
-    "copied module": 0.97,
-    "leaf with no word": -0.16,
-    "name left out": -2.02,
-    "word passed over": -2.38,
+    "score": 0.9,
+    "odds of the added": 0.7,
+    "odds of the dropped": 0.5,
+    "unchanged": -7.3,
+    "moved": -0.4,
+    "same topic": 1.3,
+    "like name": 1.1,
+    "unlike name": -0.2,
+    "like module": 0.9,
+    "dropped leaf": 0.9,
+    "dropped module": 1.1,
+    "new leaf": -0.3,
+    "new module": 0.3,
+    "copied leaf": -1.2,
+    "copied module": 1.0,
+    "name left out": -2.2,
+    "word passed over": -2.3,
 }
 """In nats, for each fact about a mutant. They were fitted to generated follow-ups."""
 
@@ -116,16 +115,12 @@ class _Judge:
         self._places = {bound: at for at, bound in enumerate(question.bound)}
         self._new = slice(self._old, len(question.words))
         covers = question.covers[:, self._new].astype(float)
-        self._said = {b for b, row in zip(question.bound, covers, strict=True) if row.any()}
         self._offered = covers.max(0, initial=0)
         self._weights = -forest.scores.skips[self._new] * (self._offered == 0)
 
     def facts(self, root: int) -> dict[str, float]:
-        library, program, facts = (
-            self._library,
-            self._forest.program(root),
-            defaultdict[str, float](float),
-        )
+        library, program = self._library, self._forest.program(root)
+        facts = defaultdict[str, float](float)
         dropped, added = _changes(self.earlier, program, library)
         facts["unchanged"] = not dropped and not added
         facts["moved"] = len(self._links - {*library.links(program)})
@@ -135,10 +130,9 @@ class _Judge:
         is_unused = self._forest.nodes.used[root, self._new] == 0
         facts["name left out"] = float(self._offered @ is_unused)
         facts["word passed over"] = float(self._weights @ is_unused)
-        facts["leaf with no word"] = len({*_leaves(program)} - {*self.earlier} - self._said)
         for old in dropped:
-            swaps = [(kind, new) for new in added if (kind := self._swap(old, new))]
-            kind, new = max(swaps, key=lambda swap: _WORTH[swap[0]], default=("", 0))
+            swaps = [(swap, new) for new in added if (swap := self._swap(old, new))]
+            kind, new = max(swaps, key=lambda pair: _WORTH[pair[0]], default=("", 0))
             facts[kind or f"dropped {_kind(old)}"] += 1
             if kind:
                 added.remove(new)

@@ -1,0 +1,1 @@
+"""The local page of `progsmith open`, and the files that a review writes."""
