@@ -28,9 +28,8 @@ from measure import measure_progsmith
 
 import progsmith
 from progsmith.data.answers import items_of, normalise
-from progsmith.search.questions.answering.turns import FOLLOWS
 
-SURE, TAUGHT, DATABASES = 0.8, 30, 5
+SURE, TAUGHT, DATABASES, SHORTEST = 0.8, 30, 5, 60
 COMMAND = sys.executable, "-m", "progsmith"
 
 
@@ -154,10 +153,14 @@ def follow_ups(data: Path, _: Path) -> None:
     )
     tables.row(len(written), len(rows), *summary(rows))
     print(f"\nTaken for follow-ups: {share(rows, 'follows'):.1%}")
-    for name in "databases/music", "databases/valid", "sheets", "tables/valid":
-        asked = [row["question"] for row in lines(data / name / "questions.jsonl")][:800]
-        mistaken = sum(run._model.turn_odds(question)[FOLLOWS] > 0 for question in asked)
-        print(f"Whole questions of {name} that would be taken so: {mistaken} of {len(asked)}")
+    for name in "databases/music", "databases/valid", "sheets":
+        examples = sorted(lines(data / name / "questions.jsonl"), key=lambda e: len(e["question"]))
+        mistaken, shortest = 0, sorted(examples[:SHORTEST], key=itemgetter("input"))
+        for example in shortest:
+            file = next((data / name).rglob(f"{example['input']}.*"))
+            reply = run.ask(example["question"], file, after={"program": "count(all)"})
+            mistaken += "after" in reply
+        print(f"The shortest questions of {name}, taken so: {mistaken} of {len(shortest)}")
 
 
 def seconds_of(*command, **environment) -> float:

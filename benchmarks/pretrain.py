@@ -44,7 +44,7 @@ from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.language import language
 from progsmith.search.questions.answering.calibration import CALIBRATIONS, fit_calibrations
-from progsmith.search.questions.answering.turns import TURNS, fit_turns
+from progsmith.search.questions.answering.turns import FOLLOWS, TURNS, fit_turns
 from progsmith.search.questions.answering.voting import Outcome
 from progsmith.search.questions.engines.builder.engine import Builder
 from progsmith.search.questions.engines.builder.following import labels_of
@@ -156,7 +156,7 @@ def turns_of(work: Path, engine: Builder) -> dict:
     labels = [set()] * len(new)
     for row in follow_ups:
         programs = map(library.parse_trusted, (row["earlier"], row["program"]))
-        labels.append(labels_of(*programs, library))
+        labels.append({FOLLOWS, *labels_of(*programs, library)})
     texts = [*new, *(row["question"] for row in follow_ups)]
     return prefixed(TURNS, fit_turns(engine.encoder.encode(texts, "cpu"), labels))
 

@@ -15,6 +15,7 @@ from progsmith.search.questions.answering.voting import Outcome, Query
 _GOING_ON = ("...", "\N{HORIZONTAL ELLIPSIS}")
 """A question that begins so is surely a follow-up."""
 _MOST_OTHERS, _CERTAIN = 3, 0.98
+_PER_CONFIDENCE = 4.0  # In log-odds.
 
 
 class Answered(NamedTuple):
@@ -31,30 +32,31 @@ def answered(
         return Answered(*model.answer(asked, legal(model, program))[0])
     if not (after and after.get("program") and model.library.in_words):
         return _as_taught(model, asked, where)
-    chance, [example] = _chance_of_following(model, asked, where), asked.examples
-    if chance < 0.5:
-        query, outcome, _ = _as_taught(model, asked, where)
-        return Answered(query, replace(outcome, confidence=outcome.confidence * (1 - chance)))
-    if not (words := example.question.lstrip(" ".join(_GOING_ON))):
+    question, anew, chance = asked.examples[0].question, None, 1.0
+    if not question.startswith(_GOING_ON):
+        anew = _as_taught(model, asked, where)
+        if (chance := _chance_of_following(model, anew)) < 0.5:
+            return anew
+    if not (words := question.lstrip(" ".join(_GOING_ON))):
         raise InputError("Say how the question goes on.")
-    alone = replace(asked, examples=[replace(example, question=words)])
+    alone = replace(asked, examples=[replace(asked.examples[0], question=words)])
     whole, earlier = model.following(alone, legal(model, after["program"]))
     query, outcome, _ = _as_taught(model, whole, where, earlier)
     if query.taught:
         return Answered(query, outcome, words)
-    others, anew = outcome.others, model.answer(alone)[0][1].program if chance < _CERTAIN else ()
-    if anew and anew not in (outcome.program, *others):
-        others = *others[: _MOST_OTHERS - 1], anew
+    others, by_itself = outcome.others, anew.outcome.program if anew and chance < _CERTAIN else ()
+    if by_itself and by_itself not in (outcome.program, *others):
+        others = *others[: _MOST_OTHERS - 1], by_itself
     confidence = min(outcome.confidence * chance, after.get("confidence", 1.0))
     return Answered(query, replace(outcome, confidence=confidence, others=others), words)
 
 
-def _chance_of_following(model: Model, asked: Data, where: Any) -> float:
-    question = asked.examples[0].question
-    if question.startswith(_GOING_ON):
-        return 1.0
-    odds = None if lesson_about(model, asked, where) else model.turn_odds(question).get(FOLLOWS)
-    return 0.0 if odds is None else (1 + math.tanh(odds / 2)) / 2
+def _chance_of_following(model: Model, anew: Answered) -> float:
+    """Words that make a sure question by themselves are more likely to be one."""
+    if anew.query.taught or (odds := model.turn_odds(anew.query.text).get(FOLLOWS)) is None:
+        return 0.0
+    odds -= _PER_CONFIDENCE * (anew.outcome.confidence - 0.5)
+    return (1 + math.tanh(odds / 2)) / 2
 
 
 def _as_taught(model: Model, asked: Data, where: Any, earlier: Earlier | None = None) -> Answered:

@@ -284,12 +284,17 @@ def test_after_a_kill_schedules_and_parameters_remain_and_the_dead_run_has_crash
     assert len(served.turns("learn behaviours", "SCHEDULED", "FAILED")) <= 1
 
 
-def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, tmp_path):
-    env = served.user | {"PREFECT_API_URL": f"{served.url}/api"}
-    other = cli.start("serve", "--store", tmp_path, env=env)
+def test_a_second_store_keeps_deployments_of_its_own_and_schedules_a_review(served, cli, tmp_path):
+    env, out = served.user | {"PREFECT_API_URL": f"{served.url}/api"}, tmp_path / "out.html"
+    (tmp_path / "a.csv").write_text("sales\n1200\n34\n")
+    review = tmp_path / "a.review.toml"
+    review.write_text("input = 'a.csv'\n[[item]]\nprogram = 'sum(numbers[\"sales\"], all)'")
+    other = cli.start("serve", review, "--interval=3", "--out", out, "--store", tmp_path, env=env)
     try:
         assert other.stdout.readline().strip() == served.url
         found = served.ask("deployments/filter", flows={"name": {"any_": ["resume"]}})
+        until(lambda: served.turns("scheduled a.review", "COMPLETED"))
+        assert "1,234" in out.read_text("utf-8")
     finally:
         other.kill()
         other.communicate()
@@ -301,6 +306,7 @@ def test_a_second_store_on_the_server_keeps_deployments_of_its_own(served, cli, 
     [
         ({"interval": 60}, "needs both"),
         ({"run": "toys"}, "needs both"),
+        ({"data": True, "interval": 60, "out": "a.html"}, "A scheduled review needs both"),
         ({"run": "tojs", "interval": 60}, "Did you mean 'toys'"),
         ({"run": "toys", "cron": "at two"}, "not a cron schedule"),
         ({"data": True, "run": "../up", "interval": 60}, "cannot name a run"),

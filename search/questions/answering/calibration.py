@@ -44,7 +44,9 @@ def fit_calibrations(outcomes: Sequence[Outcome]) -> Arrays:
 
 
 def with_calibrations(outcome: Outcome, calibrations: Arrays) -> Outcome:
-    if (weights := calibrations.get(outcome.source or "")) is None:
+    # Only the built-in run was validated on follow-ups.
+    usual = calibrations.get("prior") if outcome.source == "follow-up" else None
+    if (weights := calibrations.get(outcome.source or "", usual)) is None:
         return outcome
     if not (outcome.signs and (judge := under(_JUDGE, calibrations))):
         return replace(outcome, confidence=calibrated(weights, outcome.confidence))

@@ -16,7 +16,7 @@ from progsmith.models.layers import layer_norm
 TURNS = "turns/"
 """What the names of its weights begin with, among a run's arrays."""
 FOLLOWS, ADDS, DROPS = "follows", "adds/", "drops/"
-"""The labels of a text. The last two come before a module's name."""
+"""The labels of a text. The last two come before a module's name, or a leaf's type."""
 
 _LOOSENESS = 0.03  # The inverse of the penalty on the weights.
 _LONG = 12  # In words.

@@ -5,7 +5,6 @@ keep, what it lacks is scored by the new words alone, and each change has a pric
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,30 +13,31 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.library import Library
 from progsmith.languages.program import Bound, Program
 from progsmith.models.scores import Scores
-from progsmith.search.questions.answering.turns import ADDS, DROPS, FOLLOWS, Earlier
+from progsmith.search.questions.answering.turns import ADDS, DROPS, Earlier
 from progsmith.search.questions.engines.builder.beam import Beam
 from progsmith.search.questions.engines.builder.bound_question import BoundQuestion
 from progsmith.search.questions.engines.builder.forest import Forest
 from progsmith.search.questions.engines.builder.mutating import ForestGraph
 
 _WORTH = {
-    "score": 0.9,
-    "odds of the added": 0.7,
-    "odds of the dropped": 0.5,
-    "unchanged": -7.3,
-    "moved": -0.4,
-    "same topic": 1.3,
-    "like name": 1.1,
-    "unlike name": -0.2,
-    "like module": 0.9,
-    "dropped leaf": 0.9,
-    "dropped module": 1.1,
-    "new leaf": -0.3,
-    "new module": 0.3,
-    "copied leaf": -1.2,
-    "copied module": 1.0,
-    "name left out": -2.2,
-    "word passed over": -2.3,
+    "score": 1.1,
+    "odds of the added": 1.0,
+    "odds of the dropped": 0.6,
+    "unchanged": -8.9,
+    "moved": -0.5,
+    "same topic": 2.2,
+    "like name": 2.1,
+    "unlike name": 0.1,
+    "like module": 2.7,
+    "dropped leaf": 1.6,
+    "dropped module": 0.9,
+    "new leaf": -0.4,
+    "new module": 2.4,
+    "copied leaf": -2.5,
+    "copied module": -1.4,
+    "added twice": -5.5,
+    "name left out": -2.4,
+    "word passed over": -2.1,
 }
 """In nats, for each fact about a mutant. They were fitted to generated follow-ups."""
 
@@ -101,9 +101,13 @@ def mutants(forest: Forest, beam: Beam, max_size: int) -> tuple[Integers, Floats
 
 
 def labels_of(earlier: Program, later: Program, library: Library) -> set[str]:
+    """Copies have none. A leaf goes by its type, since a word names it and not its module."""
     dropped, added = _changes(earlier, later, library)
-    changes = [*((DROPS, module) for module in dropped), *((ADDS, module) for module in added)]
-    return {FOLLOWS, *(kind + library.names[module] for kind, module in changes)}
+    changes = [(DROPS, m) for m in dropped] + [(ADDS, m) for m in added if m not in earlier]
+    return {
+        kind + (library.modules[m].gives if isinstance(m, Bound) else library.names[m])
+        for kind, m in changes
+    }
 
 
 class _Judge:
@@ -124,12 +128,14 @@ class _Judge:
         dropped, added = _changes(self.earlier, program, library)
         facts["unchanged"] = not dropped and not added
         facts["moved"] = len(self._links - {*library.links(program)})
-        for fact, kind, modules in ("added", ADDS, added), ("dropped", DROPS, dropped):
-            odds = (self._odds.get(kind + name, _UNHEARD_OF) for name in self._names(modules))
-            facts[f"odds of the {fact}"] = sum(max(amount, _UNHEARD_OF) for amount in odds)
+        for label in sorted(labels_of(self.earlier, program, library)):
+            fact = "odds of the added" if label.startswith(ADDS) else "odds of the dropped"
+            facts[fact] += max(self._odds.get(label, _UNHEARD_OF), _UNHEARD_OF)
         is_unused = self._forest.nodes.used[root, self._new] == 0
         facts["name left out"] = float(self._offered @ is_unused)
         facts["word passed over"] = float(self._weights @ is_unused)
+        fresh = [module for module in added if module not in self.earlier]
+        facts["added twice"] = len(fresh) - len({*fresh})
         for old in dropped:
             swaps = [(swap, new) for new in added if (swap := self._swap(old, new))]
             kind, new = max(swaps, key=lambda pair: _WORTH[pair[0]], default=("", 0))
@@ -139,9 +145,6 @@ class _Judge:
         for new in added:
             facts[f"{'copied' if new in self.earlier else 'new'} {_kind(new)}"] += 1
         return facts
-
-    def _names(self, modules: Sequence[int]) -> list[str]:
-        return sorted({self._library.names[module] for module in modules})
 
     def _swap(self, old: int, new: int) -> str | None:
         """A name may stand for any other, but a value only for one of its topic."""
