@@ -29,10 +29,10 @@ def teach(
 def add_name(data: Any, name: str, meaning: str) -> dict[str, str]:
     """Say that a word means a column or a table, in the file beside the data."""
     from progsmith.data.databases import glossary
-    from progsmith.data.databases.opening import open_database
+    from progsmith.languages.tables.inputs import open_plain
 
     file = glossary_file(where := saved_place(data))
-    meant = glossary.add_name(open_database(where), file, name, meaning)
+    meant = glossary.add_name(open_plain(where), file, name, meaning)
     return {"name": name, "means": meant, "wrote": str(file)}
 
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from progsmith.common.errors import InputError, require_at_least
+from progsmith.common.errors import InputError, require_at_least, warn
 from progsmith.common.files import require_data, writing_to
 from progsmith.common.settings import gather
-from progsmith.data.databases.places import as_place
+from progsmith.data.databases.places import as_place, is_picture
 from progsmith.jobs.registry import (
     Named,
     adopt,
@@ -88,8 +88,16 @@ def _is_only_tables(where: Any, language: Named | None) -> bool:
 def read_table(path: PathLike) -> Any:
     """Return a CSV, Excel or Parquet file as an Arrow table of its records, with typed columns.
 
-    Of a workbook, it is the first visible sheet that has a table.
+    Of a workbook, it is the first visible sheet that has a table. A picture of a chart has a row for
+    each mark.
     """
+    if is_picture(Path(path)):
+        from progsmith.languages.charts.table import chart_in, table_of
+
+        chart = chart_in(require_data(Path(path)))
+        doubts = (mark.warning for mark in chart.data if mark.doubt)
+        warn(f"{path}: {note}" for note in (*chart.notes, *doubts))
+        return table_of(chart)
     from progsmith.data.databases.files import read_files
 
     tables, source, _ = read_files([require_data(Path(path))])

@@ -1,10 +1,10 @@
 """Make the run `pretrained`, which comes with the package.
 
-    python benchmarks/pretrain.py DATA WORK [--rounds N]
+    python benchmarks/pretrain.py DATA WORK
 
-DATA holds databases/train and tables/train. One run learns the databases, and a second goes on from
-it with both, and with generated questions. Its weights replace the built-in ones. The second holds
-some inputs out, to calibrate the confidence. Run it again to go on after an interruption.
+DATA holds databases/train and tables/train. One run learns the databases, a second goes on from it
+with both and with generated questions, and a third adds charts. Its weights replace the built-in
+ones. Some inputs are held out, for the confidence. Run it again to go on after an interruption.
 """
 
 import argparse
@@ -21,9 +21,12 @@ from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+from drawing.charts import make_chart
+from drawing.painters import STYLES, with_matplotlib
 from pretraining.questions import (
     NO_ANSWER,
     asked_of,
+    asked_of_a_chart,
     beyond_the_data,
     beyond_the_language,
     follow_ups_of,
@@ -54,13 +57,16 @@ from progsmith.store.writer import Writer, create_run
 
 HELD_OUT = {"databases": 0.07, "tables": 0.04}
 HELD_OUT_SUBJECTS = ("appointments", "projects")
-GENERATED = {"databases": 10, "tables": 1, "sheets": 24}
+GENERATED = {"databases": 10, "tables": 1, "sheets": 24, "charts": 18}
 """Questions that are tried on each input."""
 FOLLOW_UPS = {"train": 30, "valid": 5}
+CHARTS = {"train": (170, 3400), "valid": (14, None)}
+"""How many are drawn, and how many of the other questions go with theirs."""
 SHEETS_OF_A_SUBJECT = 12
-FIRST_ROUNDS = 11
+ROUNDS = {"databases": 11, "all": 16, "charts": 3}
 SETTINGS = {"pools.batch": 2048, "pools.growth": 768, "pools.short_first": False}
 SETTINGS |= {"builder.passes": 2, "builder.reworded": 1500, "validation.size": 150}
+LAST = {"pools.growth": 2048, "builder.pace": 0.7, "builder.reworded": 0}
 
 
 def lay_out(data: Path, work: Path) -> None:
@@ -119,6 +125,33 @@ def lay_out_follow_ups(data: Path, work: Path) -> None:
             rows[side] += [row | {"input": str(file)} for row in found]
     for side, found in rows.items():
         write_lines(folder / f"{side}.jsonl", found)
+
+
+def lay_out_charts(work: Path) -> None:
+    """Draw charts and ask about them, among a sample of what the run has learned already."""
+    rng, rows, folder = random.Random(2), {"train": [], "valid": []}, work / "charts"
+    library = new_library(language, {}, new_settings(language, "graph", {}))
+    for side, (charts, others) in CHARTS.items():
+        (inputs := folder / side / "inputs").mkdir(parents=True, exist_ok=True)
+        for number in range(charts):
+            look, file = (
+                rng.choice(STYLES["tuning"]["matplotlib"]),
+                inputs / f"chart-{side}-{number}.png",
+            )
+            file.write_bytes(with_matplotlib(make_chart(rng), look, rng))
+            try:
+                [tables] = language.read_inputs(file).values()
+            except progsmith.InputError:
+                file.unlink()
+                continue
+            found = asked_of_a_chart(tables, library, GENERATED["charts"], rng)
+            rows[side] += [row | {"input": file.stem} for row in found]
+        rows[side] += (earlier := read_lines(work / side / "questions.jsonl")[:others])
+        names = {row["input"] for row in earlier}
+        for file in (work / side / "inputs").iterdir():
+            if file.stem in names:
+                shutil.copyfile(file, inputs / file.name)
+    write_questions(folder, rows, rng)
 
 
 def write_questions(work: Path, rows: dict[str, list[dict]], rng: random.Random) -> None:
@@ -186,7 +219,7 @@ def pack(work: Path, name: str) -> None:
         store = open_store(scratch)
         arrays |= turns_of(work, Model(run, "auto").engine)
         model = Model(create_run(store, "uncalibrated", spec, {}, None, arrays), "auto")
-        answered = model.answer(read_data(language, work / "valid", need_answers=True))
+        answered = model.answer(read_data(language, work / "charts/valid", need_answers=True))
         outcomes = [*(outcome for _, outcome in answered), *followed(work, model)]
         arrays |= prefixed(CALIBRATIONS, fit_calibrations(outcomes))
         packed = create_run(store, PRETRAINED, spec, {"rounds": rounds}, None, arrays)
@@ -197,8 +230,8 @@ def pack(work: Path, name: str) -> None:
         )
 
 
-def learn(work: Path, data: Path, name: str, rounds: int, **options) -> None:
-    store = work / "store"
+def learn(work: Path, data: Path, name: str, **options) -> None:
+    store, rounds = work / "store", ROUNDS[name]
     done = {run["run"]: run["rounds"] for run in progsmith.runs(store)}
     with showing_progress() as progress:
         if name not in done:
@@ -213,17 +246,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("work", type=Path)
-    parser.add_argument("--rounds", type=int, default=8)
     arguments = parser.parse_args()
     work, databases = arguments.work, arguments.data / "databases/train"
     if not (work / "programs.jsonl").exists():
         lay_out(arguments.data, work)
     if not (work / "follow-ups/valid.jsonl").exists():
         lay_out_follow_ups(arguments.data, work)
-    learn(work, databases, "databases", FIRST_ROUNDS, seed=1, settings={"validation.holdout": 0})
+    learn(work, databases, "databases", seed=1, settings={"validation.holdout": 0})
     given = {"valid": work / "valid", "programs": work / "programs.jsonl", "settings": SETTINGS}
-    learn(work, work / "train", "all", arguments.rounds, start_from="databases", **given)
-    pack(work, "all")
+    learn(work, work / "train", "all", start_from="databases", **given)
+    if not ((charts := work / "charts") / "programs.jsonl").exists():
+        lay_out_charts(work)
+    given = {"valid": charts / "valid", "programs": charts / "programs.jsonl"}
+    learn(work, charts / "train", "charts", start_from="all", settings=SETTINGS | LAST, **given)
+    pack(work, "charts")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from progsmith.cli.options import for_python
 from progsmith.cli.output import Result
 from progsmith.cli.progress import showing_progress
 from progsmith.common.errors import InputError
+from progsmith.common.files import write_csv
+from progsmith.common.printable import csv_line
 
 
 def demo(
@@ -57,6 +59,26 @@ def check(
     if not as_json:
         found["warnings"] = [{"warning": warning} for warning in found["warnings"]]
     output.print_result(found, as_json)
+
+
+def table(
+    picture: Annotated[Path, Argument(metavar="PICTURE", help="A chart, as a PNG or a JPEG.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE.csv", help="By default, it is printed.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Read a chart's data: a row for each bar, slice or point."""
+    if out and (out.suffix.lower() != ".csv" or out.resolve() == picture.resolve()):
+        raise InputError(f"{out}: the data is written to a new file whose name ends in .csv")
+    content = progsmith.read_table(picture)
+    names, rows = content.column_names, content.to_pylist()
+    if out:
+        write_csv(out, names, rows)
+    if out or as_json:
+        output.print_result({"wrote": str(out), "rows": len(rows)} if out else rows, as_json)
+    else:
+        output.say(*map(csv_line, [names, *(row.values() for row in rows)]))
 
 
 def learn(

@@ -13,7 +13,7 @@ from progsmith.cli import options
 from progsmith.cli.conversation import Conversation
 from progsmith.cli.output import Result
 from progsmith.common.addresses import is_url
-from progsmith.data.databases.places import DATABASE_SUFFIXES
+from progsmith.data.databases.places import DATABASE_SUFFIXES, PICTURE_SUFFIXES
 from progsmith.data.tables.formats import SUFFIXES
 from progsmith.jobs.registry import open_store
 from progsmith.store.runs import PRETRAINED
@@ -43,7 +43,10 @@ def show(
 def ask(
     run: Annotated[
         str,
-        Argument(metavar="FILE|RUN", help="Tables or a database, for the built-in run; or a run."),
+        Argument(
+            metavar="FILE|RUN",
+            help="Tables, a database or a chart, for the built-in run; or a run.",
+        ),
     ],
     question: Annotated[
         str | None, Argument(help="The question, in quotes. With none, a prompt opens.")
@@ -78,7 +81,8 @@ def _names_data(name: str, input: str | None) -> bool:
     """A run's name wins over a file's. `Path.exists` would fail on a name that is too long."""
     if name in (PRETRAINED, *(stored.name for stored in open_store(None).runs())):
         return False
-    looks_like_data = is_url(name) or name.lower().endswith((*SUFFIXES, *DATABASE_SUFFIXES))
+    endings = *SUFFIXES, *DATABASE_SUFFIXES, *PICTURE_SUFFIXES
+    looks_like_data = is_url(name) or name.lower().endswith(endings)
     return input is None and (looks_like_data or os.path.exists(name))  # noqa: PTH110
 
 

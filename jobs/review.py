@@ -8,13 +8,13 @@ from progsmith.common.addresses import without_password
 from progsmith.common.errors import InputError, suggest
 from progsmith.data.answers import Spelling, plain
 from progsmith.data.databases.glossary import with_glossary
-from progsmith.data.databases.opening import open_bare
 from progsmith.data.databases.places import as_place, glossary_of
 from progsmith.data.review import Item, read_review
 from progsmith.jobs.reply import Reply
 from progsmith.languages.library import Library
 from progsmith.languages.module import Undefined
 from progsmith.languages.program import Bound, Program
+from progsmith.languages.tables.inputs import open_plain
 from progsmith.languages.tables.language import language
 from progsmith.languages.tables.tables import Tables
 
@@ -35,7 +35,7 @@ def run_review(file: Path, data: Any = None) -> Reviewed:
         raise InputError(f"{file}: it has no [[item]]. Keep an answer in `progsmith open`.")
     if (where := review.input if data is None else as_place(data)) is None:
         raise InputError(f"{file}: it names no 'input'. Give --input.")
-    database = open_bare(where)
+    database = open_plain(where)
     places = (place for place in (where, review.input) if isinstance(place, Path | str))
     if glossary := next(filter(None, (glossary_of(place, file.parent) for place in places)), None):
         database = with_glossary(database, glossary, is_forgiving=True)

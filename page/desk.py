@@ -12,7 +12,7 @@ from progsmith._page.learning import Learning, learned_from
 from progsmith.common.cancelling import Cancellation
 from progsmith.common.errors import InputError
 from progsmith.data.databases.glossary import add_name
-from progsmith.data.databases.places import glossary_file
+from progsmith.data.databases.places import glossary_file, is_picture
 from progsmith.data.lessons import Lessons
 from progsmith.data.numerals import amount_in
 from progsmith.data.review import Kept
@@ -22,6 +22,7 @@ from progsmith.jobs.run import Run
 from progsmith.languages.program import Bound
 from progsmith.languages.tables.changes import Part, parts_of, replaced
 from progsmith.languages.tables.periods import periods_in
+from progsmith.languages.tables.pictures import marked_picture
 from progsmith.languages.tables.suggestions import Completer, example_questions
 from progsmith.languages.tables.tables import Tables
 from progsmith.store.runs import PRETRAINED, Store, StoredRun
@@ -92,6 +93,14 @@ class Desk:
         if (data := self.data).database is not self._completer[0]:
             self._completer = data.database, Completer(data)
         return self._held(Card(next(self._numbers), " ".join(question.split()), reply))
+
+    def picture(self, card: Card | None = None) -> bytes | None:
+        """Return the chart, if the input is one, with the marks that gave a card's answer."""
+        if not is_picture(self.where) or (card and card.reply["answer"] is None):
+            return None
+        data, library = self.run._read_input(self.where)
+        steps = library.plain_trace(library.parse(card.reply["program"]), data) if card else ()
+        return marked_picture(Path(self.where), steps, data)
 
     def parts(self, card: Card) -> list[Part]:
         data, library = self.run._read_input(self.where)

@@ -101,10 +101,13 @@ def _handled(handler: Handler, desk: Desk, fields: Fields) -> Response:
         return PlainTextResponse(without_password(str(error)), 400)
 
 
-def _shown(*parts: Element, news: str = "", card: Card | None = None) -> Response:
+def _shown(*parts: Element, news: str = "", card: int | None = None) -> Response:
     """Each part takes the place of the element with its id. A new card goes on top."""
-    drawn = [*parts] if card is None else [views.card(card), *parts]
-    return JSONResponse({"parts": [*map(html, drawn)], "news": news, "card": card and card.number})
+    return JSONResponse({"parts": [*map(html, parts)], "news": news, "card": card})
+
+
+def _card(desk: Desk, card: Card, *parts: Element, news: str = "") -> Response:
+    return _shown(views.card(desk, card), *parts, news=news, card=card.number)
 
 
 def _at(fields: Fields) -> int:
@@ -115,16 +118,16 @@ def _at(fields: Fields) -> int:
 
 def _ask(desk: Desk, fields: Fields) -> Response:
     after = desk.card(fields["after"]) if fields["after"] else None
-    return _shown(card=desk.ask(fields["question"], after))
+    return _card(desk, desk.ask(fields["question"], after))
 
 
 def _taught(desk: Desk, card: Card) -> Response:
-    return _shown(views.teaching(desk), card=card, news=f"Saved in {desk.lessons.file.name}.")
+    return _card(desk, card, views.teaching(desk), news=f"Saved in {desk.lessons.file.name}.")
 
 
 def _tell_name(desk: Desk, fields: Fields) -> Response:
     card = desk.tell_name(desk.card(fields["card"]), fields["word"], fields["meaning"])
-    return _shown(card=card, news=f"Saved: “{fields['word']}” means {fields['meaning']}.")
+    return _card(desk, card, news=f"Saved: “{fields['word']}” means {fields['meaning']}.")
 
 
 def _keep(desk: Desk, fields: Fields) -> Response:
@@ -195,7 +198,7 @@ _ACTIONS: dict[str, Handler] = {
     "ask": _ask,
     "rows": lambda desk, f: _shown(views.rows(desk.card(f["card"]), _at(f))),
     "correcting": lambda desk, f: _shown(views.correcting(desk, desk.card(f["card"]))),
-    "change": lambda desk, f: _shown(card=desk.change(desk.card(f["card"]), _at(f), f["choice"])),
+    "change": lambda desk, f: _card(desk, desk.change(desk.card(f["card"]), _at(f), f["choice"])),
     "choose": lambda desk, f: _taught(desk, desk.choose(desk.card(f["card"]), _at(f))),
     "tell_answer": lambda desk, f: _taught(
         desk, desk.tell_answer(desk.card(f["card"]), f["answer"])

@@ -1,5 +1,6 @@
 """The page's markup. Each form names an action of server.py, which page.js sends it to."""
 
+import base64
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from xml.etree.ElementTree import Element
@@ -38,14 +39,14 @@ def page(desk: Desk) -> str:
         tag("h1", name),
         asking,
         tag("p", id="status", role="status"),
-        tag("div", examples, id="examples"),
+        tag("div", examples, _picture(desk.picture()), id="examples"),
         tag("div", id="answers"),
     )
     aside = tag("aside", review(desk), teaching(desk), _data(desk))
     return document(name, tag("div", main, aside, class_="desk"), "page.js")
 
 
-def card(held: Card) -> Element:
+def card(desk: Desk, held: Card) -> Element:
     number, typed, reply, state = held
     has_answer, actions = reply["answer"] is not None, list[Content]()
     if has_answer:
@@ -61,12 +62,12 @@ def card(held: Card) -> Element:
     standing = {"changed": "Changed, and not yet saved", "taught": "Saved as the right reading"}
     standing["asked"] = f"Confidence {reply['confidence']:.0%}"
     others = [_other(number, at, other) for at, other in enumerate(reply.get("others", ()), 1)]
-    correcting = tag("div", id=f"correcting-{number}")
+    correcting, picture = tag("div", id=f"correcting-{number}"), _picture(desk.picture(held))
     return tag(
         "article",
         tag("h2", _marked(typed, reply.get("unknown_words", ()))),
         lead(reply),
-        tag("div", rows(held, 0), chart(reply), class_="result"),
+        tag("div", rows(held, 0), chart(reply) if picture is None else picture, class_="result"),
         sql_of(reply),
         tag(
             "div", actions, tag("span", standing[state] * has_answer, class_="quiet"), class_="row"
@@ -188,6 +189,15 @@ def _part(number: int, at: int, part: Part) -> Element:
     field = tag("input", name="choice", value=part.now, required="") if field is None else field
     return _form(
         "change", [tag("label", part.label, field), tag("button", "Try")], card=number, at=at
+    )
+
+
+def _picture(png: bytes | None) -> Element | None:
+    address = png and f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return (
+        tag("img", src=address, alt="The chart, with any marks of the answer outlined")
+        if isinstance(address, str)
+        else None
     )
 
 

@@ -5,9 +5,10 @@ import random
 import re
 import string
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from pretraining.chart_slots import ChartSlots
 from pretraining.sheets import SUBJECTS, Sheet
 from pretraining.slots import Columns, Slots, chosen
 from progsmith.data.answers import Ordered, Spelling
@@ -18,8 +19,10 @@ from progsmith.languages.tables.tables import Tables
 from progsmith.search.questions.engines.builder.bound_question import bind
 
 NO_ANSWER = "(the data cannot say)"
-_WORDINGS = tomllib.loads(Path(__file__).with_name("wordings.toml").read_text("utf-8"))
-_FOLLOW_UPS = tomllib.loads(Path(__file__).with_name("follow_ups.toml").read_text("utf-8"))
+_WORDINGS, _FOLLOW_UPS, _OF_CHARTS = (
+    tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text("utf-8"))
+    for name in ("wordings", "follow_ups", "chart_wordings")
+)
 _BE = {"Do": "Are", "Does": "Is", "Did": "Was"}
 _TRIES, _MOST_ROWS, _MOST_MODULES = 12, 60, 6
 
@@ -28,14 +31,31 @@ def asked_of(
     data: Tables, sheet: Sheet | None, library: Library, count: int, rng: random.Random
 ) -> Iterator[dict]:
     """Yield up to so many questions, each with its answer and its program."""
-    choices, weights = _columns(data, sheet), [weight for weight, *_ in _WORDINGS.values()]
-    for form in rng.choices([*_WORDINGS], weights, k=count):
+    choices = _columns(data, sheet)
+    return _asked(
+        _WORDINGS, lambda: Slots(rng.choice(choices), library, rng), data, library, count, rng
+    )
+
+
+def asked_of_a_chart(
+    data: Tables, library: Library, count: int, rng: random.Random
+) -> Iterator[dict]:
+    return _asked(_OF_CHARTS, lambda: ChartSlots(data, library, rng), data, library, count, rng)
+
+
+def _asked(
+    forms: dict,
+    slots: Callable[[], Slots],
+    data: Tables,
+    library: Library,
+    count: int,
+    rng: random.Random,
+) -> Iterator[dict]:
+    for form in rng.choices([*forms], [weight for weight, *_ in forms.values()], k=count):
         for _ in range(_TRIES):
-            try:
-                yield _question(form, Slots(rng.choice(choices), library, rng), data, library, rng)
+            with contextlib.suppress(Undefined):
+                yield _question(form, forms[form][1:], slots(), data, library, rng)
                 break
-            except Undefined:
-                continue
 
 
 def follow_ups_of(
@@ -99,12 +119,17 @@ def _columns(data: Tables, sheet: Sheet | None) -> list[Columns]:
 
 def _program(form: str, slots: Slots) -> str:
     fields = {field for _, field, *_ in string.Formatter().parse(form) if field}
-    return form.format_map({field: slots[field].code for field in sorted(fields)})
+    codes = {
+        field: string.Formatter().get_field(field, (), slots)[0].code for field in sorted(fields)
+    }
+    return re.sub(r"{(.*?)}", lambda found: codes[found[1]], form)
 
 
-def _question(form: str, slots: Slots, data: Tables, library: Library, rng: random.Random) -> dict:
+def _question(
+    form: str, wordings: list[str], slots: Slots, data: Tables, library: Library, rng: random.Random
+) -> dict:
     written = _program(form, slots)
-    question = _worded(rng.choice(_WORDINGS[form][1:]), slots, rng)
+    question = _worded(rng.choice(wordings), slots, rng)
     program = library.parse(written)
     needed = {module for module in program if isinstance(module, Bound)}
     size = sum(bool(library.arity[module]) for module in program)

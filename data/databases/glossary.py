@@ -52,8 +52,7 @@ def add_name(database: Database, file: Path, name: str, meaning: str) -> str:
     import tomlkit
 
     reader = _Reader(database)
-    reader.add_names(meaning, name)
-    [(table, column)] = reader.names
+    table, column = reader.add_names(meaning, name)
     path = [table, column] if column and len(database.tables) > 1 else [column or table]
     document: Any = tomlkit.parse(read_text(file) if file.exists() else "")
     names = document.setdefault("names", tomlkit.table())
@@ -77,8 +76,8 @@ def _code_lists(entries: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[
 class _Reader:
     def __init__(self, database: Database) -> None:
         self._database, self.links = database, [*database.links]
-        self.names: dict[tuple[str, str], list[str]] = {}
-        self.codes: dict[tuple[str, str], dict[str, str]] = {}
+        self.names = {thing: [*names] for thing, names in database.glossary.names.items()}
+        self.codes = {**database.glossary.codes}
         self.measures: dict[str, Formula | Field] = {}
         self.formulas: dict[str, Any] = {}
         self._tables = {name.casefold(): name for name in database.tables}
@@ -98,13 +97,14 @@ class _Reader:
         kept = (o for o in self.links if o[:2] != link[:2] and o[:4] != (*link[2:4], *link[:2]))
         self.links = [*kept, *found]
 
-    def add_names(self, name: str, value: Any) -> None:
+    def add_names(self, name: str, value: Any) -> tuple[str, str]:
         others = value if isinstance(value, list) else [value]
         if not all(isinstance(other, str) and other.strip() for other in others):
             raise InputError('expected other names, such as ["client", "buyer"]')
         table = self._tables.get(name.casefold())
         place = (table, "") if table else self._column(name, *self._database.tables)
         self.names.setdefault(place, []).extend(others)
+        return place
 
     def add_codes(self, name: str, value: Any) -> None:
         if not isinstance(value, dict) or not all(isinstance(v, str) for v in value.values()):

@@ -12,6 +12,7 @@ from progsmith.common.files import stem_of, suffix_of, visible_files
 from progsmith.data.tables.formats import SUFFIXES, without_copies
 
 DATABASE_SUFFIXES = (".sqlite", ".sqlite3", ".db", ".db3", ".duckdb", ".ddb")
+PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
 GLOSSARY = "progsmith.toml"
 
 
@@ -35,6 +36,10 @@ def engine_of(file: Path) -> str | None:
             return None if error.sqlite_errorname == "SQLITE_CANTOPEN" else "sqlite"
     with file.open("rb") as content:
         return "duckdb" if content.read(12).endswith(b"DUCK") else None
+
+
+def is_picture(where: object) -> bool:
+    return isinstance(where, Path) and suffix_of(where) in PICTURE_SUFFIXES
 
 
 def is_database(file: Path) -> bool:

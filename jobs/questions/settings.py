@@ -144,7 +144,7 @@ def _scaled_to(questions: int, inherits: bool) -> dict[str, float]:
     """The builder trains on a round's programs, which go stale if that is much of the data."""
     if inherits and questions <= A_LESSON:
         sizes = dict.fromkeys(["pools.batch", "pools.growth"], questions)
-        gently = {"builder.pace": 0.15}  # Or it forgets what it knew.
+        gently = {"builder.pace": 0.2}  # Or it forgets what it knew.
         return {**sizes, **gently, "validation.holdout": 0, "validation.patience": 2}
     batch = min(max(questions // 5, (questions - 1000) * 2 // 5, 64), 3072)
     return {

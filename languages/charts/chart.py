@@ -1,5 +1,6 @@
 """A chart as programs see it: its kind, and its elements."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from progsmith.common.arrays import Flags, Floats
+
+READER = "charts-2"  # Change it with the reader, or what an older one read is used.
 
 VERTICAL, HORIZONTAL, PIE = "vertical bar", "horizontal bar", "pie"
 LINE, DOT_LINE = "line", "dot-line"
@@ -66,9 +69,10 @@ class Box(NamedTuple):
     def transposed(self) -> "Box":
         return Box(self.top, self.left, self.bottom, self.right)
 
-    def mirrored(self, width: float) -> "Box":
-        """Swap left and right, in a picture of this width."""
-        return Box(width - self.right, self.top, width - self.left, self.bottom)
+    def distance(self, x: float, y: float) -> float:
+        return math.hypot(
+            max(self.left - x, x - self.right, 0), max(self.top - y, y - self.bottom, 0)
+        )
 
     def overlaps(self, other: "Box") -> bool:
         across = self.left < other.right and other.left < self.right
@@ -92,6 +96,24 @@ class Element:
     """Whether the legend lies over it."""
 
 
+class Datum(NamedTuple):
+    """What one mark stands for."""
+
+    category: str
+    series: str
+    value: float
+    unit: str
+    colour: Colour
+    box: Box
+    source: str
+    """Where the value is from: its "label", the "axis", or a slice's "angle"."""
+    doubt: str
+
+    @property
+    def warning(self) -> str:
+        return f"for '{', '.join(filter(None, self[:2]))}', {self.doubt}"
+
+
 @dataclass(frozen=True)
 class Chart:
     kind: str
@@ -100,6 +122,11 @@ class Chart:
     elements: tuple[Element, ...]
     precision: float
     """Points that are closer than this many pixels may be the same."""
+    data: tuple[Datum, ...] = ()
+    """From left to right, or from top to bottom."""
+    titles: tuple[str, str, str] = ("", "", "")
+    """Its own, and those of its categories and its values."""
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -129,7 +156,14 @@ class Chart:
             points = tuple((x, y) for x, y in plain.points)
             return replace(plain, box=Box(*plain.box), colour=tuple(plain.colour), points=points)
 
-        return replace(cls(**record), elements=tuple(map(element, record["elements"])))
+        chart, data = cls(**record), map(Datum._make, record["data"])
+        return replace(
+            chart,
+            elements=tuple(map(element, record["elements"])),
+            data=tuple(d._replace(colour=tuple(d.colour), box=Box(*d.box)) for d in data),
+            titles=tuple(record["titles"]),
+            notes=tuple(chart.notes),
+        )
 
 
 def line_pieces(points: list[Point], colour: Colour) -> list[Element]:

@@ -2,18 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from PIL import Image, ImageDraw
 
-from progsmith.common.errors import InputError
-from progsmith.common.files import writing_to
 from progsmith.languages.charts.chart import BAR, LABEL, SWATCH, Chart
 from progsmith.languages.charts.measures import MEASURES
 from progsmith.languages.charts.modules import ELEMENT, ELEMENTS, TRUTH, each
-from progsmith.languages.charts.picture import decode
+from progsmith.languages.charts.picture import as_png, decode, outlined, save_png
 from progsmith.languages.charts.subject import Subject
 from progsmith.languages.library import Step
 from progsmith.languages.module import Undefined
@@ -37,24 +34,17 @@ def describe(value: Any, kind: str, item: Subject) -> str:
 
 def mark(file: Path, item: Subject, steps: Sequence[Step], out: Path) -> None:
     """Save a panel for each step that found or measured elements, with those outlined."""
-    if out.suffix.lower() != ".png":
-        raise InputError(f"{out}: the marked picture is a PNG, so give it a name that ends in .png")
-    chart = item.chart
-    picture = Image.fromarray(decode(file.read_bytes())).resize((chart.width, chart.height))
+    chart, pixels = item.chart, decode(file.read_bytes())
     marked = [(number, step) for number, step in enumerate(steps, 1) if _found(step)]
     width, height, count = chart.width, chart.height + _CAPTION, max(1, len(marked))
     sheet = Image.new("RGB", (min(count, _ACROSS) * width, -(-count // _ACROSS) * height), "white")
     for place, (number, step) in enumerate(marked):
-        panel = picture.copy()
-        for at, (colour, line) in product(_found(step), [("white", 3), ("black", 2)]):
-            ImageDraw.Draw(panel).rectangle(chart.elements[at].box.grown(2), None, colour, line)
+        panel = outlined(pixels, chart, (chart.elements[at].box for at in _found(step)))
         x, y = place % _ACROSS * width, place // _ACROSS * height
         sheet.paste(panel, (x, y + _CAPTION))
         caption = f"{number}. {step.module.name}"
         ImageDraw.Draw(sheet).text((x + 8, y + 4), caption, "black", font_size=18)
-    with writing_to(out):
-        out.parent.mkdir(parents=True, exist_ok=True)
-        sheet.save(out, "PNG")
+    save_png(out, as_png(sheet))
 
 
 def _found(step: Step) -> Sequence[int]:

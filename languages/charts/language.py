@@ -10,6 +10,7 @@ from progsmith.common.files import require_path
 from progsmith.data.answers import normalise
 from progsmith.languages.charts import explanation, folder
 from progsmith.languages.charts.breakdown import tables
+from progsmith.languages.charts.chart import READER
 from progsmith.languages.charts.measures import measuring_modules
 from progsmith.languages.charts.modules import TRUTH, discriminator_modules, finding_modules
 from progsmith.languages.charts.subject import Subject, find_label, labels, subjects
@@ -18,8 +19,6 @@ from progsmith.languages.language import Language, Schema, Settings
 from progsmith.languages.library import Step
 from progsmith.languages.module import Module
 from progsmith.models.settings import DiscriminatorSettings
-
-_READER = "charts-1"  # Change it with the reader, or what an older one read is used.
 
 _SIDES = {"compact": 128, "densenet": 256}
 """The pixels along each side of the picture that a network sees."""
@@ -82,7 +81,7 @@ class Charts(Language):
             return None
         from progsmith.languages.charts.reader.read import read_file
 
-        return _READER, read_file
+        return READER, read_file
 
     def prepare(
         self, inputs: Mapping[str, Any], readings: Mapping[str, Any], schema: Schema

@@ -2,12 +2,17 @@
 
 import io
 import warnings
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageDraw, ImageOps, UnidentifiedImageError
 
-from progsmith.languages.charts.chart import Unreadable
+from progsmith.common.errors import InputError
+from progsmith.common.files import writing_to
+from progsmith.languages.charts.chart import Box, Chart, Unreadable
 
 Pixels = NDArray[np.uint8]
 """[row, column, red green blue]"""
@@ -15,6 +20,19 @@ Pixels = NDArray[np.uint8]
 MAX_PIXELS = 40_000_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP")
 _TOO_LARGE = f"the picture is over the limit of {MAX_PIXELS // 10**6} million pixels"
+
+
+def save_png(out: Path, content: bytes) -> None:
+    if out.suffix.lower() != ".png":
+        raise InputError(f"{out}: the marked picture is a PNG, so give it a name that ends in .png")
+    with writing_to(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(content)
+
+
+def as_png(picture: Image.Image) -> bytes:
+    picture.save(content := io.BytesIO(), "PNG")
+    return content.getvalue()
 
 
 def decode(content: bytes) -> Pixels:
@@ -35,6 +53,14 @@ def decode(content: bytes) -> Pixels:
         raise Unreadable(f"the picture is damaged: {error}") from None
     white = Image.new("RGBA", image.size, "white")
     return np.array(Image.alpha_composite(white, image).convert("RGB"))
+
+
+def outlined(pixels: Pixels, chart: Chart, boxes: Iterable[Box]) -> Image.Image:
+    """Return the picture at the size at which it was read. An outline shows on any colour."""
+    picture = Image.fromarray(pixels).resize((chart.width, chart.height))
+    for box, (colour, width) in product(boxes, [("white", 3), ("black", 2)]):
+        ImageDraw.Draw(picture).rectangle(box.grown(2), None, colour, width)
+    return picture
 
 
 def thumbnail(pixels: Pixels, side: int) -> Pixels:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from progsmith.common.errors import InputError
 from progsmith.common.files import stem_of, suffix_of, visible_files
-from progsmith.data.databases.places import DATABASE_SUFFIXES, data_files, is_database
+from progsmith.data.databases.places import DATABASE_SUFFIXES, data_files, is_database, is_picture
 from progsmith.data.questions import INPUT_COLUMNS, fields_of, find_questions, names_a_url
 from progsmith.data.tables.formats import SUFFIXES, without_copies
 from progsmith.languages.inputs import files_beside
@@ -24,12 +24,19 @@ def recognise(path: Path) -> bool:
     if "question" not in fields or "body" in fields:
         return False
     if folder == file.parent and fields.isdisjoint(INPUT_COLUMNS):
-        return len(tables) == 1
-    return bool(tables) or names_a_url(file) or any(map(_has_tables, inner))
+        return len(tables or [*filter(is_picture, found)]) == 1
+    return (
+        bool(tables)
+        or any(map(is_picture, found))
+        or names_a_url(file)
+        or any(map(_has_tables, inner))
+    )
 
 
 def is_bare(path: Path) -> bool:
     """Whether it is a database, a table or a folder of tables, with no questions."""
+    if is_picture(path):
+        return True
     files = visible_files(path) if path.is_dir() else [path]
     if any(stem_of(file).lower() == "questions" for file in files) or not _has_tables(path):
         return False

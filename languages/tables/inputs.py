@@ -1,7 +1,9 @@
 """Find the databases that questions are about, and say what was read of them."""
 
 import hashlib
-from collections.abc import Callable, Collection, Mapping
+import os
+from collections.abc import Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,9 +14,11 @@ from progsmith.common.files import stem_of
 from progsmith.data.databases.database import Database, Link, Table
 from progsmith.data.databases.places import (
     DATABASE_SUFFIXES,
+    PICTURE_SUFFIXES,
     data_files,
     glossary_of,
     is_database,
+    is_picture,
 )
 from progsmith.data.questions import input_name
 from progsmith.data.tables.formats import SUFFIXES, is_packed
@@ -42,6 +46,7 @@ def find_inputs(
         raise InputError(f"{folder}: no inputs. Expected {endings} files, or folders of them.")
 
     databases, faults = dict[str, Database](), {}
+    _read_ahead([Path(place) for place in places.values() if is_picture(place)])
     for name, place in places.items():
         try:
             databases[name] = _open(place, total_labels, questions.parent)
@@ -86,19 +91,45 @@ def contents_of(databases: Mapping[str, Database]) -> dict[str, list[dict[str, A
 
 
 def _open(where: Any, total_labels: str, folder: Path) -> Database:
-    from progsmith.data.databases.opening import open_database  # sqlglot is slow to import.
+    from progsmith.data.databases.glossary import with_glossary  # sqlglot is slow to import.
+    from progsmith.data.databases.opening import open_database
 
-    return open_database(where, total_labels=total_labels, folder=folder)
+    if not is_picture(where):
+        return open_database(where, total_labels=total_labels, folder=folder)
+    database, glossary = open_plain(where), glossary_of(where)
+    return with_glossary(database, glossary) if glossary else database
+
+
+def open_plain(where: Any) -> Database:
+    """Open any input, without its user's glossary."""
+    if is_picture(where):
+        from progsmith.languages.charts.table import database_of
+
+        return database_of(where)
+    from progsmith.data.databases.opening import open_bare
+
+    return open_bare(where)
+
+
+def _read_ahead(pictures: Sequence[Path]) -> None:
+    """The models let go of the interpreter, so threads read on every core, into the cache."""
+    if pictures[1:]:
+        from progsmith.languages.charts.table import chart_in
+
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            wait([threads.submit(chart_in, picture) for picture in pictures])
 
 
 def _paths_in(folder: Path, found: list[Path], named: Collection[str]) -> dict[str, Path]:
     asked = {name.casefold() for name in named}
-    endings = {*SUFFIXES, *DATABASE_SUFFIXES}
+    endings = {*SUFFIXES, *DATABASE_SUFFIXES, *PICTURE_SUFFIXES}
     # A database is also told by its content, whatever its ending.
     odd = [f for f in found if f.suffix.lower() not in endings and is_database(f)]
     files = [file for file in found if file.name.lower().endswith(tuple(endings))] + odd
     if named:
         files = [f for f in files if _is_table(f) or asked & {f.name.casefold(), f.stem.casefold()}]
+    elif not all(map(is_picture, files)):
+        files = [file for file in files if not is_picture(file)]
     endings |= {file.suffix.lower() for file in odd}
     inner = [p for p in sorted(folder.iterdir()) if p.is_dir() and not p.name.startswith(".")]
     folders = {input_name(p.name): p for p in inner if p.name.casefold() in asked}
@@ -114,7 +145,8 @@ def _is_table(file: Path) -> bool:
 
 def _fingerprint(place: Path | str, database: Database, folder: Path) -> str:
     """Files are known by their bytes. A database's bytes change even when its rows do not."""
-    files = [*filter(_is_table, data_files(place))] if isinstance(place, Path) else []
+    files = data_files(place) if isinstance(place, Path) else []
+    files = [file for file in files if _is_table(file) or is_picture(file)]
     if not files:
         rows = [*map(_sorted_rows, database.tables.values())]
         parts = [_digest([rows, sorted(database.lengths.items())])]

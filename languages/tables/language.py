@@ -20,6 +20,7 @@ from progsmith.languages.tables.evidence import (
 from progsmith.languages.tables.generator import generate
 from progsmith.languages.tables.headers import formats, headers
 from progsmith.languages.tables.modules import filters, leaves, queries, ranks, statistics
+from progsmith.languages.tables.pictures import chart_doubt, chart_notes, marked_picture
 from progsmith.languages.tables.reading import reading_of
 from progsmith.languages.tables.tables import Table, Tables
 from progsmith.languages.tables.traits import traits_of
@@ -66,7 +67,7 @@ class TableLanguage(Language):
             fields |= {"columns": headers(steps), "formats": formats(steps[-1].value)}
         if labels := totals_left_out(steps, input):
             fields["left_out"] = labels
-        if notes := partial_periods(steps, input):
+        if notes := partial_periods(steps, input) + chart_notes(steps, input):
             fields["notes"] = notes
         cells, count = cells_used(steps, input) if input.is_whole else ([], None)
         return fields | {"cells": cells, "cells_used": count}
@@ -75,7 +76,12 @@ class TableLanguage(Language):
         return reading_of(steps, input)
 
     def doubt(self, steps: Sequence[Step], input: Tables) -> str | None:
-        return unsettled_dates(steps, input)
+        return unsettled_dates(steps, input) or chart_doubt(steps, input)
+
+    def draw(self, file: Path, input: Tables, steps: Sequence[Step], out: Path) -> None:
+        from progsmith.languages.charts.picture import save_png
+
+        save_png(out, marked_picture(file, steps, input))
 
     def describe(self, value: Any, kind: str, input: Tables) -> str:
         return describe(value, input) or super().describe(value, kind, input)

@@ -1,5 +1,6 @@
 """Split the plot into a layer for each series, by the colours in the legend."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 from progsmith.common.arrays import Flags
 from progsmith.languages.charts.chart import Box, Colour
 from progsmith.languages.charts.reader.legend import Entry
-from progsmith.languages.charts.reader.page import Page, dilated, morph_open
+from progsmith.languages.charts.reader.page import GREY, Page, dilated, morph_open
+from progsmith.languages.charts.reader.text import Line
 
 Shares = NDArray[np.float32]
 
@@ -29,25 +31,30 @@ class Layers(NamedTuple):
     """`hidden`, and the whole inside of the legend's frame."""
 
 
-def separate(page: Page, legend: list[Entry]) -> Layers:
-    colours = [entry.swatch.colour for entry in legend]
+def separate(
+    page: Page, plot: Box, colours: list[Colour], legend: Sequence[Entry], text: Sequence[Line]
+) -> Layers:
     inks, ink = 255 - np.array(colours, np.float32), 255 - page.pixels.astype(np.float32)
     usable = np.zeros(page.ink.shape, bool)
-    usable[page.plot.grown(-1).pixels] = True
+    usable[plot.grown(-1).pixels] = True
     hidden = np.zeros_like(usable)
     for entry in legend:
         hidden[entry.swatch.box.grown(2.4).pixels] = True
-        text = entry.label.box.grown(2).pixels
-        hidden[text] |= dilated(page.grey[text] & (page.shade[text] > 30), 1, 1)
-    noise, maybe_hidden = _noise(page), np.zeros_like(usable)
-    if frame := _frame(page, Box.around(e.box for entry in legend for e in entry)):
+    for line in *text, *(entry.line for entry in legend):
+        area = line.box.grown(2).pixels
+        is_grey = np.ptp(line.colour) <= GREY + 10
+        hidden[area] |= (
+            dilated(page.grey[area] & (page.shade[area] > 30), 1, 1) if is_grey else True
+        )
+    noise, maybe_hidden = _JPEG_NOISE if page.is_noisy else _CLEAN_NOISE, np.zeros_like(usable)
+    if legend and (frame := _frame(page, Box.around(e.box for entry in legend for e in entry[:2]))):
         border = np.zeros_like(usable)
         border[frame.grown(2).pixels] = True
         border[frame.grown(-2).pixels] = False
         hidden |= border
         maybe_hidden[frame.pixels] = True
         _restore_behind_legend(ink, inks, frame.grown(-2), hidden, noise)
-    usable &= ~hidden & ~_grid(page) & (ink.max(2) > 14)
+    usable &= ~hidden & ~_grid(page, plot) & (ink.max(2) > 14)
 
     rows, columns = np.nonzero(usable)
     cover, error = _unmix(ink[rows, columns], inks)
@@ -62,7 +69,7 @@ def separate(page: Page, legend: list[Entry]) -> Layers:
     best = (error + 8 * too_pale + 12 * too_dark).argmin(1)
     chosen = np.arange(len(best)), best
     pure = error[chosen] < noise * (0.5 + 0.5 * cover[chosen])
-    alone = np.zeros((len(legend), *usable.shape), np.float32)
+    alone = np.zeros((len(colours), *usable.shape), np.float32)
     alone[best, rows, columns] = cover[chosen] * pure
     inked = np.zeros(usable.shape, np.float32)
     inked[rows, columns] = np.where(page.grey[rows, columns] & ~pure, 0, cover[chosen])
@@ -76,20 +83,14 @@ def _unmix(found: Shares, inks: Shares) -> tuple[Shares, Shares]:
     return cover, np.linalg.norm(found[:, None] - cover[..., None] * inks, axis=2)
 
 
-def _noise(page: Page) -> float:
-    """How far a pixel may stray from its colour. JPEG leaves specks in the white around marks."""
-    specks = ((page.ink > 0) & (page.ink < 6)).sum() / max(1, (page.ink > 40).sum())
-    return _JPEG_NOISE if specks > 0.5 else _CLEAN_NOISE
-
-
-def _grid(page: Page) -> Flags:
+def _grid(page: Page, plot: Box) -> Flags:
     """Grey lines that cross the whole plot. A grey series stops short of the axes."""
 
     def crossing(marked: Flags) -> Flags:
         at_an_edge = marked[:, :6].all(1) | marked[:, -6:].all(1)
         return np.asarray(at_an_edge & (marked.mean(1) > 0.5))
 
-    area, grid = page.plot.grown(-2).pixels, np.zeros(page.ink.shape, bool)
+    area, grid = plot.grown(-2).pixels, np.zeros(page.ink.shape, bool)
     marked = page.ink[area] > 8
     lines = (crossing(marked)[:, None] | crossing(marked.T)) & marked & page.grey[area]
     if lines.any():

@@ -1,10 +1,13 @@
 """Follow each line through dashes and crossings, and fit it with straight pieces."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import compiled
-from progsmith.languages.charts.chart import Element, Unreadable, line_pieces
+from progsmith.languages.charts.chart import Point, Unreadable
 from progsmith.languages.charts.reader.layers import Layers, Shares
 from progsmith.languages.charts.reader.page import runs
 
@@ -13,32 +16,94 @@ _CLIMB_COST = 0.04  # For each pixel up or down. A column on the line's own ink 
 _HIDDEN_GAIN = 0.12  # For a column on another line's ink, which may cover this line.
 _MAX_CORNERS = 40
 _FINE_SPACING = 5
+_NEAR_ENOUGH = 0.3  # The misfit that a line may have at the places that its axis names.
+
+Curves = list[list[Point]]
 
 
-def read_lines(layers: Layers) -> list[Element]:
+class Traces(NamedTuple):
+    xs: Floats
+    heights: Floats
+    """[series, column]."""
+    weights: Floats
+
+    @property
+    def span(self) -> tuple[float, float]:
+        return float(self.xs[0]), float(self.xs[-1])
+
+    def points(self, ticks: Sequence[float], finer: Sequence[Floats]) -> tuple[Curves, Curves]:
+        """Return each line at the fewest even corners that fit all, and where the axis names it."""
+        count, fine = len(self.heights), max(2, len(self.xs) // _FINE_SPACING)
+        even = {
+            n: self._misfit(np.linspace(*self.span, n))
+            for n in {*range(2, min(fine, _MAX_CORNERS) + 1), fine}
+        }
+        # More corners always fit a little better, so each one is penalised.
+        best = min(
+            sorted(even),
+            key=lambda n: (even[n] + 0.01 * count) * (1 + n / 20) + 9 * (n > _MAX_CORNERS),
+        )
+        best = fine if even[best] > 3 * even[fine] + 0.1 * count else best
+        corners = np.linspace(*self.span, best)
+        named = [
+            places for places in map(self._within, [np.array(ticks), *finer]) if len(places) > 1
+        ]
+        fitting = (p for p in named if self._misfit(p) < _NEAR_ENOUGH * count + 1.5 * even[best])
+        places = next(
+            fitting, max(named, key=len) if named and best > 3 * max(map(len, named)) else corners
+        )
+        drawn, read = ([self._curve(at, xs) for at in range(count)] for xs in (corners, places))
+        return drawn, read
+
+    def _within(self, places: Floats) -> Floats:
+        """They must reach both ends of the lines, but for the half of a marker."""
+        first, last = self.span
+        inside = places[(places > first - 6) & (places < last + 6)]
+        return (
+            inside
+            if len(inside) and inside[0] < first + 9 and inside[-1] > last - 9
+            else inside[:0]
+        )
+
+    def _misfit(self, corners: Floats) -> float:
+        return sum(
+            _fit(self.xs, *line, corners, 2)[1]
+            for line in zip(self.heights, self.weights, strict=True)
+        )
+
+    def _curve(self, at: int, corners: Floats) -> list[Point]:
+        """A line ends where it is last seen, unless another may hide the rest."""
+        weights = self.weights[at]
+        if (weights > 0.01).sum() < 3:
+            return []
+        seen, sure = (self.xs[weights > least] for least in (0, 0.01))
+        spans = [
+            run for run in runs(seen, 25) if ((sure >= run[0]) & (sure <= run[-1])).sum() > 5
+        ] or [seen]
+        fitted, slack = (
+            _fit(self.xs, self.heights[at], weights, corners)[0],
+            max(14, 0.4 * np.diff(corners).min()),
+        )
+        pairs = zip(corners.tolist(), fitted.tolist(), strict=True)
+        return [(x, y) for x, y in pairs if spans[0][0] - slack <= x <= spans[-1][-1] + slack]
+
+
+def trace_lines(layers: Layers) -> Traces:
     traces = [_trace(series, layers) for series in layers.alone]
     seen = np.flatnonzero(np.any([weights > 0.01 for _, weights in traces], axis=0))
-    if len(seen) < 20 or not (layers.alone > _MIN_COVER).any():
-        raise Unreadable("it has a legend, but no lines in those colours")
+    if len(seen) < 20:
+        raise Unreadable("it has no lines in the colours of its legend")
     # A speck far from the rest is no part of any line.
     spans = [run for run in runs(seen, 8) if len(run) > 6] or [seen]
     columns = np.arange(spans[0][0], spans[-1][-1] + 1)
     heights, weights = (np.array(part)[:, columns] for part in zip(*traces, strict=True))
-    xs: Floats = np.add(columns, 0.5)
-    corners = _corners(xs, heights, weights)
-    elements = []
-    for colour, height, weight in zip(layers.colours, heights, weights, strict=True):
-        if (weight > 0.01).sum() >= 3:
-            fitted, _ = _fit(xs, height, weight, corners)
-            points = list(zip(corners.tolist(), fitted.tolist(), strict=True))
-            elements += line_pieces(points, colour)
-    return elements
+    return Traces(np.add(columns, 0.5), heights, weights)
 
 
 def _trace(series: Shares, layers: Layers) -> tuple[Floats, Floats]:
     """Return the line's height in each column, and how far that can be trusted."""
-    unseen = _HIDDEN_GAIN * np.where(layers.maybe_hidden, 1.01, layers.inked > _MIN_COVER)
-    gain = np.where(series > _MIN_COVER, series, unseen).astype(np.float64)
+    covered = _HIDDEN_GAIN * np.where(layers.maybe_hidden, 1.01, layers.inked > _MIN_COVER)
+    gain = np.where(series > _MIN_COVER, series, covered).astype(np.float64)
     path = _best_path(np.ascontiguousarray(gain.T))
     columns = np.arange(len(path))
     rows = (path + np.arange(-12, 13)[:, None]).clip(0, len(series) - 1)
@@ -51,7 +116,8 @@ def _trace(series: Shares, layers: Layers) -> tuple[Floats, Floats]:
     crowded = (layers.inked[near] - series[near] > 0.25) | layers.hidden[near]
     touched = (crowded & (np.roll(joined, 1, 0) | np.roll(joined, -1, 0)).astype(bool)).any(0)
     beneath = (mass.sum(0) > _MIN_COVER) & ~layers.maybe_hidden[path, columns]
-    weights = np.where(on_line, np.where(touched, 0.03, 1.0), 0.001 * beneath)
+    unseen = np.where(beneath, 0.001, 1e-9 * layers.maybe_hidden[path, columns])
+    weights = np.where(on_line, np.where(touched, 0.03, 1.0), unseen)
     return heights, weights
 
 
@@ -79,28 +145,12 @@ def _best_path(gain: Floats) -> Integers:
     return path
 
 
-def _corners(xs: Floats, heights: Floats, weights: Floats) -> Floats:
-    """Return the fewest evenly spaced corners that fit all lines, or else closely spaced ones."""
-
-    def misfit(count: int) -> float:
-        corners = np.linspace(xs[0], xs[-1], count)
-        return sum(_fit(xs, *line, corners, 2)[1] for line in zip(heights, weights, strict=True))
-
-    fine = max(2, len(xs) // _FINE_SPACING)
-    misfits = {count: misfit(count) for count in range(2, min(fine, _MAX_CORNERS) + 1)}
-    # More corners always fit a little better, so each one is penalised.
-    count = min(misfits, key=lambda n: (misfits[n] + 0.01 * len(heights)) * (1 + n / 20))
-    if misfits[count] > 3 * misfit(fine) + 0.1 * len(heights):
-        count = fine
-    return np.linspace(xs[0], xs[-1], count)
-
-
 def _fit(
     xs: Floats, heights: Floats, weights: Floats, corners: Floats, passes: int = 5
 ) -> tuple[Floats, float]:
     """Return the heights at the corners, by robust least squares, and the error."""
     count = len(corners)
-    place = (xs - corners[0]) / (corners[1] - corners[0])
+    place = np.interp(xs, corners, np.arange(count))
     before = place.astype(int).clip(0, count - 2)
     share = place - before
     basis = np.zeros((len(xs), count))

@@ -8,14 +8,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from progsmith.common.arrays import Flags
+from progsmith.common.arrays import Flags, Floats
 from progsmith.languages.charts.chart import Box, Colour
 from progsmith.languages.charts.picture import Pixels
 
 Levels = NDArray[np.int16]
 
-_LONGEST_SIDE = 2400
-_USUAL_LETTER, _TALL_LETTER = 10, 14
 GREY = 26  # The most that the channels of a grey differ by, JPEG's noise included.
 _STRAIGHT_LINE = 26  # No stroke of a letter is this long.
 
@@ -26,9 +24,11 @@ class Blob(NamedTuple):
     number: int
 
 
-def blobs(mask: Flags) -> tuple[list[Blob], NDArray[Any]]:
+def blobs(mask: Flags, connectivity: int = 8) -> tuple[list[Blob], NDArray[Any]]:
     """Return the connected parts of a mask, and the number of the part at each pixel."""
-    _, numbers, stats, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    _, numbers, stats, _ = cv2.connectedComponentsWithStats(
+        mask.astype(np.uint8), None, None, None, connectivity
+    )
     rows = enumerate(stats.tolist()[1:], 1)
     return [Blob(Box(x, y, x + w, y + h), area, n) for n, (x, y, w, h, area) in rows], numbers
 
@@ -50,6 +50,10 @@ def runs(places: NDArray[Any], gap: float) -> list[NDArray[Any]]:
     return np.split(places, np.flatnonzero(np.diff(places) > gap) + 1)
 
 
+def apart(one: Colour, other: Colour) -> int:
+    return max(abs(a - b) for a, b in zip(one, other, strict=True))
+
+
 def median_colour(pixels: Pixels) -> Colour:
     return tuple(np.median(pixels.reshape(-1, 3), axis=0).astype(int).tolist())
 
@@ -57,16 +61,43 @@ def median_colour(pixels: Pixels) -> Colour:
 @dataclass(frozen=True)
 class Page:
     pixels: Pixels
+    original: Pixels
+    is_dark: bool
+    gain: Floats
+    """What each channel was multiplied by, to make the paper white."""
 
     @classmethod
-    def of(cls, pixels: Pixels) -> "Page":
-        page = cls(_on_white(_shrunk(pixels, _LONGEST_SIDE / max(pixels.shape))))
-        parts, _ = blobs(page.grey & (page.ink > 110))
-        sizes = ((part.box.width, part.box.height) for part in parts)
-        sides = [max(size) for size in sizes if min(size) > 3]
-        if sides and (letter := float(np.median(sides))) > _TALL_LETTER:
-            return cls(_shrunk(page.pixels, max(_USUAL_LETTER / letter, 400 / max(page.ink.shape))))
-        return page
+    def of(cls, original: Pixels) -> "Page":
+        """Invert a dark picture, and whiten a tinted page or plot."""
+        is_dark = (
+            np.median(original[::4, ::4].max(2)) < 110 and np.median(original[[0, -1]].max(2)) < 110
+        )
+        pixels = 255 - original if is_dark else original
+        sample = pixels[::4, ::4].reshape(-1, 3)
+        tinted, gain = sample[(sample.min(1) > 185) & (sample.min(1) < 248)], np.ones(3)
+        if len(tinted):
+            paper = median_colour(tinted)
+            if (np.abs(tinted - np.array(paper)).max(1) < 8).sum() > len(sample) / 4:
+                gain = 255 / np.array(paper)
+        whitened = np.asarray((pixels * gain).round().clip(0, 255), np.uint8)
+        return cls(whitened, original, bool(is_dark), gain)
+
+    def true_colour(self, colour: Colour) -> Colour:
+        own = (
+            (np.array(colour) / np.where(np.array(colour) < 255, self.gain, 1)).round().astype(int)
+        )
+        return tuple((255 - own if self.is_dark else own).tolist())
+
+    @cached_property
+    def is_noisy(self) -> bool:
+        """JPEG leaves specks in the paper around marks."""
+        rough = np.abs(np.diff(self.original[..., 1].astype(np.int16), axis=1))
+        return bool(((rough > 0) & (rough < 5)).sum() > 1.2 * (rough > 30).sum())
+
+    @property
+    def noise(self) -> int:
+        """How far two samples of one colour may differ in a channel."""
+        return 20 if self.is_noisy else 10
 
     @cached_property
     def ink(self) -> Levels:
@@ -85,7 +116,7 @@ class Page:
     @cached_property
     def solid(self) -> Flags:
         """Ink that is too thick to be a letter or a line."""
-        marked = self.ink > 36
+        marked = self.ink > 22
         change = cv2.morphologyEx(self.pixels, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
         even = reduce(np.maximum, change.transpose(2, 0, 1)) < 30
         return dilated(morph_open(marked & even, 3, 3), 2, 2) & marked
@@ -113,20 +144,8 @@ class Page:
         return max(corners, key=lambda box: box.width * box.height, default=whole)
 
 
-def _shrunk(pixels: Pixels, scale: float) -> Pixels:
+def shrunk(pixels: Pixels, scale: float) -> Pixels:
     if scale >= 1:
         return pixels
     size = [max(1, round(side * scale)) for side in pixels.shape[1::-1]]
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-
-
-def _on_white(pixels: Pixels) -> Pixels:
-    """Invert a dark picture, and whiten a tinted background."""
-    if max(median_colour(np.concatenate([pixels[0], pixels[-1]]))) < 100:
-        pixels = 255 - pixels
-    sample = pixels[::4, ::4].reshape(-1, 3)
-    tinted = sample[(sample.min(1) > 215) & (sample.min(1) < 250)]
-    if len(tinted) > len(sample) / 3:
-        gain = 255 / np.array(median_colour(tinted))
-        return np.asarray((pixels * gain).round().clip(0, 255), np.uint8)
-    return pixels

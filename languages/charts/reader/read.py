@@ -1,23 +1,27 @@
 """Tell the kind of a chart, and read it with the parts for that kind."""
 
-from dataclasses import asdict
-from itertools import chain
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from progsmith.languages.charts.chart import DOT_LINE, LINE, PIE, Chart, Element, Unreadable
+from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, PIE, Chart, Unreadable
 from progsmith.languages.charts.picture import Pixels, decode
-from progsmith.languages.charts.reader.bars import find_bars, read_bars
-from progsmith.languages.charts.reader.dots import read_dots
-from progsmith.languages.charts.reader.layers import separate
-from progsmith.languages.charts.reader.legend import find_legend, is_patch
-from progsmith.languages.charts.reader.lines import read_lines
-from progsmith.languages.charts.reader.page import Page
+from progsmith.languages.charts.reader.bars import read_bars
+from progsmith.languages.charts.reader.curves import read_curves
+from progsmith.languages.charts.reader.finding import Finding, Sheet
+from progsmith.languages.charts.reader.numbers import numbers_in
+from progsmith.languages.charts.reader.ocr import Region, detect
+from progsmith.languages.charts.reader.page import Page, shrunk
 from progsmith.languages.charts.reader.pie import find_disc, read_pie
+from progsmith.languages.charts.reader.rectangles import find_rectangles
+from progsmith.languages.charts.reader.text import Line, blocks, joined, read_lines, text_mask
 
-_SMALLEST_SIDE = 64
+_SMALLEST_SIDE, _LONGEST_SIDE = 64, 2400
+_USUAL_REGION, _TALL_REGION = 18, 26  # In pixels: the height of a line of text, with its margins.
+_NEAR_THE_AXIS = 45
 
 
 def read_file(content: bytes) -> dict[str, Any]:
@@ -32,33 +36,83 @@ def read_chart(pixels: Pixels) -> Chart:
     try:
         if min(pixels.shape[:2]) < _SMALLEST_SIDE:
             raise Unreadable("it is too small")
-        page = Page.of(pixels)
-        kind, elements = _read(page)
+        found = _read(sheet := _sheet_of(shrunk(pixels, _LONGEST_SIDE / max(pixels.shape))))
     except (Unreadable, cv2.error, IndexError, ValueError) as error:
         # An unusual picture can also break the geometry code. That must not end a whole batch.
         message = f"no chart could be read in the picture: {error}"
         raise Unreadable(message.splitlines()[0]) from error
-    height, width = page.ink.shape
-    return Chart.of(kind, (width, height), elements, _precision(kind, elements))
+    page, (height, width) = sheet.page, sheet.page.ink.shape
+    chart = Chart.of(found.kind, (width, height), found.elements, _precision(found))
+    data = tuple(datum._replace(colour=page.true_colour(datum.colour)) for datum in found.data)
+    titles = _titles([line for line in sheet.lines if line not in found.names], found)
+    return replace(chart, data=data, titles=titles, notes=tuple(found.notes))
 
 
-def _read(page: Page) -> tuple[str, list[Element]]:
-    if disc := find_disc(page):
-        return PIE, read_pie(page, disc, find_legend(page, disc))
-    if layouts := find_bars(page):
-        return read_bars(page, layouts)
-    legend = find_legend(page)
-    if not legend:
-        raise Unreadable("it has no pie, no bars on one baseline, and no legend")
-    if page.solid[page.plot.pixels].mean() > 0.2:
-        raise Unreadable("its filled areas are neither a pie nor plain bars")
-    if np.median([is_patch(entry.swatch.box) for entry in legend]):
-        return DOT_LINE, [*chain(*legend), *read_dots(separate(page, legend))]
-    return LINE, [*chain(*legend), *read_lines(separate(page, legend))]
+def _sheet_of(pixels: Pixels) -> Sheet:
+    """A picture with large text is shrunk, so that sizes in pixels hold for all."""
+    regions = detect(pixels)
+    if regions and (height := float(np.median([r.height for r in regions]))) > _TALL_REGION:
+        scale = min(max(_USUAL_REGION / height, 500 / max(pixels.shape)), 1)
+        regions = [Region._make([*np.multiply(r[:4], scale), r.angle]) for r in regions]
+        pixels = shrunk(pixels, scale)
+    lines = read_lines(pixels, regions)
+    return Sheet(Page.of(pixels), lines, [number for line in lines for number in numbers_in(line)])
 
 
-def _precision(kind: str, elements: list[Element]) -> float:
+def _read(sheet: Sheet) -> Finding:
+    if disc := find_disc(sheet.page):
+        return read_pie(sheet, disc)
+    text = text_mask(
+        sheet.page.ink.shape, (t for t in sheet.lines if t.is_flat or t.box.width < 25), 2
+    )
+    bars, is_plain = read_bars(sheet, find_rectangles(sheet.page, text))
+    if bars and is_plain:
+        return bars
+    try:  # One rectangle may be a logo or a rule.
+        curves = read_curves(sheet)
+    except Unreadable:
+        if bars is None:
+            raise
+        return bars
+    return curves if bars is None or len(curves.data) > 2 else bars
+
+
+def _titles(lines: Sequence[Line], found: Finding) -> tuple[str, str, str]:
+    """Return the chart's, and those of its categories and its values."""
+    frame, words = found.frame, [line for line in lines if sum(map(str.isalpha, line.text)) > 1]
+    above = [block for block in blocks(words) if block[0].box.y < frame.top]
+    title = max(
+        above,
+        key=lambda block: round(block[0].height / 2) * 30 + min(len(block[0].text), 29),
+        default=None,
+    )
+    below = (t for t in words if t.is_flat and -2 < t.box.top - frame.bottom < _NEAR_THE_AXIS)
+    middle = (frame.left + 0.3 * frame.width, frame.right - 0.1 * frame.width)
+    under = next(
+        (t.text for t in below if middle[0] < t.box.x < middle[1] and t.box.left > frame.left), ""
+    )
+    standing = (
+        t for t in words if not t.is_flat and -5 < frame.left - t.box.right < 2 * _NEAR_THE_AXIS
+    )
+    beside = " ".join(
+        t.text
+        for t in sorted(standing, key=lambda t: (t.box.left // 9, -t.box.y))
+        if t.box.y < frame.bottom
+    )
+    axes = (
+        ("", "")
+        if found.kind == PIE
+        else (beside, under)
+        if found.kind == HORIZONTAL
+        else (under, beside)
+    )
+    return joined(title).text if title else "", *axes
+
+
+def _precision(found: Finding) -> float:
     """Dots are placed more finely than lines, unless they were drawn on whole pixels."""
-    heights = np.array([y for element in elements for _, y in element.points])
-    is_fine = kind == DOT_LINE and abs(np.exp(2j * np.pi * heights).mean()) < 0.7
+    heights = np.array([y for element in found.elements for _, y in element.points])
+    is_fine = (
+        found.kind == DOT_LINE and len(heights) and abs(np.exp(2j * np.pi * heights).mean()) < 0.7
+    )
     return 0.4 if is_fine else 1.0

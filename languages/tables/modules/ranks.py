@@ -73,12 +73,12 @@ def within(column: Column, rows: Rows) -> Rows | None:
 # By the order of a file
 
 
-@module(synonyms=["top"])
+@module(synonyms=["top", "leftmost"])
 def topmost(rows: Rows) -> Rows:
     return _extreme(Measure(rows.catalog, _position(rows)), rows, is_descending=False)
 
 
-@module(synonyms=["bottom"])
+@module(synonyms=["bottom", "rightmost"])
 def bottommost(rows: Rows) -> Rows:
     return _extreme(Measure(rows.catalog, _position(rows)), rows, is_descending=True)
 

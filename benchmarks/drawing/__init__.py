@@ -1,0 +1,1 @@
+"""Made-up charts, and three libraries that draw them."""
