@@ -88,8 +88,8 @@ def _is_only_tables(where: Any, language: Named | None) -> bool:
 def read_table(path: PathLike) -> Any:
     """Return a CSV, Excel or Parquet file as an Arrow table of its records, with typed columns.
 
-    Of a workbook, it is the first visible sheet that has a table. A picture of a chart has a row for
-    each mark.
+    Of a workbook, it is the first visible sheet that has a table. A picture of a chart has a
+    row for each mark.
     """
     if is_picture(Path(path)):
         from progsmith.languages.charts.table import chart_in, table_of

@@ -102,7 +102,9 @@ class ChartSlots(Slots):
 
     @cached_property
     def each_series(self) -> Part:
-        return self.legend and self.measure
+        if "series" not in self._table:
+            raise Undefined("one series")
+        return self.measure
 
     @cached_property
     def _series(self) -> list[Part]:

@@ -40,4 +40,4 @@ def _name(colour: Colour) -> str:
         return "brown" if 360 * hue < 55 else "green"
     if name == "red" and lightness > 0.75:
         return "pink"
-    return f"dark {name}" if lightness < 0.27 else f"light {name}" if lightness > 0.7 else name
+    return f"dark {name}" if lightness < 0.24 else f"light {name}" if lightness > 0.7 else name

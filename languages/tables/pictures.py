@@ -17,7 +17,7 @@ def chart_of(database: Database) -> Chart | None:
 
 
 def marks_used(steps: Sequence[Step], data: Tables, at_last: bool = False) -> list[Datum]:
-    """`at_last`, it is only those that gave the answer, and not those that they were picked from."""
+    """`at_last`, only those that gave the answer, and not those that they were picked from."""
     if not (chart := chart_of(data.database)):
         return []
     picking = [step for step in steps if isinstance(step.value, Rows) and step.value.frame]

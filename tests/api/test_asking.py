@@ -103,6 +103,13 @@ def test_a_reply_shows_itself_in_a_notebook_and_converts_to_a_table():
         progsmith.teach(table, "How many?", 3)
 
 
+def test_a_reply_converts_to_a_data_frame():
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"town": ["Oslo", "Rome", "Rome"], "sales": [1, 2, 4]})
+    reply = progsmith.ask(frame, "What is the total sales for each town?")
+    assert reply.to_pandas().to_dict("list") == {"town": ["Oslo", "Rome"], "sum sales": [1, 6]}
+
+
 def test_a_taught_program_is_followed_at_once_and_when_the_data_changes(shop):
     progsmith.teach(shop, ODD, program=RETURNED)
     line = {"question": ODD, "input": "shop.sqlite", "answer": returned(shop), "program": RETURNED}
@@ -166,6 +173,14 @@ def test_the_prompt_teaches(shop):
     assert f"Read as: {second['reading']}" in printed and "means orders.quantity" in printed
     assert [line["answer"] for line in taught()] == [second["answer"], returned(shop)]
     assert "Ask a question first" in command("ask", shop, typed="2", status=2)
+
+
+def test_the_prompt_learns_and_then_answers_with_the_new_run(shop, prefect_url):
+    assert "taught" in command("ask", shop, typed="learn", status=2)
+    progsmith.teach(shop, ODD, program=RETURNED)
+    printed = command("ask", shop, "--json", typed=f"learn\n{ODD}")
+    [run] = progsmith.runs()
+    assert run["rounds"] and run["run"] in printed and json.dumps(RETURNED) in printed
 
 
 def test_a_runs_name_wins_over_a_files_and_a_missing_file_is_named(shop):

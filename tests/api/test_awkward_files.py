@@ -21,6 +21,10 @@ TOTALS += "West Total,,120\nGrand Total,,150\n"
 FIRMS = "Firm,Staff\nShell,90\nTotal,101\nEni,33\n"
 UNITS = "Part,Mass\n,kg\nBolt,2\nBeam,40\nPlate,8\n"
 STOCK = "Product,Price,Stock\nItem 17,4,30\nItem 18,9,11\nItem 19,2,52\nItem 20,7,5\nItem 21,3,20\n"
+VISITS = "Guest,Arrived\nAnn,2024-02-27 09:15\nBen,2024-03-01 14:40\nCem,2024-03-18 08:05\n"
+VISITS += "Dee,2024-03-30 17:20\nEve,2024-04-02 11:00\n"
+RECORDS = "Player,Record,Goals\nAnn,season,31\nBen,career,412\nCem,match,5\n"
+LONG = "Ticket,Price\n" + "".join(f"T{7 * n % 811},{n % 40}\n" for n in range(1, 801))
 SWAPPED = "Firm,Filed\nAsh,03/04/2024\nBeech,01/05/2024\nCork,04/02/2024\n"
 
 
@@ -47,6 +51,10 @@ def asked(tmp_path, text, question):
         (STOCK, "What is the total stock?", 118),
         (STOCK, "How many products have a stock over thirteen?", 3),
         (STOCK, "What is the stock of Item 19?", 52),
+        (VISITS, "How many guests arrived in March 2024?", 3),
+        (VISITS, "How many guests arrived after 2024-03-18 12:00?", 2),
+        (RECORDS, "Which player has the most goals?", "Ben"),
+        (LONG, "Which ticket is in the 500th row?", f"T{7 * 500 % 811}"),
     ],
     ids=lambda value: str(value)[:24],
 )

@@ -23,7 +23,7 @@ from progsmith.languages.charts.reader.rectangles import Rectangle
 from progsmith.languages.charts.reader.text import SURE, Line, joined
 from progsmith.languages.charts.reader.values import Mark, measured
 
-_TOUCHING, _SHORTEST_LONGEST = 3.5, 36  # In pixels.
+_TOUCHING, _LARGEST_DOT, _SHORTEST_LONGEST = 3.5, 14, 30  # In pixels.
 
 
 class Segment(NamedTuple):
@@ -89,9 +89,9 @@ def _stacks(rectangles: Sequence[Rectangle], is_upright: bool) -> list[Stack]:
             stack.append(segment)
         else:
             stacks.append([segment])
-    if not stacks or max(s[-1].high - s[0].low for s in stacks) < _SHORTEST_LONGEST:
+    longest = max(stacks, key=lambda s: s[-1].high - s[0].low, default=[])
+    if sum(s.high - s.low for s in longest if s.high - s.low > _LARGEST_DOT) < _SHORTEST_LONGEST:
         return []
-    longest = max(stacks, key=lambda s: s[-1].high - s[0].low)
     base = _baseline(stacks)
     held = [s for s in stacks if s[0].low - _TOUCHING < base < s[-1].high + _TOUCHING]
     # Panels side by side have a line each, and a swatch or a logo is on none.
@@ -330,7 +330,8 @@ class _Bars:
         page, half = self.sheet.page, self.stacks[0][0].thickness / 2
         pixels = page.pixels[::-1] if self.is_upright else page.pixels.transpose(1, 0, 2)
         level = round(base + len(pixels) * self.is_upright)
-        rows = pixels[max(level - 6, 0) : level + 6]
+        rows = pixels[np.arange(level - 6, level + 6).clip(0, len(pixels) - 1)]
+        place = float(np.clip(place, 0, rows.shape[1] - 1))
         inside = np.median(
             rows[:, Box(place - half / 1.5, 0, place + half / 1.5 + 1, 0).pixels[1]], axis=1
         )

@@ -67,6 +67,9 @@ def labels_beside(
     left = [line for line in left if reach[0] - 80 < line.box.x and line.box.left < reach[1]]
     rights = np.median([line.box.right for line in names])
     labels = []
+    if not slots[1:]:
+        gaps = (abs(t.box.y - slots[0]) for t in left if abs(t.box.right - rights) < 4)
+        pitch = min((gap for gap in gaps if gap > 0.7 * pitch), default=pitch)
     for step in pitch, -pitch:
         beyond = (slots[-1] if step > 0 else slots[0]) + step
         while any(
@@ -93,12 +96,17 @@ def labels_beside(
 
 
 def names_at(places: Sequence[float], labels: Sequence[Label], reach: float) -> list[str | None]:
-    """A place with no label of its own is named only if the labels are numbers in step."""
+    """A place with no label of its own is named only if the labels are numbers in step.
+
+    That also mends a year that has lost a digit.
+    """
     names: list[str | None] = []
+    if (line := in_step(labels)) is not None and line[0] * labels[0].place + line[1] > 1000:
+        labels = [label for label in labels if re.match(r"\d{4}", label.line.text)] or labels
     for place in places:
         label = min(labels, key=lambda label: abs(label.place - place), default=None)
         names.append(label.line.text if label and abs(label.place - place) < reach else None)
-    if None in names and (line := in_step(labels)) is not None:
+    if None in names and line is not None:
         values = np.polyval(line, places)
         digits = next(
             (
@@ -189,11 +197,13 @@ def _slanted(lines: Sequence[Line], top: float, slots: Sequence[float]) -> list[
     hanging = [line for line in lines if _top(line) < top + 12]
     anchors = np.array([*map(_anchors, hanging)])
     if slots:
-        misses = np.abs(np.subtract.outer(anchors, slots)).min(2)
-        places = anchors[:, (misses.mean(0) + [0, 2]).argmin()]
-        places = places + np.median([min(slots, key=lambda s: abs(s - x)) - x for x in places])
+        offsets = np.subtract.outer(anchors, slots)
+        side = 0 if len(slots) < len(anchors) else 2  # Some bars, or some labels, may be missing.
+        nearest = np.take_along_axis(offsets, np.abs(offsets).argmin(side, keepdims=True), side)
+        end = (np.abs(nearest).mean((0, 2)) + np.array([0, 2])).argmin()
+        places = anchors[:, end] - np.median(nearest[:, end])
     else:
         gaps = np.diff(np.sort(anchors, axis=0), axis=0)
-        places = anchors[:, (gaps.std(0) + [0, 0.5]).argmin() if len(gaps) else 0]
+        places = anchors[:, (gaps.std(0) + np.array([0, 0.5])).argmin() if len(gaps) else 0]
     labels = (Label(x, line, [line]) for x, line in zip(places.tolist(), hanging, strict=True))
     return sorted(labels, key=lambda label: label.place)

@@ -34,7 +34,7 @@ from progsmith.languages.charts.reader.page import GREY, Page, apart, median_col
 from progsmith.languages.charts.reader.text import Line, blocks, joined, text_mask
 from progsmith.languages.charts.reader.values import Mark, measured
 
-_MOST_COLOURS, _LEAST_SPAN = 12, 0.12
+_MOST_COLOURS, _MOST_WORDS, _LEAST_SPAN = 12, 9, 0.12
 _FAR = 60  # In pixels, from a line to its name.
 
 
@@ -56,6 +56,8 @@ def read_curves(sheet: Sheet) -> Finding:
     if page.solid[plot.pixels].mean() > 0.2:
         raise Unreadable("its filled areas are neither a pie nor bars")
     lines = [t for t in lines if not any(t.box.overlaps(label.line.box) for label in labels)]
+    # A marker, or a bit of a line, may have been read as a letter.
+    lines = [t for t in lines if t.text[1:] or np.ptp(t.colour) <= GREY or t.confidence > 0.99]
     text = text_mask(page.ink.shape, (line for line in lines if line.is_flat))
     colours = [entry.swatch.colour for entry in legend] or _stroke_colours(page, plot, text)
     if not colours:
@@ -64,16 +66,17 @@ def read_curves(sheet: Sheet) -> Finding:
     if is_dots := _are_dots(layers, legend):
         dots = read_dots(layers)
         curves = [[e.points[0] for e in dots if e.colour == colour] for colour in colours]
-        drawn, corners = dots, curves
+        drawn, is_whole = dots, True
     else:
         traces = trace_lines(layers)
         ticks = _ticks(labels, traces)
         labels = [label._replace(place=tick) for label, tick in zip(labels, ticks, strict=True)]
-        corners, curves = traces.points(ticks, _finer_ticks(labels))
+        corners, curves, is_whole = traces.points(ticks, _finer_ticks(labels))
+        curves = curves if legend else _without_echoes(curves)
         drawn = [
             piece for pair in zip(corners, colours, strict=True) for piece in line_pieces(*pair)
         ]
-    named = legend or _named_nearby(colours, curves, lines)
+    named = legend or _named_nearby(colours, curves, [t for t in lines if t.box.y < plot.bottom])
     marks = _marks(colours, curves, named, labels)
     kept = [n for n in numbers if n.whole in lines and n.whole not in {e.line for e in named}]
     data = measured(marks, axis, kept)
@@ -88,6 +91,9 @@ def read_curves(sheet: Sheet) -> Finding:
         for e, c in zip(legend, curves, strict=False)
         if not c
     ]
+    notes += ["its lines have more points than its axis names, and only those are read"] * (
+        not is_whole
+    )
     elements = [*chain.from_iterable(entry[:2] for entry in named), *drawn]
     return Finding(
         DOT_LINE if is_dots else LINE, elements, data, frame, [e.line for e in named], notes
@@ -163,6 +169,17 @@ def _stroke_colours(page: Page, plot: Box, text: Flags) -> list[Colour]:
     return colours
 
 
+def _without_echoes(curves: Sequence[list[Point]]) -> list[list[Point]]:
+    """The blurred edge of a line may pass for a second line."""
+
+    def echoes(curve: list[Point], other: dict[float, float]) -> bool:
+        return sum(abs(other.get(x, -9) - y) < 5 for x, y in curve) > 0.7 * len(curve)
+
+    return [
+        [] if any(echoes(c, dict(o)) for o in curves[:at]) else c for at, c in enumerate(curves)
+    ]
+
+
 def _are_dots(layers: Layers, legend: Sequence[Entry]) -> bool:
     if legend and not np.median([is_patch(entry.swatch.box) for entry in legend]):
         return False
@@ -193,7 +210,8 @@ def _finer_ticks(labels: Sequence[Label]) -> list[Floats]:
     if (line := in_step(labels)) is None or not 0 < line[0] < 0.4:
         return []
     first = round(np.polyval(line, labels[0].place))
-    values = (first + np.arange(-300, 900) * step for step in (10, 5, 2, 1))
+    usual = line[0] * np.median(np.diff([label.place for label in labels]))
+    values = (first + np.arange(-300, 900) * step for step in (10, 5, 2, 1) if step < usual + 0.5)
     return [(found - line[1]) / line[0] for found in values]
 
 
@@ -202,7 +220,7 @@ def _named_nearby(
 ) -> list[Entry]:
     """A name in a line's colour is surely its own. Any other must be near it."""
     worded = (t for t in lines if any(map(str.isalpha, t.text)) and not t.text[0].isdigit())
-    texts = [joined(block) for block in blocks(worded)]
+    texts = [text for text in map(joined, blocks(worded)) if text.text.count(" ") < _MOST_WORDS]
     drawn = [at for at, curve in enumerate(curves) if curve]
     costs = np.full((len(drawn), len(texts)), 9.0 * _FAR)
     for row, at in enumerate(drawn):

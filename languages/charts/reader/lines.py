@@ -31,8 +31,13 @@ class Traces(NamedTuple):
     def span(self) -> tuple[float, float]:
         return float(self.xs[0]), float(self.xs[-1])
 
-    def points(self, ticks: Sequence[float], finer: Sequence[Floats]) -> tuple[Curves, Curves]:
-        """Return each line at the fewest even corners that fit all, and where the axis names it."""
+    def points(
+        self, ticks: Sequence[float], finer: Sequence[Floats]
+    ) -> tuple[Curves, Curves, bool]:
+        """Return each line at the fewest even corners that fit all, and where the axis names it.
+
+        Also say whether those are all of its points.
+        """
         count, fine = len(self.heights), max(2, len(self.xs) // _FINE_SPACING)
         even = {
             n: self._misfit(np.linspace(*self.span, n))
@@ -46,30 +51,39 @@ class Traces(NamedTuple):
         best = fine if even[best] > 3 * even[fine] + 0.1 * count else best
         corners = np.linspace(*self.span, best)
         named = [
-            places for places in map(self._within, [np.array(ticks), *finer]) if len(places) > 1
+            places
+            for share in (0.2, 0.85)
+            for ticked in (np.array(ticks), *finer)
+            if len(places := self._within(ticked, share)) > 1
         ]
         fitting = (p for p in named if self._misfit(p) < _NEAR_ENOUGH * count + 1.5 * even[best])
-        places = next(
-            fitting, max(named, key=len) if named and best > 3 * max(map(len, named)) else corners
-        )
-        drawn, read = ([self._curve(at, xs) for at in range(count)] for xs in (corners, places))
-        return drawn, read
+        drawn = self._curves(corners)
+        if (places := next(fitting, None)) is not None:
+            return drawn, self._curves(places), True
+        as_many = [places for places in named if len(places) >= 0.8 * best]
+        if not (as_many or (named and best > 3 * max(map(len, named)))):
+            return drawn, drawn, True
+        places = as_many[0] if as_many else max(named, key=len)
+        sampled = [_at(places, curve) for curve in self._curves(np.linspace(*self.span, fine))]
+        return drawn, sampled, bool(as_many)
 
-    def _within(self, places: Floats) -> Floats:
-        """They must reach both ends of the lines, but for the half of a marker."""
+    def _curves(self, corners: Floats) -> Curves:
+        return [self._curve(at, corners) for at in range(len(self.heights))]
+
+    def _within(self, places: Floats, share: float) -> Floats:
+        """They must reach both ends of the lines, but for a share of their spacing."""
         first, last = self.span
-        inside = places[(places > first - 6) & (places < last + 6)]
-        return (
-            inside
-            if len(inside) and inside[0] < first + 9 and inside[-1] > last - 9
-            else inside[:0]
-        )
+        inside = places[(places > first - 12) & (places < last + 12)]
+        slack = max(9, share * (last - first) / max(len(inside), 1))
+        reaches = len(inside) and inside[0] < first + slack and inside[-1] > last - slack
+        return inside if reaches else inside[:0]
 
     def _misfit(self, corners: Floats) -> float:
-        return sum(
-            _fit(self.xs, *line, corners, 2)[1]
-            for line in zip(self.heights, self.weights, strict=True)
-        )
+        return sum(self._fitted(at, corners, 2)[1] for at in range(len(self.heights)))
+
+    def _fitted(self, at: int, corners: Floats, passes: int) -> tuple[Floats, float]:
+        is_between = (corners[0] - 2 < self.xs) & (self.xs < corners[-1] + 2)
+        return _fit(self.xs, self.heights[at], self.weights[at] * is_between, corners, passes)
 
     def _curve(self, at: int, corners: Floats) -> list[Point]:
         """A line ends where it is last seen, unless another may hide the rest."""
@@ -80,12 +94,15 @@ class Traces(NamedTuple):
         spans = [
             run for run in runs(seen, 25) if ((sure >= run[0]) & (sure <= run[-1])).sum() > 5
         ] or [seen]
-        fitted, slack = (
-            _fit(self.xs, self.heights[at], weights, corners)[0],
-            max(14, 0.4 * np.diff(corners).min()),
-        )
+        fitted, slack = self._fitted(at, corners, 5)[0], max(14, 0.4 * np.diff(corners).min())
         pairs = zip(corners.tolist(), fitted.tolist(), strict=True)
         return [(x, y) for x, y in pairs if spans[0][0] - slack <= x <= spans[-1][-1] + slack]
+
+
+def _at(places: Floats, curve: list[Point]) -> list[Point]:
+    xs, ys = np.reshape(curve, (-1, 2)).T
+    within = [x for x in places.tolist() if curve and xs[0] - 12 < x < xs[-1] + 12]
+    return [(x, float(np.interp(x, xs, ys))) for x in within]
 
 
 def trace_lines(layers: Layers) -> Traces:
@@ -146,7 +163,7 @@ def _best_path(gain: Floats) -> Integers:
 
 
 def _fit(
-    xs: Floats, heights: Floats, weights: Floats, corners: Floats, passes: int = 5
+    xs: Floats, heights: Floats, weights: Floats, corners: Floats, passes: int
 ) -> tuple[Floats, float]:
     """Return the heights at the corners, by robust least squares, and the error."""
     count = len(corners)

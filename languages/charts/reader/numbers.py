@@ -15,7 +15,8 @@ from progsmith.languages.charts.reader.text import Line
 
 _NUMBER = re.compile(
     r"(?P<sign>[-−–+]?) ?(?P<currency>(?:[A-Z]{1,2})?[$€£¥₹]?)(?P<later>[-−–]?)"  # noqa: RUF001
-    r"(?P<digits>\d{1,3}(?:[ ,]{1,2}\d{3})+(?!\d)(?:\. ?\d+)?|\d*[.,] ?\d+|\d+)(?:e(?P<power>[-+]?\d+))?"
+    r"(?P<digits>\d{1,3}(?:[ ,]{1,2}\d{3})+(?!\d)(?:\. ?\d+)?|\d*[.,] ?\d+|\d+)"
+    r"(?:e(?P<power>[-+]?\d+))?"
     r" ?(?P<unit>%|[^\s\d.,+–/-][^\d]{0,15}\d?)?"  # noqa: RUF001
 )
 _TOKEN = re.compile(r"[-−]?[$€£]?\d[\d.,]*(?:%|[kKMB]\b)?")  # noqa: RUF001

@@ -7,7 +7,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, PIE, Chart, Unreadable
+from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, LABEL, PIE, Chart, Unreadable
 from progsmith.languages.charts.picture import Pixels, decode
 from progsmith.languages.charts.reader.bars import read_bars
 from progsmith.languages.charts.reader.curves import read_curves
@@ -37,6 +37,8 @@ def read_chart(pixels: Pixels) -> Chart:
         if min(pixels.shape[:2]) < _SMALLEST_SIDE:
             raise Unreadable("it is too small")
         found = _read(sheet := _sheet_of(shrunk(pixels, _LONGEST_SIDE / max(pixels.shape))))
+        if not found.data and all(element.role != LABEL for element in found.elements):
+            raise Unreadable("its marks have no labels, and no scale to measure them by")
     except (Unreadable, cv2.error, IndexError, ValueError) as error:
         # An unusual picture can also break the geometry code. That must not end a whole batch.
         message = f"no chart could be read in the picture: {error}"

@@ -42,6 +42,8 @@ def find_rectangles(page: Page, text: Flags) -> list[Rectangle]:
         is_rule = np.ptp(colour) <= GREY and (
             thin < 4.5 or (thin < 6.5 and long > 12 * thin and page.is_noisy)
         )
+        is_at_the_edge = min(*box[:2], *np.subtract(text.shape[::-1], box[2:])) < 1
+        is_rule |= is_at_the_edge and np.ptp(colour) <= GREY  # The picture's border or shadow.
         if is_whole and not is_rule and (is_own & ~text[box.pixels]).sum() > 8:
             found.append(Rectangle(_to_its_edges(page, box, colour), colour))
     return found

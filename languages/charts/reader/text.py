@@ -15,7 +15,8 @@ from progsmith.languages.charts.reader.page import blobs, dilated, median_colour
 
 SURE = 0.9
 _MOST_LINES, _MOST_MISSED, _FLAT = 500, 40, 8
-_WORDS_APART = 0.9  # In heights of the text.
+_WORDS_APART, _WIDEST_SPACE = 0.9, 1.45  # In heights of the text.
+_TICKS = ("T", "L", "I", "H")  # What a tick on an axis is read as.
 _STRAY = re.compile(
     r"""^(?:[^\w\-\u2212+$€£¥<>(\'\u2018\u2019"#%.]|_|[-.]+(?!\.?\d))+|[\s●•·■|_—\u2013!-]+$"""
 )
@@ -63,8 +64,15 @@ def read_lines(pixels: Pixels, regions: Sequence[Region]) -> list[Line]:
     usual = float(np.median([line.height for line in lines if line.text[2:]] or [10]))
     kept = [line for line in lines if _is_text(line) and line.height < 4 * usual]
     missed = (line for box in _missed(pixels, kept, usual) for line in _flat_lines(pixels, box))
-    kept += [line for line in missed if _is_text(line) and line.confidence > SURE]
+    kept += [t for t in missed if _is_text(t) and t.confidence > SURE and t.text not in _TICKS]
+    # A label that the picture's edge cuts has lost letters.
+    edge = pixels.shape[1] - 2
+    kept = [line if line.box.left > 2 and line.box.right < edge else _unsure(line) for line in kept]
     return sorted(kept, key=lambda line: (line.box.top, line.box.left))
+
+
+def _unsure(line: Line) -> Line:
+    return replace(line, confidence=min(line.confidence, 0.85))
 
 
 def _missed(pixels: Pixels, lines: Sequence[Line], height: float) -> list[Box]:
@@ -144,12 +152,14 @@ def _lines_in(pixels: Pixels, region: Region) -> Iterator[Line]:
             else box
         )
         flat = [*_flat_lines(pixels, box)]
-        is_good = flat and min(line.confidence for line in flat) > SURE
+        is_good = flat and min(line.confidence * bool(line.text[1:]) for line in flat) > SURE
         if abs(region.angle) < _FLAT or region.length < 1.25 * region.height or is_good:
             yield from flat
             return
         turned = _turned(pixels, region, box)
-        is_better = turned.text[1:] and turned.confidence > min([f.confidence for f in flat] or [0])
+        is_better = turned.text[1:] and turned.confidence > min(
+            [SURE * bool(flat), *(f.confidence for f in flat)]
+        )
         yield from [turned] if is_better else flat
     else:
         turned = _turned(pixels, region, box)
@@ -161,7 +171,7 @@ def _turned(pixels: Pixels, region: Region, box: Box) -> Line:
     """Text that stands on end may run up or down."""
     is_on_end, found = abs(region.angle) > 90 - _FLAT, Text("")
     for angle in (-90.0, 90.0) if is_on_end else (region.angle,):
-        zoom, (length, height) = 2.0, np.add(region[2:4], [2, 0])
+        zoom, (length, height) = 2.0, np.add(region[2:4], [2, 3 * is_on_end])
         turn = cv2.getRotationMatrix2D((region.x - 0.5, region.y - 0.5), angle, zoom)
         turn[:, 2] += np.array([length, height]) * zoom / 2 - region[:2]
         size, how = (
@@ -198,7 +208,8 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
     if not strokes.any():
         return
     filled = np.flatnonzero(strokes.any(1))
-    for run in runs(np.flatnonzero(strokes.any(0)), max(_WORDS_APART * np.ptp(filled), 5)):
+    is_blank = np.abs(pixels[area][filled].astype(np.int16) - paper).max((0, 2)) < 40
+    for run in _phrases(np.flatnonzero(strokes.any(0)), is_blank, float(np.ptp(filled))):
         run = _without_dashes(run, strokes)
         profile = strokes[:, run[0] : run[-1] + 1].sum(1)
         top, bottom = np.flatnonzero(profile)[[0, -1]] + rows.start
@@ -217,13 +228,27 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
         margins = (round(height / 8),) * 2 + (round(height / 3),) * 2
         crop = cv2.copyMakeBorder(pixels[around], *margins, cv2.BORDER_CONSTANT, value=paper)
         found = recognise(np.asarray(crop, np.uint8))
+        if re.search("[gjpqy]", found.text):
+            baseline = min(baseline, round(box.bottom - height / 5))
         places = around[1].start - margins[2] + np.multiply(found.places, crop.shape[1])
         line = Line(
             found.text, box, found.confidence, height, colour, baseline, (*places.tolist(),)
         )
-        if kept := _STRAY.sub("", found.text):
-            start = found.text.index(kept)
-            yield line.part(start, start + len(kept))
+        for between in re.finditer(r"[^—●■]+", found.text):
+            if kept := _STRAY.sub("", between[0]):
+                start = found.text.index(kept, between.start())
+                yield line.part(start, start + len(kept))
+
+
+def _phrases(columns: Integers, is_blank: Flags, height: float) -> list[Integers]:
+    """A space may be wide. A swatch that parts two labels may not."""
+    parts = runs(columns, max(_WORDS_APART * height, 5))
+    found = parts[:1]
+    for part in parts[1:]:
+        gap = is_blank[found[-1][-1] + 2 : part[0] - 1]
+        is_space = len(gap) + 3 < _WIDEST_SPACE * height and gap.all()
+        found += [np.concatenate([found.pop(), part]) if is_space else part]
+    return found
 
 
 def _without_dashes(columns: Integers, strokes: Flags) -> Integers:

@@ -47,7 +47,8 @@ def measured(marks: Sequence[Mark], axis: Scale | None, numbers: Sequence[Number
             left, _, right, _ = marks[at].reach
             near = (line for line in spare if line.box.overlaps(marks[at].reach.grown(10)))
             parts = [n._replace(whole=t) for t in near for n in numbers_in(t.between(left, right))]
-            agreed |= {at: number for number in _paired([marks[at]], parts, scale).values()}
+            if found := _paired([marks[at]], parts, scale):
+                agreed[at] = found[0]
     taken = {number.whole for number in agreed.values()}
     unused = [number for number in numbers if number.whole not in taken]
     unlabelled = [at for at in range(len(marks)) if at not in agreed]
@@ -81,7 +82,9 @@ def _datum(
         yield datum._replace(value=_agreeing(label, mark, scale))
     elif odd and odd.line.confidence > SURE:
         doubt = f"its label says {odd.line.text}, but it is drawn at {rounded:g}"
-        yield datum._replace(value=odd.value, doubt=doubt)
+        is_cut_off = abs(odd.value) < abs(estimate) / 3
+        value, source = (rounded, "axis") if is_cut_off else (odd.value, "label")
+        yield datum._replace(value=value, source=source, doubt=doubt)
     else:
         doubt = "the axis has only two numbers" * (len(scale.numbers) < 3)
         yield datum._replace(value=rounded, source="axis", doubt=mark.doubt or doubt)
@@ -98,7 +101,9 @@ def _agreeing(number: Number, mark: Mark, scale: Scale) -> float | None:
     for shift in (1, 10, 100) if can_lose_point else (1,):
         for value in number.value / shift, -number.value / shift:
             is_plausible = value == number.value or abs(value) > 3 * slack
-            if is_plausible and abs(value - estimate) <= slack + number.step / shift / 2:
+            if is_plausible and abs(value - estimate) <= slack + min(
+                number.step / shift / 2, 7 * slack
+            ):
                 return value
     return None
 
@@ -112,11 +117,11 @@ def _paired(
         for number in numbers:
             box = number.line.box
             reach = mark.reach.grown(1.5 * number.line.height if scale else 0)
-            if reach.overlaps(box if scale else Box(box.x, box.y, box.x, box.y)):
-                if not scale or _agreeing(number, mark, scale) is not None:
-                    gap = mark.box.distance(box.x, box.y) + mark.reach.distance(box.x, box.y)
-                    off = min(abs(box.x - mark.box.x), abs(box.y - mark.box.y))
-                    pairs.append((gap + off + 3 * (number.line is not number.whole), at, number))
+            is_near = reach.overlaps(box if scale else Box(box.x, box.y, box.x, box.y))
+            if is_near and (not scale or _agreeing(number, mark, scale) is not None):
+                gap = mark.box.distance(box.x, box.y) + mark.reach.distance(box.x, box.y)
+                off = min(abs(box.x - mark.box.x), abs(box.y - mark.box.y))
+                pairs.append((gap + off + 3 * (number.line is not number.whole), at, number))
     found: dict[int, Number] = {}
     used: list[Box] = []
     for _, at, number in sorted(pairs, key=lambda pair: pair[:2]):
@@ -128,7 +133,8 @@ def _paired(
 
 def _unit_of(numbers: Sequence[Number]) -> tuple[str, float]:
     """Where all say "million", the values stay in millions."""
-    [(unit, _)] = Counter(number.unit for number in numbers).most_common(1) or [("", 0)]
+    [(unit, count)] = Counter(n.unit for n in numbers if n.unit).most_common(1) or [("", 0)]
+    unit *= count > len(numbers) / 5
     words = {number.magnitude for number in numbers if number.value}
     word = words.pop() if len(words) == 1 else ""
     return f"{word} {unit}".strip(), size_of(word)

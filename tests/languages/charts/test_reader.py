@@ -94,22 +94,9 @@ def two_alike(axes):
     axes.legend()
 
 
-def stacked(axes):
-    axes.bar(COUNTRIES, [1, 2, 3, 4], label="Wheat")
-    axes.bar(COUNTRIES, [4, 1, 1, 2], bottom=[1, 2, 3, 4], label="Rice")
-    axes.legend()
-
-
-def grouped(axes):
-    axes.bar(COUNTRIES, [1, 2, 3, 4], -0.3, align="edge", label="Wheat")
-    axes.bar(COUNTRIES, [4, 1, 1, 2], 0.3, align="edge", label="Rice")
-    axes.legend()
-
-
-@pytest.mark.parametrize("draw", [two_alike, stacked, grouped, lambda axes: axes.plot(CURVES[0])])
-def test_a_chart_that_would_be_misread_is_refused(drawn, draw):
-    with pytest.raises(Unreadable, match="no chart could be read"):
-        drawn(draw)
+def test_series_that_cannot_be_told_apart_are_refused(drawn):
+    with pytest.raises(Unreadable, match="have the same colour"):
+        drawn(two_alike)
 
 
 def test_a_legend_that_is_too_long_is_refused_rather_than_read_in_part(drawn, monkeypatch):
