@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from progsmith.common.arrays import Floats
 from progsmith.languages.charts.reader.page import runs
 from progsmith.languages.charts.reader.text import Line, joined
 
@@ -26,31 +27,23 @@ def labels_below(
 ) -> list[Label]:
     """`slots` are the middles of the marks, where those are known."""
     reach = 0.05 * (span[1] - span[0]) + 15
-    below = [
-        line
-        for line in lines
-        if _top(line) > edge - 3
-        and line.box.right > span[0] - reach
-        and _anchors(line)[0] < span[1] + 2 * reach
-    ]
-    rows = [row for row in _rows(below) if _top(row[0]) < edge + _DEEPEST]
+    below = [t for t in lines if t.box.top > edge - 3 and t.box.right > span[0] - reach]
+    below = [line for line in below if _anchors(line)[0] < span[1] + 2 * reach]
+    rows = [row for row in _rows(below) if row[0].box.top < edge + _DEEPEST]
     rows = [[part for line in row for part in _split(line, slots)] for row in rows]
     if not rows:
         return []
     first = next(row for row in rows if 2 * len(row) >= max(map(len, rows[:3])))
     if sum(not line.is_flat for line in first) > len(first) / 2:
-        return _slanted(below, _top(first[0]), slots)
+        return _slanted(below, first[0].box.top, slots)
     columns = [[line] for line in first]
-    for row in _rows(
-        [line for line in below if line.is_flat and line.box.top > first[0].baseline - 1]
-    ):
+    for row in _rows([t for t in below if t.is_flat and t.box.top > first[0].baseline - 1]):
         parts = [part for line in row for part in _split(line, slots)]
         # One line alone may be the axis's title, which stands a little further off.
         if not [_wrapped(columns, part, 1.95 if parts[1:] else 1.5) for part in parts].count(True):
             break
-    return sorted(
-        (Label(joined(c).box.x, joined(c), c) for c in columns), key=lambda label: label.place
-    )
+    labels = (Label(joined(column).box.x, joined(column), column) for column in columns)
+    return sorted(labels, key=lambda label: label.place)
 
 
 def labels_beside(
@@ -61,33 +54,23 @@ def labels_beside(
     level = [line for line in left if min(abs(line.box.y - slot) for slot in slots) < pitch / 2]
     if not level:
         return []
-    words = [line for line in level if any(map(str.isalpha, line.text))]
+    words = [line for line in level if line.has_letters]
     names = words if len(words) >= len(slots) / 2 else level
     reach = min(line.box.left for line in names) - 3, max(line.box.right for line in names) + 3
     left = [line for line in left if reach[0] - 80 < line.box.x and line.box.left < reach[1]]
     rights = np.median([line.box.right for line in names])
-    labels = []
+    labels, aligned = [], [line.box.y for line in left if abs(line.box.right - rights) < 4]
     if not slots[1:]:
-        gaps = (abs(t.box.y - slots[0]) for t in left if abs(t.box.right - rights) < 4)
+        gaps = (abs(y - slots[0]) for y in aligned)
         pitch = min((gap for gap in gaps if gap > 0.7 * pitch), default=pitch)
     for step in pitch, -pitch:
         beyond = (slots[-1] if step > 0 else slots[0]) + step
-        while any(
-            abs(t.box.y - beyond) < pitch / 4 + 1 and abs(t.box.right - rights) < 4 for t in left
-        ):
+        while any(abs(y - beyond) < pitch / 4 + 1 for y in aligned):
             slots, beyond = sorted([*slots, beyond]), beyond + step
     for slot in slots:
-        near = [
-            t
-            for t in left
-            if abs(t.box.y - slot) < 0.55 * pitch
-            and slot == min(slots, key=lambda s: abs(t.box.y - s))
-        ]
-        own = (
-            [t for t in near if t in words]
-            if names is words and any(t in words for t in near)
-            else near
-        )
+        near = [line for line in left if abs(line.box.y - slot) < 0.55 * pitch]
+        near = [t for t in near if slot == min(slots, key=lambda other: abs(t.box.y - other))]
+        own = [line for line in near if names is words and line in words] or near
         # A wrapped label is centred on its bar, and a heading above it is not.
         while own[1:] and abs(joined(own).box.y - slot) > 0.45 * own[0].height + 1:
             own.remove(max(own, key=lambda line: abs(line.box.y - slot)))
@@ -106,44 +89,27 @@ def names_at(places: Sequence[float], labels: Sequence[Label], reach: float) -> 
     for place in places:
         label = min(labels, key=lambda label: abs(label.place - place), default=None)
         names.append(label.line.text if label and abs(label.place - place) < reach else None)
-    if None in names and line is not None:
-        values = np.polyval(line, places)
-        digits = next(
-            (
-                n
-                for n in range(4)
-                if np.abs(values - values.round(n)).max() < 2.5 * abs(line[0])
-                and len({*values.round(n)}) == len(values)
-            ),
-            3,
-        )
-        return [
-            name or f"{round(value, digits):.10g}"
-            for name, value in zip(names, values, strict=True)
-        ]
-    return names
+    if None not in names or line is None:
+        return names
+    values = np.polyval(line, places)
+    for rounded in map(values.round, range(4)):
+        if np.abs(values - rounded).max() < 2.5 * abs(line[0]) and len({*rounded}) == len(values):
+            break
+    return [name or f"{value:.10g}" for name, value in zip(names, rounded + 0, strict=True)]
 
 
-def in_step(labels: Sequence[Label]) -> np.ndarray | None:
+def in_step(labels: Sequence[Label]) -> Floats | None:
     """Return the slope and offset of the labels' numbers, if they lie on a line."""
-    found = [
-        (
-            label.place,
-            re.fullmatch(r"(-?\d+(?:\.\d+)?)\**", label.line.text.replace("\N{MINUS SIGN}", "-")),
-        )
-        for label in labels
-    ]
+    texts = ((place, line.text.replace("\N{MINUS SIGN}", "-")) for place, line, _ in labels)
+    found = [(place, re.fullmatch(r"(-?\d+(?:\.\d+)?)\**", text)) for place, text in texts]
     points = np.array([(place, float(number[1])) for place, number in found if number])
     if len(points) < max(2, 0.7 * len(labels)):
         return None
     slope = np.median(np.diff(points[:, 1]) / np.diff(points[:, 0]).clip(1))
     rests = points[:, 1] - slope * points[:, 0]
     agree = np.abs(rests - np.median(rests)) < 6 * abs(slope)
-    return np.polyfit(*points[agree].T, 1) if agree.sum() >= max(2, 0.7 * len(points)) else None
-
-
-def _top(line: Line) -> float:
-    return line.box.top
+    is_straight = agree.sum() >= max(2, 0.7 * len(points))
+    return np.polyfit(points[agree, 0], points[agree, 1], 1) if is_straight else None
 
 
 def _anchors(line: Line) -> tuple[float, float]:
@@ -151,22 +117,18 @@ def _anchors(line: Line) -> tuple[float, float]:
 
 
 def _rows(lines: Sequence[Line]) -> list[list[Line]]:
-    ordered = sorted(lines, key=lambda line: line.baseline - 8 if line.is_flat else _top(line))
-    levels = np.array([line.baseline - 8 if line.is_flat else _top(line) for line in ordered])
-    lengths = np.cumsum([0, *map(len, runs(levels, 4))]) if lines else []
-    return [ordered[start:end] for start, end in pairwise(lengths)]
+    ordered = sorted(lines, key=lambda line: line.baseline - 8 if line.is_flat else line.box.top)
+    levels = np.array([line.baseline - 8 if line.is_flat else line.box.top for line in ordered])
+    lengths = np.cumsum([0, *map(len, runs(levels, 4))])
+    return [ordered[start:end] for start, end in pairwise(lengths) if end]
 
 
 def _split(line: Line, slots: Sequence[float]) -> Iterator[Line]:
     """Part labels that run together: between the slots that they span, or between numbers."""
     words, xs = [*re.finditer(r"\S+", line.text)], line.places
     spanned = [slot for slot in slots if line.box.left < slot < line.box.right]
-    cuts = []
-    if (
-        xs
-        and spanned[1:]
-        and line.box.left > 2 * spanned[0] - spanned[1] + 0.3 * (spanned[1] - spanned[0])
-    ):
+    cuts, are_numbers = [], all(_DIGITS.fullmatch(w[0]) and len(w[0]) != 3 for w in words)
+    if xs and spanned[1:] and line.box.left > spanned[0] - 0.7 * (spanned[1] - spanned[0]):
         for one, other in pairwise(spanned):
             # Better at a space, if one is near.
             costs = [
@@ -174,9 +136,7 @@ def _split(line: Line, slots: Sequence[float]) -> Iterator[Line]:
                 for at, x in enumerate(np.convolve(xs, [0.5, 0.5])[: len(xs)])
             ]
             cuts.append(1 + int(np.argmin(costs[1:])))
-    elif (
-        xs and not slots and all(_DIGITS.fullmatch(word[0]) and len(word[0]) != 3 for word in words)
-    ):
+    elif xs and not slots and are_numbers:
         cuts = [word.start() for word in words[1:]]
     for start, end in pairwise([0, *sorted({*cuts}), len(line.text)]):
         if found := re.search(r"\S(.*\S)?", line.text[start:end]):
@@ -194,7 +154,7 @@ def _wrapped(columns: list[list[Line]], line: Line, spacing: float) -> bool:
 
 def _slanted(lines: Sequence[Line], top: float, slots: Sequence[float]) -> list[Label]:
     """A slanted label meets its tick with its upper end, or else is centred on it."""
-    hanging = [line for line in lines if _top(line) < top + 12]
+    hanging = [line for line in lines if line.box.top < top + 12]
     anchors = np.array([*map(_anchors, hanging)])
     if slots:
         offsets = np.subtract.outer(anchors, slots)

@@ -44,11 +44,8 @@ def read_curves(sheet: Sheet) -> Finding:
     legend = legend if legend[1:] else []  # One name may as well stand at a line's end.
     lines = [line for line in sheet.lines if line not in {entry.line for entry in legend}]
     numbers = [number for number in sheet.numbers if number.whole in lines]
-    sides = (
-        [n for n in numbers if is_at(n.line.box.x / width)]
-        for is_at in (lambda x: x < 0.3, lambda x: x > 0.7)
-    )
-    left, right = (find_axis(page, side, is_upright=True) for side in sides)
+    left = find_axis(page, [n for n in numbers if n.line.box.x < 0.3 * width], is_upright=True)
+    right = find_axis(page, [n for n in numbers if n.line.box.x > 0.7 * width], is_upright=True)
     axis = left or right
     lines = [t for t in lines if t not in {n.whole for s in (left, right) if s for n in s.numbers}]
     labels = _labels(lines, axis, page)
@@ -73,31 +70,18 @@ def read_curves(sheet: Sheet) -> Finding:
         labels = [label._replace(place=tick) for label, tick in zip(labels, ticks, strict=True)]
         corners, curves, is_whole = traces.points(ticks, _finer_ticks(labels))
         curves = curves if legend else _without_echoes(curves)
-        drawn = [
-            piece for pair in zip(corners, colours, strict=True) for piece in line_pieces(*pair)
-        ]
+        drawn = [*chain.from_iterable(map(line_pieces, corners, colours))]
     named = legend or _named_nearby(colours, curves, [t for t in lines if t.box.y < plot.bottom])
     marks = _marks(colours, curves, named, labels)
     kept = [n for n in numbers if n.whole in lines and n.whole not in {e.line for e in named}]
     data = measured(marks, axis, kept)
     if left and right and len(right.numbers) > 2 and abs(left.slope / right.slope - 1) > 0.05:
-        data = [
-            d if d.source == "label" else d._replace(doubt="it could be on either of two axes")
-            for d in data
-        ]
+        doubt = "it could be on either of two axes"
+        data = [datum if datum.source == "label" else datum._replace(doubt=doubt) for datum in data]
     frame = Box.around([plot, *(label.line.box for label in labels), *([axis.box] if axis else [])])
-    notes = [
-        f"no line has the colour of '{e.label.text}'"
-        for e, c in zip(legend, curves, strict=False)
-        if not c
-    ]
-    notes += ["its lines have more points than its axis names, and only those are read"] * (
-        not is_whole
-    )
+    notes = [] if is_whole else ["only the points that its axis names are read, and it has more"]
     elements = [*chain.from_iterable(entry[:2] for entry in named), *drawn]
-    return Finding(
-        DOT_LINE if is_dots else LINE, elements, data, frame, [e.line for e in named], notes
-    )
+    return Finding(DOT_LINE if is_dots else LINE, elements, data, frame, named, notes)
 
 
 def _labels(lines: Sequence[Line], axis: Scale | None, page: Page) -> list[Label]:
@@ -105,13 +89,11 @@ def _labels(lines: Sequence[Line], axis: Scale | None, page: Page) -> list[Label
     height, width = page.ink.shape
     if axis and len(axis.numbers) > 2:
         step = axis.box.height / (len(axis.numbers) - 1)
-        edges = np.arange(
-            axis.box.bottom - 4, min(axis.box.bottom + 1.1 * step, height), 30
-        ).tolist()
+        edges = np.arange(axis.box.bottom - 4, min(axis.box.bottom + 1.1 * step, height), 30)
     else:
-        edges = np.arange(height - 20, height / 3, -25).tolist()
+        edges = np.arange(height - 20, height / 3, -25)
     left = axis.box.right if axis and axis.box.x < width / 2 else 0
-    found = [labels_below(lines, edge, (left + 25, width)) for edge in edges]
+    found = [labels_below(lines, edge, (left + 25, width)) for edge in edges.tolist()]
 
     def worth(labels: list[Label]) -> float:
         span = labels[-1].place - labels[0].place if labels else 0
@@ -138,7 +120,7 @@ def _plot(page: Page, axis: Scale | None, labels: Sequence[Label]) -> Box:
 def _stroke_colours(page: Page, plot: Box, text: Flags) -> list[Colour]:
     """Return the colours of the strokes that run across much of the plot, the longest first."""
     area = plot.grown(-2).pixels
-    ink, marked = 255 - page.pixels[area].astype(np.float32), page.ink[area] > 45
+    ink, marked = 255 - page.pixels[area].astype(np.float64), page.ink[area] > 45
     darkness = ink.sum(2)
     rules = morph_open(page.grey[area] & (page.ink[area] > 12), 1, int(0.5 * plot.width))
     is_core = darkness >= cv2.dilate(darkness, np.ones((3, 3), np.uint8)) * 0.93
@@ -149,10 +131,7 @@ def _stroke_colours(page: Page, plot: Box, text: Flags) -> list[Colour]:
         tried = inks[:: max(len(inks) // 60, 1)]
         sizes = tried.sum(1)[:, None] / inks.sum(1)
         alike = same_hue(tried, inks, 0.99 if page.is_noisy else 0.996) & (sizes > 0.8)
-        spans = [
-            len({*columns[row & (size < 1.25)].tolist()})
-            for row, size in zip(alike, sizes, strict=True)
-        ]
+        spans = [len(np.unique(columns[row])) for row in alike & (sizes < 1.25)]
         if max(spans) < _LEAST_SPAN * plot.width:
             break
         best = int(np.argmax(spans))
@@ -160,11 +139,8 @@ def _stroke_colours(page: Page, plot: Box, text: Flags) -> list[Colour]:
         full = found[found.sum(1) >= np.percentile(found.sum(1), 60)]
         colours.append(median_colour((255 - full).astype(np.uint8)))
         # A thin line is paler where it falls between two rows of pixels.
-        rest = ~(
-            same_hue(tried[best : best + 1], inks, 0.985)[0]
-            & (sizes[best] > 0.75)
-            & (sizes[best] < 1.9)
-        )
+        is_like = same_hue(tried[best : best + 1], inks, 0.985)[0]
+        rest = ~(is_like & (sizes[best] > 0.75) & (sizes[best] < 1.9))
         inks, columns = inks[rest], columns[rest]
     return colours
 
@@ -194,9 +170,8 @@ def _ticks(labels: Sequence[Label], traces: Traces) -> list[float]:
     """Labels at the ends may be pushed inwards, and slanted ones hang a little to one side."""
     places = np.array([label.place for label in labels])
     if len(places) > 3 and np.ptp(gaps := np.diff(places[1:-1])) < 4 + 0.1 * gaps.min():
-        even = np.polyval(
-            np.polyfit(np.arange(1, len(places) - 1), places[1:-1], 1), np.arange(len(places))
-        )
+        steps = np.arange(len(places))
+        even = np.polyval(np.polyfit(steps[1:-1], places[1:-1], 1), steps)
         places = np.where(np.abs(even - places) < 20, even, places)
     if len(places) > 1 and not labels[0].line.is_flat:
         misses = np.subtract(traces.span, places[[0, -1]])
@@ -209,7 +184,7 @@ def _finer_ticks(labels: Sequence[Label]) -> list[Floats]:
     """Where the labels are whole numbers, the points may be at those between them too."""
     if (line := in_step(labels)) is None or not 0 < line[0] < 0.4:
         return []
-    first = round(np.polyval(line, labels[0].place))
+    first = round(line[0] * labels[0].place + line[1])
     usual = line[0] * np.median(np.diff([label.place for label in labels]))
     values = (first + np.arange(-300, 900) * step for step in (10, 5, 2, 1) if step < usual + 0.5)
     return [(found - line[1]) / line[0] for found in values]
@@ -219,7 +194,7 @@ def _named_nearby(
     colours: Sequence[Colour], curves: Sequence[list[Point]], lines: Sequence[Line]
 ) -> list[Entry]:
     """A name in a line's colour is surely its own. Any other must be near it."""
-    worded = (t for t in lines if any(map(str.isalpha, t.text)) and not t.text[0].isdigit())
+    worded = (t for t in lines if t.has_letters and not t.text[0].isdigit())
     texts = [text for text in map(joined, blocks(worded)) if text.text.count(" ") < _MOST_WORDS]
     drawn = [at for at, curve in enumerate(curves) if curve]
     costs = np.full((len(drawn), len(texts)), 9.0 * _FAR)
@@ -233,12 +208,8 @@ def _named_nearby(
             if np.ptp(line.colour) > GREY + 10:
                 costs[row, column] = gap / 8 + 900 * (1 - hue) + apart(colours[at], line.colour) / 8
             elif len(line.text) < 40:
-                costs[row, column] = (
-                    gap
-                    + abs(line.box.y - np.interp(line.box.x, xs, ys)) / 4
-                    + 10
-                    + 25 * (not drawn[1:])
-                )
+                off = abs(line.box.y - np.interp(line.box.x, xs, ys)) / 4
+                costs[row, column] = gap + off + (10 if drawn[1:] else 35)
     pairs = zip(*linear_sum_assignment(costs.clip(0, _FAR)), strict=True)
     return [entry_for(texts[c], colours[drawn[r]]) for r, c in pairs if costs[r, c] < _FAR]
 
@@ -259,16 +230,6 @@ def _marks(
             if (y := dict(curve).get(x)) is not None:
                 half, doubt = min(pitch / 2, 22), "" if name else "it has no label"
                 box, reach = Box(x, y, x, y).grown(3), Box(x - half, y - 28, x + half, y + 28)
-                marks.append(
-                    Mark(
-                        name or f"no. {number}",
-                        series.get(colour, ""),
-                        colour,
-                        box,
-                        -y,
-                        None,
-                        reach,
-                        doubt,
-                    )
-                )
+                called = name or f"no. {number}", series.get(colour, "")
+                marks.append(Mark(*called, colour, box, -y, None, reach, doubt))
     return marks

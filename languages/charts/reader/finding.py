@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from progsmith.languages.charts.chart import Box, Datum, Element
+from progsmith.languages.charts.reader.legend import Entry
 from progsmith.languages.charts.reader.numbers import Number
 from progsmith.languages.charts.reader.page import Page
 from progsmith.languages.charts.reader.text import Line
@@ -21,6 +22,6 @@ class Finding(NamedTuple):
     data: list[Datum]
     frame: Box
     """About the marks, and the labels of the axes."""
-    names: Sequence[Line] = ()
-    """The lines that name series, and so are no titles."""
+    legend: Sequence[Entry]
+    """With any names that stand by their marks."""
     notes: Sequence[str] = ()

@@ -1,7 +1,7 @@
 """Find the legend: aligned lines of text that each have a swatch on the left."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -57,33 +57,24 @@ def find_legend(
     groups = [_with_uniform_swatches(group, lines) for group in groups]
     scored = [(score, group) for group in groups if (score := _legend_score(page, group)) > 0.5]
     for _, group in sorted(scored, key=lambda pair: -pair[0])[:3]:
-        members = {pair.line.text for pair in group}
-        wrapped = {
-            b[0].text: b
-            for b in blocks(
-                t for t in lines if t.text not in members or any(t is p.line for p in group)
-            )
-            if not members & {t.text for t in b[1:]}
-        }
-        entries = [
-            Entry(
-                _label(pair.line, wrapped.get(pair.line.text, ())),
-                Element(SWATCH, pair.swatch, colour),
-                next(t for t in lines if t.box[1:] == pair.line.box[1:]),
-            )
-            for pair in group
-            if (colour := _colour_in(page, pair.swatch))
-        ]
-        if entries := list(filter(_is_name, entries)):
+        if entries := [*filter(_is_name, _entries(page, group, lines))]:
             if len(group) > _MAX_ENTRIES:  # An answer from a part of it might be wrong.
                 raise Unreadable(f"its legend has more than {_MAX_ENTRIES} entries")
             return _require_distinct(entries)
     return []
 
 
-def _label(line: Line, block: Sequence[Line]) -> Element:
-    more = [other for other in block[1:] if abs(other.box.left - line.box.left) < 4]
-    return replace(joined([line, *more]).as_label(), box=line.box)
+def _entries(page: Page, group: Sequence[_Pair], lines: Sequence[Line]) -> Iterator[Entry]:
+    """A name may be wrapped."""
+    members = {pair.line.text for pair in group}
+    free = (t for t in lines if t.text not in members or any(t is pair.line for pair in group))
+    below = {b[0].text: b[1:] for b in blocks(free) if not members & {t.text for t in b[1:]}}
+    for line, swatch, _ in group:
+        if colour := _colour_in(page, swatch):
+            more = [t for t in below.get(line.text, ()) if abs(t.box.left - line.box.left) < 4]
+            label = replace(joined([line, *more]).as_label(), box=line.box)
+            as_read = next(other for other in lines if other.box[1:] == line.box[1:])
+            yield Entry(label, Element(SWATCH, swatch, colour), as_read)
 
 
 def entry_for(line: Line, colour: Colour) -> Entry:
@@ -113,15 +104,9 @@ def _is_name(entry: Entry) -> bool:
 
 def _swatch_beside(line: Line, marks: Flags) -> _Pair | None:
     """Return the nearest run of marks to the left, level with the middle of the small letters."""
-    middle, size = (
-        round(line.baseline - 0.42 * (line.baseline - line.box.top)),
-        max(line.height / 11, 1),
-    )
-    end, gap, widest = (
-        max(0, int(line.box.left) - 1),
-        _MAX_SWATCH_GAP * size,
-        round(_MAX_SWATCH_WIDTH * size),
-    )
+    middle = round(line.baseline - 0.42 * (line.baseline - line.box.top))
+    size, end = max(line.height / 11, 1), max(0, int(line.box.left) - 1)
+    gap, widest = _MAX_SWATCH_GAP * size, round(_MAX_SWATCH_WIDTH * size)
     start = max(0, round(end - gap - widest - 2 * _DASH_GAP))
     columns = start + np.flatnonzero(marks[max(0, middle - 2) : middle + 2, start:end].any(0))
     if not len(columns) or end - columns[-1] > gap:
@@ -165,11 +150,7 @@ def _with_uniform_swatches(group: list[_Pair], lines: list[Line]) -> list[_Pair]
     """
     members = [pair.line for pair in group]
     for line in [*lines, *reversed(lines)]:
-        if (
-            len(line.text) < 2
-            or not group[1:]
-            or any(line.box.overlaps(member.box) for member in members)
-        ):
+        if not (line.text[1:] and group[1:]) or any(line.box.overlaps(t.box) for t in members):
             continue
         for member in members:
             left = member.box.left

@@ -39,23 +39,17 @@ class Traces(NamedTuple):
         Also say whether those are all of its points.
         """
         count, fine = len(self.heights), max(2, len(self.xs) // _FINE_SPACING)
-        even = {
-            n: self._misfit(np.linspace(*self.span, n))
-            for n in {*range(2, min(fine, _MAX_CORNERS) + 1), fine}
-        }
+        counts = {*range(2, min(fine, _MAX_CORNERS) + 1), fine}
+        even = {n: self._misfit(np.linspace(*self.span, n)) for n in sorted(counts)}
         # More corners always fit a little better, so each one is penalised.
-        best = min(
-            sorted(even),
-            key=lambda n: (even[n] + 0.01 * count) * (1 + n / 20) + 9 * (n > _MAX_CORNERS),
-        )
+        few = (n for n in even if n <= _MAX_CORNERS)
+        best = min(few, key=lambda n: (even[n] + 0.01 * count) * (1 + n / 20))
         best = fine if even[best] > 3 * even[fine] + 0.1 * count else best
         corners = np.linspace(*self.span, best)
-        named = [
-            places
-            for share in (0.2, 0.85)
-            for ticked in (np.array(ticks), *finer)
-            if len(places := self._within(ticked, share)) > 1
-        ]
+        within = (
+            self._within(xs, share) for share in (0.2, 0.85) for xs in (np.array(ticks), *finer)
+        )
+        named = [places for places in within if len(places) > 1]
         fitting = (p for p in named if self._misfit(p) < _NEAR_ENOUGH * count + 1.5 * even[best])
         drawn = self._curves(corners)
         if (places := next(fitting, None)) is not None:
@@ -91,9 +85,7 @@ class Traces(NamedTuple):
         if (weights > 0.01).sum() < 3:
             return []
         seen, sure = (self.xs[weights > least] for least in (0, 0.01))
-        spans = [
-            run for run in runs(seen, 25) if ((sure >= run[0]) & (sure <= run[-1])).sum() > 5
-        ] or [seen]
+        spans = [run for run in runs(seen, 25) if np.isin(sure, run).sum() > 5] or [seen]
         fitted, slack = self._fitted(at, corners, 5)[0], max(14, 0.4 * np.diff(corners).min())
         pairs = zip(corners.tolist(), fitted.tolist(), strict=True)
         return [(x, y) for x, y in pairs if spans[0][0] - slack <= x <= spans[-1][-1] + slack]

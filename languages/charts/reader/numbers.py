@@ -101,9 +101,10 @@ def size_of(magnitude: str) -> float:
 def fit_scale(places: Sequence[float], numbers: Sequence[Number], is_exact: bool) -> Scale | None:
     """Find the rising line, or logarithm, that most numbers lie on. Ticks are not rounded."""
     xs, values = np.array(places, float), np.array([number.value for number in numbers])
-    steps, best = np.array([0 if is_exact else n.step / 2 for n in numbers]), (1, None, xs > 0)
-    chosen = np.unique(np.linspace(0, len(xs) - 1, _MOST_PAIRS).astype(int)) if len(xs) else []
-    for is_log in False, True:
+    steps = np.array([0 if is_exact else number.step for number in numbers])
+    chosen, most = sorted({*np.linspace(0, len(xs) - 1, _MOST_PAIRS).astype(int).tolist()}), 1
+    best: tuple[bool, Floats, Flags] | None = None
+    for is_log in (False, True) if len(xs) else ():
         levels = np.log10(values.clip(1e-300)) if is_log else values
         for one, other in itertools.combinations(chosen, 2):
             if abs(xs[one] - xs[other]) < 5 or (is_log and min(values[[one, other]]) <= 0):
@@ -111,13 +112,13 @@ def fit_scale(places: Sequence[float], numbers: Sequence[Number], is_exact: bool
             if (slope := (levels[one] - levels[other]) / (xs[one] - xs[other])) > 0:
                 line = levels[one] + slope * (xs - xs[one])
                 # A minus sign is easily lost.
-                off = np.abs(np.where((line < 0) & (not is_log), -np.abs(levels), levels) - line)
-                agree: Flags = off <= _OFF_THE_LINE * slope + (0 if is_log else 2 * steps)
-                if (count := len({*xs[agree].round()})) > best[0] + is_log * (best[1] is None):
-                    best = count, (is_log, np.where(line < 0, -np.abs(levels), levels)), agree
-    if best[1] is None:
+                signed = np.where((line < 0) & (not is_log), -np.abs(levels), levels)
+                agree = np.abs(signed - line) <= _OFF_THE_LINE * slope + (0 if is_log else steps)
+                if (count := len({*xs[agree].round()})) > most + (is_log and not best):
+                    most, best = count, (is_log, signed, agree)
+    if best is None:
         return None
-    (is_log, levels), agree = best[1], best[2]
+    is_log, levels, agree = best
     slope, offset = np.polyfit(xs[agree], levels[agree], 1).tolist()
     return Scale(slope, offset, is_log, [*itertools.compress(numbers, agree)])
 

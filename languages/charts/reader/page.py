@@ -70,7 +70,7 @@ class Page:
     def of(cls, original: Pixels) -> "Page":
         """Invert a dark picture, and whiten a tinted page or plot."""
         is_dark = (
-            np.median(original[::4, ::4].max(2)) < 110 and np.median(original[[0, -1]].max(2)) < 110
+            max(np.median(part.max(2)) for part in (original[::4, ::4], original[[0, -1]])) < 110
         )
         pixels = 255 - original if is_dark else original
         sample = pixels[::4, ::4].reshape(-1, 3)
@@ -83,9 +83,7 @@ class Page:
         return cls(whitened, original, bool(is_dark), gain)
 
     def true_colour(self, colour: Colour) -> Colour:
-        own = (
-            (np.array(colour) / np.where(np.array(colour) < 255, self.gain, 1)).round().astype(int)
-        )
+        own = np.round(colour / np.where(np.array(colour) < 255, self.gain, 1)).astype(int)
         return tuple((255 - own if self.is_dark else own).tolist())
 
     @cached_property

@@ -57,10 +57,8 @@ def find_disc(page: Page) -> Box | None:
 
 def read_pie(sheet: Sheet, disc: Box) -> Finding:
     page, (xs, ys) = sheet.page, _rings(disc, sheet.page)
-    samples, legend = (
-        page.pixels[ys, xs].astype(np.float64),
-        find_legend(page, sheet.lines, pie=disc),
-    )
+    samples = page.pixels[ys, xs].astype(np.float64)
+    legend = find_legend(page, sheet.lines, pie=disc)
     colours = [entry.swatch.colour for entry in legend]
     if not legend or (shares := _shares(samples, colours)).sum(1).mean() < 0.9:
         legend, colours = [], _slice_colours(samples, page)
@@ -73,7 +71,7 @@ def read_pie(sheet: Sheet, disc: Box) -> Finding:
     if not entries:
         raise Unreadable("the pie has no legend or labels")
     called = {entry.swatch.colour: entry.label.text for entry in entries}
-    elements, data = [*chain.from_iterable(entry[:2] for entry in entries)], []
+    elements, data = [*chain.from_iterable(entry[:2] for entry in entries)], list[Datum]()
     ratios = [number.value / max(sizes[at], 1e-3) for at, number in numbers.items()]
     total = float(np.median(ratios)) if ratios else 100.0
     unit = next((number.unit for number in numbers.values()), "%")
@@ -89,7 +87,7 @@ def read_pie(sheet: Sheet, disc: Box) -> Finding:
         name = called.get(colour, f"no. {len(data) + 1}")
         data.append(Datum(name, "", value, unit, colour, box, source, doubt))
     frame = Box.around([disc, *(entry.label.box for entry in entries if not legend)])
-    return Finding(PIE, elements, data, frame, [entry.line for entry in entries])
+    return Finding(PIE, elements, data, frame, entries)
 
 
 def _rings(disc: Box, page: Page) -> tuple[Integers, Integers]:
@@ -121,9 +119,8 @@ def _slice_colours(samples: Floats, page: Page) -> list[Colour]:
     """Return those that many rays in a row have, all along their length."""
     rays, colours = np.median(samples, axis=1), list[Colour]()
     is_even = np.abs(rays - np.roll(rays, _THINNEST, 0)).max(1) < page.noise
-    for run in sorted(
-        runs(np.flatnonzero(is_even & (rays.min(1) < 240)), 1), key=len, reverse=True
-    ):
+    flat = runs(np.flatnonzero(is_even & (rays.min(1) < 240)), 1)
+    for run in sorted(flat, key=len, reverse=True):
         colour = median_colour(rays[run].astype(np.uint8)) if len(run) > 3 else None
         if colour and all(apart(colour, other) > page.noise for other in colours):
             colours.append(colour)
@@ -148,13 +145,10 @@ def _labels(
     rest = [at for at in range(len(sizes)) if at not in names]
     bare = [pair for pair in pairs if pair not in numbers.values() and named]
     bare = [(line, line.text, None) for line, *_ in bare]
-    names |= {
-        rest[at]: bare[row] for at, row in _matched(bare, disc, middles[rest], sizes[rest]).items()
-    }
-    return (
-        {at: replace(line, text=name) for at, (line, name, _) in names.items()},
-        {at: number for at, (*_, number) in numbers.items() if number},
-    )
+    matched = _matched(bare, disc, middles[rest], sizes[rest])
+    names |= {rest[at]: bare[row] for at, row in matched.items()}
+    lines_of = {at: replace(line, text=name) for at, (line, name, _) in names.items()}
+    return lines_of, {at: number for at, (*_, number) in numbers.items() if number}
 
 
 def _matched(
@@ -165,9 +159,8 @@ def _matched(
         box, reach = line.box, _reach(line.box, disc)
         x = float(np.clip(disc.x, box.left, box.right)) if reach > 1 else box.x
         turn = np.abs(np.angle(np.exp(1j * (np.arctan2(box.y - disc.y, x - disc.x) - middles))))
-        costs[:, column] = (
-            (turn - np.pi * sizes).clip(0) + turn / 4 + max(reach - 1.25, 0.3 - reach, 0)
-        )
+        astray = max(reach - 1.25, 0.3 - reach, 0)
+        costs[:, column] = (turn - np.pi * sizes).clip(0) + turn / 4 + astray
         if number and number.unit == "%":
             costs[:, column] += (30 * np.abs(number.value / 100 - sizes)).clip(0, 0.6) - 0.3
     pairs = zip(*linear_sum_assignment(costs.clip(None, _UNRELATED)), strict=True)

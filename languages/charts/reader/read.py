@@ -46,8 +46,11 @@ def read_chart(pixels: Pixels) -> Chart:
     page, (height, width) = sheet.page, sheet.page.ink.shape
     chart = Chart.of(found.kind, (width, height), found.elements, _precision(found))
     data = tuple(datum._replace(colour=page.true_colour(datum.colour)) for datum in found.data)
-    titles = _titles([line for line in sheet.lines if line not in found.names], found)
-    return replace(chart, data=data, titles=titles, notes=tuple(found.notes))
+    names, read = {entry.line for entry in found.legend}, {d.colour for d in found.data}
+    titles = _titles([line for line in sheet.lines if line not in names], found)
+    unseen = (entry.label.text for entry in found.legend if entry.swatch.colour not in read)
+    notes = *found.notes, *(f"no mark has the colour of '{name}'" for name in unseen)
+    return replace(chart, data=data, titles=titles, notes=notes)
 
 
 def _sheet_of(pixels: Pixels) -> Sheet:
@@ -64,9 +67,8 @@ def _sheet_of(pixels: Pixels) -> Sheet:
 def _read(sheet: Sheet) -> Finding:
     if disc := find_disc(sheet.page):
         return read_pie(sheet, disc)
-    text = text_mask(
-        sheet.page.ink.shape, (t for t in sheet.lines if t.is_flat or t.box.width < 25), 2
-    )
+    tight = (line for line in sheet.lines if line.is_flat or line.box.width < 25)
+    text = text_mask(sheet.page.ink.shape, tight, 2)
     bars, is_plain = read_bars(sheet, find_rectangles(sheet.page, text))
     if bars and is_plain:
         return bars
@@ -83,38 +85,23 @@ def _titles(lines: Sequence[Line], found: Finding) -> tuple[str, str, str]:
     """Return the chart's, and those of its categories and its values."""
     frame, words = found.frame, [line for line in lines if sum(map(str.isalpha, line.text)) > 1]
     above = [block for block in blocks(words) if block[0].box.y < frame.top]
-    title = max(
-        above,
-        key=lambda block: round(block[0].height / 2) * 30 + min(len(block[0].text), 29),
-        default=None,
+    largest = max(
+        above, key=lambda b: 30 * round(b[0].height / 2) + min(len(b[0].text), 29), default=[]
     )
+    title = joined(largest).text if largest else ""
+    if found.kind == PIE:
+        return title, "", ""
     below = (t for t in words if t.is_flat and -2 < t.box.top - frame.bottom < _NEAR_THE_AXIS)
-    middle = (frame.left + 0.3 * frame.width, frame.right - 0.1 * frame.width)
-    under = next(
-        (t.text for t in below if middle[0] < t.box.x < middle[1] and t.box.left > frame.left), ""
-    )
-    standing = (
-        t for t in words if not t.is_flat and -5 < frame.left - t.box.right < 2 * _NEAR_THE_AXIS
-    )
-    beside = " ".join(
-        t.text
-        for t in sorted(standing, key=lambda t: (t.box.left // 9, -t.box.y))
-        if t.box.y < frame.bottom
-    )
-    axes = (
-        ("", "")
-        if found.kind == PIE
-        else (beside, under)
-        if found.kind == HORIZONTAL
-        else (under, beside)
-    )
-    return joined(title).text if title else "", *axes
+    central = (t for t in below if 0.3 < (t.box.x - frame.left) / frame.width < 0.9)
+    under = next((line.text for line in central if line.box.left > frame.left), "")
+    standing = (t for t in words if not t.is_flat and t.box.y < frame.bottom)
+    left = (line for line in standing if -5 < frame.left - line.box.right < 2 * _NEAR_THE_AXIS)
+    beside = " ".join(t.text for t in sorted(left, key=lambda t: (t.box.left // 9, -t.box.y)))
+    return (title, beside, under) if found.kind == HORIZONTAL else (title, under, beside)
 
 
 def _precision(found: Finding) -> float:
     """Dots are placed more finely than lines, unless they were drawn on whole pixels."""
     heights = np.array([y for element in found.elements for _, y in element.points])
-    is_fine = (
-        found.kind == DOT_LINE and len(heights) and abs(np.exp(2j * np.pi * heights).mean()) < 0.7
-    )
-    return 0.4 if is_fine else 1.0
+    is_fine = len(heights) and abs(np.exp(2j * np.pi * heights).mean()) < 0.7
+    return 0.4 if is_fine and found.kind == DOT_LINE else 1.0

@@ -35,16 +35,12 @@ def find_rectangles(page: Page, text: Flags) -> list[Rectangle]:
     found = []
     for box, colour in pieces:
         is_own = np.abs(smooth[box.pixels].astype(np.int16) - colour).max(2) < 2 * alike
-        is_whole = (is_own | text[box.pixels]).mean() > (
-            0.75 if min(box.width, box.height) < 9 else 0.87
-        )
         thin, long = sorted([box.width, box.height])
-        is_rule = np.ptp(colour) <= GREY and (
-            thin < 4.5 or (thin < 6.5 and long > 12 * thin and page.is_noisy)
-        )
-        is_at_the_edge = min(*box[:2], *np.subtract(text.shape[::-1], box[2:])) < 1
-        is_rule |= is_at_the_edge and np.ptp(colour) <= GREY  # The picture's border or shadow.
-        if is_whole and not is_rule and (is_own & ~text[box.pixels]).sum() > 8:
+        is_whole = (is_own | text[box.pixels]).mean() > (0.75 if thin < 9 else 0.87)
+        is_rule = thin < 4.5 or (thin < 6.5 and long > 12 * thin and page.is_noisy)
+        is_border = min(*box[:2], *np.subtract(text.shape[::-1], box[2:])) < 1
+        is_furniture = np.ptp(colour) <= GREY and (is_rule or is_border)
+        if is_whole and not is_furniture and (is_own & ~text[box.pixels]).sum() > 8:
             found.append(Rectangle(_to_its_edges(page, box, colour), colour))
     return found
 
@@ -58,24 +54,16 @@ def _merged(page: Page, pieces: list[Rectangle], text: Flags, is_upright: bool) 
         for at, (above, its_colour) in reversed([*enumerate(kept)]):
             is_within = above.left - 3 < box.left and box.right < above.right + 3
             is_in_line = abs(above.left - box.left) < 3 and abs(above.right - box.right) < 3
-            if (
-                not (is_in_line or (is_within and box.top < above.bottom))
-                or apart(colour, its_colour) > page.noise
-            ):
+            is_inside = is_within and box.top < above.bottom
+            if not (is_in_line or is_inside) or apart(colour, its_colour) > page.noise:
                 continue
             gap = Box(box.left, above.bottom - 1, box.right, box.top + 1).pixels
-            is_inked = ink[gap].size == 0 or np.median(ink[gap], axis=1).min() > 0.5 * (
-                255 - min(colour)
+            between, depth = ink[gap], box.top - above.bottom
+            is_inked = (
+                not between.size or np.median(between, axis=1).min() > (255 - min(colour)) / 2
             )
-            if box.top - above.bottom < 4 and is_inked:
-                kept[at] = Rectangle(Box.around([above, box]), its_colour)
-                break
-            if (
-                box.top - above.bottom < 60
-                and over[gap].size
-                and over[gap].mean() > 0.6
-                and (ink[gap] > _PALEST).mean() > 0.55
-            ):
+            is_text = between.size and over[gap].mean() > 0.6 and (between > _PALEST).mean() > 0.55
+            if (depth < 4 and is_inked) or (depth < 60 and is_text):
                 kept[at] = Rectangle(Box.around([above, box]), its_colour)
                 break
         else:
@@ -87,17 +75,15 @@ def _to_its_edges(page: Page, box: Box, colour: Colour) -> Box:
     """Place each edge to a fraction of a pixel, by how much of the colour the next pixels have."""
     edges = []
     for side, outwards in enumerate((-1, -1, 1, 1)):
-        pixels, own = (
-            (page.pixels, box) if side % 2 else (page.pixels.transpose(1, 0, 2), box.transposed())
+        pixels = page.pixels if side % 2 else page.pixels.transpose(1, 0, 2)
+        own = box if side % 2 else box.transposed()
+        rows = round(box[side]) - (outwards > 0) + outwards * np.arange(-1, 5)
+        across = (
+            np.median(pixels[rows.clip(0, len(pixels) - 1), own.grown(-1).pixels[1]], axis=1)
+            - colour
         )
-        rows = (round(box[side]) - (outwards > 0) + outwards * np.arange(-1, 5)).clip(
-            0, len(pixels) - 1
-        )
-        across = np.median(pixels[rows, own.grown(-1).pixels[1]], axis=1) - colour
         beyond = across[-1]
         shares = 1 - (across[:-1] @ beyond / max(beyond @ beyond, 1)).clip(0, 1)
-        more = (
-            float(np.minimum.accumulate(shares).sum()) - 2 if np.abs(beyond).max() > _PALEST else 0
-        )
+        more = (np.minimum.accumulate(shares).sum() - 2) * (np.abs(beyond).max() > _PALEST)
         edges.append(box[side] + outwards * float(np.clip(more, -1, 3)))
     return Box(*edges)

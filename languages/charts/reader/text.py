@@ -41,6 +41,10 @@ class Line:
     def is_flat(self) -> bool:
         return self.upper_end is None
 
+    @property
+    def has_letters(self) -> bool:
+        return any(map(str.isalpha, self.text))
+
     def part(self, start: int, end: int) -> "Line":
         """Return some of a flat line's characters."""
         xs, box, half = self.places[start:end], self.box, 0.35 * self.height
@@ -89,10 +93,8 @@ def _missed(pixels: Pixels, lines: Sequence[Line], height: float) -> list[Box]:
         and area < 0.72 * max(box.width, 4) * box.height
     ]
     words = blobs(dilated(np.isin(numbers, letters), 0, round(height / 3)))[0]
-    return [
-        Box(b.left, b.top - height / 3, b.right, b.bottom + height / 3)
-        for b, *_ in words[:_MOST_MISSED]
-    ]
+    boxes, margin = (box for box, *_ in words[:_MOST_MISSED]), height / 3
+    return [box._replace(top=box.top - margin, bottom=box.bottom + margin) for box in boxes]
 
 
 def _is_text(line: Line) -> bool:
@@ -102,9 +104,7 @@ def _is_text(line: Line) -> bool:
         return bool(letters) and line.confidence > 0.15
     if letters.isdecimal():
         return line.confidence > (0.5 if letters[1:] else 0.7)
-    return line.confidence > (0.55 if letters[1:] else SURE) and (
-        letters.isascii() or bool(letters[1:])
-    )
+    return line.confidence > 0.55 if letters[1:] else line.confidence > SURE and letters.isascii()
 
 
 def joined(lines: Sequence[Line]) -> Line:
@@ -146,11 +146,10 @@ def _lines_in(pixels: Pixels, region: Region) -> Iterator[Line]:
     box = Box(*corners.min(0).clip(0).tolist(), *corners.max(0).tolist())
     is_short = region.length < (1.9 if abs(region.angle) > 20 else 3) * region.height
     if abs(region.angle) < _FLAT or is_short:
-        box = (
-            box._replace(top=region.y - region.height / 2, bottom=region.y + region.height / 2)
-            if abs(region.angle) < 3
-            else box
-        )
+        if abs(region.angle) < 3:
+            box = box._replace(
+                top=region.y - region.height / 2, bottom=region.y + region.height / 2
+            )
         flat = [*_flat_lines(pixels, box)]
         is_good = flat and min(line.confidence * bool(line.text[1:]) for line in flat) > SURE
         if abs(region.angle) < _FLAT or region.length < 1.25 * region.height or is_good:
@@ -174,11 +173,8 @@ def _turned(pixels: Pixels, region: Region, box: Box) -> Line:
         zoom, (length, height) = 2.0, np.add(region[2:4], [2, 3 * is_on_end])
         turn = cv2.getRotationMatrix2D((region.x - 0.5, region.y - 0.5), angle, zoom)
         turn[:, 2] += np.array([length, height]) * zoom / 2 - region[:2]
-        size, how = (
-            (int(zoom * length), int(zoom * height)),
-            (cv2.INTER_CUBIC, cv2.BORDER_REPLICATE),
-        )
-        crop = cv2.warpAffine(pixels, turn, size, flags=how[0], borderMode=how[1])
+        size = int(zoom * length), int(zoom * height)
+        crop = cv2.warpAffine(pixels, turn, size, None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
         found = max(found, recognise(np.asarray(crop, np.uint8)), key=_worth)
         if found.confidence > 0.98 and not found.text.isdigit():
             break
@@ -216,14 +212,10 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
         if (height := float(bottom + 1 - top)) < 4:
             continue
         box = Box(
-            float(columns.start + run[0]),
-            float(top),
-            float(columns.start + run[-1] + 1),
-            float(bottom + 1),
+            *map(float, (columns.start + run[0], top, columns.start + run[-1] + 1, bottom + 1))
         )
-        baseline = float(
-            rows.start + np.flatnonzero(profile >= 0.4 * np.median(profile[profile > 0]))[-1] + 1
-        )
+        body = np.flatnonzero(profile >= 0.4 * np.median(profile[profile > 0]))
+        baseline = float(rows.start + body[-1] + 1)
         around = Box(box.left - 1, box.top - 2, box.right + 1, box.bottom + 2).pixels
         margins = (round(height / 8),) * 2 + (round(height / 3),) * 2
         crop = cv2.copyMakeBorder(pixels[around], *margins, cv2.BORDER_CONSTANT, value=paper)
@@ -231,9 +223,8 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
         if re.search("[gjpqy]", found.text):
             baseline = min(baseline, round(box.bottom - height / 5))
         places = around[1].start - margins[2] + np.multiply(found.places, crop.shape[1])
-        line = Line(
-            found.text, box, found.confidence, height, colour, baseline, (*places.tolist(),)
-        )
+        xs = tuple(places.tolist())
+        line = Line(found.text, box, found.confidence, height, colour, baseline, xs)
         for between in re.finditer(r"[^—●■]+", found.text):
             if kept := _STRAY.sub("", between[0]):
                 start = found.text.index(kept, between.start())

@@ -36,9 +36,8 @@ def measured(marks: Sequence[Mark], axis: Scale | None, numbers: Sequence[Number
         if labelled and len(labelled.numbers) >= max(3, len(nearest) / 2):
             scale = labelled
             if axis is None:
-                marks = [
-                    m._replace(end=size, start=None) for m, size in zip(marks, sizes, strict=True)
-                ]
+                pairs = zip(marks, sizes, strict=True)
+                marks = [mark._replace(end=size, start=None) for mark, size in pairs]
     agreed = _paired(marks, numbers, scale) if scale else nearest
     if scale:  # The labels of bars that stand close may have been read as one.
         rest = [at for at in range(len(marks)) if at not in agreed]
@@ -52,11 +51,8 @@ def measured(marks: Sequence[Mark], axis: Scale | None, numbers: Sequence[Number
     taken = {number.whole for number in agreed.values()}
     unused = [number for number in numbers if number.whole not in taken]
     unlabelled = [at for at in range(len(marks)) if at not in agreed]
-    odd = (
-        _paired([marks[at] for at in unlabelled], unused, None)
-        if len(nearest) > len(marks) / 2
-        else {}
-    )
+    is_labelled = len(nearest) > len(marks) / 2
+    odd = _paired([marks[at] for at in unlabelled], unused * is_labelled, None)
     disputed = {unlabelled[at]: number for at, number in odd.items()}
     printed = [*agreed.values(), *(axis.numbers if axis else ())]
     unit, size = _unit_of(printed)
@@ -78,8 +74,8 @@ def _datum(
         return
     estimate = _estimate(mark, scale)
     rounded = round(estimate, -math.floor(math.log10(scale.per_pixel(mark.end))))
-    if label:
-        yield datum._replace(value=_agreeing(label, mark, scale))
+    if label and (agreed := _agreeing(label, mark, scale)) is not None:
+        yield datum._replace(value=agreed)
     elif odd and odd.line.confidence > SURE:
         doubt = f"its label says {odd.line.text}, but it is drawn at {rounded:g}"
         is_cut_off = abs(odd.value) < abs(estimate) / 3
