@@ -1,13 +1,12 @@
 """Draw charts with matplotlib, Plotly and Vega-Lite, read them, and compare the values.
 
-    python benchmarks/chart_tables.py OUT [--charts N] [--styles tuning|test]
+    python benchmarks/chart_tables.py OUT [--charts N] [--styles tuning|validation|test]
 
 A value is right if it is within 2% of the data's range, which the axis's is at least, under its own
 category and series. A chart that is refused has none right. Plotly needs Chromium.
 """
 
 import argparse
-import io
 import json
 import math
 import random
@@ -22,6 +21,7 @@ from drawing.charts import Made, make_chart
 from drawing.painters import STYLES, plotly_painter, with_matplotlib, with_vega_lite
 from PIL import Image
 
+from progsmith.languages.charts.picture import decode
 from progsmith.languages.charts.reader.read import read_file
 
 TOLERANCE, JPEG_SHARE = 0.02, 0.2
@@ -38,7 +38,7 @@ def draw(folder: Path, count: int, styles: str) -> None:
         for number in range(count):
             rng, library = random.Random(f"{styles} {number}"), [*painters][number % 3]
             made, look = make_chart(rng), rng.choice(STYLES[styles][library])
-            picture = Image.open(io.BytesIO(painters[library](made, look, rng))).convert("RGB")
+            picture = Image.fromarray(decode(painters[library](made, look, rng)))
             name = f"{number:03}.{'jpg' if rng.random() < JPEG_SHARE else 'png'}"
             picture.save(folder / name, quality=80)
             truth = {"picture": name, "library": library, "style": look, "made": asdict(made)}

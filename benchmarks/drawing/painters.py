@@ -21,7 +21,7 @@ STYLES = {
         "plotly": ["plotly", "simple_white"],
         "vega-lite": ["", "dark"],
     },
-    "test": {
+    "validation": {
         "matplotlib": [
             "fivethirtyeight",
             "seaborn-v0_8",
@@ -41,6 +41,14 @@ STYLES = {
             "googlecharts",
             "powerbi",
         ],
+    },
+    "test": {
+        "matplotlib": [
+            "petroff10",
+            *(f"seaborn-v0_8-{name}" for name in ("darkgrid", "pastel", "muted", "paper", "talk")),
+        ],
+        "plotly": ["xgridoff", "ygridoff", "gridon", "none"],
+        "vega-lite": ["carbonwhite", "carbong10", "carbong90", "carbong100", "urbaninstitute"],
     },
 }
 Painter = Callable[[Made, str, random.Random], bytes]

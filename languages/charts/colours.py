@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from progsmith.languages.charts.chart import Colour
 
-_HUES = (14, 42, 68, 168, 188, 255, 312, 345)  # Where each ends, in degrees.
+_HUES = (18, 42, 68, 168, 188, 255, 312, 345)  # Where each ends, in degrees.
 _NAMES = ("red", "orange", "yellow", "green", "teal", "blue", "purple", "pink", "red")
 _TOLD_APART = 60  # In the sum of the channels.
 
@@ -38,6 +38,6 @@ def _name(colour: Colour) -> str:
     name = _NAMES[bisect(_HUES, 360 * hue)]
     if name in ("orange", "yellow") and lightness < 0.4:
         return "brown" if 360 * hue < 55 else "green"
-    if name == "red" and lightness > 0.75:
-        return "pink"
+    if name == "red" and (lightness > 0.75 or saturation < 0.35):
+        return "pink" if lightness > 0.6 else "brown"
     return f"dark {name}" if lightness < 0.24 else f"light {name}" if lightness > 0.7 else name

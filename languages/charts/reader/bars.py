@@ -27,7 +27,10 @@ def read_bars(sheet: Sheet, rectangles: Sequence[Rectangle]) -> tuple[Finding | 
     least = 0.6 * max(area_of(bars.segments) for bars in layouts)
     found = [(*bars.read(), bars) for bars in layouts if area_of(bars.segments) > least]
     worth, finding, bars = max(found, key=lambda read: read[0], default=(0, None, layouts[0]))
-    return (finding, len(bars.stacks) > 1 and bars.thickness > 4.5) if worth else (None, False)
+    if not worth:
+        return None, False
+    is_large = bars.area.width * bars.area.height > sheet.page.ink.size / 40
+    return finding, len(bars.stacks) > 1 and bars.thickness > 4.5 and is_large
 
 
 @dataclass

@@ -84,7 +84,8 @@ def names_at(places: Sequence[float], labels: Sequence[Label], reach: float) -> 
     That also mends a year that has lost a digit.
     """
     names: list[str | None] = []
-    if (line := in_step(labels)) is not None and line[0] * labels[0].place + line[1] > 1000:
+    line = in_step(labels)
+    if are_years := line is not None and 1000 < line[0] * labels[0].place + line[1] < 2200:
         labels = [label for label in labels if re.match(r"\d{4}", label.line.text)] or labels
     for place in places:
         label = min(labels, key=lambda label: abs(label.place - place), default=None)
@@ -95,7 +96,8 @@ def names_at(places: Sequence[float], labels: Sequence[Label], reach: float) -> 
     for rounded in map(values.round, range(4)):
         if np.abs(values - rounded).max() < 2.5 * abs(line[0]) and len({*rounded}) == len(values):
             break
-    return [name or f"{value:.10g}" for name, value in zip(names, rounded + 0, strict=True)]
+    implied = [None if are_years and value % 1 else f"{value:.10g}" for value in rounded + 0]
+    return [name or other for name, other in zip(names, implied, strict=True)]
 
 
 def in_step(labels: Sequence[Label]) -> Floats | None:
@@ -147,6 +149,7 @@ def _wrapped(columns: list[list[Line]], line: Line, spacing: float) -> bool:
     column = min(columns, key=lambda column: abs(column[0].box.x - line.box.x))
     above, height = column[-1], max(line.height, *(other.height for other in column))
     is_centred = abs(column[0].box.x - line.box.x) < 5 + 0.1 * line.box.width
+    is_centred &= sum(line.box.left < other[0].box.x < line.box.right for other in columns) < 2
     if is_wrapped := is_centred and line.baseline - above.baseline < spacing * height:
         column.append(line)
     return is_wrapped

@@ -123,6 +123,7 @@ def _stroke_colours(page: Page, plot: Box, text: Flags) -> list[Colour]:
     ink, marked = 255 - page.pixels[area].astype(np.float64), page.ink[area] > 45
     darkness = ink.sum(2)
     rules = morph_open(page.grey[area] & (page.ink[area] > 12), 1, int(0.5 * plot.width))
+    rules |= page.rules[area]
     is_core = darkness >= cv2.dilate(darkness, np.ones((3, 3), np.uint8)) * 0.93
     is_pale_grey = page.grey[area] & (page.ink[area] < 95)
     rows, columns = np.nonzero(marked & is_core & ~text[area] & ~rules & ~is_pale_grey)
@@ -176,7 +177,7 @@ def _ticks(labels: Sequence[Label], traces: Traces) -> list[float]:
     if len(places) > 1 and not labels[0].line.is_flat:
         misses = np.subtract(traces.span, places[[0, -1]])
         near = misses[np.abs(misses) < 0.6 * np.median(np.diff(places))]
-        places = places + (near.mean() if len(near) else 0)
+        places = min((places + shift for shift in (*near, near.sum() / 2, 0)), key=traces.misfit)
     return [*places.tolist()]
 
 
@@ -207,6 +208,7 @@ def _named_nearby(
             hue = float(inks[0, 0] @ inks[1, 0] / np.linalg.norm(inks, axis=2).clip(1).prod())
             if np.ptp(line.colour) > GREY + 10:
                 costs[row, column] = gap / 8 + 900 * (1 - hue) + apart(colours[at], line.colour) / 8
+                costs[row, column] = min(costs[row, column], 2 * gap + 45)
             elif len(line.text) < 40:
                 off = abs(line.box.y - np.interp(line.box.x, xs, ys)) / 4
                 costs[row, column] = gap + off + (10 if drawn[1:] else 35)

@@ -54,7 +54,7 @@ def separate(
         hidden |= border
         maybe_hidden[frame.pixels] = True
         _restore_behind_legend(ink, inks, frame.grown(-2), hidden, noise)
-    usable &= ~hidden & ~_grid(page, plot) & (ink.max(2) > 14)
+    usable &= ~hidden & ~_grid(page, plot) & ~page.rules & (ink.max(2) > 14)
 
     rows, columns = np.nonzero(usable)
     cover, error = _unmix(ink[rows, columns], inks)

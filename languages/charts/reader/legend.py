@@ -14,6 +14,7 @@ from progsmith.languages.charts.reader.page import (
     GREY,
     Page,
     apart,
+    blobs,
     median_colour,
     morph_open,
     runs,
@@ -47,6 +48,9 @@ def find_legend(
     short = morph_open(straight, 1, 21) & ~morph_open(straight, 1, _MAX_SWATCH_WIDTH + 4)
     marks, lines = (page.ink > 25) & (~straight | short), [line for line in lines if line.is_flat]
     marks &= (page.ink > 45) | page.solid
+    parts, numbers = blobs(~marks, connectivity=4)  # A swatch may be hollow.
+    holes = (p for p in parts if 3 < p.box.width < 14 and abs(p.box.width - p.box.height) < 2)
+    marks |= np.isin(numbers, [p.number for p in holes if p.area > 0.7 * p.box.width**2])
     if pie:
         rows, columns = np.arange(len(marks))[:, None], np.arange(marks.shape[1])
         marks &= np.hypot((columns - pie.x) / pie.width, (rows - pie.y) / pie.height) > 0.52
@@ -152,6 +156,11 @@ def _with_uniform_swatches(group: list[_Pair], lines: list[Line]) -> list[_Pair]
     for line in [*lines, *reversed(lines)]:
         if not (line.text[1:] and group[1:]) or any(line.box.overlaps(t.box) for t in members):
             continue
+        if (
+            line.box.y < group[0].line.box.top
+            and min(line.places, default=0) < group[0].swatch.x + 2
+        ):
+            continue  # It is the legend's title.
         for member in members:
             left = member.box.left
             reaches = left - 45 < line.box.left < left + 25 and line.box.right > left + 15
@@ -174,9 +183,13 @@ def _colour_in(page: Page, box: Box) -> Colour:
     """Return a swatch's colour, or none if there is no ink."""
     if is_patch(box) or box.height > 6:
         inner = box.grown(-min(box.width, box.height) / 3.5).pixels
-        return median_colour(page.pixels[inner]) if (page.ink[inner] > 22).mean() > 0.6 else ()
-    stroke = Box(box.left, box.y - 2, box.right, box.y + 2)
-    inks = _darkest_inks(page, stroke)
+        if (page.ink[inner] > 22).mean() > 0.6:
+            return median_colour(page.pixels[inner])
+        inks = _darkest_inks(page, box.grown(1))
+        inks = inks[np.ptp(inks, axis=1) > GREY]
+        darkest = inks[inks.sum(1) >= np.median(inks.sum(1))] if len(inks) > 3 else None
+        return () if darkest is None else median_colour((255 - darkest).astype(np.uint8))
+    inks = _darkest_inks(page, Box(box.left, box.y - 2, box.right, box.y + 2))
     if not len(inks):
         return ()
     # A line that passes behind the swatch goes on past its ends.

@@ -40,7 +40,7 @@ class Traces(NamedTuple):
         """
         count, fine = len(self.heights), max(2, len(self.xs) // _FINE_SPACING)
         counts = {*range(2, min(fine, _MAX_CORNERS) + 1), fine}
-        even = {n: self._misfit(np.linspace(*self.span, n)) for n in sorted(counts)}
+        even = {n: self.misfit(np.linspace(*self.span, n)) for n in sorted(counts)}
         # More corners always fit a little better, so each one is penalised.
         few = (n for n in even if n <= _MAX_CORNERS)
         best = min(few, key=lambda n: (even[n] + 0.01 * count) * (1 + n / 20))
@@ -50,7 +50,7 @@ class Traces(NamedTuple):
             self._within(xs, share) for share in (0.2, 0.85) for xs in (np.array(ticks), *finer)
         )
         named = [places for places in within if len(places) > 1]
-        fitting = (p for p in named if self._misfit(p) < _NEAR_ENOUGH * count + 1.5 * even[best])
+        fitting = (p for p in named if self.misfit(p) < _NEAR_ENOUGH * count + 1.5 * even[best])
         drawn = self._curves(corners)
         if (places := next(fitting, None)) is not None:
             return drawn, self._curves(places), True
@@ -72,7 +72,7 @@ class Traces(NamedTuple):
         reaches = len(inside) and inside[0] < first + slack and inside[-1] > last - slack
         return inside if reaches else inside[:0]
 
-    def _misfit(self, corners: Floats) -> float:
+    def misfit(self, corners: Floats) -> float:
         return sum(self._fitted(at, corners, 2)[1] for at in range(len(self.heights)))
 
     def _fitted(self, at: int, corners: Floats, passes: int) -> tuple[Floats, float]:

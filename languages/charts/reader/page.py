@@ -126,6 +126,13 @@ class Page:
         return morph_open(strong, 1, _STRAIGHT_LINE) | morph_open(strong, _STRAIGHT_LINE, 1)
 
     @cached_property
+    def rules(self) -> Flags:
+        """The rows where a line runs across the whole picture, as under a heading."""
+        return dilated(
+            np.broadcast_to((self.ink > 22).mean(1)[:, None] > 0.95, self.ink.shape), 1, 0
+        )
+
+    @cached_property
     def plot(self) -> Box:
         """The inside of the axes, or the whole picture if it has none."""
         height, width = self.ink.shape

@@ -1,20 +1,29 @@
 """Tell the kind of a chart, and read it with the parts for that kind."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
 import cv2
 import numpy as np
 
-from progsmith.languages.charts.chart import DOT_LINE, HORIZONTAL, LABEL, PIE, Chart, Unreadable
+from progsmith.languages.charts.chart import (
+    DOT_LINE,
+    HORIZONTAL,
+    LABEL,
+    PIE,
+    Chart,
+    Datum,
+    Unreadable,
+)
 from progsmith.languages.charts.picture import Pixels, decode
 from progsmith.languages.charts.reader.bars import read_bars
 from progsmith.languages.charts.reader.curves import read_curves
 from progsmith.languages.charts.reader.finding import Finding, Sheet
 from progsmith.languages.charts.reader.numbers import numbers_in
 from progsmith.languages.charts.reader.ocr import Region, detect
-from progsmith.languages.charts.reader.page import Page, shrunk
+from progsmith.languages.charts.reader.page import GREY, Page, apart, shrunk
 from progsmith.languages.charts.reader.pie import find_disc, read_pie
 from progsmith.languages.charts.reader.rectangles import find_rectangles
 from progsmith.languages.charts.reader.text import Line, blocks, joined, read_lines, text_mask
@@ -45,7 +54,7 @@ def read_chart(pixels: Pixels) -> Chart:
         raise Unreadable(message.splitlines()[0]) from error
     page, (height, width) = sheet.page, sheet.page.ink.shape
     chart = Chart.of(found.kind, (width, height), found.elements, _precision(found))
-    data = tuple(datum._replace(colour=page.true_colour(datum.colour)) for datum in found.data)
+    data = tuple(d._replace(colour=page.true_colour(d.colour)) for d in _with_doubts(found.data))
     names, read = {entry.line for entry in found.legend}, {d.colour for d in found.data}
     titles = _titles([line for line in sheet.lines if line not in names], found)
     unseen = (entry.label.text for entry in found.legend if entry.swatch.colour not in read)
@@ -79,6 +88,16 @@ def _read(sheet: Sheet) -> Finding:
             raise
         return bars
     return curves if bars is None or len(curves.data) > 2 else bars
+
+
+def _with_doubts(data: Sequence[Datum]) -> Iterator[Datum]:
+    counts, greys = Counter(datum[:2] for datum in data), {d.colour: d.series for d in data}
+    greys = {colour: name for colour, name in greys.items() if np.ptp(colour) <= GREY}
+    for datum in data:
+        alike = {name for grey, name in greys.items() if apart(grey, datum.colour) < 30}
+        doubt = "another series has nearly its colour" * (len(alike) > 1)
+        doubt = "another mark has the same name" if counts[datum[:2]] > 1 else doubt
+        yield datum._replace(doubt=datum.doubt or doubt)
 
 
 def _titles(lines: Sequence[Line], found: Finding) -> tuple[str, str, str]:

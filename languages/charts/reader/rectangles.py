@@ -35,6 +35,7 @@ def find_rectangles(page: Page, text: Flags) -> list[Rectangle]:
     found = []
     for box, colour in pieces:
         is_own = np.abs(smooth[box.pixels].astype(np.int16) - colour).max(2) < 2 * alike
+        is_own &= page.ink[box.pixels] > _PALEST / 2
         thin, long = sorted([box.width, box.height])
         is_whole = (is_own | text[box.pixels]).mean() > (0.75 if thin < 9 else 0.87)
         is_rule = thin < 4.5 or (thin < 6.5 and long > 12 * thin and page.is_noisy)

@@ -67,6 +67,8 @@ def read_lines(pixels: Pixels, regions: Sequence[Region]) -> list[Line]:
     lines = [line for region in regions for line in _lines_in(pixels, region)]
     usual = float(np.median([line.height for line in lines if line.text[2:]] or [10]))
     kept = [line for line in lines if _is_text(line) and line.height < 4 * usual]
+    words = [line.box.grown(-1) for line in kept if line.text[2:]]
+    kept = [line for line in kept if line.text[1:] or not any(map(line.box.overlaps, words))]
     missed = (line for box in _missed(pixels, kept, usual) for line in _flat_lines(pixels, box))
     kept += [t for t in missed if _is_text(t) and t.confidence > SURE and t.text not in _TICKS]
     # A label that the picture's edge cuts has lost letters.
@@ -98,12 +100,14 @@ def _missed(pixels: Pixels, lines: Sequence[Line], height: float) -> list[Box]:
 
 
 def _is_text(line: Line) -> bool:
-    """Markers and icons are read as a letter or two."""
+    """Markers, ticks and icons are read as a letter or two."""
     letters = "".join(filter(str.isalnum, line.text))
     if len(letters) > 2 or not letters:
         return bool(letters) and line.confidence > 0.15
+    if line.is_flat and line.box.width > 1.5 * line.height * len(line.text):
+        return False
     if letters.isdecimal():
-        return line.confidence > (0.5 if letters[1:] else 0.7)
+        return line.confidence > (0.5 if letters[1:] else 0.95 if letters in "17" else 0.7)
     return line.confidence > 0.55 if letters[1:] else line.confidence > SURE and letters.isascii()
 
 
@@ -209,7 +213,8 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
         run = _without_dashes(run, strokes)
         profile = strokes[:, run[0] : run[-1] + 1].sum(1)
         top, bottom = np.flatnonzero(profile)[[0, -1]] + rows.start
-        if (height := float(bottom + 1 - top)) < 4:
+        is_tick = profile[profile > 0].min() == len(run) < 4
+        if (height := float(bottom + 1 - top)) < 4 or is_tick:
             continue
         box = Box(
             *map(float, (columns.start + run[0], top, columns.start + run[-1] + 1, bottom + 1))

@@ -78,8 +78,8 @@ def _datum(
         yield datum._replace(value=agreed)
     elif odd and odd.line.confidence > SURE:
         doubt = f"its label says {odd.line.text}, but it is drawn at {rounded:g}"
-        is_cut_off = abs(odd.value) < abs(estimate) / 3
-        value, source = (rounded, "axis") if is_cut_off else (odd.value, "label")
+        is_misread = not abs(estimate) / 3 < abs(odd.value) < 3 * abs(estimate)  # Cut, or run on.
+        value, source = (rounded, "axis") if is_misread else (odd.value, "label")
         yield datum._replace(value=value, source=source, doubt=doubt)
     else:
         doubt = "the axis has only two numbers" * (len(scale.numbers) < 3)
