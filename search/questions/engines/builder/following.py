@@ -35,6 +35,7 @@ _WORTH = {
     "new module": 2.4,
     "copied leaf": -2.5,
     "copied module": -1.4,
+    "copied part": 1.4,
     "added twice": -5.5,
     "name left out": -2.4,
     "word passed over": -2.1,
@@ -142,7 +143,14 @@ class _Judge:
             facts[kind or f"dropped {_kind(old)}"] += 1
             if kind:
                 added.remove(new)
+        had = Counter(_parts(self.earlier, library))
+        copied = [
+            part[0] for part in (Counter(_parts(program, library)) - had).elements() if part in had
+        ]
         for new in added:
+            if new in copied and library.arity[new]:
+                facts["copied part"] += 1
+                continue
             facts[f"{'copied' if new in self.earlier else 'new'} {_kind(new)}"] += 1
         return facts
 
@@ -162,6 +170,10 @@ class _Judge:
 
 def _kind(module: int) -> str:
     return "leaf" if isinstance(module, Bound) else "module"
+
+
+def _parts(program: Program, library: Library) -> list[Program]:
+    return [program[at : library.end(program, at)] for at in range(len(program))]
 
 
 def _leaves(program: Program) -> list[Bound]:
