@@ -5,6 +5,7 @@ import contextlib
 import io
 import json
 import random
+import re
 import shutil
 import textwrap
 from collections.abc import Callable, Iterator
@@ -184,9 +185,10 @@ def with_vega_lite(made: Made, look: str, rng: random.Random) -> bytes:
         "layer": layers,
         **size,
     }
-    return vl_convert.vegalite_to_png(
-        chart, theme=look or None, scale=rng.choice([1, 1.5, 2]), allowed_base_urls=[]
-    )
+    drawing = vl_convert.vegalite_to_svg(chart, theme=look or None, allowed_base_urls=[])
+    # Text in a font that is not installed would be left out.
+    drawing = re.sub(r'(font-family="[^"]*)', r"\1, sans-serif", drawing)
+    return vl_convert.svg_to_png(drawing, rng.choice([1, 1.5, 2]))
 
 
 @contextlib.contextmanager

@@ -64,7 +64,16 @@ def find_legend(
         if entries := [*filter(_is_name, _entries(page, group, lines))]:
             if len(group) > _MAX_ENTRIES:  # An answer from a part of it might be wrong.
                 raise Unreadable(f"its legend has more than {_MAX_ENTRIES} entries")
-            return _require_distinct(entries)
+            # Only colour ties a mark to its name. Numbers that share one are values by their marks.
+            pairs = combinations(entries, 2)
+            if not (
+                same := next(((a, b) for a, b in pairs if a.swatch.colour == b.swatch.colour), ())
+            ):
+                return entries
+            if all(entry.line.has_letters for entry in same):
+                raise Unreadable(
+                    f"'{same[0].label.text}' and '{same[1].label.text}' have the same colour"
+                )
     return []
 
 
@@ -90,14 +99,6 @@ def entry_for(line: Line, colour: Colour) -> Entry:
 def is_patch(swatch: Box) -> bool:
     """Whether a swatch is a dot or a square, and not a piece of line."""
     return swatch.height > 4 and swatch.width < 2 * swatch.height
-
-
-def _require_distinct(legend: list[Entry]) -> list[Entry]:
-    """Refuse a legend that uses a colour twice, since only colour ties a mark to its name."""
-    for first, second in combinations(legend, 2):
-        if first.swatch.colour == second.swatch.colour:
-            raise Unreadable(f"'{first.label.text}' and '{second.label.text}' have the same colour")
-    return legend
 
 
 def _is_name(entry: Entry) -> bool:
