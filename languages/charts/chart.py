@@ -132,11 +132,16 @@ class Chart:
     def of(
         cls, kind: str, size: tuple[int, int], elements: Iterable[Element], precision: float
     ) -> "Chart":
-        """Make a chart, and note which marks the legend covers."""
+        """Make a chart, and note which marks the legend covers, and which names they cross."""
         found = list(elements)
         if any(element.role == SWATCH for element in found):
             legend = Box.around(e.box for e in found if e.role in (SWATCH, LABEL))
             found = [replace(e, covered=bool(e.points) and legend.overlaps(e.box)) for e in found]
+            behind = [e.box.grown(4) for e in found if e.covered]
+            found = [
+                replace(e, doubtful=True) if e.text and any(map(e.box.overlaps, behind)) else e
+                for e in found
+            ]
         return cls(kind, *size, tuple(found), precision)
 
     @cached_property

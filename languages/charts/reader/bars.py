@@ -136,6 +136,9 @@ class _Bars:
     ) -> tuple[list[Mark], list[Element]]:
         marks, elements, places = list[Mark](), list[Element](), self.places
         placed = [*zip(places, self.stacks, strict=True)]
+        pitch = (
+            min(pitch, float(np.median(np.diff([x for x, *_ in labels])))) if labels[2:] else pitch
+        )
         missing = [x for x, *_ in labels if min(abs(x - place) for place in places) > 0.7 * pitch]
         if len(series) < 2 and len(missing) <= 3 * len(places):
             placed += [(place, [self._too_short(place)]) for place in missing]

@@ -131,10 +131,10 @@ def _split(line: Line, slots: Sequence[float]) -> Iterator[Line]:
     spanned = [slot for slot in slots if line.box.left < slot < line.box.right]
     cuts, are_numbers = [], all(_DIGITS.fullmatch(w[0]) and len(w[0]) != 3 for w in words)
     if xs and spanned[1:] and line.box.left > spanned[0] - 0.7 * (spanned[1] - spanned[0]):
+        seams = {seam.start() for seam in re.finditer(r" |(?<=[a-z])[A-Z]", line.text)}
         for one, other in pairwise(spanned):
-            # Better at a space, if one is near.
             costs = [
-                abs(x - (one + other) / 2) - (other - one) / 4 * (line.text[at] == " ")
+                abs(x - (one + other) / 2) - (other - one) / 4 * (at in seams)
                 for at, x in enumerate(np.convolve(xs, [0.5, 0.5])[: len(xs)])
             ]
             cuts.append(1 + int(np.argmin(costs[1:])))

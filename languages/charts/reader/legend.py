@@ -19,7 +19,7 @@ from progsmith.languages.charts.reader.page import (
     morph_open,
     runs,
 )
-from progsmith.languages.charts.reader.text import Line, blocks, joined
+from progsmith.languages.charts.reader.text import Line, blocks, joined, text_mask
 
 _MAX_SWATCH_GAP, _MAX_SWATCH_WIDTH = 26, 40
 _DASH_GAP = 8
@@ -46,7 +46,9 @@ def find_legend(
     # A grey line's swatch is straight too, but shorter than any axis or frame.
     straight = page.straight_lines
     short = morph_open(straight, 1, 21) & ~morph_open(straight, 1, _MAX_SWATCH_WIDTH + 4)
-    marks, lines = (page.ink > 25) & (~straight | short), [line for line in lines if line.is_flat]
+    marks = (page.ink > 25) & (~straight | short)
+    marks &= ~text_mask(marks.shape, (t for t in lines if t.is_flat or t.box.width < 25))
+    lines = [line for line in lines if line.is_flat]
     marks &= (page.ink > 45) | page.solid
     parts, numbers = blobs(~marks, connectivity=4)  # A swatch may be hollow.
     holes = (p for p in parts if 3 < p.box.width < 14 and abs(p.box.width - p.box.height) < 2)
@@ -54,8 +56,8 @@ def find_legend(
     if pie:
         rows, columns = np.arange(len(marks))[:, None], np.arange(marks.shape[1])
         marks &= np.hypot((columns - pie.x) / pie.width, (rows - pie.y) / pie.height) > 0.52
-    for box in [*(box.grown(2) for box in taken), *(line.box.grown(1) for line in lines)]:
-        marks[box.pixels] = False
+    for box in taken:
+        marks[box.grown(2).pixels] = False
     pairs = [pair for line in lines if (pair := _swatch_beside(line, marks))]
     groups = [g for g in _aligned_groups(pairs) if np.mean([p.is_whole for p in g]) >= 0.5]
     groups = [_with_uniform_swatches(group, lines) for group in groups]

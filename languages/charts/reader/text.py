@@ -64,17 +64,39 @@ class Line:
 def read_lines(pixels: Pixels, regions: Sequence[Region]) -> list[Line]:
     if len(regions) > _MOST_LINES:
         raise Unreadable(f"it has more than {_MOST_LINES} lines of text")
-    lines = [line for region in regions for line in _lines_in(pixels, region)]
+    lines = [line for region in _mended(regions) for line in _lines_in(pixels, region)]
     usual = float(np.median([line.height for line in lines if line.text[2:]] or [10]))
     kept = [line for line in lines if _is_text(line) and line.height < 4 * usual]
-    words = [line.box.grown(-1) for line in kept if line.text[2:]]
-    kept = [line for line in kept if line.text[1:] or not any(map(line.box.overlaps, words))]
+    kept = [line for line in kept if line.text[2:] or line.height > 0.55 * usual]
     missed = (line for box in _missed(pixels, kept, usual) for line in _flat_lines(pixels, box))
     kept += [t for t in missed if _is_text(t) and t.confidence > SURE and t.text not in _TICKS]
+    words = [line.box.grown(-1) for line in kept if line.text[2:]]
+    kept = [line for line in kept if line.text[1:] or not any(map(line.box.overlaps, words))]
     # A label that the picture's edge cuts has lost letters.
     edge = pixels.shape[1] - 2
     kept = [line if line.box.left > 2 and line.box.right < edge else _unsure(line) for line in kept]
     return sorted(kept, key=lambda line: (line.box.top, line.box.left))
+
+
+def _mended(regions: Sequence[Region]) -> list[Region]:
+    """The detector may part a letter from its word, or the words of a line that stands on end."""
+    found: list[Region] = []
+    for region in sorted(regions, key=lambda region: -region.length):
+        for at, line in enumerate(found):
+            is_on_end, is_letter = abs(line.angle) > 90 - _FLAT, region.length < 1.5 * line.height
+            along, across = np.subtract(region[:2], line[:2])[:: -1 if is_on_end else 1]
+            overlap = (line.length + region.length) / 2 - abs(along)
+            joins = overlap > 0 if is_on_end else is_letter and overlap > line.height / 3
+            if joins and abs(across) < line.height / 4 and (is_on_end or abs(line.angle) < _FLAT):
+                more = max(region.length - overlap, 0)
+                x, y = np.add(
+                    line[:2], np.sign(along) * more / 2 * np.eye(2)[int(is_on_end)]
+                ).tolist()
+                found[at] = line._replace(x=x, y=y, length=line.length + more)
+                break
+        else:
+            found.append(region)
+    return found
 
 
 def _unsure(line: Line) -> Line:
@@ -230,7 +252,7 @@ def _flat_lines(pixels: Pixels, region: Box) -> Iterator[Line]:
         places = around[1].start - margins[2] + np.multiply(found.places, crop.shape[1])
         xs = tuple(places.tolist())
         line = Line(found.text, box, found.confidence, height, colour, baseline, xs)
-        for between in re.finditer(r"[^—●■]+", found.text):
+        for between in re.finditer(r"(?:(?!--)[^—●■…])+", found.text):
             if kept := _STRAY.sub("", between[0]):
                 start = found.text.index(kept, between.start())
                 yield line.part(start, start + len(kept))
