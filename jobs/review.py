@@ -52,7 +52,7 @@ def run_review(file: Path, data: Any = None) -> Reviewed:
 def _reply(item: Item, library: Library, data: Tables) -> Reply:
     reply = Reply(question=item.title, program=item.program, answer=None)
     try:
-        program = library.parse(item.program)
+        program = _respelt(library.parse(item.program), library, data)
         if fault := library.first_mismatch(program):
             raise InputError(fault)
         _require_leaves(program, library, data)
@@ -65,6 +65,27 @@ def _reply(item: Item, library: Library, data: Tables) -> Reply:
     doubt = language.doubt(steps, data)
     reply |= {"reading": language.reading(steps, data), "sure": doubt is None}
     return Reply(reply | ({"doubt": doubt} if doubt else {}))
+
+
+def _respelt(program: Program, library: Library, data: Tables) -> Program:
+    """A later export may have its headers and cells in another letter case."""
+    columns = [data.name_of(name, c) for name, table in data.tables.items() for c in table.columns]
+
+    def among(known: Sequence[str], name: Any) -> Any:
+        alike = [own for own in known if own.casefold() == str(name).casefold()]
+        return alike[0] if len(alike) == 1 else name
+
+    def respelt(leaf: Bound) -> Bound:
+        kind, choice = library.names[leaf], leaf.choice
+        if not isinstance(choice, tuple):
+            known = [*data.tables] if kind == "table" else [] if kind == "measure" else columns
+            return Bound(leaf, among(known, choice))
+        column, *values = among(columns, choice[0]), *choice[1:]
+        if kind == "where" and column in columns:
+            values = [among(data.column(data.field(column)).texts, value) for value in values]
+        return Bound(leaf, (column, *values))
+
+    return tuple(respelt(module) if isinstance(module, Bound) else module for module in program)
 
 
 def _require_leaves(program: Program, library: Library, data: Tables) -> None:

@@ -90,6 +90,12 @@ def test_an_item_whose_column_or_value_is_gone_says_so_and_the_rest_run():
     ]
 
 
+def test_headers_and_values_may_change_their_letter_case():
+    review = write_review('sum(numbers["sales"], where["town", "Rome"])')
+    Path("q2.csv").write_text("TOWN,Sales\nOSLO,10\nROME,20\nROME,5\n")
+    assert progsmith.review(review, "out.html", input="q2.csv")["items"][0]["answer"] == 25
+
+
 def test_cells_and_titles_stay_text():
     Path("q1.csv").write_text("town,sales\n=1+1,1\n<b>x\x07,2\n@a,3\n")
     review = write_review(BY_TOWN, top='title = "=2+2 <i>"\ninput = "q1.csv"')

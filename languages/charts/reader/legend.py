@@ -67,10 +67,10 @@ def find_legend(
             if len(group) > _MAX_ENTRIES:  # An answer from a part of it might be wrong.
                 raise Unreadable(f"its legend has more than {_MAX_ENTRIES} entries")
             # Only colour ties a mark to its name. Numbers that share one are values by their marks.
-            pairs = combinations(entries, 2)
-            if not (
-                same := next(((a, b) for a, b in pairs if a.swatch.colour == b.swatch.colour), ())
-            ):
+            twins = (
+                two for two in combinations(entries, 2) if len({e.swatch.colour for e in two}) < 2
+            )
+            if (same := next(twins, None)) is None:
                 return entries
             if all(entry.line.has_letters for entry in same):
                 raise Unreadable(
