@@ -16,7 +16,7 @@ from progsmith.languages.charts.reader.page import apart
 from progsmith.languages.charts.reader.rectangles import Rectangle
 from progsmith.languages.charts.reader.stacks import TOUCHING, Segment, Stack, area_of, box_of
 from progsmith.languages.charts.reader.text import SURE, Line, joined
-from progsmith.languages.charts.reader.values import Mark, measured
+from progsmith.languages.charts.reader.values import Mark, left_out, measured
 
 _ROOM = 60  # In pixels: how far past a bar's end its label may be.
 
@@ -97,7 +97,8 @@ class _Bars:
         worth = named + len(data) + 2 * len(ticks) + len(self.stacks) - 1
         frame = Box.around([self.area, *in_labels, *(number.line.box for number in ticks)])
         kind = VERTICAL if self.is_upright else HORIZONTAL
-        return worth * bool(named or data), Finding(kind, elements, data, frame, legend)
+        found = Finding(kind, elements, data, frame, legend, left_out(marks, data))
+        return worth * bool(named or data), found
 
     def _labels_a_bar_below(self, number: Number) -> bool:
         box = number.line.box

@@ -32,7 +32,7 @@ from progsmith.languages.charts.reader.lines import Traces, trace_lines
 from progsmith.languages.charts.reader.numbers import Scale, find_axis
 from progsmith.languages.charts.reader.page import GREY, Page, apart, median_colour, morph_open
 from progsmith.languages.charts.reader.text import Line, blocks, joined, text_mask
-from progsmith.languages.charts.reader.values import Mark, measured
+from progsmith.languages.charts.reader.values import Mark, left_out, measured
 
 _MOST_COLOURS, _MOST_WORDS, _LEAST_SPAN = 12, 9, 0.12
 _FAR = 60  # In pixels, from a line to its name.
@@ -81,7 +81,9 @@ def read_curves(sheet: Sheet) -> Finding:
     frame = Box.around([plot, *(label.line.box for label in labels), *([axis.box] if axis else [])])
     notes = [] if is_whole else ["only the points that its axis names are read, and it has more"]
     elements = [*chain.from_iterable(entry[:2] for entry in named), *drawn]
-    return Finding(DOT_LINE if is_dots else LINE, elements, data, frame, named, notes)
+    return Finding(
+        DOT_LINE if is_dots else LINE, elements, data, frame, named, notes + left_out(marks, data)
+    )
 
 
 def _labels(lines: Sequence[Line], axis: Scale | None, page: Page) -> list[Label]:

@@ -63,6 +63,11 @@ def measured(marks: Sequence[Mark], axis: Scale | None, numbers: Sequence[Number
     ]
 
 
+def left_out(marks: Sequence[Mark], data: Sequence[Datum]) -> list[str]:
+    count = len(marks) - len(data)
+    return [f"{count} of its {len(marks)} marks have no number, and it has no scale"] * (count > 0)
+
+
 def _datum(
     mark: Mark, scale: Scale | None, label: Number | None, odd: Number | None
 ) -> Iterator[Datum]:

@@ -153,6 +153,15 @@ def test_a_label_that_disagrees_with_its_mark_is_never_sure(tmp_path, caplog):
     assert not reply["sure"] and "its label says 20.5" in reply["doubt"]
 
 
+def test_a_mark_that_has_no_value_makes_a_total_unsure(tmp_path):
+    def draw(axes):
+        labelled(axes, ["12.4", "47.3", "", ""])
+        axes.set_yticks([])
+
+    reply = progsmith.ask(saved(tmp_path / "a.png", draw), "What is the sum of all the bars?")
+    assert not reply["sure"] and "2 of its 4 marks have no number" in reply["doubt"]
+
+
 def test_a_picture_with_no_chart_gets_one_error(tmp_path):
     Image.new("RGB", (300, 200), "white").save(file := tmp_path / "blank.png")
     for words in ["table", str(file)], ["ask", str(file), "How many?"]:
