@@ -4,19 +4,15 @@ import base64
 import datetime
 import hashlib
 from importlib import resources
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from progsmith._page.chart import chart
 from progsmith._page.values import formats_of, has_decimals, is_number, shown
-from progsmith._report.markup import Content, tag
+from progsmith._report.markup import Content, tag, whole_page
 from progsmith.jobs.reply import Reply
 from progsmith.jobs.review import Reviewed
 
 _ROWS_IN_A_REVIEW = 1000
-
-
-def html(element: Element) -> str:
-    return tostring(element, encoding="unicode", method="html")
 
 
 def document(title: str, body: Content, script: str = "") -> str:
@@ -24,17 +20,8 @@ def document(title: str, body: Content, script: str = "") -> str:
     style, code = (_resource(name) if name else "" for name in ("page.css", script))
     policy = f"default-src 'none'; img-src data:; form-action 'none'; style-src {_digest(style)}"
     policy += f"; script-src {_digest(code)}; connect-src 'self'" * bool(code)
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("link", rel="icon", href="data:,"),
-        tag("title", f"{title} · progsmith"),
-        tag("style", style),
-    )
-    whole = tag("html", head, tag("body", body, tag("script", code) if code else None), lang="en")
-    return f"<!doctype html>\n{html(whole)}\n"
+    scripted = tag("body", body, tag("script", code) if code else None)
+    return whole_page(title, policy, style, scripted)
 
 
 def lead(reply: Reply) -> Content:

@@ -17,8 +17,9 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from progsmith._page import views
-from progsmith._page.answers import html, review_page
+from progsmith._page.answers import review_page
 from progsmith._page.desk import Card, Desk
+from progsmith._report.markup import html
 from progsmith.common.addresses import without_password
 from progsmith.common.cancelling import Cancelled
 from progsmith.common.errors import InputError, ProgsmithError

@@ -193,12 +193,10 @@ def _part(number: int, at: int, part: Part) -> Element:
 
 
 def _picture(png: bytes | None) -> Element | None:
-    address = png and f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    return (
-        tag("img", src=address, alt="The chart, with any marks of the answer outlined")
-        if isinstance(address, str)
-        else None
-    )
+    if not png:
+        return None
+    address = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return tag("img", src=address, alt="The chart, with any marks of the answer outlined")
 
 
 def _marked(text: str, words: Sequence[str]) -> Iterator[Content]:

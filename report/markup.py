@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from typing import TypeAlias
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, tostring
 
 from progsmith.common.printable import printable
 
@@ -34,3 +34,21 @@ def _append(parent: Element, content: Content) -> None:
 
 def _printable(text: str) -> str:
     return printable(text, keep="\n\t")
+
+
+def html(element: Element) -> str:
+    return tostring(element, encoding="unicode", method="html")
+
+
+def whole_page(title: str, policy: str, style: str, body: Element) -> str:
+    """`policy` is its content security policy."""
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", f"{title} · progsmith"),
+        tag("style", style),
+    )
+    return f"<!doctype html>\n{html(tag('html', head, body, lang='en'))}\n"

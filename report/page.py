@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import PureWindowsPath
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from progsmith._report.blocks import Section, code, share, slug, table, tiles, time_unit
 from progsmith._report.history import History, failures, learning_curves
-from progsmith._report.markup import tag
+from progsmith._report.markup import tag, whole_page
 from progsmith.store import views
 from progsmith.store.runs import StoredRun
 
@@ -42,17 +42,7 @@ def render(
     sections = [*filter(None, contents.sections), _settings(run, main_settings)]
     links = (tag("a", section.title, href=f"#{slug(section.title)}") for section in sections)
     body = tag("body", top, tag("nav", links), tag("main", map(_section, sections)))
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=_NOTHING_FROM_OUTSIDE),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("link", rel="icon", href="data:,"),
-        tag("title", f"{run.name} · progsmith"),
-        tag("style", _style(body)),
-    )
-    page = tag("html", head, body, lang="en")
-    return f"<!doctype html>\n{tostring(page, encoding='unicode', method='html')}\n"
+    return whole_page(run.name, _NOTHING_FROM_OUTSIDE, _style(body), body)
 
 
 def _style(body: Element) -> str:

@@ -14,7 +14,7 @@ _TOLD_APART = 60  # In the sum of the channels.
 def colour_names(colours: Iterable[Colour]) -> dict[Colour, str]:
     """Of two that would share a name, one is light and the other dark."""
     names = {colour: _name(colour) for colour in colours}
-    for name in {*names.values()}:
+    for name in sorted({*names.values()}):
         alike = sorted((colour for colour in names if names[colour] == name), key=sum)
         if alike and sum(alike[-1]) - sum(alike[0]) > _TOLD_APART and len(alike) == 2:
             base = name.split()[-1]

@@ -18,19 +18,11 @@ from typer.testing import CliRunner
 
 import progsmith
 from progsmith.cli.main import app
-from progsmith.languages.tables.shop import write_shop
 from progsmith.store.runs import BUILT_IN
 
 BY_COUNTRY = "What is the total amount for each country?"
 ODD = "How is business?"
 RETURNED = 'count(where["orders.status", "returned"])'
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_shop(file := Path("shop.sqlite"))
-    return file
 
 
 def rows_of(file, sql):

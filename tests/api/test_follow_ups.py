@@ -11,18 +11,10 @@ from typer.testing import CliRunner
 import progsmith
 from progsmith.cli.main import app
 from progsmith.data.review import read_review
-from progsmith.languages.tables.shop import write_shop
 
 JOINED = "FROM orders JOIN customers c ON c.id = customer_id"
 IN_2024, BY_CUSTOMER = "What was the total amount in 2024?", "total amount by customer name"
 TOTAL = f"SELECT sum(amount) {JOINED}"
-
-
-@pytest.fixture
-def shop(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_shop(file := Path("shop.sqlite"))
-    return file
 
 
 def rows_of(file, sql):

@@ -40,7 +40,7 @@ _WORTH = {
     "name left out": -2.4,
     "word passed over": -2.1,
 }
-"""In nats, for each fact about a mutant. They were fitted to generated follow-ups."""
+"""In nats, for each fact about a mutant. They were tuned on generated follow-ups."""
 
 _KEPT, _UNSAID, _NEVER, _UNHEARD_OF = 4.0, 2.0, 30.0, -7.0
 _MUTATIONS, _MUTATED = 2, 3
@@ -117,6 +117,7 @@ class _Judge:
         assert question.earlier
         self.earlier, self._old, self._odds = question.earlier
         self._links = {*self._library.links(self.earlier)}
+        self._parts = Counter(_parts(self.earlier, self._library))
         self._places = {bound: at for at, bound in enumerate(question.bound)}
         self._new = slice(self._old, len(question.words))
         covers = question.covers[:, self._new].astype(float)
@@ -143,10 +144,8 @@ class _Judge:
             facts[kind or f"dropped {_kind(old)}"] += 1
             if kind:
                 added.remove(new)
-        had = Counter(_parts(self.earlier, library))
-        copied = [
-            part[0] for part in (Counter(_parts(program, library)) - had).elements() if part in had
-        ]
+        gained = Counter(_parts(program, library)) - self._parts
+        copied = {part[0] for part in gained if part in self._parts}
         for new in added:
             if new in copied and library.arity[new]:
                 facts["copied part"] += 1
