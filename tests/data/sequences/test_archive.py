@@ -52,7 +52,7 @@ def test_a_ts_file_gives_uneven_channels_however_it_was_saved(folder, text):
         ("Gait_TRAIN.tsv", TSV.replace("NaN", "NA").replace("-1\t3.5", '"-1"\t"3.5"')),
         ("Gait_TRAIN.tsv", TSV.replace("3.5", "35e\N{MINUS SIGN}1")),
         ("gait_train.TSV", "\n" + TSV.replace("\tNaN", "").replace("-1\t", "-1.0e+00\t")),
-        ("Gait_TRAIN.tsv.gz", gzip.compress(TSV.replace("NaN", "").encode())),
+        ("Gait_TRAIN.tsv.gz", gzip.compress(TSV.replace("NaN", "").encode(), mtime=0)),
     ],
 )
 def test_a_tsv_file_has_its_label_first_and_padding_last(folder, name, text):
