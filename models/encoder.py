@@ -55,6 +55,19 @@ class Encoder:
                 f"{self.name}: not a text encoder like BERT, by its config.json"
             ) from None
 
+    def load(self, kept: Callable[[int], int]) -> tuple[Any, Any, int]:
+        """Return its tokenizer, a torch model of its first `kept(layers)`, and `layers`."""
+        from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+        quieten_transformers()
+        folder = self.folder()
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        config.num_hidden_layers = kept(layers := config.num_hidden_layers)
+        model = AutoModel.from_pretrained(
+            folder, config=config, use_safetensors=True, trust_remote_code=False
+        )
+        return AutoTokenizer.from_pretrained(folder, trust_remote_code=False), model, layers
+
     def encode(self, questions: Sequence[str], device: str) -> list[Vectors]:
         """Return a [word, feature] array for each question."""
         if device == NUMPY and (bert := bert_in(self.folder())):
@@ -83,7 +96,7 @@ WordVectors = Callable[[Encoder, Iterable[str]], Mapping[str, Vectors]]
 
 
 def _encode_in_numpy(bert: Bert, texts: Sequence[str]) -> list[Vectors]:
-    layers, encodings = max(1, round(_HIGHEST * bert.layers)), bert.tokenise(texts, _MAX_TOKENS)
+    layers, encodings = _layers_read(bert.layers), bert.tokenise(texts, _MAX_TOKENS)
     states = [*bert.states(bert.weights(layers), encodings, layers)][int(_LOWEST * bert.layers) :]
     by_text = np.split(np.mean(states, 0), np.cumsum([*map(len, encodings)]))
     offsets = (np.array(encoding.offsets) for encoding in encodings)
@@ -98,20 +111,14 @@ def _by_word(words: list[tuple[int, int]], offsets: NDArray[Any], states: NDArra
 
 @functools.cache
 def _load(encoder: Encoder, device: str) -> tuple[Any, Any, int]:
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-    quieten_transformers()
-    folder = encoder.folder()
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    layers = config.num_hidden_layers
-    config.num_hidden_layers = max(1, round(_HIGHEST * layers))
-    model = AutoModel.from_pretrained(
-        folder, config=config, use_safetensors=True, trust_remote_code=False
-    )
-    tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    tokenizer, model, layers = encoder.load(_layers_read)
     if encoder.is_rough and device == "cpu" and has_fast_bfloat16():
         model = model.bfloat16()
     return tokenizer, model.to(device).eval(), int(_LOWEST * layers)
+
+
+def _layers_read(layers: int) -> int:
+    return max(1, round(_HIGHEST * layers))
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import copy
 import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,16 +12,12 @@ from torch import Tensor, nn
 from progsmith.common.arrays import Arrays
 from progsmith.models.devices import infer_in_batches
 from progsmith.models.encoder import Encoder, has_fast_bfloat16
-from progsmith.models.hub import quieten_transformers
 from progsmith.models.pairs import LAYERS, MAX_TOKENS, PER_TOKEN, Lesson, Pair, in_both
-from progsmith.models.training import loaded, set_gradient, stepped, weights_of
-from progsmith.models.weights import AveragedWeights
+from progsmith.models.training import Weights, loaded, set_gradient, stepped, weights_of
 
 _RATE, _NEW_RATE, _WARM_UP_STEPS, _STEPS_TO_HALF_RATE = 2.5e-4, 1e-3, 30, 1500
 _STEPS_AVERAGED, _BATCH = 100, 32
 _HOPELESS = -4.0  # In nats. A right reading that is less likely was probably right by chance.
-
-_Weights = TypeVar("_Weights", bound=AveragedWeights)
 
 
 class RerankNetwork(nn.Module):
@@ -54,8 +50,8 @@ def scores(weights: Arrays, encoder: Encoder, pairs: Sequence[Pair]) -> list[flo
 
 
 def trained(
-    start: _Weights, encoder: Encoder, batches: Iterable[Sequence[Lesson]], device: str
-) -> _Weights:
+    start: Weights, encoder: Encoder, batches: Iterable[Sequence[Lesson]], device: str
+) -> Weights:
     network = loaded(RerankNetwork(encoder), start.latest or start.weights, device)
     pretrained = torch.optim.AdamW(network.layers.parameters(), fused=True)
     new = torch.optim.AdamW([network.shared, network.verdict], fused=True)
@@ -82,16 +78,8 @@ def _loss(network: RerankNetwork, lessons: Sequence[Lesson]) -> Tensor:
 @functools.cache
 def _pretrained(encoder: Encoder) -> tuple[Any, Any, Tensor]:
     """The tokens' vectors are most of its size. They are not trained, and so not stored."""
-    from transformers import AutoConfig, AutoModel, AutoTokenizer
-
-    quieten_transformers()
-    folder = encoder.folder()
-    config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
-    config.num_hidden_layers = min(config.num_hidden_layers, LAYERS)
-    model = AutoModel.from_pretrained(
-        folder, config=config, use_safetensors=True, trust_remote_code=False
-    )
+    tokenizer, model, _ = encoder.load(lambda layers: min(layers, LAYERS))
     vectors = model.get_input_embeddings().weight.detach()
     model.set_input_embeddings(nn.Identity())
     model.pooler = None
-    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False), model, vectors
+    return tokenizer, model, vectors

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -11,15 +10,12 @@ from progsmith.common.arrays import Arrays
 from progsmith.models.devices import infer_in_batches
 from progsmith.models.score_network import ScoreNetwork
 from progsmith.models.scores import Batch, Scores, Sentence, Shape
-from progsmith.models.training import loaded, set_gradient, stepped, weights_of
-from progsmith.models.weights import AveragedWeights
+from progsmith.models.training import Weights, loaded, set_gradient, stepped, weights_of
 
 _RATE, _PLAIN_RATE = 0.002, 0.3
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS, _STEPS_TO_HALF_RATE = 20, 1500
 _LONGEST_GRADIENT = 1.0
-
-_Weights = TypeVar("_Weights", bound=AveragedWeights)
 
 
 def first_weights(shape: Shape, seed: int) -> Arrays:
@@ -27,21 +23,15 @@ def first_weights(shape: Shape, seed: int) -> Arrays:
     return weights_of(ScoreNetwork(*shape))
 
 
-def network_of(shape: Shape, weights: Arrays) -> ScoreNetwork:
-    return loaded(ScoreNetwork(*shape), weights, "cpu")
+def network_of(weights: Arrays, device: str = "cpu") -> ScoreNetwork:
+    return loaded(ScoreNetwork(*Shape.of(weights)), weights, device)
 
 
 def trained(
-    start: _Weights,
-    shape: Shape,
-    batches: Iterable[Batch],
-    averaging: int,
-    seed: int,
-    device: str,
-    pace: float,
-) -> _Weights:
+    start: Weights, batches: Iterable[Batch], averaging: int, seed: int, device: str, pace: float
+) -> Weights:
     """Take a step on each batch: AdaGrad for the plain weights, and Adam for the network."""
-    network = loaded(ScoreNetwork(*shape), start.latest or start.weights, device).train()
+    network = network_of(start.latest or start.weights, device).train()
     deep = [p for name, p in network.named_parameters() if not name.startswith("plain.")]
     adam = torch.optim.AdamW(deep, betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True)
     adagrad = torch.optim.Adagrad(

@@ -17,18 +17,12 @@ class Scorer(AveragedWeights):
         weights = first_weights(shape, seed)
         return cls(weights=weights, latest=weights)
 
-    @property
-    def shape(self) -> Shape:
-        width, vectors = self.weights["context.weight"].shape
-        modules, slots, _ = self.weights["plain.links"].shape
-        return Shape(modules, slots, vectors, width)
-
     def trained(
         self, batches: Iterable[Batch], averaging: int, seed: int, device: str, pace: float = 1
     ) -> Self:
         from progsmith.models.score_training import trained
 
-        return trained(self, self.shape, batches, averaging, seed, device, pace)
+        return trained(self, batches, averaging, seed, device, pace)
 
 
 def averaged(
@@ -39,4 +33,4 @@ def averaged(
         return partial(score_arrays.mean_scores, [scorer.weights for scorer in scorers])
     from progsmith.models.score_training import mean_scores, network_of
 
-    return partial(mean_scores, [network_of(scorer.shape, scorer.weights) for scorer in scorers])
+    return partial(mean_scores, [network_of(scorer.weights) for scorer in scorers])

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from progsmith.common.arrays import Arrays
+
 DISTANCES = 9
 """Four on each side of a word, and one for a step that is tied to no word."""
 WORDS, FEATURES, TRAIT_NAMES = 2048, 128, 64
@@ -32,6 +34,12 @@ class Shape(NamedTuple):
     slots: int
     vectors: int
     width: int = 128
+
+    @classmethod
+    def of(cls, weights: Arrays) -> "Shape":
+        width, vectors = weights["context.weight"].shape
+        modules, slots, _ = weights["plain.links"].shape
+        return cls(modules, slots, vectors, width)
 
 
 class Sentence(NamedTuple):

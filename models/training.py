@@ -12,18 +12,18 @@ from progsmith.models.devices import with_smaller_batches
 from progsmith.models.weights import AveragedWeights
 
 _Batch = TypeVar("_Batch")
-_Weights = TypeVar("_Weights", bound=AveragedWeights)
+Weights = TypeVar("Weights", bound=AveragedWeights)
 _Network = TypeVar("_Network", bound=torch.nn.Module)
 
 
 def stepped(
-    start: _Weights,
+    start: Weights,
     network: torch.nn.Module,
     optimisers: Mapping[str, Optimizer],
     batches: Iterable[_Batch],
     prepare_step: Callable[[_Batch, int], float],
     seed: int,
-) -> _Weights:
+) -> Weights:
     """Take a step on each batch. `optimisers` are keyed by the prefix of their moments.
 
     `prepare_step` is given a batch and the step's number, from 1. It sets the gradient and
