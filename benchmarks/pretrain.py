@@ -32,6 +32,7 @@ from pretraining.questions import (
     follow_ups_of,
 )
 from pretraining.sheets import SUBJECTS, write_sheet
+from sklearn.linear_model import LogisticRegression
 
 import progsmith
 from progsmith.cli.progress import showing_progress
@@ -47,7 +48,7 @@ from progsmith.languages.dataset import Data, read_data
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.language import language
 from progsmith.search.questions.answering.calibration import CALIBRATIONS, fit_calibrations
-from progsmith.search.questions.answering.turns import FOLLOWS, TURNS, fit_turns
+from progsmith.search.questions.answering.turns import FOLLOWS, TURNS, features_of
 from progsmith.search.questions.answering.voting import Outcome
 from progsmith.search.questions.engines.builder.engine import Builder
 from progsmith.search.questions.engines.builder.following import labels_of
@@ -191,7 +192,13 @@ def turns_of(work: Path, engine: Builder) -> dict:
         programs = map(library.parse_trusted, (row["earlier"], row["program"]))
         labels.append({FOLLOWS, *labels_of(*programs, library)})
     texts = [*new, *(row["question"] for row in follow_ups)]
-    return prefixed(TURNS, fit_turns(engine.encoder.encode(texts, "cpu"), labels))
+    features, fitted = np.array([*map(features_of, engine.encoder.encode(texts, "cpu"))]), {}
+    for label in sorted(set().union(*labels)):
+        rows = [at for at, found in enumerate(labels) if found or label == FOLLOWS]
+        model = LogisticRegression(C=0.03, fit_intercept=False, max_iter=300)
+        model.fit(features[rows], [label in labels[at] for at in rows])
+        fitted[label] = model.coef_[0].astype(np.float16)
+    return prefixed(TURNS, fitted)
 
 
 def followed(work: Path, model: Model) -> Iterator[Outcome]:

@@ -1,9 +1,10 @@
 """Tell a follow-up from a new question, and guess which modules it adds and takes away.
 
 It goes by the encoder's vectors alone, so no phrase is listed, and other wordings work too.
+Each label has a logistic regression, which benchmarks/pretrain.py fits for the built-in run.
 """
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,6 @@ TURNS = "turns/"
 FOLLOWS, ADDS, DROPS = "follows", "adds/", "drops/"
 """The labels of a text. The last two come before a module's name, or a leaf's type."""
 
-_LOOSENESS = 0.03  # The inverse of the penalty on the weights.
 _LONG = 12  # In words.
 
 
@@ -32,25 +32,12 @@ class Earlier(NamedTuple):
     """The log-odds of each label, by the new words."""
 
 
-def fit_turns(texts: Sequence[Vectors], labels: Sequence[Set[str]]) -> Arrays:
-    """Return a logistic regression for each label. A new question has none."""
-    from sklearn.linear_model import LogisticRegression
-
-    features, fitted = np.array([*map(_features, texts)]), Arrays()
-    for label in sorted(set[str]().union(*labels)):
-        rows = [at for at, found in enumerate(labels) if found or label == FOLLOWS]
-        model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=300)
-        model.fit(features[rows], [label in labels[at] for at in rows])
-        fitted[label] = model.coef_[0].astype(np.float16)
-    return fitted
-
-
 def turn_odds(fitted: Arrays, text: Vectors) -> dict[str, float]:
-    features = _features(text)
+    features = features_of(text)
     return {label: float(weights @ features) for label, weights in fitted.items()}
 
 
-def _features(text: Vectors) -> Floats:
+def features_of(text: Vectors) -> Floats:
     words = layer_norm(text.astype(np.float32))
     length = min(len(words), _LONG) - _LONG / 2
     parts = words.mean(0), words[0] / 2, words[-1] / 2, [length, 10.0]
