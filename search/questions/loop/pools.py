@@ -44,7 +44,7 @@ class Pools:
         """Make `size` draws by the paper's formula. A triplet drawn twice is returned once."""
         unmet = np.flatnonzero(self.pool == Pool.UNMET)
         unsolved = np.flatnonzero((self.pool == Pool.UNSOLVED) & (self.tries < settings.max_tries))
-        chance = unmet_chance(len(unmet), len(unsolved), int((self.pool == Pool.SOLVED).sum()))
+        chance = math.exp(-len(unsolved) / (self.sizes()["solved"] + 1)) if len(unmet) else 0.0
         if not settings.law:
             chance = len(unmet) / max(len(unmet) + len(unsolved), 1)
         from_unmet = min(int(rng.binomial(size, chance)), len(unmet))
@@ -59,7 +59,3 @@ class Pools:
             return list(dict.fromkeys(chosen.tolist()))
 
         return take(unmet, from_unmet, again=False) + take(unsolved, size - from_unmet, again=True)
-
-
-def unmet_chance(unmet: int, unsolved: int, solved: int) -> float:
-    return math.exp(-unsolved / (solved + 1)) if unmet else 0.0

@@ -93,8 +93,8 @@ def floor_of(contrasts: Sequence[Derivations]) -> float:
 
 def add_gradient(
     heads: Heads, found: Derivations, floor: float, scores: Scores, slopes: Scores
-) -> float:
-    """Add the gradient of log(the chance of a fit + `floor`), and return that chance."""
+) -> None:
+    """Add the gradient of log(the chance of a fit + `floor`)."""
     nodes = scoring.empty_nodes(len(found.heads), found.arguments.shape[1], heads.covers.shape[1])
     nodes.heads[:], nodes.arguments[:], nodes.traits[:] = found.heads, found.arguments, found.traits
     pulls, totals = np.zeros(len(found.heads)), np.empty(len(found.roots))
@@ -107,7 +107,6 @@ def add_gradient(
     scoring.score_programs(scores, slopes, nodes, found.roots, pulls[found.roots], totals)
     _pass_down(nodes.arguments, pulls)
     scoring.score_steps(scores, slopes, heads, nodes, 0, pulls, scratch)
-    return chance
 
 
 @borrowing

@@ -34,9 +34,8 @@ from progsmith.search.questions.engines.builder.bound_question import (
 from progsmith.search.questions.engines.builder.contrast import Derivations, add_gradient, floor_of
 from progsmith.search.questions.engines.builder.following import following, leaning, mutants
 from progsmith.search.questions.engines.builder.forest import Forest
-from progsmith.search.questions.engines.builder.reranking import Candidate, reranked, with_readings
+from progsmith.search.questions.engines.builder.reranking import Candidate, candidates_of, reranked
 from progsmith.search.questions.engines.builder.rewording import Rewording, vocabulary_of
-from progsmith.search.questions.engines.builder.signs import signs_of
 from progsmith.search.questions.engines.builder.values import Values
 from progsmith.search.questions.engines.engine import Engine, StoredGraphs, transferred
 from progsmith.search.questions.loop.progress import TRUSTED, Attempt, Progress
@@ -100,7 +99,7 @@ class Builder(Engine):
     def inheriting(self, old: Self) -> Self:
         library, scorers = self.library, []
         for seed, scorer in enumerate(old.scorers):
-            shape = scorer.shape._replace(modules=len(library), slots=library.slots)
+            shape = Shape.of(scorer.weights)._replace(modules=len(library), slots=library.slots)
             blank = Scorer.blank(shape, seed).weights
             weights = transferred(blank, scorer.weights, AXES, library, old.library)
             scorers.append(Scorer(weights=weights, latest=weights, steps=scorer.steps))
@@ -268,18 +267,14 @@ class Builder(Engine):
 
     def vote(self, will_rerank: bool, device: str, asked: Sequence[Asked]) -> list[list[Candidate]]:
         lists, known = [], self.vocabulary.words
-        for (question, item), forest in zip(asked, self._forests(asked, device), strict=True):
+        for (question, _), forest in zip(asked, self._forests(asked, device), strict=True):
             beam = build(forest, self.settings.builder, is_try=bool(question.earlier))
             roots, scores = forest.allowed(beam.roots), None
             if question.earlier:
                 roots, scores = mutants(forest, beam, self.settings.graph.max_size)
-            found = [
-                Candidate(forest.program(root), weight, signs_of(forest, root, known))
-                for root, weight in likeliest_answers(forest, roots, _CANDIDATES, scores)
-            ]
-            if will_rerank and not question.earlier:
-                found = with_readings(found, self.library, question.text, item)
-            lists.append(found)
+            answers = likeliest_answers(forest, roots, _CANDIDATES, scores)
+            reranks = will_rerank and not question.earlier
+            lists.append([*candidates_of(forest, answers, known, reranks)])
         return lists
 
     def train(

@@ -37,13 +37,16 @@ class Forest:
         self.heads = question.heads(library)
         self.symbols: list[int] = [*range(len(library)), *question.bound]
         """What each head is in a program."""
-        self.nodes = scoring.empty_nodes(4096, library.slots, len(question.words))
-        self.count = 0
         self.arity = np.array(library.arity, np.int64)
         self.scores = _looking_ahead(scores, self.heads, library)
         best_ties = _best_ties(self.scores, self.heads)
         self._grammar = Grammar(self.heads.modules, best_ties, self.arity, library.accepts)
         self._functions = [*map(values.function_id, self.symbols)]
+        self._empty()
+
+    def _empty(self) -> None:
+        self.nodes = scoring.empty_nodes(4096, self.library.slots, len(self.question.words))
+        self.count = 0
         self._value_at: dict[int, int] = {NONE: NONE}
         """For each node that has run, its value's id."""
         self._makeups: dict[int, int] = {NONE: 0}
@@ -55,11 +58,7 @@ class Forest:
         forest, ties = copy.copy(self), self.scores.ties.copy()
         ties[list(heads)] -= penalty
         forest.scores = self.scores._replace(ties=ties)
-        forest.nodes, forest.count = (
-            scoring.empty_nodes(4096, self.library.slots, self.nodes.used.shape[1]),
-            0,
-        )
-        forest._value_at, forest._makeups, forest._by_step = {NONE: NONE}, {NONE: 0}, {}
+        forest._empty()
         return forest
 
     @property

@@ -1,17 +1,18 @@
 """A second opinion on a question's likeliest answers, from how their programs read in words."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from progsmith.languages.library import Library
 from progsmith.languages.program import Program
 from progsmith.models.encoder import Encoder
 from progsmith.models.layers import softmax
 from progsmith.models.pairs import Pair
 from progsmith.models.reranker import Reranker
 from progsmith.search.questions.answering.doubts import Signs
+from progsmith.search.questions.engines.builder.forest import Forest
+from progsmith.search.questions.engines.builder.signs import signs_of
 
 _WORTH_READING = 0.01
 
@@ -21,21 +22,22 @@ class Candidate(NamedTuple):
 
     program: Program
     weight: float
-    signs: Signs | None = None
-    pair: Pair | None = None
+    signs: Signs | None
+    pair: Pair | None
     """The question with its reading, if it is to be judged again."""
 
 
-def with_readings(
-    candidates: Sequence[Candidate], library: Library, question: str, item: object
-) -> list[Candidate]:
-    contenders = sum(candidate.weight > _WORTH_READING for candidate in candidates)
-    return [
-        candidate._replace(pair=(question, library.reading(candidate.program, item)))
-        if contenders > 1 and candidate.weight > _WORTH_READING
-        else candidate
-        for candidate in candidates
-    ]
+def candidates_of(
+    forest: Forest, answers: Sequence[tuple[int, float]], known: Container[str], will_rerank: bool
+) -> Iterator[Candidate]:
+    """Only the leader and those that are judged again can win, so only they have signs."""
+    is_contested = will_rerank and sum(weight > _WORTH_READING for _, weight in answers) > 1
+    for at, (root, weight) in enumerate(answers):
+        program, pair = forest.program(root), None
+        if is_contested and weight > _WORTH_READING:
+            pair = forest.question.text, forest.library.reading(program, forest.values.item)
+        signs = signs_of(forest, root, known) if pair or not at else None
+        yield Candidate(program, weight, signs, pair)
 
 
 def reranked(

@@ -235,7 +235,7 @@ class Prior(Engine):
         return self.lexicon.learn(contrasts)
 
     def _shortlist(self, question: str, grade: Grader, beam: Ranking) -> Shortlist:
-        if not self.settings.lexicon.enabled or self.advice.pinned(question):
+        if self.advice.pinned(question):
             return Shortlist()
         grade = self.without_rejected(question, grade)
         likeliest, score = next(iter(self.symmetry.merged(beam).items()), ((), -math.inf))
