@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from progsmith.common.errors import InputError
 from progsmith.jobs.questions.model import Model
-from progsmith.jobs.questions.teaching import legal, lesson_about, taught_program
+from progsmith.jobs.questions.teaching import taught_program
 from progsmith.languages.dataset import Data
 from progsmith.search.questions.answering.turns import FOLLOWS, Earlier
 from progsmith.search.questions.answering.voting import Outcome, Query
@@ -29,7 +29,7 @@ def answered(
     model: Model, asked: Data, where: Any, after: Mapping[str, Any] | None, program: str | None
 ) -> Answered:
     if program is not None:
-        return Answered(*model.answer(asked, legal(model, program))[0])
+        return Answered(*model.answer(asked, model.legal(program))[0])
     if not (after and after.get("program") and model.library.in_words):
         return _as_taught(model, asked, where)
     question, anew, chance = asked.examples[0].question, None, 1.0
@@ -40,7 +40,7 @@ def answered(
     if not (words := question.lstrip(" ".join(_GOING_ON))):
         raise InputError("Say how the question goes on.")
     alone = replace(asked, examples=[replace(asked.examples[0], question=words)])
-    whole, earlier = model.following(alone, legal(model, after["program"]))
+    whole, earlier = model.following(alone, model.legal(after["program"]))
     query, outcome, _ = _as_taught(model, whole, where, earlier)
     if query.taught:
         return Answered(query, outcome, words)
@@ -60,7 +60,6 @@ def _chance_of_following(model: Model, anew: Answered) -> float:
 
 
 def _as_taught(model: Model, asked: Data, where: Any, earlier: Earlier | None = None) -> Answered:
-    lesson = lesson_about(model, asked, where)
-    taught, doubt = taught_program(model, asked, lesson) if lesson else ((), None)
+    taught, doubt = taught_program(model, asked, where)
     [(query, outcome)] = model.answer(asked, taught, earlier)
     return Answered(query, replace(outcome, doubt=doubt, confidence=0.0) if doubt else outcome)

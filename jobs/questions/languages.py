@@ -2,7 +2,7 @@
 
 import importlib
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, cast
@@ -39,9 +39,10 @@ def language_of(run: StoredRun) -> Language:
 
 def new_library(language: Language, schema: Schema, settings: QuestionSettings) -> Library:
     modules = language.modules(schema, flatten(settings))
-    answers, same = language.answer_types(schema), _comparison(language)
+    # Only a comparison of its own is taken from the language, which workers must then load.
+    same = partial(_by_hook, language) if language._own_hook("same_answer") else same_answer
     hooks = map(language._own_hook, ("traits", "supplies", "reading"))
-    return Library(modules, answers, same, *hooks)
+    return Library(modules, language.answer_types(schema), same, *hooks)
 
 
 def for_new_run(
@@ -92,13 +93,6 @@ def engine_of(
         for row in advice_rows(run)
     )
     return replace(engine, advice=advice)
-
-
-def _comparison(language: Language) -> Callable[[Any, Answer], bool]:
-    """Only a comparison of its own is taken from the language, which workers must then load."""
-    if language._own_hook("same_answer"):
-        return partial(_by_hook, language)
-    return same_answer
 
 
 def _by_hook(language: Language, given: Any, wanted: Answer) -> bool:

@@ -14,6 +14,7 @@ from progsmith.data.answers import normalise
 from progsmith.data.databases.places import as_place
 from progsmith.data.databases.versions import version_of
 from progsmith.data.questions import clean_question, too_long
+from progsmith.jobs.questions.advising import legal_program
 from progsmith.jobs.questions.best_round import answering_weights
 from progsmith.jobs.questions.checks import WARNINGS_SHOWN, question_warnings
 from progsmith.jobs.questions.languages import engine_of, language_of
@@ -90,10 +91,13 @@ class Model:
         vectors = partial(self._word_vectors, Workers(0, Budget()), NUMPY)
         return self.engine.turn_odds(question, vectors)
 
-    def fitting(self, data: Data) -> Program | None:
-        """Search for a program that gives the answer of the one example."""
+    def legal(self, written: Any) -> Program:
+        return legal_program(written, self.library, self.engine.settings.graph.max_size)
+
+    def fitting(self, data: Data, answer: Any) -> Program | None:
+        """Search for a program that gives this answer to the one example."""
         with self._asking(data) as ([query], _, device):
-            return self.engine.fitting(query, normalise(query.example.answer), device)
+            return self.engine.fitting(query, normalise(answer), device)
 
     @contextlib.contextmanager
     def _asking(self, data: Data) -> Iterator[tuple[list[Query], Workers, str]]:

@@ -207,15 +207,12 @@ class QuestionRun(Run):
         return {"laws": [{"law": law} for law in laws], "bans": [{"ban": ban} for ban in bans]}
 
     def _advise(self, verdict: str, question: str, program: str | None) -> dict[str, Any]:
-        from progsmith.jobs.questions.advising import legal_program
-
         model, text = self._model, self._model.triplet_text(question)
         if verdict != FORGET:
             written = self._program_of(question) if program is None else program
             if written is None and model.engine.needs_input:
                 raise InputError("Give the program, since this question's depends on its input.")
-            legal = legal_program(written, model.library, model.engine.settings.graph.max_size)
-            program = model.library.format(legal)
+            program = model.library.format(model.legal(written))
         with open_writer(self._stored) as writer:
             add_advice(writer, verdict, text, program)
         del self._model

@@ -23,7 +23,7 @@ def fingerprints(train: Data, valid: Data | None) -> dict[str, str]:
 
 
 def first_rows(train: Data, triplets: Sequence[Triplet]) -> Tables:
-    return {"examples": example_rows(train, 0), **_triplet_rows(triplets, {}, round=0)}
+    return {"examples": example_rows(train, 0), **_triplet_rows(triplets, None)}
 
 
 def admit_appended(
@@ -42,7 +42,7 @@ def admit_appended(
     if (removed := len(stored) - len(train.examples)) > 0:
         raise _changed(run, f"{train.file}: changed; {removed} examples were removed")
     appended = example_rows(train, len(stored))
-    rows = {"examples": appended, **_triplet_rows(triplets, *_known_triplets(run))}
+    rows = {"examples": appended, **_triplet_rows(triplets, run)}
     if any(rows.values()):
         writer.commit(rows)
 
@@ -52,7 +52,7 @@ def admit_triplets(writer: Writer, train: Data, triplets: Sequence[Triplet]) -> 
     stored = triplet_texts(writer.run)
     if stored != [triplet.question for triplet in triplets[: len(stored)]]:
         raise _changed(writer.run, f"{train.inputs.path}: what is read there changed")
-    if (rows := _triplet_rows(triplets, *_known_triplets(writer.run)))["triplets"]:
+    if (rows := _triplet_rows(triplets, writer.run))["triplets"]:
         writer.commit(rows)
 
 
@@ -100,12 +100,6 @@ def add_advice(writer: Writer, verdict: str, question: str, program: str | None)
     )
 
 
-def _known_triplets(run: StoredRun) -> tuple[dict[int, int], int]:
-    """Return the number of examples in each, and the number of rounds so far."""
-    rows = views.query(run, "SELECT question_id, max(examples) n FROM triplets GROUP BY 1")
-    return {row["question_id"]: row["n"] for row in rows}, views.round_totals(run)["rounds"]
-
-
 def _fingerprints(train: Data, valid: Data | None) -> dict[str, tuple[Path, str]]:
     found = {"inputs": (train.inputs.path, fingerprint_of(train.inputs))}
     if valid:
@@ -144,7 +138,11 @@ def example_rows(data: Data, first: int) -> list[dict[str, Any]]:
     return [_example_row(*pair) for pair in enumerate(data.examples[first:], first)]
 
 
-def _triplet_rows(triplets: Sequence[Triplet], known: dict[int, int], round: int) -> Tables:
+def _triplet_rows(triplets: Sequence[Triplet], run: StoredRun | None) -> Tables:
+    """Return those that the run, if it has begun, does not have with so many examples."""
+    sizes = "SELECT question_id, max(examples) n FROM triplets GROUP BY 1"
+    known = {row["question_id"]: row["n"] for row in views.query(run, sizes)} if run else {}
+    round = views.round_totals(run)["rounds"] if run else 0
     rows = [
         {"question_id": at, "round": round, "question": t.question, "examples": len(t.inputs)}
         | {"input": t.inputs[0] if len({*t.inputs}) == 1 else None}

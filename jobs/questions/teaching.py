@@ -1,14 +1,12 @@
 """Teach a question's answer or its reading. It holds at once, before anything is learned."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from progsmith.common.errors import InputError
 from progsmith.data.answers import Ordered, Spelling, plain
-from progsmith.data.lessons import Lesson, Lessons
+from progsmith.data.lessons import Lessons
 from progsmith.data.questions import answer_in, list_or_text
-from progsmith.jobs.questions.advising import legal_program
 from progsmith.jobs.questions.model import Model
 from progsmith.languages.custom.values import unwrapped
 from progsmith.languages.dataset import Data
@@ -16,22 +14,19 @@ from progsmith.languages.module import Undefined
 from progsmith.languages.program import Program
 
 
-def lesson_about(model: Model, asked: Data, where: Any) -> Lesson | None:
-    if not (isinstance(where, Path | str) and model.library.in_words):
-        return None
-    return Lessons.beside(where).about(asked.examples[0].question)
-
-
-def taught_program(model: Model, asked: Data, lesson: Lesson) -> tuple[Program, str | None]:
+def taught_program(model: Model, asked: Data, where: Any) -> tuple[Program, str | None]:
     """Return what was taught for the one question, and a doubt if no program gives that."""
+    can_be_taught = isinstance(where, Path | str) and model.library.in_words
+    if not (can_be_taught and (lesson := Lessons.beside(where).about(asked.examples[0].question))):
+        return (), None
     try:
         if lesson.program:
-            return legal(model, lesson.program), None
+            return model.legal(lesson.program), None
     except InputError as error:
         raise InputError(f"{lesson.place}: {error}") from None
     if lesson.answer is None:
         return (), None
-    if program := _fitting(model, asked, lesson.answer):
+    if program := model.fitting(asked, lesson.answer):
         return program, None
     return (), f"no program gives the answer in {lesson.place}"
 
@@ -45,13 +40,13 @@ def teach(
     [example], library, lessons = asked.examples, model.library, Lessons.beside(where)
     item = model.language.original(asked.inputs[example.input])
     if written is not None:
-        program: Program | None = legal(model, written)
+        program: Program | None = model.legal(written)
     else:
         if (answer := answer_in(_as_lists(list_or_text(answer)), False)) is None:
             raise InputError("The answer is blank.")
-        program = _fitting(model, asked, answer)
+        program = model.fitting(asked, answer)
         if not program and isinstance(answer, str) and "," in answer:
-            program = _fitting(model, asked, [part.strip() for part in answer.split(",")])
+            program = model.fitting(asked, [part.strip() for part in answer.split(",")])
     lesson: dict[str, Any] = {"answer": answer}
     if program:
         try:
@@ -64,14 +59,6 @@ def teach(
     reading = library.reading(program, item) if program else None
     found = {"answer": lesson["answer"], "program": lesson.get("program"), "reading": reading}
     return {"question": example.question, **found, "wrote": str(lessons.file)}
-
-
-def legal(model: Model, written: Any) -> Program:
-    return legal_program(written, model.library, model.engine.settings.graph.max_size)
-
-
-def _fitting(model: Model, asked: Data, answer: Any) -> Program | None:
-    return model.fitting(replace(asked, examples=[replace(asked.examples[0], answer=answer)]))
 
 
 def _as_lists(answer: Any) -> Any:

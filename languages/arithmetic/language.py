@@ -16,12 +16,9 @@ MOST_NUMBERS = 9
 
 class Arithmetic(Language):
     def doubt(self, steps: Sequence[Step], input: Numbers) -> str | None:
-        is_long = len(input) > MOST_NUMBERS
-        return (
-            f"only the first {MOST_NUMBERS} of its {len(input)} numbers can be used"
-            if is_long
-            else None
-        )
+        if len(input) > MOST_NUMBERS:
+            return f"only the first {MOST_NUMBERS} of its {len(input)} numbers can be used"
+        return None
 
 
 language = Arithmetic(
