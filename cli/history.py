@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option, confirm
 
 import progsmith
 from progsmith.cli import options, output
+from progsmith.cli.options import SETTINGS, taking
 from progsmith.cli.output import Result
 from progsmith.common.printable import csv_line
 from progsmith.jobs.registry import open_store
@@ -37,18 +38,17 @@ def sql(
         output.print_columns([names, *rows])
 
 
+@taking("fps", *SETTINGS)
 def report(
     run: options.RunName,
     out: Annotated[Path, Option(metavar="FILE.html", help="The file to write.")],
     data: Annotated[
         Path | None, Option("--data", metavar="DATA", help="For poses: report on these recordings.")
     ] = None,
-    fps: options.Fps = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
+    **flags: Any,
 ) -> Result:
     """Write a run's history as one HTML file that works offline."""
-    return progsmith.report(run, out, data=data, settings=options.settings_in(locals()))
+    return progsmith.report(run, out, data=data, settings=options.settings_in(flags))
 
 
 def compare(

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import progsmith
 from progsmith.cli import options, output
-from progsmith.cli.options import for_python
+from progsmith.cli.options import MACHINES, SETTINGS, for_python, taking
 from progsmith.cli.output import Result
 from progsmith.cli.progress import showing_progress
 from progsmith.common.errors import InputError
@@ -17,18 +17,19 @@ from progsmith.common.files import write_csv
 from progsmith.common.printable import csv_line
 
 
+@taking("assignments")
 def demo(
     language: Annotated[
         str | None, Argument(help="A language to learn from sample data, or your FILE.py.")
     ] = None,
     size: options.Size = None,
-    assignments: options.Set = None,
     as_json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Ask and teach about a small database. Or make sample data, learn, and show the result."""
     if language is not None:
         output.print_result(_train(progsmith.demo, for_python(locals()), shown=6), as_json)
-    elif size is not None or assignments:
+    elif size is not None or flags["assignments"]:
         raise InputError("--size and --set are for learning. Name a language, such as scenes.")
     else:
         from progsmith.cli.tour import tour
@@ -46,13 +47,12 @@ def generate(
     return progsmith.generate(language, out, size=size, seed=seed)
 
 
+@taking("fps", *SETTINGS)
 def check(
     data: Annotated[str, Argument(metavar="DATA", help="A data folder, or tables or a database.")],
     language: options.Language = None,
-    fps: options.Fps = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
     as_json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Say what was read, and any problem. Learn nothing."""
     found = progsmith.check(**for_python(locals()))
@@ -81,62 +81,50 @@ def table(
         output.say(*map(csv_line, [names, *(row.values() for row in rows)]))
 
 
+@taking("valid", "strategy", "rounds", "time", *MACHINES, "fps", *SETTINGS)
 def learn(
     data: options.Data,
-    valid: options.Valid = None,
     run: Annotated[str | None, Option(metavar="NAME", help="A name for the new run.")] = None,
     language: options.Language = None,
-    strategy: options.Strategy = None,
     seed: options.Seed = 0,
-    rounds: options.Rounds = None,
-    time: options.Time = None,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    prefect_profile: options.PrefectProfile = None,
-    device: options.Device = "auto",
-    fps: options.Fps = None,
     programs: Annotated[
         Path | None, Option(metavar="FILE", help="Questions whose programs you know.")
     ] = None,
     start_from: Annotated[
         str | None, Option("--from", metavar="RUN", help="Begin with what this run has learned.")
     ] = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
+    **flags: Any,
 ) -> Result:
     """Learn programs. With no budget, stop when validation stops improving."""
     return _train(progsmith.learn, for_python(locals()))
 
 
+@taking("rounds", "time", *MACHINES, "language")
 def resume(
     run: options.RunName,
-    rounds: options.Rounds = None,
-    time: options.Time = None,
-    workers: options.Workers = None,
-    cluster: options.Cluster = None,
-    prefect_profile: options.PrefectProfile = None,
-    device: options.Device = "auto",
     data: Annotated[Path | None, Option(help="Where the data has moved to.")] = None,
     valid: Annotated[Path | None, Option(help="Where the validation data has moved to.")] = None,
-    language: options.OwnLanguage = None,
+    **flags: Any,
 ) -> Result:
     """Go on with a run from its last finished round."""
-    return _train(progsmith.resume, locals())
+    return _train(progsmith.resume, flags | {"run": run, "data": data, "valid": valid})
 
 
+@taking("assignments")
 def synth(
     file: Annotated[Path, Argument(metavar="FILE", help="A SyGuS file.")],
     strategy: Annotated[str, Option(help="auto, exact or gradient.")] = "auto",
     time: Annotated[float, Option(metavar="SECONDS", help="This command's wall clock.")] = 60,
     seed: options.Seed = 0,
     brackets: Annotated[bool, Option("--brackets", help="Add SyGuS 2.1's outer brackets.")] = False,
-    assignments: options.Set = None,
     as_json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Solve one SyGuS file, with no server or store. Print the circuit, infeasible or fail."""
     output.print_verdict(progsmith.synth(**for_python(locals())), as_json)
 
 
+@taking("valid", "language", "strategy", *MACHINES, *SETTINGS)
 def serve(
     data: Annotated[
         Path | None,
@@ -150,17 +138,9 @@ def serve(
         Option(metavar="SECONDS", help="For each turn. By default 90% of --interval, or 3600."),
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE", help="What a review writes.")] = None,
-    valid: options.Valid = None,
-    language: options.OwnLanguage = None,
-    strategy: options.Strategy = None,
     seed: Annotated[int | None, Option(help="The same seed gives the same result.")] = None,
-    workers: options.Workers = None,
-    device: options.Device = "auto",
-    cluster: options.Cluster = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
     port: Annotated[int, Option(help="For the server, on 127.0.0.1. With 0, any free one.")] = 4200,
-    prefect_profile: options.PrefectProfile = None,
+    **flags: Any,
 ) -> None:
     """Start and watch runs in the Prefect UI, and go on with one on a schedule."""
     progsmith.serve(**for_python(locals()), ready=_announce)

@@ -4,7 +4,7 @@ import functools
 import logging
 import os
 from collections.abc import Callable
-from inspect import Parameter, Signature
+from inspect import signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,9 +13,6 @@ import typer
 from progsmith.cli import history, learning, options, output, page, runs
 from progsmith.common.process import temporary_environment
 from progsmith.flows import connection
-
-_STORE = Parameter("store", Parameter.KEYWORD_ONLY, default=None, annotation=options.Store)
-_JSON = Parameter("as_json", Parameter.KEYWORD_ONLY, default=False, annotation=options.Json)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -34,8 +31,7 @@ def _before_any_command(store: Annotated[Path | None, typer.Option(hidden=True)]
 
 def _add(command: Callable[..., Any]) -> None:
     """Give a command `--store` and, if it returns a result for us to print, `--json`."""
-    signature = Signature.from_callable(command)
-    returns_result = signature.return_annotation is not None
+    returns_result = signature(command).return_annotation is not None
 
     @functools.wraps(command)
     def run(store: Path | None, **arguments: Any) -> None:
@@ -47,9 +43,7 @@ def _add(command: Callable[..., Any]) -> None:
             else:
                 command(**arguments)
 
-    shared = [_STORE, _JSON] if returns_result else [_STORE]
-    vars(run)["__signature__"] = Signature([*signature.parameters.values(), *shared])
-    app.command()(run)
+    app.command()(options.taking("store", *["as_json"] * returns_result)(run))
 
 
 for _module in learning, page, runs, history:

@@ -1,6 +1,7 @@
 """The arguments and flags that several commands share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,52 +14,44 @@ Program = Annotated[str | None, Argument(help="By default, the one it has now.")
 Question = Annotated[str, Argument(help="The question, in quotes.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="The name of a run.")]
 
-Config = Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")]
-Cluster = Annotated[
-    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, in place of local workers.")
-]
-Device = Annotated[str, Option(help="auto, cpu, cuda or mps.")]
-Fps = Annotated[float | None, Option(help="For poses: frames a second.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Language = Annotated[
     str | None, Option(help="A name, or your own FILE.py. By default, it is told from the data.")
 ]
-OwnLanguage = Annotated[
-    str | None, Option("--language", metavar="FILE.py", help="For a run in your own language.")
-]
-MinBout = Annotated[
-    float | None, Option(metavar="SECONDS", help="For poses: drop bouts that are shorter.")
-]
-MinConfidence = Annotated[
-    float | None,
-    Option(metavar="0..1", help="For questions: withhold an answer that is less sure."),
-]
-Problem = Annotated[
-    str | None, Option(metavar="FILE", help="In a run of circuits, take only this problem.")
-]
-PrefectProfile = Annotated[
-    str | None, Option(metavar="NAME", help="Report to the server of this Prefect profile.")
-]
-Rounds = Annotated[int | None, Option(help="The run's total number of rounds.")]
-Rules = Annotated[
-    int | None, Option(help="Use the table's program of this size, not the chosen one.")
-]
 Seed = Annotated[int, Option(help="The same seed gives the same result.")]
-Set = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change a setting. Repeatable.")
-]
 Size = Annotated[int | None, Option(help="The number of examples.")]
-Store = Annotated[
-    Path | None, Option(metavar="DIR", help="By default PROGSMITH_STORE, or ./progsmith-store.")
-]
-Threshold = Annotated[
-    float | None, Option(help="For poses: the probability from which a behaviour is on.")
-]
-Strategy = Annotated[str | None, Option(help="The search to use.")]
-Time = Annotated[float | None, Option(metavar="SECONDS", help="This command's wall clock.")]
-Valid = Annotated[Path | None, Option(metavar="DATA", help="By default, part of DATA is held out.")]
-Workers = Annotated[int | None, Option(help="Worker processes. By default, one for each core.")]
 
+_Command = Callable[..., Any]
+
+
+def _flag(kind: Any, help: str, metavar: str | None = None, *spelling: str) -> Any:
+    return Annotated[kind | None, Option(*spelling, metavar=metavar, help=help)]
+
+
+_SHARED: dict[str, Any] = {
+    "as_json": Json,
+    "assignments": _flag(list[str], "Change a setting. Repeatable.", "KEY=VALUE", "--set"),
+    "cluster": _flag(str, "A Dask scheduler, in place of local workers.", "ADDRESS"),
+    "config": _flag(Path, "Settings, in TOML.", "FILE"),
+    "device": Annotated[str, Option(help="auto, cpu, cuda or mps.")],
+    "fps": _flag(float, "For poses: frames a second."),
+    "language": _flag(str, "For a run in your own language.", "FILE.py", "--language"),
+    "min_bout": _flag(float, "For poses: drop bouts that are shorter.", "SECONDS"),
+    "min_confidence": _flag(float, "For questions: withhold an answer that is less sure.", "0..1"),
+    "prefect_profile": _flag(str, "Report to the server of this Prefect profile.", "NAME"),
+    "problem": _flag(str, "In a run of circuits, take only this problem.", "FILE"),
+    "rounds": _flag(int, "The run's total number of rounds."),
+    "rules": _flag(int, "Use the table's program of this size, not the chosen one."),
+    "store": _flag(Path, "By default PROGSMITH_STORE, or ./progsmith-store.", "DIR"),
+    "strategy": _flag(str, "The search to use."),
+    "threshold": _flag(float, "For poses: the probability from which a behaviour is on."),
+    "time": _flag(float, "This command's wall clock.", "SECONDS"),
+    "valid": _flag(Path, "By default, part of DATA is held out.", "DATA"),
+    "workers": _flag(int, "Worker processes. By default, one for each core."),
+}
+_DEFAULTS = {"as_json": False, "device": "auto"}
+SETTINGS = "config", "assignments"
+MACHINES = "workers", "cluster", "prefect_profile", "device"
 _SETTING_FLAGS = {
     "fps": "poses.fps",
     "threshold": "bouts.threshold",
@@ -67,11 +60,28 @@ _SETTING_FLAGS = {
 }
 
 
-def for_python(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a command's arguments for the function of its name, where `--set` is `settings`."""
-    arguments = {name: value for name, value in flags.items() if name != "as_json"}
-    arguments["settings"] = parse_assignments(arguments.pop("assignments") or [])
-    return arguments
+def taking(*names: str) -> Callable[[_Command], _Command]:
+    """Give a command these shared flags, after its own. They reach it as its `**flags`."""
+
+    def extend(command: _Command) -> _Command:
+        signature = Signature.from_callable(command)
+        own = [each for each in signature.parameters.values() if each.kind != each.VAR_KEYWORD]
+        shared = [
+            Parameter(n, Parameter.KEYWORD_ONLY, default=_DEFAULTS.get(n), annotation=_SHARED[n])
+            for n in names
+        ]
+        vars(command)["__signature__"] = signature.replace(parameters=own + shared)
+        return command
+
+    return extend
+
+
+def for_python(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a command's `locals()` for the function of its name, where `--set` is `settings`."""
+    own = {name: value for name, value in arguments.items() if name not in ("as_json", "flags")}
+    flags: dict[str, Any] = own | arguments["flags"]
+    flags["settings"] = parse_assignments(flags.pop("assignments") or [])
+    return flags
 
 
 def settings_in(flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typer import Argument, Option
 import progsmith
 from progsmith.cli import options
 from progsmith.cli.conversation import Conversation
+from progsmith.cli.options import SETTINGS, taking
 from progsmith.cli.output import Result
 from progsmith.common.addresses import is_url
 from progsmith.data.databases.places import DATABASE_SUFFIXES, PICTURE_SUFFIXES
@@ -18,28 +19,29 @@ from progsmith.data.tables.formats import SUFFIXES
 from progsmith.jobs.registry import open_store
 from progsmith.store.runs import PRETRAINED
 
+_FOR_POSES = "fps", "threshold", "min_bout"
+_FOR_NEW_DATA = "min_confidence", "rules", *_FOR_POSES, *SETTINGS, "device", "language"
 
-def _load(flags: Mapping[str, Any]) -> "progsmith.Run":
+
+def _load(name: str, flags: Mapping[str, Any]) -> "progsmith.Run":
     """Open a command's run, with the row, the problem and the settings that its flags choose."""
-    run = progsmith.load(
-        flags["run"], device=flags.get("device", "auto"), language=flags["language"]
-    )
+    run = progsmith.load(name, device=flags.get("device", "auto"), language=flags["language"])
     run = run.row(flags.get("rules")).problem(flags.get("problem"))
     return run.using(settings) if (settings := options.settings_in(flags)) else run
 
 
+@taking("rules", "problem", "language")
 def show(
     run: options.RunName,
     limit: Annotated[int, Option(help="Programs to show.")] = 10,
     laws: Annotated[bool, Option("--laws", help="List a question run's laws and bans.")] = False,
-    rules: options.Rules = None,
-    problem: options.Problem = None,
-    language: options.OwnLanguage = None,
+    **flags: Any,
 ) -> Result:
     """Show where a run stands, and some of its programs."""
-    return _load(locals()).show(limit, laws=laws)
+    return _load(run, flags).show(limit, laws=laws)
 
 
+@taking("min_confidence", "device", "language")
 def ask(
     run: Annotated[
         str,
@@ -61,16 +63,13 @@ def ask(
     picture: Annotated[
         Path | None, Option(metavar="FILE.png", help="Save the chart with each step marked.")
     ] = None,
-    min_confidence: options.MinConfidence = None,
-    device: options.Device = "auto",
-    language: options.OwnLanguage = None,
     as_json: options.Json = False,
+    **flags: Any,
 ) -> None:
     """Answer a question, and say how it was read. With no question, a prompt opens."""
-    flags = dict(locals())
     if _names_data(run, input):
-        flags["run"], input = PRETRAINED, run
-    conversation = Conversation(_load(flags), input, name, picture, as_json)
+        run, input = PRETRAINED, run
+    conversation = Conversation(_load(run, flags), input, name, picture, as_json)
     if question is None:
         conversation.hold()
     else:
@@ -86,75 +85,55 @@ def _names_data(name: str, input: str | None) -> bool:
     return input is None and (looks_like_data or os.path.exists(name))  # noqa: PTH110
 
 
+@taking("language")
 def pin(
     run: options.RunName,
     question: options.Question,
     program: options.Program = None,
     forget: Annotated[bool, Option("--forget", help="Take back its pin and rejections.")] = False,
-    language: options.OwnLanguage = None,
+    **flags: Any,
 ) -> Result:
     """Fix a question's program. The run learns from it when it is resumed."""
-    learned = _load(locals())
+    learned = _load(run, flags)
     return learned.forget(question) if forget else learned.pin(question, program)
 
 
+@taking("language")
 def reject(
-    run: options.RunName,
-    question: options.Question,
-    program: options.Program = None,
-    language: options.OwnLanguage = None,
+    run: options.RunName, question: options.Question, program: options.Program = None, **flags: Any
 ) -> Result:
     """Rule out a program for a question."""
-    return _load(locals()).reject(question, program)
+    return _load(run, flags).reject(question, program)
 
 
+@taking(*_FOR_NEW_DATA)
 def predict(
     run: options.RunName,
     data: options.Data,
     out: Annotated[
         Path, Option(metavar="FILE", help="JSON Lines or .csv; for poses, also .parquet.")
     ],
-    min_confidence: options.MinConfidence = None,
-    rules: options.Rules = None,
-    fps: options.Fps = None,
-    threshold: options.Threshold = None,
-    min_bout: options.MinBout = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
-    device: options.Device = "auto",
-    language: options.OwnLanguage = None,
+    **flags: Any,
 ) -> Result:
     """Write a prediction and its program for each example. DATA needs no answers."""
-    written = _load(locals()).write_predictions(data, out)
+    written = _load(run, flags).write_predictions(data, out)
     if written["unanswered"]:
         count = f"{written['unanswered']} of {written['examples']}"
         print(f"{count} could not be answered; see 'reason'.", file=sys.stderr)
     return written
 
 
-def evaluate(
-    run: options.RunName,
-    data: options.Data,
-    min_confidence: options.MinConfidence = None,
-    rules: options.Rules = None,
-    fps: options.Fps = None,
-    threshold: options.Threshold = None,
-    min_bout: options.MinBout = None,
-    config: options.Config = None,
-    assignments: options.Set = None,
-    device: options.Device = "auto",
-    language: options.OwnLanguage = None,
-) -> Result:
+@taking(*_FOR_NEW_DATA)
+def evaluate(run: options.RunName, data: options.Data, **flags: Any) -> Result:
     """Score a run on labelled data."""
-    return _load(locals()).evaluate(data)
+    return _load(run, flags).evaluate(data)
 
 
+@taking("rules", "problem", "language")
 def export(
     run: options.RunName,
     out: Annotated[Path, Option(metavar="PATH", help="The file to write.")],
-    rules: options.Rules = None,
-    problem: options.Problem = None,
-    language: options.OwnLanguage = None,
+    **flags: Any,
 ) -> Result:
     """Write what was learned as Python, as JSON for questions, or as .sl or .v for circuits."""
-    return _load(locals()).export(out)
+    return _load(run, flags).export(out)
