@@ -50,18 +50,13 @@ def review(file: PathLike, out: PathLike, *, input: Any = None) -> dict[str, Any
 
     `{date}` in `out` stands for today's. An item that has no answer has a `reason`.
     """
-    from progsmith._page.answers import review_page
+    from progsmith._page.answers import review_file
     from progsmith.jobs.review import run_review
 
     path = review_target(Path(file), Path(out), input)
     with doing("running the review"):
         reviewed = run_review(Path(file), input)
-    if path.suffix.lower() == ".xlsx":
-        from progsmith._page.workbook import review_workbook
-
-        content = review_workbook(reviewed)
-    else:
-        content = review_page(reviewed).encode()
+    content = review_file(reviewed, path.suffix)
     with writing_to(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)

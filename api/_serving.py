@@ -72,10 +72,8 @@ def serve(
         flow, turn = "resume", dict[str, Any](run=run)
         if data and out:
             review_target(Path(data), Path(out), None)
-            flow, turn = (
-                "review",
-                {"file": str(Path(data).absolute()), "out": str(Path(out).absolute())},
-            )
+            flow = "review"
+            turn = {"file": str(Path(data).absolute()), "out": str(Path(out).absolute())}
         elif data:
             flow, turn = _forms.scheduled_turn(home, Path(data), run, **choices)
         elif run:
@@ -118,9 +116,6 @@ def _server(store: Path, port: int, profile: str | None) -> Iterator[Server | No
         stack.enter_context(temporary_environment(variables))
         stack.enter_context(connection.preparing(profile))
         if profile:
-            chosen = {
-                "PREFECT_PROFILE": profile,
-                "PREFECT_API_URL": connection.profile_url(profile),
-            }
-            stack.enter_context(temporary_environment(chosen))
+            chosen = {"PREFECT_API_URL": connection.profile_url(profile)}
+            stack.enter_context(temporary_environment(chosen | {"PREFECT_PROFILE": profile}))
         yield server

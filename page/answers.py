@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from progsmith._page.chart import chart
 from progsmith._page.values import formats_of, has_decimals, is_number, shown
-from progsmith._report.markup import Content, tag, whole_page
+from progsmith._report.markup import Content, grid, tag, whole_page
 from progsmith.jobs.reply import Reply
 from progsmith.jobs.review import Reviewed
 
@@ -17,7 +17,8 @@ _ROWS_IN_A_REVIEW = 1000
 
 def document(title: str, body: Content, script: str = "") -> str:
     """It may load nothing from anywhere, and run no script but its own."""
-    style, code = (_resource(name) if name else "" for name in ("page.css", script))
+    files = resources.files(__package__)
+    style, code = (name and (files / name).read_text("utf-8") for name in ("page.css", script))
     policy = f"default-src 'none'; img-src data:; form-action 'none'; style-src {_digest(style)}"
     policy += f"; script-src {_digest(code)}; connect-src 'self'" * bool(code)
     scripted = tag("body", body, tag("script", code) if code else None)
@@ -50,13 +51,10 @@ def rows_of(reply: Reply, start: int, count: int) -> Element | None:
         tag("th", n, scope="col", class_=k) for n, k in zip(reply.columns, kinds, strict=True)
     )
     lines = (
-        tag(
-            "tr",
-            (tag("td", shown(cell, *styles[at]), class_=kinds[at]) for at, cell in enumerate(row)),
-        )
+        (tag("td", shown(c, *styles[at]), class_=kinds[at]) for at, c in enumerate(row))
         for row in page
     )
-    table = tag("table", tag("thead", tag("tr", header)), tag("tbody", lines))
+    table = grid(header, lines)
     return tag("div", table, class_="rows", tabindex=0, role="region", aria_label="Rows")
 
 
@@ -64,16 +62,17 @@ def sql_of(reply: Reply) -> Element | None:
     return tag("pre", sql, class_="sql", tabindex=0) if (sql := reply.get("sql")) else None
 
 
-def review_page(review: Reviewed) -> str:
-    top = tag("h1", review.title), tag("p", provenance(review), class_="quiet")
+def review_file(review: Reviewed, suffix: str) -> bytes:
+    """Return a workbook for .xlsx, and otherwise a web page."""
+    provenance = f"From {review.input}, on {datetime.date.today()}."
+    if suffix.lower() == ".xlsx":
+        from progsmith._page.workbook import review_workbook
+
+        return review_workbook(review, provenance)
+    top = tag("h1", review.title), tag("p", provenance, class_="quiet")
     notes = (tag("p", note, class_="note") for note in review.notes)
-    return document(
-        review.title, tag("main", top, notes, map(_item, review.replies), class_="review")
-    )
-
-
-def provenance(review: Reviewed) -> str:
-    return f"From {review.input}, on {datetime.date.today()}."
+    main = tag("main", top, notes, map(_item, review.replies), class_="review")
+    return document(review.title, main).encode()
 
 
 def _item(reply: Reply) -> Element:
@@ -82,10 +81,6 @@ def _item(reply: Reply) -> Element:
     rest = tag("p", cut, class_="note") if count > _ROWS_IN_A_REVIEW else None
     shown = tag("div", rows_of(reply, 0, _ROWS_IN_A_REVIEW), chart(reply), class_="result")
     return tag("article", tag("h2", reply["question"]), lead(reply), shown, rest, sql_of(reply))
-
-
-def _resource(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
 
 
 def _digest(text: str) -> str:

@@ -191,9 +191,8 @@ def _item(items: Sequence[_T], at: int) -> _T:
 
 def _typed(leaf: str, text: str) -> str | float:
     if leaf == "number":
-        if (amount := amount_in(text.strip().removesuffix("%"))) is None or not math.isfinite(
-            amount[0]
-        ):
+        amount = amount_in(text.strip().removesuffix("%"))
+        if amount is None or not math.isfinite(amount[0]):
             raise InputError(f"'{text}' is not a number.")
         return int(amount[0]) if amount[0] % 1 == 0 else amount[0]
     return next((written for written, *_ in periods_in(text)), text) if leaf == "date" else text

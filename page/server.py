@@ -5,7 +5,7 @@ import secrets
 import socket
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from functools import partial
 from urllib.parse import parse_qsl, quote
 from xml.etree.ElementTree import Element
 
@@ -17,13 +17,14 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from progsmith._page import views
-from progsmith._page.answers import review_page
+from progsmith._page.answers import review_file
 from progsmith._page.desk import Card, Desk
 from progsmith._report.markup import html
 from progsmith.common.addresses import without_password
 from progsmith.common.cancelling import Cancelled
 from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.printable import csv_line
+from progsmith.data.review import Kept
 from progsmith.jobs.review import run_review
 
 _MOST_BYTES = 1024**2
@@ -50,21 +51,17 @@ def serve(desk: Desk, port: int, ready: Callable[[str], None]) -> None:
         for method, handlers in (("GET", _READS), ("POST", _ACTIONS))
         for path, handler in handlers.items()
     ]
-    options: dict[str, Any] = {"log_level": "error", "timeout_graceful_shutdown": 1}
-    server = _Server(uvicorn.Config(Starlette(routes=routes), **options), desk)
+    app = Starlette(routes=routes)
+    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            await run_in_threadpool(desk.close)
+            await super().shutdown(sockets)
+
     with listener, contextlib.suppress(KeyboardInterrupt):
         ready(f"http://127.0.0.1:{port}/?token={token}")
-        server.run([listener])
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, desk: Desk) -> None:
-        super().__init__(config)
-        self._desk = desk
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await run_in_threadpool(self._desk.close)
-        await super().shutdown(sockets)
+        Server(config).run([listener])
 
 
 def _guarded(
@@ -136,13 +133,8 @@ def _keep(desk: Desk, fields: Fields) -> Response:
     return _shown(views.review(desk), news=f"Kept in {desk.kept.file.name}.")
 
 
-def _move_up(desk: Desk, fields: Fields) -> Response:
-    desk.kept.move_up(desk.kept_place(_at(fields), fields["program"]))
-    return _shown(views.review(desk))
-
-
-def _remove(desk: Desk, fields: Fields) -> Response:
-    desk.kept.remove(desk.kept_place(_at(fields), fields["program"]))
+def _edit_review(edit: Callable[[Kept, int], object], desk: Desk, fields: Fields) -> Response:
+    edit(desk.kept, desk.kept_place(_at(fields), fields["program"]))
     return _shown(views.review(desk))
 
 
@@ -172,16 +164,9 @@ def _rows_as_csv(desk: Desk, fields: Fields) -> Response:
     return _download("answer.csv", text.encode("utf-8-sig", "backslashreplace"), "text/csv")
 
 
-def _review_as_page(desk: Desk, _: Fields) -> Response:
-    content = review_page(run_review(desk.kept.file, desk.where)).encode()
-    return _download(desk.kept.file.with_suffix(".html").name, content, "text/html")
-
-
-def _review_as_workbook(desk: Desk, _: Fields) -> Response:
-    from progsmith._page.workbook import review_workbook
-
-    content = review_workbook(run_review(desk.kept.file, desk.where))
-    return _download(desk.kept.file.with_suffix(".xlsx").name, content, "application/octet-stream")
+def _review(suffix: str, kind: str, desk: Desk, _: Fields) -> Response:
+    content = review_file(run_review(desk.kept.file, desk.where), suffix)
+    return _download(desk.kept.file.with_suffix(suffix).name, content, kind)
 
 
 def _download(name: str, content: bytes, kind: str) -> Response:
@@ -192,8 +177,8 @@ def _download(name: str, content: bytes, kind: str) -> Response:
 _READS: dict[str, Handler] = {
     "": lambda desk, _: HTMLResponse(views.page(desk)),
     "rows.csv": _rows_as_csv,
-    "review.html": _review_as_page,
-    "review.xlsx": _review_as_workbook,
+    "review.html": partial(_review, ".html", "text/html"),
+    "review.xlsx": partial(_review, ".xlsx", "application/octet-stream"),
 }
 _ACTIONS: dict[str, Handler] = {
     "ask": _ask,
@@ -206,8 +191,8 @@ _ACTIONS: dict[str, Handler] = {
     ),
     "tell_name": _tell_name,
     "keep": _keep,
-    "move_up": _move_up,
-    "remove": _remove,
+    "move_up": partial(_edit_review, Kept.move_up),
+    "remove": partial(_edit_review, Kept.remove),
     "learn": _learn,
     "progress": _progress,
     "cancel": _cancel,

@@ -34,9 +34,6 @@ def shown(cell: Any, form: str, has_decimals: bool = False) -> str:
 
 def _rounded(number: float, decimals: int) -> str:
     """A small number would be shown as 0."""
-    is_small = 0 < abs(number) < 10 ** (1 - decimals) and decimals
-    return (
-        f"{number:.{_SIGNIFICANT if decimals > 1 else 2}g}"
-        if is_small
-        else f"{number:,.{decimals}f}"
-    )
+    if decimals and 0 < abs(number) < 10 ** (1 - decimals):
+        return f"{number:.{_SIGNIFICANT if decimals > 1 else 2}g}"
+    return f"{number:,.{decimals}f}"

@@ -10,7 +10,6 @@ from openpyxl.chart import BarChart, Reference
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from progsmith._page.answers import provenance
 from progsmith._page.chart import series_of
 from progsmith._page.values import formats_of, has_decimals
 from progsmith.common.printable import printable
@@ -22,11 +21,11 @@ _NUMBER_FORMATS = {"share": "0.0%", "percent": '0.0"%"'}
 _WIDEST, _BOLD = 60, Font(bold=True)
 
 
-def review_workbook(review: Reviewed) -> bytes:
+def review_workbook(review: Reviewed, provenance: str) -> bytes:
     book, content = Workbook(), io.BytesIO()
     contents = book.active
     contents.title = "Contents"
-    top = _heading(contents, review.title, provenance(review), *review.notes)
+    top = _heading(contents, review.title, provenance, *review.notes)
     listed = [
         [number, reply["question"], reply.caution or reply["reading"], reply.get("sql")]
         for number, reply in enumerate(review.replies, 1)
@@ -53,12 +52,8 @@ def _answer(sheet: Any, reply: Reply) -> None:
         bars, bottom = BarChart(), top + len(rows)
         bars.add_data(Reference(sheet, series.column + 1, top, None, bottom), titles_from_data=True)
         bars.set_categories(Reference(sheet, 1, top + 1, None, bottom))
-        bars.legend, bars.varyColors, bars.x_axis.delete, bars.y_axis.delete = (
-            None,
-            False,
-            False,
-            False,
-        )
+        bars.legend = None
+        bars.varyColors = bars.x_axis.delete = bars.y_axis.delete = False
         sheet.add_chart(bars, f"{get_column_letter(len(reply.columns) + 2)}{top}")
 
 

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from xml.etree.ElementTree import Element, tostring
 
 from progsmith._report import drawing as draw
-from progsmith._report.markup import Content, tag
+from progsmith._report.markup import Content, grid, tag
 
 _STEP = 10
 """Widths are rounded up to this, since the page has a rule of style for each."""
@@ -50,7 +50,7 @@ def figure(title: str, picture: Element | Sequence[Element], caption: Content = 
     )
 
 
-def _least_width(grid: Element) -> float:
+def _least_width(whole: Element) -> float:
     """Estimate a table's, from above. Numbers and the words of headings do not break."""
 
     def of(cell: Element) -> float:
@@ -58,7 +58,7 @@ def _least_width(grid: Element) -> float:
         unbroken = draw.mono_width(longest, 13 if cell.tag == "th" else 14.5)
         return unbroken if cell.tag == "th" or cell.get("class") else _TEXT_COLUMN
 
-    columns = zip_longest(*grid.iter("tr"), fillvalue=tag("th"))
+    columns = zip_longest(*whole.iter("tr"), fillvalue=tag("th"))
     return sum(_CELL_GAP + max(map(of, column)) for column in columns)
 
 
@@ -78,9 +78,8 @@ def table(title: str, rows: Iterable[Mapping[str, Content | float]]) -> Element 
             value = f"{value:,}" if isinstance(value, int) else share(value)
         return tag(kind, value, class_="number" if name in numeric else None, data_label=name)
 
-    head = tag("thead", tag("tr", (cell("th", name, name) for name in rows[0])))
-    body = (tag("tr", (cell("td", name, value) for name, value in row.items())) for row in rows)
-    return figure(title, tag("table", head, tag("tbody", body)))
+    body = ((cell("td", name, value) for name, value in row.items()) for row in rows)
+    return figure(title, grid((cell("th", name, name) for name in rows[0]), body))
 
 
 def tiles(facts: Mapping[str, str]) -> Element:
@@ -129,12 +128,7 @@ def confusion_table(
 
     names = (tag("th", name, class_="number") for name in predicted)
     rows = (
-        tag(
-            "tr",
-            tag("td", name, data_label="True"),
-            (cell(row, at) for at in range(len(predicted))),
-        )
+        (tag("td", name, data_label="True"), *(cell(row, at) for at in range(len(predicted))))
         for row, name in enumerate(true)
     )
-    head = tag("thead", tag("tr", tag("th", "True ↓, predicted →"), names))
-    return tag("table", head, tag("tbody", rows))
+    return grid([tag("th", "True ↓, predicted →"), *names], rows)

@@ -36,6 +36,12 @@ def _printable(text: str) -> str:
     return printable(text, keep="\n\t")
 
 
+def grid(header: Content, rows: Iterable[Content]) -> Element:
+    """Make a table from the cells of its header, and those of each row."""
+    body = tag("tbody", (tag("tr", cells) for cells in rows))
+    return tag("table", tag("thead", tag("tr", header)), body)
+
+
 def html(element: Element) -> str:
     return tostring(element, encoding="unicode", method="html")
 
