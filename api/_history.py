@@ -13,11 +13,10 @@ from progsmith.common.files import write_text
 from progsmith.jobs.registry import job_of, open_store
 from progsmith.jobs.run import PathLike
 from progsmith.store import views
-from progsmith.store.deletion import delete_run
+from progsmith.store.presence import sweep
 from progsmith.store.runs import StoredRun
 from progsmith.store.snapshot import write_snapshot
-from progsmith.store.sweeping import sweep
-from progsmith.store.writer import RunIsLive, open_writer
+from progsmith.store.writer import RunIsLive, delete_run, open_writer
 
 _PROGRESS = f"""
     WITH timed AS (

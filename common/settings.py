@@ -50,11 +50,6 @@ def configure(
     return defaults
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    """Read a TOML file of settings."""
-    return flatten(read_toml(path))
-
-
 def gather(
     config: str | os.PathLike[str] | None,
     settings: Mapping[str, Any] | None,
@@ -62,7 +57,7 @@ def gather(
 ) -> dict[str, Any]:
     """Merge a file, then settings, then the flags that stand for settings and were given."""
     given = {name: value for name, value in flags.items() if value is not None}
-    sources = read_config(Path(config)) if config else {}, flatten(settings or {}), given
+    sources = map(flatten, (read_toml(Path(config)) if config else {}, settings or {}, given))
     return {name.strip().lower(): value for source in sources for name, value in source.items()}
 
 

@@ -63,6 +63,9 @@ def connected(while_waiting: Callable[[], None], server: Server | None = None) -
     from prefect import settings
     from prefect.context import get_settings_context, use_profile
 
+    def as_settings(variables: dict[str, str]) -> dict[Any, Any]:
+        return {getattr(settings, name): value for name, value in variables.items()}
+
     if _is_inside_flow() and not _PROFILE.get():
         yield
         return
@@ -75,13 +78,14 @@ def connected(while_waiting: Callable[[], None], server: Server | None = None) -
         elif server or is_temporary():
             own = server or temporary_server()
             own.wait(while_waiting)
-            changes = _as_settings(own.login())
+            changes = as_settings(own.login())
             reset = list(get_settings_context().profile.settings)
         stack.enter_context(settings.temporary_settings(restore_defaults=reset))
         stack.enter_context(
             settings.temporary_settings(changes, {settings.PREFECT_CLIENT_MAX_RETRIES: _RETRIES})
         )
-        stack.enter_context(settings.temporary_settings(_as_settings(_missing_login())))
+        if not settings.PREFECT_API_AUTH_STRING.value():  # It may be the user's own `serve`.
+            stack.enter_context(settings.temporary_settings(as_settings(login_at(url()))))
         if "PREFECT_LOGGING_LEVEL" not in os.environ:
             logger = logging.getLogger("prefect")
             stack.callback(logger.setLevel, logger.level)
@@ -100,13 +104,6 @@ def login() -> dict[str, str]:
     from prefect.settings import PREFECT_API_AUTH_STRING
 
     return {"PREFECT_API_URL": url(), FOR_CLIENT: PREFECT_API_AUTH_STRING.value() or ""}
-
-
-def _missing_login() -> dict[str, str]:
-    """Return the variables that log in to the user's own `serve`, unless a password is set."""
-    from prefect.settings import PREFECT_API_AUTH_STRING
-
-    return {} if PREFECT_API_AUTH_STRING.value() else login_at(url())
 
 
 def url() -> str:
@@ -146,12 +143,6 @@ def _require_login() -> None:
                 f"The Prefect server at {url()} needs a password, or refused the one given. Set "
                 f"{FOR_CLIENT} to it, as USER:PASSWORD. Prefect Cloud takes PREFECT_API_KEY."
             ) from None
-
-
-def _as_settings(variables: dict[str, str]) -> dict[Any, Any]:
-    from prefect import settings
-
-    return {getattr(settings, name): value for name, value in variables.items()}
 
 
 def _is_inside_flow() -> bool:

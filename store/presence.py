@@ -1,11 +1,12 @@
 """Who is using a store's files. Readers never wait for writers; only removal waits for readers."""
 
 import contextlib
+import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from progsmith.common.locks import Lock
-from progsmith.store.runs import BUILT_IN, Store
+from progsmith.store.runs import BUILT_IN, DRAFT, Store, StoredRun
 
 _PATIENCE = 2.0
 
@@ -35,6 +36,20 @@ def alone_in(store: Store, *, wait: bool) -> Iterator[bool]:
         except OSError:  # Some network disks cannot lock a folder, so readers cannot be seen.
             alone = wait
         yield alone
+
+
+def sweep(store: Store, runs: Sequence[StoredRun], *, wait: bool = False) -> None:
+    """Remove merged commits and the drafts that kills leave, unless others are using the store."""
+    # List them first: once the store is seen to have no other user, nobody can be using these.
+    unneeded = [*(store.root / "runs").glob(f"{DRAFT}-*")]
+    unneeded += [commit for run in runs for commit in run.superseded()]
+    if not unneeded:
+        return
+    with alone_in(store, wait=wait) as alone:
+        if not alone:
+            return
+    for folder in unneeded:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _lock(store: Store) -> Lock:

@@ -197,11 +197,8 @@ class Store:
         return cls(root.absolute(), catalog, migration)
 
     def runs(self) -> list[StoredRun]:
-        signs = (
-            path
-            for name in ("run.json", "commits")
-            for path in (self.root / "runs").glob(f"*/{name}")
-        )
+        home = self.root / "runs"
+        signs = *home.glob("*/run.json"), *home.glob("*/commits")
         folders = sorted({path.parent for path in signs})
         return [StoredRun(self, folder) for folder in folders if not folder.name.startswith(".")]
 
@@ -223,7 +220,7 @@ class Store:
         return StoredRun(replace(self, root=BUILT_IN), BUILT_IN / "runs" / PRETRAINED)
 
     def is_live(self, name: str) -> bool:
-        return any(run.name == name and locks.is_held(run.folder / "lock") for run in self.runs())
+        return any(run.name == name and run._is_locked() for run in self.runs())
 
     def select(self, names: Sequence[str]) -> list[StoredRun]:
         """Return the runs with these names, or all if none is named."""

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,9 +13,8 @@ from progsmith.common.errors import InputError, ProgsmithError
 from progsmith.common.locks import Lock
 from progsmith.store import disk
 from progsmith.store.contents import WEIGHTS, span, write_contents
-from progsmith.store.presence import Presence
+from progsmith.store.presence import Presence, alone_in, sweep
 from progsmith.store.runs import BUILT_IN, DRAFT, FORMAT_VERSION, Store, StoredRun
-from progsmith.store.sweeping import sweep
 
 COMMITS_TO_MERGE = 128
 
@@ -87,6 +87,23 @@ def lock_run(run: StoredRun) -> Lock:
     return lock
 
 
+def delete_run(run: StoredRun) -> None:
+    """One rename takes it out of the store, so a kill cannot leave a part of it."""
+    store, removed = run.store, run.store.draft()
+    with (
+        contextlib.closing(lock_run(run)) as lock,
+        disk.writing(store.root),
+        alone_in(store, wait=True),  # Give queries a moment to finish, and then delete anyway.
+    ):
+        if sys.platform == "win32":
+            lock.close()  # Windows moves no folder with an open file, so a live run is still safe.
+        if run.folder.is_symlink():
+            run.folder.unlink()  # Only the link: its target is outside the store.
+        else:
+            disk.publish(run.folder, removed)
+    shutil.rmtree(removed, ignore_errors=True)
+
+
 class Writer:
     def __init__(self, run: StoredRun) -> None:
         self.run = run
@@ -122,8 +139,9 @@ class Writer:
                 disk.write_synced(draft / WEIGHTS, _safetensors(weights))
             write_contents(draft)
             disk.publish(draft, draft.with_name(f"{number:06}"))
-        if weights:
-            _discard([commit / WEIGHTS for commit in earlier])
+        for commit in earlier if weights else ():
+            with contextlib.suppress(OSError):  # Windows keeps a file that is being read.
+                (commit / WEIGHTS).unlink()
 
     def compact(self) -> None:
         """Merge all the commits into one."""
@@ -149,12 +167,6 @@ class Writer:
         from progsmith.store.merging import merge_commits
 
         merge_commits(self.run, commits, edit)
-
-
-def _discard(paths: Sequence[Path]) -> None:
-    for path in paths:
-        with contextlib.suppress(OSError):  # Windows keeps a file that is being read.
-            path.unlink()
 
 
 def _parquet(columns: Mapping[str, str], rows: Sequence[Mapping[str, Any]]) -> bytes:

@@ -1,7 +1,7 @@
 import pytest
 
 from progsmith import InputError
-from progsmith.common.settings import configure, flatten, parse_assignments, read_config
+from progsmith.common.settings import configure, flatten, gather, parse_assignments
 from progsmith.jobs.questions.settings import PRESETS
 from progsmith.search.questions.settings import QuestionSettings
 
@@ -54,11 +54,11 @@ def test_a_bad_setting_is_explained(changes, message):
 def test_a_config_file_may_come_from_windows(tmp_path):
     path = tmp_path / "settings.toml"
     path.write_bytes("[graph]\r\nsteps = 3\r\n".encode("utf-8-sig"))
-    assert read_config(path) == {"graph.steps": 3}
+    assert gather(path, None, {}) == {"graph.steps": 3}
 
 
 def test_a_broken_config_file_names_its_line(tmp_path):
     path = tmp_path / "settings.toml"
     path.write_text("[graph]\nsteps =\n")
     with pytest.raises(InputError, match=r"settings\.toml.*line 2"):
-        read_config(path)
+        gather(path, None, {})

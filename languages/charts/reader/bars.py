@@ -58,10 +58,10 @@ class _Bars:
     @cached_property
     def axis(self) -> Scale | None:
         (left, top, right, bottom), numbers = self.area, self.sheet.numbers
-        beside = [n for n in numbers if not left < n.line.box.x < right]
-        beside = (
-            beside if self.is_upright else [n for n in numbers if not top < n.line.box.y < bottom]
-        )
+        if self.is_upright:
+            beside = [n for n in numbers if not left < n.line.box.x < right]
+        else:
+            beside = [n for n in numbers if not top < n.line.box.y < bottom]
         return find_axis(self.sheet.page, beside, self.is_upright)
 
     @cached_property
@@ -137,9 +137,8 @@ class _Bars:
     ) -> tuple[list[Mark], list[Element]]:
         marks, elements, places = list[Mark](), list[Element](), self.places
         placed = [*zip(places, self.stacks, strict=True)]
-        pitch = (
-            min(pitch, float(np.median(np.diff([x for x, *_ in labels])))) if labels[2:] else pitch
-        )
+        if labels[2:]:
+            pitch = min(pitch, float(np.median(np.diff([x for x, *_ in labels]))))
         missing = [x for x, *_ in labels if min(abs(x - place) for place in places) > 0.7 * pitch]
         if len(series) < 2 and len(missing) <= 3 * len(places):
             placed += [(place, [self._too_short(place)]) for place in missing]
