@@ -19,8 +19,8 @@ from progsmith.languages.module import Undefined
 _CAPTION, _ACROSS = 28, 3
 
 
-def describe(value: Any, kind: str, input: Subject) -> str:
-    chart = input.chart
+def describe(value: Any, kind: str, item: Subject) -> str:
+    chart = item.chart
     if kind == TRUTH:
         return "yes" if value else "no"
     if kind == MEASURES:
@@ -33,9 +33,9 @@ def describe(value: Any, kind: str, input: Subject) -> str:
     return "; ".join(f"{owner}: {_counted(counts)}" for owner, counts in roles.items())
 
 
-def mark(file: Path, input: Subject, steps: Sequence[Step], out: Path) -> None:
+def mark(file: Path, item: Subject, steps: Sequence[Step], out: Path) -> None:
     """Save a panel for each step that found or measured elements, with those outlined."""
-    chart = input.chart
+    chart = item.chart
     pixels = np.asarray(outlined(decode(file.read_bytes()), chart, ()))  # Resized only once.
     marked = [(number, step) for number, step in enumerate(steps, 1) if _found(step)]
     width, height, count = chart.width, chart.height + _CAPTION, max(1, len(marked))

@@ -16,6 +16,7 @@ from progsmith.languages.charts.modules import TRUTH, discriminator_modules, fin
 from progsmith.languages.charts.subject import Subject, find_label, labels, subjects
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language, Schema, Settings
+from progsmith.languages.library import Step
 from progsmith.languages.module import Module
 from progsmith.models.settings import DiscriminatorSettings
 
@@ -31,11 +32,6 @@ _PRESETS = {
 
 
 class Charts(Language):
-    breakdown = staticmethod(tables)
-    describe = staticmethod(explanation.describe)
-    draw = staticmethod(explanation.mark)
-    prepare = staticmethod(subjects)
-
     def find_questions(self, data: Path, split: str) -> Path:
         return folder.questions_file(data)
 
@@ -69,12 +65,28 @@ class Charts(Language):
     def answer_types(self, schema: Schema) -> Iterable[str]:
         return [TRUTH]
 
+    def describe(self, value: Any, kind: str, input: Subject) -> str:
+        return explanation.describe(value, kind, input)
+
+    def draw(self, file: Path, input: Subject, steps: Sequence[Step], out: Path) -> None:
+        explanation.mark(file, input, steps, out)
+
+    def breakdown(
+        self, scored: Sequence[tuple[str, str, bool]], published: bool
+    ) -> Mapping[str, list[dict[str, Any]]]:
+        return tables(scored, published)
+
     def slow_reader(self, schema: Schema) -> tuple[str, Callable[[bytes], Any]] | None:
         if schema["annotations"]:
             return None
         from progsmith.languages.charts.reader.read import read_file
 
         return READER, read_file
+
+    def prepare(
+        self, inputs: Mapping[str, Any], readings: Mapping[str, Any], schema: Schema
+    ) -> Mapping[str, Any]:
+        return subjects(inputs, readings, schema)
 
     def keywords(self, input: Subject) -> Iterable[str]:
         return labels(input.chart).values()

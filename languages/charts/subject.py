@@ -27,12 +27,12 @@ class Subject:
 
 
 def subjects(
-    inputs: Mapping[str, Picture], readings: Mapping[str, Any], schema: Schema
+    pictures: Mapping[str, Picture], records: Mapping[str, Any], schema: Schema
 ) -> dict[str, Subject | Undefined]:
-    """Return each chart, or why it cannot be read. `readings` are what the reader found."""
+    """Return each chart, or why it cannot be read. `records` are what the reader found."""
     is_annotated, side = schema["annotations"], schema.get("side")
-    if is_annotated and inputs:
-        readings = annotations_beside(next(iter(inputs.values())).path)
+    if is_annotated and pictures:
+        records = annotations_beside(next(iter(pictures.values())).path)
 
     def subject(record: Any, picture: Picture) -> Subject:
         if "unreadable" in record:
@@ -44,9 +44,9 @@ def subjects(
         return Subject(chart, (), thumbnail(pixels, side) if side else None)
 
     found: dict[str, Subject | Undefined] = {}
-    for name, picture in inputs.items():
+    for name, picture in pictures.items():
         try:
-            found[name] = subject(readings.get(name, _NOT_ANNOTATED), picture)
+            found[name] = subject(records.get(name, _NOT_ANNOTATED), picture)
         except Unreadable as reason:
             found[name] = Undefined(reason)
     return found
