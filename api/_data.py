@@ -58,7 +58,7 @@ def check(
     if fps is None and _is_only_tables(where := as_place(data), language):
         from progsmith.languages.tables.inputs import read_inputs
 
-        inputs = read_inputs(where, lambda database: database)
+        inputs = read_inputs(where)
         return {
             "language": "tables",
             "questions": 0,

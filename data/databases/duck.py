@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-from progsmith.data.databases.database import Link
 from progsmith.data.databases.engine import (
     Catalog,
     Connection,
     Engine,
-    Relation,
-    names_of,
+    catalog_of,
     quoted,
     text_sql,
 )
@@ -22,9 +20,11 @@ _COLUMNS = """
     FROM duckdb_columns() WHERE NOT internal ORDER BY schema_name, table_name, column_index
 """
 _KEYS = """
-    SELECT schema_name, table_name, constraint_column_names, referenced_table,
-           referenced_column_names
-    FROM duckdb_constraints() WHERE constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
+    SELECT schema_name, table_name, constraint_column_names, schema_name, (
+        SELECT t.table_name FROM duckdb_tables() t
+        WHERE t.schema_oid = k.schema_oid AND lower(t.table_name) = lower(referenced_table)
+    ), referenced_column_names
+    FROM duckdb_constraints() k WHERE constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')
     ORDER BY schema_name, table_name, constraint_index
 """
 _ATTACHED = "SELECT database_name FROM duckdb_databases() WHERE path IS NOT NULL"
@@ -56,23 +56,8 @@ class DuckDb(Engine):
         return file_version(self._path)
 
     def read_catalog(self, connection: Connection) -> Catalog:
-        catalog = Catalog(keywords=keywords())
-        columns, relations = connection.execute(_COLUMNS).fetchall(), catalog.relations
-        names = names_of(row[:3] for row in columns)
-        for schema, table, is_visible, has_row_id, column, kind in columns:
-            name, path = names[schema, table], (table,) if is_visible else (schema, table)
-            relation = relations.setdefault(name, Relation(path, {}, row_id="rowid" * has_row_id))
-            if column is None or ODD_TYPE.match(kind):
-                catalog.notes.append(f"'{name}.{column}' is left out: it holds {kind}")
-                continue
-            relation.types[column] = kind
-            if column.lower() == "rowid":
-                relations[name] = relation._replace(row_id="")
-        for schema, table, own, target, keys in connection.execute(_KEYS).fetchall():
-            name = names[schema, table]
-            if target is None:
-                relations[name] = relations[name]._replace(key=tuple(own))
-            else:
-                target = names.get((schema, target), target)
-                catalog.links.append(Link(name, tuple(own), target, tuple(keys)))
-        return catalog
+        columns = [
+            (*place, name, kind, name is not None and not ODD_TYPE.match(kind))
+            for *place, name, kind in connection.execute(_COLUMNS).fetchall()
+        ]
+        return catalog_of(columns, connection.execute(_KEYS).fetchall(), "rowid", keywords())

@@ -1,7 +1,8 @@
 """What the database engines share: connecting, and writing SQL with the user's own names."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
@@ -176,13 +177,30 @@ def cause_of(error: Exception) -> str:
     return str(error).strip().partition("\n")[0]
 
 
-def names_of(places: Iterable[tuple[str, str, bool]]) -> dict[tuple[str, str], str]:
-    """Name each schema's tables. One that SQL finds without its schema keeps its plain name."""
-    names: dict[str, list[tuple[str, str, bool]]] = {}
-    for place in dict.fromkeys(places):
-        names.setdefault(place[1], []).append(place)
-    return {
-        (schema, name): name if is_visible or len(alike) == 1 else f"{schema}.{name}"
-        for alike in names.values()
-        for schema, name, is_visible in alike
-    }
+def catalog_of(
+    columns: Sequence[Any], keys: Iterable[Any], row_id: str, keywords: frozenset[str]
+) -> Catalog:
+    """Take the rows in which an engine with schemas lists its columns, and its keys.
+
+    A table keeps its plain name if SQL finds it without its schema, or if no other has that name.
+    """
+    catalog, names = Catalog(keywords=keywords), dict[tuple[str, str], str]()
+    relations = catalog.relations
+    namesakes = Counter(table for _, table in {row[:2] for row in columns})
+    for schema, table, is_visible, has_row_id, column, kind, is_plain in columns:
+        name = table if is_visible or namesakes[table] == 1 else f"{schema}.{table}"
+        names[schema, table], path = name, (table,) if is_visible else (schema, table)
+        relation = relations.setdefault(name, Relation(path, {}, row_id=row_id * has_row_id))
+        if not is_plain:
+            catalog.notes.append(f"'{name}.{column}' is left out: it holds {kind}")
+            continue
+        relation.types[column] = kind
+        if column.lower() == row_id:
+            relations[name] = relation._replace(row_id="")
+    for schema, table, own, its_schema, target, theirs in keys:
+        name = names.get((schema, table), "")
+        if name and target is None:
+            relations[name] = relations[name]._replace(key=tuple(own))
+        elif name and (its_schema, target) in names:
+            catalog.links.append(Link(name, tuple(own), names[its_schema, target], tuple(theirs)))
+    return catalog

@@ -22,13 +22,9 @@ _NAMED_ROWS = 5
 
 
 def read_files(
-    inputs: Iterable[Path] | Mapping[str, Any], *, total_labels: str = ""
+    inputs: Iterable[Path] | Mapping[str, Any],
 ) -> tuple[dict[str, Table], FileSource, list[str]]:
-    """Return the tables of some files or of named Arrow tables, their source, and notes.
-
-    A row is no record, whatever its numbers are, if the pattern `total_labels` matches the whole
-    of its first or second cell, in any letter case.
-    """
+    """Return the tables of some files or of named Arrow tables, their source, and notes."""
     notes: list[str] = []
     if isinstance(inputs, Mapping):
         heads = {name: arrow_head(Path(name), content) for name, content in inputs.items()}
@@ -43,7 +39,7 @@ def read_files(
         for called, column in columns.items():
             column.name = called
         notes += head.notes(places.values())
-        records = _records(file, [*columns.values()], total_labels, notes)
+        records = _records(file, [*columns.values()], notes)
         notes += (
             f"{head.path}: nothing says whether the day or the month is first in '{column.name}'. "
             "The month is taken first. Write its dates as 2024-03-31 to be sure"
@@ -85,10 +81,10 @@ def _distinct(names: Iterable[str]) -> list[str]:
     return [*taken.values()]
 
 
-def _records(file: File, columns: list[Column], total_labels: str, notes: list[str]) -> Any:
+def _records(file: File, columns: list[Column], notes: list[str]) -> Any:
     written = [file.head.written[at] for at in file.used_columns or [0]]
     repeats = header_repeats(columns, written)
-    sums = totals(columns, total_labels)
+    sums = totals(columns)
     for what, flags in ("repeats of the header", repeats), ("totals", sums & ~repeats):
         if rows := np.flatnonzero(flags).tolist():
             listed = ", ".join(_described(file, columns, row) for row in rows[:_NAMED_ROWS])

@@ -15,9 +15,9 @@ from progsmith.data.databases.database import Database, Table
 from progsmith.data.databases.engine import Connection, Engine, quoted
 from progsmith.data.databases.excerpts import Sampled, with_cells
 from progsmith.data.databases.reading import lengths_of, read_tables
-from progsmith.data.databases.sampling import LINKS_FOLLOWED, evenly, knowing, sample, texts_of
+from progsmith.data.databases.sampling import LINKS_FOLLOWED, evenly, knowing, sample
 from progsmith.data.databases.value_index import MOST_CHARACTERS, Place, ValueIndex
-from progsmith.data.tables.column import Column, Origin
+from progsmith.data.tables.column import Column, Origin, texts_of
 
 _BATCH = 200_000
 
@@ -48,16 +48,14 @@ def sample_of_engine(engine: Engine, connection: Connection, name: str) -> Sampl
     places = _text_columns(tables)
     index = ValueIndex(name, places, partial(_cells_in_engine, engine))
     index.file()
-    spans = {
-        (table, column): facts[table][column]["range"] for table in facts for column in facts[table]
-    }
+    ranges = {(t, c): span for t in facts for c in facts[t] if (span := facts[t][c]["range"])}
     return Sampled(
         tables,
         engine,
         lengths=kept["lengths"],
         notes=kept["notes"],
         index=index,
-        ranges={place: span for place, span in spans.items() if span},
+        ranges=ranges,
         read_whole=partial(_read_whole, engine, [*tables]),
     )
 

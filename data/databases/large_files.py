@@ -1,6 +1,7 @@
 """Large Parquet and CSV files, which DuckDB queries where they lie."""
 
 import contextlib
+import glob
 import json
 from collections.abc import Sequence
 from itertools import chain
@@ -29,15 +30,15 @@ class Untidy(Exception):
 class LargeFiles(DuckDb):
     has_ordered_rows = True
 
-    def __init__(self, where: Path, files: Sequence[Path], total_labels: str) -> None:
+    def __init__(self, where: Path, files: Sequence[Path]) -> None:
         super().__init__(where)
-        self._files, self._total_labels = [file.absolute() for file in files], total_labels
+        self._files = [file.absolute() for file in files]
 
     def connect(self) -> Connection:
         return offline()
 
     def version(self, connection: Connection) -> object:
-        return file_version(*self._files), [*map(str, self._files)], self._total_labels
+        return file_version(*self._files), [*map(str, self._files)]
 
     def read_catalog(self, connection: Connection) -> Catalog:
         def write(out: Path) -> None:
@@ -64,12 +65,9 @@ class LargeFiles(DuckDb):
         """Return the SQL that reads a file, and its columns' types."""
 
         def types_of(call: str) -> dict[str, str]:
-            return {
-                row[0]: row[1] for row in connection.execute(f"DESCRIBE FROM {call}").fetchall()
-            }
+            return dict(row[:2] for row in connection.execute(f"DESCRIBE FROM {call}").fetchall())
 
-        # To DuckDB, a path is a pattern.
-        path = text_sql("".join(f"[{sign}]" if sign in "*?[" else sign for sign in str(file)))
+        path = text_sql(glob.escape(str(file)))  # To DuckDB, a path is a pattern.
         if suffix_of(file) == ".parquet":
             if any(str(kind).startswith("duration") for kind in pq.read_schema(file).types):
                 raise Untidy
@@ -87,7 +85,7 @@ class LargeFiles(DuckDb):
         types = types_of(f"{call}, sample_size = -1, auto_type_candidates = {kinds})")
         pairs = ", ".join(f"{text_sql(name)}: {text_sql(kind)}" for name, kind in types.items())
         call += f", columns = {{{pairs}}})"
-        totals = text_sql(rf"(?i)\b(sub)?totals?\b|^({self._total_labels or 'total'})$")
+        totals = text_sql(r"(?i)\b(sub)?totals?\b")
         tests = (
             (f"regexp_matches({quoted(name)}, {totals})", f"{quoted(name)} = {text_sql(name)}")
             for name, kind in types.items()

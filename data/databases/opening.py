@@ -33,37 +33,37 @@ from progsmith.data.databases.sqlite import Sqlite
 from progsmith.data.tables.formats import SUFFIXES
 
 
-def open_database(where: Any, *, total_labels: str = "", folder: Path = Path()) -> Database:
+def open_database(where: Any, folder: Path = Path()) -> Database:
     """Open a file, a folder of tables, a PostgreSQL URL, an Arrow stream or a dict of streams.
 
     The glossary file of a URL is looked for in `folder`.
     """
     if isinstance(where := as_place(where), Path | str):
-        database, glossary = open_bare(where, total_labels), glossary_of(where, folder)
+        database, glossary = open_bare(where), glossary_of(where, folder)
     else:
         frames = {**where} if isinstance(where, Mapping) else {"data": where}
         is_named = isinstance(frames.get("glossary"), str | os.PathLike)
         glossary = Path(frames.pop("glossary")) if is_named else None
-        database = open_bare(frames, total_labels)
+        database = open_bare(frames)
     return with_glossary(database, glossary) if glossary else database
 
 
-def open_bare(where: Any, total_labels: str = "") -> Database:
+def open_bare(where: Any) -> Database:
     """Open it without its glossary."""
     if isinstance(where, str):
         return _from_engine(Postgres(where))
     if isinstance(where, Path):
-        return _from_path(require_data(where), total_labels)
-    return _from_frames(where if isinstance(where, Mapping) else {"data": where}, total_labels)
+        return _from_path(require_data(where))
+    return _from_frames(where if isinstance(where, Mapping) else {"data": where})
 
 
-def _from_path(path: Path, total_labels: str) -> Database:
+def _from_path(path: Path) -> Database:
     files = data_files(path)
     if files and suffix_of(files[0]) in SUFFIXES:
         if any(map(is_large, files)):
             with contextlib.suppress(Untidy):
-                return _from_engine(LargeFiles(path, files, total_labels))
-        return _from_files(files, total_labels)
+                return _from_engine(LargeFiles(path, files))
+        return _from_files(files)
     if files[1:]:
         raise InputError(f"{path}: which of {', '.join(f.name for f in files[:5])}? Name the file.")
     if kind := files and engine_of(files[0]):
@@ -73,7 +73,7 @@ def _from_path(path: Path, total_labels: str) -> Database:
     raise InputError(f"{path}: no tables. Expected SQLite, DuckDB or {', '.join(SUFFIXES)} files.")
 
 
-def _from_frames(frames: Mapping[str, Any], total_labels: str) -> Database:
+def _from_frames(frames: Mapping[str, Any]) -> Database:
     tables = {}
     for name, frame in frames.items():
         if not isinstance(name, str) or not hasattr(frame, "__arrow_c_stream__"):
@@ -87,11 +87,11 @@ def _from_frames(frames: Mapping[str, Any], total_labels: str) -> Database:
             raise InputError(f"The table '{name}' cannot be read: {error}") from None
     if not tables:
         raise InputError("The input has no tables.")
-    return _from_files(tables, total_labels)
+    return _from_files(tables)
 
 
-def _from_files(files: Any, total_labels: str) -> Database:
-    tables, source, notes = read_files(files, total_labels=total_labels)
+def _from_files(files: Any) -> Database:
+    tables, source, notes = read_files(files)
     database = _linked(Database(tables, source, notes=notes), [])
     shapes = [(table.length, len(table.columns)) for table in tables.values()]
     return database if is_small(shapes) else sample_of_held(database)

@@ -75,6 +75,19 @@ def glossary_of(where: Path | str, folder: Path = Path()) -> Path | None:
     return file if (file := glossary_file(where, folder)).is_file() else None
 
 
+def version_of(where: object) -> object:
+    """Return something that changes when it or its glossary does, or None if nothing tells."""
+    if not (isinstance(where, str) or (isinstance(where, Path) and where.exists())):
+        return None
+    glossary = file_version(*filter(None, [glossary_of(where)]))
+    if isinstance(where, Path):
+        return where, file_version(*data_files(where)), glossary
+    from progsmith.data.databases.postgres import Postgres
+
+    server = Postgres(where)
+    return server.identity, server.last_write(), glossary
+
+
 def file_version(*files: Path) -> list[tuple[str, int, int, int]]:
     found = {part.resolve(): part.stat() for file in files for part in (file, *_logs_of(file))}
     return [(str(part), s.st_ino, s.st_size, s.st_mtime_ns) for part, s in found.items()]

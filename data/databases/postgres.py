@@ -7,8 +7,7 @@ from typing import Any, cast
 
 from progsmith.common.addresses import passwords_in, without_password
 from progsmith.common.errors import InputError
-from progsmith.data.databases.database import Link
-from progsmith.data.databases.engine import Catalog, Connection, Engine, Relation, names_of
+from progsmith.data.databases.engine import Catalog, Connection, Engine, catalog_of
 
 _SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://", re.IGNORECASE)
 _DEFAULTS = ("HOST", "PORT", "DATABASE", "USER", "SERVICE", "OPTIONS")
@@ -94,23 +93,9 @@ class Postgres(Engine):
         return super().needs_quotes(name) or name != name.lower()
 
     def read_catalog(self, connection: Connection) -> Catalog:
-        catalog = Catalog(keywords=frozenset(word for [word] in connection.execute(_KEYWORDS)))
-        columns, relations = connection.execute(_COLUMNS).fetchall(), catalog.relations
-        names = names_of(row[:3] for row in columns)
-        for schema, table, is_visible, has_row_id, column, kind, is_plain in columns:
-            name, path = names[schema, table], (table,) if is_visible else (schema, table)
-            relation = relations.setdefault(name, Relation(path, {}, row_id="ctid" * has_row_id))
-            if is_plain:
-                relation.types[column] = kind
-            else:
-                catalog.notes.append(f"'{name}.{column}' is left out: it holds {kind}")
-        for schema, table, own, its_schema, target, keys in connection.execute(_KEYS):
-            name = names.get((schema, table), "")
-            if name and target is None:
-                relations[name] = relations[name]._replace(key=tuple(own))
-            elif name and (its_schema, target) in names:
-                catalog.links.append(Link(name, tuple(own), names[its_schema, target], tuple(keys)))
-        return catalog
+        keywords = frozenset(word for [word] in connection.execute(_KEYWORDS))
+        columns = connection.execute(_COLUMNS).fetchall()
+        return catalog_of(columns, connection.execute(_KEYS), "ctid", keywords)
 
     def _driver(self) -> Any:
         try:

@@ -11,7 +11,7 @@ from progsmith.data.databases.database import Link, Table
 from progsmith.data.databases.engine import Connection, Engine, listed, quoted, text_sql
 from progsmith.data.databases.links import candidates, declared_links, with_key
 from progsmith.data.databases.reading import Rows, read_rows, table_of
-from progsmith.data.tables.column import Column, as_cell
+from progsmith.data.tables.column import Column, as_cell, texts_of
 
 SAMPLE_ROWS, FEW_ROWS = 300, 1000
 """A table with only `FEW_ROWS` is held whole."""
@@ -103,11 +103,6 @@ def _facts(engine: Engine, connection: Connection, table: Table, length: int) ->
 
 def _values(table: Table, names: Sequence[str]) -> list[tuple[str, ...]]:
     return [row for row in texts_of([table.columns[name] for name in names]) if all(row)]
-
-
-def texts_of(columns: Sequence[Column]) -> list[tuple[str, ...]]:
-    texts = ([c.texts[code] if code >= 0 else "" for code in c.codes] for c in columns)
-    return [*zip(*texts, strict=True)]
 
 
 def _rows_with(

@@ -1,6 +1,7 @@
 """Let DuckDB read a file, and find the SQL that makes our values out of what it gives."""
 
 import re
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Trial:
         import duckdb
 
         self._table, self._layout, self._connection = table, layout, scratch()
-        self._expressions: dict[tuple[str, str], exp.Expr | None] = {}
+        self.expression = cache(self._expression)
         self.call = reader.call
         self.rows: exp.Select | None = None
         """The query with which it gives as many rows as we read, if there is one."""
@@ -46,20 +47,14 @@ class Trial:
                 break
             theirs = self._connection.sql("FROM theirs")
             if len(theirs) == table.length and len(theirs.columns) >= len(layout.names):
-                self.rows, self._names, self._types = (
-                    rows,
-                    theirs.columns,
-                    [*map(str, theirs.types)],
-                )
+                self.rows, self._names = rows, theirs.columns
+                self._types = [*map(str, theirs.types)]
                 break
 
-    def expression(self, column: str, part: str) -> exp.Expr | None:
+    def _expression(self, column: str, part: str) -> exp.Expr | None:
         if part == ROW:
             return exp.Window(this=exp.RowNumber())
-        if (column, part) not in self._expressions:
-            found = self._is_record() if part == RECORD else self._fitted(column, part)
-            self._expressions[column, part] = found
-        return self._expressions[column, part]
+        return self._is_record() if part == RECORD else self._fitted(column, part)
 
     def _fitted(self, name: str, part: str) -> exp.Expr | None:
         column, at = self._table.columns[name], self._layout.names.index(name)

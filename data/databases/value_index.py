@@ -17,6 +17,7 @@ Place = tuple[str, str]
 MOST_CHARACTERS = 200
 _MOST_WORDS, _MOST_ALIKE = 12, 5
 _KEY = r"trim(regexp_replace(strip_accents(lower(cell)), '[^\pL\pN]+', ' ', 'g'))"
+_KEY_OF = f"SELECT {_KEY} FROM (SELECT ? AS cell)"
 # Sorted, and in small groups of rows, so that a phrase is looked for in only one.
 _SAVE = (
     "COPY (FROM cells ORDER BY ALL) TO ? (FORMAT parquet, COMPRESSION zstd, ROW_GROUP_SIZE 16384)"
@@ -45,9 +46,7 @@ class ValueIndex:
         """Return each column's cells that the question may name, the longest first."""
         found: dict[Place, list[str]] = {}
         with closing(offline()) as scratch:
-            [[key]] = scratch.execute(
-                f"SELECT {_KEY} FROM (SELECT ? AS cell)", [question]
-            ).fetchall()
+            [[key]] = scratch.execute(_KEY_OF, [question]).fetchall()
             # A key is only letters, digits and spaces, and DuckDB is slow to bind many values.
             phrases = ", ".join(f"'{phrase}'" for phrase in _phrases(key.split())) or "NULL"
             for place, cell in scratch.execute(
@@ -59,7 +58,7 @@ class ValueIndex:
     def beginning(self, text: str, most: int) -> list[str]:
         """Return the first cells that begin so."""
         with closing(offline()) as scratch:
-            [[key]] = scratch.execute(f"SELECT {_KEY} FROM (SELECT ? AS cell)", [text]).fetchall()
+            [[key]] = scratch.execute(_KEY_OF, [text]).fetchall()
             given = [str(self.file()), key, f"{key}\U0010ffff", most]
             return [cell for [cell] in scratch.execute(_BEGINNING, given).fetchall()] if key else []
 

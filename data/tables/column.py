@@ -288,6 +288,12 @@ def coded(values: Sequence[Any]) -> tuple[list[Any], Integers]:
     return cells, np.fromiter(map(places.get, values), np.int32, len(values))
 
 
+def texts_of(columns: Iterable[Column]) -> list[tuple[str, ...]]:
+    """Return each row, with the empty text for a missing cell."""
+    texts = ([c.texts[code] if code >= 0 else "" for code in c.codes] for c in columns)
+    return [*zip(*texts, strict=True)]
+
+
 def share_date_order(columns: Iterable[Column]) -> list[Column]:
     """Let a table's columns settle whether the day comes first. Return those left ambiguous."""
     columns = [column for column in columns if column.is_written]

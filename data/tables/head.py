@@ -100,8 +100,9 @@ def read_head(path: Path, is_header: HeaderTest | None = None) -> Head:
     suffix = files.suffix_of(path)
     if suffix in (".xls", ".ods", ".xlsx.gz", ".parquet.gz"):
         raise InputError(f"{path}: not read. Save it as one of {', '.join(formats.SUFFIXES)}.")
-    reader = {".parquet": _parquet_head, ".xlsx": _workbook_head}.get(suffix, _text_head)
-    return _checked(reader(path, is_header))
+    if suffix == ".parquet":
+        return arrow_head(path, formats.read_parquet(path))
+    return _checked((_workbook_head if suffix == ".xlsx" else _text_head)(path, is_header))
 
 
 def read_heads(path: Path) -> tuple[list[Head], list[str]]:
@@ -129,10 +130,6 @@ def _checked(head: Head) -> Head:
     if width > MAX_COLUMNS:
         raise InputError(f"{path}: {width:,} columns; the limit is {MAX_COLUMNS:,}")
     return head
-
-
-def _parquet_head(path: Path, is_header: HeaderTest | None) -> Head:
-    return arrow_head(path, formats.read_parquet(path))
 
 
 def _workbook_head(path: Path, is_header: HeaderTest | None) -> Head:

@@ -1,8 +1,7 @@
 """Which rows are records, and not totals or repeats of the header, which would be counted again."""
 
 import re
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,28 +31,18 @@ def header_repeats(columns: Sequence[Column], written: Sequence[str]) -> Flags:
     return alike > max(1, len(columns) // 2)
 
 
-def totals(columns: Sequence[Column], labels: str = "") -> Flags:
-    """A row is a total when it says so, and its numbers are the sums of others.
-
-    One with any of these `labels` in its first two columns is a total whatever its numbers are.
-    """
+def totals(columns: Sequence[Column]) -> Flags:
+    """A row is a total when it says so, and its numbers are the sums of others."""
     found = np.zeros(len(columns[0].codes), bool)
-    for column in columns[:2] if labels else ():
-        found |= _rows_where(column, re.compile(labels, re.IGNORECASE).fullmatch)
     for at, column in enumerate(columns[:_LABEL_COLUMNS]):
         words = " ".join(column.texts).lower() if column.is_written else ""
         if not any(stem in words for stem in _STEMS):
             continue
-        says_so = _rows_where(column, _SAYS_TOTAL.search) & ~found
+        says_so = np.array([*map(says_total, column.texts), False])[column.codes] & ~found
         # To the left of the label there may be ranks, and 1 + 2 = 3.
         if says_so.any() and (numbers := _numbers(columns[at + 1 :]) or _numbers(columns[:at])):
             found |= _sums(np.stack(numbers, 1), says_so, found)
     return found
-
-
-def _rows_where(column: Column, test: Callable[[str], Any]) -> Flags:
-    passes = [*map(bool, map(test, column.texts))] if column.is_written else []
-    return np.array([*passes, False])[column.codes if passes else np.zeros_like(column.codes)]
 
 
 def _numbers(columns: Sequence[Column]) -> list[Floats]:

@@ -11,8 +11,7 @@ from progsmith.common.arrays import under
 from progsmith.common.errors import InputError, suggest, warn
 from progsmith.common.words import MAX_WORDS, tokens, wording
 from progsmith.data.answers import normalise
-from progsmith.data.databases.places import as_place
-from progsmith.data.databases.versions import version_of
+from progsmith.data.databases.places import as_place, version_of
 from progsmith.data.questions import clean_question, too_long
 from progsmith.jobs.questions.advising import legal_program
 from progsmith.jobs.questions.best_round import answering_weights

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import partial
 from pathlib import Path
@@ -21,16 +21,13 @@ from progsmith.data.databases.places import (
     is_picture,
 )
 from progsmith.data.questions import input_name
+from progsmith.data.tables.column import texts_of
 from progsmith.data.tables.formats import SUFFIXES, is_packed
 from progsmith.languages.inputs import Inputs, by_name, digest_of, files_beside, unread_warnings
-
-Wrap = Callable[[Database], Any]
-"""Makes the language's input."""
+from progsmith.languages.tables.tables import Tables
 
 
-def find_inputs(
-    questions: Path, named: Collection[str], wrap: Wrap, total_labels: str = ""
-) -> Inputs:
+def find_inputs(questions: Path, named: Collection[str]) -> Inputs:
     """Read each input. A bad one stops no other.
 
     A database or a sub-folder may be large, and is read only if it is named or is all there is.
@@ -49,7 +46,7 @@ def find_inputs(
     _read_ahead([Path(place) for place in places.values() if is_picture(place)])
     for name, place in places.items():
         try:
-            databases[name] = _open(place, total_labels, questions.parent)
+            databases[name] = _open(place, questions.parent)
         except InputError as error:
             faults[name] = str(error)
     if not databases:
@@ -58,7 +55,7 @@ def find_inputs(
     others = [file for file in found if not file.name.endswith(("progsmith.toml", "wal", "-shm"))]
     notes = [note for database in databases.values() for note in database.notes]
     return Inputs(
-        {name: wrap(database) for name, database in databases.items()},
+        {name: _as_input(database) for name, database in databases.items()},
         folder,
         files=files,
         faults=faults,
@@ -70,15 +67,15 @@ def find_inputs(
     )
 
 
-def read_inputs(where: Any, wrap: Wrap, total_labels: str = "") -> Inputs:
+def read_inputs(where: Any) -> Inputs:
     """Read the one input that `ask` or `check` is given: a path, a URL, or tables in memory."""
-    database, path = _open(where, total_labels, Path()), Path()
+    database, path = _open(where, Path()), Path()
     if isinstance(where, Path):
         path, name = where, input_name(where.resolve().name if where.is_dir() else stem_of(where))
     else:
         name = without_password(where) if is_url(where) else ", ".join(database.tables)
     contents = partial(contents_of, {name: database})
-    return Inputs({name: wrap(database)}, path, warnings=database.notes, contents=contents)
+    return Inputs({name: _as_input(database)}, path, warnings=database.notes, contents=contents)
 
 
 def contents_of(databases: Mapping[str, Database]) -> dict[str, list[dict[str, Any]]]:
@@ -90,12 +87,16 @@ def contents_of(databases: Mapping[str, Database]) -> dict[str, list[dict[str, A
     return {"tables": tables, "links": links}
 
 
-def _open(where: Any, total_labels: str, folder: Path) -> Database:
+def _as_input(database: Database) -> Tables:
+    return Tables(database) if database.is_whole else Tables(database).live()
+
+
+def _open(where: Any, folder: Path) -> Database:
     from progsmith.data.databases.glossary import with_glossary  # sqlglot is slow to import.
     from progsmith.data.databases.opening import open_database
 
     if not is_picture(where):
-        return open_database(where, total_labels=total_labels, folder=folder)
+        return open_database(where, folder=folder)
     database, glossary = open_plain(where), glossary_of(where)
     return with_glossary(database, glossary) if glossary else database
 
@@ -161,10 +162,7 @@ def _fingerprint(place: Path | str, database: Database, folder: Path) -> str:
 
 def _sorted_rows(table: Table) -> object:
     """A server gives rows in no fixed order."""
-    texts = (
-        [c.texts[code] if code >= 0 else "" for code in c.codes] for c in table.columns.values()
-    )
-    return table.name, [*table.columns], sorted(zip(*texts, strict=True))
+    return table.name, [*table.columns], sorted(texts_of(table.columns.values()))
 
 
 def _digest(content: object) -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from progsmith.data.answers import Answer
-from progsmith.data.databases.database import Database
 from progsmith.languages.inputs import Inputs
 from progsmith.languages.language import Language
 from progsmith.languages.library import Step
@@ -39,10 +38,10 @@ _MODULES = [pair for part in (leaves, ranks, filters, queries, statistics) for p
 
 class TableLanguage(Language):
     def find_inputs(self, questions: Path, named: Collection[str]) -> Inputs:
-        return inputs.find_inputs(questions, named, _as_input)
+        return inputs.find_inputs(questions, named)
 
     def read_inputs(self, file: Path) -> Inputs:
-        return inputs.read_inputs(file, _as_input)
+        return inputs.read_inputs(file)
 
     def traits(self, value: Any, kind: str, input: Tables) -> Sequence[str]:
         return traits_of(value, input)
@@ -85,10 +84,6 @@ class TableLanguage(Language):
 
     def describe(self, value: Any, kind: str, input: Tables) -> str:
         return describe(value, input) or super().describe(value, kind, input)
-
-
-def _as_input(database: Database) -> Tables:
-    return Tables(database) if database.is_whole else Tables(database).live()
 
 
 _ANSWERS = Query, Groups, Aggregate, Verdict, Names, int, float, bool, Cells

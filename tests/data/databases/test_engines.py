@@ -17,7 +17,7 @@ from progsmith.common.addresses import passwords_in, without_password
 from progsmith.common.errors import InputError
 from progsmith.data.databases.database import ROW, Field
 from progsmith.data.databases.opening import open_database
-from progsmith.data.databases.versions import version_of
+from progsmith.data.databases.places import version_of
 
 ENGINES = ["sqlite", "duckdb", "postgres"]
 SHOP = """

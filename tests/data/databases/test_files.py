@@ -19,9 +19,9 @@ from progsmith.data.databases.files import read_files
 from progsmith.data.tables.column import PIECES, QUANTITIES, Column, as_cell
 
 
-def read(folder, text, name="sales.csv", **options):
+def read(folder, text, name="sales.csv"):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_files([folder / name], **options)
+    return read_files([folder / name])
 
 
 def select(*fields, qualified=False):
@@ -165,11 +165,6 @@ def test_totals_are_named_and_have_no_say_in_types(tmp_path):
     assert note.endswith("sales.csv: left out as totals: 'Total' on line 4")
     found = progsmith.read_table(tmp_path / "sales.csv").to_pydict()
     assert found == {"Year": [2023, 2024], "Sum": [5, 7], "Rate": [0.5, 0.7]}
-
-
-def test_given_labels_need_no_sum(tmp_path):
-    tables, *_ = read(tmp_path, "Year,n\n2001,3\nCareer,9\n", total_labels="career|totals?")
-    assert tables["sales"].records.tolist() == [True, False]
 
 
 def test_dates_that_could_be_swapped_are_named_unless_semicolons_settle_them(tmp_path):

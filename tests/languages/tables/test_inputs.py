@@ -10,25 +10,14 @@ from progsmith.common.errors import InputError
 from progsmith.jobs.questions.model import Model
 from progsmith.languages.dataset import read_data
 from progsmith.languages.language import Language
-from progsmith.languages.tables import inputs
 from progsmith.languages.tables.folder import recognise
+from progsmith.languages.tables.language import language
 
 SHOP = """
     CREATE TABLE towns (id INTEGER PRIMARY KEY, name TEXT); INSERT INTO towns VALUES (1, 'Oslo');
     CREATE TABLE visits (town_id INT, day DATE); INSERT INTO visits VALUES (1, '2024-01-31');
 """
 PRICES = "Item,Price\nPen,2\nInk,3\nTotal,5\n"
-
-
-class Databases(Language):
-    def find_inputs(self, questions, named):
-        return inputs.find_inputs(questions, named, lambda database: database)
-
-    def read_inputs(self, file):
-        return inputs.read_inputs(file, lambda database: database)
-
-
-language = Databases("databases", input=object)
 
 
 def read(folder, *names):
