@@ -52,7 +52,7 @@ def run_review(file: Path, data: Any = None) -> Reviewed:
 def _reply(item: Item, library: Library, data: Tables) -> Reply:
     reply = Reply(question=item.title, program=item.program, answer=None)
     try:
-        program = _respelt(library.parse(item.program), library, data)
+        program = library.parse(item.program)
         if fault := library.first_mismatch(program):
             raise InputError(fault)
         _require_leaves(program, library, data)
@@ -67,36 +67,11 @@ def _reply(item: Item, library: Library, data: Tables) -> Reply:
     return Reply(reply | ({"doubt": doubt} if doubt else {}))
 
 
-def _respelt(program: Program, library: Library, data: Tables) -> Program:
-    """A later export may have its headers and cells in another letter case."""
-    columns = [data.name_of(name, c) for name, table in data.tables.items() for c in table.columns]
-
-    def among(known: Sequence[str], name: Any) -> Any:
-        alike = [own for own in known if own.casefold() == str(name).casefold()]
-        return alike[0] if len(alike) == 1 else name
-
-    def respelt(leaf: Bound) -> Bound:
-        kind, choice = library.names[leaf], leaf.choice
-        if not isinstance(choice, tuple):
-            known = [*data.tables] if kind == "table" else [] if kind == "measure" else columns
-            return Bound(leaf, among(known, choice))
-        column, *values = among(columns, choice[0]), *choice[1:]
-        if kind == "where" and column in columns:
-            values = [among(data.column(data.field(column)).texts, value) for value in values]
-        return Bound(leaf, (column, *values))
-
-    return tuple(respelt(module) if isinstance(module, Bound) else module for module in program)
-
-
 def _require_leaves(program: Program, library: Library, data: Tables) -> None:
     """A value that is gone would give a total of nothing, which looks like a true one."""
     count = library.names.index("count")
     for leaf in dict.fromkeys(module for module in program if isinstance(module, Bound)):
         name = library.names[leaf]
-        if name == "measure" and leaf.choice not in data.database.glossary.measures:
-            notes = (note.partition(f"[measures] {leaf.choice}: ") for note in data.database.notes)
-            if cause := next((cause for _, is_it, cause in notes if is_it), None):
-                raise Undefined(f"the measure '{leaf.choice}' cannot be found, as {cause}")
         library.run((leaf,), data)
         is_filter = name in ("where", "containing", "during")
         if is_filter and not plain(library.run((count, leaf), data)):

@@ -67,6 +67,8 @@ class Glossary:
     codes: Mapping[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
     """For a table and column, what some of its cells mean."""
     measures: Mapping[str, Formula | Field] = field(default_factory=dict)
+    faults: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """For a section and an entry of it that was left out, why it does not fit the data."""
 
 
 class Source(ABC):

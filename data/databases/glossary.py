@@ -27,7 +27,7 @@ def with_glossary(database: Database, file: Path, is_forgiving: bool = False) ->
 
     If it `is_forgiving`, an entry that does not fit the data is left out, with a note.
     """
-    content, reader, notes = read_toml(file), _Reader(database), [*database.notes]
+    content, reader, faults = read_toml(file), _Reader(database), dict[tuple[str, str], str]()
     for section, entries in content.items():
         if section not in _SECTIONS:
             raise InputError(f"{file}: Unknown section '{section}'. {suggest(section, _SECTIONS)}")
@@ -42,9 +42,10 @@ def with_glossary(database: Database, file: Path, is_forgiving: bool = False) ->
             except InputError as error:
                 if not is_forgiving:
                     raise InputError(f"{file}, [{section}] {name}: {error}") from None
-                notes.append(f"{file.name}, [{section}] {name}: {error}")
-    glossary = Glossary(reader.names, reader.codes, reader.measures)
-    return replace(database, links=reader.links, glossary=glossary, notes=notes)
+                faults[section, name] = str(error)
+    notes = [f"{file.name}, [{section}] {name}: {why}" for (section, name), why in faults.items()]
+    glossary = Glossary(reader.names, reader.codes, reader.measures, faults)
+    return replace(database, links=reader.links, glossary=glossary, notes=[*database.notes, *notes])
 
 
 def add_name(database: Database, file: Path, name: str, meaning: str) -> str:
@@ -124,16 +125,8 @@ class _Reader:
         measure = self._measure(name, ())
         if not self._used or isinstance(measure, float):
             raise InputError("a measure needs a column")
-        reached = {self._used[0]}
-        while (
-            more := {
-                end
-                for link in self.links
-                if reached & (ends := {link.table, link.target})
-                for end in ends
-            }
-            - reached
-        ):
+        reached, pairs = {self._used[0]}, [{link.table, link.target} for link in self.links]
+        while more := {end for pair in pairs if reached & pair for end in pair} - reached:
             reached |= more
         if apart := [table for table in self._used if table not in reached]:
             raise InputError(f"nothing links '{apart[0]}' to '{self._used[0]}'. Add it to [links].")

@@ -9,7 +9,7 @@ import numpy as np
 
 from progsmith.data.databases.database import Link, Table
 from progsmith.data.tables.column import Column
-from progsmith.data.tables.names import words
+from progsmith.data.tables.names import in_any_case, words
 
 _ENDINGS = ("id", "key", "code", "no", "nr", "num", "number", "ref", "uuid")
 _GENERIC = {*_ENDINGS, "name", "title", "description", "date", "type", "rank", "index", "rowid"}
@@ -37,12 +37,9 @@ def declared_links(
     tables: Mapping[str, Table], links: Iterable[Link], is_whole: bool
 ) -> list[Link]:
     """Mend their letter case and missing keys, and leave out those that name nothing."""
-    spelt, found = {name.casefold(): name for name in tables}, []
+    found = []
     for link in links:
-        table, target = (
-            tables.get(name) or tables.get(spelt.get(name.casefold(), ""))
-            for name in (link.table, link.target)
-        )
+        table, target = (tables.get(in_any_case(n, tables)) for n in (link.table, link.target))
         if table is None or target is None:
             continue
         columns = _spelt(table, link.columns)
@@ -193,11 +190,8 @@ def _is_id(name: str) -> bool:
 
 def _spelt(table: Table, names: Sequence[str]) -> tuple[str, ...]:
     """Return the columns of these names in any letter case, or none if one is unknown."""
-    known = {name.casefold(): name for name in table.columns}
-    found = tuple(
-        name if name in table.columns else known.get(name.casefold(), "") for name in names
-    )
-    return found if all(found) else ()
+    found = tuple(in_any_case(name, table.columns) for name in names)
+    return found if {*found} <= table.columns.keys() else ()
 
 
 def _tell_rows_apart(table: Table, keys: tuple[str, ...], is_whole: bool) -> bool:

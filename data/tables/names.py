@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from progsmith.common.errors import InputError
 
@@ -19,6 +19,12 @@ def folded(name: str) -> str:
     """Ignore only letter case, spacing and a full stop, for names such as `CS+` and `CS-`."""
     spaced = unicodedata.normalize("NFKC", name).casefold().replace("_", " ")
     return " ".join(spaced.split()).removesuffix(".")
+
+
+def in_any_case(name: str, known: Collection[str]) -> str:
+    """Return the one known name that differs from it only in letter case, or else itself."""
+    alike = [] if name in known else [n for n in known if n.casefold() == str(name).casefold()]
+    return alike[0] if len(alike) == 1 else name
 
 
 def listed(text: str) -> list[str]:

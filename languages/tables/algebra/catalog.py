@@ -12,6 +12,7 @@ from progsmith.data.answers import Answer, normalise
 from progsmith.data.databases.database import RECORD, ROW, Database, Field
 from progsmith.data.dates import date_in
 from progsmith.data.tables.column import PIECES, Cell, Column
+from progsmith.data.tables.names import in_any_case
 from progsmith.languages.module import Undefined
 from progsmith.languages.tables.algebra.expressions import (
     Among,
@@ -52,7 +53,8 @@ class Catalog:
         return f"{table}.{column}" if len(self.tables) > 1 else column
 
     def field(self, name: str, part: str = "") -> Field:
-        if name not in self._fields:
+        """A later export may have its headers in another letter case."""
+        if (name := in_any_case(name, self._fields)) not in self._fields:
             raise Undefined(f"the data has no column '{name}'. {suggest(name, self._fields)}")
         field = Field(*self._fields[name], part)
         if part:

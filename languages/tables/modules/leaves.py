@@ -8,6 +8,7 @@ from typing import Any
 from progsmith.common.errors import suggest
 from progsmith.data.databases.database import Field, Formula
 from progsmith.data.tables.column import PIECES, QUANTITIES
+from progsmith.data.tables.names import in_any_case
 from progsmith.languages.mentions import Question
 from progsmith.languages.module import Bind, Undefined
 from progsmith.languages.tables.algebra.expressions import (
@@ -89,6 +90,8 @@ def measure(data: Table, *, name: str) -> Measure:
             return arithmetic(formula.operator, read(formula.left), read(formula.right))
         return formula if isinstance(formula, Field) else Constant(formula)
 
+    if cause := data.database.glossary.faults.get(("measures", name)):
+        raise Undefined(f"the measure '{name}' cannot be found, as {cause}")
     if name not in (measures := data.database.glossary.measures):
         raise Undefined(f"no measure '{name}' is defined. {suggest(name, measures)}")
     return Measure(data, read(measures[name]))
@@ -96,7 +99,7 @@ def measure(data: Table, *, name: str) -> Measure:
 
 @_bound("table")
 def table(data: Table, *, name: str) -> Rows:
-    if name not in data.tables:
+    if (name := in_any_case(name, data.tables)) not in data.tables:
         raise Undefined(f"the data has no table '{name}'. {suggest(name, data.tables)}")
     return Rows(data, Choice(data.records(frozenset([name])), name))
 
@@ -114,14 +117,17 @@ def link(data: Table, *, name: str) -> Role:
 def where(data: Table, *, cell: tuple[str, str]) -> Rows:
     """Only this reaches a row of totals, and only by a label that no record has."""
     column = data.column(field := data.field(cell[0]))
-    if cell[1] in column.texts:
-        condition: Expression = Among(field, (column.cells[column.texts.index(cell[1])],))
-    elif column.kind == "number" and cell[1].isdecimal() and not column.is_written:
-        condition = Among(field, (int(cell[1]),))
-    elif column.kind == "number" and cell[1].isdecimal():
-        condition = call("=", field._replace(part="numbers"), Constant(float(cell[1])))
+    if (text := in_any_case(cell[1], column.texts)) != cell[1]:  # A sample may only lack it.
+        excerpt = data.database.excerpt(text).tables[field.table]
+        text = in_any_case(cell[1], excerpt.columns[field.column].texts)
+    if text in column.texts:
+        condition: Expression = Among(field, (column.cells[column.texts.index(text)],))
+    elif column.kind == "number" and text.isdecimal() and not column.is_written:
+        condition = Among(field, (int(text),))
+    elif column.kind == "number" and text.isdecimal():
+        condition = call("=", field._replace(part="numbers"), Constant(float(text)))
     else:
-        condition = Among(field, (cell[1],))
+        condition = Among(field, (text,))
     records = rows_where(data, [field], condition)
     if records.has_fewer_than(1):
         return Rows(data, Choice(Scope(frozenset([field.table]), (condition,))))

@@ -105,3 +105,17 @@ def test_cells_that_only_look_like_numbers_are_given_as_they_are():
         1234567890123456789,
     ]
     assert spell({"1.10", "+4712345678"}) == ["+4712345678", "1.10"]
+
+
+def test_letter_case_is_passed_over_only_where_the_data_lacks_that_spelling(
+    make_database, read, run, monkeypatch
+):
+    monkeypatch.setattr("progsmith.data.databases.reading.MOST_ROWS", 10)
+    script = """CREATE TABLE visits AS
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)
+        SELECT CASE WHEN i = 2 THEN 'Rome' WHEN i % 3 = 0 THEN 'rome' WHEN i % 3 = 1 THEN 'Oslo'
+               ELSE 'Town ' || i END AS town FROM n"""
+    sample = read(make_database(script))
+    assert "Rome" not in sample.tables["visits"].columns["town"].texts
+    assert run('count(where["town", "Rome"])', sample) == 1
+    assert run('count(where["TOWN", "OSLO"])', sample) == 1000
