@@ -80,7 +80,8 @@ class Columns:
             return None
         if column.kind == "number":
             profile = entry.parts.get("numbers", {})
-            if not is_own or entry.is_key or profile.get("counts up") or "id" in name.split():
+            is_key = entry.column.name in entry.table.key
+            if not is_own or is_key or profile.get("counts up") or "id" in name.split():
                 return None
             return Made("year" if profile.get("years") else "level", [name])
         if column.kind == "date":

@@ -8,7 +8,6 @@ import numpy as np
 from progsmith.languages.library import Library
 from progsmith.languages.program import Bound, Program
 from progsmith.languages.tables.coverage import period_of
-from progsmith.languages.tables.linking.index import Entry
 from progsmith.languages.tables.periods import in_words
 from progsmith.languages.tables.tables import Tables
 
@@ -117,7 +116,10 @@ class _Finder:
         yield "no filter", (self._module("all"),)
         field = self._data.field(label)
         if name != "during":
-            for text in sorted(commonest_cells(self._entries[field[:2]], _MOST_OPTIONS)):
+            entry = self._entries[field[:2]]
+            column, commonest = entry.column, np.argsort(-np.array(entry.counts), kind="stable")
+            listed = (at for at in commonest[:_MOST_OPTIONS].tolist() if not column.is_blank[at])
+            for text in sorted(column.texts[at] for at in listed):
                 yield text, self._leaf("where", (label, text))
             return
         days = np.unique(self._data.coded(field._replace(part="dates")).values // 1)
@@ -131,11 +133,6 @@ class _Finder:
 
     def _leaf(self, name: str, choice: object) -> Program:
         return (Bound(self._module(name), choice),)
-
-
-def commonest_cells(entry: Entry, most: int) -> list[str]:
-    order = np.argsort(-np.array(entry.counts), kind="stable")[:most].tolist()
-    return [entry.column.texts[at] for at in order if not entry.column.is_blank[at]]
 
 
 def _called(leaf: str, column: object) -> str:

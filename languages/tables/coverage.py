@@ -35,7 +35,8 @@ _extents = weakref.WeakKeyDictionary[object, dict[Field, Extent | None]]()
 def partial_periods(steps: Sequence[Step], data: Tables) -> list[str]:
     """Return a sentence for each period that is named, or is among the answer's groups."""
     notes, answer = list[str](), steps[-1].value
-    shown = {str(cell) for row in answer.rows for cell in row} if _is_short(answer) else None
+    is_short = isinstance(answer, Query) and answer.most_rows < 1000
+    shown = {str(cell) for row in answer.rows for cell in row} if is_short else None
     for step in steps:
         leaf, bracket, detail = step.module.name.partition("[")
         if leaf not in ("during", *_GROUPS) or not bracket:
@@ -55,10 +56,6 @@ def period_of(day: float, leaf: str) -> str:
     date = _date(day)
     ending = {"years": "", "quarters": f"-Q{(date.month + 2) // 3}", "months": f"-{date.month:02}"}
     return f"{date.year}{ending[leaf]}"
-
-
-def _is_short(answer: object) -> bool:
-    return isinstance(answer, Query) and answer.most_rows < 1000
 
 
 def _shortfalls(period: str, extent: Extent) -> Iterator[str]:

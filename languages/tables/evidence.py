@@ -1,7 +1,8 @@
 """Show what a program did on the data: each step's value, and the cells that it used."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ def describe(value: Any, data: Tables) -> str | None:
     if isinstance(value, Rows):
         return _rows_in_words(value)
     if isinstance(value, Column):
-        fields = (field for expression in value.expressions for field in fields_in(expression))
+        fields = (field for field in _fields_in(value.expressions) if field.column)
         return ", ".join(dict.fromkeys(data.name_of(*field[:2]) for field in fields))
     if isinstance(value, Role):
         return f"to {value.link.target}"
@@ -83,22 +84,19 @@ def unsettled_dates(steps: Sequence[Step], data: Tables) -> str | None:
 def _fields(steps: Sequence[Step]) -> Iterator[Field]:
     """Yield all that the steps have read."""
     for value in (step.value for step in steps):
-        read = value.expressions if isinstance(value, Column) else ()
-        if isinstance(value, Rows):
-            read = value.choice.scope.conditions
+        if isinstance(value, Column):
+            yield from _fields_in(value.expressions)
+        elif isinstance(value, Rows):
+            yield from _fields_in(value.choice.scope.conditions)
         elif isinstance(value, Query):
-            read = tuple(key for key, _ in value.order)
-        for expression in read:
-            yield from (term for term in _leaves(expression) if isinstance(term, Field))
+            yield from _fields_in(key for key, _ in value.order)
 
 
-def _leaves(expression: Expression) -> Iterator[object]:
-    for term in terms_of(expression):
-        yield term.field if isinstance(term, Among | Like) else getattr(term, "value", term)
-
-
-def fields_in(expression: Expression) -> Iterator[Field]:
-    return (term for term in _leaves(expression) if isinstance(term, Field) and term.column)
+def _fields_in(expressions: Iterable[Expression]) -> Iterator[Field]:
+    for term in chain.from_iterable(map(terms_of, expressions)):
+        leaf = term.field if isinstance(term, Among | Like) else getattr(term, "value", term)
+        if isinstance(leaf, Field):
+            yield leaf
 
 
 def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integers]]:
@@ -111,9 +109,7 @@ def _read_by(step: Step, steps: Sequence[Step]) -> Iterator[tuple[Field, Integer
     if isinstance(picked := step.value, Rows):
         read += picked.choice.scope.conditions if not step.arguments else ()
         sets = [rows for rows in sets if rows is picked or not rows.overlaps(picked)]
-    for field in (
-        field._replace(part="") for expression in read for field in fields_in(expression)
-    ):
+    for field in (field._replace(part="") for field in _fields_in(read) if field.column):
         for rows in sets:
             if rows.frame and field.table in rows.frame.rows:
                 yield field, rows.frame.rows[field.table][rows.flags]

@@ -12,16 +12,8 @@ from progsmith.languages.tables.algebra.operators import WEEKDAYS
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NAMES = _MONTHS.split()
-_QUARTERS = {
-    "first": 1,
-    "second": 2,
-    "third": 3,
-    "fourth": 4,
-    "1st": 1,
-    "2nd": 2,
-    "3rd": 3,
-    "4th": 4,
-}
+_ORDINALS = ("first", "second", "third", "fourth", "1st", "2nd", "3rd", "4th")
+_QUARTERS = {word: at % 4 + 1 for at, word in enumerate(_ORDINALS)}
 _MONTHS_IN = {"year": 12, "quarter": 3, "month": 1}
 _DAYS_IN = {"week": 7, "day": 1}
 _UNIT = r"(?P<unit>year|quarter|month|week|day)"

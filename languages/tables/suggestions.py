@@ -79,10 +79,9 @@ def _length(data: Tables, table: str) -> int:
 def _is_amount(entry: Entry) -> bool:
     if entry.column.kind != "number" or entry.is_pointer or "id" in entry.name.split():
         return False
-    profile, is_code = entry.parts.get("numbers", {}), entry.is_key and not entry.table.is_ordered
-    return len(entry.column.cells) > 2 and not (
-        is_code or profile.get("years") or profile.get("counts up")
-    )
+    profile = entry.parts.get("numbers", {})
+    is_code = entry.is_key or profile.get("years") or profile.get("counts up")
+    return len(entry.column.cells) > 2 and not is_code
 
 
 def _size(entry: Entry) -> float:

@@ -1,7 +1,7 @@
 """A database as queries see it: its fields by name, as arrays, and what is sure about them."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,9 +44,8 @@ class Catalog:
         self.database, self.tables, self.is_whole = database, database.tables, database.is_whole
         self.links = LinkGraph(database)
         self._with_totals = {name for name in self.tables if self.tables[name].records is not None}
-        self._clocks: dict[str, Field | None] = {}
-        self._answers: dict[Field, frozenset[Answer]] = {}
-        self._coded: dict[Field, Coded] = {}
+        self.coded, self.clock = cache(self._coded), cache(self._clock)
+        self.as_answers = cache(self._as_answers)
 
     def name_of(self, table: str, column: str) -> str:
         """Return a column's name in programs."""
@@ -64,29 +63,20 @@ class Catalog:
     def column(self, field: Field) -> Column:
         return self.tables[field.table].columns[field.column]
 
-    def coded(self, field: Field) -> Coded:
-        if field not in self._coded:
-            self._coded[field] = self._code(field)
-        return self._coded[field]
-
-    def as_answers(self, field: Field) -> frozenset[Answer]:
+    def _as_answers(self, field: Field) -> frozenset[Answer]:
         """Return its cells in normal form, with the empty text for a missing one."""
-        if field not in self._answers:
-            self._answers[field] = frozenset(map(normalise, [*self.coded(field).cells, ""]))
-        return self._answers[field]
+        return frozenset(map(normalise, [*self.coded(field).cells, ""]))
 
     def identity(self, table: str) -> tuple[Field, ...]:
         """Return what tells a table's rows apart."""
         key = self.tables[table].key
         return tuple(Field(table, name) for name in key) or (Field(table, "", ROW),)
 
-    def clock(self, table: str) -> Field | None:
+    def _clock(self, table: str) -> Field | None:
         """Return the dates by which a table's rows are first or last: its first with years."""
-        if table not in self._clocks:
-            dated = (c for c in self.tables[table].columns.values() if c.kind == "date")
-            names = (c.name for c in dated if all(d.year for d in map(date_in, c.texts[:20]) if d))
-            self._clocks[table] = next((Field(table, name, "dates") for name in names), None)
-        return self._clocks[table]
+        dated = (c for c in self.tables[table].columns.values() if c.kind == "date")
+        names = (c.name for c in dated if all(d.year for d in map(date_in, c.texts[:20]) if d))
+        return next((Field(table, name, "dates") for name in names), None)
 
     def sort_key(self, expression: Expression) -> Expression:
         """Amounts and dates that are written as text sort by their meaning."""
@@ -146,7 +136,7 @@ class Catalog:
         bare = {column: (table, column) for table, column in reversed(pairs)}
         return bare | qualified if len(self.tables) > 1 else qualified | bare
 
-    def _code(self, field: Field) -> Coded:
+    def _coded(self, field: Field) -> Coded:
         table = self.tables[field.table]
         if field.part == ROW:
             return Coded(np.arange(1.0, table.length + 1))

@@ -42,7 +42,7 @@ class Entry:
         self.codes = database.glossary.codes.get(self.thing, {})
         self.name = spoken(column.name)
         self.owner = spoken(table.name) if len(database.tables) > 1 else ""
-        self.is_key = column.name in table.key
+        self.is_key = column.name in table.key and not table.is_ordered
         self.is_pointer = False
 
     @cached_property

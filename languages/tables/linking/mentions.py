@@ -129,12 +129,8 @@ class _Linker:
             for entry in (self._index.entries[table, name] for name in columns):
                 is_subject = self._index.subjects.get(table) is entry
                 facts = about_table | self._facts(entry, len(columns)) | {"subject": is_subject}
-                texts = {
-                    "name": entry.name,
-                    "example": entry.example,
-                    "owner": entry.owner,
-                    "topic": entry.label,
-                }
+                texts = {"name": entry.name, "example": entry.example, "owner": entry.owner}
+                texts["topic"] = entry.label
                 for at, match in enumerate(self._names.get(entry.thing, [NOWHERE])):
                     features = facts | self._fit(match, table_places) | {"second place": at > 0}
                     words = match.words
@@ -144,10 +140,8 @@ class _Linker:
                         words, features["called a name"] = (*words, *called), 1
                     promise = 0.5 + match.own_share + match.share / 2 + _relevance(about_table)
                     promise += 0.5 * (is_subject + bool(self._with_cells[entry])) - 0.3 * at
-                    yield (
-                        entry,
-                        Mention(entry.label, words, features=features, promise=promise, **texts),
-                    )
+                    found = Mention(entry.label, words, features=features, promise=promise, **texts)
+                    yield entry, found
 
     def _name_of(self, words: Sequence[int]) -> list[int]:
         """Find "name" in "the name of the ship", for a column that is called only `ship`."""
@@ -160,7 +154,7 @@ class _Linker:
             "second column": entry.place == 1,
             "last column": entry.place == width - 1,
             "position": entry.place / width,
-            "key": entry.is_key and not entry.table.is_ordered,
+            "key": entry.is_key,
             "points elsewhere": entry.is_pointer,
             "has matched cell": self._with_cells[entry] > 0,
             "has matched cells": self._with_cells[entry] > 1,
@@ -246,20 +240,10 @@ class _Linker:
         others.sort(key=lambda c: -c.mention.promise - _relevance(self._tables[c.entry.table.name]))
         for leaf, entry, mention in [*self._cells, *others[:_CATEGORIES]]:
             about_table = self._tables.get(entry.table.name, {})
-            facts = {
-                "key": entry.is_key and not entry.table.is_ordered,
-                "points elsewhere": entry.is_pointer,
-            }
+            facts = {"key": entry.is_key, "points elsewhere": entry.is_pointer}
             features = {**mention.features, **about_table, **facts}
-            yield (
-                leaf,
-                replace(
-                    mention,
-                    features=features,
-                    owner=entry.owner,
-                    promise=mention.promise + _relevance(about_table),
-                ),
-            )
+            promise = mention.promise + _relevance(about_table)
+            yield leaf, replace(mention, features=features, owner=entry.owner, promise=promise)
         for table, about_table in self._tables.items() if not self._is_one_table else ():
             name, parents = spoken(table), len(self._index.parents[table])
             for match in self._names.get((table, ""), [NOWHERE]):
@@ -270,39 +254,24 @@ class _Linker:
                         min(self._best_table[at] for at in match.words) - match.share
                     )
                     features["words name a column"] = min(self._best[at] for at in match.words)
-                promise = 1.5 + 2 * _relevance(about_table)
-                yield (
-                    "table",
-                    Mention(table, match.words, features=features, name=name, promise=promise),
-                )
+                yield "table", _at(match, table, name, features, 1.5 + 2 * _relevance(about_table))
 
     def _definitions(self) -> Found:
         """Yield the user's measures, and the links that must be named."""
         for name in self._index.database.glossary.measures:
             for match in self._names.get(("", name), [NOWHERE]):
                 features = self._fit(match, []) | {"of numbers": 1}
-                promise = 1 + 3 * match.share
-                yield (
-                    "measure",
-                    Mention(name, match.words, features=features, name=name, promise=promise),
-                )
+                yield "measure", _at(match, name, name, features, 1 + 3 * match.share)
         for entry in self._index.roles:
             if about_table := self._tables.get(entry.table.name):
                 match = self._names.get(entry.thing, [NOWHERE])[0]
-                features, promise = (
-                    about_table | self._fit(match, []),
-                    1 + match.share + _relevance(about_table),
-                )
-                yield (
-                    "link",
-                    Mention(
-                        entry.label,
-                        match.words,
-                        features=features,
-                        name=entry.name,
-                        promise=promise,
-                    ),
-                )
+                features = about_table | self._fit(match, [])
+                promise = 1 + match.share + _relevance(about_table)
+                yield "link", _at(match, entry.label, entry.name, features, promise)
+
+
+def _at(match: Match, choice: str, name: str, features: Features, promise: float) -> Mention:
+    return Mention(choice, match.words, features=features, name=name, promise=promise)
 
 
 def _relevance(table: Features) -> float:

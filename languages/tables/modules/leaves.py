@@ -40,37 +40,31 @@ def _bound(name: str) -> Callable[[Any], Any]:
     return module(name=name, bind=bind)
 
 
-def _declare_column(
-    name: str, gives: type[Column], read: Callable[[Table, str], Expression]
-) -> None:
+def _declare_column(name: str, gives: type[Column], part: str, operator: str = "") -> None:
     def leaf(data: Table, *, column: str) -> Any:
-        return gives(data, read(data, column))
+        field = data.field(column, part)
+        return gives(data, call(operator, field) if operator else field)
 
     leaf.__annotations__["return"] = gives
     _bound(name)(leaf)
 
 
-def _part(part: str, data: Table, column: str) -> Expression:
-    return data.field(column, part)
-
-
-def _of_dates(operator: str, data: Table, column: str) -> Expression:
-    return call(operator, data.field(column, "dates"))
-
-
-def _sums(data: Table, column: str) -> Expression:
-    return call("+", data.field(column, "numbers"), data.field(column, "second_numbers"))
-
-
-_declare_column("column", Column, partial(_part, ""))
+_declare_column("column", Column, "")
 for _name in (*QUANTITIES, *PIECES):
-    _declare_column(_name, Column if _name in PIECES else Measure, partial(_part, _name))
-_declare_column("sums", Measure, _sums)
-_declare_column("years", Measure, partial(_of_dates, "year"))
-_declare_column("quarters", Column, partial(_of_dates, "year_quarter"))
-_declare_column("months", Column, partial(_of_dates, "year_month"))
-_declare_column("days", Column, partial(_of_dates, "day"))
-_declare_column("weekdays", Column, partial(_of_dates, "weekday"))
+    _declare_column(_name, Column if _name in PIECES else Measure, _name)
+
+
+@_bound("sums")
+def sums(data: Table, *, column: str) -> Measure:
+    parts = (data.field(column, part) for part in ("numbers", "second_numbers"))
+    return Measure(data, call("+", *parts))
+
+
+_declare_column("years", Measure, "dates", "year")
+_declare_column("quarters", Column, "dates", "year_quarter")
+_declare_column("months", Column, "dates", "year_month")
+_declare_column("days", Column, "dates", "day")
+_declare_column("weekdays", Column, "dates", "weekday")
 
 
 @_bound("gaps")
@@ -174,11 +168,7 @@ def text(*, written: str) -> Text:
 def everything(data: Table) -> Rows:
     """Of several tables, it is the rows of whichever the rest of the program names."""
     tables = frozenset(data.tables if len(data.tables) == 1 else ())
-    return _some(Rows(data, Choice(data.records(tables))))
-
-
-def _some(rows: Rows) -> Rows:
-    """Any answer about an empty table would be a guess."""
-    if rows.has_fewer_than(1):
+    rows = Rows(data, Choice(data.records(tables)))
+    if rows.has_fewer_than(1):  # Any answer about an empty table would be a guess.
         raise Undefined("the table has no rows")
     return rows
