@@ -18,7 +18,7 @@ _HOMES = {
     "jobs.circuits.synth": ["synth"],
     "jobs.reply": ["Reply"],
     "jobs.run": ["Run"],
-    "jobs.series.estimator": ["SequenceClassifier"],
+    "jobs.series.estimator": ["SequenceClassifier", "SequenceRegressor"],
     "languages.formulas.language": ["DifferentiableLanguage"],
     "languages.inputs": ["Inputs"],
     "languages.language": ["Language"],
@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from progsmith.jobs.reply import Reply as Reply
     from progsmith.jobs.run import Run as Run
     from progsmith.jobs.series.estimator import SequenceClassifier as SequenceClassifier
+    from progsmith.jobs.series.estimator import SequenceRegressor as SequenceRegressor
     from progsmith.languages.formulas.language import (
         DifferentiableLanguage as DifferentiableLanguage,
     )

@@ -305,12 +305,13 @@ def _over_terms(text: str, fields: dict[str, Any]) -> str:
 
     from progsmith.languages.sequences.parser import parse
     from progsmith.languages.sequences.schema import SeriesSchema
+    from progsmith.languages.sequences.terms.measures import Measure
     from progsmith.languages.sequences.text import to_text
 
-    schema, terms = SeriesSchema(**fields), dict[tuple[str, int, int, float], int]()
+    schema, terms = SeriesSchema(**fields), dict[Measure, int]()
 
     def weighed(pairs: list[tuple[int, float]], bias: float, window: list[Any]) -> dict[str, Any]:
-        keys = [(window[0], window[2], column, 0.0) for column, _ in pairs]
+        keys = [Measure(window[0], column, milliseconds=window[2]) for column, _ in pairs]
         weights = [weight for _, weight in pairs]
         means = [float(f"{schema.mean[column]:.4g}") for column, _ in pairs]
         return {
@@ -331,9 +332,9 @@ def _over_terms(text: str, fields: dict[str, Any]) -> str:
         if node["rule"] == "sum":
             return node
         pairs, bias = list(zip(node["columns"], node["weights"][0], strict=True)), node["bias"][0]
-        whole = weighed(pairs * (window[0] != "deviation"), bias, window)
+        whole = weighed(pairs * (window[0] != "std"), bias, window)
         # A deviation was held within the range of the feature itself, which a term's is not.
-        for column, weight in pairs * (window[0] == "deviation"):
+        for column, weight in pairs * (window[0] == "std"):
             ends = sorted(weight * end[column] for end in (schema.low, schema.high))
             part = weighed([(column, weight)], 0, window)
             for rule, end in zip(("max", "min"), ends, strict=True):
@@ -342,4 +343,4 @@ def _over_terms(text: str, fields: dict[str, Any]) -> str:
         return whole
 
     root = moved(parse(text, schema), [])
-    return to_text({"terms": [*map(list, terms)]} | root, schema.names)
+    return to_text({"terms": [*terms]} | root, schema.names)

@@ -34,20 +34,19 @@ _GRAMMAR = rf"""
     node: HEAD ("(" node ("," node)* ")")?
         | IF node ">=" "0" "then" node "else" node
 
-    definition: NAME "=" NAME "(" feature [span | shape | limit] ")"
-    feature: NAME | CHANGE "(" NAME ")"
+    definition: NAME "=" term
+    term: NAME ["(" term [span] [option] [level] ")"]
     span: "[" NUMBER ":" NUMBER "]" | "[" NUMBER PERCENT ":" NUMBER PERCENT "]"
-    shape: "," "step" NUMBER "," "[" NUMBER ("," NUMBER)* "]"
-    limit: "<" NUMBER
+    option: "," NAME (NUMBER (NAME | "," "[" NUMBER ("," NUMBER)* "]")?)?
+    level: "<" NUMBER
 
     // The detail of an affine map.
     rows: "[" row (";" row)* "]"
     row: [NAME ":"] product{{NUMBER}} product{{SIGNED}}*
     product{{weight}}: weight ("*" (NAME | "(" NAME SIGNED NAME? ")"))?
 
-    // A module may be named `if`, and a feature `change`.
+    // A module may be named `if`.
     IF.2: /if(?=\s+[^\s(),\[])/
-    CHANGE.2: /change(?=\s*\()/
     HEAD: /set by the caller/
     NAME: /{WORD}|{QUOTED}/
     SIGNED: /[-+]\s*/ DIGITS

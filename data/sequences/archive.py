@@ -7,6 +7,8 @@ A line is one example. In .ts, colons divide its channels and then its label, be
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +19,13 @@ from progsmith.common.arrays import Floats
 from progsmith.common.errors import InputError, warn
 from progsmith.common.files import first_lines, read_text, stem_of, suffix_of, visible_files
 from progsmith.data.sequences.arrays import Sequences, Sources, checked
-from progsmith.data.sequences.uneven import fill_gaps, padded, without_padding
+from progsmith.data.sequences.uneven import (
+    at_even_steps,
+    fill_gaps,
+    padded,
+    usual_step,
+    without_padding,
+)
 
 Split = Literal["TRAIN", "TEST"]
 
@@ -25,6 +33,8 @@ SUFFIXES = (".ts", ".ts.gz", ".tsv", ".tsv.gz")
 _TS_COMMENTS = ("#", "%")
 _MISSING = ("?", "", "na", "n/a", "nan")
 _NUMERAL = re.compile(r"[-+\N{MINUS SIGN}]?\.?\d")
+_OUTER_COLON = re.compile(r":(?![^()]*\))")
+"""A time stamp may have colons too."""
 _LINES_TO_RECOGNISE, _LONG_COUNT = 10, 5
 
 
@@ -37,10 +47,7 @@ class _Header(NamedTuple):
     channels: int | None = None
     is_even: bool = False
     length: int | None = None
-
-    @property
-    def has_classes(self) -> bool:
-        return self.is_labelled and not self.is_regression
+    is_stamped: bool = False
 
 
 def recognise(path: Path) -> bool:
@@ -65,34 +72,50 @@ def find_split(path: Path, split: Split) -> Path:
     return found[0]
 
 
-def has_classes(path: Path) -> bool:
-    return not _is_ts(path) or _read_header(path, _lines(path)).has_classes
+def has_labels(path: Path) -> bool:
+    return not _is_ts(path) or _read_header(path, _lines(path)).is_labelled
 
 
-def read_archive(path: Path, *, need_labels: bool, allow_gaps: bool = False) -> Sequences:
-    """Read a file, with its missing values filled in."""
-    lines, is_ts = _lines(path), _is_ts(path)
+def read_archive(
+    path: Path,
+    *,
+    need_labels: bool,
+    allow_gaps: bool = False,
+    like: tuple[bool | None, float] = (None, 0.0),
+) -> Sequences:
+    """Read a file, with its missing values filled in. `like` is as `read_folder` has it."""
+    lines, is_ts, (numeric, step) = _lines(path), _is_ts(path), like
     header = _read_header(path, lines) if is_ts else _Header()
-    if need_labels and not header.has_classes:
-        cause = "has a number to predict" if header.is_regression else "has no labels"
-        raise InputError(f"{path}: its header says that it {cause}, and classes are needed here")
-    series, labels = [], []
-    for place, line in lines:
+    if need_labels and not header.is_labelled:
+        raise InputError(f"{path}: its header says that it has no labels, and they are needed here")
+    numeric = header.is_regression if numeric is None else numeric
+    series, labels, rows = [], [], list(lines)
+    if header.is_stamped:
+        step = step or usual_step(
+            [_readings(p, _ts_fields(p, line, header)[0]) for p, line in rows]
+        )
+    for place, line in rows:
         channels, label = _ts_fields(place, line, header) if is_ts else _tsv_fields(place, line)
-        series.append(_values(place, channels))
+        if header.is_stamped:
+            series.append(at_even_steps(_readings(place, channels), step, place))
+        else:
+            series.append(_values(place, channels))
         _check_shape(place, series[-1], series[0], header)
         if len(series) == 1 and _numbers_the_columns(line):
             raise InputError(f"{place}: only numbers the columns. Save the file with no header.")
         if not allow_gaps and np.isnan(series[-1]).all(axis=0).any():
             raise InputError(f"{place}: has a channel with no values. If it is a title, remove it.")
         if need_labels:
-            labels.append(_label(place, label.strip(), header))
+            label = _label(place, label.strip(), header)
+            labels.append(str(_number(place, label)) if numeric else label)
     series = [*map(without_padding, series)]
     if gaps := sum(map(fill_gaps, series)):
         warn([f"{path}: filled in {gaps:,} missing value(s), each from its neighbours in time"])
     frames, lengths = padded(series, str(path))
-    typed = _typed(labels, header.classes) if need_labels else None
-    return checked(frames, typed, lengths, sources=Sources(*[str(path)] * 4), allow_gaps=allow_gaps)
+    typed = np.array(labels, float) if numeric else _typed(labels, header.classes)
+    sources, given = Sources(*[str(path)] * 4), typed if need_labels else None
+    read = checked(frames, given, lengths, sources=sources, allow_gaps=allow_gaps, numeric=numeric)
+    return replace(read, step=step * header.is_stamped)
 
 
 def _is_ts(path: Path) -> bool:
@@ -144,22 +167,21 @@ def _read_header(path: Path, lines: Iterator[tuple[str, str]]) -> _Header:
         word = "".join(tags.get(name.lower(), []))
         return int(word) or None if word.isdecimal() else None
 
-    if flag("timeStamps"):
-        raise InputError(f"{path}: has @timeStamps true. Save it resampled at even steps.")
     is_regression = flag("targetLabel")
     return _Header(
         is_regression or flag("classLabel", default=True),
         is_regression,
         tuple(tags.get("classlabel", [])[1:]),
         count("dimensions") or (1 if flag("univariate") else None),
-        flag("equalLength"),
+        flag("equalLength") and not flag("timeStamps"),
         count("seriesLength"),
+        flag("timeStamps"),
     )
 
 
 def _ts_fields(place: str, line: str, header: _Header) -> tuple[list[list[str]], str]:
     """Return the texts of each channel's values, and the label."""
-    parts = line.split(":")
+    parts = _OUTER_COLON.split(line) if header.is_stamped else line.split(":")
     # sktime ends every channel with a colon, even where no label follows.
     label = parts.pop() if header.is_labelled or not parts[-1].strip() else ""
     if not parts:
@@ -180,6 +202,33 @@ def _values(place: str, channels: list[list[str]]) -> Floats:
     for column, texts in enumerate(channels):
         values[: len(texts), column] = [_number(place, text) for text in texts]
     return values
+
+
+def _readings(place: str, channels: list[list[str]]) -> list[Floats]:
+    """Return each channel's (time, value) pairs as two rows. A date counts in seconds."""
+    found = []
+    for texts in ([text.strip() for text in texts if text.strip()] for texts in channels):
+        times, values = texts[::2], texts[1::2]
+        if len(times) != len(values) or any(
+            t[0] + v[-1] != "()" for t, v in zip(times, values, strict=True)
+        ):
+            raise InputError(f"{place}: expected pairs such as (0,1.5), as @timeStamps is true")
+        rows = [_time(place, text[1:]) for text in times], [_number(place, v[:-1]) for v in values]
+        found.append(np.array(rows))
+    return found
+
+
+def _time(place: str, text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if np.isfinite(float(text)):
+            return float(text)
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InputError(
+            f"{place}: '{text[:40]}' is not a time such as 3.5 or 2007-01-31 09:30"
+        ) from None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def _number(place: str, text: str) -> float:

@@ -14,6 +14,8 @@ from progsmith.data.sequences.overlaps import in_time_order, overlapping_pairs
 
 _LARGEST_VALUE = 1e100
 """Squares of anything larger could overflow."""
+_FRACTIONS = 10
+"""Fewer labels with fractions are more likely to be slips among classes."""
 
 
 class Sources(NamedTuple):
@@ -36,8 +38,10 @@ class Sequences:
     groups: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     sources: Sources = field(default_factory=Sources)
     units: tuple[str, ...] = ()
-    terms: NDArray[np.float64] | None = None
-    """Examples x the terms that screening chose, once they are measured."""
+    is_numeric: bool = False
+    """Whether the labels are numbers to predict, and not classes."""
+    step: float = 0.0
+    """The time between frames, if they were resampled from time stamps."""
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -59,8 +63,21 @@ class Sequences:
         return self.labels[self.real] if self.per_frame else self.labels
 
     def take(self, rows: NDArray[np.int64] | slice) -> "Sequences":
-        parts = {name: getattr(self, name) for name in ("frames", "lengths", "labels", "terms")}
+        parts = {name: getattr(self, name) for name in ("frames", "lengths", "labels")}
         return replace(self, **{name: p[rows] for name, p in parts.items() if p is not None})
+
+    def followed_by(self, other: "Sequences") -> "Sequences":
+        longest = max(self.frames.shape[1], other.frames.shape[1])
+
+        def joined(arrays: list[Any], has_frames: bool) -> NDArray[Any]:
+            at = np.arange(longest)
+            return np.concatenate([a.take(at, 1, mode="clip") if has_frames else a for a in arrays])
+
+        frames = joined([self.frames, other.frames], True)
+        labels = joined([self.labels, other.labels], self.per_frame)
+        return replace(
+            self, frames=frames, lengths=np.r_[self.lengths, other.lengths], labels=labels
+        )
 
     def held_counts(self, share: float) -> dict[Any, int]:
         """Return how many examples of each class to hold out."""
@@ -116,7 +133,7 @@ class Sequences:
 
     @property
     def _kinds(self) -> NDArray[Any]:
-        return np.zeros(len(self)) if self.per_frame else self.real_labels
+        return np.zeros(len(self)) if self.per_frame or self.is_numeric else self.real_labels
 
 
 def checked(
@@ -128,10 +145,12 @@ def checked(
     sources: Sources | None = None,
     allow_gaps: bool = False,
     units: Sequence[str] = (),
+    numeric: bool | None = False,
 ) -> Sequences:
     """Return the parts as sequences, or say which is at fault and where.
 
     With `allow_gaps`, values are not checked, and the caller must ask for `unusable_examples`.
+    With `numeric` None, the labels are numbers if many different ones have fractions.
     """
     sources = sources or Sources()
     frames = np.asarray(data)
@@ -156,7 +175,7 @@ def checked(
         )
     if labels is None:
         return sequences
-    return replace(sequences, labels=_checked_labels(np.asarray(labels), sequences))
+    return _labelled(sequences, np.asarray(labels), numeric)
 
 
 def unusable_examples(sequences: Sequences) -> dict[int, str]:
@@ -232,7 +251,7 @@ def _checked_lengths(
     return ends.astype(np.int64)
 
 
-def _checked_labels(labels: NDArray[Any], sequences: Sequences) -> NDArray[Any]:
+def _labelled(sequences: Sequences, labels: NDArray[Any], numeric: bool | None) -> Sequences:
     examples, longest, _ = sequences.frames.shape
     source = sequences.sources.labels
     if labels.shape in ((examples,), (examples, 1)):
@@ -245,12 +264,21 @@ def _checked_labels(labels: NDArray[Any], sequences: Sequences) -> NDArray[Any]:
             f"for a label on each example, or ({examples}, {longest}) for one on each frame."
         )
     if labels.dtype.kind == "S":
-        return np.strings.decode(labels, "utf-8", "replace")
-    if labels.dtype.kind not in "biufU":
-        raise InputError(f"{source}: expected whole numbers, booleans or text, not {labels.dtype}")
+        labels = np.strings.decode(labels, "utf-8", "replace")
+    if labels.dtype.kind not in ("biuf" if numeric else "biufU"):
+        wanted = "numbers" if numeric else "whole numbers, booleans or text"
+        raise InputError(f"{source}: expected {wanted}, not {labels.dtype}")
     if labels.dtype.kind == "f":
-        wrong = np.argwhere(real & ~(np.isfinite(labels) & (labels == np.round(labels))))
-        if len(wrong):
-            place = ", frame ".join(map(str, wrong[0]))
-            raise InputError(f"{source}, example {place}: {labels[*wrong[0]]} is not a class")
-    return labels
+        is_whole = labels == np.round(labels)
+        if numeric is None:
+            numeric = len(np.unique(labels[real & ~is_whole])) >= _FRACTIONS
+        is_sound = np.abs(labels.astype(float)) < _LARGEST_VALUE
+        if len(wrong := np.argwhere(real & ~(is_sound & (is_whole | bool(numeric))))):
+            place, kind = (
+                ", frame ".join(map(str, wrong[0])),
+                "number to predict" if numeric else "class",
+            )
+            raise InputError(f"{source}, example {place}: {labels[*wrong[0]]} is not a {kind}")
+    return replace(
+        sequences, labels=labels.astype(float) if numeric else labels, is_numeric=bool(numeric)
+    )

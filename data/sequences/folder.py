@@ -14,7 +14,7 @@ from progsmith.data.sequences import archive
 from progsmith.data.sequences.arrays import Sequences, Sources, checked
 
 FILES = ("data.npy", "labels.npy", "lengths.npy", "features.toml")
-_FEATURE_KEYS = ("names", "units", "groups")
+_FEATURE_KEYS = ("names", "units", "groups", "numeric")
 
 
 def recognise(path: Path) -> bool:
@@ -23,23 +23,32 @@ def recognise(path: Path) -> bool:
 
 def has_labels(folder: Path) -> bool:
     if _is_archive(folder):
-        return archive.has_classes(archive.find_split(folder, "TRAIN"))
+        return archive.has_labels(archive.find_split(folder, "TRAIN"))
     return (folder / "labels.npy").exists()
 
 
 def read_folder(
-    folder: Path, *, need_labels: bool, allow_gaps: bool = False, split: archive.Split = "TRAIN"
+    folder: Path,
+    *,
+    need_labels: bool,
+    allow_gaps: bool = False,
+    split: archive.Split = "TRAIN",
+    like: tuple[bool | None, float] = (None, 0.0),
 ) -> Sequences:
-    """Read a folder. Without `need_labels`, labels.npy is not even opened."""
+    """Read a folder. Without `need_labels`, labels.npy is not even opened.
+
+    `like` says what training had: whether its labels were numbers, and its time between frames.
+    """
     if _is_archive(folder):
         file = archive.find_split(folder, split)
-        return archive.read_archive(file, need_labels=need_labels, allow_gaps=allow_gaps)
+        return archive.read_archive(file, need_labels=need_labels, allow_gaps=allow_gaps, like=like)
     data, labels, lengths, features = (folder / name for name in FILES)
+    about = _read_features(features) if features.exists() else {}
     return checked(
         _read_array(data),
         _read_array(labels) if need_labels else None,
         _read_array(lengths) if lengths.exists() else None,
-        **(_read_features(features) if features.exists() else {}),
+        **about | {"numeric": about.get("numeric") if like[0] is None else like[0]},
         sources=Sources(*(str(folder / name) for name in FILES)),
         allow_gaps=allow_gaps,
     )
@@ -100,4 +109,6 @@ def _read_features(path: Path) -> dict[str, Any]:
     for key in features:
         if key not in _FEATURE_KEYS:
             raise InputError(f"{path}: unknown key '{key}'. {suggest(key, _FEATURE_KEYS)}")
+    if not isinstance(features.get("numeric", False), bool):
+        raise InputError(f"{path}: 'numeric' must be true or false")
     return features

@@ -10,6 +10,7 @@ from progsmith.common.arrays import Floats, Integers
 from progsmith.common.errors import InputError
 
 MAX_PADDED_VALUES = 2**28
+_MOST_STEPS_A_READING = 100
 
 
 def is_uneven(given: Any) -> bool:
@@ -54,3 +55,30 @@ def fill_gaps(values: Floats) -> int:
             feature[gaps] = np.interp(np.flatnonzero(gaps), np.flatnonzero(~gaps), feature[~gaps])
             filled += int(gaps.sum())
     return filled
+
+
+def usual_step(examples: Sequence[Sequence[Floats]]) -> float:
+    """Return the median gap between readings. A channel is a row of times and one of values."""
+    gaps = np.concatenate([[], *(np.diff(np.unique(t)) for row in examples for t, _ in row)])
+    return float(f"{np.median(gaps):.6g}") if len(gaps) else 1.0
+
+
+def at_even_steps(channels: Sequence[Floats], step: float, place: str) -> Floats:
+    """Return frames x channels, by straight lines between readings, from the first of them on."""
+    times = np.concatenate([[], *(channel[0] for channel in channels)])
+    first, extent = (times.min(), np.ptp(times)) if len(times) else (0, 0)
+    if extent / step > _MOST_STEPS_A_READING * len(times):
+        raise InputError(
+            f"{place}: its {len(times):,} readings span {extent:g}, and the usual step is "
+            f"{step:g}. Check its time stamps."
+        )
+    grid = step * np.arange(round(extent / step) + 1)
+    frames = np.full((len(grid), len(channels)), np.nan)
+    for column, channel in enumerate(channels):
+        known = channel[:, np.isfinite(channel[1])]
+        if len(np.unique(known[0])) < known.shape[1]:
+            raise InputError(f"{place}: channel {column} has two values at one time")
+        if known.size:
+            known = known[:, known[0].argsort()]
+            frames[:, column] = np.interp(grid, known[0] - first, known[1])
+    return frames

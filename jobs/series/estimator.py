@@ -1,4 +1,4 @@
-"""Sequence classifiers behind scikit-learn's interface. It starts no server and writes no file."""
+"""Programs on series behind scikit-learn's interface. It starts no server and writes no file."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils import Tags, assert_all_finite, check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -22,13 +23,11 @@ from progsmith.languages.sequences.metrics import class_chances
 from progsmith.languages.sequences.schema import SeriesSchema
 
 
-class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """Learn a readable program that labels sequences, or each of their frames.
-
-    `X` is examples x frames x features, or a list of uneven series, each frames x features; a table
-    counts as sequences of one frame. With `channels_first`, it is as aeon has it: time is the last
-    axis, and a table has a series in each row. `y` has a label for each example, or for each of
-    its frames. `settings` takes what `--set` takes.
+class _SequenceEstimator(BaseEstimator):  # type: ignore[misc]
+    """`X` is examples x frames x features, or a list of uneven series, each frames x features.
+    A table counts as sequences of one frame. With `channels_first`, it is as aeon has it: time is
+    the last axis, and a table has a series in each row. `y` has a label for each example, or for
+    each of its frames. `settings` takes what `--set` takes.
 
     After `fit`, `program_` is the chosen program, and `table_` lists the best of each size, as
     dicts of `rules`, `terms`, `score`, `program` and `chosen`. Pass `rules=` to predict with
@@ -66,7 +65,8 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Search. `valid` is (X, y) or (X, y, lengths); without it, X is cross-validated."""
         train = self._sequences(X, lengths, reset=True)
         labels = self._labels(y, train)
-        self.classes_ = np.unique(labels.real_labels)
+        if not labels.is_numeric:
+            self.classes_ = np.unique(labels.real_labels)
         held = None
         if valid is not None:
             held = self._labels(
@@ -75,7 +75,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         seed = self.random_state
         if not isinstance(seed, int):
             seed = int(check_random_state(seed).randint(2**31 - 1))
-        learner = SequenceLearner.prepare(labels, held, self.settings or {}, self.strategy)
+        learner = SequenceLearner.prepare(labels, held, self.settings or {}, self.strategy, seed)
         state = learner.search(seed, self._device()).run()
         sizes = [None, *(row.rules for row in state.table)]
         self._classifiers = {rules: learner.design.classifier(state, rules) for rules in sizes}
@@ -97,20 +97,12 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
     ) -> NDArray[Any]:
         labels = self._classifier(rules).predict(self._sequences(X, lengths))
-        return labels.astype(self.classes_.dtype)
-
-    def predict_proba(
-        self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
-    ) -> NDArray[np.float64]:
-        """Return each class's probability, as weighted in training, on the last axis."""
-        classifier = self._classifier(rules)
-        chances = class_chances(classifier.logits(self._sequences(X, lengths)))
-        return chances if classifier.schema.per_frame else chances[:, 0]
+        return labels.astype(getattr(self, "classes_", labels).dtype)
 
     def explain(
         self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
     ) -> list[list[dict[str, Any]]]:
-        """Return each series' terms: `name`, `term`, `value`, `unit`, `evidence` and `share`."""
+        """Return each series' terms, as `predict` gives them with `explain=true`."""
         return self._classifier(rules).explain(self._sequences(X, lengths))
 
     def score(
@@ -120,12 +112,17 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
         lengths: ArrayLike | None = None,
     ) -> float:
-        """Return the accuracy over examples, or over all their frames that are not padding."""
+        """Return the accuracy or R² over examples, or over their frames that are not padding."""
         classifier = self._classifier(None)
         data = self._labels(y, self._sequences(X, lengths))
-        right = np.reshape(classifier.predict(data) == data.labels, (len(data), -1))
-        weights = np.reshape(1.0 if sample_weight is None else sample_weight, (-1, 1))
-        return float(np.average(right, weights=weights * classifier.schema.labelled(data)))
+        labelled, truth = classifier.schema.labelled(data), data.real_labels
+        predicted = classifier.predict(data).reshape(len(data), -1)[labelled]
+        weights = (np.reshape(1.0 if sample_weight is None else sample_weight, (-1, 1)) * labelled)[
+            labelled
+        ]
+        if data.is_numeric:
+            return float(r2_score(truth, predicted, sample_weight=weights))
+        return float(np.average(predicted == truth, weights=weights))
 
     def export(self, path: str | Path, rules: int | None = None) -> None:
         """Write one Python file that needs only NumPy and predicts the same."""
@@ -202,14 +199,39 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             y, counts = padded([np.atleast_1d(row) for row in _rows(y)], "labels")
             if not np.array_equal(counts, data.lengths):
                 raise InputError("labels: uneven, but not one for each frame of each series")
-        labels = np.asarray(y)
+        labels, numeric = np.asarray(y), isinstance(self, RegressorMixin)
         if labels.ndim == 1 or labels.shape[1:] == (1,):
             labels = column_or_1d(labels, warn=True)
             assert_all_finite(labels, input_name="y")
-            check_classification_targets(labels)
+            if not numeric:
+                check_classification_targets(labels)
         if labels.dtype == object:
             labels = np.array(labels.tolist())
-        return checked(data.frames, labels, data.lengths, data.names, data.groups, units=data.units)
+        return checked(
+            data.frames,
+            labels,
+            data.lengths,
+            data.names,
+            data.groups,
+            units=data.units,
+            numeric=numeric,
+        )
+
+
+class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[misc]
+    __doc__ = f"Learn a readable program that labels series.\n\n    {_SequenceEstimator.__doc__}"
+
+    def predict_proba(
+        self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
+    ) -> NDArray[np.float64]:
+        """Return each class's probability, as weighted in training, on the last axis."""
+        classifier = self._classifier(rules)
+        chances = class_chances(classifier.logits(self._sequences(X, lengths)))
+        return chances if classifier.schema.per_frame else chances[:, 0]
+
+
+class SequenceRegressor(RegressorMixin, _SequenceEstimator):  # type: ignore[misc]
+    __doc__ = f"Learn a readable program that gives a number.\n\n    {_SequenceEstimator.__doc__}"
 
 
 def _restored(schema: dict[str, Any], program: str, **lstm: Any) -> Classifier:

@@ -1,4 +1,4 @@
-"""A learned classifier is its printed program and the training schema, and nothing else."""
+"""What was learned is its printed program and the training schema, and nothing else."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.sequences import runtime, scoring
 from progsmith.languages.sequences.explanation import Measurement, explained, measurements
 from progsmith.languages.sequences.export import exported
-from progsmith.languages.sequences.metrics import confusion_of, f1_of
+from progsmith.languages.sequences.metrics import confusion_of, f1_of, r_squared
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_outline
@@ -21,7 +21,7 @@ from progsmith.languages.sequences.text import to_lines, to_outline
 _PREDICT = '''\
 def predict(data: ArrayLike, lengths: ArrayLike | None = None) -> Any:
     """Label examples x frames x features, whose features are in the order of MODEL["names"]."""
-    return classify(MODEL, data, lengths)
+    return answers(MODEL, scores(MODEL, data, lengths))
 '''
 
 
@@ -37,14 +37,18 @@ class Classifier:
 
     def predict(self, data: Sequences) -> NDArray[Any]:
         """Return a label for each example, or examples x frames."""
-        labels: NDArray[Any] = np.array(self.schema.classes)[runtime.winners(self.logits(data))]
-        return labels if self.schema.per_frame else labels[:, 0]
+        return np.asarray(scoring.answers(vars(self.schema), self.logits(data)))
 
     def evaluate(self, data: Sequences) -> dict[str, float]:
         labelled = self.schema.labelled(data)
-        truth = self.schema.positions(data)[labelled]
+        truth = self.schema.truths(data)[labelled]
+        if self.schema.target:
+            truth, predicted = data.real_labels, self.logits(data)[labelled][:, 0]
+            errors = np.abs(truth - predicted)
+            sizes = {"rmse": float(np.sqrt((errors**2).mean())), "mae": float(errors.mean())}
+            return {"r2": r_squared(truth, predicted), **sizes}
         predicted = runtime.winners(self.logits(data))[labelled]
-        confusion = confusion_of(truth, predicted, len(self.schema.classes))
+        confusion = confusion_of(truth.astype(np.int64), predicted, len(self.schema.classes))
         return {
             "f1": f1_of(self.schema.for_scoring(confusion)),
             "accuracy": float(np.mean(truth == predicted)),

@@ -12,6 +12,7 @@ from progsmith.languages.sequences.metrics import one_for_each_class
 from progsmith.languages.sequences.runtime import Inputs, evaluate, summarise, winners
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.terms.words import term_in_words
 from progsmith.languages.sequences.text import measure_text, quoted, term_name
 from progsmith.languages.sequences.windows import FRAME, Window
 
@@ -22,6 +23,7 @@ class Measurement:
 
     name: str
     text: str
+    words: str
     unit: str
     column: int
     """Among the program's named terms, or else among the features."""
@@ -49,10 +51,10 @@ def explained(root: Expression, schema: SeriesSchema, inputs: Inputs) -> list[li
     """Return, for each example, each term's value and its part in the decision.
 
     A term's `evidence` is how far the winner's lead over the runner-up falls without it. For a
-    plain sum, these add up to that lead.
+    plain sum, these add up to that lead. For a number, it is how far the number falls.
     """
     logits = evaluate(root, inputs)[:, 0]
-    rows, first = np.arange(len(logits)), winners(logits)
+    rows, first = np.arange(len(logits)), winners(logits) | bool(schema.target)
     rivals = one_for_each_class(logits)
     rivals[rows, first] = -np.inf
     second = rivals.argmax(axis=1)
@@ -70,6 +72,7 @@ def explained(root: Expression, schema: SeriesSchema, inputs: Inputs) -> list[li
             {
                 "name": term.name,
                 "term": term.text,
+                "in_words": term.words or None,
                 "value": None if value is None else float(value[row]),
                 "unit": term.unit,
                 "evidence": float(part[row]),
@@ -85,12 +88,15 @@ def _measurement(
     root: Expression, leaf: Expression, above: Expression, column: int, schema: SeriesSchema
 ) -> Measurement:
     if leaf["rule"] == "sum":
-        measure = Measure(*root["terms"][column])
+        measure = root["terms"][column]
         text = measure_text(measure, schema.names, brief=True)
-        return Measurement(term_name(column), text, unit_of(measure, schema), column, measure)
+        words = term_in_words(measure, schema.names.__getitem__)
+        return Measurement(
+            term_name(column), text, words, unit_of(measure, schema), column, measure
+        )
     window = None if above["rule"] == "fold" else Window(*above.get("window", FRAME))
     text = f"{window.name if window else 'fold'}({quoted(schema.names[column])})"
-    return Measurement(text, text, schema.unit(column, _is_slope(window)), column, window)
+    return Measurement(text, text, "", schema.unit(column, _is_slope(window)), column, window)
 
 
 def _without(term: Measurement, root: Expression, schema: SeriesSchema) -> Expression:

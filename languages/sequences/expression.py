@@ -9,11 +9,12 @@ import numpy as np
 
 from progsmith.common.arrays import Floats
 from progsmith.languages.differentiable.grammar import Term
-from progsmith.languages.sequences.rules import Affine, SingleTerm, SumOfTerms, Windowed
+from progsmith.languages.sequences.rules import Affine, Terms, Windowed
 from progsmith.languages.sequences.schema import SeriesSchema
+from progsmith.languages.sequences.terms.fitting import rounded
 from progsmith.languages.sequences.terms.measures import Measure
 from progsmith.languages.sequences.terms.offer import Offer
-from progsmith.languages.sequences.windows import FRAME, Window, WindowTerm
+from progsmith.languages.sequences.windows import FRAME, Window
 
 Expression = dict[str, Any]
 """A rule with its arguments or its numbers, as `runtime.evaluate` runs it.
@@ -35,10 +36,19 @@ class Notation:
 
     def expression(self, program: Term) -> Expression:
         """Return it with every offered term listed, as `Sequences.terms` has them."""
-        root = self._node(program, FRAME)
-        if root["rule"] == "sum":
+        root, meaning, offer = self._node(program, FRAME), program.rule.meaning, self.offer
+        if self.schema.target and offer and isinstance(meaning, Terms):
+            root = self._amount(offer, offer.weights(meaning.leaf, np.asarray(program.parameters)))
+        elif self.schema.target:
+            mean, spread = self.schema.target
+            root = {
+                "rule": "rescale",
+                "rescale": rounded([spread, mean], spread / 10),
+                "arguments": [root],
+            }
+        elif root["rule"] == "sum":
             root.setdefault("labels", [str(self.schema.classes[-1])])
-        return root | ({"terms": [*map(list, self.offer.measures)]} if self.offer else {})
+        return root | ({"terms": list(offer.measures)} if offer else {})
 
     def _node(self, term: Term, window: Window) -> Expression:
         meaning, offer = term.rule.meaning, self.offer
@@ -46,11 +56,8 @@ class Notation:
         parameters = term.parameters.astype(float)
         if isinstance(meaning, Affine):
             return self._affine(meaning, parameters, window)
-        if offer and isinstance(meaning, SingleTerm):
-            return self._sum(offer, parameters.reshape(-1, 2), [offer.singles[meaning.rank]])
-        if offer and isinstance(meaning, SumOfTerms):
-            rows = offer.sums[meaning.size]
-            return self._sum(offer, rows, list(range(rows.shape[1] - 1)))
+        if offer and isinstance(meaning, Terms):
+            return self._sum(offer, offer.weights(meaning.leaf, parameters))
         node: Expression = {"rule": term.rule.name}
         if isinstance(meaning, Windowed):
             window = meaning.window
@@ -82,18 +89,24 @@ class Notation:
             node["units"] = [schema.unit(columns[0], is_slope)]
         return node | (self._labels(len(rows)) if self.thresholds else {})
 
-    def _sum(self, offer: Offer, rows: Floats, terms: list[int]) -> Expression:
-        varies = np.isfinite(offer.spread[terms])
-        standard = rows[:, :-1] * (varies & (np.abs(rows[:, :-1]) >= _NEGLIGIBLE))
-        used = standard.any(axis=0)
-        columns = np.array(terms, int)[used]
+    def _amount(self, offer: Offer, rows: Floats) -> Expression:
+        """Return a sum in the target's own units: its mean, and each term's part beyond its own."""
+        mean, spread = self.schema.target
+        node = self._sum(offer, rows * np.append(np.ones(rows.shape[1] - 1), 0), spread)
+        return node | {"bias": rounded([mean + spread * rows[0, -1]], spread / 10)}
+
+    def _sum(self, offer: Offer, rows: Floats, scale: float = 1.0) -> Expression:
+        standard = rows[:, :-1] * (
+            np.isfinite(offer.spread) & (np.abs(rows[:, :-1]) >= _NEGLIGIBLE)
+        )
+        columns = np.flatnonzero(used := standard.any(axis=0))
         mean, spread = offer.mean[columns], offer.spread[columns]
         return {
             "rule": "sum",
             "columns": columns.tolist(),
             "carried": [[] for _ in rows],
             "units": [unit_of(offer.measures[column], self.schema) for column in columns],
-            **_as_thresholds(standard[:, used], rows[:, -1], mean, spread, _TERM_DIGITS),
+            **_as_thresholds(scale * standard[:, used], rows[:, -1], mean, spread, _TERM_DIGITS),
             **self._labels(len(rows)),
         }
 
@@ -101,16 +114,10 @@ class Notation:
         return {"labels": [*map(str, self.schema.classes)]} if width > 1 else {}
 
 
-def term_of(fields: list[Any]) -> Measure | WindowTerm:
-    """Read one of the `terms` of a program."""
-    return (WindowTerm if len(fields) == len(WindowTerm._fields) else Measure)(*fields)
-
-
-def unit_of(measure: Measure | WindowTerm, schema: SeriesSchema) -> str:
-    """The features of poses have their units in their names."""
-    if isinstance(measure, WindowTerm) or measure.statistic == "z_distance":
-        return ""
-    return schema.unit(measure.column, measure.change)
+def unit_of(measure: Measure, schema: SeriesSchema) -> str:
+    if measure.statistic in ("share", "correlation", "where") or measure.match == "z_distance":
+        return "frames" * (measure.statistic == "where")
+    return schema.unit(measure.column, measure.change + (measure.statistic == "slope"))
 
 
 def leaves(node: Expression, above: Expression | None = None) -> Iterator[tuple[Expression, Any]]:

@@ -1,4 +1,4 @@
-"""F1: of the positive class for two classes, and weighted by support for more."""
+"""Scores. F1 is of the positive class for two classes, and weighted by support for more."""
 
 from typing import Any
 
@@ -47,6 +47,10 @@ def validation_of(confusion: NDArray[np.int64]) -> dict[str, Any]:
         "one_answer": one_answer_f1(confusion),
         "validation_labels": int(confusion.sum()),
     }
+
+
+def r_squared(truth: NDArray[Any], predicted: NDArray[Any]) -> float:
+    return float(1 - ((truth - predicted) ** 2).mean() / (truth.var() or 1))
 
 
 def brier_score(truth: NDArray[np.int64], logits: NDArray[Any]) -> float:

@@ -11,11 +11,13 @@ from progsmith.languages.sequences.expression import Expression, leaves
 from progsmith.languages.sequences.rules import Kind
 from progsmith.languages.sequences.runtime import OPERATORS
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.terms.measures import DISTANCES, STATISTICS, Measure
+from progsmith.languages.sequences.terms.measures import DISTANCES, MATCHES, STATISTICS, Measure
 from progsmith.languages.sequences.text import accumulator_names, term_name
-from progsmith.languages.sequences.windows import Window, WindowTerm
+from progsmith.languages.sequences.windows import Window
 from progsmith.languages.syntax import Node, error_at
 
+_RESCALE = re.compile(r"\[\s*{0}\s*,\s*{0}\s*]".format(r"(-?\d+\.?\d*(?:e[-+]?\d{1,2})?)"))
+_LONGEST_PERIOD = 10**6
 _Factor = int | str
 """A column, the name of an accumulator, or "" for the bias."""
 
@@ -24,7 +26,7 @@ def parse(text: str, schema: SeriesSchema) -> Expression:
     node, definitions = syntax.parse(text)
     kind = Kind("series" if schema.per_frame else "sequence", schema.width)
     root = _expression(node, kind, schema)
-    terms = [list(_term(at, *tree.children, schema=schema)) for at, tree in enumerate(definitions)]
+    terms = [_definition(at, *tree.children, schema=schema) for at, tree in enumerate(definitions)]
     sums = (leaf for leaf, _ in leaves(root) if leaf["rule"] == "sum")
     last = max((column for leaf in sums for column in leaf["columns"]), default=-1)
     if last >= len(terms):
@@ -33,6 +35,11 @@ def parse(text: str, schema: SeriesSchema) -> Expression:
 
 
 def _expression(node: Node, kind: Kind, schema: SeriesSchema) -> Expression:
+    if node.name == "rescale" and len(node.arguments) == 1:
+        if not (numbers := _RESCALE.fullmatch(node.detail)):
+            raise error_at(node.start, "'rescale' takes a factor and an offset in square brackets")
+        part = _expression(node.arguments[0], kind, schema)
+        return {"rule": "rescale", "rescale": [*map(float, numbers.groups())], "arguments": [part]}
     if node.detail and not node.arguments:
         if kind.reads == "frame":
             group = _unquoted(node.name, node.start)
@@ -67,7 +74,7 @@ def _affine(node: Node, kind: Kind, schema: SeriesSchema) -> Expression:
     if len(trees) != kind.width:
         raise error_at(node.start, f"expected {kind.width} rows, not {len(trees)}")
     labels = [tree.children[0] for tree in trees]
-    for label, wanted in zip(labels, classes, strict=True):
+    for label, wanted in zip(labels, classes or [None], strict=True):
         if any(labels) and not (label and _name(label) == wanted):
             raise error_at(
                 label.start_pos if label else node.start, f"expected the class '{wanted}'"
@@ -114,29 +121,61 @@ def _row(
     return found
 
 
-def _term(
-    position: int, label: Any, name: Any, feature: Any, more: Any, *, schema: SeriesSchema
-) -> Measure | WindowTerm:
-    """Read a definition. After its feature, there may be a span, a shape or a limit."""
+def _definition(position: int, label: Any, tree: Any, *, schema: SeriesSchema) -> Measure:
     if label != term_name(position):
         raise error_at(label.start_pos, f"expected {term_name(position)}, not {label}")
-    column, change = _column(feature.children[-1], schema), len(feature.children) > 1
-    form, tokens = (more.data, more.children) if more else (None, [])
-    numbers = [_number(token) for token in tokens if token != "%"]
+    term, name = _term(tree, schema), tree.children[0]
+    if not term.statistic and term.match not in DISTANCES:
+        raise error_at(name.start_pos, f"'{name}' is not a term until a statistic is taken of it")
+    return term._replace(statistic=term.statistic or "min")
+
+
+def _term(tree: Any, schema: SeriesSchema) -> Measure:
+    """Read a feature, and then what is made of it in turn: its change, a match, a statistic."""
+    name, inner, *more = tree.children
+    if inner is None:
+        return Measure("", _column(name, schema))
+    term, statistic = _term(inner, schema), str(name)
+    span, option, level = (part.children if part else [] for part in more)
     if "_over_" in name:
-        window = Window.parse(name)
-        if not change and form == ("limit" if window.statistic == "share" else None):
-            return WindowTerm(window.statistic, window.milliseconds, column, *numbers)
-    elif name not in (known := STATISTICS + DISTANCES):
+        statistic, _, milliseconds = Window.parse(name)
+        term = term._replace(milliseconds=milliseconds)
+    elif name not in (known := (*STATISTICS, *MATCHES, "where", "change")):
         raise error_at(name.start_pos, f"'{name}' is not a term. {suggest(name, known)}")
-    elif name in DISTANCES and form == "shape":
-        step, *shape = numbers
+    ends = tuple(_number(token) for token in span if token != "%")
+    term = term._replace(span=ends, percent="%" in span, level=_number(*level) if level else 0.0)
+    word, *numbers = option or [None]
+    if statistic in MATCHES and word in ("step", "every") and numbers[1:] and numbers[1] != "ms":
+        step, *shape = map(_number, numbers)
         if step < 1 or step % 1:
-            raise error_at(tokens[0].start_pos, "a step is a whole number of frames")
-        return Measure(str(name), column, change, step=int(step), shape=tuple(shape))
-    elif name in STATISTICS and form in (None, "span") and min(numbers, default=0) >= 0:
-        return Measure(str(name), column, change, tuple(numbers), percent="%" in tokens)
-    raise error_at(name.start_pos, f"'{name}' cannot take these arguments")
+            raise error_at(numbers[0].start_pos, "a step is a whole number of frames")
+        made = {
+            "match": statistic,
+            "shape": (*shape,),
+            "step": int(step),
+            "dilated": word == "every",
+        }
+    elif statistic == "power" and word == "period" and numbers:
+        made, is_timed = {"period": _number(numbers[0])}, numbers[1:] == ["ms"]
+        if not 2 <= _number(numbers[0]) <= _LONGEST_PERIOD or is_timed != bool(term.milliseconds):
+            raise error_at(word.start_pos, "a period is 2 frames or more, or under a window in ms")
+    elif statistic == "correlation" and word and not numbers:
+        made = {"other": _column(word, schema)}
+    elif word or statistic in (*MATCHES, "power", "correlation"):
+        raise error_at(name.start_pos, f"'{name}' cannot take these arguments")
+    else:
+        made = {"change": True} if statistic == "change" else {}
+    is_signal = statistic in (*MATCHES, "change")
+    of_match = ("where", "share", "max" if term.match == "swing" else "min")
+    faults = (
+        term.statistic or (statistic == "change" and term.change),
+        bool(level) != (statistic == "share"),
+        ends and (is_signal or term.match or term.milliseconds or min(ends) < 0),
+        (statistic not in of_match or term.milliseconds) if term.match else statistic == "where",
+    )
+    if any(faults):
+        raise error_at(name.start_pos, f"'{name}' cannot take these arguments")
+    return term._replace(statistic="" if is_signal else statistic, **made)  # type: ignore[arg-type]
 
 
 def _column(token: Any, schema: SeriesSchema) -> int:

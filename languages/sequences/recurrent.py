@@ -16,7 +16,7 @@ from progsmith.languages.sequences.classifier import Classifier
 from progsmith.languages.sequences.explanation import Measurement
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.training.cross_validation import CrossValidation
-from progsmith.languages.sequences.training.folded import ranking_logits
+from progsmith.languages.sequences.training.folded import ranking_outputs
 from progsmith.languages.sequences.training.tensors import SequenceReader, TensorGraph
 from progsmith.models.devices import infer_in_batches
 from progsmith.models.lstm import Lstm
@@ -49,10 +49,10 @@ class LstmProblem(CrossValidation):
     def text(self, program: Term, copy: int = -1) -> str:
         return program.rule.name
 
-    def held_out_logits(self, program: Term) -> Any:
+    def held_out_outputs(self, program: Term) -> Any:
         assert program.parameters is not None
         graph = self.runnable(Layout(Graph(self.grammar).unfolded(1, 1)))
-        return ranking_logits(graph, program.parameters, self.splits[0])
+        return ranking_outputs(graph, program.parameters, self.splits[0])
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from progsmith.common.settings import setting
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Rule, Vector
 from progsmith.languages.sequences.runtime import OPERATORS, Arithmetic
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.terms.offer import SINGLES, TermSettings
+from progsmith.languages.sequences.terms.offer import SINGLES, Leaf, TermSettings, leaves_of
 from progsmith.languages.sequences.windows import FRAME, OFFERED, Window, parse_windows
 
 _Function = Callable[["Reader"], Any]
@@ -102,28 +102,23 @@ class Affine:
 
 
 @dataclass(frozen=True)
-class SingleTerm:
-    """The meaning of an affine map of one term that screening offers."""
+class Terms:
+    """The meaning of an affine map of some terms that screening offers."""
 
-    rank: int
+    leaf: Leaf
     width: int
 
     def __call__(self, parameters: Any, x: Reader) -> Any:
-        return x.window(OFFERED).affine(parameters, [self.rank], self.width)
+        offered, leaf = x.window(OFFERED), self.leaf
+        if not leaf.columns:
+            return offered.columns(leaf.summed)
+        own = offered.affine(parameters, leaf.columns, self.width)
+        return own + offered.columns(leaf.summed) if leaf.summed else own
 
     def initial(self, rng: np.random.Generator) -> Vector:
-        return (rng.normal(0, 0.3, (self.width, 1)) * [1, 0]).astype(np.float32).ravel()
-
-
-@dataclass(frozen=True)
-class SumOfTerms:
-    """The meaning of a sum that screening has already weighed."""
-
-    size: int
-    columns: range
-
-    def __call__(self, parameters: Any, x: Reader) -> Any:
-        return x.window(OFFERED).columns(self.columns)
+        terms = len(self.leaf.columns)
+        weights = rng.normal(0, 0.3 / np.sqrt(terms or 1), (self.width * bool(terms), terms))
+        return np.pad(weights, ((0, 0), (0, 1))).astype(np.float32).ravel()
 
 
 @dataclass(frozen=True)
@@ -193,6 +188,13 @@ def sequence_grammar(
             arguments = first.symbol, *[kind.symbol] * (count - 1)
             yield Rule(name, kind.symbol, arguments, partial(_operator, meaning))
 
+    def of_terms(kind: Kind) -> Iterator[Rule]:
+        """Those with no parameters are the ready-made sums."""
+        for leaf in leaves_of(terms.sizes, width) if terms else ():
+            size, meaning = len(leaf.ranks), Terms(leaf, kind.width)
+            cost = 1 + (size - 1) * term_cost if leaf.columns else size * term_cost
+            yield Rule(leaf.name, kind.symbol, (), meaning, cost, meaning.initial, size)
+
     def rules(kind: Kind) -> Iterator[Rule]:
         symbol, frame = kind.symbol, (Kind("frame", kind.width).symbol,)
         if kind.reads == "frame":
@@ -201,8 +203,7 @@ def sequence_grammar(
                 yield Rule(f"affine:{group}", symbol, (), affine, cost, affine.initial)
             yield from operators(kind, _words(settings.operators))
         elif kind.reads == "sequence":
-            for single in (SingleTerm(rank, kind.width) for rank in range(SINGLES) if terms):
-                yield Rule(f"term:{single.rank + 1}", symbol, (), single, 1.0, single.initial)
+            yield from (rule for rule in of_terms(kind) if rule.size)
             for window in windows:
                 yield Rule(window.name, symbol, frame, Windowed(window))
             if settings.fold:
@@ -233,15 +234,8 @@ def sequence_grammar(
         start.symbol,
         (rule for kind in kinds for rule in rules(kind)),
         map(stand_in, kinds),
-        _sums(terms, term_cost, start) if terms else (),
+        (rule for rule in of_terms(start) if not rule.size),
     )
-
-
-def _sums(terms: TermSettings, cost: float, kind: Kind) -> Iterator[Rule]:
-    for at, size in enumerate(terms.sizes):
-        first = SINGLES + at * kind.width
-        meaning = SumOfTerms(size, range(first, first + kind.width))
-        yield Rule(f"sum:{size}", kind.symbol, (), meaning, size * cost, parts=size)
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Run a sequence program with NumPy alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ class Arithmetic(NamedTuple):
     maximum: Callable[[Any, Any], Any]
 
 
+_ON_ARRAYS = Arithmetic(sigmoid, np.minimum, np.maximum)
+
+
 def _if(on: Arithmetic, test: Any, then: Any, otherwise: Any, x: Any) -> Any:
     base = otherwise(x)
     return base + on.sigmoid(test(x)) * (then(x) - base)
@@ -45,10 +49,63 @@ An argument is a function of the input `x`, since the order of evaluation fixes 
 """
 
 
-def operate(name: str, values: Iterable[Any]) -> Any:
-    """Apply an operator to arrays."""
-    arguments = (lambda _, value=value: value for value in values)
-    return OPERATORS[name][1](Arithmetic(sigmoid, np.minimum, np.maximum), *arguments, None)
+def over(values: Any, first: Integers, stop: Integers, statistic: str, other: Any = None) -> Floats:
+    """Return a statistic over each stretch of the last axis. A correlation is with `other`."""
+    count = stop - first
+
+    def at(array: Any, frames: Integers) -> Any:
+        if frames.size == frames.shape[-1]:  # One row serves all, which is far quicker.
+            return array.take(frames.ravel(), axis=-1)
+        return np.take_along_axis(array, frames, axis=-1)
+
+    def mean(array: Any) -> Floats:
+        sums = np.zeros((*array.shape[:-1], array.shape[-1] + 1))
+        np.cumsum(array, axis=-1, out=sums[..., 1:])
+        return np.asarray((at(sums, stop) - at(sums, first)) / count)
+
+    def covariance(one: Any, two: Any) -> Floats:
+        """What rounding leaves of a flat stretch is dropped."""
+        one, two = one - one[..., :1], two - two[..., :1]
+        found = (product := mean(one * two)) - mean(one) * mean(two)
+        return np.asarray(found * (np.abs(found) > 1e-11 * np.abs(product)) * (count > 1))
+
+    if statistic == "mean":
+        return mean(values) if count.max() > 1 else np.asarray(at(values, first), float)
+    if statistic == "std":
+        return np.sqrt(covariance(values, values).clip(min=0))
+    if statistic == "slope":
+        times = np.arange(values.shape[-1]).reshape((1,) * (values.ndim - 1) + (-1,))
+        return np.asarray(covariance(values, times) * 12 / np.maximum(count**2 - 1, 1))
+    if statistic == "correlation":
+        sizes = over(values, first, stop, "std") * over(other, first, stop, "std")
+        return np.asarray(covariance(values, other) / np.where(sizes > 0, sizes, np.inf)).clip(
+            -1, 1
+        )
+    if statistic == "median":
+        frames = np.arange(values.shape[-1])
+        inside = (frames >= first[..., None]) & (frames < stop[..., None])
+        ranked = np.sort(np.where(inside, values[..., None, :], np.inf))
+        middle = np.take_along_axis(ranked, np.stack([count - 1, count], axis=-1) // 2, axis=-1)
+        return np.asarray(middle.mean(axis=-1))
+    # Each pass doubles the width that a value stands for.
+    pick, found, width = np.minimum if statistic == "min" else np.maximum, at(values, first), 1
+    while (width := 2 * width) <= count.max():
+        values = pick(values[..., : -width // 2], values[..., width // 2 :])
+        ends = (at(values, end.clip(0, values.shape[-1] - 1)) for end in (first, stop - width))
+        found = np.where(count >= width, pick(*ends), found)
+    return np.asarray(found)
+
+
+def around(frames: int, reach: int) -> tuple[Integers, Integers]:
+    """Return the stretch within `reach` of each frame, as one row."""
+    at = np.arange(frames)[None]
+    return np.maximum(at - reach, 0), np.minimum(at + reach + 1, frames)
+
+
+def labelled_frames(lengths: Integers, frames: int, per_frame: bool) -> Integers:
+    """Return examples x positions. Padding repeats the last real frame."""
+    last = lengths[:, None] - 1
+    return np.minimum(np.arange(frames), last) if per_frame else last
 
 
 def window_ends(
@@ -71,42 +128,24 @@ def summarise(
     `frames` is examples x frames x features, and `at` is examples x positions.
     """
     first, last = window_ends(lengths, at, anchor, size)
-    example = np.arange(len(frames))[:, None]
-    if statistic in ("min", "max") or (size == 1 and statistic == "mean"):
-        extreme: Floats = frames[example, last]
-        pick = np.minimum if statistic == "min" else np.maximum
-        for offset in range(min(size, frames.shape[1]) - 1):
-            extreme = pick(extreme, frames[example, np.maximum(last - 1 - offset, first)])
-        return extreme
-
-    def total(values: Floats) -> Floats:
-        sums = np.cumsum(values, axis=1)
-        result: Floats = sums[example, last] - sums[example, first] + values[example, first]
-        return result
-
-    count = (last - first + 1.0)[..., None]
-    if statistic == "mean":
-        return total(frames) / count
-    time = np.arange(frames.shape[1])[:, None]
-    covariance = total(frames * time) - total(frames) * (first + last)[..., None] / 2
-    slope: Floats = covariance / np.maximum(count * (count**2 - 1) / 12, 0.5) * (count > 1)
-    return slope
+    summary = over(frames.transpose(0, 2, 1), first[:, None], last[:, None] + 1, statistic)
+    return summary.transpose(0, 2, 1)
 
 
 class Inputs(NamedTuple):
-    frames: Floats
-    """Examples x frames x features."""
-    lengths: Integers
-    at: Integers
-    """The frames that are labelled: examples x positions."""
     terms: Floats
     """Examples x the program's terms."""
+    frames: Floats = np.zeros(0)
+    """Examples x frames x features."""
+    lengths: Integers = np.zeros(0, np.int64)
+    at: Integers = np.zeros(0, np.int64)
+    """The frames that are labelled: examples x positions."""
 
 
 def evaluate(node: dict[str, Any], inputs: Inputs, acc: Floats | None = None) -> Floats:
     """Return a program's values: examples x positions x classes."""
     rule, arguments = node["rule"], node.get("arguments", [])
-    frames, lengths, at, terms = inputs
+    terms, frames, lengths, at = inputs
     if rule in ("affine", "sum"):
         read = (frames if rule == "affine" else terms[:, None])[..., node["columns"]]
         shift = np.multiply(node["weights"], node.get("thresholds", 0)).sum(axis=1)
@@ -122,8 +161,11 @@ def evaluate(node: dict[str, Any], inputs: Inputs, acc: Floats | None = None) ->
             step = evaluate(arguments[0], frame, held[-1])
             held.append(np.clip(step, -ACCUMULATOR_LIMIT, ACCUMULATOR_LIMIT))
         return np.take_along_axis(np.concatenate(held[1:], axis=1), at[..., None], axis=1)
-    parts = (evaluate(argument, inputs, acc) for argument in arguments)
-    return next(parts) if rule in ("map", "map_prefixes") else np.asarray(operate(rule, parts))
+    parts = [partial(evaluate, argument, acc=acc) for argument in arguments]
+    if rule in OPERATORS:
+        return np.asarray(OPERATORS[rule][1](_ON_ARRAYS, *parts, inputs))
+    scale, offset = node.get("rescale", (1, 0))
+    return np.asarray(parts[0](inputs) * scale + offset)
 
 
 def _width(node: dict[str, Any]) -> int:

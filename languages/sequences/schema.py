@@ -12,6 +12,8 @@ from progsmith.data.sequences.arrays import Sequences
 
 MAX_CLASSES = 100
 _RARE = 0.25
+_BALANCE = 0.25
+"""Unless the user gives weights, a class weighs its rarity to this power."""
 
 
 @dataclass(frozen=True)
@@ -32,20 +34,26 @@ class SeriesSchema:
     units: Sequence[str] = ()
     scores_first: bool = False
     """Whether F1 is that of the first of two classes, since it is rare."""
+    target: Sequence[float] = ()
+    """The mean and the spread of a number to predict. There are then no classes."""
+    step: float = 0.0
+    """The time between frames, where a file had time stamps."""
 
     @classmethod
     def of(cls, train: Sequences) -> "SeriesSchema":
         found, counts = np.unique(train.real_labels, return_counts=True)
-        classes = found.tolist()
+        classes, numbers = found.tolist(), train.real_labels if train.is_numeric else None
         if len(classes) == 1:
             raise InputError(
                 f"{train.sources.labels}: every label is {classes[0]!r}, which is only one class. "
                 "Learning needs two or more."
             )
-        if len(classes) > MAX_CLASSES:
+        if numbers is not None:
+            classes = []
+        elif len(classes) > MAX_CLASSES:
             raise InputError(
                 f"{train.sources.labels}: {len(classes):,} different labels, and the limit is "
-                f"{MAX_CLASSES}. Labels must be classes, not measurements."
+                f"{MAX_CLASSES}. If they are measurements, put numeric = true in features.toml."
             )
         features, real = train.frames.shape[2], train.real
         names = list(train.names) or _default_names(train.groups, features)
@@ -66,21 +74,23 @@ class SeriesSchema:
             np.where((low < high) & (spread > 0), spread, 1.0).tolist(),
             list(train.units),
             len(classes) == 2 and bool(counts[0] < _RARE * counts.sum()),
+            () if numbers is None else [float(numbers.mean()), float(numbers.std())],
+            train.step,
         )
 
     @property
     def width(self) -> int:
-        """How many numbers a program gives: one logit for two classes, else one for each."""
-        return 1 if len(self.classes) == 2 else len(self.classes)
+        """How many numbers a program gives: one for each of three classes or more, or else one."""
+        return 1 if len(self.classes) <= 2 else len(self.classes)
 
     def for_scoring(self, confusion: NDArray[np.int64]) -> NDArray[np.int64]:
         """Put last the class that F1 is of."""
         return confusion[::-1, ::-1] if self.scores_first else confusion
 
-    def unit(self, column: int, per_frame: bool = False) -> str:
+    def unit(self, column: int, changes: int = 0) -> str:
         """Return a feature's unit, or that of its change in a frame. It may have none."""
         unit = self.units[column] if self.units else ""
-        return f"{unit}/frame" if unit and per_frame else unit
+        return unit and unit + "/frame" * changes
 
     def aligned(self, data: Sequences) -> Sequences:
         """Return other data with its columns in training order, by name where both have them."""
@@ -112,31 +122,58 @@ class SeriesSchema:
                 )
 
     def clipped(self, data: Sequences) -> NDArray[np.float64]:
-        """Return the frames within the training range."""
-        return np.asarray(np.clip(data.frames.astype(float), self.low, self.high))
+        """Return the frames within the training range, padding and all."""
+        return np.asarray(np.fmin(np.fmax(data.frames.astype(float), self.low), self.high))
 
     def standardised(self, data: Sequences) -> NDArray[np.float64]:
         """Return the clipped frames in deviations from the mean, with zeros for padding."""
         return np.where(data.real[..., None], (self.clipped(data) - self.mean) / self.spread, 0.0)
 
-    def positions(self, data: Sequences) -> NDArray[np.int64]:
-        """Return each label's position in `classes`: examples x labelled frames, -1 for padding."""
+    def truths(self, data: Sequences) -> NDArray[np.float64]:
+        """Return examples x labelled frames, with NaN for padding.
+
+        Each is the label's position in `classes`, or else its number in deviations from the mean.
+        """
         found, inverse = np.unique(data.real_labels, return_inverse=True)
         if data.per_frame != self.per_frame:
             kind = "frame" if self.per_frame else "example"
             raise InputError(
                 f"{data.sources.labels}: expected a label on each {kind}, as in training"
             )
+        truths = np.full((labelled := self.labelled(data)).shape, np.nan)
+        if self.target:
+            truths[labelled] = (data.real_labels - self.target[0]) / self.target[1]
+            return truths
         for label in found.tolist():
             if label not in self.classes:
                 raise InputError(
                     f"{data.sources.labels}: the label {label!r} is not among the training "
                     f"classes, {self.classes}"
                 )
-        labelled = self.labelled(data)
-        positions = np.full(labelled.shape, -1, np.int64)
-        positions[labelled] = np.array([self.classes.index(c) for c in found.tolist()])[inverse]
-        return positions
+        truths[labelled] = np.array([self.classes.index(c) for c in found.tolist()])[inverse]
+        return truths
+
+    def class_weights(self, given: str, train: Sequences) -> NDArray[np.float64]:
+        """`given` is the setting `data.class_weights`. A number counts as one class."""
+        if self.target and given:
+            raise InputError(
+                "Setting 'data.class_weights' is for classes, and the labels are numbers."
+            )
+        if not given:
+            counts = (
+                np.unique(train.real_labels, return_counts=True)[1] if self.classes else np.ones(1)
+            )
+            return np.asarray((counts.max() / counts) ** _BALANCE)
+        try:
+            weights = np.array(given.strip("[]()").replace(",", " ").split(), float)
+        except ValueError:
+            weights = np.zeros(0)
+        if len(weights) != len(self.classes) or not (np.isfinite(weights) & (weights > 0)).all():
+            raise InputError(
+                f"Setting 'data.class_weights' must be {len(self.classes)} positive numbers, for "
+                f"the classes {self.classes}, not '{given}'."
+            )
+        return weights
 
     def labelled(self, data: Sequences) -> NDArray[np.bool_]:
         """Return which of a program's outputs stand for a label: examples x positions."""

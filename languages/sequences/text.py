@@ -10,9 +10,9 @@ import json
 import re
 from collections.abc import Sequence
 
-from progsmith.languages.sequences.expression import Expression, term_of
+from progsmith.languages.sequences.expression import Expression
 from progsmith.languages.sequences.terms.measures import Measure
-from progsmith.languages.sequences.windows import Window, WindowTerm
+from progsmith.languages.sequences.windows import Window
 from progsmith.languages.syntax import WORD
 
 _RESERVED = re.compile(r"if|then|else|acc[0-9]*")
@@ -39,29 +39,36 @@ def to_outline(root: Expression, names: Sequence[str]) -> str:
     def outline(node: Expression) -> str:
         if node["rule"] == "affine":
             return quoted(node["group"])
+        if node["rule"] == "rescale":
+            return outline(*node["arguments"])
         if node["rule"] != "sum":
             return _joined(node, [*map(outline, node["arguments"])])
         if not 0 < len(node["columns"]) <= _TERMS_IN_OUTLINE:
             return f"sum of {len(node['columns'])} terms"
-        measures = (term_of(root["terms"][column]) for column in node["columns"])
+        measures = (root["terms"][column] for column in node["columns"])
         return " + ".join(measure_text(measure, names, brief=True) for measure in measures)
 
     return outline(root)
 
 
-def measure_text(measure: Measure | WindowTerm, names: Sequence[str], brief: bool = False) -> str:
-    read = quoted(names[measure.column])
-    if isinstance(measure, WindowTerm):
-        limit = f" < {measure.limit!r}" * (measure.statistic == "share")
-        return f"{measure.window.name}({read}{limit})"
-    read = f"change({read})" if measure.change else read
-    if measure.span:
-        read += "[{}:{}]".format(*(f"{end:.12g}{'%' * measure.percent}" for end in measure.span))
-    if measure.shape and brief:
-        read += f", shape of {len(measure.shape) * measure.step} frames"
-    elif measure.shape:
-        read += f", step {measure.step}, [{', '.join(map(repr, measure.shape))}]"
-    return f"{measure.statistic}({read})"
+def measure_text(term: Measure, names: Sequence[str], brief: bool = False) -> str:
+    read, other = (quoted(names[column]) for column in (term.column, term.other))
+    read = f"change({read})" if term.change else read
+    if term.span:
+        read += "[{}:{}]".format(*(f"{end:.12g}{'%' * term.percent}" for end in term.span))
+    if term.match:
+        shape = f"{'every' if term.dilated else 'step'} {term.step}, {list(term.shape)}"
+        shape = f"shape of {len(term.shape) * term.step} frames" if brief else shape
+        read = f"{term.match}({read}, {shape})"
+        if term.statistic == "min":
+            return read
+    read += {
+        "share": f" < {term.level!r}",
+        "power": f", period {term.period:.12g}{'ms' * bool(term.milliseconds)}",
+        "correlation": f", {other}",
+    }.get(term.statistic, "")
+    window = Window(term.statistic, "over", term.milliseconds)
+    return f"{window.name if term.milliseconds else term.statistic}({read})"
 
 
 def term_name(position: int) -> str:
@@ -80,7 +87,7 @@ def quoted(name: str) -> str:
 
 def _definitions(root: Expression, names: Sequence[str]) -> list[str]:
     terms = enumerate(root.get("terms", []))
-    return [f"{term_name(at)} = {measure_text(term_of(term), names)}" for at, term in terms]
+    return [f"{term_name(at)} = {measure_text(term, names)}" for at, term in terms]
 
 
 def _text(node: Expression, names: Sequence[str]) -> str:
@@ -126,6 +133,8 @@ def _filled(parts: Sequence[str], width: int, hanging: int = 4) -> list[str]:
 def _head(node: Expression) -> str:
     if node["rule"] == "affine":
         return quoted(node["group"])
+    if node["rule"] == "rescale":
+        return "rescale[{!r}, {!r}]".format(*node["rescale"])
     return Window(*node["window"]).name if node["rule"] == "window" else str(node["rule"])
 
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from progsmith.common.errors import InputError
 
 _NAME = re.compile(r"(mean|min|max|slope)_(last|around|middle)_([1-9]\d{0,5})|(mean|slope)_all")
-_TIMED = re.compile(r"(mean|min|max|deviation|share)_over_([1-9]\d{0,11})ms")
+_TIMED = re.compile(
+    r"(mean|min|max|deviation|share|slope|power|correlation)_over_([1-9]\d{0,11})ms"
+)
 
 
 class Window(NamedTuple):
@@ -17,20 +19,21 @@ class Window(NamedTuple):
     @classmethod
     def parse(cls, name: str) -> "Window":
         if timed := _TIMED.fullmatch(name):
-            return cls(timed[1], "over", int(timed[2]))
+            return cls(timed[1].replace("deviation", "std"), "over", int(timed[2]))
         match = _NAME.fullmatch(name)
         if not match:
             raise InputError(
                 f"Unknown window '{name}'. Write mean, min, max or slope, then last, around or "
                 "middle, then a size, as in mean_last_5; or mean_all or slope_all. For poses, "
-                "write share, mean, deviation, min or max and a time, as in mean_over_500ms."
+                "write share, mean, deviation, min, max, slope, power or correlation and a time, "
+                "as in mean_over_500ms."
             )
         return cls(match[4], "all", 0) if match[4] else cls(match[1], match[2], int(match[3]))
 
     @property
     def name(self) -> str:
         size = f"_{self.size}{'ms' if self.milliseconds else ''}" if self.size else ""
-        return f"{self.statistic}_{self.anchor}{size}"
+        return f"{self.statistic.replace('std', 'deviation')}_{self.anchor}{size}"
 
     @property
     def milliseconds(self) -> int:
@@ -41,20 +44,6 @@ class Window(NamedTuple):
     def gain(self) -> int:
         """Training sees a slope across its window, which is on the scale of the feature."""
         return max(self.size, 1) if self.statistic == "slope" else 1
-
-
-class WindowTerm(NamedTuple):
-    """A term of each frame of a recording: one feature, over a window about that frame."""
-
-    statistic: str
-    milliseconds: int
-    column: int
-    limit: float = 0.0
-    """A share is of the frames in which the feature is under this."""
-
-    @property
-    def window(self) -> Window:
-        return Window(self.statistic, "over", self.milliseconds)
 
 
 FRAME = Window("mean", "last", 1)

@@ -23,7 +23,9 @@ def screen(bench: Workbench, next_phase: Phase) -> None:
     branching = (rule for rule in grammar.options(grammar.start, bench.depth) if rule.arguments)
     cost = min((grammar.least_cost(rule, bench.depth) for rule in branching), default=math.inf)
     state.phase = next_phase
-    if best and bench.penalty(best[0]) <= bench.settings.program.cost_weight * cost:
+    if best and not bench.settings.graph.attempts:
+        state.stop_reason, state.phase = "the graph's search is off", Phase.DONE
+    elif best and bench.penalty(best[0]) <= bench.settings.program.cost_weight * cost:
         state.stop_reason, state.phase = "no other program could earn its size", Phase.DONE
 
 

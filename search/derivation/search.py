@@ -103,7 +103,7 @@ class Search:
         else:
             splits = min(counters.get("splits", 0) / (settings.select.max_splits + 1), 1)
             within = 0.5 + splits / 2 if splits else 0.25
-            share = (counters.get("attempts", 0) + within) / settings.graph.attempts
+            share = (counters.get("attempts", 0) + within) / max(settings.graph.attempts, 1)
         return min(share, 1) * _CLOSING_SHARES[Phase.SIMPLIFY]
 
     def run(self) -> DerivationState:

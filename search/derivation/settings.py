@@ -17,7 +17,7 @@ class ProgramSettings:
 
 @dataclass(frozen=True)
 class GraphSettings:
-    attempts: int = setting(4, "Whole searches, each from a fresh graph.", low=1)
+    attempts: int = setting(4, "Whole searches, each from a fresh graph. 0 keeps to the sums.")
     sharing: bool = setting(True, "The rules on a node share their child nodes.")
     depth: int = setting(0, "Most levels in a graph. With 0, program.depth.", high=64)
     levels: int = setting(2, "Levels to unfold at a time. With 0, all at once.", high=64)

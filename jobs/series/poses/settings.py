@@ -30,7 +30,8 @@ _WINDOWS_IN_THE_DATA, _ALWAYS_KEPT = 100, 2000
 class WindowSettings:
     windows: str = setting(
         "share_over_300ms share_over_1000ms share_over_2000ms share_over_6000ms share_over_16000ms "
-        "mean_over_500ms mean_over_2000ms deviation_over_1000ms deviation_over_4000ms",
+        "mean_over_500ms mean_over_2000ms deviation_over_1000ms deviation_over_4000ms "
+        "slope_over_2000ms power_over_2000ms correlation_over_4000ms",
         "The windows, each centred on its frame.",
     )
 
@@ -73,7 +74,7 @@ def pose_settings(changes: Mapping[str, Any]) -> PoseSettings:
     actor = require_known("actor", settings.labels.actor.lower(), (AUTO, EITHER, FIRST))
     if not settings.windows or not all(window.milliseconds for window in settings.windows):
         raise InputError(
-            "Setting 'rules.windows' must list windows such as mean_over_500ms, with share, "
-            f"mean, deviation, min or max, not '{settings.rules.windows}'."
+            "Setting 'rules.windows' must list windows such as mean_over_500ms, "
+            f"not '{settings.rules.windows}'."
         )
     return replace(settings, zones=shapes, labels=replace(settings.labels, actor=actor))

@@ -11,10 +11,15 @@ from progsmith.languages.poses.programs.runtime import EITHER, FIRST
 from progsmith.languages.poses.programs.words import bouts_in_words, feature_in_words
 from progsmith.languages.sequences.expression import Expression, leaves
 from progsmith.languages.sequences.parser import parse
-from progsmith.languages.sequences.windows import WindowTerm
 from progsmith.search.derivation.state import DerivationState
 
 Row = dict[str, Any]
+_WAYS = {
+    "std": ("steady", "varying"),
+    "power": ("steady", "rhythmic"),
+    "slope": ("falling", "rising"),
+    "correlation": ("opposed", "in step"),
+}
 _OF_BOUTS = ("labelled_bouts", "predicted_bouts", "bout_precision", "bout_recall")
 
 
@@ -77,8 +82,8 @@ def _signs(program: Expression) -> list[tuple[int, str]]:
     signs = []
     for leaf, _ in leaves(program):
         for at, weight in zip(leaf["columns"], leaf["weights"][0], strict=True):
-            term = WindowTerm(*program["terms"][at])
-            ways = ("steady", "varying") if term.statistic == "deviation" else ("low", "high")
+            term = program["terms"][at]
+            ways = _WAYS.get(term.statistic, ("low", "high"))
             signs.append((term.column, ways[(weight > 0) != (term.statistic == "share")]))
     return signs
 

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.arrays import Integers
+from progsmith.common.errors import InputError
 from progsmith.common.seeds import stream
 from progsmith.data.sequences.arrays import Sequences
 from progsmith.jobs.series.sequences.methods import LSTM_SCHEDULE, MANY_EXAMPLES, METHODS
@@ -16,15 +17,19 @@ from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar
 from progsmith.languages.sequences.classifier import Classifier
-from progsmith.languages.sequences.expression import Notation
 from progsmith.languages.sequences.metrics import validation_of
 from progsmith.languages.sequences.rules import sequence_grammar, windows_of
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.terms.offer import TermSettings
-from progsmith.languages.sequences.terms.screening import Screening, with_terms
-from progsmith.languages.sequences.training.cross_validation import CrossValidation, Ranking
-from progsmith.languages.sequences.training.examples import SequenceExamples, class_weights
-from progsmith.languages.sequences.windows import Window
+from progsmith.languages.sequences.terms.whole import WholeSeries
+from progsmith.languages.sequences.training.cross_validation import (
+    CrossValidation,
+    Ranking,
+    Regression,
+)
+from progsmith.languages.sequences.training.examples import Split
+from progsmith.languages.sequences.training.folded import Folded
+from progsmith.languages.sequences.windows import FRAME, Window
 from progsmith.search.derivation.search import Search, check_search
 from progsmith.search.derivation.settings import ProgramSettings, SearchSettings
 from progsmith.search.derivation.state import DerivationState
@@ -42,10 +47,7 @@ class SequenceDesign:
     @property
     def terms(self) -> TermSettings | None:
         """A term measures a whole series, so it cannot label a frame."""
-        terms, most_rules = self.settings.terms, self.settings.program.max_rules
-        if self.schema.per_frame or not terms.most:
-            return None
-        return replace(terms, most=min(terms.most, most_rules))
+        return None if self.schema.per_frame else self.settings.offered
 
     @property
     def windows(self) -> list[Window]:
@@ -54,14 +56,20 @@ class SequenceDesign:
     def check(self) -> None:
         check_search(self.grammar(), self.settings, self.strategy)
 
-    def search(self, train: Sequences, valid: Sequences | None, seed: int, device: str) -> Search:
-        settings, method = self.settings, METHODS[self.settings.method]
-        ranking = method.ranking if self.terms else method.ranking._replace(brier=0)
-        if len(train) >= MANY_EXAMPLES:
-            ranking = ranking._replace(caution=0)
-        copies, most_rules = self._copies(term_cost(len(train))), settings.program.max_rules
-        splits = self._splits(train, valid, method.batch, seed)
-        problem = CrossValidation(copies, splits, ranking, most_rules, device=device)
+    def search(self, train: WholeSeries, valid: Sequences | None, seed: int, device: str) -> Search:
+        settings, method, examples = self.settings, METHODS[self.settings.method], len(train.train)
+        copies, splits = (
+            self._copies(term_cost(examples)),
+            self._splits(train, valid, method.batch, seed),
+        )
+        problem: Folded = Regression(copies, splits, device=device)
+        if not self.schema.target:
+            ranking = method.ranking if self.terms else method.ranking._replace(brier=0)
+            problem = CrossValidation(copies, splits, ranking, device=device)
+            if examples < MANY_EXAMPLES:
+                problem = replace(
+                    problem, most_rules=settings.program.max_rules, caution=method.caution
+                )
         return Search(problem, settings, self.strategy, seed, method.schedule)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
@@ -71,11 +79,11 @@ class SequenceDesign:
     def validation(self, state: DerivationState) -> dict[str, Any]:
         """Return how the chosen program's score was measured, and what puts it in proportion."""
         confusion, folds = state.confusion(), self.settings.data.folds
-        if confusion is None:
-            return {}
         shares = 1 / self.settings.data.holdout
-        method = f"{folds} of {shares:.2g} folds" if folds else "held-out data"
-        return validation_of(self.schema.for_scoring(confusion)) | {"validated_on": method}
+        found = {} if confusion is None else validation_of(self.schema.for_scoring(confusion))
+        return found | {
+            "validated_on": f"{folds} of {shares:.2g} folds" if folds else "held-out data"
+        }
 
     def _copies(self, cost: float = 1.0) -> Copies:
         """`cost` is that of each term in a sum."""
@@ -83,35 +91,34 @@ class SequenceDesign:
         return Copies(plain, self.settings.data.folds + 1)
 
     def _splits(
-        self, data: Sequences, valid: Sequences | None, batch: int, seed: int
-    ) -> list[SequenceExamples]:
+        self, whole: WholeSeries, valid: Sequences | None, batch: int, seed: int
+    ) -> list[Split]:
         """Each split has its own terms. The last holds nothing out if there are folds."""
         schema, settings, rng = self.schema, self.settings.data, stream(seed, "holdout")
-        method, held_rows = METHODS[self.settings.method], [np.zeros(0, np.int64)]
+        method, train, terms = METHODS[self.settings.method], whole.train, self.terms
+        valid = valid and schema.aligned(valid)
+        data = train.followed_by(valid) if valid else train
+        held_rows, truths = [np.arange(len(train), len(data))], schema.truths(data)
         if settings.folds:
-            held_rows = [*data.folds(settings.holdout, settings.folds, rng), *held_rows]
+            held_rows = [*train.folds(settings.holdout, settings.folds, rng), *held_rows]
         elif valid is None:
-            held_rows = [data.held_out(settings.holdout, rng)]
+            held_rows = [train.held_out(settings.holdout, rng)]
+        classes = np.nan_to_num(truths).astype(int) * bool(schema.classes)
+        weights = whole.class_weights[classes] * np.isfinite(truths)
+        reads_frames = self.windows or self.settings.rules.fold or not terms
+        windows = list(dict.fromkeys([FRAME, *self.windows])) if reads_frames else []
 
-        def split(rows: Integers, screening: Screening | None) -> SequenceExamples:
-            rest = data.apart_from(rows)
-            offer, measured = screening.offer(rest) if screening else (None, data)
-            train = held = measured
-            if len(rows):
-                train, held = measured.take(rest), measured.take(rows)
-            if valid is not None:
-                held = schema.aligned(valid)
-                held = with_terms(schema, held, offer.measures) if offer else held
-            notation = Notation(schema, method.thresholds, offer)
-            weights = class_weights(settings.class_weights, schema, train)
-            batches = max(math.ceil(len(train) / batch), method.min_batches)
-            return SequenceExamples(notation, self.windows, train, held, weights, batches, seed)
+        def split(held: Integers) -> Split:
+            rest = train.apart_from(held)
+            rows = rest, held if len(held) else rest
+            offer = whole.screening(terms, seed).offer(rest, valid) if terms else None
+            batches = min(max(math.ceil(len(rest) / batch), method.min_batches), len(rest))
+            parts = weights[rest], batches, seed, offer, method.thresholds
+            return Split(schema, windows, data, truths, *rows, *parts)
 
         # The products are small, so more threads would only spin.
         with threadpool_limits(1):
-            weights, terms = class_weights(settings.class_weights, schema, data), self.terms
-            screening = Screening.of(schema, data, weights, terms, rng) if terms else None
-            return [split(rows, screening) for rows in held_rows]
+            return [*map(split, held_rows)]
 
 
 class LstmDesign(SequenceDesign):
@@ -124,6 +131,8 @@ class LstmDesign(SequenceDesign):
 
     def check(self) -> None:
         """No setting of the search applies."""
+        if self.schema.target:
+            raise InputError("Strategy 'lstm' learns classes, and the labels are numbers.")
 
     @property
     def terms(self) -> None:
@@ -133,12 +142,12 @@ class LstmDesign(SequenceDesign):
     def windows(self) -> list[Window]:
         return []
 
-    def search(self, train: Sequences, valid: Sequences | None, seed: int, device: str) -> Search:
+    def search(self, train: WholeSeries, valid: Sequences | None, seed: int, device: str) -> Search:
         from progsmith.languages.sequences.recurrent import LstmProblem
 
         program, batch = self.settings.program, METHODS[self.settings.method].lstm.batch
         splits = self._splits(train, valid, batch, seed)
-        problem = LstmProblem(Copies(self.grammar(), 1), splits, Ranking(), 1, device=device)
+        problem = LstmProblem(Copies(self.grammar(), 1), splits, Ranking(), device=device)
         settings = SearchSettings(ProgramSettings(epochs=program.epochs, rate=program.rate))
         return Search(problem, settings, "enumeration", seed, LSTM_SCHEDULE)
 

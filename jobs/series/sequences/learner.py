@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from progsmith.common.errors import InputError, require_known
 from progsmith.common.seeds import stream
@@ -19,7 +20,7 @@ from progsmith.jobs.series.sequences.design import SequenceDesign, design_for, s
 from progsmith.jobs.series.sequences.methods import GROUPS
 from progsmith.jobs.series.sequences.settings import SequenceSettings, sequence_settings
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.training.examples import class_weights
+from progsmith.languages.sequences.terms.whole import WholeSeries
 from progsmith.search.derivation.search import Search
 from progsmith.store.runs import StoredRun
 
@@ -31,7 +32,7 @@ class SequenceLearner(Learner):
     strategies = (*Learner.strategies, "lstm")
 
     design: SequenceDesign
-    train: Sequences
+    train: WholeSeries
     valid: Sequences | None
 
     @classmethod
@@ -41,22 +42,26 @@ class SequenceLearner(Learner):
         valid: Sequences | None,
         changes: Mapping[str, Any],
         strategy: str = "derivation",
+        seed: int = 0,
     ) -> Self:
+        """Screening chooses the method. A search with this `seed` need not screen again."""
         require_known("strategy", strategy, cls.strategies)
-        settings = sequence_settings(changes, train, strategy)
-        data, folds = settings.data, 0
+        data, folds = sequence_settings(changes).data, 0
         schema = SeriesSchema.of(_with_groups(train, data.groups))
         # Each of these raises now what the search would raise later.
         if valid is None:
             train.held_counts(data.holdout)
         else:
-            schema.positions(schema.aligned(valid))
-        class_weights(data.class_weights, schema, train)
+            schema.truths(schema.aligned(valid))
+        whole = WholeSeries(schema, train, schema.class_weights(data.class_weights, train))
+        with threadpool_limits(1):
+            settings = sequence_settings(changes, whole, strategy, seed)
+        data = settings.data
         if valid is None and strategy != "lstm":
             folds = len(train.folds(data.holdout, data.folds, stream(0, "holdout")))
         design = design_for(schema, replace(settings, data=replace(data, folds=folds)), strategy)
         design.check()
-        return cls(design, train, valid)
+        return cls(design, whole, valid)
 
     @classmethod
     def check(cls, request: Request) -> dict[str, Any]:
@@ -78,7 +83,11 @@ class SequenceLearner(Learner):
                 name: [schema.names[at] for at in group] for name, group in schema.groups.items()
             },
             "labelled": "each frame" if schema.per_frame else "each example",
-            "classes": _class_counts(data),
+            **(
+                {"target": dict(zip(("mean", "deviation"), schema.target, strict=True))}
+                if schema.target
+                else {"classes": _class_counts(data)}
+            ),
             "warnings": _warnings(data, schema),
         }
 
@@ -88,12 +97,14 @@ class SequenceLearner(Learner):
         learner = cls.prepare(
             *_read(request.data, request.valid), request.changes, request.strategy
         )
-        warnings += _warnings(learner.train, learner.design.schema)
+        warnings += _warnings(learner.train.train, learner.design.schema)
         return learner
 
     @classmethod
     def reread(cls, run: StoredRun, data: Path, valid: Path | None) -> Self:
-        learner = cls(stored_design(run.spec), *_read(data, valid))
+        design, (train, held) = stored_design(run.spec), _read(data, valid)
+        weights = design.schema.class_weights(design.settings.data.class_weights, train)
+        learner = cls(design, WholeSeries(design.schema, train, weights), held)
         for split, stored in zip(learner._splits, run.spec["fingerprints"], strict=True):
             found = fingerprints(split)
             for part, source in zip(FILES, split.sources, strict=True):
@@ -116,7 +127,7 @@ class SequenceLearner(Learner):
 
     @property
     def _splits(self) -> list[Sequences]:
-        return [split for split in (self.train, self.valid) if split]
+        return [split for split in (self.train.train, self.valid) if split]
 
 
 def _settings(request: Request) -> SequenceSettings:
@@ -136,7 +147,9 @@ def _with_groups(train: Sequences, data_set: str) -> Sequences:
 
 def _read(data: Path, valid: Path | None) -> tuple[Sequences, Sequences | None]:
     train = read_folder(data, need_labels=True)
-    return train, None if valid is None else read_folder(valid, need_labels=True, split="TEST")
+    return train, None if valid is None else read_folder(
+        valid, need_labels=True, split="TEST", like=(train.is_numeric, train.step)
+    )
 
 
 def _class_counts(data: Sequences) -> dict[str, int]:
@@ -153,5 +166,5 @@ def _warnings(data: Sequences, schema: SeriesSchema) -> list[str]:
     return constant + [
         f"{data.sources.labels}: class {label} has only {count} labels, so its score is unreliable"
         for label, count in _class_counts(data).items()
-        if count < _FEW_LABELS
+        if count < _FEW_LABELS and schema.classes
     ]

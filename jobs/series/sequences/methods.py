@@ -8,7 +8,7 @@ from progsmith.languages.sequences.training.cross_validation import Ranking
 from progsmith.search.derivation.schedule import WHOLE_EPOCHS, Schedule
 
 MANY_EXAMPLES = 1000
-"""Fewer examples than this cannot choose among the thousands of programs on windows and folds."""
+"""With fewer than this, a large sum is the safest program."""
 
 
 class LstmBaseline(NamedTuple):
@@ -28,6 +28,8 @@ class Method(NamedTuple):
     """Five can be split 60/40."""
     thresholds: bool = True
     """Whether to print each class's name, and a lone feature's threshold."""
+    caution: float = 0.0
+    """As `Folded` has it, where examples are not many."""
     lstm: LstmBaseline = LstmBaseline()
 
 
@@ -111,7 +113,7 @@ def _data_set(
 
 METHODS = {
     "full": Method(Schedule(gates=True), Ranking(softness=0.7, brier=0.5, scales=(1, 2, 4)), {}),
-    "short": Method(_SHORT, Ranking(brier=1, caution=0.3), _TERMS_ALONE, min_batches=1),
+    "short": Method(_SHORT, Ranking(brier=1), _TERMS_ALONE, min_batches=1, caution=0.3),
     "paper": Method(_ALTERNATING, Ranking(), _PAPER, thresholds=False),
     "crim13": _data_set("crim13", (1e-3, 1e-3), 6, 200, 100, LstmBaseline(50, 1e-3, 50)),
     "fly-vs-fly": _data_set("fly-vs-fly", (5e-4, 5e-4), 6, 200, 80, LstmBaseline(40, 2.5e-4, 30)),

@@ -26,13 +26,15 @@ from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.store.locations import find_location
 
 _METRIC = "Validation F1"
+_THIRDS = ("Lowest third", "Middle third", "Highest third")
 _MAX_TERMS, _MAX_CLASSES, _EXAMPLES_A_CLASS = 36, 12, 25
 
 
 def contents(history: History) -> Contents:
     classes = history.run.spec["schema"]["classes"]
+    metric = _METRIC if classes else "Validation R²"
     if not history.run.weights() or not history.rows("FROM candidates LIMIT 1"):
-        return derivation.contents(history, _METRIC, classes)
+        return derivation.contents(history, metric, classes)
     design = stored_design(history.run.spec)
     state = DerivationRecord(history.run, {ONLY: design.grammar()}).restore()[ONLY]
     classifier, confusion = design.classifier(state), state.confusion()
@@ -40,7 +42,7 @@ def contents(history: History) -> Contents:
     def outline(program: str) -> str:
         return replace(classifier, program=program).outline().replace(">=", "≥")
 
-    shared = derivation.contents(history, _METRIC, classes, classifier.lines(), outline)
+    shared = derivation.contents(history, metric, classes, classifier.lines(), outline)
     program, *rest = shared.sections
     added = [
         _terms(history, classifier) if classifier.terms() and not design.schema.per_frame else None,
@@ -68,14 +70,20 @@ def _terms(history: History, classifier: Classifier) -> Section:
 def _term_figures(history: History, classifier: Classifier) -> Iterator[Element]:
     run, schema, terms = history.run, classifier.schema, classifier.terms()
     data = read_folder(find_location(run.store, run.spec["data"], "--data"), need_labels=True)
-    labels, examples = schema.positions(data)[:, 0], {}
+    labels, names, examples = schema.truths(data)[:, 0].astype(int), schema.classes or _THIRDS, {}
+    if schema.target:
+        labels = data.real_labels.argsort().argsort() * len(_THIRDS) // len(data)
     for position in np.unique(labels)[:_MAX_CLASSES]:
         of_class = data.take(np.flatnonzero(labels == position)[:_EXAMPLES_A_CLASS])
         parts = zip(*classifier.inputs(of_class), strict=True)
-        examples[str(schema.classes[position])] = Inputs(*map(np.concatenate, parts))
+        examples[str(names[position])] = Inputs(*map(np.concatenate, parts))
     for term in terms[:_MAX_TERMS]:
         title = term.text if term.name == term.text else f"{term.name} = {term.text}"
-        yield figure(title, at_both_widths(partial(draw_term, term, examples)))
+        yield figure(
+            title,
+            at_both_widths(partial(draw_term, term, examples)),
+            term.words and f"It is {term.words}.",
+        )
     for count, noun in (
         (len(terms) - _MAX_TERMS, ("more term",)),
         (len(schema.classes) - _MAX_CLASSES, ("more class", "more classes")),

@@ -79,6 +79,8 @@ class SequenceRun(DerivationRun):
 
     def _metric(self) -> str:
         schema = self._design.schema
+        if schema.target:
+            return "R²"
         positive = schema.classes[not schema.scores_first]
         return f"F1 of class {positive}" if schema.width == 1 else "weighted F1"
 
@@ -86,13 +88,16 @@ class SequenceRun(DerivationRun):
         return self._design.classifier(state, row.rules).outline()
 
     def _listing(self, states: States) -> list[str]:
-        return self._design.classifier(states[ONLY], self._rules).lines()
+        classifier = self._design.classifier(states[ONLY], self._rules)
+        words = [f"{term.name} is {term.words}." for term in classifier.terms() if term.words]
+        return [*classifier.lines(), *[""] * bool(words), *words]
 
     def _classifier(self) -> Classifier:
         return self._design.classifier(self._states()[ONLY], self._rules)
 
     def _read(self, data: PathLike, *, need_labels: bool) -> Sequences:
-        folder = require_data(Path(data))
+        folder, schema = require_data(Path(data)), self._design.schema
+        like = bool(schema.target), schema.step
         return read_folder(
-            folder, need_labels=need_labels, allow_gaps=not need_labels, split="TEST"
+            folder, need_labels=need_labels, allow_gaps=not need_labels, split="TEST", like=like
         )

@@ -1,16 +1,18 @@
 """All the settings of a sequence run, and the presets."""
 
 import math
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from progsmith.common.errors import require_known
+from progsmith.common.seeds import stream
 from progsmith.common.settings import configure, gather, setting
-from progsmith.data.sequences.arrays import Sequences
 from progsmith.jobs.series.sequences.methods import GROUPS, MANY_EXAMPLES, METHODS, WITHOUT_TERMS
 from progsmith.languages.sequences.rules import RuleSettings
 from progsmith.languages.sequences.terms.offer import TermSettings
+from progsmith.languages.sequences.terms.whole import WholeSeries
+from progsmith.languages.sequences.windows import parse_windows
 from progsmith.search.derivation.settings import GraphSettings, ProgramSettings, SearchSettings
 
 _TERMS_A_CLASS = 3
@@ -40,12 +42,20 @@ class SequenceSettings(SearchSettings):
     data: DataSettings = field(default_factory=DataSettings)
     lstm: LstmSettings = field(default_factory=LstmSettings)
 
+    @property
+    def offered(self) -> TermSettings | None:
+        most = min(self.terms.most, self.program.max_rules)
+        return replace(self.terms, most=most) if most else None
+
 
 PRESETS = {name: {"method": name, **METHODS[name].settings} for name in ("paper", *GROUPS)}
 
 
 def sequence_settings(
-    changes: Mapping[str, Any], train: Sequences | None = None, strategy: str = "derivation"
+    changes: Mapping[str, Any],
+    train: WholeSeries | None = None,
+    strategy: str = "derivation",
+    seed: int = 0,
 ) -> SequenceSettings:
     """Given the training data, the defaults suit it. A preset's do not depend on the data."""
     changes = gather(None, changes, {})
@@ -55,10 +65,10 @@ def sequence_settings(
         suited: dict[str, Any] = {"program.epochs": lstm.epochs, "program.rate": lstm.rate}
     elif train is None or str(changes.get("preset")).lower() in PRESETS:
         return asked
-    elif train.per_frame or not asked.terms.most:
+    elif train.schema.per_frame or not asked.terms.most:
         suited = WITHOUT_TERMS
     else:
-        suited = _suited_to(train, asked.data.holdout, changes)
+        suited = _suited_to(train, asked.data.holdout, changes, seed)
     return configure(SequenceSettings(), suited | changes, PRESETS)
 
 
@@ -73,20 +83,23 @@ def _cost_weight(examples: int) -> float:
     return max(ProgramSettings.cost_weight, 0.5 / examples)
 
 
-def _suited_to(train: Sequences, holdout: float, given: Collection[str]) -> dict[str, Any]:
-    """`given` names the user's own settings. One about frames asks for the full search.
-
-    So do groups of features, since only rules on frames use them.
-    """
+def _suited_to(
+    whole: WholeSeries, holdout: float, given: Mapping[str, Any], seed: int
+) -> dict[str, Any]:
+    """Rules on frames are left out if terms beat them, unless a setting that is `given` asks."""
+    train = whole.train
     examples, frames, features = train.frames.shape
-    most = max(TermSettings.most, _TERMS_A_CLASS * len(set(train.real_labels.tolist())))
+    most = max(TermSettings.most, _TERMS_A_CLASS * len(whole.schema.classes))
     suited = {
         "terms.most": min(most, frames * features),
         "program.max_rules": most,
         "program.cost_weight": _cost_weight(examples),
         "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (holdout * examples)), DataSettings.folds),
     }
-    if _FRAME_RULES & {*given} or train.groups or (features > 1 and examples >= MANY_EXAMPLES):
+    terms = configure(SequenceSettings(), suited | given, PRESETS).offered or TermSettings()
+    folds = train.folds(holdout, int(suited["data.folds"]), stream(seed, "holdout"))
+    windows = parse_windows(RuleSettings.windows)
+    if _FRAME_RULES & {*given} or not whole.screening(terms, seed).beats(windows, folds):
         # Without groups, each rule reads at most one term, and `all` would break that.
         without_all = {} if train.groups else {"rules.all_features_cost": 0}
         return suited | without_all | {"program.refinements": 8}

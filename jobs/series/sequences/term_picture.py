@@ -13,7 +13,7 @@ from progsmith._report.markup import tag
 from progsmith.common.arrays import Floats
 from progsmith.languages.sequences.explanation import Measurement
 from progsmith.languages.sequences.runtime import Inputs, window_ends
-from progsmith.languages.sequences.terms.measures import Measure, Signal
+from progsmith.languages.sequences.terms.measures import Channels, Measure, Signal, channels_of
 from progsmith.languages.sequences.windows import Window
 
 _MARGIN, _GAP, _HEIGHT, _ABOVE, _BELOW = 68, 18, 110, 26, 26
@@ -65,7 +65,9 @@ def _quartiles(term: Measurement, measure: Measure, inputs: Inputs) -> tuple[Sig
     order = np.arange(len(inputs.lengths)) if values is None else np.argsort(values)
     rows = order[len(order) * np.array([2, 1, 3]) // 4]
     median = "" if values is None else f"{values[rows[0]]:.3g} {term.unit}".strip()
-    return measure.signal(inputs.frames[rows], inputs.lengths[rows]), median
+    return channels_of(inputs.frames[rows], inputs.lengths[rows]).signal(
+        measure.column, measure.change
+    ), median
 
 
 def _curves(signal: Signal, scale: _Scale) -> list[Element]:
@@ -87,7 +89,11 @@ def _mark(term: Measurement, signal: Signal, scale: _Scale) -> Element | None:
     elif source and source.shape:
         return None
     else:
-        first, stop = (source or Measure("mean", 0)).bounds(lengths)
+        first, stop = (
+            (source or Measure("mean", 0))
+            ._replace(change=False)
+            .bounds(Channels(np.zeros, lengths))
+        )
     left, right = scale.x(first.item() - 0.5), scale.x(stop.item() - 0.5)
     size = {"width": max(right - left, 2), "height": _HEIGHT}
     return tag("rect", x=left, y=0, fill=draw.tint(draw.ORANGE, 0.3), class_="span", **size)
@@ -97,13 +103,12 @@ def _overlay(measure: Measure, signal: Signal, scale: _Scale) -> Element | None:
     if not measure.shape:
         return None
     shape, step = np.array(measure.shape), measure.step
-    best = measure.distances(signal)[0].argmin()
-    if measure.statistic == "z_distance":
-        piece = signal.pieces(len(shape), step)[:, 0, best]
+    best = measure.best(measure.matches(signal))[0]
+    if measure.match != "distance":
+        piece = measure.pieces(signal)[:, 0, best]
         shape = piece.mean() + piece.std() * shape
-    frames = (
-        signal.places(len(shape), step)[0, best] + step * np.arange(len(shape)) + (step - 1) / 2
-    )
+    first = measure.places(signal)[0, best] + (step - 1) / 2 * (not measure.dilated)
+    frames = first + step * np.arange(len(shape))
     return draw.line(scale.points(frames, shape), draw.ORANGE, 4, opacity=0.85, class_="shape")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from progsmith.languages.poses.features.cleaning import fill_gaps, sound_points
 from progsmith.languages.poses.features.signals import FeatureGroups, Recipe, Series, Signals
 
-Measure = Callable[["Animal"], Series]
+Feature = Callable[["Animal"], Series]
 
 
 def animals_of(recipe: Recipe, points: Series, confidence: Any, fps: float) -> list["Animal"]:
@@ -54,7 +54,7 @@ class Animal(Signals):
         """Return the angle between the heading and the way to a target: 0 is straight at it."""
         return _angle(target - self.centre, self.heading)
 
-    def other(self, measure: Measure) -> Series:
+    def other(self, measure: Feature) -> Series:
         """Measure the animal that is nearest to this one in each frame."""
         if not self.others:
             return measure(self) * np.nan
@@ -88,8 +88,8 @@ def animal_features(recipe: Recipe) -> FeatureGroups:
     ]
 
 
-def _of_body(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
-    groups: dict[str, dict[str, Measure]] = {
+def _of_body(unit: str, oriented: bool) -> dict[str, dict[str, Feature]]:
+    groups: dict[str, dict[str, Feature]] = {
         "speed": {f"speed_{unit}_s": lambda a: abs(a.velocity)},
         "acceleration": {
             f"acceleration_{unit}_s2": lambda a: abs(a.change(a.velocity)),
@@ -115,7 +115,7 @@ def _of_body(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
     }
 
 
-def _of_part(name: str, unit: str) -> dict[str, Measure]:
+def _of_part(name: str, unit: str) -> dict[str, Feature]:
     return {
         f"{name}_to_nose_{unit}": lambda a: abs(a.part(name) - a.nose),
         f"{name}_to_tail_{unit}": lambda a: abs(a.part(name) - a.tail),
@@ -123,22 +123,22 @@ def _of_part(name: str, unit: str) -> dict[str, Measure]:
     }
 
 
-def _of_part_without_ends(name: str, unit: str) -> dict[str, Measure]:
+def _of_part_without_ends(name: str, unit: str) -> dict[str, Feature]:
     return {
         f"{name}_to_centre_{unit}": lambda a: abs(a.part(name) - a.centre),
         f"{name}_speed_{unit}_s": lambda a: abs(a.change(a.part(name))),
     }
 
 
-def _of_height(name: str, unit: str) -> dict[str, Measure]:
+def _of_height(name: str, unit: str) -> dict[str, Feature]:
     return {
         f"{name}_{unit}": lambda a: a.extras[name],
         f"{name}_rise_{unit}_s": lambda a: a.change(a.extras[name]),
     }
 
 
-def _of_landmark(name: str, unit: str, oriented: bool) -> dict[str, Measure]:
-    measures: dict[str, Measure] = {
+def _of_landmark(name: str, unit: str, oriented: bool) -> dict[str, Feature]:
+    measures: dict[str, Feature] = {
         f"distance_to_{name}_{unit}": lambda a: abs(a.centre - a.extras[name])
     }
     if oriented:
@@ -146,7 +146,7 @@ def _of_landmark(name: str, unit: str, oriented: bool) -> dict[str, Measure]:
     return measures
 
 
-def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
+def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Feature]]:
     def between(a: Animal) -> Series:
         return np.asarray(a.other(lambda o: o.centre) - a.centre)
 
@@ -154,7 +154,7 @@ def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
         closing = a.velocity - a.other(lambda o: o.velocity)
         return np.asarray((closing * _direction(between(a)).conj()).real)
 
-    groups: dict[str, dict[str, Measure]] = {
+    groups: dict[str, dict[str, Feature]] = {
         "distance": {f"distance_to_other_{unit}": lambda a: abs(between(a))},
         "approach": {
             f"approach_speed_{unit}_s": approach,
@@ -184,14 +184,14 @@ def _of_pair(unit: str, oriented: bool) -> dict[str, dict[str, Measure]]:
 
 def _of_zone(
     name: str, zone: dict[str, Any], scale: float, unit: str, oriented: bool
-) -> dict[str, Measure]:
+) -> dict[str, Feature]:
     corners = np.array([complex(*corner) for corner in zone["corners"]]) / scale
     radius: float = zone["radius"] / scale
 
     def outside(point: Series) -> Series:
         return _distance_outside(point, corners) - radius
 
-    measures: dict[str, Measure] = {f"distance_to_{name}_{unit}": lambda a: outside(a.centre)}
+    measures: dict[str, Feature] = {f"distance_to_{name}_{unit}": lambda a: outside(a.centre)}
     if zone["radius"] or len(corners) > 1:
         measures[f"in_{name}"] = lambda a: np.heaviside(-outside(a.centre), 1)
     if oriented:

@@ -52,36 +52,6 @@ def motion_reach(fps: float) -> int:
     return max(round(_MOTION_SECONDS / 2 * fps), 1)
 
 
-def over_window(values: Series, statistic: str, reach: int) -> Series:
-    """Sum up the known values within `reach` frames of each frame."""
-    reach = min(reach, len(values))
-    size = 2 * reach + 1
-    if statistic == "deviation":
-        centred = values - np.nan_to_num(np.fmin.reduce(values))
-        mean, square = over_window(centred, "mean", reach), over_window(centred**2, "mean", reach)
-        return np.asarray(np.sqrt((square - mean**2).clip(min=0)))
-    if size == 1:
-        return values
-    if statistic == "mean" and np.isfinite((total := np.cumsum(values))[-1]):
-        sums = np.concatenate([np.zeros(reach + 1), total, np.full(reach, total[-1])])
-        counts = np.full(len(values), float(size))
-        counts[:reach] -= np.arange(reach, 0, -1)
-        counts[len(values) - reach :] -= np.arange(1, reach + 1)
-        return np.asarray((sums[size:] - sums[:-size]) / counts)
-    padded = np.pad(values, reach, constant_values=np.nan)
-    if statistic == "mean":
-        known = np.isfinite(padded)
-        sums, counts = (np.append(0, np.cumsum(v)) for v in (np.where(known, padded, 0), known))
-        count = counts[size:] - counts[:-size]
-        return np.asarray((sums[size:] - sums[:-size]) / np.where(count > 0, count, np.nan))
-    # Each pass doubles the width that a value stands for.
-    extreme, width = np.fmin if statistic == "min" else np.fmax, 1
-    while width < size:
-        step = min(width, size - width)
-        padded, width = extreme(padded[:-step], padded[step:]), width + step
-    return padded
-
-
 def runs(on: Series) -> tuple[Series, Series]:
     """Return the first frame of each run of True, and the frame after its last."""
     edges = np.flatnonzero(np.diff(on, prepend=False, append=False))

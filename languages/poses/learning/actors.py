@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
+from progsmith.languages.poses.learning.problem import CHOOSING, WEIGHING
 from progsmith.languages.poses.learning.samples import Sample, samples_of
-from progsmith.languages.poses.learning.screening import Stepwise
 from progsmith.languages.poses.learning.study import Study, Target, is_measured
 from progsmith.languages.poses.programs.runtime import AUTO, EITHER, FIRST, NAMED
+from progsmith.languages.sequences.terms.fitting import Goal
+from progsmith.languages.sequences.terms.screening import held_out_loss
 
 _TERMS, _FRAMES = 3, 3000
 _LEAST_GAIN = 0.1
@@ -52,14 +53,14 @@ def _best(options: Sequence[Target], samples: Sequence[Sample]) -> Target:
 
 def _held_out_loss(target: Target, sample: Sample) -> float:
     """Return the log loss of a small sum, in nats a frame."""
-    (frames, _, stored), losses, weights = sample, [], []
+    frames, _, stored = sample
+    goal, loss, weight = Goal(1.0 * frames.positive[None], frames.weights), 0.0, 0.0
     for split in target.scored_splits:
         train, valid = frames.among(split.train), frames.among(split.valid)
-        train = train[:: math.ceil(len(train) / _FRAMES)]
+        rows = train[:: math.ceil(len(train) / _FRAMES)], valid
         with threadpool_limits(1):
-            rows = stored.take(train, axis=1), frames.positive[train], frames.weights[train]
-            [fit] = Stepwise(*rows, target.bouts).sums([min(_TERMS, len(stored))], swaps=False)
-        logits = fit.logits(stored)[valid]
-        losses.append(np.logaddexp(0, np.where(frames.positive[valid], -logits, logits)))
-        weights.append(frames.weights[valid])
-    return float(np.average(np.concatenate(losses), weights=np.concatenate(weights)))
+            loss += held_out_loss(
+                stored, goal, rows, _TERMS, CHOOSING / target.bouts, WEIGHING / target.bouts
+            )
+        weight += frames.weights[valid].sum()
+    return loss / weight

@@ -1,23 +1,29 @@
-"""Every term that screening may choose: a window's statistic of a feature, or a share of it."""
+"""Every term that screening may choose at a frame of a recording."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.poses.features.catalogue import measures_of
-from progsmith.languages.poses.features.signals import Series, Signals, over_window
-from progsmith.languages.poses.programs.runtime import bounded, reach_of
+from progsmith.languages.poses.features.signals import Signals
+from progsmith.languages.poses.programs.runtime import bounded, channels_in
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import Window, WindowTerm
+from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.windows import Window
 
 Stored = NDArray[np.float16]
 """Terms x frames, each brought to about the range of a share."""
 
-_DEVIATIONS_IN_A_SHARE = 4
-_LIMITS = 9
-"""How many values are tried as the limit of each feature's share."""
+_LEVELS = 9
+"""How many values are tried as the level of each feature's share."""
+_CYCLES = (2, 4, 8)
+"""How many times a power's period fits into its window."""
+_MOST_GROUPS = 12
+"""Correlations are between the first features of so many groups."""
 _OUTLIERS = 0.001
 """This share of a feature's values, at each end, lies outside its range."""
 
@@ -30,50 +36,59 @@ class Pool:
         names = [name for members in groups.values() for name in members]
         columns = {group: [*map(names.index, members)] for group, members in groups.items()}
         ranges = np.array([_range(values) for values in sample]).T.tolist()
-        self.schema = SeriesSchema(names, True, columns, [False, True], False, *ranges)
-        self.windows = windows
-        self.limits = [_limits(bounded(v, vars(self.schema), at)) for at, v in enumerate(sample)]
-        self.terms = [
-            WindowTerm(window.statistic, window.milliseconds, column, limit)
-            for column, limits in enumerate(self.limits)
-            for window in windows
-            for limit in (limits.tolist() if window.statistic == "share" else [0.0])
-        ]
+        self.schema = schema = SeriesSchema(names, True, columns, [False, True], False, *ranges)
+        self._levels = [_levels(bounded(v, vars(schema), at)) for at, v in enumerate(sample)]
+        self._firsts = [members[0] for members in columns.values()][:_MOST_GROUPS]
+        self.terms = [term for window in windows for term in self._under(window)]
 
     def measured(self, signals: Signals, frames: Integers) -> Stored:
-        return np.concatenate(
-            [
-                rows.astype(np.float16)
-                for column, measure in enumerate(measures_of(signals))
-                for rows in self._of_feature(column, measure(signals), frames, signals.fps)
+        features = measures_of(signals)
+        channels = channels_in(signals, lambda at: features[at](signals), vars(self.schema))
+        stored = np.empty((len(self.terms), len(frames)), np.float16)
+
+        @lru_cache(1)
+        def bounds(milliseconds: int) -> list[Integers]:
+            return [
+                end[:, frames] for end in Measure("", 0, milliseconds=milliseconds).bounds(channels)
             ]
-        )
 
-    def restored(self, stored: Stored, positions: Sequence[int]) -> Floats:
-        """Return some terms in their features' units: frames x terms."""
-        offsets, scales = np.transpose([self._scaling(self.terms[at]) for at in positions])
-        return np.asarray(stored[list(positions)].T * scales + offsets)
+        for at, term in enumerate(self.terms):
+            values = term.across(channels, *bounds(term.milliseconds))
+            stored[at] = (values[0] - self._offset(term)) / scale_of(term, self.schema)
+        return stored
 
-    def _scaling(self, term: WindowTerm) -> tuple[float, float]:
-        if term.statistic == "share":
-            return 0.0, 1.0
-        offset = 0.0 if term.statistic == "deviation" else self.schema.mean[term.column]
-        return offset, _DEVIATIONS_IN_A_SHARE * self.schema.spread[term.column]
+    def restored(self, stored: Stored, term: Measure) -> Floats:
+        """Return a term in its feature's units."""
+        values = stored[self.terms.index(term)].astype(float)
+        return np.asarray(values * scale_of(term, self.schema) + self._offset(term))
 
-    def _of_feature(
-        self, column: int, raw: Series, frames: Integers, fps: float
-    ) -> Iterator[Series]:
-        values = bounded(raw, vars(self.schema), column)
-        under = np.zeros((len(self.limits[column]), len(values) + 1), np.int32)
-        np.cumsum(values < self.limits[column][:, None], axis=1, out=under[:, 1:])
-        for window in self.windows:
-            reach = reach_of(window.milliseconds, fps)
+    def _offset(self, term: Measure) -> float:
+        return self.schema.mean[term.column] * (term.statistic in ("mean", "min", "max"))
+
+    def _under(self, window: Window) -> Iterator[Measure]:
+        term = Measure(window.statistic, 0, milliseconds=window.milliseconds)
+        if window.statistic == "correlation":
+            yield from (term._replace(column=a, other=b) for a, b in combinations(self._firsts, 2))
+            return
+        for column, levels in enumerate(self._levels):
             if window.statistic == "share":
-                first, after = (frames - reach).clip(0), (frames + reach + 1).clip(max=len(values))
-                yield (under[:, after] - under[:, first]) / (after - first)
+                yield from (term._replace(column=column, level=level) for level in levels.tolist())
+            elif window.statistic == "power":
+                periods = (max(window.milliseconds // cycles, 2) for cycles in _CYCLES)
+                yield from (term._replace(column=column, period=period) for period in periods)
             else:
-                offset, scale = self._scaling(WindowTerm(window.statistic, 0, column))
-                yield (over_window(values, window.statistic, reach)[None, frames] - offset) / scale
+                yield term._replace(column=column)
+
+
+def scale_of(term: Measure, schema: SeriesSchema) -> float:
+    """Return about four of a term's deviations."""
+    if term.statistic in ("share", "correlation"):
+        return 1.0 if term.statistic == "share" else 2.0
+    return (
+        4
+        * schema.spread[term.column]
+        / (term.milliseconds / 1000 if term.statistic == "slope" else 1)
+    )
 
 
 def _range(values: Floats) -> tuple[float, float, float, float]:
@@ -88,14 +103,14 @@ def _range(values: Floats) -> tuple[float, float, float, float]:
     return low, high, values.mean(), values.std()
 
 
-def _limits(values: Floats) -> Floats:
+def _levels(values: Floats) -> Floats:
     """Space them halfway between even quantiles and even steps, so tails and gaps get some too."""
     values = np.sort(values)
     if not len(values) or values[0] == values[-1]:
         return np.zeros(0)
     places = np.linspace(0, 1, len(values)) + (values - values[0]) / np.ptp(values)
-    limits = np.interp(np.linspace(0, 2, 2 * _LIMITS + 1)[1::2], places, values)
-    rounded = np.unique(limits.round(1 - int(np.floor(np.log10(values.std())))))
-    # Limits with no value between them would give the same term.
+    levels = np.interp(np.linspace(0, 2, 2 * _LEVELS + 1)[1::2], places, values)
+    rounded = np.unique(levels.round(1 - int(np.floor(np.log10(values.std())))))
+    # Levels with no value between them would give the same term.
     below, firsts = np.unique(np.searchsorted(values, rounded), return_index=True)
     return np.asarray(rounded[firsts[(below > 0) & (below < len(values))]])

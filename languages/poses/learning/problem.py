@@ -3,31 +3,31 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from progsmith.common.arrays import Flags, Floats, Integers
-from progsmith.common.seeds import stream
+from progsmith.data.sequences.arrays import Sequences
 from progsmith.languages.differentiable.copies import Copies
 from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Term
-from progsmith.languages.poses.learning.samples import Sample
-from progsmith.languages.poses.learning.screening import Stepwise
+from progsmith.languages.poses.learning.samples import Frames, Sample
 from progsmith.languages.poses.learning.study import Target, is_measured
-from progsmith.languages.poses.programs.runtime import logit
-from progsmith.languages.sequences.expression import Expression, Notation
 from progsmith.languages.sequences.rules import RuleSettings, sequence_grammar
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.terms.offer import SINGLES, Offer, TermSettings
-from progsmith.languages.sequences.training.batches import Batch
+from progsmith.languages.sequences.terms.fitting import Goal
+from progsmith.languages.sequences.terms.offer import Offer, TermSettings
+from progsmith.languages.sequences.terms.screening import Candidates, Pick, screened
+from progsmith.languages.sequences.training.examples import Split
 from progsmith.languages.sequences.training.folded import Folded
-from progsmith.languages.sequences.windows import Window
 
-_BATCH, _RANKING_BATCH = 200, 512
-_RULES = RuleSettings(sequence_operators="add min max", fold=False)
-_TERM_COST = 0.3
+CHOOSING, WEIGHING = 0.06, 0.8
+"""The L2 penalties on stored and on standardised terms, times the number of bouts."""
+_BATCH = 200
+_RULES = RuleSettings(sequence_operators="add min max multiply if", fold=False)
+_TERM_COST, _CAUTION = 0.3, 0.03
 
 
 def grammar_of(schema: SeriesSchema, terms: int) -> DifferentiableGrammar:
@@ -41,100 +41,56 @@ def schema_of(target: Target, sample: Sample) -> SeriesSchema:
 
 def problem_of(target: Target, sample: Sample, terms: int, seed: int) -> "BehaviourProblem":
     """`terms` is the size of the largest sum."""
-    schema, sizes, splits = schema_of(target, sample), TermSettings(most=terms).sizes, []
+    schema, frames, splits = schema_of(target, sample), sample.frames, []
+    truths = 1.0 * frames.positive[:, None]
+    data = Sequences(np.zeros((len(truths), 1, 0)), np.ones(len(truths), np.int64))
     for at, split in enumerate(target.splits):
-        train, valid = sample.frames.among(split.train), sample.frames.among(split.valid)
-        is_scored = is_measured(target.counts) and at < len(target.scored_splits)
-        rows = train, valid if is_scored else train
-        splits.append(TermExamples(schema, sample, *rows, sizes, target.bouts, seed))
-    return BehaviourProblem(Copies(grammar_of(schema, terms), len(splits)), splits)
+        train, valid = frames.among(split.train), frames.among(split.valid)
+        rows = (
+            train,
+            valid if is_measured(target.counts) and at < len(target.scored_splits) else train,
+        )
+        weights, batches = frames.balanced(train)[:, None], math.ceil(len(train) / _BATCH)
+        offer = partial(_offer, sample, train, TermSettings(most=terms).sizes, target.bouts)
+        splits.append(Split(schema, (), data, truths, *rows, weights, batches, seed, offer))
+    copies = Copies(grammar_of(schema, terms), len(splits))
+    return BehaviourProblem(copies, splits, frames, most_rules=terms, caution=_CAUTION)
 
 
-@dataclass(frozen=True, eq=False)
-class TermExamples:
-    """One split. It is screened on first use, and so on the worker that searches it."""
-
-    schema: SeriesSchema
-    sample: Sample
-    train: Integers
-    valid: Integers
-    sizes: Sequence[int]
-    bouts: int
-    seed: int
-    windows: Sequence[Window] = ()
-
-    @property
-    def batch_count(self) -> int:
-        return math.ceil(len(self.train) / _BATCH)
-
-    @cached_property
-    def notation(self) -> Notation:
-        return Notation(self.schema, offer=self._screened[0])
-
-    @cached_property
-    def train_batches(self) -> list[Batch]:
-        order = stream(self.seed, "batches").permutation(len(self.train))
-        weights = self.sample.frames.balanced(self.train)
-        return self._batches(self.train[order], weights[order], self.batch_count)
-
-    @cached_property
-    def ranking_batches(self) -> list[Batch]:
-        weights = self.sample.frames.weights[self.valid]
-        return self._batches(self.valid, weights, len(self.valid) // _RANKING_BATCH + 1)
-
-    def logits(self, program: Expression) -> Floats:
-        values = self._screened[1][self.valid]
-        return np.broadcast_to(logit(program, lambda at: values[:, at]), len(values))
-
-    @cached_property
-    def _screened(self) -> tuple[Offer, Floats]:
-        """Return the offer, and its terms' values at all the sample's frames."""
-        frames, pool, stored = self.sample
-        # More threads would round differently.
-        with threadpool_limits(1):
-            rows = stored.take(self.train, axis=1), frames.positive[self.train]
-            fits = list(Stepwise(*rows, frames.balanced(self.train), self.bouts).sums(self.sizes))
-        terms = list(dict.fromkeys(term for fit in fits[::-1] for term in fit.terms))
-        values, raw = pool.restored(stored, terms), stored[terms][:, self.train].astype(float)
-        varies = np.ptp(raw, axis=1) > 0
-        sums = {}
-        for size, fit in zip(self.sizes, fits, strict=True):
-            weights = np.zeros(len(terms))
-            weights[[*map(terms.index, fit.terms)]] = fit.weights
-            bias = fit.bias + weights @ raw.mean(axis=1)
-            sums[size] = np.append(weights * raw.std(axis=1), bias)[None]
-        firsts = dict.fromkeys(terms.index(term) for fit in fits for term in fit.terms)
-        mean, spread = values[self.train].mean(axis=0), values[self.train].std(axis=0)
-        measures = [pool.terms[at] for at in terms]
-        singles = np.resize([*firsts], SINGLES).tolist()
-        return Offer(measures, mean, np.where(varies, spread, np.inf), singles, sums), values
-
-    def _batches(self, rows: Integers, weights: Floats, count: int) -> list[Batch]:
-        offer, values = self._screened
-        columns, positive = offer.columns(values[rows]).T, self.sample.frames.positive[rows]
-
-        def batch(part: Integers) -> Batch:
-            summaries = np.ascontiguousarray(columns[None, :, part], np.float32)
-            shares = (weights[None, part] * count / weights.sum()).astype(np.float32)
-            labels = positive[None, part].astype(np.int64)
-            return Batch(summaries, summaries, np.ones(len(part), np.int64), labels, shares)
-
-        return [batch(part) for part in np.array_split(np.arange(len(rows)), count)]
+def _offer(sample: Sample, train: Integers, sizes: Sequence[int], bouts: int) -> Offer:
+    """The pool is a close grid of windows and levels, so a term moves by being swapped."""
+    frames, pool, stored = sample
+    values = stored.take(train, axis=1).astype(np.float32)
+    values -= values.mean(axis=1, keepdims=True)
+    goal = Goal(1.0 * frames.positive[None, train], frames.balanced(train))
+    means = {term.column: at for at, term in enumerate(pool.terms) if term.statistic == "mean"}
+    candidates = Candidates(
+        values, lambda at, _: Pick(at, pool.terms[at], values[at]), len(values), [*means.values()]
+    )
+    with threadpool_limits(1):  # More threads would round differently.
+        chosen = screened(candidates, goal, sizes, CHOOSING / bouts, swaps=True)
+        return Offer.of(chosen, partial(pool.restored, stored), train, goal, WEIGHING / bouts)
 
 
 @dataclass(frozen=True)
-class BehaviourProblem(Folded[TermExamples]):
+class BehaviourProblem(Folded):
     """A threshold is fitted afterwards, so programs are compared by how they rank the frames."""
 
+    frames: Frames
+
     def spell(self, program: Term) -> tuple[str, float]:
-        logits = self.held_out_logits(program)
-        return self.text(program), best_f1(logits, *_labels(self.scored_splits))
+        logits = self.held_out_outputs(program)[:, 0]
+        return self.text(program), best_f1(logits, *self._labels(self.scored_splits))
 
     def fold_programs(self, program: Term) -> list[str]:
         return [self.text(program, copy) for copy in range(len(self.scored_splits))]
 
-    def rank(self, splits: Sequence[TermExamples], logits: Any) -> float:
-        return average_precision(logits[:, 0], *_labels(splits))
+    def rank(self, splits: Sequence[Split], outputs: Any) -> float:
+        return average_precision(outputs[:, 0], *self._labels(splits))
+
+    def _labels(self, splits: Sequence[Split]) -> tuple[Flags, Floats]:
+        rows = np.concatenate([split.valid for split in splits])
+        return self.frames.positive[rows], self.frames.weights[rows]
 
 
 # scikit-learn has these two, but would add a second of imports to every worker.
@@ -153,8 +109,3 @@ def _above_each_score(scores: Floats, positive: Flags, weights: Floats) -> tuple
     order = np.argsort(-scores)
     lasts = np.append(np.diff(scores[order]) != 0, True)
     return np.cumsum((weights * positive)[order])[lasts], np.cumsum(weights[order])[lasts]
-
-
-def _labels(splits: Sequence[TermExamples]) -> tuple[Flags, Floats]:
-    frames, rows = splits[0].sample.frames, np.concatenate([split.valid for split in splits])
-    return frames.positive[rows], frames.weights[rows]

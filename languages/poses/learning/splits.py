@@ -8,7 +8,8 @@ import numpy as np
 
 from progsmith.common.arrays import Flags, Integers
 from progsmith.common.seeds import stream
-from progsmith.languages.poses.features.signals import over_window, runs
+from progsmith.languages.poses.features.signals import runs
+from progsmith.languages.sequences.runtime import around, over
 
 _BLOCKS = 20
 _FEWEST_BLOCKS = 5
@@ -57,7 +58,9 @@ def folds(recordings: Sequence[LabelledFrames], share: float) -> list[Split]:
             valid[at] |= frames
             train[at] &= ~valid[at]
         if cut is not None:  # Training keeps a margin about the blocks that are held out.
-            train[cut] &= over_window(1.0 * valid[cut], "max", recordings[cut].margin) == 0
+            train[cut] &= (
+                over(valid[cut], *around(len(valid[cut]), recordings[cut].margin), "mean")[0] == 0
+            )
         if np.sum([*map(_tally, recordings, train)], axis=0).all():
             splits.append(split)
     held = (map(_tally, recordings, split.valid) for split in splits)

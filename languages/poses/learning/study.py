@@ -99,7 +99,10 @@ class Study:
         return {side: dict(found) for side, found in counts.items()}
 
     def _target(self, about: Behaviour, share: float) -> Target:
-        seconds = max(window.milliseconds for window in self.windows) / 1000
+        # The wave of a power reaches beyond its window.
+        seconds = (
+            max(w.milliseconds * (1 + 1.5 * (w.statistic == "power")) for w in self.windows) / 1000
+        )
         labelled, untracked = [], 0
         for truth in self.truths:
             fps = truth.recording.fps

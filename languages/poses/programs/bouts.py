@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from progsmith.languages.poses.features.signals import Series, over_window, without_short_runs
+from progsmith.languages.poses.features.signals import Series, without_short_runs
+from progsmith.languages.sequences.runtime import around, over
 
 BoutRule = Mapping[str, float]
 """A `threshold`, and in seconds a `smoothing`, a `min_pause` and a `min_length`."""
@@ -14,8 +15,12 @@ PLAIN_RULE: BoutRule = {"threshold": 0.5, "smoothing": 0.0, "min_pause": 0.0, "m
 
 def smoothed(chances: Series, seconds: float, fps: float) -> Series:
     """Average over a window. A frame with no probability gains none."""
-    means = over_window(chances, "mean", round(seconds / 2 * fps))
-    return means if means is chances else np.where(np.isnan(chances), np.nan, means.clip(0, 1))
+    if not (reach := round(seconds / 2 * fps)):
+        return chances
+    known, window = ~np.isnan(chances), around(len(chances), reach)
+    means = over(np.where(known, chances, 0), *window, "mean")
+    shares = 1 if known.all() else np.where(known, over(known, *window, "mean"), np.nan)
+    return np.asarray(means / shares).reshape(-1).clip(0, 1)
 
 
 def decide(

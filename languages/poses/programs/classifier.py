@@ -15,7 +15,7 @@ from progsmith.languages.sequences.text import to_lines
 
 _ABOUT = ("name", "spelling", "actor", "subjects", "positions", "excludes")
 _EXPORTED = (
-    "languages.sequences.runtime",
+    *(f"languages.sequences.{name}" for name in ("runtime", "terms.measures")),
     *(f"languages.poses.features.{n}" for n in ("signals", "cleaning", "animals", "catalogue")),
     *(f"languages.poses.programs.{n}" for n in ("bouts", "runtime")),
 )

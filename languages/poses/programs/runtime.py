@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from progsmith.languages.poses.features.catalogue import Pair, measures_of, signals_of
-from progsmith.languages.poses.features.signals import Series, Signals, over_window
+from progsmith.languages.poses.features.signals import Series, Signals
 from progsmith.languages.poses.programs.bouts import decide, smoothed
-from progsmith.languages.sequences.runtime import operate, sigmoid
+from progsmith.languages.sequences.runtime import Inputs, evaluate, sigmoid
+from progsmith.languages.sequences.terms.measures import Channels
 
 NAMED, FIRST, EITHER = "named", "first", "either"
 """A behaviour's `actor`: the tracks that its labels name, the first track, or any animal."""
@@ -47,21 +48,19 @@ class Subject:
         self._feature: Callable[[int], Series] = cache(lambda column: measures[column](signals))
 
     def chances(self, behaviour: Behaviour, program: dict[str, Any]) -> Series:
-        def term(at: int) -> Series:
-            statistic, milliseconds, column, limit = program["terms"][at]
-            values = bounded(self._feature(column), behaviour, column)
-            return term_values(values, statistic, reach_of(milliseconds, self.signals.fps), limit)
-
-        return np.asarray(sigmoid(logit(program, term)))
+        channels = channels_in(self.signals, self._feature, behaviour)
+        terms = [term.of(channels)[0] for term in program.get("terms", [])]
+        inputs = Inputs(np.reshape(terms, (len(terms), len(self.signals.in_view))).T)
+        return sigmoid(evaluate(program, inputs)[:, 0, 0])
 
     def lane(self, behaviour: Behaviour, chances: Series) -> Lane:
         known = np.where(answered_frames(behaviour, self.signals), chances, np.nan)
         return Lane(self.name, behaviour["name"], known, self.signals.in_view)
 
 
-def reach_of(milliseconds: int, fps: float) -> int:
-    """Return how many frames a window has on each side of its centre."""
-    return round(milliseconds / 2000 * fps)
+def channels_in(signals: Signals, feature: Callable[[int], Series], ranges: Any) -> Channels:
+    read = cache(lambda column: bounded(feature(column), ranges, column)[None])
+    return Channels(read, np.array([len(signals.in_view)]), signals.fps)
 
 
 def bounded(values: Series, ranges: dict[str, Any], column: int) -> Series:
@@ -69,20 +68,6 @@ def bounded(values: Series, ranges: dict[str, Any], column: int) -> Series:
     values = values.clip(ranges["low"][column], ranges["high"][column])
     values[np.isnan(values)] = ranges["mean"][column]
     return values
-
-
-def term_values(values: Series, statistic: str, reach: int, limit: float) -> Series:
-    """A share is of the window's frames in which the feature is under the limit."""
-    if statistic == "share":
-        return over_window((values < limit).astype(float), "mean", reach)
-    return over_window(values, statistic, reach)
-
-
-def logit(node: dict[str, Any], term: Callable[[int], Series]) -> Any:
-    if node["rule"] != "sum":
-        return operate(node["rule"], (logit(part, term) for part in node["arguments"]))
-    rows = zip(node["columns"], node["weights"][0], node["thresholds"][0], strict=True)
-    return sum((w * (term(at) - threshold) for at, w, threshold in rows), node["bias"][0])
 
 
 def subjects_of(behaviour: Behaviour, animals: Sequence[str]) -> list[int]:

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from progsmith.languages.poses.features.catalogue import GREATER, LESSER
+from progsmith.languages.poses.learning.pool import scale_of
 from progsmith.languages.poses.programs.bouts import BoutRule
 from progsmith.languages.poses.programs.runtime import EITHER, Behaviour
 from progsmith.languages.sequences.expression import Expression
 from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.windows import WindowTerm
-
-_SHARE_SPREAD = 0.25
-"""About how far a share deviates, to set it beside a feature."""
+from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.terms.words import term_in_words
 
 _JOINS = {
     "add": "These weigh enough together",
@@ -27,7 +26,6 @@ _WINDOWS = {
     "mean": "On average over",
     "min": "At the lowest within",
     "max": "At the highest within",
-    "deviation": "Over",
 }
 _RESPELT = {
     r"^other nose to (tail|body)$": r"other nose to this animal's \1",
@@ -57,8 +55,7 @@ def in_words(behaviour: Behaviour, schema: SeriesSchema) -> Clause:
     """The numbers are those at which the program reaches the threshold of its bouts."""
     program, opening = behaviour["program"], f"It is “{behaviour['name']}” when"
     threshold = min(max(behaviour["bouts"]["threshold"], 1e-6), 1 - 1e-6)
-    terms = [WindowTerm(*fields) for fields in program.get("terms", [])]
-    speaker = _Speaker(schema, terms, behaviour["actor"] == EITHER)
+    speaker = _Speaker(schema, program.get("terms", []), behaviour["actor"] == EITHER)
     clause = speaker.clause(program, math.log(threshold / (1 - threshold)))
     if clause.parts and program["rule"] != "if":
         return Clause(f"{opening} {clause.text.lower()}", clause.parts)
@@ -94,7 +91,7 @@ class FeatureWords(NamedTuple):
 @dataclass(frozen=True)
 class _Speaker:
     schema: SeriesSchema
-    terms: Sequence[WindowTerm]
+    terms: Sequence[Measure]
     of_pair: bool
 
     def clause(self, node: Expression, level: float | None) -> Clause:
@@ -118,10 +115,7 @@ class _Speaker:
         terms, weights = [self.terms[at] for at in node["columns"]], node["weights"][0]
         if not terms:
             return Clause("Always" if node["bias"][0] >= level else "Never")
-        spreads = [
-            _SHARE_SPREAD if term.statistic == "share" else self.schema.spread[term.column]
-            for term in terms
-        ]
+        spreads = [scale_of(term, self.schema) / 4 for term in terms]
         sizes = [abs(weight) * spread for weight, spread in zip(weights, spreads, strict=True)]
         shift = (level - node["bias"][0]) / sum(sizes)
         rows = zip(sizes, terms, weights, node["thresholds"][0], spreads, strict=True)
@@ -131,17 +125,25 @@ class _Speaker:
         ]
         return Clause(_JOINS["add"], parts) if parts[1:] else parts[0]
 
-    def _term(self, term: WindowTerm, threshold: float, is_for: bool) -> str:
-        feature = feature_in_words(self.schema.names[term.column], self.of_pair)
+    def _feature(self, column: int) -> FeatureWords:
+        return feature_in_words(self.schema.names[column], self.of_pair)
+
+    def _term(self, term: Measure, threshold: float, is_for: bool) -> str:
+        feature = self._feature(term.column)
         seconds = f"{term.milliseconds / 1000:g} s"
         if term.statistic != "share":
-            measure = "the standard deviation of " * (term.statistic == "deviation") + feature.whole
-            measured = FeatureWords(measure, feature.unit, "")
+            words = term_in_words(term, lambda at: self._feature(at).whole)
+            unit = {"slope": f"{feature.unit} a second", "correlation": ""}.get(
+                term.statistic, feature.unit
+            )
+            measured = FeatureWords(
+                feature.whole if term.statistic in _WINDOWS else words, unit.strip(), ""
+            )
             condition = measured.against(float(f"{threshold:.3g}"), is_for)
-            return f"{_WINDOWS[term.statistic]} {seconds}, {condition}"
+            return f"{_WINDOWS.get(term.statistic, 'Over')} {seconds}, {condition}"
         percent = round(100 * (threshold if is_for else 1 - threshold))
         time = "any" if percent <= 0 else "all" if percent >= 100 else f"over {percent}%"
-        condition = feature.against(term.limit, not is_for)
+        condition = feature.against(term.level, not is_for)
         return f"{condition[0].upper()}{condition[1:]}, for {time} of {seconds}"
 
 

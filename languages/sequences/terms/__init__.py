@@ -1,1 +1,1 @@
-"""Terms: numbers that are measured on a whole series, and the screening that chooses them."""
+"""Terms: numbers that are measured on a series or about a frame, and the screening of them."""

@@ -1,31 +1,28 @@
-"""Find the pieces nearest to many shapes quickly, to screen them. Its twin is `Measure.of`."""
+"""Compare many shapes with every piece quickly, to screen them. Its twin is `Measure.of`."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.common.compiled import vectorised
+from progsmith.languages.sequences.terms.fitting import Values
 from progsmith.languages.sequences.terms.measures import FLAT, Measure, Signal
-
-_Singles = NDArray[np.float32]
-_PLACES_AT_ONCE = 2000
 
 
 class Pieces:
     """Every piece of a signal that shapes of one kind are compared with.
 
     They are held about zero and in single precision, with each one's sum of squares as a last
-    point. A squared distance is then a dot product, but for a constant.
+    point. A piece's *score* is then a dot product: the lower, the better it matches.
     """
 
     def __init__(self, kind: Measure, signal: Signal) -> None:
-        self.points, is_scaled = len(kind.shape), kind.statistic == "z_distance"
-        means, places = signal.means(self.points, kind.step), signal.places(self.points, kind.step)
-        low, high = (-1, 1) if is_scaled else (means.min(), means.max())
+        self._kind, self._places, is_scaled = kind, kind.places(signal), kind.match == "z_distance"
+        points = kind.points(signal)
+        low, high = (-1, 1) if is_scaled else (points.min(), points.max())
         self._centre, self._scale = float(low + high) / 2, float(high - low) / 2 or 1.0
         floors = FLAT * np.abs(signal.values).max(axis=1) + 1e-300 if is_scaled else np.zeros(0)
-        means = (means - self._centre) / self._scale
-        self._held = _cut(means, places, self.points, kind.step, floors)
+        points = np.ascontiguousarray((points - self._centre) / self._scale)
+        self._held = _cut(points, self._places, len(kind.shape), kind.step, floors)
 
     def shapes(self, examples: Integers, places: Integers) -> Floats:
         """Return those pieces, in the signal's units: examples x points."""
@@ -37,22 +34,38 @@ class Pieces:
         places = (self._probes(shape[None])[0] @ self._held).argmin(axis=1)
         return self.shapes(np.arange(len(places)), places)
 
-    def least_distances(self, shapes: Floats) -> _Singles:
-        """Return examples x shapes, but for a common factor."""
-        probes, (examples, _, places) = self._probes(shapes), self._held.shape
-        stride = max(_PLACES_AT_ONCE // places, 1)
-        groups = (self._held[at : at + stride] for at in range(0, examples, stride))
-        least = np.vstack([_least(group.transpose(0, 2, 1) @ probes.T) for group in groups])
-        return np.asarray(np.sqrt(np.maximum(least + (probes[:, :-1] ** 2).sum(axis=1) / 4, 0)))
+    def scan(self, shapes: Floats, examples: Integers, shares: Floats) -> tuple[Floats, ...]:
+        """Each shape's level is passed by about its share of the pieces of its example.
 
-    def _probes(self, shapes: Floats) -> _Singles:
-        probes = np.ones((len(shapes), self.points + 1), np.float32)
+        Return the levels, and as shapes x examples: the best match, its place, and the share.
+        The best match of a swing is negated, so that less is better in every kind.
+        """
+        probes, counts = self._probes(shapes), self._places.argmax(axis=1) + 1
+        ranked = np.sort((probes[:, None] @ self._held[examples])[:, 0], axis=1)
+        at = np.arange(len(shapes)), (shares * ranked.shape[1]).astype(int)
+        levels = (ranked[at] + ranked[at[0], np.maximum(at[1] - 1, 0)]) / 2
+        least, places, passed = _scan(self._held, counts, np.ascontiguousarray(probes.T), levels)
+        places = np.take_along_axis(self._places, places.astype(np.int64), axis=1)
+        levels, least = (self._match(scores.astype(float), probes) for scores in (levels, least))
+        sign = -1 if self._kind.match == "swing" else 1
+        return sign * levels, least.T, 1.0 * places.T, passed.T / counts
+
+    def _probes(self, shapes: Floats) -> Values:
+        probes = np.ones((len(shapes), shapes.shape[1] + 1), np.float32)
         probes[:, :-1] = -2 * (shapes - self._centre) / self._scale
+        if self._kind.match == "swing":
+            probes[:, :-1], probes[:, -1] = -shapes / shapes.shape[1], 0
         return probes
+
+    def _match(self, scores: Floats, probes: Values) -> Floats:
+        if self._kind.match == "swing":
+            return scores * self._scale
+        squares = np.maximum(scores + (probes[:, :-1] ** 2).sum(axis=1) / 4, 0)
+        return np.asarray(np.sqrt(squares / len(self._kind.shape)) * self._scale)
 
 
 @vectorised
-def _cut(means: Floats, places: Integers, points: int, step: int, floors: Floats) -> _Singles:
+def _cut(means: Floats, places: Integers, points: int, step: int, floors: Floats) -> Values:
     """Return examples x (points + 1) x places. Given `floors`, each piece is standardised."""
     examples, count = places.shape
     held = np.zeros((examples, points + 1, count), np.float32)
@@ -80,14 +93,22 @@ def _cut(means: Floats, places: Integers, points: int, step: int, floors: Floats
 
 
 @vectorised
-def _least(squares: _Singles) -> _Singles:
-    """As `squares.min(axis=1)`, which is slow where the last axis is short."""
-    least = np.empty((squares.shape[0], squares.shape[2]), np.float32)
-    for example in range(squares.shape[0]):
-        for shape in range(squares.shape[2]):
-            least[example, shape] = squares[example, 0, shape]
-        for place in range(1, squares.shape[1]):
-            for shape in range(squares.shape[2]):
-                square, before = squares[example, place, shape], least[example, shape]
-                least[example, shape] = square if square < before else before
-    return least
+def _scan(held: Values, counts: Integers, probes: Values, levels: Values) -> Values:
+    """Return, as examples x shapes: the least score, its place, and the scores under the level."""
+    shapes, examples = len(levels), len(held)
+    found = np.zeros((3, examples, shapes), np.float32)
+    for example in range(examples):
+        scores = np.dot(held[example].T, probes)
+        least = np.full(shapes, np.inf, np.float32)
+        places, passed = np.zeros(shapes, np.float32), np.zeros(shapes, np.float32)
+        for place in range(counts[example]):
+            row, here = scores[place], np.float32(place)
+            for shape in range(shapes):
+                score, before, earlier = row[shape], least[shape], places[shape]
+                places[shape] = here if score < before else earlier
+                least[shape] = score if score < before else before
+                passed[shape] += np.float32(score < levels[shape])
+        for shape in range(shapes):
+            found[0, example, shape], found[1, example, shape] = least[shape], places[shape]
+            found[2, example, shape] = passed[shape]
+    return found

@@ -3,19 +3,20 @@
 Rules name terms by rank, so one grammar serves every fold, though each has its own terms.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from progsmith.common.arrays import Floats
+from progsmith.common.arrays import Floats, Integers
 from progsmith.common.settings import setting
+from progsmith.languages.sequences.terms.fitting import Goal, standardised, weighed
 from progsmith.languages.sequences.terms.measures import Measure
-from progsmith.languages.sequences.windows import WindowTerm
 
-LEADERS, STATISTICS, FACTORS = 2, 3, 2
-"""Graphs get the sums' first terms, the first among statistics, and those ones' best factors."""
-SINGLES = LEADERS + STATISTICS + FACTORS
+SINGLES, GATES = 7, 3
+TRAINED = (2, 4, 8)
+"""The sizes of the sums that a graph may train further, as parts of a larger program."""
 
 
 @dataclass(frozen=True)
@@ -32,18 +33,86 @@ class TermSettings:
         return sorted(size for size in {*ladder, self.most} if 0 < size <= self.most)
 
 
+class Leaf(NamedTuple):
+    """Some terms of one of an offer's lists, and where training finds them."""
+
+    name: str
+    source: str
+    ranks: range
+    columns: range
+    """Those of the terms, if it has weights of its own."""
+    summed: range = range(0)
+    """Those of the sum as screening weighed it, to which any weights of its own are added."""
+
+
+def leaves_of(sizes: Sequence[int], width: int) -> Iterator[Leaf]:
+    """The columns are in the order of `Offer.columns`."""
+    for rank in range(SINGLES):
+        yield Leaf(f"term:{rank + 1}", "singles", range(rank, rank + 1), range(rank, rank + 1))
+    for size in (1, GATES) if width == 1 else ():
+        yield Leaf(f"gate:{size}", "gates", range(size), range(SINGLES, SINGLES + size))
+    end = SINGLES + GATES
+    for size in sizes:
+        summed, name = range(end, end := end + width), f"sum:{size}"
+        yield Leaf(name, name, range(size), range(0), summed)
+        if width == 1 and size in TRAINED:
+            yield Leaf(f"terms:{size}", name, range(size), range(end, end := end + size), summed)
+
+
 @dataclass(frozen=True)
 class Offer:
-    measures: Sequence[Measure | WindowTerm]
+    measures: Sequence[Measure]
+    values: Floats
+    """Examples x measures, for held-out examples too."""
     mean: Floats
     spread: Floats
-    singles: list[int]
-    """The positions of the terms that graphs get."""
-    sums: Mapping[int, Floats]
-    """By size: for each output, weights on the first standardised terms, and then a bias."""
+    """Infinite for a term that never varies."""
+    lists: Mapping[str, list[int]]
+    """The positions of the terms that screening chose for each purpose."""
+    sums: Mapping[str, Floats]
+    """For each output, a weight on each standardised term of a list, and then a bias."""
 
-    def columns(self, values: Floats) -> Floats:
-        """Return what training reads, from the terms' values: the singles, then each sum."""
-        standard = (values - self.mean) / self.spread
-        sums = (standard[:, : w.shape[1] - 1] @ w[:, :-1].T + w[:, -1] for w in self.sums.values())
-        return np.hstack([standard[:, self.singles], *sums])
+    @classmethod
+    def of(
+        cls,
+        chosen: Mapping[str, list[Measure]],
+        measure: Callable[[Measure], Floats],
+        train: Integers,
+        goal: Goal,
+        decay: float,
+    ) -> "Offer":
+        """`measure` gives a term's value for every example, and `goal` is of the `train` rows."""
+        measures = list(dict.fromkeys(term for terms in chosen.values() for term in terms))
+        lists = {name: [*map(measures.index, terms)] for name, terms in chosen.items()}
+        values = np.array([*map(measure, measures)])
+        standard = standardised(known := values[:, train])
+        spread = np.where(standard.any(axis=1), known.std(axis=1), np.inf)
+        names = sorted((name for name in lists if "sum" in name), key=lambda name: len(lists[name]))
+        sums = {name: weighed(goal, standard[lists[name]], decay) for name in names}
+        return cls(measures, values.T, known.mean(axis=1), spread, lists, sums)
+
+    def summed(self, name: str, rows: Integers) -> Floats:
+        """Return a sum's examples x outputs."""
+        return np.asarray(
+            self._terms(name, rows) @ self.sums[name][:, :-1].T + self.sums[name][:, -1]
+        )
+
+    def columns(self, rows: Integers) -> Floats:
+        """Return what training reads of some examples."""
+        parts = [self._terms("singles", rows), self._terms("gates", rows)]
+        for name, weights in self.sums.items():
+            parts.append(self.summed(name, rows))
+            if len(weights) == 1 and len(self.lists[name]) in TRAINED:
+                parts.append(self._terms(name, rows))
+        return np.hstack(parts)
+
+    def weights(self, leaf: Leaf, parameters: Floats) -> Floats:
+        """Return a row for each output: a weight on every standardised measure, and then a bias."""
+        own = parameters.reshape(-1, len(leaf.ranks) + 1) if leaf.columns else 0
+        rows = own + (self.sums[leaf.source] if leaf.summed else np.zeros(1))
+        places = [*(self.lists[leaf.source][rank] for rank in leaf.ranks), -1]
+        return np.asarray(rows @ np.eye(len(self.measures) + 1)[places])
+
+    def _terms(self, name: str, rows: Integers) -> Floats:
+        terms = self.lists[name]
+        return (self.values[:, terms][rows] - self.mean[terms]) / self.spread[terms]

@@ -1,119 +1,162 @@
-"""Thousands of candidate terms, each measured on every example."""
+"""Thousands of candidate terms of a whole series, each measured on every example."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import product
+from functools import cache, cached_property
+from itertools import combinations, islice, product
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from progsmith.common.arrays import Floats, Integers
+from progsmith.common.arrays import Flags, Floats, Integers
+from progsmith.languages.sequences.terms.fitting import Values, rounded, standardised
 from progsmith.languages.sequences.terms.matching import Pieces
-from progsmith.languages.sequences.terms.measures import DISTANCES, STATISTICS, Measure, Signal
+from progsmith.languages.sequences.terms.measures import (
+    MATCHES,
+    Channels,
+    Measure,
+    Signal,
+    channels_of,
+)
 
-_HALVINGS = 5
-_MOST_STATISTICS = 20_000
+_HALVINGS, _HALVES = 5, 4
+"""The first four spans are the whole and its halves. Costly statistics have only those."""
+_MOST_STATISTICS, _MOST_PAIRS = 20_000, 200
+_LEAST_FRAMES = {"mean": 1, "std": 3, "min": 3, "max": 3, "slope": 3, "share": 8}
+_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 _POINTS, _FEWEST_POINTS = 12, 4
 _GROWTH = 1.4
-"""Each size of shape covers this many times the frames of the one before."""
-_FEWEST_DRAWS = 8
+"""Each size of shape, and each period, is this many times the one before."""
+_FEWEST_DRAWS = 16
 """Shapes of one kind. Cutting the series into pieces costs more than comparing this many."""
+_DILATED, _LOCATED = 0.25, 4
+"""The share of the kinds that are dilated, and one in how many shapes has a `where`."""
+
+
+class Pool(NamedTuple):
+    """A term is made only when it is chosen: making them all takes longer than measuring."""
+
+    terms: list[tuple[Measure, dict[str, Any]]]
+    """A measure, and the fields in which the term differs from it."""
+    values: Values
+    sources: Integers
+    """The example that each shape was cut from, and -1 for a statistic."""
+    is_least: Flags
+    """Whether it is of a shape's best match, and so least in that example."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Pool"]) -> "Pool":
+        terms, values, sources, is_least = zip(*parts, strict=True)
+        return cls(
+            [term for part in terms for term in part],
+            np.vstack(values),
+            np.hstack(sources),
+            np.hstack(is_least),
+        )
+
+    def measure(self, at: int) -> Measure:
+        measure, changes = self.terms[at]
+        return measure._replace(**changes)
 
 
 @dataclass(frozen=True)
 class Series:
-    """The examples that are screened, with each signal made once."""
+    """The examples that are screened."""
 
     frames: Floats
     lengths: Integers
 
     @cached_property
-    def signals(self) -> dict[tuple[int, bool], Signal]:
-        """By column, and whether it is the change."""
-        kinds = product(range(self.frames.shape[2]), (False, True)[: self.typical_length])
-        return {kind: Measure("mean", *kind).signal(self.frames, self.lengths) for kind in kinds}
+    def channels(self) -> Channels:
+        return channels_of(self.frames, self.lengths)
 
     @cached_property
-    def typical_length(self) -> int:
+    def length(self) -> int:
+        """That of a typical series."""
         return int(np.median(self.lengths))
 
-    def signal(self, measure: Measure) -> Signal:
-        return self.signals[measure.column, measure.change]
-
-    def spanning(self, measure: Measure, first: int, stop: int) -> Measure:
-        """Give it these frames of a typical series: in percent, if the series are uneven."""
-        frames = self.typical_length - measure.change
+    def spanning(self, first: int, stop: int, change: bool) -> dict[str, Any]:
+        """Return the span of these frames of a typical series: in percent, if series are uneven."""
+        frames = self.length - change
         if stop - first >= frames:
-            return measure._replace(span=(), percent=False)
+            return {"span": (), "percent": False}
         if self.lengths.min() == self.lengths.max():
-            return measure._replace(span=(first, stop), percent=False)
+            return {"span": (first, stop), "percent": False}
         digits = max(math.ceil(math.log10(frames)) - 2, 0)
         span = round(100 * first / frames, digits), round(100 * stop / frames, digits)
-        return measure._replace(span=span, percent=True)
+        return {"span": span, "percent": True}
 
-    def span(self, measure: Measure) -> tuple[int, int]:
-        """Return the frames that it covers in a typical series."""
-        first, stop = measure.bounds(np.array([self.typical_length - measure.change]))
-        return int(first[0]), int(stop[0])
+    def statistics(self) -> Iterator[Pool]:
+        most = _MOST_STATISTICS // ((len(_LEAST_FRAMES) + len(_LEVELS)) * len(self._signals))
 
+        @cache
+        def stretches(change: bool, least: int, count: int) -> tuple[list[Any], Integers]:
+            ends = [span for span in _spans(self.length - change) if span[1] - span[0] >= least]
+            spans = [self.spanning(*span, change) for span in ends[: max(count, 1)]]
+            bounds = [Measure("", 0, change, **span).bounds(self.channels) for span in spans]
+            return spans, np.concatenate(bounds or np.zeros((1, 0, 0, 0)), axis=-1)
 
-@dataclass(frozen=True)
-class Pool:
-    measures: list[Measure]
-    """The statistics come first."""
-    values: NDArray[np.float32]
-    """Examples x measures, each measure on a scale of its own."""
-    sources: Integers
-    """The example that each shape was cut from, and -1 for a statistic."""
+        for measure in self._unspanned():
+            least = _LEAST_FRAMES.get(measure.statistic)
+            fewest = least or max(int(2 * measure.period), 3)
+            spans, bounds = stretches(measure.change, fewest, most if least else _HALVES)
+            if spans:
+                values = standardised(measure.across(self.channels, *bounds).T)
+                none = np.full(len(spans), -1)
+                yield Pool([(measure, span) for span in spans], values, none, none >= 0)
 
-    @classmethod
-    def draw(cls, series: Series, shapes: int, rng: np.random.Generator) -> "Pool":
-        blocks = [*_statistics(series), *_shapes(series, shapes, rng)]
-        return cls(
-            [measure for block in blocks for measure in block.measures],
-            np.hstack([block.values for block in blocks]),
-            np.concatenate([block.sources for block in blocks]),
+    def shapes(self, count: int, rng: np.random.Generator) -> Iterator[Pool]:
+        kinds = list(product(MATCHES, self._signals, _sizes(self.length)))
+        chosen = rng.permutation(len(kinds))[: count // _FEWEST_DRAWS]
+        for match, signal, (points, step) in (kinds[at] for at in sorted(chosen)):
+            best, dilated = "max" if match == "swing" else "min", rng.random() < _DILATED
+            kind = Measure(best, *signal, match=match, shape=(0.0,) * points, step=step)
+            kind = kind._replace(dilated=dilated and step > 1)
+            yield from self._of_kind(kind, count // len(chosen), rng)
+
+    @property
+    def _signals(self) -> list[tuple[int, bool]]:
+        return list(product(range(self.frames.shape[2]), (False, True)[: self.length]))
+
+    def _unspanned(self) -> Iterator[Measure]:
+        for column, change in self._signals:
+            for statistic in ("mean", "std", "min", "max", "slope", "median"):
+                yield Measure(statistic, column, change)
+            values, lengths = self.channels.signal(column, change)
+            values = values[np.arange(values.shape[1]) < lengths[:, None]]
+            for level in dict.fromkeys(rounded(np.quantile(values, _LEVELS), values.std())):
+                yield Measure("share", column, change, level=level)
+        periods = np.unique(np.geomspace(3, max(self.length / 3, 3), _POINTS).round()).tolist()
+        for column, period in product(range(self.frames.shape[2]), periods):
+            yield Measure("power", column, period=period)
+        for column, other in islice(combinations(range(self.frames.shape[2]), 2), _MOST_PAIRS):
+            yield Measure("correlation", column, other=other)
+
+    def _of_kind(self, kind: Measure, count: int, rng: np.random.Generator) -> Iterator[Pool]:
+        signal = self.channels.signal(kind.column, kind.change)
+        pieces, (sources, gauges) = (
+            Pieces(kind, signal),
+            rng.integers(len(self.lengths), size=(2, count)),
         )
-
-    def within(self, rows: Integers) -> NDArray[np.float32]:
-        """Return standardised values on these examples. A shape from any other is all zeros."""
-        values, sources = self.values[rows], self.sources_within(rows)
-        shapes = np.flatnonzero(sources >= 0)
-        # A shape fits its own series perfectly, which says nothing about it.
-        values[sources[shapes], shapes] = values.max(axis=0)[shapes]
-        values[sources[shapes], shapes] = values.min(axis=0)[shapes]
-        return standardised(values) * ((sources >= 0) | (self.sources < 0))
-
-    def sources_within(self, rows: Integers) -> Integers:
-        """Return each shape's source as a position in `rows`, or else -1."""
-        positions = np.full(len(self.values) + 1, -1)
-        positions[rows] = np.arange(len(rows))
-        return positions[self.sources]
-
-
-def standardised(values: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Scale each column to a mean of 0 and a deviation of 1. A constant one becomes zeros."""
-    shifted = values - values[0]
-    shifted -= shifted.sum(axis=0) / len(values)
-    spread = np.sqrt(np.einsum("i...,i...", shifted, shifted) / len(values))
-    varies = spread > 4 * np.finfo(values.dtype).eps * np.abs(values[0])
-    shifted *= varies / np.where(varies, spread, 1)
-    return np.asarray(shifted, np.float32)
-
-
-def _statistics(series: Series) -> Iterator[Pool]:
-    most_spans = _MOST_STATISTICS // (len(STATISTICS) * len(series.signals))
-    for (column, change), signal in series.signals.items():
-        measures: list[Measure] = []
-        values: list[Floats] = []
-        for first, stop in _spans(series.typical_length - change)[: max(most_spans, 1)]:
-            spanned = series.spanning(Measure("mean", column, change), first, stop)
-            names = STATISTICS if stop - first > 2 else ["mean"]
-            measures += [Measure(name, *spanned[1:]) for name in names]
-            values += signal.statistics(*spanned.bounds(signal.lengths), names)
-        yield Pool(measures, standardised(np.transpose(values)), np.full(len(measures), -1))
+        # A piece is drawn by its variance, since a brief event is easily missed.
+        variance = kind.pieces(Signal(*(part[sources] for part in signal))).var(axis=0)
+        places = (variance / rng.exponential(size=variance.shape)).argmax(axis=1)
+        shapes = pieces.shapes(sources, places)
+        if kind.match == "swing":
+            shapes = standardised(shapes).astype(float)
+        levels, best, where, shares = pieces.scan(shapes, gauges, rng.uniform(0.03, 0.4, count))
+        alone = [{"shape": shape} for shape in shapes]
+        levelled = [each | {"level": level} for each, level in zip(alone, levels, strict=True)]
+        for statistic, changes, values, some in (
+            (kind.statistic, alone, best, slice(None)),
+            ("share", levelled, shares, slice(None, None, 2)),
+            ("where", alone, where, slice(None, None, _LOCATED)),
+        ):
+            measure = kind._replace(statistic=statistic)
+            terms = [(measure, change) for change in changes[some]]
+            is_least = np.full(len(terms), values is best)
+            yield Pool(terms, standardised(values[some]), sources[some], is_least)
 
 
 def _spans(frames: int) -> list[tuple[int, int]]:
@@ -125,22 +168,6 @@ def _spans(frames: int) -> list[tuple[int, int]]:
     return [(first, stop) for first, stop in dict.fromkeys(spans) if first < stop]
 
 
-def _shapes(series: Series, count: int, rng: np.random.Generator) -> Iterator[Pool]:
-    kinds = [
-        Measure(statistic, column, change, step=step, shape=(0.0,) * points)
-        for statistic, (column, change) in product(DISTANCES, series.signals)
-        for points, step in _sizes(series.typical_length)
-    ]
-    chosen = rng.permutation(len(kinds))[: count // _FEWEST_DRAWS]
-    for kind in (kinds[at] for at in sorted(chosen)):
-        pieces = Pieces(kind, series.signal(kind))
-        sources = rng.integers(len(series.lengths), size=count // len(chosen))
-        places = _lively_places(kind, series.signal(kind), sources, rng)
-        shapes = pieces.shapes(sources, places)
-        measures = [kind._replace(shape=tuple(shape)) for shape in shapes.tolist()]
-        yield Pool(measures, standardised(pieces.least_distances(shapes)), sources)
-
-
 def _sizes(frames: int) -> list[tuple[int, int]]:
     """Return the points and the step of each size of shape."""
     shortest = float(np.clip(0.03 * frames, _FEWEST_POINTS, 4 * _POINTS))
@@ -148,11 +175,3 @@ def _sizes(frames: int) -> list[tuple[int, int]]:
     extents = [round(shortest * _GROWTH**at) for at in range(count)]
     steps = [math.ceil(extent / _POINTS) for extent in extents]
     return [(extent // step, step) for extent, step in zip(extents, steps, strict=True)]
-
-
-def _lively_places(
-    kind: Measure, signal: Signal, sources: Integers, rng: np.random.Generator
-) -> Integers:
-    """Draw a piece of each source, by its variance, since a brief event is easily missed."""
-    variance = signal.take(sources).pieces(len(kind.shape), kind.step).var(axis=0)
-    return np.asarray((variance / rng.exponential(size=variance.shape)).argmax(axis=1))

@@ -1,121 +1,139 @@
-"""Choose a few terms from the pool, by the labels of some examples alone."""
+"""Choose terms from a pool: for what each adds to the others, in a sum or as a factor."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from progsmith.common.arrays import Floats, Integers
-from progsmith.data.sequences.arrays import Sequences
-from progsmith.languages.sequences.schema import SeriesSchema
-from progsmith.languages.sequences.scoring import chunks
-from progsmith.languages.sequences.terms.measures import Measure
-from progsmith.languages.sequences.terms.offer import (
-    FACTORS,
-    LEADERS,
-    SINGLES,
-    STATISTICS,
-    Offer,
-    TermSettings,
+from progsmith.languages.sequences.terms.fitting import (
+    Fit,
+    Goal,
+    Judge,
+    Values,
+    standardised,
+    weighed,
 )
-from progsmith.languages.sequences.terms.pool import Pool, Series, standardised
-from progsmith.languages.sequences.terms.refining import refined_shape, refined_span
-from progsmith.languages.sequences.terms.selection import Selection, Standardised
-from progsmith.languages.sequences.terms.sums import fit_sum
+from progsmith.languages.sequences.terms.measures import Measure
+from progsmith.languages.sequences.terms.offer import GATES, SINGLES, TRAINED
 
-_MOST_EXAMPLES = 2000
-_MOST_FRAMES, _FEWEST_EXAMPLES = 4_000_000, 100
-"""Long series are screened on fewer examples, to bound the memory of their pieces."""
-_RIDGE = 0.7
-"""More favours terms that agree with those chosen."""
-_PER_CLASS = 8
-"""Most terms in a class's rule, among several classes."""
-_SPAN_REACH, _SHAPE_REACH = 0.15, 0.5
-"""How far a span's end may move, in spans, and a shape, in deviations of its distance."""
+_LEADERS, _STATISTICS, _PAIRS = 2, 3, 2
+"""The singles are the sums' first terms, the first among statistics, and the best pairs."""
+_FEW = 3
+"""With swaps, sums up to this size, and the largest, have each term chosen a second time."""
 
 
-@dataclass(frozen=True)
-class Screening:
-    """The pool is measured once, with no labels, and serves every fold."""
-
-    schema: SeriesSchema
-    data: Sequences
-    class_weights: Floats
-    settings: TermSettings
-    sample: Integers
-    series: Series
-    pool: Pool
-
-    @classmethod
-    def of(
-        cls,
-        schema: SeriesSchema,
-        data: Sequences,
-        class_weights: Floats,
-        settings: TermSettings,
-        rng: np.random.Generator,
-    ) -> "Screening":
-        size = min(_MOST_EXAMPLES, max(_MOST_FRAMES // data.frames.shape[1], _FEWEST_EXAMPLES))
-        sample = np.sort(data.interleaved(rng)[:size])
-        series = Series(schema.clipped(data.take(sample)), data.lengths[sample])
-        pool = Pool.draw(series, settings.shapes, rng)
-        return cls(schema, data, class_weights, settings, sample, series, pool)
-
-    def offer(self, rows: Integers) -> tuple[Offer, Sequences]:
-        """Learn from these rows. Return the offer, and all the data with its terms measured."""
-        targets = np.diag(self.class_weights)[self.schema.positions(self.data)[:, 0]]
-        screened = np.flatnonzero(np.isin(self.sample, rows))
-        measures, singles = self._choose(screened, targets[self.sample[screened]])
-        data = with_terms(self.schema, self.data, measures)
-        assert data.terms is not None
-        values, targets = data.terms[rows], targets[rows] / targets[rows].sum()
-        standard = standardised(values).astype(float)
-        spread = np.where(standard.any(axis=0), values.std(axis=0), np.inf)
-        sums = {
-            size: fit_sum(standard[:, :size], targets, _PER_CLASS) for size in self.settings.sizes
-        }
-        return Offer(measures, values.mean(axis=0), spread, singles, sums), data
-
-    def _choose(self, rows: Integers, targets: Floats) -> tuple[list[Measure], list[int]]:
-        """Return the terms, with the sums' own first, and the positions of the singles."""
-        pool = self.pool
-        values, wanted = pool.within(rows), targets.astype(np.float32)
-        summed = self._forward(Selection(values, wanted, _RIDGE), rows, self.settings.most)
-        # A shape can mimic part of an `if` or a product, and so hide the terms that it is made of.
-        plain = Selection(values[:, : np.sum(pool.sources < 0)], wanted, _RIDGE)
-        statistics = self._forward(plain, rows, STATISTICS)
-        gains = plain.gains_as_factors(np.transpose([*statistics.values()]))
-        factors = [pool.measures[at] for at in np.argsort(-gains, kind="stable")[:FACTORS]]
-        singles = [*[*summed][:LEADERS], *statistics, *factors]
-        measures = list(dict.fromkeys([*summed, *singles]))
-        return measures, np.resize([*map(measures.index, singles)], SINGLES).tolist()
-
-    def _forward(
-        self, selection: Selection, rows: Integers, count: int
-    ) -> dict[Measure, Standardised]:
-        """Add the best term, refined, again and again. Return each with its values."""
-        pool, sources = self.pool, self.pool.sources_within(rows)
-        is_open = ((sources >= 0) | (pool.sources < 0))[: selection.pool.shape[1]]
-        chosen: dict[Measure, Standardised] = {}
-        while len(chosen) < count and is_open.any():
-            best = int(np.where(is_open, selection.gains(), -1).argmax())
-            is_open[best] = False
-            measure, values = self._refined(pool.measures[best], rows, sources[best], selection)
-            if measure not in chosen:
-                chosen[measure] = standardised(values)
-                selection.add(chosen[measure])
-        return chosen
-
-    def _refined(
-        self, measure: Measure, rows: Integers, source: int, selection: Selection
-    ) -> tuple[Measure, Floats]:
-        signal = self.series.signal(measure).take(rows)
-        if measure.shape:
-            return refined_shape(measure, signal, source, selection, _SHAPE_REACH)
-        return refined_span(measure, self.series, signal, selection, _SPAN_REACH)
+class Pick(NamedTuple):
+    at: int
+    measure: Measure
+    values: Values
 
 
-def with_terms(schema: SeriesSchema, data: Sequences, measures: Sequence[Any]) -> Sequences:
-    parts = chunks(vars(schema) | {"program": {"terms": measures}}, data.frames, data.lengths)
-    return replace(data, terms=np.vstack([inputs.terms for inputs in parts]))
+class Candidates(NamedTuple):
+    values: Values
+    pick: Callable[[int, Judge], Pick]
+    """Gives a term, which it may first move to where it gains more."""
+    statistics: int
+    """The first so many have no shape. A shape can mimic an `if`, and so hide its parts."""
+    anchors: Sequence[int]
+    """Plain terms that are tried as factors, even if they are useless alone."""
+
+
+class Stepwise:
+    def __init__(self, values: Values, goal: Goal, decay: float) -> None:
+        """More `decay` favours terms that agree with those chosen, which few examples need."""
+        self.values, self.squares, self._goal, self._decay = values, values**2, goal, decay
+        self._latest: dict[bytes, Floats] = {}
+
+    def fit(self, terms: Sequence[Values]) -> Fit:
+        """It begins from the latest weights of the terms that it has seen."""
+        keys = [b"", *(term.tobytes() for term in terms)]
+        none = np.zeros(len(self._goal.targets))
+        start = np.transpose([self._latest.get(key, none) for key in keys])
+        rows = np.reshape(terms, (len(terms), self.values.shape[1]))
+        fit = Fit(self._goal, rows, self._decay, start)
+        self._latest = dict(zip(keys, fit.weights.T, strict=True))
+        return fit
+
+    def judge(self, terms: Sequence[Values]) -> Judge:
+        return self.fit(terms).judge(self._decay)
+
+    def best(self, judge: Judge, taken: Sequence[int], among: int | None = None) -> int:
+        gains = judge.gains(self.values[:among], self.squares[:among])
+        gains[list(taken)] = -1
+        return int(gains.argmax())
+
+
+def screened(
+    pool: Candidates, goal: Goal, sizes: Sequence[int], decay: float, swaps: bool = False
+) -> dict[str, list[Measure]]:
+    """Return the terms of the sum of each size, the `singles`, and the `gates`."""
+    steps = Stepwise(pool.values, goal, decay)
+
+    def grown(picks: list[Pick], size: int, among: int | None = None) -> list[Pick]:
+        while len(picks) < size:
+            judge = steps.judge([pick.values for pick in picks])
+            picks = [*picks, pool.pick(steps.best(judge, [p.at for p in picks], among), judge)]
+        return picks
+
+    sums, picks = {}, list[Pick]()
+    for size in sizes:
+        picks = grown(picks, size)
+        # An early choice was made without the later ones, which may have made it idle.
+        for _ in range(size if swaps and size > 1 and (size <= _FEW or size == sizes[-1]) else 0):
+            picks = grown(picks[1:], size)
+        sums[size] = picks
+    leaders = [pick for picks in sums.values() for pick in picks]
+    statistics = grown([], _STATISTICS, pool.statistics)
+    singles = [*leaders[:_LEADERS], *statistics, *_pairs(pool, steps, statistics), *leaders]
+    distinct = list({pick.at: pick for pick in singles}.values())
+    gated = sums[max(size for size in sizes if size <= TRAINED[-1])]
+    found = {f"sum:{size}": sums[size] for size in reversed(sizes)} | {
+        "singles": (distinct * SINGLES)[:SINGLES],
+        "gates": _gates(pool, steps, gated) if len(goal.targets) == 1 else distinct[:1] * GATES,
+    }
+    return {name: [pick.measure for pick in picks] for name, picks in found.items()}
+
+
+def _pairs(pool: Candidates, steps: Stepwise, chosen: list[Pick]) -> list[Pick]:
+    """Return the statistics whose products explain most of what is left."""
+    terms, found = [pick.values for pick in chosen], list[Pick]()
+    places = [*(pick.at for pick in chosen), *pool.anchors]
+    factors, plain = np.vstack([terms, pool.values[list(pool.anchors)]]), slice(pool.statistics)
+    for _ in range(_PAIRS):
+        judge = steps.judge(terms)
+        error = judge.error[(judge.error**2).sum(axis=1).argmax()]
+        sizes = (factors**2 * judge.bend) @ steps.squares[plain].T + judge.decay
+        gains = ((factors * error) @ pool.values[plain].T) ** 2 / sizes
+        factor, at = divmod(int(gains.argmax()), pool.statistics)
+        one = pool.pick(at, judge.times(factors[factor]))
+        other = pool.pick(places[factor], judge.times(one.values))
+        terms, found = [*terms, one.values * other.values], [*found, one, other]
+    return found
+
+
+def _gates(pool: Candidates, steps: Stepwise, summed: list[Pick]) -> list[Pick]:
+    """Return the terms that matter most where a sum says yes, and so could overrule it."""
+    terms, found = [pick.values for pick in summed], list[Pick]()
+    said = steps.fit(terms).said[0].astype(np.float32)
+    for _ in range(GATES):
+        judge = steps.judge([*terms, said]).times(said)
+        found.append(pool.pick(steps.best(judge, [pick.at for pick in found]), judge))
+        terms = [*terms, found[-1].values * said]
+    return found
+
+
+def held_out_loss(
+    values: Values, goal: Goal, split: tuple[Integers, Integers], size: int, *decays: float
+) -> float:
+    """Return the loss of one sum, to compare pools. The decays are for choosing and weighing."""
+    (train, valid), (choosing, weighing) = split, decays
+    taught = values.take(train, axis=1).astype(np.float32)
+    taught -= taught.mean(axis=1, keepdims=True)
+    steps, chosen, terms = Stepwise(taught, goal.take(train), choosing), list[int](), list[Values]()
+    for _ in range(min(size, len(values))):
+        chosen.append(steps.best(steps.judge(terms), chosen))
+        terms = [*terms, taught[chosen[-1]]]
+    standard = standardised(values[chosen].astype(float))
+    weights = weighed(goal.take(train), standard[:, train], weighing)
+    return goal.take(valid).loss(weights[:, :-1] @ standard[:, valid] + weights[:, -1:])

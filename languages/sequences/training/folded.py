@@ -8,7 +8,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,21 +18,25 @@ from progsmith.languages.differentiable.grammar import DifferentiableGrammar, Te
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.expression import Expression, drop_unread_terms
 from progsmith.languages.sequences.text import to_text
-from progsmith.languages.sequences.training.batches import Examples
+from progsmith.languages.sequences.training.examples import Split
 from progsmith.languages.sequences.training.tape import CompiledGraph
 
 if TYPE_CHECKING:
     from progsmith.languages.sequences.training.tensors import TensorGraph
 
-_Split = TypeVar("_Split", bound=Examples)
-
 
 @dataclass(frozen=True)
-class Folded(ABC, Generic[_Split]):
+class Folded(ABC):
     copies: Copies
-    splits: Sequence[_Split]
+    splits: Sequence[Split]
     """The last gives the program that is kept. If there are others, they alone are scored."""
     device: str = field(default="cpu", kw_only=True)
+    most_rules: int = field(default=1, kw_only=True)
+    caution: float = field(default=0.0, kw_only=True)
+    """A program's error is scaled by its rules to minus this power.
+
+    On little data, a small program wins by chance more often than a large one does.
+    """
 
     @property
     def grammar(self) -> DifferentiableGrammar:
@@ -43,7 +47,7 @@ class Folded(ABC, Generic[_Split]):
         return max(split.batch_count for split in self.splits)
 
     @property
-    def scored_splits(self) -> Sequence[_Split]:
+    def scored_splits(self) -> Sequence[Split]:
         return self.splits[:-1] or self.splits
 
     def runnable(self, layout: Layout) -> "CompiledGraph | TensorGraph":
@@ -67,32 +71,28 @@ class Folded(ABC, Generic[_Split]):
         drop_unread_terms(expression := self.expression(program, copy))
         return to_text(expression, self.splits[copy].schema.names)
 
-    def held_out_logits(self, program: Term) -> Any:
+    def held_out_outputs(self, program: Term) -> Any:
         """Return those of the scored splits' labels, end to end, from the program as printed."""
         splits = enumerate(self.scored_splits)
-        return np.concatenate([split.logits(self.expression(program, at)) for at, split in splits])
-
-    def error_factor(self, rules: int) -> float:
-        """Return the factor on the error of a program of this size."""
-        return 1.0
+        return np.concatenate([split.outputs(self.expression(program, at)) for at, split in splits])
 
     @abstractmethod
-    def rank(self, splits: Sequence[_Split], logits: Any) -> float:
-        """Return the quality of these splits' held-out logits, end to end."""
+    def rank(self, splits: Sequence[Split], outputs: Any) -> float:
+        """Return the quality of these splits' held-out outputs, end to end."""
 
 
-def ranking_logits(
-    graph: "CompiledGraph | TensorGraph", values: Vector, split: Examples
+def ranking_outputs(
+    graph: "CompiledGraph | TensorGraph", values: Vector, split: Split
 ) -> NDArray[np.float32]:
     """Return one row for each held-out label."""
     batches = split.ranking_batches
-    rows = [graph.outputs(values, b).transpose(2, 0, 1)[b.labels.T >= 0] for b in batches]
+    rows = [graph.outputs(values, b).transpose(2, 0, 1)[b.weights.T > 0] for b in batches]
     return np.concatenate(rows)
 
 
 @dataclass(frozen=True)
 class _Objective:
-    problem: Folded[Any]
+    problem: Folded
     graph: "CompiledGraph | TensorGraph"
     places: NDArray[np.int64]
     """Where each copy's numbers lie: copies x numbers."""
@@ -112,15 +112,16 @@ class _Objective:
     def quality(self, values: Vector) -> float:
         """The refit may train badly where the folds did not, so its own fit is a ceiling."""
         problem, scored = self.problem, len(self.problem.scored_splits)
-        logits = [
-            ranking_logits(self.graph, copy, split)
+        outputs = [
+            ranking_outputs(self.graph, copy, split)
             for split, copy in zip(problem.splits, values[self.places], strict=True)
         ]
-        if not all(np.isfinite(rows).all() for rows in logits):
+        if not all(np.isfinite(rows).all() for rows in outputs):
             return math.nan
         quality = min(
-            problem.rank(problem.splits[part], np.concatenate(logits[part]))
+            problem.rank(problem.splits[part], np.concatenate(outputs[part]))
             for part in (slice(scored), slice(scored, None))
-            if logits[part]
+            if outputs[part]
         )
-        return quality - (problem.error_factor(self.rules) - 1) * (1 - quality)
+        factor: float = max(problem.most_rules / self.rules, 1) ** problem.caution
+        return quality - (factor - 1) * (1 - quality)

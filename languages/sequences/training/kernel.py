@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from progsmith.common.compiled import vectorised
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
-from progsmith.languages.sequences.training.batches import Batch
+from progsmith.languages.sequences.training.examples import Batch
 
 _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]
@@ -56,7 +56,7 @@ def outputs(tape: Tape, values: _Floats, batch: Batch) -> _Floats:
 
 @vectorised
 def gradient(tape: Tape, values: _Floats, batch: Batch) -> _Floats:
-    """Return the gradient of the weighted cross-entropy.
+    """Return the gradient of the weighted cross-entropy, or of half the squared error.
 
     Only the accumulators are stored for each frame. The rest is computed again on the way back,
     which keeps the registers in cache.
@@ -71,9 +71,7 @@ def gradient(tape: Tape, values: _Floats, batch: Batch) -> _Floats:
         time, inputs = len(states) - positions + position, batch.summaries[position]
         _load(tape.held, states[time], registers)
         _forward(tape.readout, values, inputs, registers)
-        _loss_slopes(
-            tape.outputs, registers, batch.labels[position], batch.weights[position], slopes
-        )
+        _loss_slopes(tape.outputs, registers, batch, position, slopes)
         _backward(tape.readout, values, inputs, registers, slopes, result)
         _drain(tape.held, slopes, state_slopes[time])
     for time in range(len(states) - 2 if len(tape.held) else -1, -1, -1):
@@ -141,17 +139,15 @@ def _sigmoid(value: np.float32) -> np.float32:
 
 @vectorised
 def _loss_slopes(
-    outputs: _Indices,
-    registers: _Floats,
-    labels: NDArray[np.int64],
-    weights: _Floats,
-    slopes: _Floats,
+    outputs: _Indices, registers: _Floats, batch: Batch, position: int, slopes: _Floats
 ) -> None:
+    labels, weights = batch.labels[position], batch.weights[position]
     if len(outputs) == 1:
         register = outputs[0]
         for lane in range(len(labels)):
-            wanted = _1 if labels[lane] == 1 else _0
-            slopes[register, lane] = weights[lane] * (_sigmoid(registers[register, lane]) - wanted)
+            output = registers[register, lane]
+            said = output if batch.is_numeric else _sigmoid(output)
+            slopes[register, lane] = weights[lane] * (said - labels[lane])
         return
     for lane in range(len(labels)):
         largest, total = registers[outputs[0], lane], _0
@@ -160,8 +156,8 @@ def _loss_slopes(
         for register in outputs:
             slopes[register, lane] = math.exp(max(registers[register, lane] - largest, -30))
             total += slopes[register, lane]
-        for output, register in enumerate(outputs):
-            wanted = _1 if labels[lane] == output else _0
+        for at, register in enumerate(outputs):
+            wanted = _1 if labels[lane] == at else _0
             slopes[register, lane] = weights[lane] * (slopes[register, lane] / total - wanted)
 
 

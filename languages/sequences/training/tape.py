@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.training import kernel
-from progsmith.languages.sequences.training.batches import Batch
+from progsmith.languages.sequences.training.examples import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
 
 _Operation = tuple[int, int, int, int]

@@ -13,7 +13,7 @@ from torch.nn import functional
 from progsmith.languages.differentiable.grammar import Vector
 from progsmith.languages.differentiable.layout import Layout
 from progsmith.languages.sequences.runtime import ACCUMULATOR_LIMIT
-from progsmith.languages.sequences.training.batches import Batch
+from progsmith.languages.sequences.training.examples import Batch
 from progsmith.languages.sequences.windows import OFFERED, Window
 from progsmith.models.devices import with_smaller_batches
 
@@ -105,7 +105,8 @@ def _in_parts(work: Callable[[Batch], Vector], batch: Batch) -> list[Vector]:
 
     def run(size: int) -> list[Vector]:
         starts = range(0, len(batch.lengths), size)
-        return [work(Batch._make(part[..., at : at + size] for part in batch)) for at in starts]
+        parts = ((part[..., at : at + size] for part in batch[:-1]) for at in starts)
+        return [work(Batch._make([*arrays, batch.is_numeric])) for arrays in parts]
 
     return with_smaller_batches(run, len(batch.lengths))
 
@@ -118,9 +119,11 @@ def autograd(loss: Callable[[Tensor], Tensor], values: Vector, device: str) -> V
 
 
 def loss(logits: Tensor, batch: Batch) -> Tensor:
-    """Return the weighted cross-entropy of labelled positions x examples x classes."""
-    if logits.shape[-1] == 1:
-        logits = functional.pad(logits, (1, 0))
-    labels = torch.as_tensor(batch.labels, device=logits.device).clamp(min=0)
-    losses = functional.cross_entropy(logits.flatten(0, 1), labels.flatten(), reduction="none")
+    """Return the weighted loss of labelled positions x examples x outputs."""
+    labels = torch.as_tensor(batch.labels, device=logits.device).flatten()
+    if batch.is_numeric:
+        losses = (logits.flatten() - labels) ** 2 / 2
+    else:
+        logits = functional.pad(logits, (int(logits.shape[-1] == 1), 0))
+        losses = functional.cross_entropy(logits.flatten(0, 1), labels.long(), reduction="none")
     return losses @ torch.as_tensor(batch.weights, device=logits.device).flatten().to(losses)
