@@ -3,11 +3,11 @@
     python benchmarks/pose_accuracy.py FOLDER [--unseen 5] [--seeds 1] [--set KEY=VALUE]...
 
 Each part of the data is hidden from learning in turn: whole recordings, or spans of time if there
-are too few of those. With `--unseen 0`, the scores are those of the run's own cross-validation,
-which also picks the program and its bout rule.
+are too few of those. `sums` is `graph.attempts=0`. Boosting is slow, so it has only the first seed.
 """
 
 import argparse
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,41 +24,54 @@ from progsmith.languages.poses.evidence.agreement import agreement
 from progsmith.languages.poses.evidence.assessment import decided, fitted_rules
 from progsmith.languages.poses.features.recipe import signals_in
 from progsmith.languages.poses.output.ethogram import Ethogram
+from progsmith.languages.poses.programs.bouts import PLAIN_RULE
 from progsmith.languages.poses.programs.classifier import PoseClassifier
 from progsmith.languages.poses.programs.runtime import subjects_in
+from progsmith.search.derivation.state import Phase
 
 GUARD_SECONDS = 2.5
 
 
 def searched(search):
+    """Return the state with the screened sums alone, and the last."""
     with threadpool_limits(1):
-        return search.run().encode()
+        state = screened = search.step(search.start())
+        while state.phase != Phase.DONE:
+            state = search.step(state)
+        return screened.encode(), state.encode()
 
 
 def programs(learner, seed, hidden):
-    """Return the held-out evidence, the predictions for `hidden`, and each program's size."""
+    """Yield the predictions for `hidden`, with the graph's search off and then on."""
     searches = learner.searches(seed)
     done = Parallel(2)(map(delayed(searched), searches.values()))
-    states = {
-        name: search.start().decode(search.problem.grammar, *state)
-        for (name, search), state in zip(searches.items(), done, strict=True)
-    }
-    found = learner.assess(fold_programs(states))
-    chosen = {name: state.chosen.program for name, state in states.items()}
-    model = PoseClassifier(learner.design, chosen, found["rules"]).model
-    pairs = [(Ethogram.of(model, truth.recording), truth) for truth in hidden]
-    return found["evidence"], pairs, {name: state.chosen.rules for name, state in states.items()}
+    for title, encoded in zip(("sums", "programs"), zip(*done, strict=True), strict=True):
+        states = {
+            name: search.start().decode(search.problem.grammar, *state)
+            for (name, search), state in zip(searches.items(), encoded, strict=True)
+        }
+        rules = learner.assess(fold_programs(states))["rules"]
+        chosen = {name: state.chosen.program for name, state in states.items()}
+        model = PoseClassifier(
+            learner.design, chosen, dict.fromkeys(chosen, PLAIN_RULE) | rules
+        ).model
+        print(
+            title, {name: " ".join(s.chosen.derivation) for name, s in states.items()}, flush=True
+        )
+        yield title, [(Ethogram.of(model, truth.recording), truth) for truth in hidden]
 
 
 def binned(stored):
     """Given more than 255 levels, and weights, scikit-learn takes minutes to choose its bins."""
-    return (127 * stored.T.astype(np.float32)).round().clip(-127, 127).astype(float)
+    return (127 * stored.T.astype(np.float32)).round().clip(-127, 127).astype(float, order="C")
 
 
 def boosted(sample, split, seed):
     frames, _, stored = sample
     rows = frames.among(split.train)
-    weights = frames.balanced(rows)
+    totals = np.bincount(frames.positive[rows], frames.weights[rows])
+    rarity = np.sqrt(totals.max() / totals).clip(max=3)
+    weights = frames.weights[rows] * rarity[1 * frames.positive[rows]]
     model = HistGradientBoostingClassifier(
         max_features=0.2, early_stopping=False, random_state=seed
     )
@@ -69,10 +82,7 @@ def boosting(learner, seed, hidden):
     """Each behaviour's trees get the whole pool of terms, of which a program has at most 12."""
     design, targets = learner.design, {target.name: target for target in learner.samples}
     models = {
-        target.name: [
-            boosted(sample, split, seed)
-            for split in (target.splits if hidden else target.scored_splits)
-        ]
+        target.name: [boosted(sample, split, seed) for split in target.splits]
         for target, sample in learner.samples.items()
     }
 
@@ -85,7 +95,7 @@ def boosting(learner, seed, hidden):
             for behaviour in subject.behaviours:
                 chances = np.zeros(len(recording))
                 for model, frames in choose(behaviour["name"]):
-                    chances[frames] = model.predict_proba(terms[frames])[:, 1]
+                    chances[frames] = model.predict_proba(terms)[frames, 1]
                 found[-1].append(subject.lane(behaviour, chances))
         return found
 
@@ -100,7 +110,7 @@ def boosting(learner, seed, hidden):
     rules = fitted_rules(design, held, {})
     model = design | {"behaviours": [b | {"bouts": rules[b["name"]]} for b in design["behaviours"]]}
     unseen = {t: lanes(t.recording, lambda name: [(models[name][-1], slice(None))]) for t in hidden}
-    return agreement(decided(model, held)), decided(model, unseen), {}
+    yield "boosting", decided(model, unseen)
 
 
 def part(truths, at, count):
@@ -118,15 +128,14 @@ def part(truths, at, count):
     return hidden, "; ".join(declared)
 
 
-def show(title, evidence, sizes):
-    print(f"\n{title}\n| Behaviour | F1 | Time | Bouts | Bout precision | Bout recall | Rules |")
+def show(title, evidence):
+    print(f"\n{title}\n| Behaviour | F1 | Time | Bouts | Bout precision | Bout recall |")
     rows = evidence["behaviours"]
     for row in rows:
         time, bouts = (row[f"predicted{of}"] / row[f"labelled{of}"] for of in ("", "_bouts"))
         print(
             f"| {row['behaviour']} | {row['f1']:.3f} | {time:.2f} | {bouts:.2f} | "
-            f"{row['bout_precision'] or 0:.2f} | {row['bout_recall']:.2f} | "
-            f"{sizes.get(row['behaviour'], '')} |"
+            f"{row['bout_precision'] or 0:.2f} | {row['bout_recall']:.2f} |"
         )
     print(f"| Mean | {np.mean([row['f1'] for row in rows]):.3f} |", flush=True)
 
@@ -145,21 +154,17 @@ def main():
         settings = pose_settings(changes | more)
         return PoseLearner.prepare(arguments.folder, None, settings, "derivation", [])
 
-    whole = prepared()
-    methods = [way for way in (programs, boosting) if arguments.only in (None, way.__name__)]
-    runs = [(method, seed) for method in methods for seed in range(arguments.seeds)]
-    for method, seed in () if arguments.unseen else runs:
-        evidence, _, sizes = method(whole, seed, [])
-        show(f"{method.__name__}, seed {seed}, held out", evidence, sizes)
-    pairs, truths = {run: [] for run in runs}, whole.truths
-    del whole
+    runs = [(programs, seed) for seed in range(arguments.seeds)] + [(boosting, 0)]
+    pairs, truths = defaultdict(list), prepared().truths
     for at in range(arguments.unseen):
         hidden, declared = part(truths, at, arguments.unseen)
         learner = prepared(**{"labels.annotated": declared})
         for method, seed in runs:
-            pairs[method, seed] += method(learner, seed, hidden)[1]
-    for (method, seed), found in pairs.items() if arguments.unseen else ():
-        show(f"{method.__name__}, seed {seed}, unseen", agreement(found), {})
+            if arguments.only in (None, method.__name__):
+                for title, found in method(learner, seed, hidden):
+                    pairs[title, seed] += found
+    for (title, seed), found in pairs.items():
+        show(f"{title}, seed {seed}", agreement(found))
 
 
 if __name__ == "__main__":

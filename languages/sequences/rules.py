@@ -174,12 +174,14 @@ def sequence_grammar(
     term_cost: float = 1.0,
 ) -> DifferentiableGrammar:
     width, features = schema.width, len(schema.names)
-    groups = {name: (tuple(columns), 1.0) for name, columns in schema.groups.items()}
-    if settings.all_features_cost and all(len(c) < features for c, _ in groups.values()):
+    groups = {name: (tuple(columns), 1.0, 1) for name, columns in schema.groups.items()}
+    if settings.all_features_cost and all(len(c) < features for c, *_ in groups.values()):
         name = "all"
         while name in groups:
             name += "_"
-        groups[name] = tuple(range(features)), settings.all_features_cost
+        # Without groups, each rule reads one term, and so this counts as one for each feature.
+        parts = features if terms and len(groups) == features else 1
+        groups[name] = tuple(range(features)), max(settings.all_features_cost, parts), parts
 
     def operators(kind: Kind, names: Sequence[str]) -> Iterator[Rule]:
         for name in names:
@@ -198,9 +200,9 @@ def sequence_grammar(
     def rules(kind: Kind) -> Iterator[Rule]:
         symbol, frame = kind.symbol, (Kind("frame", kind.width).symbol,)
         if kind.reads == "frame":
-            for group, (columns, cost) in groups.items():
+            for group, (columns, cost, parts) in groups.items():
                 affine = Affine(group, columns, kind)
-                yield Rule(f"affine:{group}", symbol, (), affine, cost, affine.initial)
+                yield Rule(f"affine:{group}", symbol, (), affine, cost, affine.initial, parts)
             yield from operators(kind, _words(settings.operators))
         elif kind.reads == "sequence":
             yield from (rule for rule in of_terms(kind) if rule.size)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from itertools import combinations, islice, product
 
 from progsmith.languages.differentiable.grammar import Term
 from progsmith.search.derivation.workbench import Workbench
@@ -40,6 +40,16 @@ def cheaper(bench: Workbench, program: Term) -> Iterator[Term]:
         ]
 
     return replacing(program, replacements)
+
+
+def paired(bench: Workbench, program: Term) -> Iterator[Term]:
+    """Put the sum of two small leaves in the place of one that counts as more."""
+    for place, term in program.walk():
+        options = bench.grammar.options(term.rule.symbol, bench.depth - len(place))
+        small = [Term(rule) for rule in options if rule.parts == 1 and not rule.arguments]
+        for rule in (rule for rule in options if rule.name == "add" and term.rule.parts > 3):
+            pairs = islice(combinations(small, 2), _MOST_FILLINGS)
+            yield from (program.replaced(place, Term(rule, pair)) for pair in pairs)
 
 
 def joined(bench: Workbench, program: Term) -> Iterator[Term]:

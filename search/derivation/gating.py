@@ -5,40 +5,44 @@ between two branches that can each say anything, the right gate stands out from 
 """
 
 import math
+from itertools import chain
 
-from progsmith.languages.differentiable.grammar import Rule, Term
-from progsmith.search.derivation.edits import cheaper
+from progsmith.languages.differentiable.grammar import Term
+from progsmith.search.derivation.edits import cheaper, paired
 from progsmith.search.derivation.workbench import Workbench
 
 
 def try_gates(bench: Workbench) -> None:
-    """Choose a window, the gate under it and the window again. Then narrow the branches."""
+    """Look for a gate among the leaves, and for one under a window. Then narrow the branches."""
     grammar = bench.grammar
+    _narrow(bench, _gated(bench, grammar.start, bench.depth))
     windows = [
         rule
         for rule in grammar.options(grammar.start, min(bench.depth, 2))
         if len(rule.arguments) == 1 and rule.arguments != (grammar.start,)
     ]
     plain = _best(bench, [Term(rule, (_broadest(bench, *rule.arguments),)) for rule in windows])
-    if plain and (gated := _best(bench, _gated(bench, plain.rule))):
-        below = gated.derivation[1:]
-        _narrow(bench, [grammar.term([rule.name, *below]) for rule in windows])
+    if plain:
+        choices = _gated(bench, *plain.rule.arguments, bench.depth - 1)
+        if gated := _best(bench, [Term(plain.rule, (choice,)) for choice in choices]):
+            _narrow(bench, [grammar.term([rule.name, *gated.derivation[1:]]) for rule in windows])
 
 
-def _gated(bench: Workbench, window: Rule) -> list[Term]:
-    """Return the window over a choice between two broad branches, with each leaf as the gate."""
-    programs = []
-    for choice in bench.grammar.options(*window.arguments, bench.depth - 1):
-        if len(choice.arguments) == 3:
-            branches = [_broadest(bench, symbol) for symbol in choice.arguments[1:]]
-            for gate in bench.grammar.options(choice.arguments[0], 1):
-                programs.append(Term(window, (Term(choice, (Term(gate), *branches)),)))
-    return programs
+def _gated(bench: Workbench, symbol: str, depth: int) -> list[Term]:
+    """Return a choice between two broad branches, with each leaf of one rule as the gate."""
+    return [
+        Term(choice, (Term(gate), *(_broadest(bench, branch) for branch in choice.arguments[1:])))
+        for choice in bench.grammar.options(symbol, depth)
+        if len(choice.arguments) == 3
+        for gate in bench.grammar.options(choice.arguments[0], 1)
+        if gate.parts == 1
+    ]
 
 
 def _broadest(bench: Workbench, symbol: str) -> Term:
     """Return the leaf with the most parameters."""
-    return Term(max(bench.grammar.options(symbol, 1), key=lambda rule: rule.size))
+    leaves = bench.grammar.options(symbol, 1)
+    return Term(max(leaves, key=lambda rule: rule.size))
 
 
 def _narrow(bench: Workbench, programs: list[Term]) -> None:
@@ -51,7 +55,10 @@ def _narrow(bench: Workbench, programs: list[Term]) -> None:
             break
         least = bench.loss(network)
         # Each starts afresh, since one fold may have learned the mirror image of another's `if`.
-        programs = [bench.grammar.term(smaller.derivation) for smaller in cheaper(bench, program)]
+        programs = [
+            bench.grammar.term(smaller.derivation)
+            for smaller in chain(cheaper(bench, program), paired(bench, program))
+        ]
 
 
 def _best(bench: Workbench, programs: list[Term]) -> Term | None:

@@ -36,13 +36,13 @@ def refine(bench: Workbench) -> None:
     """Fit some programs that are one change from the best, and not yet tried."""
     state, settings = bench.state, bench.settings.program
     state.counters["refinements"] = state.counters.get("refinements", 0) + 1
-    if not bench.schedule.thorough:
+    if bench.schedule.gates and state.counters["refinements"] == 1:
+        try_gates(bench)
+    elif not bench.schedule.thorough:
         _sample_neighbours(bench)
     elif not _try_nearest(bench):
         state.phase = Phase.FINE_TUNE
     if state.counters["refinements"] >= settings.refinements:
-        if bench.schedule.gates:
-            try_gates(bench)
         state.phase = Phase.FINE_TUNE
 
 

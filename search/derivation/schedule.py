@@ -18,7 +18,7 @@ class Schedule:
     thorough: bool = False
     """Whether refining tries every neighbour of the best program, and then the next best's."""
     gates: bool = False
-    """Whether refining ends with a search for the best single `if`."""
+    """Whether refining begins with a search for the best single `if`."""
     final_epochs: int = 60
     """Epochs of the last fine-tuning."""
     weight_share: float = 0.0

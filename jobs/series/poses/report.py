@@ -40,7 +40,7 @@ def contents(history: History) -> Contents:
     run = PoseRun(history.run, "cpu")
     if not (shown := run.show())["programs"]:
         return derivation.contents(history, "Validation F1")
-    listing = run.classifier().lines(shown["behaviours"][0]["behaviour"])
+    listing = run.classifier().lines(shown["programs"][0]["behaviour"])
     shared = derivation.contents(history, "Validation F1", listing=listing)
     first = [_plain_words(shown, run), _held_out(run), _training_ethogram(history, run)]
     return replace(shared, sections=[*first, *shared.sections])

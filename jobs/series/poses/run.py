@@ -120,7 +120,7 @@ class PoseRun(DerivationRun):
 
     def against_labels(self, data: PathLike) -> list[tuple[Ethogram, Truth]]:
         """Return each labelled recording's predictions, with its labels."""
-        model, notes = self.classifier().model, list[str]()
+        model, notes = self.classifier().model, self._too_rare()
         recordings = self._read(data, notes, need_labels=True)
         require_labels(Path(data), recordings, notes)
         truths = truths_of(recordings, self.settings, notes)
@@ -155,11 +155,31 @@ class PoseRun(DerivationRun):
 
     def classifier(self, states: States | None = None) -> PoseClassifier:
         """Return the programs in use, with their features and their bout rules."""
-        states = states or self._states()
+        states = self._learned(states or self._states())
+        if not states:
+            raise InputError(" ".join(self._too_rare()))
         programs = {name: self._row(name, state).program for name, state in states.items()}
         fitted, given = self._kept.assessment.get("rules", {}), self.settings.bouts.given
         rules = {name: {**fitted.get(name, PLAIN_RULE), **given} for name in programs}
-        return PoseClassifier(self._design, programs, rules)
+        behaviours = [about for about in self._design["behaviours"] if about["name"] in programs]
+        design = self._design | {"behaviours": behaviours}
+        if design["otherwise"] is None and len(behaviours) < len(self._schemas):
+            design["otherwise"] = "none"  # Or the rest would be given the rare one's frames.
+        return PoseClassifier(design, programs, rules)
+
+    def _learned(self, states: States) -> States:
+        rare = self._kept.assessment.get("too_rare", {})
+        return {name: state for name, state in states.items() if name not in rare}
+
+    def _too_rare(self) -> list[str]:
+        counts = {
+            about["name"]: about["counts"]["training"] for about in self._design["behaviours"]
+        }
+        return [
+            f"'{name}' is too rare to learn: from {counts[name]['bouts']:,} bout(s), the best "
+            f"program had a held-out F1 of {f1:.2f}. It is not predicted. Label more bouts."
+            for name, f1 in self._kept.assessment.get("too_rare", {}).items()
+        ]
 
     def _record(self) -> PoseRecord:
         return self._kept
@@ -170,10 +190,10 @@ class PoseRun(DerivationRun):
     def _tables(self, states: States) -> dict[str, list[dict[str, Any]]]:
         behaviours, evidence = self._design["behaviours"], self._kept.assessment.get("evidence")
         cautions = (caution(b["name"], b["counts"]) for b in behaviours)
-        warnings = [*filter(None, cautions), *summary.actor_notes(self._design)]
+        warnings = [*self._too_rare(), *filter(None, cautions), *summary.actor_notes(self._design)]
         return {
             "behaviours": [summary.score_row(b, states[b["name"]], evidence) for b in behaviours],
-            **super()._tables(states),
+            **super()._tables(self._learned(states)),
             "warnings": [{"warning": text} for text in warnings],
         }
 
@@ -182,6 +202,8 @@ class PoseRun(DerivationRun):
         return to_outline(parse(row.program, schema), schema.names)
 
     def _listing(self, states: States) -> list[str]:
+        if not self._learned(states):
+            return []
         return summary.listing(self.classifier(states), self._kept.assessment.get("folds", {}))
 
     def _row(self, behaviour: str, state: DerivationState) -> Candidate:
@@ -196,7 +218,7 @@ class PoseRun(DerivationRun):
         return rows[-1]
 
     def _ethograms(self, classifier: PoseClassifier, data: PathLike) -> Iterator[Ethogram]:
-        notes: list[str] = []
+        notes = self._too_rare()
         recordings = self._read(data, notes, need_labels=False)
         warn(notes)
         return (Ethogram.of(classifier.model, recording) for recording in recordings)

@@ -73,6 +73,7 @@ _TERMS_ALONE = {
     "graph.epochs": 20,
     "graph.rate": 0.3,
     "program.rate": 0.15,
+    "program.refinements": 1,
     "select.max_splits": 3,
 }
 _PAPER = WITHOUT_TERMS | {
@@ -89,7 +90,7 @@ _PAPER = WITHOUT_TERMS | {
     "select.max_splits": 10**9,
 }
 
-_SHORT = Schedule(looks=1, first_keep=3, min_batches=2)
+_SHORT = Schedule(looks=1, first_keep=3, min_batches=2, gates=True)
 _PLAIN = Schedule(simplify=False, decay=0.0, anneal=False, max_batches=WHOLE_EPOCHS)
 _ALTERNATING = replace(_PLAIN, weight_share=0.4)
 LSTM_SCHEDULE = replace(_PLAIN, final_epochs=0, keep_best=True)

@@ -100,8 +100,6 @@ def _suited_to(
     folds = train.folds(holdout, int(suited["data.folds"]), stream(seed, "holdout"))
     windows = parse_windows(RuleSettings.windows)
     if _FRAME_RULES & {*given} or not whole.screening(terms, seed).beats(windows, folds):
-        # Without groups, each rule reads at most one term, and `all` would break that.
-        without_all = {} if train.groups else {"rules.all_features_cost": 0}
-        return suited | without_all | {"program.refinements": 8}
+        return suited | {"program.refinements": 8}
     attempts = min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts)
     return {**suited, **METHODS["short"].settings, "method": "short", "graph.attempts": attempts}

@@ -19,6 +19,8 @@ from progsmith.languages.sequences.parser import parse
 
 Undecided = Mapping[Truth, Sequence[Sequence[Lane]]]
 """For each recording's labels, each of its subjects' lanes, with probabilities alone."""
+_RARE, _USEFUL = 0.02, 0.2
+"""A behaviour in under this share of the frames needs this F1, or it gets no program."""
 
 
 def assess(
@@ -30,7 +32,7 @@ def assess(
 ) -> dict[str, Any]:
     """Take each behaviour's program in each fold. Return its bout `rules` and their `evidence`.
 
-    `given` is the parts of a bout rule that the user has set.
+    `too_rare` has the F1 of those that were not learned. `given` is the parts of a bout rule that the user has set.
     """
     programs = {name: texts[0] for name, texts in folds.items()}
     plain = PoseClassifier(design, programs, dict.fromkeys(folds, PLAIN_RULE))
@@ -55,7 +57,16 @@ def assess(
     rules = fitted_rules(design, held, given)
     model = PoseClassifier(design, programs, rules).model
     evidence = agreement(decided(model, held)) if held else None
-    return {"folds": dict(folds), "rules": rules, "evidence": evidence}
+    rare = (
+        {row["behaviour"]: row["f1"] for row in evidence["behaviours"] if _is_too_rare(row)}
+        if evidence
+        else {}
+    )
+    return {"folds": dict(folds), "rules": rules, "evidence": evidence, "too_rare": rare}
+
+
+def _is_too_rare(row: Mapping[str, Any]) -> bool:
+    return bool(0 < row["labelled"] < _RARE * row["frames"] and row["f1"] < _USEFUL)
 
 
 def fitted_rules(design: Model, held: Undecided, given: BoutRule) -> dict[str, BoutRule]:

@@ -14,6 +14,8 @@ from progsmith.languages.sequences.terms.pool import Series
 _SPAN_REACH, _LEVEL_REACH, _SHAPE_REACH = 0.2, 0.15, 0.5
 """How far each may move: in spans, in deviations of the signal, and in those of the distance."""
 _SHAPE_STEPS = 3
+_WORTH = 1.05
+"""A move must gain this much more, since a plain span or level reads best."""
 
 
 def moved_statistic(
@@ -23,7 +25,9 @@ def moved_statistic(
 
     def best(options: Sequence[Measure], values: Floats) -> tuple[Measure, Values]:
         standard = standardised(values.T)
-        return options[at := judge.gains(standard).argmax()], standard[at]
+        gains = judge.gains(standard)
+        gains[0] *= _WORTH
+        return options[at := gains.argmax()], standard[at]
 
     if measure.statistic == "share":
         size = float(channels.signal(measure.column, measure.change).values.std())

@@ -15,7 +15,7 @@ from progsmith.languages.sequences.terms.fitting import Goal, standardised, weig
 from progsmith.languages.sequences.terms.measures import Measure
 
 SINGLES, GATES = 7, 3
-TRAINED = (2, 4, 8)
+TRAINED = (2, 4, 6)
 """The sizes of the sums that a graph may train further, as parts of a larger program."""
 
 
@@ -49,6 +49,7 @@ def leaves_of(sizes: Sequence[int], width: int) -> Iterator[Leaf]:
     """The columns are in the order of `Offer.columns`."""
     for rank in range(SINGLES):
         yield Leaf(f"term:{rank + 1}", "singles", range(rank, rank + 1), range(rank, rank + 1))
+    yield Leaf("singles", "singles", range(SINGLES), range(SINGLES))
     for size in (1, GATES) if width == 1 else ():
         yield Leaf(f"gate:{size}", "gates", range(size), range(SINGLES, SINGLES + size))
     end = SINGLES + GATES
