@@ -69,9 +69,7 @@ def binned(stored):
 def boosted(sample, split, seed):
     frames, _, stored = sample
     rows = frames.among(split.train)
-    totals = np.bincount(frames.positive[rows], frames.weights[rows])
-    rarity = np.sqrt(totals.max() / totals).clip(max=3)
-    weights = frames.weights[rows] * rarity[1 * frames.positive[rows]]
+    weights = frames.balanced(rows)
     model = HistGradientBoostingClassifier(
         max_features=0.2, early_stopping=False, random_state=seed
     )

@@ -11,6 +11,9 @@ from progsmith.languages.differentiable.grammar import Term
 from progsmith.search.derivation.edits import cheaper, paired
 from progsmith.search.derivation.workbench import Workbench
 
+_BEHIND = 1.25
+"""An `if` with this many times the best error is not worth narrowing."""
+
 
 def try_gates(bench: Workbench) -> None:
     """Look for a gate among the leaves, and for one under a window. Then narrow the branches."""
@@ -51,7 +54,8 @@ def _narrow(bench: Workbench, programs: list[Term]) -> None:
     while program := _best(bench, programs):
         # A gate sharpens slowly, and its rivals from the graphs have trained for far longer.
         [network] = bench.fit_programs([program], bench.schedule.final_epochs)
-        if not bench.loss(network) < least:
+        best = max((rival.quality for _, rival in bench.state.best.values()), default=0)
+        if not bench.loss(network) < least or 1 - network.quality > _BEHIND * (1 - best):
             break
         least = bench.loss(network)
         # Each starts afresh, since one fold may have learned the mirror image of another's `if`.

@@ -32,7 +32,8 @@ def assess(
 ) -> dict[str, Any]:
     """Take each behaviour's program in each fold. Return its bout `rules` and their `evidence`.
 
-    `too_rare` has the F1 of those that were not learned. `given` is the parts of a bout rule that the user has set.
+    `too_rare` has the F1 of those that were not learned. `given` is the parts of a bout rule that
+    the user has set.
     """
     programs = {name: texts[0] for name, texts in folds.items()}
     plain = PoseClassifier(design, programs, dict.fromkeys(folds, PLAIN_RULE))

@@ -27,7 +27,7 @@ CHOOSING, WEIGHING = 0.06, 0.8
 """The L2 penalties on stored and on standardised terms, times the number of bouts."""
 _BATCH = 200
 _RULES = RuleSettings(sequence_operators="add min max multiply if", fold=False)
-_TERM_COST, _CAUTION = 0.3, 0.03
+_TERM_COST, _CAUTION = 0.3, 0.06
 
 
 def grammar_of(schema: SeriesSchema, terms: int) -> DifferentiableGrammar:
@@ -50,7 +50,7 @@ def problem_of(target: Target, sample: Sample, terms: int, seed: int) -> "Behavi
             train,
             valid if is_measured(target.counts) and at < len(target.scored_splits) else train,
         )
-        weights, batches = frames.weights[train, None], math.ceil(len(train) / _BATCH)
+        weights, batches = frames.balanced(train)[:, None], math.ceil(len(train) / _BATCH)
         offer = partial(_offer, sample, train, TermSettings(most=terms).sizes, target.bouts)
         splits.append(Split(schema, (), data, truths, *rows, weights, batches, seed, offer))
     copies = Copies(grammar_of(schema, terms), len(splits))
@@ -62,7 +62,7 @@ def _offer(sample: Sample, train: Integers, sizes: Sequence[int], bouts: int) ->
     frames, pool, stored = sample
     values = stored.take(train, axis=1).astype(np.float32)
     values -= values.mean(axis=1, keepdims=True)
-    goal = Goal(1.0 * frames.positive[None, train], frames.weights[train])
+    goal = Goal(1.0 * frames.positive[None, train], frames.balanced(train))
     means = {term.column: at for at, term in enumerate(pool.terms) if term.statistic == "mean"}
     candidates = Candidates(
         values, lambda at, _: Pick(at, pool.terms[at], values[at]), len(values), [*means.values()]

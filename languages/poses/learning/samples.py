@@ -18,6 +18,7 @@ from progsmith.languages.poses.programs.runtime import EITHER
 _FRAMES, _FRAMES_FOR_RANGES = 10_000, 20_000
 _MOST_VALUES, _FEWEST_FRAMES = 300_000_000, 1000
 """Many behaviours or features get fewer frames, to bound the memory of their terms."""
+_MAX_WEIGHT = 3.0
 _PAIR = -1
 """In place of an animal's position."""
 
@@ -34,6 +35,12 @@ class Frames(NamedTuple):
         """Return the rows that are of each recording's chosen frames."""
         starts = np.cumsum([0, *map(len, chosen)])
         return np.flatnonzero(np.concatenate(chosen)[starts[self.recordings] + self.frames])
+
+    def balanced(self, rows: Integers) -> Floats:
+        """Return some rows' weights for training, in which the rarer class counts for more."""
+        totals = np.bincount(self.positive[rows], self.weights[rows])
+        rarity = np.sqrt(totals.max() / totals.clip(min=1e-9)).clip(max=_MAX_WEIGHT)
+        return np.asarray(self.weights[rows] * rarity[1 * self.positive[rows]])
 
 
 class Sample(NamedTuple):

@@ -95,8 +95,8 @@ def test_the_header_settles_whether_labels_are_numbers(folder, declared, labels)
         ("@univariate false", "@univariate true", "line 6: has 2 channel"),
         ("@univariate false", "@equalLength true", "line 7: has 2 values in a channel"),
         ("@univariate false", "@univariate", "@univariate must be followed by true or false"),
-        ("@univariate false", "@timeStamps true", "Save it resampled"),
-        ("@classLabel true Walk Run", "@targetLabel true", "has a number to predict"),
+        ("@univariate false", "@timeStamps true", "line 6: expected pairs such as"),
+        ("@classLabel true Walk Run", "@targetLabel true", "line 6: '.*' is not a number"),
         ("true Walk Run", "false", "has no labels"),
         ("@data\n", "", "line 5: expected a tag"),
         (TS, HEADER, "holds no examples"),
@@ -163,3 +163,37 @@ def test_a_tsv_file_that_a_spreadsheet_changed_is_not_taken_for_a_sensor(folder,
     (folder / "Gait_TRAIN.tsv").write_text(TSV.replace(old, new))
     with pytest.raises(InputError, match=f"line 1: .*{message}"):
         progsmith.check(folder)
+
+
+def stamped(tmp_path, *lines):
+    path = tmp_path / "Heat_TRAIN.ts"
+    path.write_text(
+        "\n".join(["@timeStamps true", "@equalLength true", "@targetLabel true", "@data", *lines])
+    )
+    return read_folder(path, need_labels=True)
+
+
+def test_readings_are_resampled_at_their_usual_step_in_any_order(tmp_path):
+    day = "2007-01-31 09:"
+    data = stamped(
+        tmp_path,
+        f"({day}00:00,1),({day}01:00,2),({day}04:00,8),({day}02:00,?):({day}01:00,5):7",
+        f"({day}00+01:00,0), ({day}01+01:00,3):(2007-01-31T08:01Z,4),(2007-01-31T08:00Z,2):-2.5",
+    )
+    assert (data.step, data.is_numeric, data.labels.tolist()) == (60, True, [7, -2.5])
+    assert data.frames[0].T.tolist() == [[1, 2, 4, 6, 8], [5] * 5]
+    assert data.frames[1, : data.lengths[1]].tolist() == [[0, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("(0,1),(0,2):1", "two values at one time"),
+        ("(0,1),(noon,2):1", "'noon' is not a time"),
+        ("(0,1),(1,2),(2,2),(9e9,2):1", "Check its time stamps"),
+        ("(0,1),(1):1", "expected pairs"),
+    ],
+)
+def test_a_faulty_time_stamp_is_named_with_its_line(tmp_path, line, message):
+    with pytest.raises(InputError, match=f"line 5: .*{message}"):
+        stamped(tmp_path, line)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from reference.data_sets import DATA_SETS, shaped_like
+from reference.data_sets import DATA_SETS, events, shaped_like
 
 from progsmith.common.errors import InputError
 from progsmith.data.sequences.folder import read_folder
@@ -42,12 +42,28 @@ def test_a_planted_fold_is_recovered_with_its_numbers():
     assert f1 > 0.97
 
 
-def test_a_few_examples_get_rules_on_frames_only_if_their_features_have_groups():
+@pytest.mark.parametrize("size", [100, 1500])
+def test_held_out_scores_and_not_size_say_whether_rules_on_frames_are_searched(size):
     def windows(data):
-        return SequenceLearner.prepare(data, None, {}, "derivation").design.settings.rules.windows
+        return SequenceLearner.prepare(data, None, {}).design.settings.rules.windows
 
-    grouped = mice(100, 0)
-    assert windows(grouped) and not windows(replace(grouped, groups={}))
+    assert windows(replace(mice(size, 0), groups={}))
+    assert not windows(events(size, 0, frames=60))
+
+
+def test_a_gate_is_found_among_two_hundred_examples_without_groups():
+    data, changes = replace(mice(200, 0), groups={}), {"program.refinements": 1}
+    search = SequenceLearner.prepare(data, None, changes).search()
+    assert search.step(DerivationState(Phase.REFINE)).chosen.derivation[:3] == (
+        "mean_last_5",
+        "if",
+        "affine:gap_cm",
+    )
+
+
+def test_with_no_attempts_the_sums_are_all_that_is_scored():
+    _, state = learn(mice(200, 0), {"graph.attempts": 0})
+    assert {row.derivation[0][:4] for row in state.candidates} == {"sum:"}
 
 
 @pytest.mark.slow

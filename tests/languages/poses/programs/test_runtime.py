@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from progsmith.languages.poses.features.signals import over_window, without_short_runs
-from progsmith.languages.poses.programs.bouts import PLAIN_RULE, decide
+from progsmith.languages.poses.features.signals import without_short_runs
+from progsmith.languages.poses.programs.bouts import PLAIN_RULE, decide, smoothed
 from progsmith.languages.poses.programs.classifier import PoseClassifier
 from progsmith.languages.poses.programs.runtime import label_keypoints
 from progsmith.languages.poses.programs.words import in_words
@@ -40,13 +40,15 @@ def said(name, text, known, actor="first", **bouts):
     return in_words(behaviour | {"bouts": PLAIN_RULE | bouts}, known).lines()
 
 
-@given(series, st.sampled_from(["mean", "min", "max", "deviation"]), st.integers(0, 40))
-def test_a_window_sums_up_the_known_values_about_each_frame(values, statistic, reach):
-    def plain(at):
-        known = [v for v in values[max(at - reach, 0) : at + reach + 1] if not np.isnan(v)]
-        return getattr(np, statistic.replace("deviation", "std"))(known) if known else np.nan
+@given(series, st.integers(0, 40))
+def test_smoothing_averages_the_known_chances_about_each_frame(values, reach):
+    chances = np.abs(np.sin(values))
 
-    found = over_window(np.array(values, float), statistic, reach)
+    def plain(at):
+        window = chances[max(at - reach, 0) : at + reach + 1]
+        return np.nan if np.isnan(chances[at]) else np.nanmean(window)
+
+    found = smoothed(chances, 2 * reach, 1)
     np.testing.assert_allclose(found, [plain(at) for at in range(len(values))], atol=1e-5)
 
 

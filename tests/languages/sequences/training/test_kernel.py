@@ -14,7 +14,7 @@ from progsmith.search.derivation.trainer import softmax_edges
 
 CASES = {
     "seed": st.integers(0, 10**6),
-    "classes": st.sampled_from([2, 3]),
+    "classes": st.sampled_from([0, 2, 3]),
     "per_frame": st.booleans(),
 }
 NO_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -34,7 +34,7 @@ def plain_logits(problem, layout, values, batch):
 def assert_matches_plain(problem, network, graph):
     layout, batch = network.layout, problem.splits[0].train_batches[0]
     values = softmax_edges(network.values, layout.bounds)
-    real = batch.labels >= 0
+    real = batch.weights > 0
     expected = plain_logits(problem, layout, torch.tensor(values), batch).numpy()
     found = graph.outputs(values, batch).transpose(0, 2, 1)
     np.testing.assert_allclose(found[real], expected[real], rtol=1e-3, atol=1e-4)
