@@ -220,6 +220,7 @@ class _SequenceEstimator(BaseEstimator):  # type: ignore[misc]
 
 class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[misc]
     __doc__ = f"Learn a readable program that labels series.\n\n    {_SequenceEstimator.__doc__}"
+    score = _SequenceEstimator.score
 
     def predict_proba(
         self, X: ArrayLike, lengths: ArrayLike | None = None, rules: int | None = None
@@ -232,6 +233,7 @@ class SequenceClassifier(ClassifierMixin, _SequenceEstimator):  # type: ignore[m
 
 class SequenceRegressor(RegressorMixin, _SequenceEstimator):  # type: ignore[misc]
     __doc__ = f"Learn a readable program that gives a number.\n\n    {_SequenceEstimator.__doc__}"
+    score = _SequenceEstimator.score
 
 
 def _restored(schema: dict[str, Any], program: str, **lstm: Any) -> Classifier:

@@ -82,13 +82,13 @@ class DerivationState:
 
     @property
     def table(self) -> list[Candidate]:
-        """The best of each size that is chosen, is ready-made, or beats all smaller ones."""
-        chosen = self.chosen
+        """The best of each size that is chosen, has a ready-made rival, or beats all smaller ones."""
+        chosen, offered = self.chosen, {row.rules for row in self.candidates if row.is_ready_made}
         rows: list[Candidate] = []
         for _, (at, _) in sorted(self.best.items()):
             candidate = self.candidates[at]
             is_better = all(candidate.score > row.score for row in rows)
-            if candidate is chosen or candidate.is_ready_made or is_better:
+            if candidate is chosen or candidate.rules in offered or is_better:
                 rows.append(candidate)
         return rows
 

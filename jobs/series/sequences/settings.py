@@ -94,12 +94,12 @@ def _suited_to(
         "terms.most": min(most, frames * features),
         "program.max_rules": most,
         "program.cost_weight": _cost_weight(examples),
+        "graph.attempts": min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts),
         "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (holdout * examples)), DataSettings.folds),
     }
     terms = configure(SequenceSettings(), suited | given, PRESETS).offered or TermSettings()
     folds = train.folds(holdout, int(suited["data.folds"]), stream(seed, "holdout"))
     windows = parse_windows(RuleSettings.windows)
     if _FRAME_RULES & {*given} or not whole.screening(terms, seed).beats(windows, folds):
-        return suited | {"program.refinements": 8}
-    attempts = min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts)
-    return {**suited, **METHODS["short"].settings, "method": "short", "graph.attempts": attempts}
+        return suited | {"program.refinements": 2 * int(suited["graph.attempts"])}
+    return {**suited, **METHODS["short"].settings, "method": "short"}

@@ -7,6 +7,9 @@ from progsmith.common.compiled import vectorised
 from progsmith.languages.sequences.terms.fitting import Values
 from progsmith.languages.sequences.terms.measures import FLAT, Measure, Signal
 
+_CLEAR = np.float32(1e-3)
+"""A level lies just clear of a real score, which rounding could put on either side."""
+
 
 class Pieces:
     """Every piece of a signal that shapes of one kind are compared with.
@@ -42,13 +45,13 @@ class Pieces:
         """
         probes, counts = self._probes(shapes), self._places.argmax(axis=1) + 1
         ranked = np.sort((probes[:, None] @ self._held[examples])[:, 0], axis=1)
-        at = np.arange(len(shapes)), (shares * ranked.shape[1]).astype(int)
-        levels = (ranked[at] + ranked[at[0], np.maximum(at[1] - 1, 0)]) / 2
+        levels = ranked[np.arange(len(shapes)), (shares * ranked.shape[1]).astype(int)] + _CLEAR
         least, places, passed = _scan(self._held, counts, np.ascontiguousarray(probes.T), levels)
         places = np.take_along_axis(self._places, places.astype(np.int64), axis=1)
         levels, least = (self._match(scores.astype(float), probes) for scores in (levels, least))
-        sign = -1 if self._kind.match == "swing" else 1
-        return sign * levels, least.T, 1.0 * places.T, passed.T / counts
+        if self._kind.match == "swing":
+            levels, passed = -levels, counts[:, None] - passed
+        return levels, least.T, 1.0 * places.T, passed.T / counts
 
     def _probes(self, shapes: Floats) -> Values:
         probes = np.ones((len(shapes), shapes.shape[1] + 1), np.float32)

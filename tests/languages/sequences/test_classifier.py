@@ -18,7 +18,7 @@ from progsmith.languages.sequences.metrics import confusion_of, f1_interval, f1_
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_text
-from progsmith.languages.sequences.training.folded import ranking_logits
+from progsmith.languages.sequences.training.folded import ranking_outputs
 
 DATA = mice(50, seed=0)
 SCHEMA = SeriesSchema.of(DATA)
@@ -31,7 +31,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
     random_case, seed, classes, per_frame
 ):
     problem, network = random_case(seed, classes, per_frame, whole=True)
-    schema, data = problem.splits[0].schema, problem.splits[0].valid
+    schema, data = problem.splits[0].schema, problem.splits[0].data
     text, score = problem.spell(network.strongest(5))
     assert to_text(parse(text, schema), schema.names) == text
     classifier = Classifier(schema, text)
@@ -39,7 +39,7 @@ def test_a_printed_program_parses_back_and_computes_what_was_trained(
         text, schema
     )
     assert classifier.evaluate(data)["f1"] == score
-    trained = ranking_logits(problem.runnable(network.layout), network.values, problem.splits[0])
+    trained = ranking_outputs(problem.runnable(network.layout), network.values, problem.splits[0])
     printed = classifier.logits(data)[schema.labelled(data)]
     np.testing.assert_allclose(printed, trained, rtol=0.02, atol=0.02)
 
@@ -49,7 +49,7 @@ def test_an_export_predicts_the_same(random_case, tmp_path, seed):
     problem, network = random_case(seed, 2 + seed % 2, per_frame=seed > 3, whole=True)
     classifier = Classifier(problem.splits[0].schema, problem.spell(network.strongest(5))[0])
     (tmp_path / "model.py").write_text(classifier.source(), encoding="utf-8")
-    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.splits[0].valid
+    exported, data = runpy.run_path(str(tmp_path / "model.py")), problem.splits[0].data
     assert (exported["predict"](data.frames, data.lengths) == classifier.predict(data)).all()
     assert exported["MODEL"]["names"] == list(data.names)
 
