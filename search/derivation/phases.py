@@ -1,6 +1,7 @@
 """The phases of derivation-graph search, from the ready-made programs to the last fine-tuning."""
 
 import math
+from dataclasses import replace
 
 from progsmith.languages.differentiable.grammar import Term
 from progsmith.languages.differentiable.graph import Graph
@@ -14,6 +15,7 @@ _MIN_GAIN = 0.01
 """A graph trains until its quality gains less than this from one look to the next."""
 _LAST_KEEP = 2
 """Rules kept on each edge by the last pruning."""
+_LAST_DECAY = 0.1
 
 
 def screen(bench: Workbench, next_phase: Phase) -> None:
@@ -140,7 +142,12 @@ def simplify(bench: Workbench) -> None:
 
 
 def fine_tune(bench: Workbench) -> None:
-    """Give each program in the table a last, longer training."""
+    """Give each program in the table a last, longer training, with less decay.
+
+    Under the full decay, a needless `multiply` is the cheapest way to sharpen a gate.
+    """
+    schedule = replace(bench.schedule, decay=bench.schedule.decay * _LAST_DECAY)
+    bench = replace(bench, trainer=replace(bench.trainer, schedule=schedule))
     epochs = bench.schedule.final_epochs
     rows = [row for row in bench.state.table if epochs and not row.is_ready_made]
     networks = [bench.state.best[row.rules][1] for row in rows]

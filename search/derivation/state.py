@@ -82,7 +82,7 @@ class DerivationState:
 
     @property
     def table(self) -> list[Candidate]:
-        """The best of each size that is chosen, has a ready-made rival, or beats all smaller ones."""
+        """The best of each size that is chosen, is that of a sum, or beats all smaller ones."""
         chosen, offered = self.chosen, {row.rules for row in self.candidates if row.is_ready_made}
         rows: list[Candidate] = []
         for _, (at, _) in sorted(self.best.items()):

@@ -57,10 +57,9 @@ def test_one_term_of_two_classes_is_a_threshold_in_the_users_unit():
     frames = level[:, None, None] + rng.normal(0, 0.1, (200, 10, 1))
     model = SequenceClassifier(feature_names=["heat"], units=["°C"], settings={"terms.shapes": 0})
     program = model.fit(frames, np.where(level > 30, "hot", "cool")).table_[0]["program"]
-    found = re.fullmatch(
-        r'sum\[hot: [\d.]+\*\(t1 - ([\d.]+) "°C"\)\] where t1 = \w+\(heat.*', program
-    )
-    assert float(found[1]) == pytest.approx(30, abs=0.5)
+    found = re.search(r'\(t1 - ([\d.]+) "°C"\)|share\(heat.* < ([\d.]+)\)', program)
+    assert program.startswith("sum[hot: ")
+    assert float(found[1] or found[2]) == pytest.approx(30, abs=0.5)
 
 
 def test_within_a_few_seeds_the_search_finds_an_if_that_no_sum_can_say():
