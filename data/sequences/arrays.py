@@ -269,7 +269,7 @@ def _labelled(sequences: Sequences, labels: NDArray[Any], numeric: bool | None) 
         wanted = "numbers" if numeric else "whole numbers, booleans or text"
         raise InputError(f"{source}: expected {wanted}, not {labels.dtype}")
     if labels.dtype.kind == "f":
-        is_whole = labels == np.round(labels)
+        is_whole = labels == labels.round()
         if numeric is None:
             numeric = len(np.unique(labels[real & ~is_whole])) >= _FRACTIONS
         is_sound = np.abs(labels.astype(float)) < _LARGEST_VALUE

@@ -44,11 +44,12 @@ def read_folder(
         return archive.read_archive(file, need_labels=need_labels, allow_gaps=allow_gaps, like=like)
     data, labels, lengths, features = (folder / name for name in FILES)
     about = _read_features(features) if features.exists() else {}
+    about["numeric"] = about.get("numeric") if like[0] is None else like[0]
     return checked(
         _read_array(data),
         _read_array(labels) if need_labels else None,
         _read_array(lengths) if lengths.exists() else None,
-        **about | {"numeric": about.get("numeric") if like[0] is None else like[0]},
+        **about,
         sources=Sources(*(str(folder / name) for name in FILES)),
         allow_gaps=allow_gaps,
     )

@@ -105,7 +105,7 @@ class Notation:
             "rule": "sum",
             "columns": columns.tolist(),
             "carried": [[] for _ in rows],
-            "units": [unit_of(offer.measures[column], self.schema) for column in columns],
+            "units": [unit_of(offer.measures[column], self.schema) for column in columns.tolist()],
             **_as_thresholds(scale * standard[:, used], rows[:, -1], mean, spread, _TERM_DIGITS),
             **self._labels(len(rows)),
         }

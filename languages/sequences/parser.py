@@ -74,7 +74,7 @@ def _affine(node: Node, kind: Kind, schema: SeriesSchema) -> Expression:
     if len(trees) != kind.width:
         raise error_at(node.start, f"expected {kind.width} rows, not {len(trees)}")
     labels = [tree.children[0] for tree in trees]
-    for label, wanted in zip(labels, classes or [None], strict=True):
+    for label, wanted in zip(labels, classes or [""], strict=True):
         if any(labels) and not (label and _name(label) == wanted):
             raise error_at(
                 label.start_pos if label else node.start, f"expected the class '{wanted}'"
@@ -136,7 +136,7 @@ def _term(tree: Any, schema: SeriesSchema) -> Measure:
     if inner is None:
         return Measure("", _column(name, schema))
     term, statistic = _term(inner, schema), str(name)
-    span, option, level = (part.children if part else [] for part in more)
+    span, option, level = (list[Any](part.children if part else ()) for part in more)
     if "_over_" in name:
         statistic, _, milliseconds = Window.parse(name)
         term = term._replace(milliseconds=milliseconds)
@@ -145,6 +145,7 @@ def _term(tree: Any, schema: SeriesSchema) -> Measure:
     ends = tuple(_number(token) for token in span if token != "%")
     term = term._replace(span=ends, percent="%" in span, level=_number(*level) if level else 0.0)
     word, *numbers = option or [None]
+    made: dict[str, Any]
     if statistic in MATCHES and word in ("step", "every") and numbers[1:] and numbers[1] != "ms":
         step, *shape = map(_number, numbers)
         if step < 1 or step % 1:
@@ -175,7 +176,7 @@ def _term(tree: Any, schema: SeriesSchema) -> Measure:
     )
     if any(faults):
         raise error_at(name.start_pos, f"'{name}' cannot take these arguments")
-    return term._replace(statistic="" if is_signal else statistic, **made)  # type: ignore[arg-type]
+    return term._replace(statistic="" if is_signal else statistic, **made)
 
 
 def _column(token: Any, schema: SeriesSchema) -> int:

@@ -72,7 +72,7 @@ def over(values: Any, first: Integers, stop: Integers, statistic: str, other: An
     if statistic == "mean":
         return mean(values) if count.max() > 1 else np.asarray(at(values, first), float)
     if statistic == "std":
-        return np.sqrt(covariance(values, values).clip(min=0))
+        return np.asarray(covariance(values, values).clip(min=0) ** 0.5)
     if statistic == "slope":
         times = np.arange(values.shape[-1]).reshape((1,) * (values.ndim - 1) + (-1,))
         return np.asarray(covariance(values, times) * 12 / np.maximum(count**2 - 1, 1))

@@ -26,7 +26,7 @@ def try_gates(bench: Workbench) -> None:
     ]
     plain = _best(bench, [Term(rule, (_broadest(bench, *rule.arguments),)) for rule in windows])
     if plain:
-        choices = _gated(bench, *plain.rule.arguments, bench.depth - 1)
+        choices = _gated(bench, plain.rule.arguments[0], bench.depth - 1)
         if gated := _best(bench, [Term(plain.rule, (choice,)) for choice in choices]):
             _narrow(bench, [grammar.term([rule.name, *gated.derivation[1:]]) for rule in windows])
 

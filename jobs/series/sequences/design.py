@@ -110,11 +110,12 @@ class SequenceDesign:
 
         def split(held: Integers) -> Split:
             rest = train.apart_from(held)
-            rows = rest, held if len(held) else rest
             offer = whole.screening(terms, seed).offer(rest, valid) if terms else None
             batches = min(max(math.ceil(len(rest) / batch), method.min_batches), len(rest))
-            parts = weights[rest], batches, seed, offer, method.thresholds
-            return Split(schema, windows, data, truths, *rows, *parts)
+            rows = rest, held if len(held) else rest, weights[rest]
+            return Split(
+                schema, windows, data, truths, *rows, batches, seed, offer, method.thresholds
+            )
 
         # The products are small, so more threads would only spin.
         with threadpool_limits(1):

@@ -97,7 +97,7 @@ def _suited_to(
         "graph.attempts": min(math.ceil(examples / _EXAMPLES_AN_ATTEMPT), GraphSettings.attempts),
         "data.folds": min(math.ceil(_ENOUGH_HELD_OUT / (holdout * examples)), DataSettings.folds),
     }
-    terms = configure(SequenceSettings(), suited | given, PRESETS).offered or TermSettings()
+    terms = configure(SequenceSettings(), {**suited, **given}, PRESETS).offered or TermSettings()
     folds = train.folds(holdout, int(suited["data.folds"]), stream(seed, "holdout"))
     windows = parse_windows(RuleSettings.windows)
     if _FRAME_RULES & {*given} or not whole.screening(terms, seed).beats(windows, folds):

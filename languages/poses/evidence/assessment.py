@@ -9,7 +9,7 @@ from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.evidence.agreement import agreement
 from progsmith.languages.poses.evidence.bout_fitting import HeldOut, fit_bout_rules
 from progsmith.languages.poses.features.recipe import signals_in
-from progsmith.languages.poses.learning.study import Target
+from progsmith.languages.poses.learning.study import Target, is_measured
 from progsmith.languages.poses.output.ethogram import Ethogram, labels_of
 from progsmith.languages.poses.programs import runtime
 from progsmith.languages.poses.programs.bouts import PLAIN_RULE, BoutRule
@@ -32,7 +32,7 @@ def assess(
 ) -> dict[str, Any]:
     """Take each behaviour's program in each fold. Return its bout `rules` and their `evidence`.
 
-    `too_rare` has the F1 of those that were not learned. `given` is the parts of a bout rule that
+    `too_rare` names those that are given no program. `given` is the parts of a bout rule that
     the user has set.
     """
     programs = {name: texts[0] for name, texts in folds.items()}
@@ -58,16 +58,15 @@ def assess(
     rules = fitted_rules(design, held, given)
     model = PoseClassifier(design, programs, rules).model
     evidence = agreement(decided(model, held)) if held else None
-    rare = (
-        {row["behaviour"]: row["f1"] for row in evidence["behaviours"] if _is_too_rare(row)}
-        if evidence
-        else {}
-    )
+    scores = {row["behaviour"]: row["f1"] for row in evidence["behaviours"]} if evidence else {}
+    rare = [target.name for target in targets if _is_too_rare(target, scores.get(target.name))]
     return {"folds": dict(folds), "rules": rules, "evidence": evidence, "too_rare": rare}
 
 
-def _is_too_rare(row: Mapping[str, Any]) -> bool:
-    return bool(0 < row["labelled"] < _RARE * row["frames"] and row["f1"] < _USEFUL)
+def _is_too_rare(target: Target, f1: float | None) -> bool:
+    training = target.counts["training"]
+    is_useless = f1 < _USEFUL if f1 is not None and is_measured(target.counts) else target.bouts < 2
+    return is_useless and training["positive"] < _RARE * training["frames"]
 
 
 def fitted_rules(design: Model, held: Undecided, given: BoutRule) -> dict[str, BoutRule]:

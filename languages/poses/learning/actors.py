@@ -54,7 +54,7 @@ def _best(options: Sequence[Target], samples: Sequence[Sample]) -> Target:
 def _held_out_loss(target: Target, sample: Sample) -> float:
     """Return the log loss of a small sum, in nats a frame."""
     frames, _, stored = sample
-    goal, loss, weight = Goal(1.0 * frames.positive[None], frames.weights), 0.0, 0.0
+    goal, loss, weight = Goal(frames.positive[None].astype(float), frames.weights), 0.0, 0.0
     for split in target.scored_splits:
         train, valid = frames.among(split.train), frames.among(split.valid)
         rows = train[:: math.ceil(len(train) / _FRAMES)], valid

@@ -42,7 +42,7 @@ def schema_of(target: Target, sample: Sample) -> SeriesSchema:
 def problem_of(target: Target, sample: Sample, terms: int, seed: int) -> "BehaviourProblem":
     """`terms` is the size of the largest sum."""
     schema, frames, splits = schema_of(target, sample), sample.frames, []
-    truths = 1.0 * frames.positive[:, None]
+    truths = frames.positive[:, None].astype(float)
     data = Sequences(np.zeros((len(truths), 1, 0)), np.ones(len(truths), np.int64))
     for at, split in enumerate(target.splits):
         train, valid = frames.among(split.train), frames.among(split.valid)
@@ -62,7 +62,7 @@ def _offer(sample: Sample, train: Integers, sizes: Sequence[int], bouts: int) ->
     frames, pool, stored = sample
     values = stored.take(train, axis=1).astype(np.float32)
     values -= values.mean(axis=1, keepdims=True)
-    goal = Goal(1.0 * frames.positive[None, train], frames.balanced(train))
+    goal = Goal(frames.positive[None, train].astype(float), frames.balanced(train))
     means = {term.column: at for at, term in enumerate(pool.terms) if term.statistic == "mean"}
     candidates = Candidates(
         values, lambda at, _: Pick(at, pool.terms[at], values[at]), len(values), [*means.values()]

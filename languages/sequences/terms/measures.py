@@ -89,7 +89,7 @@ class Measure(NamedTuple):
         signal = channels.signal(self.column, self.change)
         matches, places = self.matches(signal), self.places(signal)
         if self.statistic == "where":
-            return 1.0 * np.take_along_axis(places, self.best(matches)[:, None], axis=1)
+            return np.take_along_axis(places, self.best(matches)[:, None], axis=1).astype(float)
         if self.statistic == "share":
             counts = places.argmax(axis=1)[:, None] + 1
             return over(matches < self.level, 0 * counts, counts, "mean")
@@ -102,7 +102,8 @@ class Measure(NamedTuple):
             return over(signal.values < self.level, first, stop, "mean")
         if statistic == "power":
             period = max(self.period * channels.fps / 1000 or self.period, 2)
-            return np.sqrt(over(signal.rhythm(period).values ** 2, first, stop, "mean").clip(0))
+            squares = over(signal.rhythm(period).values ** 2, first, stop, "mean")
+            return np.asarray(squares.clip(min=0) ** 0.5)
         other = channels.signal(self.other, self.change) if statistic == "correlation" else signal
         values = over(signal.values, first, stop, statistic, other.values)
         return values * channels.fps if statistic == "slope" and channels.fps else values

@@ -27,7 +27,7 @@ def moved_statistic(
         standard = standardised(values.T)
         gains = judge.gains(standard)
         gains[0] *= _WORTH
-        return options[at := gains.argmax()], standard[at]
+        return options[at := int(gains.argmax())], standard[at]
 
     if measure.statistic == "share":
         size = float(channels.signal(measure.column, measure.change).values.std())

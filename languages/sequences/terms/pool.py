@@ -109,9 +109,9 @@ class Series:
     def shapes(self, count: int, rng: np.random.Generator) -> Iterator[Pool]:
         kinds = list(product(MATCHES, self._signals, _sizes(self.length)))
         chosen = rng.permutation(len(kinds))[: count // _FEWEST_DRAWS]
-        for match, signal, (points, step) in (kinds[at] for at in sorted(chosen)):
+        for match, (column, change), (points, step) in (kinds[at] for at in sorted(chosen)):
             best, dilated = "max" if match == "swing" else "min", rng.random() < _DILATED
-            kind = Measure(best, *signal, match=match, shape=(0.0,) * points, step=step)
+            kind = Measure(best, column, change, match=match, shape=(0.0,) * points, step=step)
             kind = kind._replace(dilated=dilated and step > 1)
             yield from self._of_kind(kind, count // len(chosen), rng)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from progsmith.common.arrays import Floats, Integers
 from progsmith.languages.sequences.terms.fitting import (
@@ -124,7 +125,11 @@ def _gates(pool: Candidates, steps: Stepwise, summed: list[Pick]) -> list[Pick]:
 
 
 def held_out_loss(
-    values: Values, goal: Goal, split: tuple[Integers, Integers], size: int, *decays: float
+    values: NDArray[np.floating],
+    goal: Goal,
+    split: tuple[Integers, Integers],
+    size: int,
+    *decays: float,
 ) -> float:
     """Return the loss of one sum, to compare pools. The decays are for choosing and weighing."""
     (train, valid), (choosing, weighing) = split, decays

@@ -95,7 +95,7 @@ class Split:
     def _batch(self, rows: Integers, weights: NDArray[Any]) -> Batch:
         schema, lengths, offer = self.schema, self.data.lengths[rows], self.notation.offer
         at = labelled_frames(lengths, lengths.max(), schema.per_frame)
-        frames = np.zeros((len(rows), 1, 0))
+        frames: NDArray[Any] = np.zeros((len(rows), 1, 0))
         if self.windows:
             frames = schema.standardised(self.data.take(rows))[:, : lengths.max()]
         parts = [summarise(frames, lengths, at, *window) * window.gain for window in self.windows]

@@ -77,6 +77,9 @@ class Folded(ABC):
         return np.concatenate([split.outputs(self.expression(program, at)) for at, split in splits])
 
     @abstractmethod
+    def spell(self, program: Term) -> tuple[str, float]: ...
+
+    @abstractmethod
     def rank(self, splits: Sequence[Split], outputs: Any) -> float:
         """Return the quality of these splits' held-out outputs, end to end."""
 
