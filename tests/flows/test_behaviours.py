@@ -278,6 +278,24 @@ def test_five_positive_frames_get_counts_and_no_claim_of_success(tmp_path):
         )
     counts = progsmith.check(tmp_path, fps=30)["behaviours"]
     assert [(row["split"], row["positive"]) for row in counts] == [("training", 5), ("held out", 0)]
-    shown = progsmith.learn(tmp_path, fps=30, rounds=1, settings=QUICK).show()
+    run = progsmith.learn(tmp_path, run="jump", fps=30, rounds=1, settings=QUICK)
+    shown = run.show()
     assert (shown["validation"], shown["behaviours"][0]["f1"]) == (None, None)
-    assert "cannot be validated" in shown["warnings"][0]["warning"]
+    assert "too rare to learn" in command("show", "jump").stdout
+    assert "too rare to learn" in command("export", "jump", "--out", "jump.py", status=2).stderr
+
+
+def test_a_rare_behaviour_that_no_program_finds_is_left_out_and_the_rest_are_predicted(tmp_path):
+    shutil.copytree("mice/poses", tmp_path / "poses")
+    (tmp_path / "labels").mkdir()
+    for trial in range(1, 5):
+        bouts = [f"blink,{first},{first + 4}" for first in range(90 * trial, 3000, 700)]
+        bouts += ["late,2000,3599"]
+        (tmp_path / f"labels/trial_{trial}.csv").write_text(
+            "\n".join(["label,start_frame,stop_frame", *bouts])
+        )
+    run = progsmith.learn(tmp_path, run="blink", fps=30, rounds=1, workers=1, settings=QUICK)
+    shown = run.show()
+    assert "'blink' is too rare to learn" in shown["warnings"][0]["warning"]
+    assert {row["behaviour"] for row in [*shown["programs"], *run.totals(tmp_path)]} == {"late"}
+    assert "too rare" in progsmith.report("blink", tmp_path / "r.html").read_text("utf-8")

@@ -168,17 +168,16 @@ class PoseRun(DerivationRun):
         return PoseClassifier(design, programs, rules)
 
     def _learned(self, states: States) -> States:
-        rare = self._kept.assessment.get("too_rare", {})
+        rare = self._kept.assessment.get("too_rare", ())
         return {name: state for name, state in states.items() if name not in rare}
 
     def _too_rare(self) -> list[str]:
-        counts = {
-            about["name"]: about["counts"]["training"] for about in self._design["behaviours"]
-        }
+        rare = self._kept.assessment.get("too_rare", ())
         return [
-            f"'{name}' is too rare to learn: from {counts[name]['bouts']:,} bout(s), the best "
-            f"program had a held-out F1 of {f1:.2f}. It is not predicted. Label more bouts."
-            for name, f1 in self._kept.assessment.get("too_rare", {}).items()
+            f"'{about['name']}' is too rare to learn from its {about['counts']['training']['bouts']:,} "
+            "bout(s), so it has no program and is not predicted. Label more bouts."
+            for about in self._design["behaviours"]
+            if about["name"] in rare
         ]
 
     def _record(self) -> PoseRecord:
