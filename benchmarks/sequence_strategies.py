@@ -30,6 +30,7 @@ SEARCHES: dict[str, tuple[str, dict[str, Any]]] = {
     "derivation": ("derivation", {}),
     "lstm": ("lstm", {}),
     "paper": ("derivation", {"preset": "paper"}),
+    "sums": ("derivation", {"graph.attempts": 0}),
     "no-terms": ("derivation", {"terms.most": 0}),
     "no-all-features": ("derivation", {"rules.all_features_cost": 0}),
     "no-sharing": ("derivation", {"graph.sharing": False}),
@@ -64,7 +65,7 @@ def search(name: str, splits: Splits, seed: int, budget: float) -> list[float]:
     train, valid, test = splits
     strategy, changes = SEARCHES[name]
     start = time.process_time()
-    learner = SequenceLearner.prepare(train, valid, changes, strategy)
+    learner = SequenceLearner.prepare(train, valid, changes, strategy, seed)
     state = run_until(learner.search(seed), lambda: time.process_time() - start > budget)
     seconds = time.process_time() - start
     classifier, chosen = learner.design.classifier(state), state.chosen
@@ -96,7 +97,7 @@ def tabular(name: str, splits: Splits, seed: int) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--budget", type=float, default=12, help="CPU seconds for each search")
     parser.add_argument("--only", nargs="+", choices=[*SEARCHES, *TABULAR])
     options = parser.parse_args()

@@ -29,6 +29,7 @@ Figures = dict[str, float]
 SMALL = 4
 COLUMNS = {
     "progsmith": ".3f",
+    "Sums alone": ".3f",
     "Terms": ".1f",
     f"Of {SMALL} terms": ".3f",
     "Validation F1": ".3f",
@@ -47,6 +48,8 @@ def ours(train: Sequences, test: Sequences, seed: int, settings: dict[str, str])
     model = SequenceClassifier(settings=settings, random_state=seed)
     _, fitting = timed(lambda: model.fit(train.frames, train.labels, train.lengths))
     labels, predicting = timed(lambda: model.predict(test.frames, test.lengths))
+    sums = SequenceClassifier(settings=settings | {"graph.attempts": 0}, random_state=seed)
+    sums.fit(train.frames, train.labels, train.lengths)
     (chosen,) = (row for row in model.table_ if row["chosen"])
     small = [row for row in model.table_ if row["terms"] <= SMALL]
     best_small = max(reversed(small), key=lambda row: row["score"])["rules"]
@@ -55,6 +58,7 @@ def ours(train: Sequences, test: Sequences, seed: int, settings: dict[str, str])
     )
     return {
         "progsmith": np.mean(labels == test.labels),
+        "Sums alone": sums.score(test.frames, test.labels, lengths=test.lengths),
         "Terms": chosen["terms"],
         f"Of {SMALL} terms": np.mean(
             model.predict(test.frames, test.lengths, best_small) == test.labels

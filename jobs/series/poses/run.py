@@ -172,12 +172,11 @@ class PoseRun(DerivationRun):
         return {name: state for name, state in states.items() if name not in rare}
 
     def _too_rare(self) -> list[str]:
-        rare = self._kept.assessment.get("too_rare", ())
+        bouts = {b["name"]: b["counts"]["training"]["bouts"] for b in self._design["behaviours"]}
         return [
-            f"'{about['name']}' is too rare to learn from its {about['counts']['training']['bouts']:,} "
-            "bout(s), so it has no program and is not predicted. Label more bouts."
-            for about in self._design["behaviours"]
-            if about["name"] in rare
+            f"'{name}' is too rare to learn from its {bouts[name]:,} bout(s), so it has no program "
+            "and is not predicted. Label more bouts."
+            for name in self._kept.assessment.get("too_rare", ())
         ]
 
     def _record(self) -> PoseRecord:

@@ -11,7 +11,7 @@ from progsmith.languages.sequences.terms.matching import Pieces
 from progsmith.languages.sequences.terms.measures import Channels, Measure
 from progsmith.languages.sequences.terms.pool import Series
 
-_SPAN_REACH, _LEVEL_REACH, _SHAPE_REACH = 0.2, 0.15, 0.5
+_SPAN_REACH, _LEVEL_REACH, _SHAPE_REACH = 0.2, 0.15, 1.5
 """How far each may move: in spans, in deviations of the signal, and in those of the distance."""
 _SHAPE_STEPS = 3
 _WORTH = 1.05

@@ -30,7 +30,7 @@ _GROWTH = 1.4
 """Each size of shape, and each period, is this many times the one before."""
 _FEWEST_DRAWS = 16
 """Shapes of one kind. Cutting the series into pieces costs more than comparing this many."""
-_DILATED, _LOCATED = 0.25, 4
+_DILATED, _LOCATED = 0.25, 8
 """The share of the kinds that are dilated, and one in how many shapes has a `where`."""
 
 
