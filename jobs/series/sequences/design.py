@@ -57,19 +57,15 @@ class SequenceDesign:
         check_search(self.grammar(), self.settings, self.strategy)
 
     def search(self, train: WholeSeries, valid: Sequences | None, seed: int, device: str) -> Search:
-        settings, method, examples = self.settings, METHODS[self.settings.method], len(train.train)
-        copies, splits = (
-            self._copies(term_cost(examples)),
-            self._splits(train, valid, method.batch, seed),
-        )
+        settings, method, examples = self.settings, METHODS[self.settings.method], len(train.data)
+        copies = self._copies(term_cost(examples))
+        splits = self._splits(train, valid, method.batch, seed)
         problem: Folded = Regression(copies, splits, device=device)
         if not self.schema.target:
             ranking = method.ranking if self.terms else method.ranking._replace(brier=0)
             problem = CrossValidation(copies, splits, ranking, device=device)
-            if examples < MANY_EXAMPLES:
-                problem = replace(
-                    problem, most_rules=settings.program.max_rules, caution=method.caution
-                )
+            caution = method.caution * (examples < MANY_EXAMPLES)
+            problem = replace(problem, most_rules=settings.program.max_rules, caution=caution)
         return Search(problem, settings, self.strategy, seed, method.schedule)
 
     def classifier(self, state: DerivationState, rules: int | None = None) -> Classifier:
@@ -81,9 +77,8 @@ class SequenceDesign:
         confusion, folds = state.confusion(), self.settings.data.folds
         shares = 1 / self.settings.data.holdout
         found = {} if confusion is None else validation_of(self.schema.for_scoring(confusion))
-        return found | {
-            "validated_on": f"{folds} of {shares:.2g} folds" if folds else "held-out data"
-        }
+        method = f"{folds} of {shares:.2g} folds" if folds else "held-out data"
+        return found | {"validated_on": method}
 
     def _copies(self, cost: float = 1.0) -> Copies:
         """`cost` is that of each term in a sum."""
@@ -95,7 +90,7 @@ class SequenceDesign:
     ) -> list[Split]:
         """Each split has its own terms. The last holds nothing out if there are folds."""
         schema, settings, rng = self.schema, self.settings.data, stream(seed, "holdout")
-        method, train, terms = METHODS[self.settings.method], whole.train, self.terms
+        method, train, terms = METHODS[self.settings.method], whole.data, self.terms
         valid = valid and schema.aligned(valid)
         data = train.followed_by(valid) if valid else train
         held_rows, truths = [np.arange(len(train), len(data))], schema.truths(data)

@@ -97,7 +97,7 @@ class SequenceLearner(Learner):
         learner = cls.prepare(
             *_read(request.data, request.valid), request.changes, request.strategy
         )
-        warnings += _warnings(learner.train.train, learner.design.schema)
+        warnings += _warnings(learner.train.data, learner.design.schema)
         return learner
 
     @classmethod
@@ -127,7 +127,7 @@ class SequenceLearner(Learner):
 
     @property
     def _splits(self) -> list[Sequences]:
-        return [split for split in (self.train.train, self.valid) if split]
+        return [split for split in (self.train.data, self.valid) if split]
 
 
 def _settings(request: Request) -> SequenceSettings:

@@ -87,7 +87,7 @@ def _suited_to(
     whole: WholeSeries, holdout: float, given: Mapping[str, Any], seed: int
 ) -> dict[str, Any]:
     """Rules on frames are left out if terms beat them, unless a setting that is `given` asks."""
-    train = whole.train
+    train = whole.data
     examples, frames, features = train.frames.shape
     most = max(TermSettings.most, _TERMS_A_CLASS * len(whole.schema.classes))
     suited = {

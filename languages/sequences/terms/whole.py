@@ -31,24 +31,26 @@ _CLEAR_LEAD = 1.15
 
 @dataclass(frozen=True, eq=False)
 class WholeSeries:
+    """The training data, and what screening needs of it whatever its settings."""
+
     schema: SeriesSchema
-    train: Sequences
+    data: Sequences
     class_weights: Floats
     _screenings: dict[tuple[TermSettings, int], "Screening"] = field(default_factory=dict)
 
     @cached_property
     def sample(self) -> Integers:
-        most = max(_MOST_FRAMES // self.train.frames.shape[1], _FEWEST_EXAMPLES)
-        return np.sort(self.train.interleaved(stream(0, "sample"))[: min(most, _MOST_EXAMPLES)])
+        most = max(_MOST_FRAMES // self.data.frames.shape[1], _FEWEST_EXAMPLES)
+        return np.sort(self.data.interleaved(stream(0, "sample"))[: min(most, _MOST_EXAMPLES)])
 
     @cached_property
     def series(self) -> Series:
-        sample = self.train.take(self.sample)
+        sample = self.data.take(self.sample)
         return Series(self.schema.clipped(sample), sample.lengths)
 
     @cached_property
     def goal(self) -> Goal:
-        truth, width = self.schema.truths(self.train)[:, 0], self.schema.width
+        truth, width = self.schema.truths(self.data)[:, 0], self.schema.width
         if self.schema.target:
             return Goal(truth[None], np.ones(len(truth)), is_numeric=True)
         of_class = truth == np.arange(len(self.schema.classes))[:, None]
@@ -77,10 +79,9 @@ class Screening:
             self._offers[key] = Offer.of(chosen, self._measure, train, goal, decay)
         if more is None:
             return self._offers[key]
-        offer, measure = self._offers[key], _measuring(whole.schema, more)
-        return replace(
-            offer, values=np.vstack([offer.values, np.transpose([*map(measure, offer.measures)])])
-        )
+        offer = self._offers[key]
+        values = np.transpose([*map(_measuring(whole.schema, more), offer.measures)])
+        return replace(offer, values=np.vstack([offer.values, values]))
 
     def beats(self, windows: Sequence[Window], folds: Sequence[Integers]) -> bool:
         """Say whether sums of terms are clearly better, held out, than sums of these windows."""
@@ -89,7 +90,7 @@ class Screening:
         values, goal = standardised(np.vstack(summaries)), whole.goal.take(whole.sample)
         size, of_terms, of_frames = self.settings.most, 0.0, 0.0
         for held in folds:
-            offer = self.offer(train := whole.train.apart_from(held))
+            offer = self.offer(train := whole.data.apart_from(held))
             rows, valid = (np.flatnonzero(np.isin(whole.sample, part)) for part in (train, held))
             of_terms += goal.take(valid).loss(offer.summed(f"sum:{size}", whole.sample[valid]).T)
             decays = (decay / math.sqrt(len(rows)) for decay in (_CHOOSING, _WEIGHING))
@@ -98,7 +99,7 @@ class Screening:
 
     @cached_property
     def _measure(self) -> Callable[[Measure], Floats]:
-        return _measuring(self.whole.schema, self.whole.train)
+        return _measuring(self.whole.schema, self.whole.data)
 
     @cached_property
     def _pool(self) -> Pool:
@@ -116,10 +117,8 @@ class Screening:
         own = np.flatnonzero(pool.is_least[kept])
         values[own, sources[own]] = np.inf
         values[own, sources[own]] = values[own].min(axis=1).clip(max=1e6)
-        values, channels = (
-            standardised(values),
-            channels_of(series.frames[rows], series.lengths[rows]),
-        )
+        values = standardised(values)
+        channels = channels_of(series.frames[rows], series.lengths[rows])
 
         def pick(at: int, judge: Judge) -> Pick:
             measure, found = pool.measure(kept[at]), values[at]
@@ -127,20 +126,14 @@ class Screening:
                 return Pick(at, *moved_statistic(measure, series, channels, judge))
             if measure.statistic == "min":
                 measure, found = moved_shape(measure, channels, sources[at], judge)
-            shape, [level] = (
-                rounded(measure.shape, np.ptp(measure.shape)),
-                rounded([measure.level], 0),
-            )
-            return Pick(at, measure._replace(shape=tuple(shape), level=level), found)
+            [level], shape = rounded([measure.level], 0), measure.shape
+            shape = tuple(rounded(shape, np.ptp(shape)))
+            return Pick(at, measure._replace(shape=shape, level=level), found)
 
-        count = int((pool.sources < 0).sum())
-        means = (
-            at
-            for at, (m, _) in enumerate(pool.terms[:count])
-            if m.statistic == "mean" and not m.change
-        )
-        anchors = [at for at in means if not pool.terms[at][1]["span"]]
-        return Candidates(values, pick, count, anchors[:_ANCHORS])
+        plain = pool.terms[: (pool.sources < 0).sum()]
+        means = (at for at, (m, _) in enumerate(plain) if m.statistic == "mean" and not m.change)
+        anchors = [at for at in means if not plain[at][1]["span"]]
+        return Candidates(values, pick, len(plain), anchors[:_ANCHORS])
 
 
 def _measuring(schema: SeriesSchema, data: Sequences) -> Callable[[Measure], Floats]:
