@@ -110,7 +110,7 @@ def test_every_row_of_the_table_scores_as_stored_and_exports(home, tmp_path):
 def test_show_prints_the_table_and_the_program_in_the_users_names(home):
     text = command(home, "show", "whole").stdout
     assert "rules  terms  score" in text
-    assert "*(N - 1" in text
+    assert '"nose speed"' in text and "x3" not in text
 
 
 def test_an_example_with_a_gap_gets_a_reason_and_the_rest_are_predicted(home, tmp_path):
