@@ -114,9 +114,7 @@ def _data_set(
 
 METHODS = {
     "full": Method(Schedule(gates=True), Ranking(softness=0.7, brier=0.5, scales=(1, 2, 4)), {}),
-    "short": Method(
-        _SHORT, Ranking(brier=1, scales=(1, 2, 4)), _TERMS_ALONE, min_batches=1, caution=0.3
-    ),
+    "short": Method(_SHORT, Ranking(brier=1), _TERMS_ALONE, min_batches=1, caution=0.3),
     "paper": Method(_ALTERNATING, Ranking(), _PAPER, thresholds=False),
     "crim13": _data_set("crim13", (1e-3, 1e-3), 6, 200, 100, LstmBaseline(50, 1e-3, 50)),
     "fly-vs-fly": _data_set("fly-vs-fly", (5e-4, 5e-4), 6, 200, 80, LstmBaseline(40, 2.5e-4, 30)),
