@@ -9,6 +9,7 @@ from progsmith.data.recordings.truth import Truth
 from progsmith.languages.poses.evidence.agreement import agreement
 from progsmith.languages.poses.evidence.bout_fitting import HeldOut, fit_bout_rules
 from progsmith.languages.poses.features.recipe import signals_in
+from progsmith.languages.poses.learning.problem import best_f1
 from progsmith.languages.poses.learning.study import Target, is_measured
 from progsmith.languages.poses.output.ethogram import Ethogram, labels_of
 from progsmith.languages.poses.programs import runtime
@@ -19,8 +20,8 @@ from progsmith.languages.sequences.parser import parse
 
 Undecided = Mapping[Truth, Sequence[Sequence[Lane]]]
 """For each recording's labels, each of its subjects' lanes, with probabilities alone."""
-_RARE, _USEFUL = 0.02, 0.2
-"""A behaviour in under this share of the frames needs this F1, or it gets no program."""
+_RARE, _USEFUL = 0.02, 0.25
+"""A behaviour in under this share of the frames needs this F1 at its best threshold."""
 
 
 def assess(
@@ -55,18 +56,30 @@ def assess(
             signals = signals_in(design["recipe"], truth.recording)
             subjects = runtime.subjects_in(plain.model, signals, truth.recording.tracks.animals)
             held[truth] = [[lane(at, s, behaviour) for behaviour in s.behaviours] for s in subjects]
+    rare = [target.name for target in targets if _is_too_rare(target, held)]
+    for silent, _ in (pair for name in rare for pair in _lanes_of(name, held)):
+        silent.probability[:] *= 0  # It is never predicted, so it takes no rival's frames.
     rules = fitted_rules(design, held, given)
     model = PoseClassifier(design, programs, rules).model
     evidence = agreement(decided(model, held)) if held else None
-    scores = {row["behaviour"]: row["f1"] for row in evidence["behaviours"]} if evidence else {}
-    rare = [target.name for target in targets if _is_too_rare(target, scores.get(target.name))]
     return {"folds": dict(folds), "rules": rules, "evidence": evidence, "too_rare": rare}
 
 
-def _is_too_rare(target: Target, f1: float | None) -> bool:
+def _lanes_of(name: str, held: Undecided) -> list[tuple[Lane, Truth]]:
+    pairs = ((lane, truth) for truth in held for lanes in held[truth] for lane in lanes)
+    return [pair for pair in pairs if pair[0].behaviour == name]
+
+
+def _is_too_rare(target: Target, held: Undecided) -> bool:
     training = target.counts["training"]
-    is_useless = f1 < _USEFUL if f1 is not None and is_measured(target.counts) else target.bouts < 2
-    return is_useless and training["positive"] < _RARE * training["frames"]
+    if training["positive"] >= _RARE * training["frames"]:
+        return False
+    if not is_measured(target.counts):
+        return target.bouts < 2
+    pairs = _lanes_of(target.name, held)
+    chances = np.concatenate([np.nan_to_num(lane.probability[t.scored]) for lane, t in pairs])
+    labels = np.concatenate([labels_of(lane, truth)[truth.scored] for lane, truth in pairs])
+    return best_f1(chances, labels, np.ones(len(labels))) < _USEFUL
 
 
 def fitted_rules(design: Model, held: Undecided, given: BoutRule) -> dict[str, BoutRule]:

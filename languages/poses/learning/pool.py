@@ -1,7 +1,7 @@
 """Every term that screening may choose at a frame of a recording."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -40,21 +40,25 @@ class Pool:
         self._levels = [_levels(bounded(v, vars(schema), at)) for at, v in enumerate(sample)]
         self._firsts = [members[0] for members in columns.values()][:_MOST_GROUPS]
         self.terms = [term for window in windows for term in self._under(window)]
+        self._alike: dict[Measure, dict[int, int]] = {}
+        """For terms that differ only in their windows: each window's position in `terms`."""
+        for at, term in enumerate(self.terms):
+            self._alike.setdefault(term._replace(milliseconds=0), {})[term.milliseconds] = at
 
     def measured(self, signals: Signals, frames: Integers) -> Stored:
         features = measures_of(signals)
         channels = channels_in(signals, lambda at: features[at](signals), vars(self.schema))
         stored = np.empty((len(self.terms), len(frames)), np.float16)
 
-        @lru_cache(1)
-        def bounds(milliseconds: int) -> list[Integers]:
-            return [
-                end[:, frames] for end in Measure("", 0, milliseconds=milliseconds).bounds(channels)
-            ]
+        @cache
+        def bounds(*windows: int) -> Integers:
+            ends = (Measure("", 0, milliseconds=size).bounds(channels) for size in windows)
+            return np.concatenate([np.take(pair, frames, axis=-1) for pair in ends], axis=-1)
 
-        for at, term in enumerate(self.terms):
-            values = term.across(channels, *bounds(term.milliseconds))
-            stored[at] = (values[0] - self._offset(term)) / scale_of(term, self.schema)
+        for term, places in self._alike.items():
+            rows = term.across(channels, *bounds(*places)).reshape(len(places), -1)
+            for at, values in zip(places.values(), rows, strict=True):
+                stored[at] = (values - self._offset(term)) / scale_of(self.terms[at], self.schema)
         return stored
 
     def restored(self, stored: Stored, term: Measure) -> Floats:
