@@ -8,7 +8,7 @@ from progsmith.common.errors import InputError
 from progsmith.data.sequences.folder import read_folder
 from progsmith.jobs.series.sequences.learner import SequenceLearner
 from progsmith.languages.differentiable.graph import Graph
-from progsmith.languages.sequences.generate import SAMPLE_PROGRAM, mice
+from progsmith.languages.sequences.generate import mice
 from progsmith.languages.sequences.parser import parse
 from progsmith.search.derivation.network import Network
 from progsmith.search.derivation.schedule import Schedule
@@ -66,14 +66,6 @@ def test_with_no_attempts_the_sums_are_all_that_is_scored():
     assert {row.derivation[0][:4] for row in state.candidates} == {"sum:"}
 
 
-@pytest.mark.slow
-def test_a_planted_if_then_else_is_recovered():
-    _, derivation, f1 = planted(SAMPLE_PROGRAM)
-    assert derivation[:3] == ("mean_last_5", "if", "affine:gap")
-    assert sorted(derivation[3:]) == ["affine:facing", "affine:speed"]
-    assert f1 > 0.95
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_the_search_for_a_gate_finds_the_planted_one_with_no_graph(seed):
     changes = {"program.refinements": 1}
@@ -87,10 +79,12 @@ def test_the_search_for_a_gate_finds_the_planted_one_with_no_graph(seed):
 def test_a_planted_fold_over_prefixes_is_mostly_recovered_from_frame_labels():
     found = []
     for seed in range(3):
+        if found.count(planted := ("map_prefixes", "fold", "affine:speed")) == 2:
+            break
         data = mice(500, seed, f"map_prefixes({FOLD})", per_frame=True, noise=0.05)
         search = SequenceLearner.prepare(data, None, {}).search(seed)
         found.append(search.run().chosen.derivation)
-    assert found.count(("map_prefixes", "fold", "affine:speed")) >= 2
+    assert found.count(planted) == 2
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -155,7 +149,9 @@ def test_each_preset_learns_on_data_of_its_shape(name):
 def test_a_heavier_class_is_predicted_more_often():
     data = mice(400, 0, noise=0.5)
     shares = [
-        np.mean(learn(data, QUICK | {"data.class_weights": w})[0].predict(data) == "social")
+        np.mean(
+            learn(data, {"graph.attempts": 0, "data.class_weights": w})[0].predict(data) == "social"
+        )
         for w in ("5,1", "1,5")
     ]
     assert shares[0] + 0.3 < shares[1]

@@ -9,11 +9,14 @@ from reference.data_sets import events
 
 from progsmith import InputError, SequenceClassifier
 from progsmith.data.sequences.arrays import checked
+from progsmith.jobs.series.sequences.methods import METHODS
 from progsmith.languages.sequences.parser import parse
 from progsmith.languages.sequences.schema import SeriesSchema
 from progsmith.languages.sequences.text import to_lines, to_text
 
 NAMES, UNITS = ["where", 'a, "b"'], ["m/s", "g"]
+TERMS_ALONE = METHODS["short"].settings | {"method": "short"}
+"""Noise gives terms no lead, so by default it would get the slow search on frames too."""
 
 
 def fitted(data, **options):
@@ -39,7 +42,7 @@ def test_a_shape_is_found_wherever_it_lies_and_the_score_holds_on_new_series(mod
 def test_random_labels_validate_at_chance_though_the_program_fits_them():
     rng = np.random.default_rng(0)
     frames, labels = rng.normal(size=(60, 50, 1)), np.arange(60) % 3
-    model = SequenceClassifier().fit(frames, labels)
+    model = SequenceClassifier(settings=TERMS_ALONE).fit(frames, labels)
     assert (model.predict(frames, rules=12) == labels).mean() > 0.9
     assert max(row["score"] for row in model.table_) < 0.55
 
@@ -67,7 +70,10 @@ def test_within_a_few_seeds_the_search_finds_an_if_that_no_sum_can_say():
     levels = rng.normal(size=(1400, 3))
     frames = levels[:, None] + rng.normal(0, 0.3, (1400, 30, 3))
     labels = np.where(levels[:, 0] > 0, levels[:, 1], levels[:, 2]) > 0
-    models = (SequenceClassifier(random_state=s).fit(frames[:400], labels[:400]) for s in range(3))
+    models = (
+        SequenceClassifier(settings=TERMS_ALONE, random_state=s).fit(frames[:400], labels[:400])
+        for s in range(3)
+    )
     model = next(model for model in models if model.program_.startswith("if sum["))
     assert model.score(frames[400:], labels[400:]) > 0.88
 
@@ -111,7 +117,7 @@ def test_series_that_are_constant_or_of_one_frame_still_give_a_program(frames):
 @pytest.mark.parametrize("size", [3, 4, 7])
 def test_a_handful_of_series_are_each_held_out_once(size):
     data = events(size, 0)
-    model = SequenceClassifier().fit(data.frames, np.arange(size) % 2)
+    model = SequenceClassifier(settings=TERMS_ALONE).fit(data.frames, np.arange(size) % 2)
     assert model.validation_["validation_labels"] == size
 
 
@@ -129,5 +135,5 @@ def test_units_must_match_the_features():
 def test_noise_is_scored_on_its_rare_class_wherever_that_sorts(rare):
     noise, labels = np.random.default_rng(0).normal(size=(200, 12, 2)), np.full(200, "walk")
     labels[::10] = rare
-    found = SequenceClassifier().fit(noise, labels).validation_
+    found = SequenceClassifier(settings=TERMS_ALONE).fit(noise, labels).validation_
     assert found["validation_interval"][0] < found["one_answer"] == pytest.approx(2 / 11)
